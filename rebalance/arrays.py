@@ -1,0 +1,103 @@
+"""Array types, and the few operations that must treat dense and sparse rows alike."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Floats: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool_]
+Indices: TypeAlias = NDArray[np.intp]
+Matrix: TypeAlias = Any  # a 2-d float array or a scipy CSR matrix
+
+# From this share of non-zeros on, a dense array takes at most twice the memory of CSR and is far faster.
+DENSE_ENOUGH = 1 / 3
+
+
+def share_of(count: int, share: float) -> int:
+    """count * share, rounded half up. Decimal arithmetic, since in floats 0.35 * 90 falls short of 31.5."""
+    return math.floor(Fraction(repr(float(share))) * int(count) + Fraction(1, 2))
+
+
+def is_dense_enough(x: Matrix) -> bool:
+    return not sparse.issparse(x) or x.nnz >= DENSE_ENOUGH * x.shape[0] * x.shape[1]
+
+
+def dense(x: Matrix) -> Floats:
+    return x.toarray() if sparse.issparse(x) else x
+
+
+def canonical_csr(x: Matrix) -> sparse.csr_matrix:
+    """Float CSR with sorted indices and no stored zeros: equal content then has equal bytes."""
+    matrix = sparse.csr_matrix(x, dtype=np.float64)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def stack_rows(blocks: Sequence[Matrix]) -> Matrix:
+    return sparse.vstack(blocks, format="csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
+
+
+def squared_norms(x: Matrix) -> Floats:
+    if sparse.issparse(x):
+        return np.asarray(x.power(2).sum(axis=1)).ravel()
+    return np.einsum("ij,ij->i", x, x)
+
+
+def column_counts(x: sparse.csr_matrix) -> Indices:
+    """The number of stored entries in each column."""
+    return np.bincount(x.indices, minlength=x.shape[1])
+
+
+def drop_unused_columns(x: Matrix) -> tuple[Matrix, Indices]:
+    """The matrix without its empty columns, and the positions of those that remain."""
+    if not sparse.issparse(x):
+        return x, np.arange(x.shape[1])
+    in_use = column_counts(x) > 0
+    renumbered = (np.cumsum(in_use) - 1).astype(x.indices.dtype)
+    shape = (x.shape[0], int(in_use.sum()))
+    return sparse.csr_matrix((x.data, renumbered[x.indices], x.indptr), shape), np.flatnonzero(in_use)
+
+
+def inner_products(a: Matrix, b: Matrix) -> Floats:
+    """a b^T as a dense array."""
+    if not (sparse.issparse(a) and sparse.issparse(b)):
+        return np.asarray(a @ b.T)
+    # A few common columns cause most of a sparse product's work, and BLAS does those faster.
+    pairs = column_counts(a) * column_counts(b)
+    common = pairs > a.shape[0] * b.shape[0] / 400
+    a_common = a[:, common].toarray()
+    products = a_common @ (a_common if b is a else b[:, common].toarray()).T
+    rare = (pairs > 0) & ~common
+    a_rare = a[:, rare]
+    rest = (a_rare @ (a_rare if b is a else b[:, rare]).T).tocoo()
+    products[rest.row, rest.col] += rest.data
+    return products
+
+
+def row_hashes(x: Matrix) -> NDArray[np.uint64]:
+    """A 64-bit hash of each row's content."""
+    rows = sparse.csr_matrix(x)
+    entries = _scramble(_scramble(rows.indices.astype(np.uint64) + np.uint64(1)) ^ rows.data.view(np.uint64))
+    totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(entries)])
+    return totals[rows.indptr[1:]] - totals[rows.indptr[:-1]]
+
+
+def _scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The SplitMix64 finaliser, in place."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        values ^= values >> np.uint64(shift)
+        values *= np.uint64(factor)
+    values ^= values >> np.uint64(31)
+    return values
+
+
+def distinct_rows(x: Matrix, positive: Mask) -> tuple[Indices, Indices]:
+    """One representative of each distinct (row, label), and for every row its representative's position."""
+    _, first, inverse = np.unique(row_hashes(x) + positive, return_index=True, return_inverse=True)
+    return first, inverse

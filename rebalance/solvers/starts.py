@@ -1,0 +1,52 @@
+"""Start points for the finish, from liblinear for explicit rows and from libsvm for a Gram matrix."""
+
+import numpy as np
+from scipy import sparse
+
+from rebalance.arrays import Floats, Mask
+from rebalance.solvers import liblinear, libsvm
+from rebalance.solvers.newton import Point
+from rebalance.solvers.rows import ExplicitRows, GramRows
+
+DUAL_TOLERANCE, PRIMAL_TOLERANCE = 0.03, 0.1
+SMALLEST_RIDGE = 1e-3  # of the mean squared norm; below it SMO is slower than the finish it should help
+
+
+def is_tall(rows: ExplicitRows) -> bool:
+    """Few columns under many rows: dual coordinate descent crawls there, and Newton steps are cheap."""
+    return rows.dimension <= 200 and rows.z.shape[0] > 2 * rows.dimension
+
+
+def from_liblinear(rows: ExplicitRows, positive: Mask, costs: Floats, power: int) -> Point:
+    """A short liblinear solve.
+
+    liblinear keeps its dual variables to itself, so each row gets a private column of height s_i, whose
+    weight comes back as s_i beta_i. With s_i^2 = 1 / C_i and no cap, the hinge dual is exactly the squared
+    hinge's; that also avoids liblinear's silent switch from its squared-hinge dual to a slow primal solver.
+    """
+    if is_tall(rows):
+        w = liblinear.train(rows.z, positive, costs, liblinear.PRIMAL_SQUARED_HINGE, PRIMAL_TOLERANCE)
+        return Point(w, np.zeros_like(costs))
+    heights = 1 / np.sqrt(costs) if power == 2 else np.full_like(costs, 1e-9)
+    padded = sparse.hstack([sparse.csr_matrix(rows.z), sparse.diags(heights, format="csr")], format="csr")
+    caps = costs if power == 1 else np.full_like(costs, 1e30)
+    weights = liblinear.train(padded, positive, caps, liblinear.DUAL_HINGE, DUAL_TOLERANCE)
+    beta = weights[rows.dimension :] / heights
+    beta[beta < 1e-9 * beta.max()] = 0  # left over from rows that entered and left again
+    return Point(weights[: rows.dimension], beta)
+
+
+def from_libsvm(rows: GramRows, costs: Floats) -> Point:
+    """The squared-hinge solution at a moderate C, through libsvm's one-class machine.
+
+    With nu = 1 / n that machine finds the shortest vector in the convex hull of the rows. On
+    G + diag(1 / C) this is the hard-margin hSVM, up to the factor rho, and needs no mirrored rows.
+    """
+    ridge = np.maximum(1 / costs, SMALLEST_RIDGE * rows.squared_norms.mean())
+    unit = np.median(rows.squared_norms + ridge)
+    if len(costs) == 1:
+        return Point(np.array([1 / unit]), np.array([1 / unit]))
+    problem = libsvm.Rows.from_gram(rows.gram, ridge=ridge, unit=unit)
+    hull, minus_rho = problem.one_class(1 / len(costs), tolerance=0.1 / np.sum(unit / ridge))
+    beta = hull / (-minus_rho * unit) if minus_rho < 0 else np.zeros_like(hull)
+    return Point(beta, beta)

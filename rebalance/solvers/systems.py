@@ -1,0 +1,147 @@
+"""The linear systems of a Newton step on the free rows F, with S = diag(sigma_F)."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import blas, lapack
+from scipy.sparse.linalg import LinearOperator, cg
+
+from rebalance.arrays import Floats, Indices, Matrix, dense
+
+
+def cholesky(build: Callable[[], Floats]) -> Floats:
+    """The lower factor of a symmetric matrix, which is built anew for each attempt and overwritten.
+
+    Round-off can make a nearly singular matrix indefinite. A nudged diagonal still gives a descent
+    direction, and later steps correct it.
+    """
+    for nudge in (0, 1e-14, 1e-12, 1e-10, 1e-8):
+        matrix = build()
+        matrix.flat[:: len(matrix) + 1] *= 1 + nudge
+        factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)
+        if not failed:
+            return factor
+    raise np.linalg.LinAlgError("the Newton system is not positive definite")
+
+
+def _forward(factor: Floats, right: Floats) -> Floats:
+    return blas.dtrsv(factor, right, lower=True)
+
+
+def _backward(factor: Floats, right: Floats) -> Floats:
+    return blas.dtrsv(factor, right, lower=True, trans=1)
+
+
+class RowSystem:
+    """Solves (G_FF + S^-1) x = b, keeping one Cholesky factor L while F changes by few rows.
+
+    A row that joins borders the factored matrix, and a row that leaves is pinned to 0 by a multiplier.
+    Either costs one triangular solve, and the changes meet in a small Schur complement.
+    """
+
+    SMALL = 150  # below this a new factor is cheaper than the bookkeeping
+
+    def __init__(self, gram: Callable[[Indices, Indices], Floats]) -> None:
+        self._gram = gram
+        self._sigma = np.empty(0)
+        self._base = np.empty(0, np.intp)
+
+    def solve(self, free: Indices, sigma: Floats, right: Floats) -> Floats:
+        changed = np.setxor1d(free, self._base, assume_unique=True)
+        if not self._can_update(changed, sigma):
+            self._factorise(free, sigma)
+        elif len(changed):
+            return self._solve_bordered(free, changed, right)
+        return _backward(self._factor, _forward(self._factor, right))
+
+    def _can_update(self, changed: Indices, sigma: Floats) -> bool:
+        if not np.array_equal(sigma, self._sigma):
+            return False
+        unseen = int(np.count_nonzero(self._slot[changed] < 0))
+        room = len(self._borders) - self._n_borders
+        return unseen <= min(room, len(self._base) // 4) and len(changed) <= len(self._base) // 3
+
+    def _factorise(self, free: Indices, sigma: Floats) -> None:
+        self._base, self._sigma = free, sigma
+        self._factor = cholesky(lambda: self._regularised(free))
+        pivots = self._factor.diagonal() ** 2
+        # A Schur complement of a nearly singular matrix loses all its digits.
+        updatable = len(free) > self.SMALL and pivots.min() > 1e-7 * pivots.max()
+        self._borders = np.empty((len(free) // 2 if updatable else 0, len(free)))
+        self._n_borders = 0
+        self._slot = np.full(len(sigma), -1)
+        self._position = np.full(len(sigma), -1)
+        self._position[free] = np.arange(len(free))
+
+    def _regularised(self, rows: Indices) -> Floats:
+        matrix = self._gram(rows, rows)
+        matrix.flat[:: len(rows) + 1] += 1 / self._sigma[rows]
+        return matrix
+
+    def _add_borders(self, rows: Indices) -> None:
+        """Store L^-1 times the Gram column of each joining row, and times the unit vector of each leaver."""
+        joining = self._position[rows] < 0
+        columns = np.zeros((len(rows), len(self._base)))
+        if joining.any():
+            columns[joining] = self._gram(rows[joining], self._base)
+        columns[~joining, self._position[rows[~joining]]] = 1
+        self._slot[rows] = self._n_borders + np.arange(len(rows))
+        self._n_borders += len(rows)
+        self._borders[self._slot[rows]] = blas.dtrsm(1, self._factor, columns.T, lower=True).T
+
+    def _solve_bordered(self, free: Indices, changed: Indices, right: Floats) -> Floats:
+        unseen = changed[self._slot[changed] < 0]
+        if len(unseen):
+            self._add_borders(unseen)
+        joined = changed[self._position[changed] < 0]
+        changed = np.concatenate([joined, changed[self._position[changed] >= 0]])
+        borders = self._borders[self._slot[changed]]
+        schur = -borders @ borders.T
+        if len(joined):
+            schur[: len(joined), : len(joined)] += self._regularised(joined)
+
+        spread = np.zeros(len(self._sigma))
+        spread[free] = right
+        reduced = _forward(self._factor, spread[self._base])
+        extra = lapack.dgesv(schur, spread[changed] - borders @ reduced)[2]
+        spread[self._base] = _backward(self._factor, reduced - extra @ borders)
+        spread[joined] = extra[: len(joined)]
+        return spread[free]
+
+
+class ColumnSystem:
+    """Solves (I + Z_F^T S Z_F) x = b, for when free rows outnumber the columns."""
+
+    def __init__(self, z: Matrix) -> None:
+        self._z = z
+        self._free, self._weights = np.empty(0, np.intp), np.empty(0)
+
+    def solve(self, free: Indices, sigma: Floats, right: Floats) -> Floats:
+        if not (np.array_equal(free, self._free) and np.array_equal(sigma[free], self._weights)):
+            self._free, self._weights = free, sigma[free]
+            self._factor = cholesky(self._hessian)
+        return _backward(self._factor, _forward(self._factor, right))
+
+    def _hessian(self) -> Floats:
+        roots = np.sqrt(self._weights)
+        rows = self._z[self._free]
+        scaled = sparse.diags(roots) @ rows if sparse.issparse(rows) else roots[:, None] * rows
+        hessian = dense(scaled.T @ scaled)
+        hessian.flat[:: len(hessian) + 1] += 1
+        return hessian
+
+
+def conjugate_gradients(
+    product: Callable[[Floats], Floats], diagonal: Floats, right: Floats, reduction: float, iterations: int
+) -> tuple[Floats, bool]:
+    """Jacobi-preconditioned CG. Returns the last iterate and whether it converged."""
+    shape = (len(right), len(right))
+    solution, unconverged = cg(
+        LinearOperator(shape, product, dtype=float),
+        right,
+        rtol=reduction,
+        maxiter=iterations,
+        M=LinearOperator(shape, lambda residual: residual / diagonal, dtype=float),
+    )
+    return solution, not unconverged

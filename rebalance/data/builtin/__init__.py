@@ -1,0 +1,98 @@
+"""The table of built-in data sets."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from rebalance.data.builtin import ahr, clinical, reuters, synthetic
+from rebalance.data.dataset import Dataset
+from rebalance.errors import RebalanceError
+from rebalance.settings import Source
+
+MOST_GENERATED_ENTRIES = 200_000_000
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    summary: str
+    load: Callable[[Source], Dataset]
+    parameters: Mapping[str, float] = field(default_factory=dict)  # a generator's, with their defaults
+    options: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()  # any one of these serves
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return (*self.parameters, *self.options)
+
+
+def _arguments(source: Source) -> dict[str, Any]:
+    return {**BUILT_IN[source.name].parameters, **dict(source.parameters)}
+
+
+def _generated(generate: Callable[..., synthetic.Generated], source: Source) -> Dataset:
+    arguments = _arguments(source)
+    per_row = arguments["noise_columns"] * arguments["noise_density"] + arguments.get("informative_columns", 1)
+    if arguments["rows"] * per_row > MOST_GENERATED_ENTRIES:
+        raise RebalanceError(
+            f"{source.name} would exceed the limit of {MOST_GENERATED_ENTRIES:,} generated values. "
+            "Lower rows, the column counts or noise_density."
+        )
+    x, positive = generate(seed=arguments.pop("data_seed"), **arguments)
+    return Dataset(source.name, "positive", x, positive, simulated=True)
+
+
+def _checkerboard(source: Source, seed: int = 0) -> Dataset:
+    sizes = _arguments(source)
+    x, positive = synthetic.checkerboard(seed, **sizes)
+    n_train = sizes["majority"] + sizes["minority"]
+    redraw = partial(_checkerboard, source)
+    return Dataset(source.name, "outside", x, positive, n_train=n_train, redraw=redraw, simulated=True)
+
+
+def _reuters(source: Source) -> Dataset:
+    if source.task is None:
+        raise RebalanceError("reuters needs a topic. Add one, as in `dataset: {name: reuters, task: earn}`.")
+    corpus = reuters.load_corpus()
+    return Dataset(source.name, source.task.name, corpus.x, corpus.rows_in(source.task.members))
+
+
+_SHARED = {"rows": 9000, "positive_share": 0.03, "noise_density": 0.02, "data_seed": 0}
+
+BUILT_IN = {
+    "s1": BuiltIn(
+        "simulated: 1 informative and 999 noise columns",
+        partial(_generated, synthetic.one_informative_column),
+        {**_SHARED, "noise_columns": 999, "noise_pos": 0.0, "noise_neg": 0.2},
+    ),
+    "s2": BuiltIn(
+        "simulated: positives from a half space of 10 columns",
+        partial(_generated, synthetic.hidden_half_space),
+        {
+            **_SHARED,
+            "noise_columns": 990,
+            "informative_columns": 10,
+            "informative_density": 0.05,
+            "region_share": 2004 / 9000,
+        },
+    ),
+    "s3": BuiltIn(
+        "simulated: 1 informative and 19 noise columns",
+        partial(_generated, synthetic.one_informative_column),
+        {**_SHARED, "noise_columns": 19, "noise_pos": 0.2, "noise_neg": 0.2},
+    ),
+    "checkerboard": BuiltIn(
+        "simulated: two squares inside a larger one",
+        _checkerboard,
+        {"majority": 256, "minority": 256, "test_rows": 1000},
+    ),
+    "reuters": BuiltIn(
+        "Reuters-21578, 12,902 ModApte documents",
+        _reuters,
+        options=("task",),
+        files=(reuters.FOLDER, reuters.ARCHIVE.filename),
+    ),
+    "breast": BuiltIn("Wisconsin breast cancer, 683 rows", clinical.breast, files=(clinical.BREAST.filename,)),
+    "blood": BuiltIn("StatLib biomed carriers, 194 rows", clinical.blood, files=(clinical.BLOOD.filename,)),
+    "ahr": BuiltIn("KDD Cup 2002 task 2, 4,507 yeast genes", ahr.load, options=("task", "allow_simulated")),
+}

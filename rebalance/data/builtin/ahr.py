@@ -1,0 +1,32 @@
+"""The AHR data: the user's imported copy, or else the simulated stand-in under its own name."""
+
+from pathlib import Path
+
+from rebalance.data.builtin.ahr_simulated import simulate
+from rebalance.data.corpus import Corpus
+from rebalance.data.dataset import Dataset
+from rebalance.errors import RebalanceError, did_you_mean
+from rebalance.files import imports_folder
+from rebalance.settings import Source, Task
+
+TASKS = ("change", "control", "either")
+HOW_TO_IMPORT = "Import the KDD Cup 2002 files with `rebalance data import ahr` (see its --help)."
+
+
+def imported_path() -> Path:
+    return imports_folder() / "ahr.npz"
+
+
+def load(source: Source) -> Dataset:
+    task = source.task or Task("either", ("either",))
+    for member in task.members:
+        if member not in TASKS:
+            raise RebalanceError(f"ahr has no task '{member}'. {did_you_mean(member, TASKS)}")
+    if imported_path().exists():
+        corpus = Corpus.load(imported_path())
+        return Dataset("ahr", task.name, corpus.x, corpus.rows_in(task.members))
+    if not source.allow_simulated:
+        raise RebalanceError(f"No AHR data is imported, and the spec has `allow_simulated: no`. {HOW_TO_IMPORT}")
+    corpus = simulate()
+    notice = f"No AHR data is imported, so this is SIMULATED data (ahr-sim) of the same shape. {HOW_TO_IMPORT}"
+    return Dataset("ahr-sim", task.name, corpus.x, corpus.rows_in(task.members), simulated=True, notices=(notice,))

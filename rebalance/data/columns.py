@@ -1,0 +1,182 @@
+"""Deciding what each column is, and turning columns into a matrix."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from rebalance.arrays import Floats, canonical_csr
+from rebalance.data import numbers
+from rebalance.data.dataset import Field
+from rebalance.data.readers.table import Table
+from rebalance.data.text import presence_matrix, stem_sets
+from rebalance.errors import RebalanceError
+from rebalance.settings import ReadOptions
+
+MISSING_LEVEL = ""
+LARGEST_VALUE = 1e100  # its square must still be finite
+PROSE_WORDS = 4  # mostly distinct cells of this many words on average are free text
+PLAIN_NUMBERS = re.compile(r"[-+.\deE\n]*", re.ASCII)
+
+
+@dataclass
+class Columns:
+    """The feature columns `names` of one table."""
+
+    table: Table
+    names: Sequence[str]
+    options: ReadOptions
+    kinds: dict[str, str] = field(default_factory=dict)  # where the spec, file or model settles it
+
+    def infer(self) -> tuple[Field, ...]:
+        fields = []
+        for name in self.names:
+            kind = self._kind(name)
+            levels = () if kind == "numeric" else tuple(sorted(set().union(*self._terms(name, kind))))
+            fields.append(Field(name, kind, levels))
+        return tuple(fields)
+
+    def encode(self, fields: Sequence[Field]) -> sparse.csr_matrix:
+        """The columns `names` laid out as `fields`. A level that the fields lack sets no column."""
+        blocks, run = [], []
+        for name, own in zip(self.names, fields, strict=True):
+            if own.kind == "numeric":
+                run.append(name)
+                continue
+            blocks += [*self._numeric_blocks(run), presence_matrix(self._terms(name, own.kind), own.levels)[0]]
+            run = []
+        return canonical_csr(sparse.hstack([*blocks, *self._numeric_blocks(run)], format="csr"))
+
+    def _numeric_blocks(self, names: Sequence[str]) -> list[sparse.csr_matrix]:
+        positions = self.table.matrix_positions
+        if names and all(name in positions for name in names):
+            return [self.table.matrix[:, [positions[name] for name in names]]]
+        return [sparse.csr_matrix(np.column_stack([self._numbers(name) for name in names]))] if names else []
+
+    def _is_text(self, name: str) -> bool:
+        return name in self.table.cells and self.table.cells[name].dtype == object
+
+    def _is_missing(self, cell: str) -> bool:
+        return numbers.is_missing(cell, self.options.missing)
+
+    def _kind(self, name: str) -> Literal["numeric", "nominal", "text"]:
+        declared = self.kinds.get(name)
+        if declared in ("nominal", "text"):
+            return "nominal" if declared == "nominal" else "text"
+        if name in self._numeric_text or not self._is_text(name):
+            return "numeric"
+        cells = [cell for cell in self.table.cells[name] if not self._is_missing(cell)]
+        is_prose = 2 * len(set(cells)) > len(cells) and np.mean([len(c.split()) for c in cells]) >= PROSE_WORDS
+        return "text" if is_prose else "nominal"
+
+    @cached_property
+    def _numeric_text(self) -> dict[str, Floats | None]:
+        """The text columns that are meant as numbers, already converted where they are plain."""
+        found: dict[str, Floats | None] = {}
+        for name in filter(self._is_text, self.names):
+            if self.kinds.get(name, "numeric") == "numeric":
+                plain = self._plain(name)
+                if plain is not None or name in self.kinds or self._is_mostly_numbers(name):
+                    found[name] = plain
+        return found
+
+    def _plain(self, name: str) -> Floats | None:
+        cells = self.table.cells[name]
+        try:
+            return cells.astype(float) if PLAIN_NUMBERS.fullmatch("\n".join(cells)) else None
+        except ValueError:
+            return None
+
+    def _is_mostly_numbers(self, name: str) -> bool:
+        """Generous on purpose: a stray word among numbers must raise an error, not make categories."""
+        counts = Counter(self.table.cells[name])
+        known = [cell for cell in counts if not self._is_missing(cell)]
+        numeric = {c for c in known if numbers.looks_numeric(c) or numbers.NOT_FINITE.fullmatch(c)}
+        by_rows = 2 * sum(counts[cell] for cell in numeric) >= sum(counts[cell] for cell in known)
+        return by_rows or len(numeric) > max(2, len(known) - len(numeric))
+
+    @cached_property
+    def decimal(self) -> str:
+        """The file's decimal mark, from the cells that can be read in only one way."""
+        if self.options.decimal:
+            return self.options.decimal
+        shown: dict[str, str] = {}
+        doubtful: dict[str, str] = {}
+        for name, plain in self._numeric_text.items():
+            cells = self.table.cells[name]
+            if plain is not None and ("." in shown or "." not in "".join(cells)):
+                continue
+            for cell in dict.fromkeys(cells):
+                marks = numbers.marks_that_fit(cell) if "." in cell or "," in cell else ""
+                if len(marks) == 1 and marks not in shown:
+                    shown[marks] = self._locate(name, cell)
+                elif len(marks) == 2 and (mark := "," if "," in cell else ".") not in doubtful:
+                    doubtful[mark] = self._locate(name, cell)
+                if plain is not None and "." in shown:
+                    break
+        if len(shown) == 2:
+            raise RebalanceError(
+                f"{shown[',']} has a decimal comma, but {shown['.']} has a decimal point. "
+                "Use one mark, or list a column of codes under `nominal`."
+            )
+        doubt = doubtful.get(",") or (doubtful.get(".") if self.table.decimal is None else None)
+        if doubt and not shown:
+            raise RebalanceError(f"{doubt} may have decimals or thousands. Set `decimal: '.'` or `decimal: ','`.")
+        return next(iter(shown), ".")
+
+    def _locate(self, name: str, cell: object) -> str:
+        row = int(np.flatnonzero(self.table.column(name) == cell)[0])
+        return f"{self.table.place(row)}: '{cell}' in column '{name}'"
+
+    def _numbers(self, name: str) -> Floats:
+        cells = self.table.column(name)
+        values = self._numeric_text.get(name) if self._is_text(name) else cells
+        if values is None or (self._is_text(name) and self.decimal == ","):
+            parsed = {cell: self._number(name, cell) for cell in dict.fromkeys(cells)}
+            values = np.array([parsed[cell] for cell in cells], float)
+        codes = [numbers.to_number(word, ".") for word in self.options.missing]
+        values = np.where(np.isin(values, [code for code in codes if code is not None]), np.nan, values)
+        huge = np.abs(values) > LARGEST_VALUE
+        if huge.any():
+            raise RebalanceError(
+                f"{self._locate(name, cells[huge][0])} is infinite or above {LARGEST_VALUE:g}. Replace it."
+            )
+        return values
+
+    def _number(self, name: str, cell: str) -> float:
+        if self._is_missing(cell):
+            return np.nan
+        number = numbers.to_number(cell, self.decimal)
+        if number is not None:
+            return number
+        as_missing = f"if it marks a missing value, set `missing: ['{cell}']`"
+        if numbers.NOT_FINITE.fullmatch(cell):
+            kind = "NaN" if "nan" in cell.lower() else "infinite"
+            raise RebalanceError(f"{self._locate(name, cell)} is {kind}. Replace it or, {as_missing}.")
+        raise RebalanceError(
+            f"{self._locate(name, cell)} is not a number, though the column is numeric. Correct it; or, "
+            f"{as_missing}; or, if the column holds categories, set `nominal: ['{name}']`."
+        )
+
+    def _terms(self, name: str, kind: str) -> Sequence[set[str]]:
+        cells = as_text(self.table.column(name))
+        if kind == "text":
+            return stem_sets("" if self._is_missing(cell) else cell for cell in cells)
+        level = {cell: {MISSING_LEVEL if self._is_missing(cell) else level_of(cell)} for cell in set(cells)}
+        return [level[cell] for cell in cells]
+
+
+def as_text(cells: np.ndarray) -> list[str]:
+    if cells.dtype == object:
+        return cells.tolist()
+    return ["" if np.isnan(value) else repr(value).removesuffix(".0") for value in cells.tolist()]
+
+
+def level_of(cell: str) -> str:
+    """A code is the same category as 7 and as 7.0, which is how a column with gaps gets saved."""
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", cell)

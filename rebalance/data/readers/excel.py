@@ -1,0 +1,42 @@
+"""Excel workbooks. Formulas are never evaluated; their saved values are read."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+
+from rebalance.data.readers.layout import Row, table_from_rows
+from rebalance.data.readers.table import Table
+from rebalance.errors import RebalanceError, did_you_mean, listed
+from rebalance.settings import ReadOptions
+
+
+def read(path: Path, options: ReadOptions) -> Table:
+    try:
+        sheets = _sheets(path)
+    except Exception as error:  # openpyxl lets zip, XML and key errors through
+        raise RebalanceError(f"{path} is not a readable .xlsx workbook ({error}).") from error
+    if options.sheet is not None and options.sheet not in sheets:
+        raise RebalanceError(f"{path} has no sheet '{options.sheet}' with data. {did_you_mean(options.sheet, sheets)}")
+    if options.sheet is None and len(sheets) > 1:
+        raise RebalanceError(f"{path} has data on several sheets: {listed(sheets)}. Choose one with `sheet`.")
+    rows = sheets.get(options.sheet or next(iter(sheets), ""), [])
+    width = max((len(cells) for _, cells in rows), default=0)
+    padded = [(n, cells + [""] * (width - len(cells))) for n, cells in rows if n > (options.skip_rows or 0)]
+    return table_from_rows(padded, path, options, unit="row")
+
+
+def _sheets(path: Path) -> dict[str, list[Row]]:
+    """The filled rows of every sheet that has any."""
+    sheets = {}
+    with warnings.catch_warnings(action="ignore"), path.open("rb") as stream:  # warnings concern styles
+        for sheet in openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets:
+            sheet.reset_dimensions()  # some programs record a wrong size
+            numbered = enumerate(sheet.iter_rows(values_only=True), 1)
+            sheets[sheet.title] = [(n, list(map(_text, row))) for n, row in numbered if set(row) - {None}]
+    return {title: rows for title, rows in sheets.items() if rows}
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else str(value)

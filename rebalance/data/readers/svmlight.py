@@ -1,0 +1,77 @@
+"""LIBSVM files. Column numbers are kept as written, so two files can never shift against each other."""
+
+import io
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from rebalance.arrays import Indices, canonical_csr
+from rebalance.data.readers.table import MOST_COLUMNS, Table, read_text
+from rebalance.errors import RebalanceError
+from rebalance.settings import ReadOptions
+
+LABEL = "label"
+
+
+def read(path: Path, options: ReadOptions) -> Table:
+    from sklearn.datasets import load_svmlight_file
+
+    lines, labels, entries = [], [], []
+    for number, line in enumerate(read_text(path, options.encoding).split("\n"), 1):
+        words = line.partition("#")[0].split(None, 1)
+        if words:
+            label = "" if ":" in words[0] else words.pop(0)  # a multi-label row may have none
+            lines.append(number)
+            labels.append(label)
+            entries.append(" ".join(words))
+    # Labels are read here, since scikit-learn accepts only numbers.
+    stream = io.BytesIO("".join(f"0 {row}\n" for row in entries).encode())
+    try:
+        x = load_svmlight_file(stream, zero_based=True)[0]
+    except (ValueError, OverflowError) as error:
+        for number, row in zip(lines, entries, strict=True):
+            if fault := _fault(row):
+                raise RebalanceError(f"{path}, line {number}: {fault}.") from error
+        raise RebalanceError(f"{path} is not a LIBSVM file ({error}).") from error
+    return matrix_table(path, np.array(lines), canonical_csr(x), np.array(labels, object))
+
+
+def _fault(row: str) -> str | None:
+    previous = -1
+    for entry in re.sub(r"^qid:\S+", "", row).split():
+        index, _, value = entry.partition(":")
+        try:
+            float(value)
+            column = int(index)
+        except ValueError:
+            return f"'{entry}' is not index:value. If this is not a LIBSVM file, set `format`"
+        if not 0 <= column < 2**31:
+            return f"the feature index {index} does not fit in 32 bits. Renumber the features from 1"
+        if column <= previous:
+            return f"the feature index {index} is repeated or out of order. Indices must rise along a line"
+        previous = column
+    return None
+
+
+def matrix_table(
+    path: Path, lines: Indices, x: sparse.csr_matrix, labels: NDArray[Any] | None, unit: str = "line"
+) -> Table:
+    """A table of nameless numeric columns. These formats have no missing values, so NaN is a fault."""
+    bad = np.flatnonzero(~np.isfinite(x.data) | (x.indices >= MOST_COLUMNS))
+    if len(bad):
+        place = f"{path}, {unit} {lines[np.searchsorted(x.indptr, bad[0], side='right') - 1]}"
+        index, value = x.indices[bad[0]], x.data[bad[0]]
+        if np.isfinite(value):
+            raise RebalanceError(
+                f"{place}: the feature index {index} is past the limit of {MOST_COLUMNS:,}. Renumber the features."
+            )
+        kind = "NaN" if np.isnan(value) else "infinite"
+        raise RebalanceError(f"{place}: feature {index} is {kind}. Replace it with a finite number.")
+    if x.shape[1] > MOST_COLUMNS:
+        raise RebalanceError(f"{path} has more than the limit of {MOST_COLUMNS:,} columns.")
+    cells = {} if labels is None else {LABEL: labels}
+    return Table(path, lines, tuple(cells), cells, x, nameless=True, unit=unit)

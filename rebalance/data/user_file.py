@@ -1,0 +1,189 @@
+"""From a user's file, and perhaps a fixed test file, to a data set."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from rebalance.arrays import Indices, row_hashes, stack_rows
+from rebalance.data import numbers
+from rebalance.data.columns import Columns, as_text, level_of
+from rebalance.data.dataset import Dataset, Field
+from rebalance.data.labels import Labels
+from rebalance.data.readers import read_table
+from rebalance.data.readers.table import Table
+from rebalance.errors import RebalanceError, listed
+from rebalance.settings import ReadOptions, Source, Task
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a file's columns map to the matrix, which later files must follow."""
+
+    fields: tuple[Field, ...] = ()
+    names: tuple[str, ...] = ()  # all of the file's columns, for later files that have no header
+    has_header: bool = True
+    first_column: int = 0  # these two describe nameless columns
+    width: int = 0
+    is_libsvm: bool = False
+
+
+class UserFile:
+    """A file read and encoded once, for all of its tasks."""
+
+    def __init__(self, path: Path, test_path: Path | None, options: ReadOptions) -> None:
+        self.table = table = read_table(path, options)
+        self.options = options
+        self.labels = _labels(table, options)
+        self.groups = _groups(table, options)
+        self.layout, self.x = self._learn_layout()
+        self.test_labels = None
+        if test_path is not None:
+            test = read_like(test_path, options, self.layout)
+            label_options = replace(options, target=self.labels.target, labels=self.labels.label_columns)
+            self.test_labels = _labels(test, label_options)
+            self.test_x = encode_like(test, options, self.layout)
+
+    def dataset(self, source: Source) -> Dataset:
+        task, notice = (source.task, "") if source.task else self.labels.default_task()
+        notices = [*self.table.notices, notice, *self._notices(task)]
+        positive = self.labels.positives(task)
+        if positive.all():
+            raise RebalanceError(
+                f"{self.table.path}: every row is positive, which is one class only. Narrow `positive`."
+            )
+        dataset = Dataset(
+            source.name,
+            task.name,
+            self.x,
+            positive,
+            self.layout.fields,
+            self.groups,
+            notices=tuple(filter(None, notices)),
+        )
+        if self.test_labels is None:
+            return dataset
+        # Sorting by content makes every sample, and so every result, blind to the file's row order.
+        order = np.lexsort((positive if self.groups is None else self.groups, positive, row_hashes(self.x)))
+        test_rows = self.test_x.shape[0]
+        return replace(
+            dataset,
+            x=stack_rows([self.x[order], self.test_x]),
+            positive=np.concatenate([positive[order], self.test_labels.positives(task)]),
+            groups=None if self.groups is None else np.append(self.groups[order], np.full(test_rows, -1)),
+            n_train=len(order),
+        )
+
+    def _learn_layout(self) -> tuple[Layout, sparse.csr_matrix]:
+        table, options = self.table, self.options
+        if table.nameless:
+            for key in ("ignore", "nominal", "text"):
+                if getattr(options, key):
+                    raise RebalanceError(f"{table.path} has no named columns, so `{key}` does not apply. Remove it.")
+            is_libsvm = table.unit == "line"
+            first = int(is_libsvm and not (table.matrix.indices == 0).any())  # most LIBSVM files count from 1
+            if table.matrix.nnz == 0:
+                raise RebalanceError(f"{table.path} has labels but no feature values.")
+            layout = Layout(first_column=first, width=table.matrix.shape[1] - first, is_libsvm=is_libsvm)
+            return layout, encode_like(table, options, layout)
+        unused = {self.labels.target, *self.labels.label_columns}
+        unused |= {table.require(name, "ignore") for name in options.ignore}
+        unused |= {table.require(options.group, "group")} if options.group else set()
+        names = [name for name in table.names if name not in unused]
+        if not names:
+            raise RebalanceError(
+                f"{table.path} has no feature column beside its label. Check `delimiter` and `ignore`."
+            )
+        kinds = dict(table.kinds)
+        kinds |= {table.require(name, key): key for key in ("nominal", "text") for name in getattr(options, key)}
+        columns = Columns(table, names, options, kinds)
+        fields = columns.infer()
+        if not any(field.width for field in fields):
+            raise RebalanceError(f"{table.path} has no feature values: its text holds no English words.")
+        return Layout(fields, table.names, table.has_header), columns.encode(fields)
+
+    def _notices(self, task: Task) -> list[str]:
+        name, notices = self.table.path.name, []
+        negatives = self.labels.negative_classes(task)
+        if len(negatives) > 1 and not self.labels.label_columns:
+            notices.append(f"{name}: for task {task.name}, these labels are all negative: {listed(negatives)}.")
+        declared = {self.table.require(column, "text") for column in self.options.text}
+        prose = [f.name for f in self.layout.fields if f.kind == "text" and f.name not in declared]
+        if prose:
+            notices.append(f"{name}: read as free text: {listed(prose)}. Use `nominal` or `ignore` if that is wrong.")
+        return notices
+
+
+def read_like(path: Path, options: ReadOptions, layout: Layout) -> Table:
+    """Read a later file. Knowing the expected names settles whether its first row is a header."""
+    if layout.has_header and layout.fields:
+        options = replace(options, nominal=(*options.nominal, *(field.name for field in layout.fields[:50])))
+    elif not layout.has_header and options.header is None:
+        options = replace(options, header=False)
+    return read_table(path, options)
+
+
+def encode_like(table: Table, options: ReadOptions, layout: Layout) -> sparse.csr_matrix:
+    if table.nameless == bool(layout.fields):
+        kind = "named columns" if layout.fields else "LIBSVM or .npz form"
+        raise RebalanceError(f"{table.path} must have the {kind} of the training file.")
+    if not table.nameless:
+        names = _matching_columns(table, layout)
+        kinds = {name: str(field.kind) for name, field in zip(names, layout.fields, strict=True)}
+        return Columns(table, names, options, kinds).encode(layout.fields)
+    if layout.is_libsvm != (table.unit == "line") or (not layout.is_libsvm and table.matrix.shape[1] != layout.width):
+        raise RebalanceError(f"{table.path} must have the training file's format and its {layout.width:,} columns.")
+    # A LIBSVM file ends at its last used column. Columns that training never had carry no weight.
+    x = table.matrix[:, min(layout.first_column, table.matrix.shape[1]) : layout.first_column + layout.width]
+    x.resize(x.shape[0], layout.width)
+    return x
+
+
+def _matching_columns(table: Table, layout: Layout) -> list[str]:
+    wanted = [field.name for field in layout.fields]
+    if not layout.has_header and not table.has_header:
+        if len(table.names) == len(layout.names):
+            return wanted
+        if len(table.names) == len(wanted):
+            return list(table.names)
+        raise RebalanceError(
+            f"{table.path} has {len(table.names)} columns and no header. Expected the training file's "
+            f"{len(layout.names)}, or its {len(wanted)} features alone."
+        )
+    absent = [name for name in wanted if table.find(name) is None]
+    if absent:
+        header = "" if table.has_header else " It needs a header row."
+        raise RebalanceError(f"{table.path} lacks the training file's columns {listed(absent)}.{header}")
+    return [table.require(name, "columns") for name in wanted]
+
+
+def _labels(table: Table, options: ReadOptions) -> Labels:
+    if not table.names:
+        raise RebalanceError(f"{table.path} has no labels. Save them in the archive as `y`.")
+    columns = tuple(table.require(name, "labels") for name in _listed_labels(options.labels) or table.labels)
+    target = options.target or table.target
+    if table.nameless and (target or "").lower() == "y":
+        target = None
+    if target is not None:
+        return Labels(table, table.require(target, "target"), columns, options)
+    return Labels(table, None if columns else table.names[-1], columns, options)
+
+
+def _listed_labels(labels: Sequence[str]) -> Sequence[str]:
+    if len(labels) == 1 and labels[0].lower().endswith(".xml"):
+        from rebalance.data.readers.arff import mulan_labels
+
+        return mulan_labels(Path(labels[0]))
+    return labels
+
+
+def _groups(table: Table, options: ReadOptions) -> Indices | None:
+    if options.group is None:
+        return None
+    cells = as_text(table.column(table.require(options.group, "group")))
+    for row, cell in enumerate(cells):
+        if numbers.is_missing(cell, options.missing):
+            raise RebalanceError(f"{table.place(row)}: the group in column '{options.group}' is missing. Fill it in.")
+    return np.unique([level_of(cell) for cell in cells], return_inverse=True)[1]

@@ -1,0 +1,1 @@
+"""Imputing, scaling and selecting columns, all learnt from training rows."""

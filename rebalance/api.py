@@ -1,0 +1,65 @@
+"""Running a study from Python."""
+
+import os
+import tempfile
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rebalance.results.columns import Cells
+from rebalance.results.folder import StudyFolder
+from rebalance.spec.load import load_spec
+from rebalance.study.plan import make_plan
+from rebalance.study.runner import RunOptions, run_study
+
+TEXT_COLUMNS = ("dataset", "task", "ratio", "note")
+
+
+@dataclass(frozen=True)
+class Results:
+    """A study's tables, with the columns of runs.csv and summary.csv."""
+
+    runs: pd.DataFrame
+    summary: pd.DataFrame
+    manifest: dict[str, Any]
+    folder: Path | None
+
+
+def run(
+    spec: str | os.PathLike[str] | Mapping[str, Any],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    jobs: int | None = None,
+    plot: bool = False,
+    overwrite: bool = False,
+    scheduler: str | None = None,
+) -> Results:
+    """Run a spec, given as a YAML file's path or as a mapping with the same keys.
+
+    With `out`, the study is kept in `out/<name>/` and resumes like `rebalance run`. Without it, nothing
+    stays on disk. Raises `RebalanceError` for a bad spec or bad data, and warns of doubtful data or fits.
+    """
+    plan = make_plan(load_spec(spec if isinstance(spec, Mapping) else Path(spec)))
+    for warning in plan.warnings:
+        warnings.warn(warning, stacklevel=2)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch if out is None else out) / plan.loaded.name
+        outcome = run_study(plan, folder, RunOptions(jobs, overwrite, scheduler, plot))
+        if outcome.trouble:
+            warnings.warn(outcome.trouble, stacklevel=2)
+        study = StudyFolder(folder)
+        kept = None if out is None else folder
+        return Results(_frame(study.runs), _frame(study.summary), study.manifest.model_dump(), kept)
+
+
+def _frame(rows: list[Cells]) -> pd.DataFrame:
+    frame = pd.DataFrame(rows)
+    for column in frame.columns.difference(TEXT_COLUMNS):
+        numbers = pd.to_numeric(frame[column], errors="coerce")
+        if (numbers.notna() | (frame[column] == "")).all():
+            frame[column] = numbers
+    return frame

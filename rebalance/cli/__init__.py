@@ -1,0 +1,55 @@
+"""The `rebalance` command. It parses arguments and prints; heavy imports wait inside each command."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from rebalance._version import __version__
+from rebalance.cli import data, models, studies, verdicts
+from rebalance.cli.console import say
+from rebalance.errors import RebalanceError
+
+
+class Program(click.Group):
+    """Turns a user's mistake or an interruption into a message and an exit status."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            say("\nInterrupted. Finished fits are kept; run the same command to resume.")
+            sys.exit(130)
+        except BrokenPipeError:
+            raise  # click ends quietly when a reader such as `head` has had enough
+        except (RebalanceError, OSError) as error:
+            say(f"Error: {error}")
+        except MemoryError:
+            say("Error: out of memory. Use fewer --jobs, or less data.")
+        sys.exit(2)
+
+
+@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="rebalance", message="%(prog)s %(version)s")
+def program() -> None:
+    """Find out how to re-balance an SVM on imbalanced data, and whether the difference is real.
+
+    \b
+    Examples:
+      rebalance advise loans.csv --target defaulted
+      rebalance init synthetic_s1 && rebalance run synthetic_s1.yaml
+      rebalance report results/synthetic_s1
+
+    Exit status: 0 done; 1 some fit failed or is uncertified; 2 bad spec, data or usage; 130 interrupted.
+    """
+
+
+for command in (*studies.COMMANDS, *verdicts.COMMANDS, *models.COMMANDS, data.data):
+    program.add_command(command)
+
+
+def main() -> None:
+    # Work is shared between processes, so a pool of BLAS threads would only cost start-up time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    program()

@@ -1,0 +1,116 @@
+"""The commands that train a model for use, and apply it."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rebalance.cli import options
+from rebalance.cli.console import say, show, warn
+from rebalance.errors import RebalanceError, counted
+
+
+@click.command()
+@click.argument("source", metavar="SPEC", type=options.PATH)
+@click.option(
+    "--setting", multiple=True, metavar="AXIS=VALUE", help="Name the setting.  [default: the recommended one]"
+)
+@click.option("--out", "-o", type=options.PATH, default="model.rbm", show_default=True, help="The model file.")
+@click.option("--results", type=options.PATH, default="results", show_default=True, help="Where the spec was run.")
+@click.option(
+    "--metric",
+    type=click.Choice(["bcr", "f1"]),
+    help="What the threshold maximises.  [default: bcr, or f1 if advised on it]",
+)
+@click.option("--overwrite", is_flag=True, help="Replace an existing model file.")
+def fit(source: Path, setting: tuple[str, ...], out: Path, results: Path, metric: str | None, overwrite: bool) -> None:
+    """Train one setting on all the data, and save the model.
+
+    SPEC is a spec file, or a folder that `rebalance advise` left.
+
+    \b
+    Examples:
+      rebalance fit results/loans-advice --out loans.rbm
+      rebalance fit study.yaml --setting mode=mixture,ratio=1,C=10
+    """
+    from rebalance.data.loading import Loader
+    from rebalance.deploy.model_file import save_model
+    from rebalance.deploy.train import choose, train
+    from rebalance.results.columns import TWINS
+    from rebalance.results.naming import label
+    from rebalance.spec.load import load_spec
+    from rebalance.study.plan import make_plan
+
+    if out.exists() and not overwrite:
+        raise RebalanceError(f"{out} already exists. Use --overwrite, or another --out.")
+    loader, loaded = Loader(), load_spec(_spec_at(source))
+    plan = make_plan(loaded, loader)
+    warn(plan.warnings)
+    beside_results = (loaded.folder / "manifest.json").exists()
+    position, reason = choose(plan, setting, loaded.folder if beside_results else results / loaded.name)
+    metric = metric or ("f1" if loaded.spec.nested == "f1" else "bcr")
+    trained = train(plan, position, loader, metric)
+    model, ranking = trained.model, trained.out_of_fold
+    save_model(model, out)
+    axes = [axis for axis in model.setting if axis not in TWINS]
+    show(f"Trained {reason}: {label(model.setting, axes, [model.setting['dataset']] * model.simulated)}.")
+    reached = f"{metric.upper()} {ranking.at_threshold(metric, model.threshold):.3f}"
+    show(f"Threshold {model.threshold:.4g}, which gives {reached} on the out-of-fold scores it was chosen on.")
+    show(f"Model: {out}\nTo score new rows: rebalance predict {out} FILE")
+    if trained.fit.status != "ok":
+        warn([f"The fit is {trained.fit.status}: {trained.fit.note}."])
+    sys.exit(int(trained.fit.status == "uncertified"))
+
+
+def _spec_at(source: Path) -> Path:
+    if source.is_dir():
+        specs = sorted([*source.glob("*.yaml"), *source.glob("*/*-advice.yaml")])
+        if len(specs) != 1:
+            raise RebalanceError(f"{source} holds {counted(len(specs), 'spec')}. Name the spec file itself.")
+        return specs[0]
+    if source.exists() and source.suffix.lower() not in (".yaml", ".yml", ".json"):
+        raise RebalanceError(
+            f"{source} is not a spec. For a data file, run `rebalance advise {source}` and fit the folder it leaves."
+        )
+    return source
+
+
+@click.command()
+@click.argument("model", type=options.PATH)
+@click.argument("file", type=options.PATH)
+@click.option("--out", "-o", type=options.PATH, help="Write the CSV here.  [default: standard output]")
+@click.option(
+    "--id", "ids", multiple=True, metavar="COLUMN", help="Copy this column through.  [default: id-like columns]"
+)
+@options.file_format
+def predict(model: Path, file: Path, out: Path | None, ids: tuple[str, ...], **keys: Any) -> None:
+    """Score new rows: score, probability and prediction, in the file's order.
+
+    \b
+    Example:
+      rebalance predict loans.rbm applications.csv --id loan_id --out scores.csv
+    """
+    from rebalance.deploy import predict as scoring
+    from rebalance.deploy.model_file import load_model
+    from rebalance.results.columns import CsvWriter, write_csv
+    from rebalance.spec.load import validate
+
+    if out and out.resolve() in (file.resolve(), model.resolve()):
+        raise RebalanceError(f"--out would overwrite the input {out}. Choose another name.")
+    reading = options.given(keys)
+    (section,) = validate({"dataset": {"path": str(file), **reading}}).dataset or ()
+    result = scoring.predict(load_model(model), file, ids, {key: getattr(section, key) for key in reading})
+    warn(result.notices)
+    names = list(result.columns)
+    rows = (dict(zip(names, values, strict=True)) for values in zip(*result.columns.values(), strict=True))
+    if out:
+        write_csv(out, names, rows)
+        say(f"Scored {counted(len(result.columns['row']), 'row')} into {out}.")
+    else:
+        writer = CsvWriter(sys.stdout, names)
+        for row in rows:
+            writer.write(row)
+
+
+COMMANDS = (fit, predict)

@@ -1,0 +1,43 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+PATH = click.Path(path_type=Path)
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+running = _together(
+    click.option("--out", type=PATH, default="results", show_default=True, help="Each study gets a folder in here."),
+    click.option("--jobs", "-j", type=click.IntRange(min=1), help="Worker processes.  [default: all cores]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster."),
+    click.option("--overwrite", is_flag=True, help="Discard what the folder holds instead of resuming."),
+)
+
+# These mirror the spec's `dataset` keys, which error messages name.
+file_format = _together(
+    click.option("--format", help="csv, tsv, excel, parquet, arff, keel, libsvm or npz.  [default: from the file]"),
+    click.option("--delimiter", help="A character, or tab, comma, semicolon or space."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--header", type=bool, metavar="yes|no", help="Whether the first row holds names."),
+    click.option("--skip-rows", type=click.IntRange(min=0), help="Lines above the header."),
+    click.option("--sheet", help="The Excel sheet."),
+    click.option("--encoding", help="The text encoding.  [default: utf-8]"),
+    click.option("--missing", multiple=True, metavar="TEXT", help="Another spelling of a missing value."),
+)
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user set, as spec values."""
+    return {key: list(v) if isinstance(v, tuple) else v for key, v in options.items() if v not in (None, ())}

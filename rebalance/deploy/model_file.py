@@ -1,0 +1,119 @@
+"""A trained model and its file: a NumPy archive of plain arrays and one JSON header, with no pickle.
+
+The header names classes and fields, so renaming any in `PARTS` needs a new format version and a migration.
+"""
+
+import dataclasses
+import json
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from scipy import sparse
+
+from rebalance._version import __version__
+from rebalance.arrays import Floats
+from rebalance.data.dataset import Field
+from rebalance.data.user_file import Layout
+from rebalance.errors import RebalanceError
+from rebalance.features.preprocessing import Preprocessor
+from rebalance.files import atomic
+from rebalance.machines.ensemble import EnsembleModel
+from rebalance.machines.fusion import Quadratic
+from rebalance.machines.models import KernelModel, LinearModel, Model
+from rebalance.machines.sigmoid import Sigmoid
+from rebalance.settings import Kernel, ReadOptions
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    setting: dict[str, str]
+    simulated: bool
+    options: ReadOptions
+    layout: Layout
+    preprocessor: Preprocessor
+    machine: Model
+    threshold: float
+    calibration: Sigmoid
+
+    def scores(self, x: sparse.csr_matrix) -> Floats:
+        return self.machine.scores(self.preprocessor.transform(x))
+
+
+# The only classes that loading can construct. All are passive records.
+PARTS = {
+    part.__name__: part
+    for part in (
+        TrainedModel,
+        ReadOptions,
+        Layout,
+        Field,
+        Preprocessor,
+        LinearModel,
+        KernelModel,
+        EnsembleModel,
+        Kernel,
+        Sigmoid,
+        Quadratic,
+    )
+}
+
+
+def save_model(model: TrainedModel, path: Path) -> None:
+    arrays: dict[str, Any] = {}
+    header = {"format_version": FORMAT_VERSION, "rebalance": __version__, "model": _encode(model, arrays)}
+    with atomic(path) as stream:
+        np.savez_compressed(stream, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+
+
+def load_model(path: Path) -> TrainedModel:
+    if not path.is_file():
+        raise RebalanceError(f"The model file {path} does not exist. `rebalance fit` writes one.")
+    try:
+        with np.load(path, allow_pickle=False) as arrays:
+            header = json.loads(arrays["header"].tobytes())
+            if header["format_version"] > FORMAT_VERSION:
+                raise RebalanceError(
+                    f"{path} has format version {header['format_version']}, from a newer rebalance. Upgrade to read it."
+                )
+            model: TrainedModel = _decode(header["model"], arrays)
+        # Scoring an empty row shows whether the parts fit together.
+        model.scores(sparse.csr_matrix((1, model.layout.width or sum(f.width for f in model.layout.fields))))
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, EOFError, BadZipFile, zlib.error) as error:
+        raise RebalanceError(f"{path} is damaged, or is not a model file from `rebalance fit`.") from error
+    return model
+
+
+def _encode(value: Any, arrays: dict[str, Any]) -> Any:
+    if dataclasses.is_dataclass(value):
+        fields = {field.name: _encode(getattr(value, field.name), arrays) for field in dataclasses.fields(value)}
+        return {"part": type(value).__name__, "fields": fields}
+    if sparse.issparse(value):
+        return {"csr": _encode((value.data, value.indices, value.indptr), arrays), "shape": value.shape}
+    if isinstance(value, np.ndarray):
+        arrays[name := f"array{len(arrays)}"] = value
+        return {"array": name}
+    if isinstance(value, tuple):
+        return [_encode(item, arrays) for item in value]
+    if isinstance(value, dict):
+        return {"mapping": value}
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _decode(value: Any, arrays: Any) -> Any:
+    if isinstance(value, list):
+        return tuple(_decode(item, arrays) for item in value)
+    if not isinstance(value, dict):
+        return value
+    if "part" in value:
+        return PARTS[value["part"]](**{name: _decode(field, arrays) for name, field in value["fields"].items()})
+    if "csr" in value:
+        matrix = sparse.csr_matrix(_decode(value["csr"], arrays), tuple(value["shape"]))
+        matrix.check_format()
+        return matrix
+    return arrays[value["array"]] if "array" in value else value["mapping"]

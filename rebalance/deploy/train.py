@@ -1,0 +1,132 @@
+"""Choosing a setting and training it for use."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from rebalance.arrays import Floats
+from rebalance.data.dataset import Dataset, Field
+from rebalance.data.loading import Loader
+from rebalance.data.user_file import Layout
+from rebalance.deploy.model_file import TrainedModel
+from rebalance.errors import RebalanceError, listed
+from rebalance.features.preprocessing import NARROW
+from rebalance.machines import fit_method
+from rebalance.machines.models import Fit
+from rebalance.machines.sigmoid import fit_sigmoid
+from rebalance.metrics import Ranking
+from rebalance.report.evidence import select
+from rebalance.report.findings import examine
+from rebalance.results.columns import CORE, TWINS, setting_columns
+from rebalance.results.folder import StudyFolder
+from rebalance.results.manifest import conflict
+from rebalance.results.naming import key_of, number, varying
+from rebalance.seeds import derive_seed
+from rebalance.settings import Method
+from rebalance.splits import fewest_units
+from rebalance.study import feasibility
+from rebalance.study.describe import describe
+from rebalance.study.fold import Fold
+from rebalance.study.local import single_threaded
+from rebalance.study.plan import Plan
+
+CALIBRATION_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: TrainedModel
+    fit: Fit
+    out_of_fold: Ranking
+
+
+def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> tuple[int, str]:
+    """The position of the setting to train, and why it is that one."""
+    columns = setting_columns(plan.cells)
+    candidates = select(plan.cells, conditions, [*columns, "scale"])
+    if not candidates:
+        raise RebalanceError(f"The spec has no setting with {', '.join(conditions)}. `rebalance check` lists them.")
+    if len(candidates) == 1:
+        return candidates[0], "the setting named" if conditions else "the spec's only setting"
+    open_axes = varying([plan.cells[i] for i in candidates], [c for c in columns if c not in TWINS])
+    last = plan.cells[candidates[-1]]
+    example = ",".join(f"{axis}={last[axis]}" for axis in open_axes if last.get(axis))
+    choices = f"{len(candidates)} settings differ in {listed(open_axes)}. Name one, as in --setting {example}"
+    if not (study_folder / "summary.csv").exists():
+        raise RebalanceError(f"{choices}; or run the study first, since {study_folder} has no results to choose by.")
+    if len({plan.settings[i].source for i in candidates}) > 1:
+        raise RebalanceError(f"{choices}. A model is for one data set and task.")
+    study = StudyFolder(study_folder)
+    if reason := conflict(study.manifest, describe(plan)):
+        raise RebalanceError(
+            f"The results in {study_folder} no longer apply: {reason}. Run the study again, or use --setting."
+        )
+    position = {key_of(plan.cells[i], study.axes): i for i in candidates}
+    if "nested" in study.manifest.spec:
+        for finding in examine(study).by_context:
+            row = finding.context.settings[finding.advice.recommended.favourite] if finding.advice else {}
+            if row and key_of(row, study.axes) in position:
+                return position[key_of(row, study.axes)], "the recommended setting"
+    scored = [row for row in study.summary if key_of(row, study.axes) in position and row["aroc_mean"]]
+    if not scored:
+        raise RebalanceError(f"{choices}; or run the study again, since {study_folder} has none of them.")
+    best = max(scored, key=lambda row: number(row["aroc_mean"]))
+    return position[key_of(best, study.axes)], f"the highest mean AROC of {len(scored)} settings"
+
+
+def train(plan: Plan, position: int, loader: Loader, metric: str) -> Trained:
+    """Fit on every training row. The threshold and probabilities come from out-of-fold scores.
+
+    Those are scores of rows in their natural proportions, whatever the setting does to the rows it trains on.
+    """
+    setting = plan.settings[position]
+    dataset, file = plan.datasets[setting.source], loader.file(setting.source)
+    layout = file.layout if file else _built_in_layout(dataset)
+    dataset = replace(dataset, fields=layout.fields)
+    rows = np.arange(dataset.n_train or len(dataset.positive))
+    positive, groups = dataset.positive[rows], None if dataset.groups is None else dataset.groups[rows]
+    counts = (int(positive.sum()), int((~positive).sum()), fewest_units(positive, groups), len(rows))
+    shape = feasibility.TrainingShape(dataset.name, *counts)
+    feasibility.require_feasible(setting.method, shape, nested=True)
+    feasibility.workers_that_fit(feasibility.gram_rows(setting.method, shape), 1)
+
+    whole = Fold(dataset, rows, rows[:0], setting.features, derive_seed(setting.splitting.seed, "all rows"))
+    with single_threaded():
+        scores = _out_of_fold_scores(whole, setting.method)
+        fit = fit_method(whole.training, setting.method)
+    ranking = Ranking(scores, positive)
+    cells = plan.cells[position]
+    model = TrainedModel(
+        setting={
+            column: cells[column]
+            for column in dict.fromkeys([*CORE, *cells])
+            if cells.get(column) and column != "imbalance"
+        },
+        simulated=dataset.simulated,
+        options=replace(setting.source.options, labels=()),
+        layout=layout,
+        preprocessor=whole.preprocessor,
+        machine=fit.model,
+        threshold=ranking.best_threshold(metric),
+        calibration=fit_sigmoid(scores, positive, equal_priors=False),
+    )
+    return Trained(model, fit, ranking)
+
+
+def _out_of_fold_scores(whole: Fold, method: Method) -> Floats:
+    scores = np.empty(len(whole.train))
+    for fold in whole.inner(CALIBRATION_FOLDS):
+        scores[fold.test] = fold.test_scores(fit_method(fold.training, method))
+        fold.release()
+    return scores
+
+
+def _built_in_layout(dataset: Dataset) -> Layout:
+    """New rows for a built-in set come as a headerless table if it is narrow, else in LIBSVM form."""
+    width = dataset.x.shape[1]
+    if width > NARROW:
+        return Layout(first_column=1, width=width, is_libsvm=True)
+    names = tuple(str(position + 1) for position in range(width))
+    return Layout(tuple(Field(name, "numeric") for name in names), (*names, "label"), has_header=False)

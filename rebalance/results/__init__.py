@@ -1,0 +1,1 @@
+"""A study's folder: the store of fits, the tables and the manifest."""

@@ -1,0 +1,107 @@
+"""Finding and reading study folders."""
+
+import glob
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from rebalance.errors import RebalanceError
+from rebalance.results import manifest as manifest_file
+from rebalance.results.columns import FIT_COLUMNS, TWINS, Cells, read_csv
+from rebalance.results.manifest import Manifest
+from rebalance.spec.shipped import shipped_specs
+
+RUNS, SUMMARY, CURVES = "runs.csv", "summary.csv", "figure-curves.csv"
+REPORT, COMPARISONS, RANKS, RANK_TESTS = "report.html", "comparisons.csv", "ranks.csv", "ranks-pairwise.csv"
+FIGURE_FORMATS = ("png", "pdf", "svg")
+
+
+def figure_table(diagnostic: str) -> str:
+    return f"figure-{diagnostic}.csv"
+
+
+@dataclass
+class StudyFolder:
+    path: Path
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return manifest_file.read_manifest(self.path)
+
+    @cached_property
+    def axes(self) -> list[str]:
+        """The columns that together identify a setting."""
+        return [column for column in self.manifest.setting_columns if column not in TWINS]
+
+    @cached_property
+    def summary(self) -> list[Cells]:
+        return self._checked(SUMMARY, ["n_splits", "aroc_mean", "aroc_std", "ap_mean", "bcr_mean"])
+
+    @cached_property
+    def runs(self) -> list[Cells]:
+        if not (self.path / RUNS).exists():
+            name = self.manifest.name
+            spec = f"configs/{name}.yaml" if name in shipped_specs() else f"{name}.yaml"
+            raise RebalanceError(
+                f"{self.path} has no {RUNS}, which holds the result of each split. "
+                f"Recreate it with `rebalance run {spec} --out {self.path.parent}`."
+            )
+        return self._checked(RUNS, [c for c in FIT_COLUMNS if c not in ("status", "note")])
+
+    def table(self, name: str) -> list[Cells]:
+        return read_csv(self.path / name) if (self.path / name).exists() else []
+
+    def _checked(self, name: str, numeric: list[str]) -> list[Cells]:
+        rows = read_csv(self.path / name, [*self.axes, *numeric])
+        try:
+            for row in rows:
+                for column in numeric:
+                    float(row[column] or 0)
+            if not rows:
+                raise ValueError("it has no rows")
+        except ValueError as error:
+            raise RebalanceError(
+                f"{self.path / name} is damaged ({error}). Run the study again to rewrite it."
+            ) from error
+        return rows
+
+
+def find_studies(path: Path) -> list[StudyFolder]:
+    """The study at `path`, or every study below it."""
+    if not path.exists():
+        raise RebalanceError(f"{path} does not exist.")
+    top = path.parent if path.name in (SUMMARY, RUNS, manifest_file.FILE_NAME) else path
+    found = sorted(summary.parent for summary in top.rglob(SUMMARY)) if top.is_dir() else []
+    studies = [StudyFolder(folder) for folder in found if (folder / manifest_file.FILE_NAME).exists()]
+    if not studies:
+        raise RebalanceError(
+            f"{path} holds no study: no folder with {SUMMARY} and {manifest_file.FILE_NAME}. "
+            "Make one with `rebalance run`."
+        )
+    return studies
+
+
+def find_study(path: Path) -> StudyFolder:
+    studies = find_studies(path)
+    if len(studies) > 1:
+        raise RebalanceError(f"{path} holds {len(studies)} studies. Name one, such as {studies[0].path}.")
+    return studies[0]
+
+
+def remove_derived_files(folder: Path) -> None:
+    """Remove the figures and reports of the folder's current tables, which are about to change."""
+    try:
+        manifest = manifest_file.read_manifest(folder)
+    except RebalanceError:
+        return
+    diagnostics = manifest.spec.get("diagnostics", [])
+    stems = {manifest.name, *diagnostics, *(plot.get("name") for plot in manifest.spec.get("plot", []))} - {None}
+    patterns = [REPORT, COMPARISONS, RANKS, RANK_TESTS, *map(figure_table, diagnostics)]
+    patterns += ["table.csv", "table.md", "table.tex"] * ("table" in manifest.spec)
+    for stem in stems:
+        patterns += [
+            f"{glob.escape(stem)}{page}.{kind}" for kind in FIGURE_FORMATS for page in ("", "-[0-9]", "-[0-9][0-9]")
+        ]
+    for pattern in patterns:
+        for path in folder.glob(pattern):
+            path.unlink()

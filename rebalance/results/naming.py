@@ -1,0 +1,80 @@
+"""Readable names for settings, shared by figures, tables and reports."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from rebalance.results.columns import TWINS, Cells
+
+METHOD_AXES = ("machine", "kernel", "degree", "gamma", "nu", "C", "mode", "ratio")
+PIPELINE_AXES = ("scale", "select", "fraction", "drop_frequent")
+COMPOSITES = {"balancing": ("mode", "ratio"), "method": ("machine", "mode", "ratio")}
+SELF_EXPLAINING = ("dataset", "task", "machine", "kernel", "mode", "ratio", "select", "balancing", "method")
+
+
+def value_of(row: Cells, axis: str) -> str:
+    if axis == "method" and row["mode"] == "none":
+        return row["machine"]
+    return " ".join(row.get(part, "") for part in COMPOSITES.get(axis, [axis])).strip()
+
+
+def key_of(row: Cells, axes: Iterable[str]) -> tuple[str, ...]:
+    return tuple(value_of(row, axis) for axis in axes)
+
+
+def group_by(rows: Iterable[Cells], axes: Sequence[str]) -> list[list[Cells]]:
+    groups: dict[tuple[str, ...], list[Cells]] = {}
+    for row in rows:
+        groups.setdefault(key_of(row, axes), []).append(row)
+    return list(groups.values())
+
+
+def varying(rows: Sequence[Cells], axes: Iterable[str]) -> list[str]:
+    return [axis for axis in axes if len({value_of(row, axis) for row in rows}) > 1]
+
+
+def number(text: str) -> float:
+    """The text's value, or NaN where it is empty or a word."""
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+def matches(row: Cells, axis: str, wanted: str) -> bool:
+    """Equal as text, or as numbers, so that 1e3 finds 1000."""
+    own = value_of(row, axis)
+    return own.casefold() == wanted.casefold() or number(own) == number(wanted)
+
+
+def one_class_end(row: Cells) -> str:
+    """'positives only', 'negatives only', or '' for a two-class setting."""
+    neg_share, pos_share, mixture, balance = (number(row.get(twin, "")) for twin in TWINS)
+    if neg_share == 0 or mixture == 0 or balance == 1:
+        return "positives only"
+    return "negatives only" if pos_share == 0 or balance == -1 else ""
+
+
+def is_unbalanced(row: Cells) -> bool:
+    """Whether the setting is a two-class machine on all rows at equal cost: no re-balancing."""
+    neg_share, pos_share, mixture, _ = (number(row.get(twin, "")) for twin in TWINS)
+    plain = row["mode"] == "none" or mixture == math.inf or neg_share == pos_share == 1
+    return plain and row["machine"] != "nusvc" and not row["machine"].startswith("hkme")
+
+
+def label(row: Cells, axes: Iterable[str], simulated: Iterable[str] = ()) -> str:
+    axes, parts = list(axes), []
+    if "mode" in axes and "ratio" in axes:
+        axes = ["balancing" if axis == "mode" else axis for axis in axes if axis != "ratio"]
+    for axis in axes:
+        value = value_of(row, axis)
+        if axis == "dataset" and value in simulated:
+            value += " (simulated)"
+        elif axis in ("balancing", "method", "ratio") and one_class_end(row):
+            value += f" ({one_class_end(row)})"
+        elif axis in ("balancing", "mode") and value == "none" and is_unbalanced(row):
+            value = "no re-balancing"
+        elif axis == "imbalance" and value:
+            value = f"1:{value}"
+        if value:
+            parts.append(value if axis in SELF_EXPLAINING else f"{axis} {value}")
+    return ", ".join(parts)

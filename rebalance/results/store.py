@@ -1,0 +1,102 @@
+"""Finished fits in one SQLite file.
+
+Its transactions survive a kill or a full disk. Its lock keeps a second run out, and the system
+releases that lock however the process ends.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+import numpy as np
+
+from rebalance.errors import RebalanceError
+from rebalance.results.record import FitRecord
+
+FILE_NAME = "fits.sqlite"
+
+
+class FitStore:
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / FILE_NAME
+
+    def __enter__(self) -> Self:
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._db = sqlite3.connect(self._path, timeout=0.5)
+        except (OSError, sqlite3.Error) as error:
+            raise RebalanceError(
+                f"Cannot write in {self._path.parent}: {getattr(error, 'strerror', error)}."
+            ) from error
+        try:
+            # The lock is taken before it is made to last, or two starting runs could block each other.
+            self._db.executescript(
+                """
+                BEGIN EXCLUSIVE;
+                PRAGMA locking_mode = EXCLUSIVE;
+                CREATE TABLE IF NOT EXISTS fits
+                    (id TEXT PRIMARY KEY, status TEXT, cells TEXT, curves BLOB, diagnostics TEXT);
+                CREATE TABLE IF NOT EXISTS flags (name TEXT PRIMARY KEY);
+                COMMIT;
+                """
+            )
+        except sqlite3.Error as error:
+            self.__exit__(None, error, None)
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._db.close()
+        if not isinstance(error, sqlite3.Error):
+            return
+        code = getattr(error, "sqlite_errorname", "")
+        if code.startswith("SQLITE_BUSY"):
+            message = f"Another run is using {self._path.parent}. Wait for it, or choose another --out."
+        elif code.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
+            message = f"{self._path} is damaged. Delete it, and the next run recomputes its fits."
+        else:
+            message = f"Cannot write {self._path}: {error}. Finished fits are kept. Free some disk space and run again."
+        raise RebalanceError(message) from error
+
+    @property
+    def published(self) -> bool:
+        """Whether runs.csv has ever been written from these fits."""
+        return self._db.execute("SELECT 1 FROM flags WHERE name = 'published'").fetchone() is not None
+
+    def mark_published(self) -> None:
+        with self._db:
+            self._db.execute("INSERT OR IGNORE INTO flags VALUES ('published')")
+
+    def clear(self) -> None:
+        with self._db:
+            self._db.execute("DELETE FROM fits")
+            self._db.execute("DELETE FROM flags")
+
+    def finished_ids(self) -> set[str]:
+        """Failed fits are left out, so that a rerun tries them again."""
+        return {fit_id for (fit_id,) in self._db.execute("SELECT id FROM fits WHERE status != 'failed'")}
+
+    def add(self, records: Iterable[FitRecord]) -> None:
+        rows = (
+            (
+                record.fit_id,
+                record.values["status"],
+                json.dumps(record.values),
+                None if record.curves is None else record.curves.astype("<f4").tobytes(),
+                json.dumps(record.diagnostics),
+            )
+            for record in records
+        )
+        with self._db:
+            self._db.executemany("INSERT OR REPLACE INTO fits VALUES (?, ?, ?, ?, ?)", rows)
+
+    def get(self, fit_ids: Sequence[str]) -> list[FitRecord]:
+        records = []
+        for fit_id in fit_ids:
+            query = "SELECT cells, curves, diagnostics FROM fits WHERE id = ?"
+            cells, blob, diagnostics = self._db.execute(query, (fit_id,)).fetchone()
+            curves = np.frombuffer(blob, "<f4").astype(float).reshape(2, -1) if blob else None
+            records.append(FitRecord(fit_id, json.loads(cells), curves, json.loads(diagnostics)))
+        return records

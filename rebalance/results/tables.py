@@ -1,0 +1,68 @@
+"""Writing runs.csv, summary.csv and the figure tables, one setting at a time."""
+
+import statistics
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rebalance.machines.models import STATUSES
+from rebalance.results import columns
+from rebalance.results.columns import CURVE_POINTS, Cells, csv_file, write_csv
+from rebalance.results.folder import CURVES, RUNS, SUMMARY, figure_table
+from rebalance.results.manifest import Manifest
+from rebalance.results.record import FitRecord
+
+CURVE_NAMES = ("roc", "precision")
+
+
+def write_tables(folder: Path, manifest: Manifest, results: Iterable[tuple[Cells, list[FitRecord]]]) -> Counter[str]:
+    """Returns the count of each status. runs.csv appears last, as the mark of a whole study."""
+    nested = "nested" in manifest.spec
+    metrics = (*columns.METRIC_COLUMNS, *columns.TUNED_COLUMNS * nested)
+    run_columns = [
+        *columns.FIT_COLUMNS,
+        *columns.DETAIL_COLUMNS,
+        *(columns.TUNED_COLUMNS + columns.INNER_COLUMNS) * nested,
+    ]
+    statistics_columns = [f"{metric}_{statistic}" for metric in metrics for statistic in ("mean", "std")]
+    summary_columns = ["n_splits", *statistics_columns, *(f"n_{status}" for status in STATUSES)]
+    statuses: Counter[str] = Counter()
+    points: dict[str, list[dict[str, Any]]] = {}
+    with (
+        csv_file(folder / RUNS, [*manifest.setting_columns, *run_columns]) as runs,
+        csv_file(folder / SUMMARY, [*manifest.setting_columns, *summary_columns]) as summary,
+        csv_file(folder / CURVES, ["summary_row", "curve", *CURVE_POINTS]) as curves,
+    ):
+        for number, (cells, records) in enumerate(results, 1):
+            for split, record in enumerate(records):
+                runs.write({**cells, **record.values, "split": split})
+            summary.write(cells | summarise(records, metrics))
+            statuses.update(record.values["status"] for record in records)
+            drawn = [record.curves for record in records if record.curves is not None]
+            for name, curve in zip(CURVE_NAMES, np.mean(drawn, axis=0).round(3) if drawn else (), strict=False):
+                curves.write(
+                    {"summary_row": number, "curve": name, **dict(zip(CURVE_POINTS, curve.tolist(), strict=True))}
+                )
+            for name, series in records[0].diagnostics.items():
+                points.setdefault(name, []).extend(_point_row(number, *point) for point in series)
+        for name, rows in points.items():
+            write_csv(folder / figure_table(name), ["summary_row", "series", "x", "y", "value"], rows)
+    return statuses
+
+
+def summarise(records: Sequence[FitRecord], metrics: Sequence[str]) -> Cells:
+    counts = Counter(record.values["status"] for record in records)
+    cells = {"n_splits": str(len(records)), **{f"n_{status}": str(counts[status]) for status in STATUSES}}
+    for metric in metrics:
+        values = [record.values[metric] for record in records if record.values["status"] != "failed"]
+        cells[f"{metric}_mean"] = f"{statistics.fmean(values):.6f}" if values else ""
+        cells[f"{metric}_std"] = f"{np.std(values, ddof=1):.6f}" if len(values) > 1 else ""
+    return cells
+
+
+def _point_row(number: int, series: str, x: float, y: float, value: float | None) -> dict[str, Any]:
+    rounded = None if value is None else f"{value:.4g}"
+    return {"summary_row": number, "series": series, "x": f"{x:.7g}", "y": f"{y:.7g}", "value": rounded}

@@ -1,0 +1,122 @@
+"""The `dataset` section of a spec: a built-in set or a user's file."""
+
+import codecs
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from rebalance.data.builtin import BUILT_IN
+from rebalance.data.readers import READERS
+from rebalance.errors import did_you_mean
+from rebalance.settings import Task
+from rebalance.spec.values import Axis, Section, Several, Share, Text, one_of
+
+Rows = Annotated[int, Field(ge=2, le=10_000_000)]
+Columns = Annotated[int, Field(ge=0, le=10_000_000)]
+PARAMETERS = tuple(dict.fromkeys(name for entry in BUILT_IN.values() for name in entry.parameters))
+DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
+
+
+class TaskSection(Section):
+    shorthand = "any"
+    any: Axis[Text]
+    """The classes that together count as positive."""
+    name: Text | None = None
+
+    def as_task(self) -> Task:
+        return Task(self.name or "+".join(self.any), self.any)
+
+
+class DatasetSection(Section):
+    shorthand = "name"
+    name: Text | None = None
+    """A built-in set; or, beside `path`, the name to show for the file."""
+    task: Axis[TaskSection] | None = None
+    """The positive class of a built-in set."""
+    allow_simulated: bool = True
+    """Whether `ahr` may fall back on its simulated stand-in."""
+
+    path: Text | None = None
+    """A data file, relative to the spec."""
+    target: Axis[Text] | None = None
+    """The label column, by name or 1-based position. The default is the last."""
+    positive: Axis[TaskSection] | None = None
+    """The positive label. The default is the rarer of two."""
+    labels: Several[Text] = ()
+    """All label columns of a multi-label file, or a Mulan .xml file that lists them."""
+    group: Text | None = None
+    """A column whose equal values stay on one side of every split."""
+    ignore: Several[Text] = ()
+    nominal: Several[Text] = ()
+    text: Several[Text] = ()
+    missing: Several[Text] = ()
+    """More spellings of a missing value."""
+    format: Annotated[str, *one_of(READERS)] | None = None
+    encoding: str = "utf-8"
+    delimiter: str | None = None
+    decimal: Literal[".", ","] | None = None
+    header: bool | None = None
+    skip_rows: Annotated[int, Field(ge=0)] | None = None
+    """The number of lines above the header."""
+    sheet: Text | None = None
+
+    rows: Axis[Rows] | None = None
+    positive_share: Axis[Share] | None = None
+    noise_columns: Axis[Columns] | None = None
+    noise_density: Axis[Share] | None = None
+    noise_pos: Axis[Share] | None = None
+    noise_neg: Axis[Share] | None = None
+    informative_columns: Axis[Annotated[int, Field(ge=1, le=1000)]] | None = None
+    informative_density: Axis[Share] | None = None
+    region_share: Axis[Share] | None = None
+    data_seed: Axis[Annotated[int, Field(ge=0)]] | None = None
+    majority: Axis[Rows] | None = None
+    minority: Axis[Rows] | None = None
+    test_rows: Axis[Rows] | None = None
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        is_file = isinstance(value, Path) or any(mark in str(value) for mark in "./\\")
+        return {"path" if is_file else "name": value}
+
+    @field_validator("path", mode="before")
+    @classmethod
+    def _path_as_text(cls, value: Any) -> Any:
+        return str(value) if isinstance(value, Path) else value
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, value: str) -> str:
+        try:
+            "".encode(value)
+        except LookupError:
+            raise ValueError(f"'{value}' is not a text encoding. Try utf-8, cp1252 or utf-16") from None
+        return codecs.lookup(value).name
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, value: str) -> str:
+        value = DELIMITER_NAMES.get(value.lower(), value)
+        if len(value) != 1 or value in '"\r\n':
+            raise ValueError("expected one character, or tab, comma, semicolon or space")
+        return value
+
+    @model_validator(mode="after")
+    def _keys_fit_the_source(self) -> Self:
+        if self.path is not None:
+            if self.name in BUILT_IN:
+                raise ValueError(f"'{self.name}' names a built-in set. Give the file another name, or remove `path`")
+            if self.task and self.positive:
+                raise ValueError("`task` and `positive` mean the same for a file. Keep one")
+            wrong = self.model_fields_set & {*PARAMETERS, "allow_simulated"}
+        elif self.name is None:
+            raise ValueError("give `path` for a file, or `name` for a built-in set")
+        elif self.name not in BUILT_IN:
+            hint = did_you_mean(self.name, BUILT_IN)
+            raise ValueError(f"'{self.name}' is not a built-in set. {hint} For a file, use `path`")
+        else:
+            wrong = self.model_fields_set - {"name", *BUILT_IN[self.name].keys}
+        if wrong:
+            raise ValueError(f"`{min(wrong)}` does not apply to {self.path or self.name}. Remove it")
+        return self

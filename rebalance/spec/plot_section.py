@@ -1,0 +1,58 @@
+"""The `plot` and `table` sections. Redrawing reads them back from a manifest, so they import no solver."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from rebalance.metrics import METRICS
+from rebalance.spec.values import Axis, Section, Several, Text, one_of
+
+# `balancing` is mode and ratio together; `method` adds the machine.
+AXES = (
+    *("dataset", "task", "rows", "positive_share", "noise_columns", "noise_density", "noise_pos", "noise_neg"),
+    *("informative_columns", "informative_density", "region_share", "data_seed", "majority", "minority"),
+    *("test_rows", "train", "seed", "imbalance", "scale", "select", "fraction", "drop_frequent"),
+    *("machine", "kernel", "degree", "gamma", "nu", "C", "mode", "ratio", "balancing", "method"),
+)
+AxisName = Annotated[str, *one_of(AXES)]
+MetricName = Annotated[str, *one_of(METRICS)]
+
+
+def _usable_as_file_name(name: str) -> str:
+    if not name.strip(". ") or len(name.encode()) > 150 or re.search(r"[/\\\x00-\x1f]", name):
+        raise ValueError(f"'{name[:60]}' cannot name a file or folder. Use a short name without slashes")
+    return name
+
+
+FOLDER_NAME = AfterValidator(_usable_as_file_name)
+
+
+class Panel(Section):
+    title: Text
+    where: dict[AxisName, Axis[Text]]
+    """The settings that the panel shows."""
+
+
+class PlotSection(Section):
+    name: Annotated[Text, FOLDER_NAME] | None = None
+    """The file's name, without an extension."""
+    title: Text | None = None
+    metric: MetricName = "aroc"
+    x: AxisName | None = None
+    lines: Several[AxisName] | None = None
+    panels: Several[AxisName] = ()
+    """Axes that split the figure. The last one runs across."""
+    layout: Several[Panel] = ()
+    """Panels given one by one, where they are not a product of axes."""
+    columns: Annotated[int, Field(ge=1, le=8)] | None = None
+    where: dict[AxisName, Axis[Text]] = Field(default_factory=dict)
+    """Show only these settings."""
+    zoom: tuple[float, float] | None = None
+    """Add a row of panels for this range of a numeric x."""
+
+
+class TableSection(Section):
+    metric: MetricName = "aroc"
+    across: AxisName | None = None
+    """The axis whose values head the columns."""

@@ -1,0 +1,26 @@
+# A rebalance study. It runs as it stands, on simulated data; point `dataset` at your own file.
+# A list is a grid axis. `rebalance check` counts the fits, and `rebalance run` does them.
+
+dataset: {name: s1}
+# dataset:
+#   path: loans.csv        # relative to this file: CSV, TSV, Excel, Parquet, ARFF, KEEL, LIBSVM or .npz
+#   target: defaulted      # default: the last column
+#   positive: yes          # default: the rarer of two labels
+#   ignore: [loan_id]
+#   group: customer        # keeps one customer's rows on one side of every split
+
+scale: none                # standard suits columns in different units; or maxabs
+
+machine: [hsvm2]           # also hsvm1, bsvc, nusvc, hkme-avg, hkme-det, hkme-ldc, hkme-qdc
+# kernel: {name: rbf, gamma: 0.5}      # or linear, or {name: poly, degree: [2, 3]}
+C: [1, 100]
+
+balancing:
+  - {mode: mixture, ratios: [0, 0.1, 1, 10, all]}        # negatives per positive; 0 is positives only
+  # - {mode: proportion, ratios: [0:1, 0.2:1, 1:1, 1:0]} # share of negatives : share of positives
+  # - {mode: weight, ratios: [-1, 0, 1]}                 # from negatives only to positives only
+  # - {mode: [none, cost, undersample, oversample, smote]}
+
+# features: {select: [chi2, infgain], fraction: [0.01, 0.1]}
+
+splits: {repeats: 20, train: 0.7, seed: 0}               # or {test: holdout.csv}

@@ -1,0 +1,1 @@
+"""Expanding a spec into fits, and running them."""

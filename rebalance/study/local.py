@@ -1,0 +1,120 @@
+"""Running units on this machine's cores. Processes, not threads: the C libraries keep global state."""
+
+import os
+import signal
+import threading
+import time
+import warnings
+from collections import deque
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from rebalance.data.dataset import Dataset
+from rebalance.results.record import FitRecord
+from rebalance.solvers import libsvm
+from rebalance.study.worker import Unit, run_unit
+
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+CRASH_NOTE = "the worker process died on this fit, perhaps for lack of memory"
+MOST_CRASHES = 2  # of one fit running alone
+
+_datasets: Mapping[str, Dataset] = {}
+
+
+def single_threaded() -> threadpool_limits:
+    """One BLAS and OpenMP thread: workers then don't compete, and sums keep one order at any --jobs."""
+    libsvm.load()  # its OpenMP runtime can be limited only once it is loaded
+    return threadpool_limits(1)
+
+
+def run_locally(
+    units: Sequence[Unit], datasets: Mapping[str, Dataset], workers: int
+) -> Generator[list[FitRecord], None, None]:
+    if workers == 1:
+        with single_threaded():
+            for unit in units:
+                yield run_unit(unit, datasets)
+        return
+    queue = deque(units)
+    while queue:
+        suspects = yield from _until_crash(queue, datasets, min(workers, len(queue)))
+        for unit in suspects:
+            yield from _alone(unit, datasets)
+
+
+def _alone(unit: Unit, datasets: Mapping[str, Dataset]) -> Iterator[list[FitRecord]]:
+    """Rerun a unit that was under way in a crash. If it is the cause, narrow that down to its fits."""
+    for _ in range(MOST_CRASHES):
+        if not (yield from _until_crash(deque([unit]), datasets, 1)):
+            return
+    if len(unit.jobs) == 1:
+        yield [FitRecord.failure(unit.jobs[0].fit_id, CRASH_NOTE)]
+        return
+    for jobs in (unit.jobs[: len(unit.jobs) // 2], unit.jobs[len(unit.jobs) // 2 :]):
+        yield from _alone(replace(unit, jobs=jobs), datasets)
+
+
+def _until_crash(
+    queue: deque[Unit], datasets: Mapping[str, Dataset], workers: int
+) -> Generator[list[FitRecord], None, list[Unit]]:
+    """Work through the queue. If a process dies, return the units that were under way."""
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(datasets, os.getpid()), env=ONE_THREAD)
+    # loky warns when it renews a worker that has grown, as one does on meeting a large kernel.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+    running: dict[Future[Any], Unit] = {}
+    try:
+        while queue or running:
+            while queue and len(running) < 2 * workers:
+                with _interrupts_deferred():
+                    future = pool.submit(_work, queue[0])
+                running[future] = queue.popleft()
+            for future in sorted(wait(running, return_when=FIRST_COMPLETED).done, key=lambda f: bool(f.exception())):
+                yield future.result()
+                del running[future]
+    except (BrokenExecutor, BrokenPipeError):
+        return list(running.values()) or [queue.popleft()]
+    finally:
+        pool.shutdown(kill_workers=True)
+    return []
+
+
+@contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """A process started in here inherits the block, so Ctrl-C cannot hit it halfway through its imports."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # starting it would lift the block
+    previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
+
+
+def _start_worker(datasets: Mapping[str, Dataset], parent: int) -> None:
+    global _datasets
+    _datasets = datasets
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+
+
+def _exit_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+def _work(unit: Unit) -> list[FitRecord]:
+    return run_unit(unit, _datasets)

@@ -1,0 +1,40 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+# Tests change folder, so a relative REBALANCE_DATA is pinned first.
+if os.environ.get("REBALANCE_DATA"):
+    os.environ["REBALANCE_DATA"] = str(Path(os.environ["REBALANCE_DATA"]).resolve())
+
+
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, cache, monkeypatch):
+    """No test touches the user's folders or the network: downloads go to a closed loopback port."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("REBALANCE_CACHE", str(cache))
+    monkeypatch.setenv("REBALANCE_IMPORTS", str(tmp_path / "imports"))
+    monkeypatch.setenv("REBALANCE_MIRROR", "http://127.0.0.1:9")
+
+
+@pytest.fixture
+def real_data():
+    if not os.environ.get("REBALANCE_DATA"):
+        pytest.skip("needs third-party data: set REBALANCE_DATA")
+    return Path(os.environ["REBALANCE_DATA"])
+
+
+@pytest.fixture
+def samples(real_data):
+    if not (real_data / "samples").is_dir():
+        pytest.skip("needs third-party files in REBALANCE_DATA/samples")
+    return real_data / "samples"

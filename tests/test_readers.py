@@ -15,7 +15,8 @@ MATRIX = [[1.5, 0, 1], [2000.25, 1, 0], [-3, 0, 1], [0.5, 1, 0], [4, 0, 1], [6, 
 POSITIVE = [False, True, False, False, True, False]
 BODY = CLEAN.split("\n", 1)[1]
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
-ARFF = "% note\n@RELATION r\n@attribute 'the size' NUMERIC\n@attribute colour {red, 'blue'}\n@attribute y {no,yes}\n@data\n"
+ARFF = "% note\n@RELATION r\n@attribute 'the size' NUMERIC\n@attribute colour {red, 'blue'}\n"
+ARFF += "@attribute y {no,yes}\n@data\n"
 SAME_TABLE = {
     "clean.csv": CLEAN,
     "headerless.csv": BODY,

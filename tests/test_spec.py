@@ -37,7 +37,8 @@ def test_windows_line_ends_and_a_byte_order_mark_change_nothing():
 
 def test_grids_unite_and_ignored_axes_collapse():
     found = settings(
-        "dataset: s3\nC: [1, 10, 1e1]\nbalancing: [cost, smote]\ngrids:\n- machine: [nusvc, bsvc]\n- {machine: bsvc, C: [10, 99]}"
+        "dataset: s3\nC: [1, 10, 1e1]\nbalancing: [cost, smote]\n"
+        "grids:\n- machine: [nusvc, bsvc]\n- {machine: bsvc, C: [10, 99]}"
     )
     assert [s.method.machine for s in found] == ["nusvc"] + ["bsvc"] * 6
     assert (found[0].method.C, found[0].method.nu, found[1].method.kernel.gamma) == (None, "auto", "auto")

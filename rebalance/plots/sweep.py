@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,10 @@ from rebalance.metrics import METRICS
 from rebalance.plots import style
 from rebalance.plots.layout import FigurePlan, PanelPlan
 from rebalance.results.columns import Cells
-from rebalance.results.naming import group_by, key_of, label, number, one_class_end, value_of
+from rebalance.results.naming import COMPOSITES, group_by, key_of, label, number, one_class_end, value_of
 
+CHARACTERS_PER_INCH = 15.5
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 RATIO_TITLES = {
     "proportion": "share of negatives : share of positives",
     "mixture": "negatives per positive",
@@ -35,7 +38,11 @@ def draw(plan: FigurePlan, simulated: Collection[str]) -> Figure:
     columns = len(plan.panels) if section.zoom else min(plan.columns, len(plan.panels))
     rows = [row for panel in plan.panels for row in panel.rows]
     figure, axes = style.new_figure(
-        math.ceil(len(views) / columns), columns, _title(plan, rows, simulated), sharey=True
+        math.ceil(len(views) / columns),
+        columns,
+        _title(plan, rows, simulated),
+        height=3.8 if plan.x in COMPOSITES else 2.7,
+        sharey=True,
     )
     styles = {key_of(group[0], plan.lines): i for i, group in enumerate(group_by(rows, plan.lines))}
     handles: dict[str, Any] = {}
@@ -119,9 +126,13 @@ def _x_axis(ax: Axes, rows: Sequence[Cells], x: str) -> tuple[dict[str, float], 
         _numeric_ticks(ax, firsts, numbers, x, mode)
         return dict(zip((value_of(row, x) for row in firsts), numbers.tolist(), strict=True)), True
     names = [style.shortened(value_of(row, x), 28) + _end_name(row, x) for row in firsts]
-    crowded = max(len(name.split("\n")[0]) for name in names) * len(names) > 11 * ax.bbox.width / ax.figure.dpi
-    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-    ax.set_xticks(range(len(names)), [" ".join(name.split("\n")) if crowded else name for name in names], **slant)
+    widths = [len(name.split("\n")[0]) for name in names]
+    room = CHARACTERS_PER_INCH * ax.bbox.width / ax.figure.dpi / len(names)
+    if any((left + right) / 2 + 1 > room for left, right in pairwise(widths)):
+        one_line = [name.replace("\n", ": ", 1).replace("\n", " ") for name in names]
+        ax.set_xticks(range(len(names)), one_line, rotation=40, ha="right", rotation_mode="anchor")
+    else:
+        ax.set_xticks(range(len(names)), names)
     ax.set_xlim(-0.5, len(names) - 0.5)
     return {value_of(row, x): float(i) for i, row in enumerate(firsts)}, mode in RATIO_TITLES
 
@@ -147,5 +158,13 @@ def _numeric_ticks(ax: Axes, firsts: Sequence[Cells], numbers: np.ndarray, x: st
     for index in sorted(range(len(numbers)), key=lambda i: (spaced.min() < spaced[i] < spaced.max(), spaced[i])):
         if all(abs(spaced[index] - other) >= np.ptp(spaced) / 9 for other in kept):
             kept.append(spaced[index])
-            ticks[numbers[index]] = f"{numbers[index]:g}{_end_name(firsts[index], x)}"
+            ticks[numbers[index]] = _tick(numbers[index], np.ptp(spaced) > 10 and logarithmic) + _end_name(
+                firsts[index], x
+            )
     ax.set_xticks(list(ticks), list(ticks.values()))
+
+
+def _tick(value: float, as_power: bool) -> str:
+    if as_power and math.log10(value).is_integer():
+        return "10" + str(round(math.log10(value))).translate(SUPERSCRIPTS)
+    return f"{value:g}"

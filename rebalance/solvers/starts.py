@@ -12,9 +12,10 @@ DUAL_TOLERANCE, PRIMAL_TOLERANCE = 0.03, 0.1
 SMALLEST_RIDGE = 1e-3  # of the mean squared norm; below it SMO is slower than the finish it should help
 
 
-def is_tall(rows: ExplicitRows) -> bool:
+def _suits_primal(rows: ExplicitRows, power: int) -> bool:
     """Few columns under many rows: dual coordinate descent crawls there, and Newton steps are cheap."""
-    return rows.dimension <= 200 and rows.z.shape[0] > 2 * rows.dimension
+    tallness = rows.z.shape[0] / rows.dimension
+    return tallness > 2 if rows.dimension <= 200 else tallness > 10 and power == 2
 
 
 def from_liblinear(rows: ExplicitRows, positive: Mask, costs: Floats, power: int) -> Point:
@@ -24,7 +25,7 @@ def from_liblinear(rows: ExplicitRows, positive: Mask, costs: Floats, power: int
     weight comes back as s_i beta_i. With s_i^2 = 1 / C_i and no cap, the hinge dual is exactly the squared
     hinge's; that also avoids liblinear's silent switch from its squared-hinge dual to a slow primal solver.
     """
-    if is_tall(rows):
+    if _suits_primal(rows, power):
         w = liblinear.train(rows.z, positive, costs, liblinear.PRIMAL_SQUARED_HINGE, PRIMAL_TOLERANCE)
         return Point(w, np.zeros_like(costs))
     heights = 1 / np.sqrt(costs) if power == 2 else np.full_like(costs, 1e-9)

@@ -7,6 +7,8 @@ from rebalance.arrays import Floats, Mask, canonical_csr, share_of
 from rebalance.errors import RebalanceError
 from rebalance.seeds import generator
 
+MOST_DIRECTIONS = 100
+
 Generated = tuple[sparse.csr_matrix, Mask]
 
 
@@ -42,7 +44,11 @@ def hidden_half_space(
     """S2: positives are drawn from the rows with x.v > b, for a random v and about `region_share` of rows."""
     random = generator(seed, "half space")
     informative = random.random((rows, informative_columns)) < informative_density
-    region = top_scoring(informative @ random.normal(size=informative_columns), region_share)
+    # Most rows score 0, so a v with few positive entries has no threshold near the share. Draw v again then.
+    for _ in range(MOST_DIRECTIONS):
+        region = top_scoring(informative @ random.normal(size=informative_columns), region_share)
+        if abs(region.mean() - region_share) <= 0.1 * region_share:
+            break
     n_positive = share_of(rows, positive_share)
     if region.sum() < n_positive:
         raise RebalanceError(

@@ -158,9 +158,7 @@ def main() -> None:
     commands = ([*REBALANCE, "--help"], [sys.executable, "-c", "import click"])
     ours, click = (min(measure(command).seconds for _ in range(7)) for command in commands)
     print(f"`rebalance --help` takes {ours / click:.1f}x as long as importing click.\n")
-    print(
-        "| Workload | Fits | rebalance | Peer's tolerance | Peer | Ratio | Peer's worst AROC error | Peer's worst objective error |"
-    )
+    print("| Workload | Fits | rebalance | Peer's tolerance | Peer | Ratio | AROC error | Objective error |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
     for name in arguments.workloads or WORKLOADS:
         with tempfile.TemporaryDirectory() as scratch:

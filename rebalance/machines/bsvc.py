@@ -1,6 +1,6 @@
 """`bsvc`, the usual two-class SVM: minimise |w|^2 / 2 + sum_i C_i max(0, 1 - y_i (w.phi(x_i) + b))."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -78,8 +78,17 @@ def out_of_fold_scores(
             continue  # a share that rounds to no row in this fold; its rows keep the score 0
         problem = tuning.KernelInput(sample.source, sample.rows, kernels[0].name, data.x[held])
         for kernel in kernels:
-            rows = problem.rows(kernel)
-            solutions = [_train(rows, sample, C, tuning.SEARCH_TOLERANCE) for C in costs]
-            for C, held_scores in zip(costs, problem.probe_scores(kernel, solutions), strict=True):
+            solutions = list(_along_costs(problem.rows(kernel), sample, sorted(costs)))
+            for C, held_scores in zip(sorted(costs), problem.probe_scores(kernel, solutions), strict=True):
                 scores[kernel, C][held] = held_scores
     return scores
+
+
+def _along_costs(rows: libsvm.Rows, sample: Sample, rising: Sequence[float]) -> Iterator[tuple[Floats, float]]:
+    """A solution per C. Once no coefficient is at its cap, larger C have the same one."""
+    caps, settled = sample.costs(1 - 1e-9, sample.positive), False
+    for C in rising:
+        if not settled:
+            solution = _train(rows, sample, C, tuning.SEARCH_TOLERANCE)
+            settled = bool((np.abs(solution[0]) < C * caps).all())
+        yield solution

@@ -16,12 +16,13 @@ from rebalance.machines.kernels import gram, with_numeric_gamma
 from rebalance.machines.models import Fit, KernelModel, LinearModel, Model, joined
 from rebalance.settings import Kernel, Method
 from rebalance.solvers import starts
-from rebalance.solvers.finish import CERTIFIED_GAP, Solution, finish, resolution
+from rebalance.solvers.finish import CERTIFIED_GAP, Solution, certify, finish, resolution
 from rebalance.solvers.newton import Point
 from rebalance.solvers.rows import ExplicitRows, GramRows, SignedRows
 from rebalance.training import TrainingSet
 
 DEFAULT_C = 100.0
+REUSABLE_GAP = 1e-8  # a warm start that ends above this is solved again from the backend's
 
 
 def fit_homogeneous(data: TrainingSet, method: Method, power: int) -> Fit:
@@ -80,16 +81,21 @@ class _Problem(ABC):
         if earlier and np.array_equal(costs, earlier_costs):
             return earlier
         solution = None
-        if earlier and self._is_near(costs / earlier_costs, earlier):
-            solution = finish(self.rows, costs, power, earlier)
-        if solution is None or not solution.gap <= CERTIFIED_GAP:
+        if earlier and power == 1 and (2 * earlier.beta < np.minimum(costs, earlier_costs)).all():
+            solution = certify(self.rows, costs, power, earlier)  # no cap binds, so C plays no part
+        elif near := self._near_solution(costs):
+            solution = finish(self.rows, costs, power, near)
+        if solution is None or not solution.gap <= REUSABLE_GAP:
             solution = finish(self.rows, costs, power, self._cold_start(costs, power))
         self._latest[power] = costs, solution
         return solution
 
-    def _is_near(self, cost_change: Floats, earlier: Solution) -> bool:
-        """A nearly hard margin hardly moves as C grows; otherwise the backend's start is better."""
-        return bool(cost_change.min() >= 1 and self.rows.margins(earlier.w).min() > 0.95)
+    def _near_solution(self, costs: Floats) -> Solution | None:
+        """A nearly hard margin hardly moves between large costs. Otherwise the backend's start is better."""
+        for _, solution in (self._latest[power] for power in sorted(self._latest, reverse=True)):
+            if (solution.beta < 0.2 * costs).all() and self.rows.margins(solution.w).min() > 0.8:
+                return solution
+        return None
 
     @abstractmethod
     def _cold_start(self, costs: Floats, power: int) -> Point: ...

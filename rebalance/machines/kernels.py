@@ -30,7 +30,8 @@ def pairwise(name: str, a: Matrix, b: Matrix) -> Floats:
 def from_pairwise(kernel: Kernel, values: Floats) -> Floats:
     if kernel.name == "rbf":
         exponents = values * -float(kernel.gamma or 0)
-        return np.exp(exponents, out=exponents)
+        # Smaller values change no sum, and as denormal numbers they would slow libsvm severalfold.
+        return np.exp(np.maximum(exponents, -80, out=exponents), out=exponents)
     return values ** (kernel.degree or 1)
 
 

@@ -37,7 +37,9 @@ def best_candidate(quality: Mapping[Candidate, float], kernels: Sequence[Kernel]
 
 
 def bcr_at_zero(scores: Floats, positive: Mask) -> float:
-    return float(np.mean(scores[positive] > 0) + np.mean(scores[~positive] <= 0)) / 2
+    called, n_pos = scores > 0, np.count_nonzero(positive)
+    hits = np.count_nonzero(called & positive)
+    return float(hits / n_pos + 1 - (np.count_nonzero(called) - hits) / (len(scores) - n_pos)) / 2
 
 
 class KernelInput:
@@ -73,4 +75,4 @@ def _pairwise_among(data: TrainingSet, rows: Indices, name: str) -> Floats:
     if len(data.positive) > MOST_PRECOMPUTED_ROWS:
         x = data.x[rows]
         return pairwise(name, x, x)
-    return data.shared("pairwise", lambda: pairwise(name, data.x, data.x), name)[np.ix_(rows, rows)]
+    return data.shared("pairwise", lambda: pairwise(name, data.x, data.x), name)[rows].take(rows, axis=1)

@@ -1,8 +1,9 @@
 """The libsvm adapter: C-SVC and the nu one-class machine, as plain coefficient arrays."""
 
 import ctypes
-from functools import cache
+from functools import cache, lru_cache
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,12 @@ CACHE_MEGABYTES = 400
 @cache
 def load() -> ModuleType:
     return import_without_numba("libsvm.svm")
+
+
+@lru_cache(maxsize=256)
+def _parameter(options: str) -> Any:
+    """Parsing the options takes as long as a small fit, and a search repeats the same few."""
+    return load().svm_parameter(options)
 
 
 class Rows:
@@ -67,7 +74,7 @@ class Rows:
         problem.l = len(labels)
         problem.y = labels.ctypes.data_as(ctypes.POINTER(ctypes.c_double))
         problem.x = self._pointers.ctypes.data_as(ctypes.POINTER(ctypes.POINTER(binding.svm_node)))
-        parameter = binding.svm_parameter(f"{self._options} {options}")
+        parameter = _parameter(f"{self._options} {options}")
         model = binding.toPyModel(binding.libsvm.svm_train(problem, parameter))
         coefficients = np.zeros(len(labels))
         support = np.array(model.sv_indices[: model.l], np.intp) - 1

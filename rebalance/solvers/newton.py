@@ -64,13 +64,14 @@ class Piecewise:
         w, beta = start.w, start.beta
         margins = self.rows.margins(w)
         solved_partition, last_move, idle_steps = None, np.inf, 0
+        idle = False
         for steps in range(MOST_STEPS):
             unclipped = self.anchor + self.sigma * (1 - margins)
             capped = unclipped >= self.cap
             free = (unclipped > 0) & ~capped
             partition = free + 2 * capped
             refining = solved_partition is not None and np.array_equal(partition, solved_partition)
-            if refining and not polish:
+            if refining and (idle or not polish):
                 break
             dw, beta = self._step(Point(w, beta), margins, free, capped)
             change = self.rows.margins(dw)
@@ -86,7 +87,8 @@ class Piecewise:
                 beta, solved_partition = self.anchor + self.sigma * (1 - margins), None
             beta = np.clip(beta, 0, self.cap)
             # Rows exactly on the margin change sides by round-off for ever, so count idle steps too.
-            idle_steps += move * length <= floor
+            idle = move * length <= floor
+            idle_steps += idle
             if idle_steps == 2 or (refining and (move <= floor or move > last_move / 2)):
                 break
             last_move = move if refining else np.inf

@@ -9,8 +9,8 @@ from typing import Protocol
 import numpy as np
 from scipy import sparse
 
-from rebalance.arrays import Floats, Indices, Matrix, inner_products, squared_norms
-from rebalance.solvers.systems import ColumnSystem, RowSystem, conjugate_gradients
+from rebalance.arrays import Floats, Indices, Matrix, squared_norms
+from rebalance.solvers.systems import ColumnSystem, GramCache, RowSystem, conjugate_gradients
 
 EPSILON = float(np.finfo(float).eps)
 ALWAYS_FACTORISE = 1000  # unknowns up to which a Cholesky factor beats conjugate gradients
@@ -46,9 +46,10 @@ class ExplicitRows:
         self.squared_norms = squared_norms(z)
         self.dimension = z.shape[1]
         self._transposed = z.T
-        self._by_rows = RowSystem(lambda left, right: _gram(z, left, right))
+        self._by_rows = RowSystem(GramCache(z, NEVER_FACTORISE))
         self._by_columns = ColumnSystem(z)
         self._cg_is_slow = False
+        self._free = np.empty(0, np.intp)
 
     @cached_property
     def _long_rows(self) -> Matrix:
@@ -69,8 +70,10 @@ class ExplicitRows:
     def solve(self, free: Indices, sigma: Floats, drift: Floats, slack: Floats) -> tuple[Floats, Floats]:
         if len(free) == 0:
             return drift, slack
-        z, weights = self.z[free], sigma[free]
-        zt = z.T
+        if not np.array_equal(free, self._free):
+            self._free, self._z_free = free, self.z[free]
+            self._z_free_transposed = self._z_free.T
+        z, zt, weights = self._z_free, self._z_free_transposed, sigma[free]
         # Narrow dense data stays in column space, where Cholesky is blind to uneven column scales.
         if len(free) <= self.dimension and (sparse.issparse(z) or self.dimension > 200):
             right = slack - z @ drift
@@ -102,11 +105,6 @@ class ExplicitRows:
         return solution if converged or must else None
 
 
-def _gram(z: Matrix, left: Indices, right: Indices) -> Floats:
-    rows = z[left]
-    return inner_products(rows, rows if right is left else z[right])
-
-
 class GramRows:
     """Rows known through G = Z Z^T; w is held as its coefficients on the rows."""
 
@@ -114,7 +112,7 @@ class GramRows:
         self.gram = gram
         self.squared_norms = gram.diagonal()
         self.dimension = len(gram)
-        self._by_rows = RowSystem(lambda left, right: gram[np.ix_(left, right)])
+        self._by_rows = RowSystem(lambda left, right: gram[left].take(right, axis=1))
 
     def margins(self, w: Floats) -> Floats:
         return self.gram @ w

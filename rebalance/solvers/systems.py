@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.linalg import blas, lapack
 from scipy.sparse.linalg import LinearOperator, cg
 
-from rebalance.arrays import Floats, Indices, Matrix, dense
+from rebalance.arrays import Floats, Indices, Matrix, dense, inner_products
 
 
 def cholesky(build: Callable[[], Floats]) -> Floats:
@@ -31,6 +31,43 @@ def _forward(factor: Floats, right: Floats) -> Floats:
 
 def _backward(factor: Floats, right: Floats) -> Floats:
     return blas.dtrsv(factor, right, lower=True, trans=1)
+
+
+class GramCache:
+    """Inner products among the rows that have been free so far. Later pivots, and later C, mostly reuse them."""
+
+    def __init__(self, z: Matrix, capacity: int) -> None:
+        self._z, self._capacity = z, capacity
+        self._forget()
+
+    def _forget(self) -> None:
+        self._slot = np.full(self._z.shape[0], -1)
+        self._rows = np.empty(0, np.intp)
+        self._products = np.empty((0, 0))
+
+    def __call__(self, left: Indices, right: Indices) -> Floats:
+        wanted = np.union1d(left, right)
+        new = wanted[self._slot[wanted] < 0]
+        # Starting afresh keeps the cache near the size of the systems that it serves.
+        if len(new) and len(self._rows) + len(new) > min(self._capacity, 2 * len(wanted) + 200):
+            self._forget()
+            new = wanted
+        if len(new):
+            self._extend(new)
+        return self._products[self._slot[left]].take(self._slot[right], axis=1)
+
+    def _extend(self, new: Indices) -> None:
+        old, size = len(self._rows), len(self._rows) + len(new)
+        self._rows = np.append(self._rows, new)
+        self._slot[new] = np.arange(old, size)
+        if size > len(self._products):
+            earlier, room = self._products[:old, :old], size + size // 8
+            self._products = np.empty((room, room))
+            self._products[:old, :old] = earlier
+        rows = self._z[new]
+        block = inner_products(rows, self._z[self._rows] if old else rows)
+        self._products[old:size, :size] = block
+        self._products[:old, old:size] = block[:, :old].T
 
 
 class RowSystem:

@@ -2,8 +2,6 @@
 
 import os
 import signal
-import threading
-import time
 import warnings
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
@@ -17,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from rebalance.data.dataset import Dataset
 from rebalance.results.record import FitRecord
 from rebalance.solvers import libsvm
+from rebalance.study import bootstrap
 from rebalance.study.worker import Unit, run_unit
 
 ONE_THREAD = dict.fromkeys(
@@ -24,8 +23,6 @@ ONE_THREAD = dict.fromkeys(
 )
 CRASH_NOTE = "the worker process died on this fit, perhaps for lack of memory"
 MOST_CRASHES = 2  # of one fit running alone
-
-_datasets: Mapping[str, Dataset] = {}
 
 
 def single_threaded() -> threadpool_limits:
@@ -67,7 +64,9 @@ def _until_crash(
     """Work through the queue. If a process dies, return the units that were under way."""
     from joblib.externals.loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(datasets, os.getpid()), env=ONE_THREAD)
+    pool = ProcessPoolExecutor(
+        workers, initializer=bootstrap.start, initargs=(bootstrap.pack(datasets), os.getpid()), env=ONE_THREAD
+    )
     # loky warns when it renews a worker that has grown, as one does on meeting a large kernel.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     running: dict[Future[Any], Unit] = {}
@@ -75,7 +74,7 @@ def _until_crash(
         while queue or running:
             while queue and len(running) < 2 * workers:
                 with _interrupts_deferred():
-                    future = pool.submit(_work, queue[0])
+                    future = pool.submit(bootstrap.work, queue[0])
                 running[future] = queue.popleft()
             for future in sorted(wait(running, return_when=FIRST_COMPLETED).done, key=lambda f: bool(f.exception())):
                 yield future.result()
@@ -101,20 +100,3 @@ def _interrupts_deferred() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, previous)
-
-
-def _start_worker(datasets: Mapping[str, Dataset], parent: int) -> None:
-    global _datasets
-    _datasets = datasets
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-
-
-def _exit_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    os._exit(1)
-
-
-def _work(unit: Unit) -> list[FitRecord]:
-    return run_unit(unit, _datasets)

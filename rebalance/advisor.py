@@ -51,13 +51,15 @@ def plan_advice(
     named = [file.name.split(".")[0], reading.get("target"), source.task and source.task.name, "advice"]
     name = re.sub(r"[^\w.+-]+", "_", "-".join(part[:30] for part in named if part)).lstrip("._-")
     is_sparse = user_file.table.matrix is not None and not is_dense_enough(dataset.x)
+    grids = _grids(dataset, units)
     content = {
         "name": name,
+        "description": _description(grids),
         "dataset": {"path": str(file), **reading},
         "scale": "maxabs" if is_sparse else "standard",
         "splits": {"repeats": repeats or (10 if dataset.x.nnz > LARGE_ENTRIES else 20), "train": 0.7, "seed": seed},
         "nested": metric,
-        "grids": _grids(dataset, units),
+        "grids": grids,
         "plot": {"where": {"machine": "hsvm2"}, "metric": {"f1": "ap", "bcr": "aroc"}.get(metric, metric)},
     }
     # Paths in the saved spec are relative to it. Both spellings lead the loader to the file it has read.
@@ -82,6 +84,7 @@ def _grids(dataset: Dataset, units: int) -> list[dict[str, Any]]:
     available = (~dataset.positive).sum() / dataset.positive.sum()
     fixed = ["cost", "smote"] if entries <= MOST_ENTRIES_FOR_SMOTE else ["cost"]
     balancing = [
+        {"mode": "none"},
         {"mode": "mixture", "ratios": [*(ratio for ratio in MIXTURES if ratio < available), "all"]},
         {"mode": "proportion", "ratios": ["1:0.3", "1:0"]},
         {"mode": fixed},
@@ -95,6 +98,12 @@ def _grids(dataset: Dataset, units: int) -> list[dict[str, Any]]:
             block | {"kernel": {"name": "rbf", "gamma": "scale"}, "C": list(KERNEL_C)} for block in kernel_machines
         ]
     return grids
+
+
+def _description(grids: list[dict[str, Any]]) -> str:
+    machines = [grid["machine"] for grid in grids]
+    left_out = " Kernel machines are left out because of the data's size." * (len(machines) == 1)
+    return f"Re-balancing against none, for {', '.join(machines)}.{left_out}"
 
 
 def require_unedited(path: Path) -> None:

@@ -119,6 +119,7 @@ def advise(
         show(json.dumps(verdict | {"spec": str(spec), "report": str(page)}, indent=1))
     else:
         _show_findings(findings)
+        show(f"Tried:  {plan.loaded.spec.description}")
         show(f"Report: {page}\nSpec:   {spec}\nTo train the recommended setting: rebalance fit {folder}")
     sys.exit(int(bool(outcome.trouble)))
 

@@ -1,12 +1,11 @@
 """Choosing a setting and training it for use."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from rebalance.arrays import Floats
 from rebalance.data.dataset import Dataset, Field
 from rebalance.data.loading import Loader
 from rebalance.data.user_file import Layout
@@ -28,7 +27,7 @@ from rebalance.settings import Method
 from rebalance.splits import fewest_units
 from rebalance.study import feasibility
 from rebalance.study.describe import describe
-from rebalance.study.fold import Fold
+from rebalance.study.fold import Fold, HeldOut
 from rebalance.study.local import single_threaded
 from rebalance.study.plan import Plan
 
@@ -94,8 +93,9 @@ def train(plan: Plan, position: int, loader: Loader, metric: str) -> Trained:
 
     whole = Fold(dataset, rows, rows[:0], setting.features, derive_seed(setting.splitting.seed, "all rows"))
     with single_threaded():
-        scores = _out_of_fold_scores(whole, setting.method)
+        parts = list(_held_out(whole, setting.method))
         fit = fit_method(whole.training, setting.method)
+        scores = whole.out_of_fold_scores(fit, parts)
     ranking = Ranking(scores, positive)
     cells = plan.cells[position]
     model = TrainedModel(
@@ -115,12 +115,10 @@ def train(plan: Plan, position: int, loader: Loader, metric: str) -> Trained:
     return Trained(model, fit, ranking)
 
 
-def _out_of_fold_scores(whole: Fold, method: Method) -> Floats:
-    scores = np.empty(len(whole.train))
+def _held_out(whole: Fold, method: Method) -> Iterator[HeldOut]:
     for fold in whole.inner(CALIBRATION_FOLDS):
-        scores[fold.test] = fold.test_scores(fit_method(fold.training, method))
+        yield fold.hold_out(fit_method(fold.training, method))
         fold.release()
-    return scores
 
 
 def _built_in_layout(dataset: Dataset) -> Layout:

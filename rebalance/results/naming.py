@@ -73,6 +73,8 @@ def label(row: Cells, axes: Iterable[str], simulated: Iterable[str] = ()) -> str
             value += f" ({one_class_end(row)})"
         elif axis in ("balancing", "mode") and value == "none" and is_unbalanced(row):
             value = "no re-balancing"
+        elif axis == "balancing" and is_unbalanced(row):
+            value += " (no re-balancing)"
         elif axis == "imbalance" and value:
             value = f"1:{value}"
         if value:

@@ -1,8 +1,10 @@
 """Preparing training rows, and scoring held-out rows with models that never saw them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+
+import numpy as np
 
 from rebalance.arrays import Floats, Indices, Mask, Matrix, distinct_rows
 from rebalance.data.dataset import Dataset
@@ -12,6 +14,16 @@ from rebalance.seeds import derive_seed
 from rebalance.settings import Features
 from rebalance.splits import folds
 from rebalance.training import TrainingSet
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """An inner fold's scores of the rows that it left out."""
+
+    rows: Indices
+    scores: Floats
+    train_mean: float  # of the same model's scores on the fold's training rows
+    train_spread: float
 
 
 @dataclass(frozen=True)
@@ -55,6 +67,24 @@ class Fold:
         rows, position = self._distinct_test
         return fit.scores(rows)[position]
 
+    def hold_out(self, fit: Fit) -> HeldOut:
+        on_train = fit.model.scores(self.training.x)
+        return HeldOut(self.test, self.test_scores(fit), float(on_train.mean()), _spread(on_train))
+
+    def out_of_fold_scores(self, fit: Fit, parts: Sequence[HeldOut]) -> Floats:
+        """The inner folds' scores of all training rows, moved onto the scale of `fit`.
+
+        At a small C, scores grow with the number of rows, so a threshold would not carry over from the folds.
+        Each fold's scores get the shift and stretch that match `fit` on that fold's own training rows.
+        """
+        final, pooled = fit.model.scores(self.training.x), np.empty(len(self.train))
+        for part in parts:
+            held = np.searchsorted(self.train, part.rows)
+            others = np.delete(final, held)
+            stretch = _spread(others) / part.train_spread if part.train_spread else 0.0
+            pooled[held] = others.mean() + stretch * (part.scores - part.train_mean)
+        return pooled
+
     def release(self) -> None:
         if "training" in self.__dict__:
             self.training.release()
@@ -65,3 +95,7 @@ class Fold:
         pairs = folds(self.dataset.positive[self.train], self._train_groups, count, seed)
         for index, (train, held) in enumerate(pairs):
             yield Fold(self.dataset, self.train[train], self.train[held], self.features, derive_seed(seed, index))
+
+
+def _spread(scores: Floats) -> float:
+    return float(np.abs(scores - np.median(scores)).mean())

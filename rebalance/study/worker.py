@@ -5,16 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rebalance.arrays import Floats, Mask
 from rebalance.data.dataset import Dataset
 from rebalance.machines import fit_method
-from rebalance.machines.models import joined
+from rebalance.machines.models import Fit, joined
 from rebalance.metrics import THRESHOLD_METRICS, Ranking
 from rebalance.results.record import FitRecord, Values
 from rebalance.settings import Features, Method, Splitting
 from rebalance.splits import make_split, thin
 from rebalance.study.diagnostics import DIAGNOSTICS
-from rebalance.study.fold import Fold
+from rebalance.study.fold import Fold, HeldOut
 from rebalance.training import INNER_FOLDS
 
 
@@ -40,7 +39,7 @@ class Unit:
 class _InnerScores:
     """One setting's held-out scores, fold by fold."""
 
-    folds: list[tuple[Floats, Mask]] = field(default_factory=list)
+    folds: list[HeldOut] = field(default_factory=list)
     uncertified: bool = False
     error: Exception | None = None
 
@@ -68,7 +67,7 @@ def _cross_validate(fold: Fold, jobs: tuple[Job, ...]) -> dict[Job, _InnerScores
         for job, result in results.items():
             try:
                 fit = fit_method(inner.training, job.method)
-                result.folds.append((inner.test_scores(fit), inner.test_positive))
+                result.folds.append(inner.hold_out(fit))
                 result.uncertified |= fit.status == "uncertified"
             except Exception as error:
                 result.error = error
@@ -83,23 +82,24 @@ def _evaluate(fold: Fold, job: Job, sizes: Values, inner: _InnerScores | None) -
     values = sizes | {name: getattr(fit, name) for name in kept}
     values |= {"aroc": ranking.aroc(), "ap": ranking.ap(), "bcr": ranking.bcr()}
     if inner is not None:
-        values |= _nested_values(inner, ranking)
+        values |= _nested_values(fold, fit, inner, ranking)
         if inner.uncertified:
             values |= {"status": "uncertified", "note": joined(fit.note, "an inner fit is uncertified")}
     curves = np.array([ranking.roc_curve(), ranking.precision_curve()])
     return FitRecord(job.fit_id, values, curves, {name: DIAGNOSTICS[name](fold, fit) for name in job.diagnostics})
 
 
-def _nested_values(inner: _InnerScores, test: Ranking) -> Values:
+def _nested_values(fold: Fold, fit: Fit, inner: _InnerScores, test: Ranking) -> Values:
     """What the training rows alone say of this setting, and the test result at the threshold they choose."""
     if inner.error:
         raise inner.error
-    by_fold = [Ranking(scores, positive) for scores, positive in inner.folds if 0 < positive.mean() < 1]
+    labelled = ((part.scores, fold.dataset.positive[part.rows]) for part in inner.folds)
+    by_fold = [Ranking(scores, positive) for scores, positive in labelled if 0 < positive.mean() < 1]
     values: Values = {
         "inner_aroc": float(np.mean([ranking.aroc() for ranking in by_fold])),
         "inner_ap": float(np.mean([ranking.ap() for ranking in by_fold])),
     }
-    pooled = Ranking(*map(np.concatenate, zip(*inner.folds, strict=True)))
+    pooled = Ranking(fold.out_of_fold_scores(fit, inner.folds), fold.training.positive)
     for metric in THRESHOLD_METRICS:
         threshold = pooled.best_threshold(metric)
         values[f"inner_{metric}"] = pooled.at_threshold(metric, threshold)

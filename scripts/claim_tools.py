@@ -1,0 +1,73 @@
+"""What the two papers' claim lists share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rebalance.report.statistics import PairedTest, corrected_t_test
+from rebalance.results.columns import Cells
+from rebalance.results.folder import StudyFolder
+from rebalance.results.naming import matches
+
+
+@dataclass(frozen=True)
+class Claim:
+    source: str
+    statement: str  # with the rule that decides it, where the paper's words leave room
+    figure: str
+    holds: bool
+    likely_reason: str = ""  # shown if it does not hold
+    on_stand_in: bool = False
+
+    @property
+    def verdict(self) -> str:
+        if self.on_stand_in:
+            return "needs the real AHR data"
+        return "**reproduced**" if self.holds else f"**not reproduced**. {self.likely_reason}".strip()
+
+
+class Study:
+    """Looks up one metric of a shipped study by setting."""
+
+    def __init__(self, results: Path, name: str, metric: str = "aroc") -> None:
+        self.folder, self.metric = StudyFolder(results / name), metric
+
+    def values(self, axis: str) -> list[str]:
+        return list(dict.fromkeys(row[axis] for row in self.folder.summary if row[axis]))
+
+    def column(self, name: str, **where: object) -> np.ndarray:
+        return np.array([float(row[name]) for row in _matching(self.folder.summary, where)])
+
+    def means(self, **where: object) -> np.ndarray:
+        """The mean of every matching setting, in the spec's order."""
+        return self.column(f"{self.metric}_mean", **where)
+
+    def splits(self, **where: object) -> np.ndarray:
+        return np.array([float(row[self.metric]) for row in _matching(self.folder.runs, where)])
+
+    def test(self, differences: np.ndarray) -> PairedTest | None:
+        run = self.folder.runs[0]
+        independent = self.folder.manifest.datasets[0].independent_splits
+        return corrected_t_test(differences, 0 if independent else int(run["n_test"]) / int(run["n_train"]))
+
+
+def _matching(rows: Iterable[Cells], where: dict[str, object]) -> list[Cells]:
+    found = [row for row in rows if all(matches(row, axis, str(value)) for axis, value in where.items())]
+    if not found:
+        raise LookupError(f"no setting has {where}")
+    return found
+
+
+def span(values: Iterable[float], form: str = ".2f") -> str:
+    ends = (format(end(list(values)), form) for end in (min, max))
+    return " to ".join(dict.fromkeys(ends))
+
+
+def each(values: Iterable[float], form: str = ".2f") -> str:
+    return ", ".join(format(value, form) for value in values)
+
+
+def tally(conditions: np.ndarray) -> str:
+    return f"{np.count_nonzero(conditions)} of {np.size(conditions)}"

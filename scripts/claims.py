@@ -1,0 +1,40 @@
+"""Compute the tables of docs/reproduction.md from the shipped studies' results.
+
+python scripts/claims.py RESULTS_FOLDER PAGE
+"""
+
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import claims_ensemble
+import claims_rebalancing
+from claim_tools import Claim
+
+from rebalance.errors import RebalanceError
+from rebalance.files import write_text
+
+
+def claims_table(claims: Iterable[Claim]) -> str:
+    rows = [f"| {claim.source} | {claim.statement} | {claim.figure} | {claim.verdict} |" for claim in claims]
+    return "\n".join(["| Where | Claim | Our figure | Verdict |", "|---|---|---|---|", *rows])
+
+
+def main(results: Path, page: Path) -> None:
+    tables = {
+        "rebalancing": claims_table(claims_rebalancing.claims(results)),
+        "ensemble": claims_table(claims_ensemble.claims(results)),
+        "table1": claims_ensemble.table1(results),
+    }
+    marked = re.compile(r"(<!-- computed: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+    write_text(page, marked.sub(lambda m: f"{m[1]}\n{tables[m[2]]}\n\n{m[3]}", page.read_text("utf-8")))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    try:
+        main(Path(sys.argv[1]), Path(sys.argv[2]))
+    except RebalanceError as error:
+        sys.exit(f"{error} scripts/reproduce.sh runs every study.")

@@ -1,0 +1,50 @@
+"""Show that oversampling before cross-validation gives the 50% row of Li, Chan and Fang's Table 1.
+
+Both orders tune the same `bsvc` on the same splits, over the same grid, and are scored on untouched test rows.
+"""
+
+import numpy as np
+
+from rebalance.balancing import draw
+from rebalance.data.builtin import BUILT_IN
+from rebalance.machines import fit_method
+from rebalance.metrics import Ranking
+from rebalance.settings import AUTO, Balancing, Features, Kernel, Method, Source, Splitting
+from rebalance.splits import make_split, thin
+from rebalance.study.fold import Fold
+from rebalance.training import TrainingSet
+
+IMBALANCES = {"breast": (10, 30, 50), "blood": (5, 10, 20)}
+SPLITTING = Splitting(repeats=10, train=0.5)
+OVERSAMPLE = Balancing("oversample")
+
+
+def both_orders(fold: Fold) -> list[float]:
+    """The test BCR and gamma when copies are made before the folds, then inside them."""
+    sample = draw(fold.training, OVERSAMPLE)
+    copied = TrainingSet(fold.training.x[sample.rows], sample.positive, seed=fold.seed)
+    results = []
+    for data, balancing in ((copied, Balancing()), (fold.training, OVERSAMPLE)):
+        fit = fit_method(data, Method("bsvc", Kernel("rbf", gamma=AUTO), balancing, AUTO))
+        results += [100 * Ranking(fold.test_scores(fit), fold.test_positive).bcr(), fit.gamma_used]
+    return results
+
+
+def main() -> None:
+    print("| Data | Before the folds: BCR | median gamma | Inside the folds: BCR | median gamma |")
+    print("|---|--:|--:|--:|--:|")
+    for name, imbalances in IMBALANCES.items():
+        dataset = BUILT_IN[name].load(Source(name))
+        splits = [make_split(dataset, SPLITTING, index) for index in range(SPLITTING.repeats)]
+        for imbalance in imbalances:
+            folds = (Fold(dataset, thin(s, imbalance), s.test, Features("standard"), s.seed) for s in splits)
+            columns = np.array([both_orders(fold) for fold in folds]).T
+            cells = [
+                f"{bcr.mean():.1f} ± {bcr.std(ddof=1):.1f} | {np.median(gamma):.2g}"
+                for bcr, gamma in columns.reshape(2, 2, -1)
+            ]
+            print(f"| {name} 1:{imbalance} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Run every shipped spec into results/, then rewrite the tables in docs/reproduction.md.
+# Use the project's environment: uv run scripts/reproduce.sh [options for `rebalance run`]
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+
+rebalance run "$root"/configs/*.yaml --out "$root/results" "$@"
+python "$root/scripts/claims.py" "$root/results" "$root/docs/reproduction.md"

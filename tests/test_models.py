@@ -1,0 +1,162 @@
+"""`fit`, `predict`, model files and the scikit-learn estimators."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import blobs, cli, read_rows, write, write_table
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import rebalance
+from rebalance import HomogeneousSVC, HybridEnsembleClassifier
+from rebalance.data.loading import Loader
+from rebalance.deploy.train import train
+from rebalance.spec.load import load_spec
+from rebalance.study.plan import make_plan
+
+SPEC = "dataset: {path: d.csv, ignore: ref, text: note}\nscale: standard\nC: 1\n"
+
+
+@pytest.fixture
+def frame():
+    x, positive = blobs(30, 170, 2)
+    words = np.where(x[:, 0] > 1, "engines failing", "routine visit")
+    table = pd.DataFrame(
+        {"ref": [f"{i:04}" for i in range(200)], "a": x[:, 0], "b": np.where(x[:, 1] < -1, np.nan, x[:, 1])}
+    )
+    table = table.assign(
+        shop=np.resize(["north", "south", "east"], 200), note=words, y=np.where(positive, "bad", "good")
+    )
+    table.to_csv("d.csv", index=False)
+    return table
+
+
+def predictions(*arguments):
+    return read_rows(write("out.csv", cli("predict", "model.rbm", *arguments).stdout))
+
+
+def column(rows, name):
+    return np.array([float(row[name]) for row in rows])
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "balancing: {mode: mixture, ratios: 0}",
+        "machine: hsvm1\nkernel: poly\nbalancing: smote",
+        "machine: bsvc\nfeatures: {select: chi2, fraction: 0.5}",
+        "machine: nusvc",
+        "machine: hkme-qdc\nbalancing: undersample",
+    ],
+)
+def test_fit_then_predict_reproduces_the_in_memory_scores(frame, setting):
+    cli("fit", write("s.yaml", SPEC + setting))
+    loader = Loader()
+    plan = make_plan(load_spec(Path("s.yaml")), loader)
+    trained = train(plan, 0, loader, "bcr")
+    (dataset,) = plan.datasets.values()
+    rows = predictions("d.csv")
+    assert column(rows, "score") == pytest.approx(trained.model.scores(dataset.x), abs=1e-12)
+    assert column(rows, "prediction").tolist() == (column(rows, "score") > trained.model.threshold).tolist()
+    assert [row["ref"] for row in rows] == frame.ref.tolist()
+
+
+def test_a_saved_model_equals_an_independent_pipeline():
+    x, positive = blobs()
+    write_table("d.csv", x, positive)
+    cli("fit", write("s.yaml", "dataset: d.csv\nscale: standard\nC: [2, 4]"), "--setting", "C=4e0")
+    peer = make_pipeline(StandardScaler(), LinearSVC(C=2, tol=1e-12)).fit(x, positive)
+    assert column(predictions("d.csv"), "score") == pytest.approx(peer.decision_function(x), abs=1e-6)
+
+
+def test_predict_matches_columns_by_name_and_survives_new_categories(frame):
+    cli("fit", write("s.yaml", SPEC))
+    expected = column(predictions("d.csv"), "score")
+    frame.iloc[::-1][["note", "shop", "b", "ref", "a"]].assign(extra="x").to_csv(
+        "new.csv", index=False, sep=";", decimal=","
+    )
+    assert column(predictions("new.csv"), "score") == pytest.approx(expected[::-1])
+    frame.head(1).to_csv("one.csv", index=False)
+    assert column(predictions("one.csv"), "score") == pytest.approx(expected[:1])
+    frame.assign(shop="west").to_parquet("new.parquet")
+    assert "unseen in training in 200 rows" in cli("predict", "model.rbm", "new.parquet").stderr
+    frame.drop(columns="a").to_csv("new.csv", index=False)
+    assert "lacks the training file's columns a" in cli("predict", "model.rbm", "new.csv", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "setting", ["balancing: undersample", "C: 1e-5", "balancing: {mode: mixture, ratios: 0}\nC: 1e-4"]
+)
+def test_probabilities_and_threshold_match_bayes_whatever_the_score_scale(setting):
+    write_table("d.csv", *blobs(1000, 19_000, 1, shift=2))
+    cli("fit", write("s.yaml", f"dataset: d.csv\n{setting}"))
+    x = np.array([[0.0], [0.7], [1.3], [3]])
+    rows = predictions(write_table("new.csv", x, np.arange(4) > 1))
+    bayes = 1 / (1 + 19 * np.exp(2 - 2 * x[:, 0]))
+    assert column(rows, "probability") == pytest.approx(bayes, abs=0.04)
+    assert column(rows, "prediction").tolist() == [0, 0, 1, 1]  # BCR is best at x = 1
+
+
+def test_fit_needs_a_choice_and_keeps_existing_files(frame):
+    write("s.yaml", SPEC + "balancing: [none, cost]\nsplits: {repeats: 2}")
+    assert "--setting mode=cost" in cli("fit", "s.yaml", status=2).stderr
+    cli("run", "s.yaml", "--no-plot", "-j", 1)
+    assert "highest mean AROC" in cli("fit", "s.yaml").stdout
+    assert "--overwrite" in cli("fit", "s.yaml", status=2).stderr
+    assert "overwrite the input" in cli("predict", "model.rbm", "d.csv", "--out", "d.csv", status=2).stderr
+
+
+def test_model_files_hold_no_pickle_and_bad_ones_are_refused(frame):
+    cli("fit", write("s.yaml", SPEC))
+    with np.load("model.rbm", allow_pickle=False) as archive:
+        arrays = dict(archive)
+    assert all(name.endswith(".npy") for name in zipfile.ZipFile("model.rbm").namelist())
+    header = arrays["header"].tobytes().decode()
+    for edited, message in (
+        (json.dumps(json.loads(header) | {"format_version": 99}), "newer rebalance"),
+        (header.replace("LinearModel", "Popen"), "damaged"),
+    ):
+        np.savez("bad.npz", **arrays | {"header": np.frombuffer(edited.encode(), np.uint8)})
+        assert message in cli("predict", "bad.npz", "d.csv", status=2).stderr
+    assert "not a model file" in cli("predict", "d.csv", "d.csv", status=2).stderr
+
+
+@parametrize_with_checks(
+    [HomogeneousSVC(), HomogeneousSVC(loss="hinge", kernel="rbf"), HybridEnsembleClassifier(C=1, gamma="scale", nu=0.1)]
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("rare", ["a", "z"])
+def test_estimators_work_in_a_grid_search_whichever_label_is_rare(rare):
+    x, positive = blobs(30, 150, shift=2)
+    y = np.where(positive, rare, "m")
+    grid = {"homogeneoussvc__ratio": [0, 1, "all"]}
+    search = GridSearchCV(make_pipeline(StandardScaler(), HomogeneousSVC(mode="mixture")), grid, scoring="roc_auc")
+    assert search.fit(x, y).cv_results_["mean_test_score"].min() > 0.95
+    assert search.best_estimator_[-1].pos_label_ == rare
+    search = GridSearchCV(HybridEnsembleClassifier(C=1), {"rule": ["avg", "ldc"]}, scoring="balanced_accuracy", cv=2)
+    assert search.fit(x, y).best_score_ > 0.88
+
+
+def test_estimator_weights_match_linear_svc():
+    x, positive = blobs()
+    ours, peer = HomogeneousSVC(C=6).fit(x, positive), LinearSVC(C=3, tol=1e-12).fit(x, positive)
+    assert ours.coef_ == pytest.approx(peer.coef_, abs=1e-6)
+    assert ours.intercept_ == pytest.approx(peer.intercept_, abs=1e-6)
+
+
+def test_the_public_names():
+    expected = {"run", "Results", "RebalanceError", "HomogeneousSVC", "HybridEnsembleClassifier", "__version__"}
+    assert {name for name in rebalance.__all__ if getattr(rebalance, name)} == expected
+    results = rebalance.run(write("s.yaml", "dataset: s3\nsplits: {repeats: 2}"), out="kept", jobs=1)
+    assert results.summary.aroc_mean[0] == pytest.approx(results.runs.aroc.mean(), abs=1e-6)
+    assert results.folder == Path("kept/s")

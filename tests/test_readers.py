@@ -34,6 +34,7 @@ SAME_TABLE = {
     "blank_rows.csv": CLEAN.replace("yes\n", "yes\n\n,,\n"),
     "trailing_delimiter.csv": CLEAN.replace("\n", ",\n"),
     "padded_cells.csv": CLEAN.replace(",", " , "),
+    "odd_spaces.csv": CLEAN.replace("red", "red wine").replace("red ", "red\u00a0 ", 1),
     "quoted_labels.csv": CLEAN.replace("yes", "'yes'").replace("no", '"no"'),
     "mixed_case_labels.csv": CLEAN.replace("yes", "YES", 1),
     "typographic_minus.csv": CLEAN.replace("-", "\u2212"),
@@ -69,6 +70,10 @@ def test_excel_and_parquet_give_the_clean_table():
     with pytest.raises(RebalanceError, match="Choose one with `sheet`"):
         load("two.xlsx")
     assert_clean(load("two.xlsx", sheet="new"))
+    with pd.ExcelWriter("notes.xlsx") as book:
+        pd.Series(["Exported today"]).to_excel(book, sheet_name="Read me", index=False)
+        frame.to_excel(book, sheet_name="data")
+    assert_clean(load("notes.xlsx"))
 
 
 def test_matrix_formats_give_the_clean_table():

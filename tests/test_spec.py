@@ -32,7 +32,7 @@ def test_values_mean_what_a_person_meant():
 
 def test_windows_line_ends_and_a_byte_order_mark_change_nothing():
     text = "dataset: s1\t\nmachine:\n  - hsvm1\n  - HSVM2\n"
-    assert settings("\ufeff" + text.replace("\n", "\r\n")) == settings(text)
+    assert settings("\ufeff" + text.replace("\n", "\r\n").replace(": ", ":\u00a0")) == settings(text)
 
 
 def test_grids_unite_and_ignored_axes_collapse():

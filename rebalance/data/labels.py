@@ -41,10 +41,9 @@ class Labels:
             raise RebalanceError(f"{name} has {len(sizes)} labels: {_by_size(sizes)}. Name one with `positive`.")
         sizes = self._sizes
         if len(sizes) > 2:
-            other = " If that is the wrong column, set `target`." * (self.options.target is None)
             raise RebalanceError(
                 f"{name}: column '{self.target}' has {len(sizes):,} classes: {_by_size(sizes)}. "
-                f"Name the positive one with `positive`.{other}"
+                f"Name the positive one with `positive`.{self._target_hint}"
             )
         if self.target in self.label_columns:
             return Task(self.target, (self.target,)), ""
@@ -53,6 +52,10 @@ class Labels:
         share = f"{sizes[rarer]:,} of {len(self.table.lines):,} rows"
         notice = f"{name}: the rarer label of column '{self.target}', '{rarer}', is positive ({share})."
         return Task(rarer, (rarer,)), notice
+
+    @property
+    def _target_hint(self) -> str:
+        return " If that is the wrong column, set `target`." * (self.options.target is None)
 
     def positives(self, task: Task) -> Mask:
         return np.any([self._rows_of(member) for member in task.members], axis=0)
@@ -102,7 +105,7 @@ class Labels:
         if len(sizes) == 1:
             raise RebalanceError(
                 f"{self.table.path}: column '{self.target}' holds one class only, '{next(iter(sizes))}'. "
-                "Both classes are needed, even to evaluate a one-class machine."
+                f"Both classes are needed, even to evaluate a one-class machine.{self._target_hint}"
             )
         return dict(sizes)
 

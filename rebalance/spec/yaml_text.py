@@ -24,7 +24,9 @@ class Document:
         if re.search(rf"(?:[\[{{]\s*){{{MOST_DEPTH}}}", text):
             raise self._too_deep()
         try:
-            root = yaml.compose(re.sub(r"[ \t]+(?=\r?$)", "", text, flags=re.M), yaml.BaseLoader)
+            # YAML trips over two things that nobody can see: no-break spaces and trailing tabs.
+            lines = (line.rstrip() for line in text.replace("\u00a0", " ").splitlines())
+            root = yaml.compose("\n".join(lines), yaml.BaseLoader)
         except yaml.MarkedYAMLError as error:
             raise RebalanceError(self._syntax_message(error)) from error
         except yaml.YAMLError as error:

@@ -19,9 +19,11 @@ def read(path: Path, options: ReadOptions) -> Table:
         raise RebalanceError(f"{path} is not a readable .xlsx workbook ({error}).") from error
     if options.sheet is not None and options.sheet not in sheets:
         raise RebalanceError(f"{path} has no sheet '{options.sheet}' with data. {did_you_mean(options.sheet, sheets)}")
-    if options.sheet is None and len(sheets) > 1:
-        raise RebalanceError(f"{path} has data on several sheets: {listed(sheets)}. Choose one with `sheet`.")
-    rows = sheets.get(options.sheet or next(iter(sheets), ""), [])
+    # A sheet of notes never has two cells side by side.
+    tables = [title for title, rows in sheets.items() if any(sum(map(bool, cells)) > 1 for _, cells in rows)]
+    if options.sheet is None and len(tables) > 1:
+        raise RebalanceError(f"{path} has tables on several sheets: {listed(tables)}. Choose one with `sheet`.")
+    rows = sheets.get(options.sheet or next(iter(tables or sheets), ""), [])
     width = max((len(cells) for _, cells in rows), default=0)
     padded = [(n, cells + [""] * (width - len(cells))) for n, cells in rows if n > (options.skip_rows or 0)]
     return table_from_rows(padded, path, options, unit="row")

@@ -33,7 +33,7 @@ def table_from_rows(rows: list[Row], path: Path, options: ReadOptions, unit: str
         is_data = ~(grid == grid[0]).all(axis=1)  # files joined end to end repeat their header
         header, place = grid[0], f"{path}, {unit} {lines[0]}"
         grid, lines = grid[is_data], lines[is_data]
-        names = [" ".join(name.split()) or f"column {i + 1}" for i, name in enumerate(header)]
+        names = [name or f"column {i + 1}" for i, name in enumerate(header)]
         require_distinct(names, place)
         if not header[0] and len(set(grid[:, 0])) == len(grid) and _is_index(grid[:, 0]):
             notices.append(f"{path.name}: the unnamed first column is a row index, and is not used.")

@@ -66,8 +66,8 @@ class Table:
 
 
 def clean(cell: str) -> str:
-    """A cell without surrounding space or quotes, with accents composed."""
-    cell = cell.strip()
+    """A cell without surrounding quotes, with single plain spaces inside it only, and accents composed."""
+    cell = " ".join(cell.split())
     if len(cell) > 1 and cell[0] == cell[-1] and cell[0] in "'\"":
         cell = cell[1:-1].strip()
     return cell if cell.isascii() else unicodedata.normalize("NFC", cell)

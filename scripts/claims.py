@@ -10,6 +10,7 @@ from pathlib import Path
 
 import claims_ensemble
 import claims_rebalancing
+import oversampling_leak
 from claim_tools import Claim
 
 from rebalance.errors import RebalanceError
@@ -26,6 +27,7 @@ def main(results: Path, page: Path) -> None:
         "rebalancing": claims_table(claims_rebalancing.claims(results)),
         "ensemble": claims_table(claims_ensemble.claims(results)),
         "table1": claims_ensemble.table1(results),
+        "leak": "\n".join(oversampling_leak.table()),
     }
     marked = re.compile(r"(<!-- computed: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
     write_text(page, marked.sub(lambda m: f"{m[1]}\n{tables[m[2]]}\n\n{m[3]}", page.read_text("utf-8")))

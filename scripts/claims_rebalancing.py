@@ -50,7 +50,7 @@ def reuters_proportions(study: Study) -> Iterator[Claim]:
 
 def reuters_frequent(study: Study) -> Iterator[Claim]:
     intact = study.means(drop_frequent=0)
-    reason = "The paper trains on 5%, as here, but does not give its C or word list."
+    reason = "Positives alone are weaker, most of all on the union of five unrelated topics."
     yield Claim(
         "Fig. 5",
         "With all features, every classifier is very accurate (0.9 or more)",

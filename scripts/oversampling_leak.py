@@ -3,6 +3,8 @@
 Both orders tune the same `bsvc` on the same splits, over the same grid, and are scored on untouched test rows.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from rebalance.balancing import draw
@@ -30,9 +32,9 @@ def both_orders(fold: Fold) -> list[float]:
     return results
 
 
-def main() -> None:
-    print("| Data | Before the folds: BCR | median gamma | Inside the folds: BCR | median gamma |")
-    print("|---|--:|--:|--:|--:|")
+def table() -> Iterator[str]:
+    yield "| Data | Before the folds: BCR | median | median gamma | Inside the folds: BCR | median | median gamma |"
+    yield "|---|--:|--:|--:|--:|--:|--:|"
     for name, imbalances in IMBALANCES.items():
         dataset = BUILT_IN[name].load(Source(name))
         splits = [make_split(dataset, SPLITTING, index) for index in range(SPLITTING.repeats)]
@@ -40,11 +42,11 @@ def main() -> None:
             folds = (Fold(dataset, thin(s, imbalance), s.test, Features("standard"), s.seed) for s in splits)
             columns = np.array([both_orders(fold) for fold in folds]).T
             cells = [
-                f"{bcr.mean():.1f} ± {bcr.std(ddof=1):.1f} | {np.median(gamma):.2g}"
+                f"{bcr.mean():.1f} ± {bcr.std(ddof=1):.1f} | {np.median(bcr):.1f} | {np.median(gamma):.2g}"
                 for bcr, gamma in columns.reshape(2, 2, -1)
             ]
-            print(f"| {name} 1:{imbalance} | {' | '.join(cells)} |", flush=True)
+            yield f"| {name} 1:{imbalance} | {' | '.join(cells)} |"
 
 
 if __name__ == "__main__":
-    main()
+    print(*table(), sep="\n")

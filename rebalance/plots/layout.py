@@ -65,7 +65,7 @@ def _pages(rows: Sequence[Cells], section: PlotSection, axes: Sequence[str]) -> 
     panels = [
         PanelPlan(block.title, group)
         for block in blocks
-        for group in group_by(_merge_fixed_modes(block.rows, x), panel_axes)
+        for group in _in_order(_merge_fixed_modes(block.rows, x), panel_axes)
     ]
     across = len({value_of(row, panel_axes[-1]) for row in rows}) if len(panel_axes) > 1 else 0
     columns = section.columns or (
@@ -77,6 +77,12 @@ def _pages(rows: Sequence[Cells], section: PlotSection, axes: Sequence[str]) -> 
         FigurePlan("", section, x, lines, panel_axes, constant, panels[start : start + size], columns)
         for start in range(0, len(panels), size)
     ]
+
+
+def _in_order(rows: Sequence[Cells], axes: Sequence[str]) -> list[list[Cells]]:
+    """The panels, with the last axis changing fastest and each axis's values in the spec's order."""
+    values = {axis: list(dict.fromkeys(value_of(row, axis) for row in rows)) for axis in axes}
+    return sorted(group_by(rows, axes), key=lambda group: [values[a].index(value_of(group[0], a)) for a in axes])
 
 
 def _merge_fixed_modes(rows: Sequence[Cells], x: str) -> list[Cells]:

@@ -16,7 +16,7 @@ from rebalance.plots.layout import FigurePlan, PanelPlan
 from rebalance.results.columns import Cells
 from rebalance.results.naming import COMPOSITES, group_by, key_of, label, number, one_class_end, value_of
 
-CHARACTERS_PER_INCH = 15.5
+CHARACTERS_PER_INCH = 16.5
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 RATIO_TITLES = {
     "proportion": "share of negatives : share of positives",

@@ -44,9 +44,10 @@ def plan_advice(
     assert user_file is not None
     units = fewest_units(dataset.positive, dataset.groups)
     if units < FEWEST_POSITIVES:
+        unit = "row" if dataset.groups is None else f"`{source.options.group}` group"
         raise RebalanceError(
-            f"{file}: too few positives for a verdict. The rarer class has {counted(units, 'row')} "
-            f"(or groups), and at least {FEWEST_POSITIVES} are needed."
+            f"{file}: too few positives for a verdict. The rarer class is in {counted(units, unit)}, "
+            f"and at least {FEWEST_POSITIVES} are needed."
         )
     named = [file.name.split(".")[0], reading.get("target"), source.task and source.task.name, "advice"]
     name = re.sub(r"[^\w.+-]+", "_", "-".join(part[:30] for part in named if part)).lstrip("._-")

@@ -17,7 +17,6 @@ from rebalance.machines import fit_method
 from rebalance.machines.models import Fit, LinearModel
 from rebalance.settings import Method
 from rebalance.spec.load import validate
-from rebalance.splits import fewest_units
 from rebalance.study import feasibility
 from rebalance.study.grid import methods
 from rebalance.training import TrainingSet
@@ -71,10 +70,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):
             raise ValueError("Each parameter takes one value. Use GridSearchCV for a list.")
         if len(self.classes_) == 1 and method.balancing.mode != "none":
             raise ValueError(f"y has one class, so mode '{self.mode}' has nothing to balance.")
-        counts = (int(positive.sum()), int((~positive).sum()), fewest_units(positive, None), len(positive))
-        shape = feasibility.TrainingShape("X", *counts)
-        feasibility.require_feasible(method, shape, nested=False)
-        feasibility.workers_that_fit(feasibility.gram_rows(method, shape), 1)
+        feasibility.require_trainable(method, "X", positive, None, nested=False)
         return method
 
     @property

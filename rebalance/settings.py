@@ -30,6 +30,7 @@ class ReadOptions:
     delimiter: str | None = None
     decimal: str | None = None
     header: bool | None = None
+    quotes: bool | None = None
     skip_rows: int | None = None
     sheet: str | None = None
     missing: tuple[str, ...] = ()
@@ -39,6 +40,9 @@ class ReadOptions:
     ignore: tuple[str, ...] = ()
     nominal: tuple[str, ...] = ()
     text: tuple[str, ...] = ()
+    # The rest is set by the program, for a file that must match a training file.
+    expected: tuple[str, ...] = ()  # the training file's column names
+    keep_empty_rows: bool = False
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ WORKLOADS = {
         "S3 (simulated), polynomial",
         "synthetic_mixtures",
         "polynomial",
-        2,  # the peer needs minutes for each split
+        4,  # the peer needs about 20 seconds for each split
         1e-5,
         (("grids", [{"dataset": "s3", "kernel": {"name": "poly", "degree": [2, 3, 4]}}]),),
     ),

@@ -179,6 +179,30 @@ def test_a_warm_start_changes_nothing(machine):
         assert fit_method(shared, method(machine, C=C)).scores(x) == pytest.approx(cold.scores(x), abs=1e-9)
 
 
+@pytest.mark.parametrize("C", [100, 1e4, 1e6])
+def test_weights_that_are_tiny_beside_the_bias_still_rank(C):
+    # Centred on both classes, every negative is inside the margin, so the fit is a ridge regression on -1.
+    x, positive = blobs(100, 3000, shift=1)
+    x -= x.mean(axis=0)
+    fit = fit_method(TrainingSet(x, positive), method("hsvm2", "proportion 1:0", C))
+    centred, mean = x[~positive] - x[~positive].mean(axis=0), x[~positive].mean(axis=0)
+    direction = -np.linalg.solve(centred.T @ centred, mean)  # its limit as C grows
+    assert fit.status == "ok"
+    assert Ranking(fit.scores(x), positive).aroc() == pytest.approx(roc_auc_score(positive, x @ direction), abs=1e-3)
+
+
+@pytest.mark.parametrize("C", [0.01, 1e4])
+def test_classes_that_cancel_exactly_are_flat(C):
+    x = blobs()[0]
+    assert fit_method(TrainingSet(np.vstack([x, x]), np.arange(240) < 120), method("hsvm2", C=C)).status == "flat"
+
+
+def test_a_solve_that_cannot_converge_gives_up_uncertified(monkeypatch):
+    for name, value in (("ALWAYS_FACTORISE", 0), ("NEVER_FACTORISE", 0), ("MOST_CG_ITERATIONS", 2)):
+        monkeypatch.setattr(rows, name, value)
+    assert fit_method(TrainingSet(*noisy_bits(900, 210, 0.03)), method("hsvm1", C=100)).status == "uncertified"
+
+
 def test_a_fit_that_misses_the_gap_is_reported(monkeypatch):
     def unfinished(signed, costs, power, start):
         return finish.certify(signed, costs, power, Point(start.w * 0.9, start.beta))

@@ -81,6 +81,22 @@ def test_inner_folds_resample_after_splitting(mode):
     assert Ranking(scores[narrow, 100.0], positive).aroc() < 0.65
 
 
+@pytest.mark.parametrize("C", [1.0, 100.0])
+@pytest.mark.parametrize("machine", ["bsvc", "nusvc", "hkme-ldc"])
+def test_a_linear_libsvm_fit_with_no_weights_is_flat(machine, C):
+    # The positives' mean and the origin both lie deep inside the negatives, which makes w = 0 optimal.
+    x, positive = blobs(30, 570, shift=0.3)
+    fit = fit_method(TrainingSet(x, positive), method(machine, "none", C, Kernel(), 0.2))
+    assert (fit.status, Ranking(fit.scores(x), positive).aroc()) == ("flat", 0.5)
+
+
+def test_bsvc_at_a_tiny_c_is_not_flat():
+    x, positive = blobs(50, 50)
+    fit = fit_method(TrainingSet(x, positive), method("bsvc", "none", 1e-7))
+    direction = x[positive].sum(axis=0) - x[~positive].sum(axis=0)
+    assert Ranking(fit.scores(x), positive).aroc() == pytest.approx(Ranking(x @ direction, positive).aroc())
+
+
 def test_an_unconverged_bsvc_is_reported(monkeypatch):
     monkeypatch.setattr(tuning, "FINAL_TOLERANCE", 1.5)
     assert fit_method(TrainingSet(*blobs(shift=0.5)), method("bsvc", "none", 100.0, RBF)).status == "uncertified"

@@ -113,6 +113,48 @@ def test_fit_needs_a_choice_and_keeps_existing_files(frame):
     assert "overwrite the input" in cli("predict", "model.rbm", "d.csv", "--out", "d.csv", status=2).stderr
 
 
+def test_fit_never_recommends_a_setting_that_was_not_run(frame):
+    spec = SPEC + "nested: aroc\nbalancing: [none, cost]\nsplits: {repeats: 2}\n"
+    cli("run", write("s.yaml", spec), "--no-plot", "-j", 1)
+    write("s.yaml", spec + "features: {select: chi2, fraction: [1, 0.3]}")
+    assert "run the study again" in cli("fit", "s.yaml", status=2).stderr
+
+
+def test_predict_keeps_rows_cases_and_other_files(frame):
+    cli("fit", write("s.yaml", SPEC))
+    expected = column(predictions("d.csv"), "score")
+    frame.assign(shop=frame.shop.str.upper()).to_csv("new.csv", index=False)
+    assert column(predictions("new.csv"), "score") == pytest.approx(expected)
+    assert len(predictions(write("gap.csv", "a,b,shop,note\n1,1,east,x\n,,,\n\n2,2,east,x\n,,,\n"))) == 3
+    assert "does not hold predictions" in cli("predict", "model.rbm", "new.csv", "-o", "d.csv", status=2).stderr
+    for _ in range(2):
+        cli("predict", "model.rbm", "new.csv", "-o", "scores.csv")
+
+
+def test_predict_reads_doubtful_numbers_as_training_did():
+    rows = "".join(f"{1 + i % 3}.{100 + 17 * i}\t{int(i % 3 == 2)}\n" for i in range(30))
+    write("d.tsv", "amount\ty\n" + rows)
+    cli("fit", write("s.yaml", "dataset: {path: d.tsv, decimal: ','}\nscale: standard"))
+    assert column(predictions("d.tsv"), "prediction").tolist() == [0, 0, 1] * 10
+    assert "`decimal" in cli("predict", "model.rbm", write("n.csv", "amount,z\n3.100,1\n"), status=2).stderr
+
+
+def test_without_a_header_a_gap_never_shifts_columns():
+    x, positive = blobs()
+    np.savetxt("d.csv", np.column_stack([x, positive]), delimiter=",")
+    cli("fit", write("s.yaml", "dataset: d.csv"))
+    alone = predictions(write("a.csv", "0.1,,3.0,1\n"))
+    assert alone[0] == predictions(write("b.csv", "0.1,,3.0\n0.2,1,2.5\n"))[0]
+    assert alone[0] == predictions(write("c.csv", "a,b,c\n0.1,,3.0\n"), "--header", "yes")[0]
+
+
+def test_a_lone_text_column_is_scored_whole():
+    write("d.csv", "text,y\n" + "win 5 free money,spam\nsee you 2 lunch,ham\nsee you 3 later,ham\n" * 9)
+    cli("fit", write("s.yaml", "dataset: {path: d.csv, text: text}"))
+    rows = predictions(write("n.csv", "text\nwin 5 free money\nsee you 2 lunch\n"))
+    assert column(rows, "prediction").tolist() == [1, 0]
+
+
 def test_model_files_hold_no_pickle_and_bad_ones_are_refused(frame):
     cli("fit", write("s.yaml", SPEC))
     with np.load("model.rbm", allow_pickle=False) as archive:
@@ -139,7 +181,7 @@ def test_estimator_checks(estimator, check):
 def test_estimators_work_in_a_grid_search_whichever_label_is_rare(rare):
     x, positive = blobs(30, 150, shift=2)
     y = np.where(positive, rare, "m")
-    grid = {"homogeneoussvc__ratio": [0, 1, "all"]}
+    grid = {"homogeneoussvc__ratio": [0, np.float64(1), "all"], "homogeneoussvc__C": np.logspace(-1, 1, 2)}
     search = GridSearchCV(make_pipeline(StandardScaler(), HomogeneousSVC(mode="mixture")), grid, scoring="roc_auc")
     assert search.fit(x, y).cv_results_["mean_test_score"].min() > 0.95
     assert search.best_estimator_[-1].pos_label_ == rare
@@ -159,4 +201,5 @@ def test_the_public_names():
     assert {name for name in rebalance.__all__ if getattr(rebalance, name)} == expected
     results = rebalance.run(write("s.yaml", "dataset: s3\nsplits: {repeats: 2}"), out="kept", jobs=1)
     assert results.summary.aroc_mean[0] == pytest.approx(results.runs.aroc.mean(), abs=1e-6)
+    assert len(rebalance.run({"dataset": "s3", "C": np.array([1, 2]), "splits": {"repeats": 1}}, jobs=1).runs) == 2
     assert results.folder == Path("kept/s")

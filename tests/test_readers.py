@@ -124,7 +124,8 @@ def test_matrix_formats_give_the_clean_table():
         ("d.svm", "1 1:1\n-1 2:nan\n", "line 2: feature 2 is NaN", None),
         ("d.svm", "1 1:1\n\n-1 2:inf\n", "line 3: feature 2 is infinite", None),
         ("d.svm", "1 1:1\n-1 4294967297:1\n", "line 2: the feature index 4294967297 does not fit in 32 bits", None),
-        ("d.svm", "1 1:1\n-1 2000000000:1\n", "past the limit", None),
+        ("d.tsv", 'a\tb\ty\n1\t"Big\tp\n2\tok\tq\n3\t5"\tq\n4\tok\tq\n', "over what look like rows", {"quotes": False}),
+        ("d.csv", "a,y\nr1,1,p\nr2,2,q\n", "row names", None),
         ("d.svm", "1 1:1\n-1 3:1 2:1\n", "line 2: the feature index 2 is repeated or out of order", None),
         ("d.svm", "1 1:1\n-1 2:1,5\n", "line 2: '2:1,5' is not index:value", None),
         ("d.svm", "1 1:1\nnan 2:1\n", "label", None),
@@ -181,7 +182,44 @@ def test_libsvm_test_files_keep_the_training_columns():
     # Read alone, the test file would look 0-based and wider, and the training file 1-based.
     write("train.svm", "1 1:1\n1 1:2\n-1 2:1\n-1 2:2\n")
     write("test.svm", "1 0:1 1:1\n-1 2:1 9:1\n")
+    results = run(dataset="train.svm", splits={"test": "test.svm"})
+    assert results.runs.aroc[0] == 1
+    assert any("off by one" in warning for warning in results.manifest["warnings"])
+
+
+def test_hashed_feature_numbers_cost_no_memory():
+    write("train.svm", "1 7:1\n1 7:2\n-1 2000000000:1\n-1 2000000000:2\n")
+    write("test.svm", "1 5:9 7:1\n-1 2000000000:1 2000000001:9\n")
+    assert load("train.svm").x.toarray().tolist() == [[1, 0], [2, 0], [0, 1], [0, 2]]
     assert run(dataset="train.svm", splits={"test": "test.svm"}).runs.aroc[0] == 1
+
+
+def test_a_blank_column_keeps_its_position_without_a_header():
+    dataset = load(write("d.csv", "1,,5,0,\n2,,6,1,\n3,,7,0,\n"), ignore=[2, 3])
+    assert (dataset.x.toarray().tolist(), dataset.positive.tolist()) == ([[1], [2], [3]], [False, True, False])
+
+
+def test_the_decimal_mark_leaves_excels_true_numbers_alone():
+    pd.DataFrame({"a": [1.125, -0.004, 3.0], "b": ["1,5", "2.000,5", "3"], "y": list("pqq")}).to_excel(
+        "d.xlsx", index=False
+    )
+    for keys in ({}, {"decimal": ","}):
+        assert load("d.xlsx", **keys).x.toarray().tolist() == [[1.125, 1.5], [-0.004, 2000.5], [3, 3]]
+
+
+def test_a_test_file_with_other_labels_or_the_same_groups_is_called_out():
+    write("train.csv", CLEAN)
+    write("test.csv", CLEAN.replace("yes", "Y", 1))
+    with pytest.raises(RebalanceError, match=r"has labels that train.csv lacks: y"):
+        run(dataset="train.csv", splits={"test": "test.csv"})
+    write("test.csv", CLEAN)
+    warnings = run(dataset={"path": "train.csv", "group": "colour"}, splits={"test": "test.csv"}).manifest["warnings"]
+    assert any("shares 2 groups" in warning for warning in warnings)
+
+
+def test_amounts_with_units_are_warned_of():
+    text = "w,y\n" + "".join(f"{i % 12}.5 kg,{i % 5 == 0}\n" for i in range(60))
+    assert "w (12 categories)" in " ".join(load(write("d.csv", text)).notices)
 
 
 def test_a_test_file_is_matched_by_column_name():

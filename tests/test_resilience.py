@@ -122,17 +122,18 @@ def test_a_killed_worker_costs_nothing(undisturbed):
     assert SUMMARY.read_bytes() == undisturbed
 
 
-def test_a_fit_that_always_crashes_its_process_fails_alone():
+@pytest.mark.parametrize("repeats", [1, 2])
+def test_a_fit_that_always_crashes_its_process_fails_alone(repeats):
     write(
         "sitecustomize.py",
         "import os\nfrom rebalance.study import worker\nreal = worker.run_unit\n"
         "worker.run_unit = lambda unit, data: "
         "os._exit(1) if unit.split == 0 and any(job.method.C == 7 for job in unit.jobs) else real(unit, data)\n",
     )
-    write("s.yaml", "dataset: {name: s3, rows: 600}\nC: [1, 7]\nsplits: {repeats: 2}")
+    write("s.yaml", f"dataset: {{name: s3, rows: 600}}\nC: [1, 7]\nsplits: {{repeats: {repeats}}}")
     result = subprocess.run([*COMMAND, "run", "s.yaml", "--no-plot", "-j2"], env=os.environ | {"PYTHONPATH": "."})
     assert result.returncode == 1
-    assert [row["status"] for row in read_rows("results/s/runs.csv")] == ["ok", "ok", "failed", "ok"]
+    assert [row["status"] for row in read_rows("results/s/runs.csv")] == ["ok", "ok", "failed", "ok"][:: 3 - repeats]
 
 
 def test_a_full_disk_keeps_finished_fits(undisturbed):

@@ -94,6 +94,14 @@ def test_several_data_sets_are_ranked():
     assert "Across 4 data sets" in output
 
 
+def test_seeds_and_imbalances_do_not_compete_for_ranks():
+    report(
+        "dataset: {name: s3, data_seed: [0, 1]}\nbalancing: [none, cost]\n"
+        "splits: {repeats: 1, seed: [0, 1], imbalance: [40, 80]}"
+    )
+    assert {row["setting"] for row in read_rows("results/s/ranks.csv")} == {"no re-balancing", "cost"}
+
+
 def test_nested_selection_reports_the_inner_pick_not_the_best_test_score():
     def runs(inner, outer):
         return [{"inner_aroc": str(i), "aroc": str(o)} for i, o in zip(inner, outer, strict=True)]

@@ -67,7 +67,7 @@ def _spec_at(source: Path) -> Path:
     if source.is_dir():
         specs = sorted([*source.glob("*.yaml"), *source.glob("*/*-advice.yaml")])
         if len(specs) != 1:
-            raise RebalanceError(f"{source} holds {counted(len(specs), 'spec')}. Name the spec file itself.")
+            raise RebalanceError(f"{source} holds {counted(len(specs), 'spec')}. Name the spec file that was run.")
         return specs[0]
     if source.exists() and source.suffix.lower() not in (".yaml", ".yml", ".json"):
         raise RebalanceError(
@@ -83,8 +83,9 @@ def _spec_at(source: Path) -> Path:
 @click.option(
     "--id", "ids", multiple=True, metavar="COLUMN", help="Copy this column through.  [default: id-like columns]"
 )
+@click.option("--overwrite", is_flag=True, help="Replace OUT even if it does not hold earlier predictions.")
 @options.file_format
-def predict(model: Path, file: Path, out: Path | None, ids: tuple[str, ...], **keys: Any) -> None:
+def predict(model: Path, file: Path, out: Path | None, ids: tuple[str, ...], overwrite: bool, **keys: Any) -> None:
     """Score new rows: score, probability and prediction, in the file's order.
 
     \b
@@ -98,6 +99,10 @@ def predict(model: Path, file: Path, out: Path | None, ids: tuple[str, ...], **k
 
     if out and out.resolve() in (file.resolve(), model.resolve()):
         raise RebalanceError(f"--out would overwrite the input {out}. Choose another name.")
+    if out and out.suffix.lower() in (".xlsx", ".parquet", ".npz", ".gz"):
+        raise RebalanceError(f"Predictions are written as plain CSV. Name the file {out.with_suffix('.csv')}.")
+    if out and out.exists() and not overwrite and not scoring.holds_predictions(out):
+        raise RebalanceError(f"{out} exists and does not hold predictions. Use --overwrite, or another --out.")
     reading = options.given(keys)
     (section,) = validate({"dataset": {"path": str(file), **reading}}).dataset or ()
     result = scoring.predict(load_model(model), file, ids, {key: getattr(section, key) for key in reading})

@@ -31,6 +31,7 @@ file_format = _together(
     click.option("--delimiter", help="A character, or tab, comma, semicolon or space."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--header", type=bool, metavar="yes|no", help="Whether the first row holds names."),
+    click.option("--quotes", type=bool, metavar="yes|no", help='Whether " encloses cells, or is plain text.'),
     click.option("--skip-rows", type=click.IntRange(min=0), help="Lines above the header."),
     click.option("--sheet", help="The Excel sheet."),
     click.option("--encoding", help="The text encoding.  [default: utf-8]"),

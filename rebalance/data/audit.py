@@ -21,7 +21,7 @@ def column_warnings(dataset: Dataset) -> Iterator[str]:
     rows, by_column = len(dataset.positive), dataset.x.tocsc()
     if rows < FEWEST_ROWS:
         return
-    ids, giveaways, empty = [], [], []
+    ids, giveaways, empty, measured = [], [], [], []
     for field, block in _suspects(dataset, by_column):
         if field.kind == "numeric":
             values = block.toarray().ravel()
@@ -32,6 +32,7 @@ def column_warnings(dataset: Dataset) -> Iterator[str]:
         else:
             is_id = field.kind == "nominal" and field.width > rows / 2
             gives_away = not is_id and _levels_separate(block, dataset.positive, field.kind)
+        measured += [f"{field.name} ({field.width:,} categories)"] * (not is_id and _looks_measured(field))
         ids += [field.name] * is_id
         giveaways += [field.name] * gives_away
     if ids:
@@ -43,6 +44,11 @@ def column_warnings(dataset: Dataset) -> Iterator[str]:
         yield (
             f"{dataset.name}: these columns each give the label away (AROC of {GIVEAWAY} or more alone): "
             f"{listed(giveaways)}. If they would not be known at prediction time, `ignore` them."
+        )
+    if measured:
+        yield (
+            f"{dataset.name}: these columns look like dates or amounts with units, but are read as categories: "
+            f"{listed(measured)}. Turn them into plain numbers, or `ignore` them."
         )
     if empty:
         yield f"{dataset.name}: these columns have no values at all: {listed(empty)}."
@@ -72,6 +78,11 @@ def _suspects(dataset: Dataset, by_column: sparse.csc_matrix) -> Iterator[tuple[
         if field.kind != "numeric" or common[start]:
             yield field, by_column[:, start : start + field.width]
         start += field.width
+
+
+def _looks_measured(field: Field) -> bool:
+    dated_or_unit = sum(bool(re.match(r"[-+]?\d[\d.,]*[ /:a-zA-Z°-]", level)) for level in field.levels)
+    return field.kind == "nominal" and field.width > 10 and dated_or_unit > 0.8 * field.width
 
 
 def _is_numeric_id(name: str, values: Floats) -> bool:

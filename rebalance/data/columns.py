@@ -32,6 +32,7 @@ class Columns:
     names: Sequence[str]
     options: ReadOptions
     kinds: dict[str, str] = field(default_factory=dict)  # where the spec, file or model settles it
+    earlier: tuple[str | None, str | None] = (None, None)  # a training file's delimiter and decimal mark
 
     def infer(self) -> tuple[Field, ...]:
         fields = []
@@ -48,7 +49,8 @@ class Columns:
             if own.kind == "numeric":
                 run.append(name)
                 continue
-            blocks += [*self._numeric_blocks(run), presence_matrix(self._terms(name, own.kind), own.levels)[0]]
+            terms = self._terms(name, own.kind, own.levels)
+            blocks += [*self._numeric_blocks(run), presence_matrix(terms, own.levels)[0]]
             run = []
         return canonical_csr(sparse.hstack([*blocks, *self._numeric_blocks(run)], format="csr"))
 
@@ -101,8 +103,8 @@ class Columns:
         return by_rows or len(numeric) > max(2, len(known) - len(numeric))
 
     @cached_property
-    def decimal(self) -> str:
-        """The file's decimal mark, from the cells that can be read in only one way."""
+    def decimal(self) -> str | None:
+        """The file's decimal mark, from the cells that can be read in only one way. None if it has no bearing."""
         if self.options.decimal:
             return self.options.decimal
         shown: dict[str, str] = {}
@@ -124,10 +126,14 @@ class Columns:
                 f"{shown[',']} has a decimal comma, but {shown['.']} has a decimal point. "
                 "Use one mark, or list a column of codes under `nominal`."
             )
-        doubt = doubtful.get(",") or (doubtful.get(".") if self.table.decimal is None else None)
-        if doubt and not shown:
+        delimiter, mark_before = self.earlier
+        if shown or (mark_before and delimiter == self.table.delimiter):
+            return next(iter(shown), mark_before)
+        # Semicolons come from places where 1.234 may mean 1234.
+        point_is_doubtful = self.table.delimiter == ";" or mark_before == ","
+        if doubt := doubtful.get(",") or (point_is_doubtful and doubtful.get(".")):
             raise RebalanceError(f"{doubt} may have decimals or thousands. Set `decimal: '.'` or `decimal: ','`.")
-        return next(iter(shown), ".")
+        return "." if doubtful else None
 
     def _locate(self, name: str, cell: object) -> str:
         row = int(np.flatnonzero(self.table.column(name) == cell)[0])
@@ -151,7 +157,7 @@ class Columns:
     def _number(self, name: str, cell: str) -> float:
         if self._is_missing(cell):
             return np.nan
-        number = numbers.to_number(cell, self.decimal)
+        number = numbers.to_number(cell, self.decimal or ".")
         if number is not None:
             return number
         as_missing = f"if it marks a missing value, set `missing: ['{cell}']`"
@@ -163,12 +169,17 @@ class Columns:
             f"{as_missing}; or, if the column holds categories, set `nominal: ['{name}']`."
         )
 
-    def _terms(self, name: str, kind: str) -> Sequence[set[str]]:
+    def _terms(self, name: str, kind: str, known: Sequence[str] = ()) -> Sequence[set[str]]:
         cells = as_text(self.table.column(name))
         if kind == "text":
             return stem_sets("" if self._is_missing(cell) else cell for cell in cells)
-        level = {cell: {MISSING_LEVEL if self._is_missing(cell) else level_of(cell)} for cell in set(cells)}
-        return [level[cell] for cell in cells]
+        # A spreadsheet turns False into FALSE, so a level that is not known as written may be in another case.
+        spelling = {level.casefold(): level for level in known}
+        exact, terms = set(known), {}
+        for cell in set(cells):
+            level = MISSING_LEVEL if self._is_missing(cell) else level_of(cell)
+            terms[cell] = {level if level in exact else spelling.get(level.casefold(), level)}
+        return [terms[cell] for cell in cells]
 
 
 def as_text(cells: np.ndarray) -> list[str]:
@@ -179,4 +190,6 @@ def as_text(cells: np.ndarray) -> list[str]:
 
 def level_of(cell: str) -> str:
     """A code is the same category as 7 and as 7.0, which is how a column with gaps gets saved."""
+    if re.fullmatch(r"-?\d+e-\d+", cell):  # as the Excel reader writes fractions
+        return repr(float(cell))
     return re.sub(r"^(-?\d+)[.,]0$", r"\1", cell)

@@ -60,6 +60,9 @@ class Labels:
     def positives(self, task: Task) -> Mask:
         return np.any([self._rows_of(member) for member in task.members], axis=0)
 
+    def classes(self) -> set[str]:
+        return set() if self.target is None else set(map(label_key, self._sizes))
+
     def negative_classes(self, task: Task) -> dict[str, int]:
         keys = set(map(label_key, task.members))
         return {} if self.target is None else {k: n for k, n in self._sizes.items() if label_key(k) not in keys}

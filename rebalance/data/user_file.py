@@ -1,7 +1,7 @@
 """From a user's file, and perhaps a fixed test file, to a data set."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,24 +10,13 @@ from scipy import sparse
 from rebalance.arrays import Indices, row_hashes, stack_rows
 from rebalance.data import numbers
 from rebalance.data.columns import Columns, as_text, level_of
-from rebalance.data.dataset import Dataset, Field
+from rebalance.data.dataset import Dataset
 from rebalance.data.labels import Labels
+from rebalance.data.layout import Layout, encode_like, matrix_layout, read_like
 from rebalance.data.readers import read_table
 from rebalance.data.readers.table import Table
-from rebalance.errors import RebalanceError, listed
+from rebalance.errors import RebalanceError, counted, listed
 from rebalance.settings import ReadOptions, Source, Task
-
-
-@dataclass(frozen=True)
-class Layout:
-    """How a file's columns map to the matrix, which later files must follow."""
-
-    fields: tuple[Field, ...] = ()
-    names: tuple[str, ...] = ()  # all of the file's columns, for later files that have no header
-    has_header: bool = True
-    first_column: int = 0  # these two describe nameless columns
-    width: int = 0
-    is_libsvm: bool = False
 
 
 class UserFile:
@@ -82,11 +71,7 @@ class UserFile:
             for key in ("ignore", "nominal", "text"):
                 if getattr(options, key):
                     raise RebalanceError(f"{table.path} has no named columns, so `{key}` does not apply. Remove it.")
-            is_libsvm = table.unit == "line"
-            first = int(is_libsvm and not (table.matrix.indices == 0).any())  # most LIBSVM files count from 1
-            if table.matrix.nnz == 0:
-                raise RebalanceError(f"{table.path} has labels but no feature values.")
-            layout = Layout(first_column=first, width=table.matrix.shape[1] - first, is_libsvm=is_libsvm)
+            layout = matrix_layout(table)
             return layout, encode_like(table, options, layout)
         unused = {self.labels.target, *self.labels.label_columns}
         unused |= {table.require(name, "ignore") for name in options.ignore}
@@ -102,61 +87,37 @@ class UserFile:
         fields = columns.infer()
         if not any(field.width for field in fields):
             raise RebalanceError(f"{table.path} has no feature values: its text holds no English words.")
-        return Layout(fields, table.names, table.has_header), columns.encode(fields)
+        return Layout(fields, table.names, table.has_header, table.delimiter, columns.decimal), columns.encode(fields)
 
     def _notices(self, task: Task) -> list[str]:
         name, notices = self.table.path.name, []
         negatives = self.labels.negative_classes(task)
         if len(negatives) > 1 and not self.labels.label_columns:
             notices.append(f"{name}: for task {task.name}, these labels are all negative: {listed(negatives)}.")
+        if self.test_labels is not None:
+            notices += [*self.test_labels.table.notices, *self._test_notices(self.test_labels)]
         declared = {self.table.require(column, "text") for column in self.options.text}
         prose = [f.name for f in self.layout.fields if f.kind == "text" and f.name not in declared]
         if prose:
             notices.append(f"{name}: read as free text: {listed(prose)}. Use `nominal` or `ignore` if that is wrong.")
         return notices
 
-
-def read_like(path: Path, options: ReadOptions, layout: Layout) -> Table:
-    """Read a later file. Knowing the expected names settles whether its first row is a header."""
-    if layout.has_header and layout.fields:
-        options = replace(options, nominal=(*options.nominal, *(field.name for field in layout.fields[:50])))
-    elif not layout.has_header and options.header is None:
-        options = replace(options, header=False)
-    return read_table(path, options)
-
-
-def encode_like(table: Table, options: ReadOptions, layout: Layout) -> sparse.csr_matrix:
-    if table.nameless == bool(layout.fields):
-        kind = "named columns" if layout.fields else "LIBSVM or .npz form"
-        raise RebalanceError(f"{table.path} must have the {kind} of the training file.")
-    if not table.nameless:
-        names = _matching_columns(table, layout)
-        kinds = {name: str(field.kind) for name, field in zip(names, layout.fields, strict=True)}
-        return Columns(table, names, options, kinds).encode(layout.fields)
-    if layout.is_libsvm != (table.unit == "line") or (not layout.is_libsvm and table.matrix.shape[1] != layout.width):
-        raise RebalanceError(f"{table.path} must have the training file's format and its {layout.width:,} columns.")
-    # A LIBSVM file ends at its last used column. Columns that training never had carry no weight.
-    x = table.matrix[:, min(layout.first_column, table.matrix.shape[1]) : layout.first_column + layout.width]
-    x.resize(x.shape[0], layout.width)
-    return x
-
-
-def _matching_columns(table: Table, layout: Layout) -> list[str]:
-    wanted = [field.name for field in layout.fields]
-    if not layout.has_header and not table.has_header:
-        if len(table.names) == len(layout.names):
-            return wanted
-        if len(table.names) == len(wanted):
-            return list(table.names)
-        raise RebalanceError(
-            f"{table.path} has {len(table.names)} columns and no header. Expected the training file's "
-            f"{len(layout.names)}, or its {len(wanted)} features alone."
-        )
-    absent = [name for name in wanted if table.find(name) is None]
-    if absent:
-        header = "" if table.has_header else " It needs a header row."
-        raise RebalanceError(f"{table.path} lacks the training file's columns {listed(absent)}.{header}")
-    return [table.require(name, "columns") for name in wanted]
+    def _test_notices(self, test_labels: Labels) -> Iterator[str]:
+        test, known = test_labels.table, self.labels.classes()
+        if unknown := sorted(test_labels.classes() - known):
+            problem = f"{test.path} has labels that {self.table.path.name} lacks: {listed(unknown)}."
+            if len(known) == 2:
+                raise RebalanceError(f"{problem} Spell them as in training: {listed(sorted(known))}.")
+            yield f"{problem} They count as negative."
+        if self.options.group and (column := test.find(self.table.require(self.options.group, "group"))):
+            shared = set(_group_names(test, column)) & set(
+                _group_names(self.table, self.table.require(self.options.group, "group"))
+            )
+            if shared:
+                yield (
+                    f"{test.path.name} shares {counted(len(shared), 'group')} with the training file, "
+                    "so its scores are optimistic."
+                )
 
 
 def _labels(table: Table, options: ReadOptions) -> Labels:
@@ -182,8 +143,12 @@ def _listed_labels(labels: Sequence[str]) -> Sequence[str]:
 def _groups(table: Table, options: ReadOptions) -> Indices | None:
     if options.group is None:
         return None
-    cells = as_text(table.column(table.require(options.group, "group")))
+    cells = _group_names(table, table.require(options.group, "group"))
     for row, cell in enumerate(cells):
         if numbers.is_missing(cell, options.missing):
             raise RebalanceError(f"{table.place(row)}: the group in column '{options.group}' is missing. Fill it in.")
-    return np.unique([level_of(cell) for cell in cells], return_inverse=True)[1]
+    return np.unique(cells, return_inverse=True)[1]
+
+
+def _group_names(table: Table, column: str) -> list[str]:
+    return [level_of(cell) for cell in as_text(table.column(column))]

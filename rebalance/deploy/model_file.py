@@ -17,7 +17,7 @@ from scipy import sparse
 from rebalance._version import __version__
 from rebalance.arrays import Floats
 from rebalance.data.dataset import Field
-from rebalance.data.user_file import Layout
+from rebalance.data.layout import Layout
 from rebalance.errors import RebalanceError
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.files import atomic
@@ -83,7 +83,7 @@ def load_model(path: Path) -> TrainedModel:
                 )
             model: TrainedModel = _decode(header["model"], arrays)
         # Scoring an empty row shows whether the parts fit together.
-        model.scores(sparse.csr_matrix((1, model.layout.width or sum(f.width for f in model.layout.fields))))
+        model.scores(sparse.csr_matrix((1, model.layout.matrix_width)))
     except (OSError, ValueError, LookupError, TypeError, AttributeError, EOFError, BadZipFile, zlib.error) as error:
         raise RebalanceError(f"{path} is damaged, or is not a model file from `rebalance fit`.") from error
     return model

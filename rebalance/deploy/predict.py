@@ -10,8 +10,8 @@ from scipy import sparse
 
 from rebalance.data.audit import ID_NAME
 from rebalance.data.columns import as_text
+from rebalance.data.layout import encode_like, read_like
 from rebalance.data.readers.table import Table
-from rebalance.data.user_file import encode_like, read_like
 from rebalance.deploy.model_file import TrainedModel
 from rebalance.errors import counted
 from rebalance.settings import ReadOptions
@@ -27,7 +27,9 @@ class Predictions:
 
 def predict(model: TrainedModel, path: Path, ids: Sequence[str], reading: Mapping[str, Any]) -> Predictions:
     """A row of output per data row, in the file's order. `reading` holds the new file's own format keys."""
-    options = replace(ReadOptions(missing=model.options.missing, target=model.options.target), **reading)
+    options = replace(
+        ReadOptions(missing=model.options.missing, target=model.options.target, keep_empty_rows=True), **reading
+    )
     table = read_like(path, options, model.layout)
     x = encode_like(table, options, model.layout)
     scores = model.scores(x)
@@ -37,6 +39,11 @@ def predict(model: TrainedModel, path: Path, ids: Sequence[str], reading: Mappin
     columns |= {name: np.asarray(values).tolist() for name, values in zip(OUTPUTS, outputs, strict=True)}
     notices = [*table.notices, *_unseen_notices(x, model)]
     return Predictions(columns, notices + ["This model was trained on simulated data."] * model.simulated)
+
+
+def holds_predictions(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.readline(10_000).rstrip().endswith(",".join(OUTPUTS).encode())
 
 
 def _id_columns(table: Table, model: TrainedModel) -> list[str]:

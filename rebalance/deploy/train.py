@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from rebalance.data.dataset import Dataset, Field
+from rebalance.data.layout import Layout
 from rebalance.data.loading import Loader
-from rebalance.data.user_file import Layout
 from rebalance.deploy.model_file import TrainedModel
 from rebalance.errors import RebalanceError, listed
 from rebalance.features.preprocessing import NARROW
@@ -18,13 +18,12 @@ from rebalance.machines.sigmoid import fit_sigmoid
 from rebalance.metrics import Ranking
 from rebalance.report.evidence import select
 from rebalance.report.findings import examine
-from rebalance.results.columns import CORE, TWINS, setting_columns
+from rebalance.results.columns import CORE, TWINS, Cells, setting_columns
 from rebalance.results.folder import StudyFolder
 from rebalance.results.manifest import conflict
 from rebalance.results.naming import key_of, number, varying
 from rebalance.seeds import derive_seed
 from rebalance.settings import Method
-from rebalance.splits import fewest_units
 from rebalance.study import feasibility
 from rebalance.study.describe import describe
 from rebalance.study.fold import Fold, HeldOut
@@ -46,7 +45,9 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> tuple[i
     columns = setting_columns(plan.cells)
     candidates = select(plan.cells, conditions, [*columns, "scale"])
     if not candidates:
-        raise RebalanceError(f"The spec has no setting with {', '.join(conditions)}. `rebalance check` lists them.")
+        values = {axis: dict.fromkeys(filter(None, (c.get(axis) for c in plan.cells))) for axis in columns}
+        offer = "; ".join(f"{a} {listed(values[a], 12)}" for a in columns if a not in TWINS and len(values[a]) > 1)
+        raise RebalanceError(f"The spec has no setting with {', '.join(conditions)}. It has: {offer or 'one setting'}.")
     if len(candidates) == 1:
         return candidates[0], "the setting named" if conditions else "the spec's only setting"
     open_axes = varying([plan.cells[i] for i in candidates], [c for c in columns if c not in TWINS])
@@ -62,13 +63,19 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> tuple[i
         raise RebalanceError(
             f"The results in {study_folder} no longer apply: {reason}. Run the study again, or use --setting."
         )
-    position = {key_of(plan.cells[i], study.axes): i for i in candidates}
+    # An axis that only one side has must tell settings apart too, or an untried one could pass as tried.
+    axes = [axis for axis in dict.fromkeys([*study.axes, *columns]) if axis not in TWINS]
+
+    def key(row: Cells) -> tuple[str, ...]:
+        return key_of({"scale": "none"} | row, axes)
+
+    position = {key(plan.cells[i]): i for i in candidates}
     if "nested" in study.manifest.spec:
         for finding in examine(study).by_context:
             row = finding.context.settings[finding.advice.recommended.favourite] if finding.advice else {}
-            if row and key_of(row, study.axes) in position:
-                return position[key_of(row, study.axes)], "the recommended setting"
-    scored = [row for row in study.summary if key_of(row, study.axes) in position and row["aroc_mean"]]
+            if row and key(row) in position:
+                return position[key(row)], "the recommended setting"
+    scored = [row for row in study.summary if key(row) in position and row["aroc_mean"]]
     if not scored:
         raise RebalanceError(f"{choices}; or run the study again, since {study_folder} has none of them.")
     best = max(scored, key=lambda row: number(row["aroc_mean"]))
@@ -86,10 +93,7 @@ def train(plan: Plan, position: int, loader: Loader, metric: str) -> Trained:
     dataset = replace(dataset, fields=layout.fields)
     rows = np.arange(dataset.n_train or len(dataset.positive))
     positive, groups = dataset.positive[rows], None if dataset.groups is None else dataset.groups[rows]
-    counts = (int(positive.sum()), int((~positive).sum()), fewest_units(positive, groups), len(rows))
-    shape = feasibility.TrainingShape(dataset.name, *counts)
-    feasibility.require_feasible(setting.method, shape, nested=True)
-    feasibility.workers_that_fit(feasibility.gram_rows(setting.method, shape), 1)
+    feasibility.require_trainable(setting.method, dataset.name, positive, groups, nested=True)
 
     whole = Fold(dataset, rows, rows[:0], setting.features, derive_seed(setting.splitting.seed, "all rows"))
     with single_threaded():

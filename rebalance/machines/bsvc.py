@@ -12,9 +12,6 @@ from rebalance.settings import AUTO, Balancing, Kernel, Method
 from rebalance.solvers import libsvm
 from rebalance.training import TrainingSet
 
-# Far above libsvm's tolerance and the noise of its single-precision kernel cache.
-LARGEST_VIOLATION = 0.02
-
 
 def fit_bsvc(data: TrainingSet, method: Method) -> Fit:
     key = (method.kernel, method.balancing, method.C)
@@ -25,12 +22,16 @@ def _fit(data: TrainingSet, method: Method) -> Fit:
     sample = draw(data, method.balancing)
     kernel, C = _choose(data, method, sample)
     problem = tuning.KernelInput(sample.source, sample.rows, kernel.name)
-    coefficients, bias = _train(problem.rows(kernel), sample, C, tuning.FINAL_TOLERANCE)
+    # libsvm's tolerance is absolute, and at a tiny C it would exceed the scores' whole range.
+    reach = sample.costs(C, sample.positive).max() * tuning.largest_kernel_value(kernel, problem.x)
+    tolerance = max(1e-13, tuning.FINAL_TOLERANCE * min(1, reach))
+    coefficients, bias = _train(problem.rows(kernel), sample, C, tolerance)
     model = KernelModel.over(kernel, problem.x, coefficients, bias)
-    violation = _violation(sample, C, coefficients, model.scores(problem.x))
-    converged = violation <= LARGEST_VIOLATION
+    scores = model.scores(problem.x)
+    violation = _violation(sample, C, coefficients, scores)
+    converged = violation <= tuning.LARGEST_VIOLATION
     note = "" if converged else f"libsvm stopped {violation:.2g} off the margin; scale the features or lower C"
-    return Fit(
+    fit = Fit(
         model,
         sample.quota.n_pos,
         sample.quota.n_neg,
@@ -39,6 +40,7 @@ def _fit(data: TrainingSet, method: Method) -> Fit:
         C_used=C,
         gamma_used=None if kernel.gamma is None else float(kernel.gamma),
     )
+    return tuning.unless_flat(fit, model, scores, tolerance) if converged else fit
 
 
 def _train(rows: libsvm.Rows, sample: Sample, C: float, tolerance: float) -> tuple[Floats, float]:

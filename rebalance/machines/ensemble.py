@@ -46,15 +46,20 @@ def _averaged(data: TrainingSet, method: Method) -> tuple[Fit, Floats]:
     one_scores = np.zeros(len(data.positive))
     for fold, held in data.inner_folds:
         one_scores[held] = _relative(nusvc.train(fold, one_class.kernel, nu)).scores(data.x[held])
+    # A flat machine's out-of-fold scores are solver noise, which a sigmoid would magnify.
+    two_scores *= two_fit.status != "flat"
+    one_scores *= one_fit.status != "flat"
     two_sigmoid = fit_sigmoid(two_scores, data.positive, equal_priors=True)
     one_sigmoid = fit_sigmoid(one_scores, data.positive, equal_priors=True)
     posteriors = np.column_stack([two_sigmoid(two_scores), one_sigmoid(one_scores)])
     fusion = RULES["avg"](posteriors, data.positive)
     model = EnsembleModel(two_class, _relative(one_class), two_sigmoid, one_sigmoid, fusion)
-    return replace(two_fit, model=model, nu_used=nu), posteriors
+    if two_fit.status == "flat" and one_fit.status != "flat":
+        two_fit = replace(two_fit, status="ok", note="its bsvc is flat, so nusvc alone ranks")
+    return replace(two_fit, model=model, nu_used=nu, resolution=0.0), posteriors
 
 
 def _relative(model: KernelModel) -> KernelModel:
     """One-class scores grow with nu m. Dividing by it puts the folds and the final fit on one scale."""
-    total = np.abs(model.coefficients).sum()
+    total = np.abs(model.coefficients).sum() or 1.0
     return replace(model, coefficients=model.coefficients / total, bias=float(model.bias / total))

@@ -13,7 +13,7 @@ from scipy import sparse
 from rebalance.arrays import Floats, Indices, Mask, Matrix, distinct_rows, drop_unused_columns
 from rebalance.balancing import Sample, draw
 from rebalance.machines.kernels import gram, with_numeric_gamma
-from rebalance.machines.models import Fit, KernelModel, LinearModel, Model, joined
+from rebalance.machines.models import FLAT_NOTE, Fit, KernelModel, LinearModel, Model, joined
 from rebalance.settings import Kernel, Method
 from rebalance.solvers import starts
 from rebalance.solvers.finish import CERTIFIED_GAP, Solution, certify, finish, resolution
@@ -31,17 +31,23 @@ def fit_homogeneous(data: TrainingSet, method: Method, power: int) -> Fit:
     key = (kernel, sample.quota.n_pos, sample.quota.n_neg, sample.quota.synthetic)
     problem = data.shared("hsvm", lambda: _problem(sample, kernel), key)
     C = float(method.C or DEFAULT_C)
-    solution = problem.solve(sample.costs(C, problem.positive) * problem.copies, power)
+    costs = sample.costs(C, problem.positive) * problem.copies
+    solution = problem.solve(costs, power)
 
-    tolerance = resolution(problem.rows, solution)
     bias = problem.bias(solution.w)
     # w lies in the span of the rows, so it is 0 exactly when it adds nothing to any row's score.
-    flat = np.abs(problem.signs * problem.rows.margins(solution.w) - bias).max() <= tolerance
+    spread = float(np.abs(problem.signs * problem.rows.margins(solution.w) - bias).max())
+    tolerance = resolution(problem.rows, costs, power, solution, spread)
     status, note = "ok", ""
     if not solution.gap <= CERTIFIED_GAP:
-        status, note = "uncertified", f"the gap stopped at {solution.gap:.1e}; scale the features or lower C"
-    elif flat:
-        status, note = "flat", "the optimum is w = 0, so every row gets the same score"
+        status, note = (
+            "uncertified",
+            f"the gap stopped at {solution.gap:.1e}; scale the features, or lower C or the degree",
+        )
+    elif spread <= tolerance:
+        status, note = "flat", FLAT_NOTE
+    elif spread <= 1000 * tolerance:
+        note = f"scores differ by only {spread:.0e}, so round-off ties many of them"
     return Fit(
         LinearModel(np.zeros(data.x.shape[1]), bias) if status == "flat" else problem.model(solution.w),
         sample.quota.n_pos,

@@ -11,6 +11,7 @@ from rebalance.metrics import tie
 from rebalance.settings import Kernel
 
 STATUSES = ("ok", "flat", "uncertified", "failed")
+FLAT_NOTE = "the optimum is w = 0, so every row gets the same score"
 BLOCK_CELLS = 4_000_000  # kernel values held at once while scoring
 
 

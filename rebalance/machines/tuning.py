@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from rebalance.arrays import Floats, Indices, Mask, Matrix
+from rebalance.arrays import Floats, Indices, Mask, Matrix, squared_norms
 from rebalance.machines.kernels import from_pairwise, natural_gamma, pairwise, with_numeric_gamma
-from rebalance.machines.models import KernelModel
+from rebalance.machines.models import FLAT_NOTE, Fit, KernelModel, joined
 from rebalance.settings import AUTO, Kernel
 from rebalance.solvers import libsvm
 from rebalance.training import TrainingSet
@@ -18,6 +18,7 @@ GAMMA_FACTORS = (1.0, 1 / 4, 4.0, 1 / 16, 16.0, 1 / 64, 64.0)
 NU_GRID = (0.05, 0.1, 0.02, 0.2, 0.01)
 
 SEARCH_TOLERANCE, FINAL_TOLERANCE = 1e-3, 1e-5
+LARGEST_VIOLATION = 0.02  # far above those, and the noise of libsvm's single-precision kernel cache
 # Past this many rows, libsvm's own kernel cache beats a full matrix: it computes only the rows it needs.
 MOST_PRECOMPUTED_ROWS = 2000
 
@@ -40,6 +41,20 @@ def bcr_at_zero(scores: Floats, positive: Mask) -> float:
     called, n_pos = scores > 0, np.count_nonzero(positive)
     hits = np.count_nonzero(called & positive)
     return float(hits / n_pos + 1 - (np.count_nonzero(called) - hits) / (len(scores) - n_pos)) / 2
+
+
+def largest_kernel_value(kernel: Kernel, x: Matrix) -> float:
+    return 1.0 if kernel.name == "rbf" else float(from_pairwise(kernel, squared_norms(x)).max())
+
+
+def unless_flat(fit: Fit, model: KernelModel, train_scores: Floats, tolerance: float) -> Fit:
+    """The fit, or a constant one if w adds no more to any score than libsvm's own error would."""
+    if len(model.coefficients):
+        single_precision = 1e-6 * np.linalg.norm(model.coefficients) * largest_kernel_value(model.kernel, model.support)
+        if np.abs(train_scores - model.bias).max() > min(LARGEST_VIOLATION, 30 * tolerance + single_precision):
+            return fit
+    constant = replace(model, support=model.support[:0], coefficients=np.empty(0))
+    return replace(fit, model=constant, status="flat", note=joined(FLAT_NOTE, fit.note), resolution=30 * tolerance)
 
 
 class KernelInput:

@@ -77,6 +77,9 @@ def _negative_only(study: StudyFolder, drawn: Drawn) -> Figure:
         (handles[name],) = contribution.plot(*series["contribution_positive"][:, :2].T, **look)
         contribution.plot(*series["contribution_negative"][:, :2].T, color=look["color"], linewidth=3.5, alpha=0.25)
     handles["C: test negatives (lines are positives)"] = Line2D([], [], color="grey", linewidth=3.5, alpha=0.4)
+    if count == 0:
+        weight.set(xlim=(0, 1), ylim=(0, 1))
+        weight.text(0.5, 0.5, "There are none.", ha="center")
     style.add_legend(figure, handles)
     return figure
 

@@ -115,6 +115,9 @@ def _default_x(rows: Sequence[Cells]) -> str:
         values = {number(row.get(axis, "")) for row in rows}
         if len(values) > 1 and not any(map(math.isnan, values)):
             return axis
+    if not varying(rows, ["method"]):  # nothing else to put on x
+        for axis in varying(rows, (*NUMERIC_X, "scale", "select", "kernel")):
+            return axis
     return "balancing" if varying(rows, ["balancing"]) and not varying(rows, ["machine"]) else "method"
 
 
@@ -123,7 +126,9 @@ def _default_lines(rows: Sequence[Cells], x: str, panels: Sequence[str], axes: S
     if "ratio" not in taken and varying(rows, ["balancing"]):
         return ["method" if varying(rows, ["machine"]) else "balancing"]
     lines: list[str] = []
-    for axis in varying(rows, [a for a in ("machine", "C", "kernel", "degree", "select", "task") if a in axes]):
+    for axis in varying(
+        rows, [a for a in ("machine", "C", "kernel", "degree", "gamma", "select", "task") if a in axes]
+    ):
         fits = len(group_by(rows, [*lines, axis])) <= MOST_LINES
         if axis not in taken and fits and not (axis == "task" and (lines or varying(rows, ["dataset"]))):
             lines.append(axis)

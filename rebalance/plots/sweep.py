@@ -85,7 +85,7 @@ def _draw_panel(
     rows = [row for row in panel.rows if not zoom or zoom[0] <= number(value_of(row, plan.x)) <= zoom[1]]
     if not rows:
         return {}
-    positions, ordered = _x_axis(ax, rows, plan.x)
+    positions, ordered = _x_axis(ax, rows, plan.x, zoomed=bool(plan.section.zoom))
     lines = group_by(rows, plan.lines)
     for index, line in enumerate(lines):
         line.sort(key=lambda row: positions[value_of(row, plan.x)])
@@ -101,7 +101,7 @@ def _draw_panel(
         else:  # unordered categories are not joined
             x = x + (0 if ordered else (index - (len(lines) - 1) / 2) * 0.6 / len(lines))
             handle = ax.errorbar(x, mean, np.nan_to_num(std), **unjoined, capsize=2)[0]
-        handles[label(line[0], plan.lines, simulated)] = handle
+        handles[label(line[0], plan.lines, simulated) or "other settings" * bool(plan.lines)] = handle
         doubtful = np.array([int(row["n_uncertified"]) + int(row["n_failed"]) > 0 for row in line])
         flat = np.array([2 * int(row["n_flat"]) > int(row["n_splits"]) for row in line])
         if flat.any():
@@ -114,7 +114,7 @@ def _draw_panel(
     return handles
 
 
-def _x_axis(ax: Axes, rows: Sequence[Cells], x: str) -> tuple[dict[str, float], bool]:
+def _x_axis(ax: Axes, rows: Sequence[Cells], x: str, *, zoomed: bool) -> tuple[dict[str, float], bool]:
     """Set up ticks and title. Returns each value's position, and whether the values have an order."""
     firsts = [group[0] for group in group_by(rows, [x])]
     mode = rows[0]["mode"] if x == "ratio" and len({row["mode"] for row in rows}) == 1 else ""
@@ -122,10 +122,12 @@ def _x_axis(ax: Axes, rows: Sequence[Cells], x: str) -> tuple[dict[str, float], 
     numbers = np.array([number(value_of(row, x)) for row in firsts])
     if mode in ("proportion", "mixture"):
         firsts.sort(key=_negatives_per_positive)
+    elif mode == "weight" and not zoomed and np.diff(np.sort(numbers)).min(initial=2) < np.ptp(numbers) / 30:
+        firsts.sort(key=lambda row: number(row["ratio"]))  # evenly spaced, or 0.99 would hide behind 1
     elif np.isfinite(numbers).all():
         _numeric_ticks(ax, firsts, numbers, x, mode)
         return dict(zip((value_of(row, x) for row in firsts), numbers.tolist(), strict=True)), True
-    names = [style.shortened(value_of(row, x), 28) + _end_name(row, x) for row in firsts]
+    names = [style.shortened(value_of(row, x) or "none", 28) + _end_name(row, x) for row in firsts]
     widths = [len(name.split("\n")[0]) for name in names]
     room = CHARACTERS_PER_INCH * ax.bbox.width / ax.figure.dpi / len(names)
     if any((left + right) / 2 + 1 > room for left, right in pairwise(widths)):

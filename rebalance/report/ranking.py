@@ -7,7 +7,7 @@ import numpy as np
 
 from rebalance.report.statistics import friedman, holm, mean_ranks, wilcoxon
 from rebalance.results.folder import StudyFolder
-from rebalance.results.naming import group_by, key_of, label, varying
+from rebalance.results.naming import METHOD_AXES, PIPELINE_AXES, group_by, key_of, label, varying
 
 MOST_FOR_ALL_PAIRS = 30  # past this many settings, each is tested against the best-ranked only
 
@@ -33,14 +33,19 @@ def across_datasets(study: StudyFolder, column: str) -> RankSummary | None:
     """For the settings that every data set has. None with fewer than two of either."""
     parameters = {name for entry in study.manifest.datasets for name in entry.parameters}
     data_axes = [axis for axis in study.axes if axis in ("dataset", "task", *parameters)]
-    axes = [axis for axis in study.axes if axis not in data_axes]
-    rows = [row for row in study.summary if row[f"{column}_mean"]]
-    datasets = [{key_of(row, axes): row for row in group} for group in group_by(rows, data_axes)]
+    axes = [axis for axis in study.axes if axis in (*METHOD_AXES, *PIPELINE_AXES)]
+    conditions = [axis for axis in study.axes if axis not in (*data_axes, *axes)]
+    datasets = []
+    # Seeds, training shares and imbalances are conditions that settings meet, so each data set averages them.
+    for rows in group_by((row for row in study.summary if row[f"{column}_mean"]), data_axes):
+        n_conditions = len(group_by(rows, conditions))
+        complete = (own for own in group_by(rows, axes) if len(own) == n_conditions)
+        datasets.append({key_of(own[0], axes): own for own in complete})
     common = [key for key in (datasets[0] if datasets else ()) if all(key in dataset for dataset in datasets)]
     if len(datasets) < 2 or len(common) < 2:
         return None
-    scores = np.array([[float(dataset[key][f"{column}_mean"]) for key in common] for dataset in datasets])
-    settings = [datasets[0][key] for key in common]
+    scores = np.array([[np.mean([float(r[f"{column}_mean"]) for r in own[key]]) for key in common] for own in datasets])
+    settings = [datasets[0][key][0] for key in common]
     shown = [axis for axis in axes if axis in ("mode", "ratio") or varying(settings, [axis])]
     names, ranks = [label(row, shown) for row in settings], mean_ranks(scores)
     order = np.argsort(ranks, kind="stable").tolist()

@@ -19,6 +19,7 @@ CERTIFIED_GAP = 1e-6
 TIE_RESOLUTION = 1e-8  # of the margin
 NEAR_MARGIN = 0.02
 MOST_PROXIMAL_STEPS = 60
+CG_PATIENCE = 20
 
 
 @dataclass(frozen=True)
@@ -29,13 +30,18 @@ class Solution(Point):
 
 def finish(rows: SignedRows, costs: Floats, power: int, start: Point) -> Solution:
     """Minimise P. Only speed depends on `start`; its beta may be all zeros when unknown."""
+    rows.patience = CG_PATIENCE
     solve = _hinge if power == 1 else _squared_hinge
     return solve(rows, costs, start)
 
 
-def _squared_hinge(rows: SignedRows, costs: Floats, start: Point) -> Solution:
+def _squared_hinge_problem(rows: SignedRows, costs: Floats) -> Piecewise:
     """The piecewise problem itself, with sigma = C and no cap."""
-    problem = Piecewise(rows, costs, np.zeros_like(costs), np.full_like(costs, np.inf))
+    return Piecewise(rows, costs, np.zeros_like(costs), np.full_like(costs, np.inf))
+
+
+def _squared_hinge(rows: SignedRows, costs: Floats, start: Point) -> Solution:
+    problem = _squared_hinge_problem(rows, costs)
     free = _near_margin(rows, start)
     point = problem.pivot(start, free, np.zeros_like(free)) or start
     return certify(rows, costs, 2, problem.descend(point, polish=True))
@@ -65,7 +71,7 @@ def _hinge(rows: SignedRows, costs: Floats, start: Point) -> Solution:
         point = Piecewise(rows, sigma, anchor, cap).descend(point, polish=False)
         error = np.abs((point.beta - anchor) / sigma).max()  # how far the free rows are off the margin
         noise = rows.noise(point.w)
-        if error < max(ROUND_OFF / 10, noise) or last_error / 2 < error < 30 * noise:
+        if rows.patience <= 0 or error < max(ROUND_OFF / 10, noise) or last_error / 2 < error < 30 * noise:
             break
         if error > last_error / 100:
             sigma = np.minimum(10 * sigma, largest_sigma)
@@ -103,9 +109,17 @@ def certify(rows: SignedRows, costs: Floats, power: int, point: Point) -> Soluti
     return Solution(w, beta, primal, float(abs(primal - dual) / primal) if primal > 0 else np.inf)
 
 
-def resolution(rows: SignedRows, point: Point) -> float:
-    """The score difference that counts as a tie: 1e-8 of the margin, and less where all scores are tiny."""
+def resolution(rows: SignedRows, costs: Floats, power: int, point: Point, spread: float) -> float:
+    """The score difference that counts as a tie: 1e-8 of the margin, and less where all scores are tiny.
+
+    `spread` is the most that w, without b, adds to a training score. The squared hinge can make that tiny
+    beside b and yet exact, as on one class at a large C, so its ties then shrink to the measured error.
+    """
     norms = np.sqrt(rows.squared_norms)
-    cancelled = 1e-6 * (point.beta @ norms) * norms.max()  # what is left if the terms of w cancel exactly
-    scale = min(1.0, np.abs(rows.margins(point.w)).max() + cancelled)
-    return float(max(TIE_RESOLUTION * scale, 10 * rows.noise(point.w)))
+    terms = (point.beta @ norms) * norms.max()  # where these cancel exactly, round-off is left
+    noise = 10 * rows.noise(point.w)
+    usual = max(TIE_RESOLUTION * min(1.0, np.abs(rows.margins(point.w)).max() + 1e-6 * terms), noise)
+    if power == 1 or usual < 1e-6 * spread:
+        return float(usual)
+    error = _squared_hinge_problem(rows, costs).remaining_move(point)
+    return float(min(usual, max(1e-6 * spread, 20 * error, noise, 1e-15 * terms)))

@@ -66,12 +66,10 @@ class Piecewise:
         solved_partition, last_move, idle_steps = None, np.inf, 0
         idle = False
         for steps in range(MOST_STEPS):
-            unclipped = self.anchor + self.sigma * (1 - margins)
-            capped = unclipped >= self.cap
-            free = (unclipped > 0) & ~capped
+            unclipped, free, capped = self._partition(margins)
             partition = free + 2 * capped
             refining = solved_partition is not None and np.array_equal(partition, solved_partition)
-            if refining and (idle or not polish):
+            if self.rows.patience <= 0 or (refining and (idle or not polish)):
                 break
             dw, beta = self._step(Point(w, beta), margins, free, capped)
             change = self.rows.margins(dw)
@@ -93,6 +91,17 @@ class Piecewise:
                 break
             last_move = move if refining else np.inf
         return Point(w, beta)
+
+    def remaining_move(self, point: Point) -> float:
+        """How far one more step would move the margins, which measures their error."""
+        margins = self.rows.margins(point.w)
+        _, free, capped = self._partition(margins)
+        return float(np.abs(self.rows.margins(self._step(point, margins, free, capped)[0])).max())
+
+    def _partition(self, margins: Floats) -> tuple[Floats, Mask, Mask]:
+        """Each row's beta before clipping, the free rows and the capped rows."""
+        unclipped = self.anchor + self.sigma * (1 - margins)
+        return unclipped, (unclipped > 0) & (unclipped < self.cap), unclipped >= self.cap
 
     def _step(self, point: Point, margins: Floats, free: Mask, capped: Mask) -> tuple[Floats, Floats]:
         """The change of w, and the new beta, that reach the minimum for this partition.

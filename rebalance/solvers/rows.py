@@ -14,13 +14,14 @@ from rebalance.solvers.systems import ColumnSystem, GramCache, RowSystem, conjug
 
 EPSILON = float(np.finfo(float).eps)
 ALWAYS_FACTORISE = 1000  # unknowns up to which a Cholesky factor beats conjugate gradients
-NEVER_FACTORISE = 4000  # past this (128 MB), sparse rows get conjugate gradients only
+NEVER_FACTORISE = 8000  # past this (512 MB), sparse rows get conjugate gradients only
 MOST_CG_ITERATIONS = 3000
 
 
 class SignedRows(Protocol):
     squared_norms: Floats
     dimension: int
+    patience: int  # how many more iterative solves may fail before the fit gives up, uncertified
 
     def margins(self, w: Floats) -> Floats:
         """Z w."""
@@ -45,6 +46,7 @@ class ExplicitRows:
         self.z = z
         self.squared_norms = squared_norms(z)
         self.dimension = z.shape[1]
+        self.patience = 1
         self._transposed = z.T
         self._by_rows = RowSystem(GramCache(z, NEVER_FACTORISE))
         self._by_columns = ColumnSystem(z)
@@ -94,7 +96,7 @@ class ExplicitRows:
         if not sparse.issparse(a) or size <= ALWAYS_FACTORISE or (self._cg_is_slow and not must):
             return None
         # About a quarter of the time of one factorisation, which would serve several solves.
-        budget = MOST_CG_ITERATIONS if must else max(10, size**3 // (600 * (a.nnz + 20_000)))
+        budget = MOST_CG_ITERATIONS if must else max(50, size**3 // (600 * (a.nnz + 20_000)))
         diagonal = ridge + a.power(2) @ inner
         # The residual understates the error by up to the condition number. Later steps refine what is left.
         reduction = np.clip(1e-2 * np.mean(ridge) / np.mean(diagonal), 1e-12, 1e-4)
@@ -102,6 +104,7 @@ class ExplicitRows:
             lambda v: ridge * v + a @ (inner * (at @ v)), diagonal, right, reduction, budget
         )
         self._cg_is_slow |= not converged
+        self.patience -= must and not converged
         return solution if converged or must else None
 
 
@@ -112,6 +115,7 @@ class GramRows:
         self.gram = gram
         self.squared_norms = gram.diagonal()
         self.dimension = len(gram)
+        self.patience = 1
         self._by_rows = RowSystem(lambda left, right: gram[left].take(right, axis=1))
 
     def margins(self, w: Floats) -> Floats:

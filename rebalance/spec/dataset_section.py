@@ -57,6 +57,8 @@ class DatasetSection(Section):
     delimiter: str | None = None
     decimal: Literal[".", ","] | None = None
     header: bool | None = None
+    quotes: bool | None = None
+    """Whether a double quote encloses a cell, or is plain text."""
     skip_rows: Annotated[int, Field(ge=0)] | None = None
     """The number of lines above the header."""
     sheet: Text | None = None

@@ -21,6 +21,11 @@ from rebalance.errors import did_you_mean
 T = TypeVar("T")
 
 
+def _built_in(value: Any) -> Any:
+    """Specs given from Python may hold NumPy scalars and arrays."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
 class _OneOrMany:
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         return core_schema.no_info_before_validator_function(self._as_list, handler(source))
@@ -30,14 +35,16 @@ class _OneOrMany:
         return {"anyOf": [many["items"], many]}
 
     def _as_list(self, value: Any) -> Any:
-        return value if isinstance(value, list | tuple) else [value]
+        value = _built_in(value)
+        return list(map(_built_in, value)) if isinstance(value, list | tuple | range) else [value]
 
 
 class _NotEmpty(_OneOrMany):
     def _as_list(self, value: Any) -> Any:
-        if value in ([], ()):
+        values = super()._as_list(value)
+        if not values:
             raise ValueError("the list is empty. Give a value, or remove the key")
-        return super()._as_list(value)
+        return values
 
 
 Axis = Annotated[tuple[T, ...], _NotEmpty()]

@@ -9,9 +9,9 @@ from rebalance.results.columns import setting_columns
 from rebalance.results.manifest import FORMAT_VERSION, DatasetEntry, Manifest, SplitEntry
 from rebalance.settings import Setting, Source
 from rebalance.splits import make_split
-from rebalance.study.plan import SOLVER_VERSION, Plan
+from rebalance.study.plan import BACKENDS, SOLVER_VERSION, Plan
 
-PACKAGES = ("liblinear-official", "libsvm-official", "numpy", "scipy", "scikit-learn", "imbalanced-learn")
+PACKAGES = (*BACKENDS, "scipy", "scikit-learn")
 
 
 def describe(plan: Plan) -> Manifest:

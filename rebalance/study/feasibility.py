@@ -6,10 +6,12 @@ from pathlib import Path
 
 import psutil
 
+from rebalance.arrays import Indices, Mask
 from rebalance.balancing import Quota, quota_for
 from rebalance.errors import RebalanceError, counted
 from rebalance.machines import MACHINES
 from rebalance.settings import AUTO, Method
+from rebalance.splits import fewest_units
 
 MOST_GRAM_ROWS = 20_000
 MOST_LIBSVM_ROWS = 200_000
@@ -90,3 +92,13 @@ def available_memory() -> int:
     with suppress(OSError, ValueError):  # a container's own limit, where there is one
         available = min(available, int(Path("/sys/fs/cgroup/memory.max").read_text()))
     return available
+
+
+def require_trainable(
+    method: Method, description: str, positive: Mask, groups: Indices | None, *, nested: bool
+) -> None:
+    """All of the checks, for one fit on the given rows."""
+    counts = (int(positive.sum()), int((~positive).sum()), fewest_units(positive, groups), len(positive))
+    shape = TrainingShape(description, *counts)
+    require_feasible(method, shape, nested=nested)
+    workers_that_fit(gram_rows(method, shape), 1)

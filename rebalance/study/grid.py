@@ -80,7 +80,7 @@ def _sources(section: DatasetSection, folder: Path, test_path: Path | None) -> I
         if tasks != [None]:
             raise RebalanceError("Several `target` columns must each hold 0/1 or yes/no. Remove `positive`.")
         labels = labels or section.target or ()
-    shared = {key: getattr(section, key) for key in ReadOptions.__dataclass_fields__}
+    shared = {key: getattr(section, key) for key in ReadOptions.__dataclass_fields__ if hasattr(section, key)}
     for target, task in product(targets, tasks):
         options = replace(ReadOptions(**shared), target=target, labels=labels)
         yield Source(section.name or path.name, task, path, test_path, options)

@@ -31,14 +31,15 @@ def single_threaded() -> threadpool_limits:
     return threadpool_limits(1)
 
 
-def run_locally(
+def run_here(units: Sequence[Unit], datasets: Mapping[str, Dataset]) -> Generator[list[FitRecord], None, None]:
+    with single_threaded():
+        for unit in units:
+            yield run_unit(unit, datasets)
+
+
+def run_in_workers(
     units: Sequence[Unit], datasets: Mapping[str, Dataset], workers: int
 ) -> Generator[list[FitRecord], None, None]:
-    if workers == 1:
-        with single_threaded():
-            for unit in units:
-                yield run_unit(unit, datasets)
-        return
     queue = deque(units)
     while queue:
         suspects = yield from _until_crash(queue, datasets, min(workers, len(queue)))

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import metadata
 
-import numpy as np
-
-from rebalance.arrays import column_counts, distinct_rows
+from rebalance.arrays import distinct_rows
 from rebalance.balancing import MODES
-from rebalance.data.audit import duplicate_warning
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
 from rebalance.errors import RebalanceError
@@ -20,11 +18,19 @@ from rebalance.settings import Setting, Source, Splitting, number_text
 from rebalance.spec.load import LoadedSpec
 from rebalance.splits import fewest_units, make_split, split_count, thin
 from rebalance.study import feasibility
+from rebalance.study.cautions import setting_warnings
 from rebalance.study.feasibility import TrainingShape
 from rebalance.study.grid import expand
 
 # Raise this with any change that can alter a fit. Stored fits of other versions are then recomputed.
 SOLVER_VERSION = 1
+# So are fits from other versions of the packages that train, or draw the splits and samples.
+BACKENDS = ("liblinear-official", "libsvm-official", "numpy", "imbalanced-learn")
+
+
+@cache
+def _backend_versions() -> list[str]:
+    return [metadata.version(name) for name in BACKENDS]
 
 
 @dataclass
@@ -81,6 +87,7 @@ class Plan:
         dataset, method = self.datasets[setting.source], setting.method
         common = digest(
             SOLVER_VERSION,
+            *_backend_versions(),
             dataset.fingerprint,
             setting.splitting.seed,
             setting.splitting.train if dataset.n_train is None else None,
@@ -122,28 +129,10 @@ class Plan:
     def warnings(self) -> list[str]:
         found: list[str] = []
         for source, dataset in self.datasets.items():
-            found += dataset.notices
             own = [setting for setting in self.settings if setting.source == source]
-            if source.path is not None:
-                split = make_split(dataset, own[0].splitting, 0)
-                found += duplicate_warning(dataset, split.train, split.test)
-            if any(s.features.select or s.features.drop_frequent for s in own) and _has_full_column(dataset):
-                found.append(
-                    f"{dataset.name}: feature scores see only whether a value is 0, so they cannot rank "
-                    "columns that are never 0, as some here are. See `features` in the spec reference."
-                )
-            for setting in own:
-                shape = self.shapes(setting)[0]
-                if setting.imbalance and shape.n_pos < int(shape.n_neg / setting.imbalance + 0.5):
-                    found.append(
-                        f"{shape.description}: imbalance {setting.imbalance:g} keeps all {shape.n_pos:,} "
-                        "positives, as there are no more."
-                    )
+            found += dataset.notices
+            found += setting_warnings(dataset, [(setting, self.shapes(setting)[0]) for setting in own])
         return list(dict.fromkeys(found))
-
-
-def _has_full_column(dataset: Dataset) -> bool:
-    return bool(np.any(column_counts(dataset.x) == dataset.x.shape[0]))
 
 
 def make_plan(loaded: LoadedSpec, loader: Loader | None = None) -> Plan:

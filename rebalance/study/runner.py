@@ -17,7 +17,7 @@ from rebalance.results.store import FitStore
 from rebalance.results.tables import write_tables
 from rebalance.study.describe import describe
 from rebalance.study.feasibility import workers_that_fit
-from rebalance.study.local import run_locally
+from rebalance.study.local import run_here, run_in_workers
 from rebalance.study.plan import Plan
 from rebalance.study.units import missing_units
 from rebalance.study.worker import Unit
@@ -64,7 +64,7 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
         units = missing_units(plan, stored)
         done = reused = plan.n_fits - len(wanted - stored)
         progress(done, plan.n_fits)
-        with closing(_execute(units, plan, workers, options.scheduler)) as batches:
+        with closing(_execute(units, plan, workers, options)) as batches:
             for records in batches:
                 store.add(records)
                 done += len(records)
@@ -120,16 +120,17 @@ def _remove(folder: Path, patterns: list[str]) -> None:
 
 
 def _execute(
-    units: list[Unit], plan: Plan, workers: int, scheduler: str | None
+    units: list[Unit], plan: Plan, workers: int, options: RunOptions
 ) -> Generator[list[FitRecord], None, None]:
     needed = {unit.dataset for unit in units}
     datasets = {d.fingerprint: d for d in plan.datasets.values() if d.fingerprint in needed}
-    if scheduler is None or not units:
-        return run_locally(units, datasets, max(1, workers if len(units) > 1 else 1))
+    if options.scheduler is None or not units:
+        # Even a lone worker is a process of its own unless asked otherwise, so that the run outlives a crash.
+        return run_here(units, datasets) if options.jobs == 1 else run_in_workers(units, datasets, workers)
     try:
         from rebalance.study.cluster import run_on_cluster
     except ImportError as error:
         raise RebalanceError(
             '--scheduler needs Dask. In a clone of rebalance, run `pip install ".[cluster]"`.'
         ) from error
-    return run_on_cluster(units, datasets, scheduler)
+    return run_on_cluster(units, datasets, options.scheduler)

@@ -10,8 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from rebalance.data.readers.layout import Row, table_from_rows
-from rebalance.data.readers.table import Table, read_text
+from rebalance.data.readers.sheet import Row, table_from_rows
+from rebalance.data.readers.table import Table, clean, read_text
 from rebalance.errors import RebalanceError
 from rebalance.settings import ReadOptions
 
@@ -27,29 +27,44 @@ def read(path: Path, options: ReadOptions) -> Table:
     skipped = max(options.skip_rows or 0, bool(declared))
     text = "\n" * skipped + "".join(text.split("\n", skipped)[skipped:])
     delimiter = options.delimiter or (declared[1] if declared else _delimiter(text))
-    table = table_from_rows(list(_rows(text, delimiter, path)), path, options)
-    # Semicolons come from places where 1.234 may mean 1234.
-    return replace(table, decimal=None if delimiter == ";" else ".")
+    if options.delimiter is None and clean(text.partition("\n")[0]) in options.expected:
+        delimiter = ","  # a lone known column, whatever its cells hold
+    rows = list(_rows(text, delimiter, options.quotes, path))
+    return replace(table_from_rows(rows, path, options), delimiter=delimiter)
 
 
-def _reader(text: str, delimiter: str, *, strict: bool) -> Any:
+def _reader(text: str, delimiter: str, *, strict: bool, quotes: bool = True) -> Any:
     if delimiter == " ":
         text = re.sub(r"(?m)^ +| +$", "", text.replace("\t", " "))
-    elif strict:  # padding after a closing quote is harmless
+    elif strict and quotes:  # padding after a closing quote is harmless
         text = re.sub(rf'" +(?={re.escape(delimiter)}|\n|$)', '"', text)
-    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict, quoting=quoting)
 
 
-def _rows(text: str, delimiter: str, path: Path) -> Iterator[Row]:
-    reader, line = _reader(text, delimiter, strict=True), 1
+def _rows(text: str, delimiter: str, quotes: bool | None, path: Path) -> Iterator[Row]:
+    reader, line = _reader(text, delimiter, strict=True, quotes=quotes is not False), 1
     try:
         for cells in reader:
+            if reader.line_num > line and quotes is None and _swallows_rows(cells, delimiter):
+                raise RebalanceError(
+                    f"{path}, line {line}: a quoted cell runs to line {reader.line_num}, over what look like rows. "
+                    "Set `quotes: no` if the quotes are plain text, or `quotes: yes` if it is one cell."
+                )
             yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise RebalanceError(
-            f'{path}, line {line}: a quote is not closed properly ({error}). Inside quotes, write " as "".'
+            f"{path}, line {line}: a quote is not closed properly ({error}). "
+            'Inside quotes, write " as ""; or, if quotes are plain text in this file, set `quotes: no`.'
         ) from error
+
+
+def _swallows_rows(cells: list[str], delimiter: str) -> bool:
+    """Whether the lines of a multi-line record are each as wide as a row. Prose matches a comma or two by chance."""
+    widths = [line.count(delimiter) + 1 for line in delimiter.join(cells).split("\n") if line]
+    by_chance = delimiter in ", " and len(widths) * (len(cells) - 1) < 6
+    return len(cells) > 1 and not by_chance and set(widths) == {len(cells)}
 
 
 def _delimiter(text: str) -> str:
@@ -62,7 +77,8 @@ def _delimiter(text: str) -> str:
         return agreeing / max(1, widths.total())
 
     shares = {delimiter: agreement(delimiter) for delimiter in DELIMITERS[:-1]}
-    if max(shares.values()) < 0.5 and agreement(" ") > 0.9 and re.search(r"\d +\S", text[:10_000]):
+    spaced = " " in text.strip().partition("\n")[0] and re.search(r"\d +\S", text[:10_000])
+    if max(shares.values()) < 0.5 and spaced and agreement(" ") > 0.9:
         return " "
     # A title with a comma in it must not outvote the semicolons.
     good_enough = max(shares.values()) * 0.8

@@ -1,12 +1,14 @@
 """Excel workbooks. Formulas are never evaluated; their saved values are read."""
 
+import math
 import warnings
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import openpyxl
 
-from rebalance.data.readers.layout import Row, table_from_rows
+from rebalance.data.readers.sheet import Row, table_from_rows
 from rebalance.data.readers.table import Table
 from rebalance.errors import RebalanceError, did_you_mean, listed
 from rebalance.settings import ReadOptions
@@ -41,4 +43,8 @@ def _sheets(path: Path) -> dict[str, list[Row]]:
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, float) and math.isfinite(value):
+        # A true number is written without a decimal mark, as 1125e-3, so that `decimal` concerns text cells only.
+        sign, digits, exponent = Decimal(repr(value)).as_tuple()
+        return str(int(value)) if value.is_integer() else f"{'-' * sign}{''.join(map(str, digits))}e{exponent}"
     return "" if value is None else str(value)

@@ -23,6 +23,11 @@ def read(path: Path, options: ReadOptions) -> Table:
     # pandas stores a row index as an extra column.
     stored = [name for name in content.column_names if not name.startswith("__index_level_")]
     names = require_distinct([clean(name) for name in stored], str(path))
+    for name in stored:
+        if pa.types.is_nested(content[name].type) and name not in options.ignore and not options.expected:
+            raise RebalanceError(
+                f"{path}: column '{name}' holds lists or records. Spread it over columns, or `ignore` it."
+            )
     cells = {name: _cells(content[own]) for name, own in zip(names, stored, strict=True)}
     kinds = {
         name: "nominal" for name, own in zip(names, stored, strict=True) if pa.types.is_dictionary(content[own].type)

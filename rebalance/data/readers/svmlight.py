@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from rebalance.arrays import Indices, canonical_csr
-from rebalance.data.readers.table import MOST_COLUMNS, Table, read_text
+from rebalance.data.readers.table import Table, read_text
 from rebalance.errors import RebalanceError
 from rebalance.settings import ReadOptions
 
@@ -61,17 +61,11 @@ def matrix_table(
     path: Path, lines: Indices, x: sparse.csr_matrix, labels: NDArray[Any] | None, unit: str = "line"
 ) -> Table:
     """A table of nameless numeric columns. These formats have no missing values, so NaN is a fault."""
-    bad = np.flatnonzero(~np.isfinite(x.data) | (x.indices >= MOST_COLUMNS))
+    bad = np.flatnonzero(~np.isfinite(x.data))
     if len(bad):
         place = f"{path}, {unit} {lines[np.searchsorted(x.indptr, bad[0], side='right') - 1]}"
         index, value = x.indices[bad[0]], x.data[bad[0]]
-        if np.isfinite(value):
-            raise RebalanceError(
-                f"{place}: the feature index {index} is past the limit of {MOST_COLUMNS:,}. Renumber the features."
-            )
         kind = "NaN" if np.isnan(value) else "infinite"
         raise RebalanceError(f"{place}: feature {index} is {kind}. Replace it with a finite number.")
-    if x.shape[1] > MOST_COLUMNS:
-        raise RebalanceError(f"{path} has more than the limit of {MOST_COLUMNS:,} columns.")
     cells = {} if labels is None else {LABEL: labels}
     return Table(path, lines, tuple(cells), cells, x, nameless=True, unit=unit)

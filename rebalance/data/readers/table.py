@@ -14,8 +14,6 @@ from numpy.typing import NDArray
 from rebalance.arrays import Indices, Matrix
 from rebalance.errors import RebalanceError, did_you_mean
 
-MOST_COLUMNS = 50_000_000
-
 
 @dataclass(frozen=True)
 class Table:
@@ -29,7 +27,7 @@ class Table:
     target: str | None = None
     labels: tuple[str, ...] = ()
     has_header: bool = True
-    decimal: str | None = "."  # the mark to assume when the cells do not show it
+    delimiter: str | None = None
     unit: str = "line"
     notices: tuple[str, ...] = ()
 

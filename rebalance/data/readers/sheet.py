@@ -16,6 +16,7 @@ SAMPLED_ROWS = 2000
 
 
 def table_from_rows(rows: list[Row], path: Path, options: ReadOptions, unit: str = "line") -> Table:
+    empty = [row for row in rows if row[1] and not any(cell.strip() for cell in row[1])]
     rows = [row for row in rows if any(cell.strip() for cell in row[1])]
     if not rows:
         raise RebalanceError(f"{path} is empty.")
@@ -23,11 +24,17 @@ def table_from_rows(rows: list[Row], path: Path, options: ReadOptions, unit: str
     titles = 0 if options.skip_rows is not None else _title_rows(rows)
     if titles:
         notices.append(f"{path.name}: skipped {counted(titles, unit)} above the table.")
-    lines, grid = _rectangle(rows[titles:], path, unit)
+    rows = rows[titles:]
+    if options.keep_empty_rows:  # a case with every value missing, unlike a blank line or padding below the table
+        rows = sorted(rows + [r for r in empty if rows[0][0] < r[0] < rows[-1][0] and len(r[1]) == len(rows[0][1])])
+    lines, grid = _rectangle(rows, path, unit)
     has_header = options.header
     if has_header is None:
         has_header = _has_header(grid, options, f"{path}, {unit} {lines[0]}")
 
+    # Without names, columns go by position, so only blank ones at the far end may be dropped.
+    in_use = (grid != "").any(axis=0)
+    grid = grid[:, in_use] if has_header else grid[:, : max(np.flatnonzero(in_use)[-1] + 1, len(options.expected))]
     names = [str(position + 1) for position in range(grid.shape[1])]
     if has_header:
         is_data = ~(grid == grid[0]).all(axis=1)  # files joined end to end repeat their header
@@ -67,32 +74,36 @@ def _title_rows(rows: Sequence[Row]) -> int:
 
 
 def _rectangle(rows: Sequence[Row], path: Path, unit: str) -> tuple[np.ndarray, np.ndarray]:
-    """Line numbers and cleaned cells, without the columns that are blank throughout."""
+    """Line numbers and cleaned cells."""
     first_line, first = rows[0]
     width = max(position for position, cell in enumerate(first) if cell.strip()) + 1
     if all(len(cells) == len(first) for _, cells in rows):
         width = len(first)
     for line, cells in rows:
         if len(cells) < width or any(cell.strip() for cell in cells[width:]):
+            fix = "Mend or remove it, quote cells that hold the delimiter, or set `delimiter` or `skip_rows`"
+            if all(len(other) == width + 1 for _, other in rows[1:]):
+                fix = "If the rows start with row names, as R writes them, give that column a name and `ignore` it"
             raise RebalanceError(
-                f"{path}, {unit} {line} has {counted(len(cells), 'cell')}, but {unit} {first_line} has {width}. "
-                "Mend or remove it, quote cells that hold the delimiter, or set `delimiter` or `skip_rows`."
+                f"{path}, {unit} {line} has {counted(len(cells), 'cell')}, but {unit} {first_line} has {width}. {fix}."
             )
     grid = np.empty((len(rows), width), object)
     for position, (_, cells) in enumerate(rows):
         grid[position] = list(map(clean, cells[:width]))
-    return np.array([line for line, _ in rows]), grid[:, (grid != "").any(axis=0)]
+    return np.array([line for line, _ in rows]), grid
 
 
 def _has_header(grid: np.ndarray, options: ReadOptions, place: str) -> bool:
     """Whether the first row differs in kind from the rest: words over numbers, or labels seen only once."""
     first, rest = grid[0].tolist(), grid[~(grid == grid[0]).all(axis=1)]
     body = rest[:SAMPLED_ROWS]
-    named = [options.target, options.group, *options.ignore, *options.nominal, *options.text]
+    named = [options.target, options.group, *options.ignore, *options.nominal, *options.text, *options.expected]
     folded = {cell.casefold() for cell in first}
     if any(name and not looks_numeric(name) and name.casefold() in folded for name in named):
         return True
-    if len(first) > 2 and first in ([str(i + start) for i in range(len(first))] for start in (0, 1)):
+    if len(first) - first.count("") > 2 and list(filter(None, first)) in (
+        [str(i + start) for i in range(len(first) - first.count(""))] for start in (0, 1)
+    ):
         return True  # the column numbers that pandas writes
     over_numbers = numbers = recurring = unseen = 0
     for position, cell in enumerate(first):

@@ -1,0 +1,112 @@
+"""How a training file's columns map to the matrix, and reading later files to match."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from rebalance.arrays import Indices
+from rebalance.data.columns import Columns
+from rebalance.data.dataset import Field
+from rebalance.data.readers import read_table
+from rebalance.data.readers.table import Table
+from rebalance.errors import RebalanceError, listed
+from rebalance.settings import ReadOptions
+
+# Hashed features can number in billions. Past this, unused columns are dropped, so memory follows the non-zeros.
+MOST_UNUSED_COLUMNS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Layout:
+    fields: tuple[Field, ...] = ()
+    names: tuple[str, ...] = ()  # all of the file's columns
+    has_header: bool = True
+    delimiter: str | None = None
+    decimal: str | None = None
+    # The rest describes nameless columns: `width` of them from `first_column` on, or else just `kept`.
+    is_libsvm: bool = False
+    first_column: int = 0
+    width: int = 0
+    kept: Indices | None = None
+
+    @property
+    def matrix_width(self) -> int:
+        return len(self.kept) if self.kept is not None else self.width or sum(field.width for field in self.fields)
+
+
+def matrix_layout(table: Table) -> Layout:
+    used = np.unique(table.matrix.indices).astype(np.intp)
+    if len(used) == 0:
+        raise RebalanceError(f"{table.path} has labels but no feature values.")
+    is_libsvm = table.unit == "line"
+    first = int(is_libsvm and used[0] > 0)  # most LIBSVM files count from 1
+    width = int(table.matrix.shape[1]) - first
+    kept = used if width - len(used) > MOST_UNUSED_COLUMNS else None
+    return Layout(is_libsvm=is_libsvm, first_column=first, width=width, kept=kept)
+
+
+def read_like(path: Path, options: ReadOptions, layout: Layout) -> Table:
+    """Read a later file. The training file settles whether its first row is a header."""
+    header = False if options.header is None and not layout.has_header else options.header
+    table = read_table(path, replace(options, expected=layout.names, header=header))
+    if table.nameless and layout.first_column and (table.matrix.indices == 0).any():
+        notice = (
+            f"{path.name} has feature 0, which the training file lacks, and it is left out. If one file counts "
+            "from 0 and the other from 1, every column is off by one: save both the same way."
+        )
+        return replace(table, notices=(*table.notices, notice))
+    return table
+
+
+def encode_like(table: Table, options: ReadOptions, layout: Layout) -> sparse.csr_matrix:
+    if table.nameless == bool(layout.fields):
+        kind = "named columns" if layout.fields else "LIBSVM or .npz form"
+        raise RebalanceError(f"{table.path} must have the {kind} of the training file.")
+    if table.nameless:
+        return _matching_matrix(table, layout)
+    names = _matching_columns(table, layout)
+    kinds = {name: str(field.kind) for name, field in zip(names, layout.fields, strict=True)}
+    try:
+        return Columns(table, names, options, kinds, (layout.delimiter, layout.decimal)).encode(layout.fields)
+    except RebalanceError as error:
+        if table.has_header or not str(error).startswith(table.place(0) + ":"):
+            raise
+        raise RebalanceError(f"{error} If that row is a header, set `header: yes`.") from error
+
+
+def _matching_matrix(table: Table, layout: Layout) -> sparse.csr_matrix:
+    """A LIBSVM file ends at its last used column. Columns that training never had carry no weight."""
+    x = table.matrix
+    if layout.is_libsvm != (table.unit == "line") or (not layout.is_libsvm and x.shape[1] != layout.width):
+        raise RebalanceError(f"{table.path} must have the training file's format and its {layout.width:,} columns.")
+    if layout.kept is None:
+        if (layout.first_column, layout.width) != (0, x.shape[1]):
+            x = x[:, min(layout.first_column, x.shape[1]) : layout.first_column + layout.width]
+            x.resize(x.shape[0], layout.width)
+        return x
+    columns = np.searchsorted(layout.kept, x.indices).clip(max=len(layout.kept) - 1)
+    x = sparse.csr_matrix(
+        (x.data * (layout.kept[columns] == x.indices), columns, x.indptr.copy()), (x.shape[0], len(layout.kept))
+    )
+    x.eliminate_zeros()
+    return x
+
+
+def _matching_columns(table: Table, layout: Layout) -> list[str]:
+    wanted = [field.name for field in layout.fields]
+    if not layout.has_header:
+        if len(table.names) == len(layout.names):
+            return [table.names[layout.names.index(name)] for name in wanted]
+        if len(table.names) == len(wanted):
+            return list(table.names)
+        raise RebalanceError(
+            f"{table.path} has {len(table.names)} columns. The training file had no header, so they go by position: "
+            f"expected its {len(layout.names)} columns, or its {len(wanted)} features alone."
+        )
+    absent = [name for name in wanted if table.find(name) is None]
+    if absent:
+        header = "" if table.has_header else " It needs a header row."
+        raise RebalanceError(f"{table.path} lacks the training file's columns {listed(absent)}.{header}")
+    return [table.require(name, "columns") for name in wanted]

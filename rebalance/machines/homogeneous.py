@@ -16,7 +16,7 @@ from rebalance.machines.kernels import gram, with_numeric_gamma
 from rebalance.machines.models import FLAT_NOTE, Fit, KernelModel, LinearModel, Model, joined
 from rebalance.settings import Kernel, Method
 from rebalance.solvers import starts
-from rebalance.solvers.finish import CERTIFIED_GAP, Solution, certify, finish, resolution
+from rebalance.solvers.finish import CERTIFIED_GAP, NARROW_SPREAD, Solution, certify, finish, resolution
 from rebalance.solvers.newton import Point
 from rebalance.solvers.rows import ExplicitRows, GramRows, SignedRows
 from rebalance.training import TrainingSet
@@ -46,7 +46,7 @@ def fit_homogeneous(data: TrainingSet, method: Method, power: int) -> Fit:
         )
     elif spread <= tolerance:
         status, note = "flat", FLAT_NOTE
-    elif spread <= 1000 * tolerance:
+    elif spread <= NARROW_SPREAD * tolerance:
         note = f"scores differ by only {spread:.0e}, so round-off ties many of them"
     return Fit(
         LinearModel(np.zeros(data.x.shape[1]), bias) if status == "flat" else problem.model(solution.w),

@@ -17,6 +17,7 @@ from rebalance.solvers.rows import SignedRows
 
 CERTIFIED_GAP = 1e-6
 TIE_RESOLUTION = 1e-8  # of the margin
+NARROW_SPREAD = 1000  # in resolutions; below it, ties would blur the whole ranking
 NEAR_MARGIN = 0.02
 MOST_PROXIMAL_STEPS = 60
 CG_PATIENCE = 20
@@ -119,7 +120,7 @@ def resolution(rows: SignedRows, costs: Floats, power: int, point: Point, spread
     terms = (point.beta @ norms) * norms.max()  # where these cancel exactly, round-off is left
     noise = 10 * rows.noise(point.w)
     usual = max(TIE_RESOLUTION * min(1.0, np.abs(rows.margins(point.w)).max() + 1e-6 * terms), noise)
-    if power == 1 or usual < 1e-6 * spread:
+    if power == 1 or spread > NARROW_SPREAD * usual:
         return float(usual)
     error = _squared_hinge_problem(rows, costs).remaining_move(point)
     return float(min(usual, max(1e-6 * spread, 20 * error, noise, 1e-15 * terms)))

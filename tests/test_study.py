@@ -115,6 +115,17 @@ def test_without_runs_csv_or_with_a_new_solver_all_is_recomputed(monkeypatch):
     assert "24 fits computed" in study().stderr
 
 
+def test_figures_and_reports_go_only_when_their_tables_change():
+    study()
+    cli("plot", "results")
+    cli("report", "results")
+    RUNS.unlink()
+    study()
+    assert {"s.png", "report.html"} <= {path.name for path in RUNS.parent.iterdir()}
+    study(SPEC.replace("C: 10", "C: 1"))
+    assert not {"s.png", "report.html"} & {path.name for path in RUNS.parent.iterdir()}
+
+
 def test_a_failing_fit_is_recorded_skipped_in_means_and_retried(monkeypatch):
     real, calls = worker.fit_method, []
 

@@ -11,7 +11,7 @@ from rebalance.features.selection import SCORES, contingency, highest
 from rebalance.settings import Features
 
 SCALINGS = ("none", "standard", "maxabs")
-NARROW = 64  # up to this many columns, a dense array is small whatever its share of zeros
+NARROW, SMALL = 64, 5_000_000  # columns and cells up to which a dense array is cheap whatever its share of zeros
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> Pr
         scores = SCORES[features.select](contingency(x, dataset.positive[train]))
         best = highest(scores, max(1, share_of(len(columns), features.fraction)))
         x, columns, fill = _take(x, best), columns[best], fill[best]
-    densify = len(columns) <= NARROW or is_dense_enough(x)
+    densify = is_dense_enough(x) or (len(columns) <= NARROW and len(columns) * len(train) <= SMALL)
     shift, spread = _scaling(x, features.scale, ~dataset.is_level[columns], centre=densify)
     return Preprocessor(columns, fill, shift, spread, densify)
 

@@ -78,6 +78,9 @@ class FitStore:
         """Failed fits are left out, so that a rerun tries them again."""
         return {fit_id for (fit_id,) in self._db.execute("SELECT id FROM fits WHERE status != 'failed'")}
 
+    def has_failures(self) -> bool:
+        return self._db.execute("SELECT 1 FROM fits WHERE status = 'failed'").fetchone() is not None
+
     def add(self, records: Iterable[FitRecord]) -> None:
         rows = (
             (

@@ -60,7 +60,7 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
     with FitStore(folder) as store:
         _prepare_folder(folder, store, description, options.overwrite)
         wanted = {fit_id for setting in plan.settings for fit_id in plan.fit_ids(setting)}
-        stored = store.finished_ids()
+        stored, retries = store.finished_ids(), store.has_failures()
         units = missing_units(plan, stored)
         done = reused = plan.n_fits - len(wanted - stored)
         progress(done, plan.n_fits)
@@ -74,7 +74,7 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
             for setting, cells in zip(plan.settings, plan.cells, strict=True):
                 yield cells, store.get(plan.fit_ids(setting))
 
-        if units or not manifest.is_current(folder, description):
+        if retries or not manifest.is_current(folder, description):
             remove_derived_files(folder)
         manifest.write_manifest(folder, description)
         statuses = write_tables(folder, description, results())

@@ -72,11 +72,11 @@ def inner_products(a: Matrix, b: Matrix) -> Floats:
     pairs = column_counts(a) * column_counts(b)
     common = pairs > a.shape[0] * b.shape[0] / 400
     a_common = a[:, common].toarray()
-    products = a_common @ (a_common if b is a else b[:, common].toarray()).T
+    products = np.ascontiguousarray(a_common @ (a_common if b is a else b[:, common].toarray()).T)
     rare = (pairs > 0) & ~common
     a_rare = a[:, rare]
     rest = (a_rare @ (a_rare if b is a else b[:, rare]).T).tocoo()
-    products[rest.row, rest.col] += rest.data
+    np.add.at(products.ravel(), rest.row.astype(np.intp) * b.shape[0] + rest.col, rest.data)
     return products
 
 

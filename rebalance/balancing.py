@@ -152,8 +152,13 @@ def draw(data: TrainingSet, balancing: Balancing) -> Sample:
         enlarged = data.shared("smote", lambda: _with_smote_rows(data, neighbours))
         note = f"SMOTE lowered k to {neighbours}" if neighbours < SMOTE_NEIGHBOURS else ""
         return Sample(enlarged, np.arange(len(enlarged.positive)), quota, note)
-    rows = np.concatenate([np.resize(positives, quota.n_pos), np.resize(negatives, quota.n_neg)])
+    rows = np.concatenate([_first(positives, quota.n_pos), _first(negatives, quota.n_neg)])
     return Sample(data, np.sort(rows), quota, "SMOTE repeated the only minority row" * quota.synthetic)
+
+
+def _first(rows: Indices, count: int) -> Indices:
+    """Starting over where the rows run out."""
+    return rows[:count] if count <= len(rows) else np.resize(rows, count)
 
 
 def _with_smote_rows(data: TrainingSet, neighbours: int) -> TrainingSet:

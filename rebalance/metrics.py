@@ -21,6 +21,8 @@ def tie(scores: Floats, resolution: float) -> Floats:
     order = np.argsort(scores)
     ranked = np.where(np.abs(scores) <= resolution, 0, scores)[order]
     starts = np.diff(ranked, prepend=-np.inf) > resolution
+    if starts.all():
+        return np.where(np.abs(scores) <= resolution, 0, scores)
     # Closely packed scores would chain into one long tie, so long runs are cut into steps.
     steps = (ranked - ranked[starts][np.cumsum(starts) - 1]) // (2 * resolution)
     starts[1:] |= (np.diff(steps) != 0) | (np.diff(np.sign(ranked)) != 0)

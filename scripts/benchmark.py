@@ -50,7 +50,7 @@ WORKLOADS = {
         "S3 (simulated), polynomial",
         "synthetic_mixtures",
         "polynomial",
-        4,  # the peer needs about 20 seconds for each split
+        10,
         1e-5,
         (("grids", [{"dataset": "s3", "kernel": {"name": "poly", "degree": [2, 3, 4]}}]),),
     ),
@@ -96,6 +96,13 @@ def export(plan: Plan, kind: str, folder: Path) -> list[tuple[int, int]]:
     return [task["fit"] for batch in batches.values() for task in batch["tasks"]]
 
 
+def timed(command: list[str | Path], limit: float | None, tries: int = 3) -> tuple[float, bool]:
+    """Seconds, and whether the command finished. Short runs are noisy, so they get the median of several."""
+    first = measure(command, limit)
+    more = [measure(command, limit).seconds for _ in range(tries - 1) if first.seconds < 15]
+    return float(np.median([first.seconds, *more])), first.finished
+
+
 class Contest:
     """One workload at some number of repeats, with rebalance's run done."""
 
@@ -104,12 +111,11 @@ class Contest:
         self.folder, self.repeats = folder, repeats
         spec = write_spec(workload, repeats, folder)
         self.fits = export(make_plan(load_spec(spec)), workload.kind, folder)
-        self.ours = measure([*REBALANCE, "run", spec, "--out", folder, "--no-plot"])
+        self.seconds = timed([*REBALANCE, "run", spec, "--out", folder, "--no-plot", "--overwrite"], None)[0]
         self.runs = StudyFolder(folder / "study").runs
 
-    def peer(self, tolerance: float | None, limit: float) -> tuple[float, bool]:
-        result = measure([sys.executable, PEER, self.folder, str(tolerance or "default")], limit)
-        return result.seconds, result.finished
+    def peer(self, tolerance: float | None, limit: float, tries: int = 3) -> tuple[float, bool]:
+        return timed([sys.executable, PEER, self.folder, str(tolerance or "default")], limit, tries)
 
     def errors(self) -> tuple[float, float]:
         """The peer's largest AROC error, and largest relative excess of the objective, over all fits."""
@@ -122,7 +128,7 @@ class Contest:
 def loosest_tolerance(workload: Workload, folder: Path, limit: float) -> float:
     trial = Contest(workload, 1, folder)
     for tolerance in TOLERANCES:
-        if not trial.peer(tolerance, limit)[1] or trial.errors()[1] <= 1e-6:
+        if not trial.peer(tolerance, limit, tries=1)[1] or trial.errors()[1] <= 1e-6:
             break
     return tolerance
 
@@ -134,11 +140,11 @@ def report(workload: Workload, repeats: int, scratch: Path, limit: float) -> Non
         seconds, finished = contest.peer(chosen, limit)
         errors = ["", ""] if workload.kind == "table1" or not finished else [f"{e:.1g}" for e in contest.errors()]
         over = "" if finished else "over "
-        ratio = f"{over}{seconds / contest.ours.seconds:.1f}x"
+        ratio = f"{over}{seconds / contest.seconds:.1f}x"
         cells = [
             workload.title,
             len(contest.runs),
-            f"{contest.ours.seconds:.1f} s",
+            f"{contest.seconds:.1f} s",
             chosen or "default",
             f"{over}{seconds:.1f} s",
             ratio,

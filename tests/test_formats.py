@@ -24,7 +24,7 @@ def test_the_current_formats_have_fixtures():
 def test_an_old_result_folder_opens_whole(fixture):
     shutil.copytree(fixture, "old")
     assert {Path(line).stem for line in cli("plot", "old").stdout.split()} == {"study", "negative_only", "boundary"}
-    assert cli("table", "old").stdout == (fixture / "study/table.md").read_text("utf-8")
+    assert cli("table", "old", "--metric", "bcr").stdout == (fixture / "study/table.md").read_text("utf-8")
     cli("report", "old")
     assert read_rows("old/study/comparisons.csv") == read_rows(fixture / "study/comparisons.csv")
     cli("run", "old/study.yaml", "--out", "old", "--no-plot", "--jobs", 1)

@@ -104,7 +104,7 @@ def test_kills_at_random_moments_lose_nothing_and_leave_no_orphan(undisturbed):
 @pytest.mark.parametrize("moment", ["workers starting", "mid-run"])
 def test_ctrl_c_exits_130_quietly(undisturbed, moment):
     process = start()
-    wait_for_some_fits() if moment == "mid-run" else wait_for(lambda: len(survivors(process)) > 3)
+    wait_for_some_fits() if moment == "mid-run" else wait_for(lambda: len(survivors(process)) > 1)
     os.killpg(process.pid, signal.SIGINT)
     assert "Traceback" not in process.communicate()[1]
     assert process.returncode == 130

@@ -62,10 +62,13 @@ def test_tables_follow_the_contract():
     assert "\x1b" not in result.output
 
 
-def test_jobs_do_not_change_a_byte():
+@pytest.mark.parametrize("threads", [1, 2], ids=["forked workers", "spawned workers"])
+def test_jobs_do_not_change_a_byte(threads):
     spec = SPEC + "grids: [{}, {machine: [bsvc, hkme-qdc], balancing: undersample, kernel: {name: rbf, gamma: 1}}]"
     study(spec)
-    cli("run", "s.yaml", "--no-plot", "--jobs", 2, "--out", "parallel")
+    extra_thread = "threading.Thread(target=threading.Event().wait, daemon=True).start(); " * (threads - 1)
+    script = f"import threading, rebalance; {extra_thread}rebalance.run('s.yaml', 'parallel', jobs=2)"
+    subprocess.run([sys.executable, "-c", script], check=True)
     for name in ("summary.csv", "runs.csv"):
         assert Path("parallel/s", name).read_bytes() == Path("results/s", name).read_bytes()
 

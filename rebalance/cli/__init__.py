@@ -1,5 +1,6 @@
 """The `rebalance` command. It parses arguments and prints; heavy imports wait inside each command."""
 
+import gc
 import os
 import sys
 from typing import Any
@@ -52,4 +53,9 @@ for command in (*studies.COMMANDS, *verdicts.COMMANDS, *models.COMMANDS, data.da
 def main() -> None:
     # Work is shared between processes, so a pool of BLAS threads would only cost start-up time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    program()
+    # Imports create many objects that live to the end, and the default threshold would rescan them all.
+    gc.set_threshold(50_000)
+    try:
+        program()
+    finally:
+        gc.freeze()  # nor need they be scanned at exit

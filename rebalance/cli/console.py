@@ -51,6 +51,7 @@ def progress_bar(name: str) -> Iterator[Callable[[int, int], None]]:
         progress.TextColumn("fits"),
         progress.TimeRemainingColumn(),
     )
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    # Without a refresh thread, workers can be forked.
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
         task = bar.add_task(_plain(name), total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)

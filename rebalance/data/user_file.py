@@ -109,10 +109,9 @@ class UserFile:
             if len(known) == 2:
                 raise RebalanceError(f"{problem} Spell them as in training: {listed(sorted(known))}.")
             yield f"{problem} They count as negative."
-        if self.options.group and (column := test.find(self.table.require(self.options.group, "group"))):
-            shared = set(_group_names(test, column)) & set(
-                _group_names(self.table, self.table.require(self.options.group, "group"))
-            )
+        group = self.options.group and self.table.require(self.options.group, "group")
+        if group and (column := test.find(group)):
+            shared = set(_group_names(test, column)) & set(_group_names(self.table, group))
             if shared:
                 yield (
                     f"{test.path.name} shares {counted(len(shared), 'group')} with the training file, "

@@ -29,7 +29,7 @@ class Block:
 
 def pivot(study: StudyFolder, metric: str, across: str | None) -> list[Block]:
     """In percent. Columns follow `across`: by default imbalance, ratio or C, whichever varies first."""
-    changing = varying(study.summary, study.axes)
+    changing = {axis for rows in group_by(study.summary, ["machine"]) for axis in varying(rows, study.axes)}
     if across is not None and across not in study.axes:
         raise RebalanceError(f"The study has no axis '{across}'. {did_you_mean(across, study.axes)}")
     across = across or next((axis for axis in ("imbalance", "ratio", "C") if axis in changing), "")

@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 from scipy.linalg import blas, lapack
-from scipy.sparse.linalg import LinearOperator, cg
 
 from rebalance.arrays import Floats, Indices, Matrix, dense, inner_products
 
@@ -75,6 +74,7 @@ class RowSystem:
 
     A row that joins borders the factored matrix, and a row that leaves is pinned to 0 by a multiplier.
     Either costs one triangular solve, and the changes meet in a small Schur complement.
+    The factor also serves a slightly different S, as at the next of several large C, by iteration.
     """
 
     SMALL = 150  # below this a new factor is cheaper than the bookkeeping
@@ -85,24 +85,38 @@ class RowSystem:
         self._base = np.empty(0, np.intp)
 
     def solve(self, free: Indices, sigma: Floats, right: Floats) -> Floats:
-        changed = np.setxor1d(free, self._base, assume_unique=True)
-        if not self._can_update(changed, sigma):
-            self._factorise(free, sigma)
-        elif len(changed):
-            return self._solve_bordered(free, changed, right)
-        return _backward(self._factor, _forward(self._factor, right))
+        same_sigma = np.array_equal(sigma, self._sigma)
+        if (same_sigma or self._is_close(free, sigma)) and self._move_to(free):
+            solution = self._apply(right) if same_sigma else self._iterate(sigma, right)
+            if solution is not None:
+                return solution
+        self._factorise(free, sigma)
+        return self._apply(right)
 
-    def _can_update(self, changed: Indices, sigma: Floats) -> bool:
-        if not np.array_equal(sigma, self._sigma):
+    def _is_close(self, free: Indices, sigma: Floats) -> bool:
+        """Whether another ridge is small enough, beside the pivots, for the old factor to pay."""
+        if len(self._base) <= 2 * self.SMALL:
             return False
-        unseen = int(np.count_nonzero(self._slot[changed] < 0))
-        room = len(self._borders) - self._n_borders
-        return unseen <= min(room, len(self._base) // 4) and len(changed) <= len(self._base) // 3
+        return bool(np.abs(1 / sigma[free] - 1 / self._sigma[free]).max(initial=0) < 0.2 * self._smallest_pivot)
+
+    def _iterate(self, sigma: Floats, right: Floats) -> Floats | None:
+        """x <- M^-1 (b - dx), with the factored M and the change d of its diagonal. None if it is slow."""
+        shift = 1 / sigma[self._free] - 1 / self._sigma[self._free]
+        solution = correction = self._apply(right)
+        size = first = np.abs(solution).max()
+        while size > 1e-7 * first:  # the next Newton step refines the rest
+            correction = self._apply(-shift * correction)
+            solution, last, size = solution + correction, size, np.abs(correction).max()
+            if size > 0.25 * last:
+                return None
+        return solution
 
     def _factorise(self, free: Indices, sigma: Floats) -> None:
-        self._base, self._sigma = free, sigma
+        self._base, self._free, self._sigma = free, free, sigma
+        self._changed = self._joined = free[:0]
         self._factor = cholesky(lambda: self._regularised(free))
         pivots = self._factor.diagonal() ** 2
+        self._smallest_pivot = pivots.min()
         # A Schur complement of a nearly singular matrix loses all its digits.
         updatable = len(free) > self.SMALL and pivots.min() > 1e-7 * pivots.max()
         self._borders = np.empty((len(free) // 2 if updatable else 0, len(free)))
@@ -127,24 +141,37 @@ class RowSystem:
         self._n_borders += len(rows)
         self._borders[self._slot[rows]] = blas.dtrsm(1, self._factor, columns.T, lower=True).T
 
-    def _solve_bordered(self, free: Indices, changed: Indices, right: Floats) -> Floats:
+    def _move_to(self, free: Indices) -> bool:
+        """Prepare to solve for `free` with the present factor, unless a new one would be cheaper."""
+        if np.array_equal(free, self._free):
+            return True
+        changed = np.setxor1d(free, self._base, assume_unique=True)
         unseen = changed[self._slot[changed] < 0]
+        room = min(len(self._borders) - self._n_borders, len(self._base) // 4)
+        if len(unseen) > room or len(changed) > len(self._base) // 3:
+            return False
         if len(unseen):
             self._add_borders(unseen)
-        joined = changed[self._position[changed] < 0]
-        changed = np.concatenate([joined, changed[self._position[changed] >= 0]])
-        borders = self._borders[self._slot[changed]]
-        schur = -borders @ borders.T
-        if len(joined):
-            schur[: len(joined), : len(joined)] += self._regularised(joined)
+        self._free, self._joined = free, changed[self._position[changed] < 0]
+        self._changed = np.concatenate([self._joined, changed[self._position[changed] >= 0]])
+        if len(changed):
+            self._in_use = self._borders[self._slot[self._changed]]
+            schur = -self._in_use @ self._in_use.T
+            if len(self._joined):
+                schur[: len(self._joined), : len(self._joined)] += self._regularised(self._joined)
+            self._schur = lapack.dgetrf(schur)[:2]
+        return True
 
+    def _apply(self, right: Floats) -> Floats:
+        if len(self._changed) == 0:
+            return _backward(self._factor, _forward(self._factor, right))
         spread = np.zeros(len(self._sigma))
-        spread[free] = right
+        spread[self._free] = right
         reduced = _forward(self._factor, spread[self._base])
-        extra = lapack.dgesv(schur, spread[changed] - borders @ reduced)[2]
-        spread[self._base] = _backward(self._factor, reduced - extra @ borders)
-        spread[joined] = extra[: len(joined)]
-        return spread[free]
+        extra = lapack.dgetrs(*self._schur, spread[self._changed] - self._in_use @ reduced)[0]
+        spread[self._base] = _backward(self._factor, reduced - extra @ self._in_use)
+        spread[self._joined] = extra[: len(self._joined)]
+        return spread[self._free]
 
 
 class ColumnSystem:
@@ -173,6 +200,8 @@ def conjugate_gradients(
     product: Callable[[Floats], Floats], diagonal: Floats, right: Floats, reduction: float, iterations: int
 ) -> tuple[Floats, bool]:
     """Jacobi-preconditioned CG. Returns the last iterate and whether it converged."""
+    from scipy.sparse.linalg import LinearOperator, cg
+
     shape = (len(right), len(right))
     solution, unconverged = cg(
         LinearOperator(shape, product, dtype=float),

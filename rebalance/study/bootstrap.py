@@ -23,11 +23,15 @@ def pack(datasets: Any) -> Packed:
     return skeleton, [bytearray(buffer.raw()) for buffer in buffers]
 
 
-def start(packed: Packed, parent: int) -> None:
+def start_packed(packed: Packed, parent: int) -> None:
+    start(pickle.loads(packed[0], buffers=packed[1]), parent)
+
+
+def start(datasets: Any, parent: int) -> None:
     global _datasets
+    _datasets = datasets
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-    _datasets = pickle.loads(packed[0], buffers=packed[1])
 
 
 def _exit_with(parent: int) -> None:

@@ -1,13 +1,17 @@
 """Running units on this machine's cores. Processes, not threads: the C libraries keep global state."""
 
+import multiprocessing
 import os
 import signal
+import sys
+import threading
 import warnings
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
 from dataclasses import replace
+from multiprocessing import resource_tracker
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -63,13 +67,7 @@ def _until_crash(
     queue: deque[Unit], datasets: Mapping[str, Dataset], workers: int
 ) -> Generator[list[FitRecord], None, list[Unit]]:
     """Work through the queue. If a process dies, return the units that were under way."""
-    from joblib.externals.loky import ProcessPoolExecutor
-
-    pool = ProcessPoolExecutor(
-        workers, initializer=bootstrap.start, initargs=(bootstrap.pack(datasets), os.getpid()), env=ONE_THREAD
-    )
-    # loky warns when it renews a worker that has grown, as one does on meeting a large kernel.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+    pool = _pool(datasets, workers)
     running: dict[Future[Any], Unit] = {}
     try:
         while queue or running:
@@ -87,15 +85,35 @@ def _until_crash(
     return []
 
 
+def _pool(datasets: Mapping[str, Dataset], workers: int) -> Any:
+    """Forked workers start at once and share the data's memory, but are safe only without other threads."""
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    # loky warns when it renews a worker that has grown, as one does on meeting a large kernel.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+    if sys.platform == "linux" and threading.active_count() == 1:
+        context = multiprocessing.get_context("fork")
+        return ProcessPoolExecutor(
+            workers, context=context, initializer=_start_forked, initargs=(datasets, os.getpid())
+        )
+    if os.name == "posix":
+        resource_tracker.ensure_running()  # starting it later would lift the block on Ctrl-C
+    arguments = (bootstrap.pack(datasets), os.getpid())
+    return ProcessPoolExecutor(workers, initializer=bootstrap.start_packed, initargs=arguments, env=ONE_THREAD)
+
+
+def _start_forked(datasets: Mapping[str, Dataset], parent: int) -> None:
+    os.environ.update(ONE_THREAD)  # for libraries that load later
+    single_threaded()
+    bootstrap.start(datasets, parent)
+
+
 @contextmanager
 def _interrupts_deferred() -> Iterator[None]:
     """A process started in here inherits the block, so Ctrl-C cannot hit it halfway through its imports."""
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
-    from multiprocessing import resource_tracker
-
-    resource_tracker.ensure_running()  # starting it would lift the block
     previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield

@@ -49,9 +49,9 @@ class Outcome:
     def trouble(self) -> str:
         """A sentence on the fits that cannot be trusted, or nothing."""
         counts = [f"{self.statuses[s]:,} {s}" for s in ("failed", "uncertified") if self.statuses[s]]
-        return f"Of {self.statuses.total():,} fits, {' and '.join(counts)}. See `status` and `note` in {RUNS}." * bool(
-            counts
-        )
+        if not counts:
+            return ""
+        return f"Of {self.statuses.total():,} fits, {' and '.join(counts)}. See `status` and `note` in {RUNS}."
 
 
 def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress = lambda *_: None) -> Outcome:

@@ -101,9 +101,8 @@ def _has_header(grid: np.ndarray, options: ReadOptions, place: str) -> bool:
     folded = {cell.casefold() for cell in first}
     if any(name and not looks_numeric(name) and name.casefold() in folded for name in named):
         return True
-    if len(first) - first.count("") > 2 and list(filter(None, first)) in (
-        [str(i + start) for i in range(len(first) - first.count(""))] for start in (0, 1)
-    ):
+    filled = list(filter(None, first))
+    if len(filled) > 2 and filled in ([str(i + start) for i in range(len(filled))] for start in (0, 1)):
         return True  # the column numbers that pandas writes
     over_numbers = numbers = recurring = unseen = 0
     for position, cell in enumerate(first):

@@ -75,6 +75,8 @@ def label(row: Cells, axes: Iterable[str], simulated: Iterable[str] = ()) -> str
             value = "no re-balancing"
         elif axis == "balancing" and is_unbalanced(row):
             value += " (no re-balancing)"
+        elif axis == "task" and math.isfinite(number(value)):
+            value = f"class {value}"
         elif axis == "imbalance" and value:
             value = f"1:{value}"
         if value:

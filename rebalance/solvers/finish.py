@@ -102,8 +102,7 @@ def certify(rows: SignedRows, costs: Floats, power: int, point: Point) -> Soluti
     w, beta = point.w, np.clip(point.beta, 0, costs / 2 if power == 1 else None)
     margins = rows.margins(w)
     primal = rows.dot(w, w, margins) + float(costs @ np.maximum(0, 1 - margins) ** power)
-    dual_w = rows.combine(beta)
-    dual = 2 * beta.sum() - rows.dot(dual_w, dual_w, rows.margins(dual_w))
+    dual = 2 * beta.sum() - rows.squared_length(rows.combine(beta))
     if power == 2:
         dual -= beta @ (beta / costs)
     # Only round-off can put D above P, and its size is then the honest uncertainty.

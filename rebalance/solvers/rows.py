@@ -32,6 +32,9 @@ class SignedRows(Protocol):
     def dot(self, w: Floats, other: Floats, other_margins: Floats) -> float:
         """w . other, given Z other."""
 
+    def squared_length(self, w: Floats) -> float:
+        """|w|^2."""
+
     def noise(self, w: Floats) -> float:
         """The round-off to expect in a margin."""
 
@@ -51,6 +54,7 @@ class ExplicitRows:
         self._by_rows = RowSystem(GramCache(z, NEVER_FACTORISE))
         self._by_columns = ColumnSystem(z)
         self._cg_is_slow = False
+        self._last = np.empty(0), np.empty(0)
         self._free = np.empty(0, np.intp)
 
     @cached_property
@@ -58,13 +62,19 @@ class ExplicitRows:
         return abs(self.z[np.argsort(self.squared_norms)[-20:]])
 
     def margins(self, w: Floats) -> Floats:
-        return self.z @ w
+        # Successive stages ask about the same w, and none changes an array in place.
+        if w is not self._last[0]:
+            self._last = w, self.z @ w
+        return self._last[1]
 
     def combine(self, beta: Floats) -> Floats:
         return self._transposed @ beta
 
     def dot(self, w: Floats, other: Floats, other_margins: Floats) -> float:
         return float(w @ other)
+
+    def squared_length(self, w: Floats) -> float:
+        return float(w @ w)
 
     def noise(self, w: Floats) -> float:
         return EPSILON * float((self._long_rows @ np.abs(w)).max())
@@ -126,6 +136,9 @@ class GramRows:
 
     def dot(self, w: Floats, other: Floats, other_margins: Floats) -> float:
         return float(w @ other_margins)
+
+    def squared_length(self, w: Floats) -> float:
+        return float(w @ self.gram @ w)
 
     def noise(self, w: Floats) -> float:
         longest = self.gram[np.argmax(self.squared_norms)]

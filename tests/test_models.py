@@ -120,6 +120,15 @@ def test_fit_never_recommends_a_setting_that_was_not_run(frame):
     assert "run the study again" in cli("fit", "s.yaml", status=2).stderr
 
 
+def test_fit_chooses_among_the_tried_settings_of_a_spec_that_gained_an_axis(frame):
+    spec = SPEC + "balancing: [none, cost]\nsplits: {repeats: 2}\n"
+    cli("run", write("s.yaml", spec), "--no-plot", "-j", 1)
+    best = max(read_rows("results/s/summary.csv"), key=lambda row: float(row["aroc_mean"]))
+    output = cli("fit", write("s.yaml", spec + "features: [{}, {select: chi2, fraction: 0.3}]")).stdout
+    assert "highest mean AROC of 2 settings" in output
+    assert ("cost" in output, "chi2" in output) == (best["mode"] == "cost", False)
+
+
 def test_predict_keeps_rows_cases_and_other_files(frame):
     cli("fit", write("s.yaml", SPEC))
     expected = column(predictions("d.csv"), "score")

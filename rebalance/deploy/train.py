@@ -79,7 +79,7 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> tuple[i
     if not scored:
         raise RebalanceError(f"{choices}; or run the study again, since {study_folder} has none of them.")
     best = max(scored, key=lambda row: number(row["aroc_mean"]))
-    return position[key_of(best, study.axes)], f"the highest mean AROC of {len(scored)} settings"
+    return position[key(best)], f"the highest mean AROC of {len(scored)} settings"
 
 
 def train(plan: Plan, position: int, loader: Loader, metric: str) -> Trained:

@@ -113,6 +113,29 @@ def test_ctrl_c_exits_130_quietly(undisturbed, moment):
     assert_resumes(undisturbed)
 
 
+def test_ctrl_c_just_after_a_submission_is_quiet():
+    # A slow manager thread makes certain what is otherwise a rare race: work still queued at shutdown.
+    script = """
+import signal, time
+from joblib.externals.loky.process_executor import ProcessPoolExecutor as Pool, _ExecutorManagerThread as Manager
+from rebalance.cli import main
+wait, submit, calls = Manager.wait_result_broken_or_wakeup, Pool.submit, []
+Manager.wait_result_broken_or_wakeup = lambda self: (wait(self), time.sleep(0.3))[0]
+def interrupted(*arguments):
+    calls.append(submit(*arguments))
+    time.sleep(0.05)
+    if len(calls) == 3:
+        signal.raise_signal(signal.SIGINT)
+    return calls[-1]
+Pool.submit = interrupted
+main()
+"""
+    command = [sys.executable, "-c", script, "run", write("s.yaml", SPEC), "--no-plot", "-j2"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert "Traceback" not in result.stderr
+    assert result.returncode == 130
+
+
 def test_a_killed_worker_costs_nothing(undisturbed):
     process = start()
     wait_for_some_fits()

@@ -5,9 +5,10 @@ import os
 import signal
 import sys
 import threading
+import time
 import warnings
 from collections import deque
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
 from dataclasses import replace
@@ -74,15 +75,23 @@ def _until_crash(
             while queue and len(running) < 2 * workers:
                 with _interrupts_deferred():
                     future = pool.submit(bootstrap.work, queue[0])
-                running[future] = queue.popleft()
+                    running[future] = queue.popleft()
             for future in sorted(wait(running, return_when=FIRST_COMPLETED).done, key=lambda f: bool(f.exception())):
                 yield future.result()
                 del running[future]
     except (BrokenExecutor, BrokenPipeError):
         return list(running.values()) or [queue.popleft()]
     finally:
-        pool.shutdown(kill_workers=True)
+        _stop(pool, running)
     return []
+
+
+def _stop(pool: Any, futures: Collection[Future[Any]]) -> None:
+    """loky's manager thread dies with a traceback if workers are killed before it has taken up all work."""
+    deadline = time.monotonic() + 2
+    while time.monotonic() < deadline and not all(future.running() or future.done() for future in futures):
+        time.sleep(0.005)
+    pool.shutdown(kill_workers=True)
 
 
 def _pool(datasets: Mapping[str, Dataset], workers: int) -> Any:

@@ -79,6 +79,11 @@ class Kernel:
     degree: int | None = None
     gamma: float | str | None = None  # a number, or the name of a rule that yields one
 
+    @property
+    def gamma_used(self) -> float | None:
+        """Gamma as a number, once any rule has been applied."""
+        return None if self.gamma is None else float(self.gamma)
+
 
 @dataclass(frozen=True)
 class Balancing:

@@ -48,12 +48,16 @@ def shuffled_classes(positive: Mask, random: np.random.Generator) -> tuple[Indic
     return order[positive[order]], order[~positive[order]]
 
 
+def positives_wanted(n_neg: int, imbalance: float) -> int:
+    return int(n_neg / imbalance + 0.5)
+
+
 def thin(split: Split, imbalance: float | None) -> Indices:
     """The training rows with one positive per `imbalance` negatives, or all positives if there are fewer."""
     if imbalance is None:
         return split.train
     positives, negatives = shuffled_classes(split.dataset.positive[split.train], generator(split.seed, "thin"))
-    kept = int(len(negatives) / imbalance + 0.5)
+    kept = positives_wanted(len(negatives), imbalance)
     if kept == 0:
         raise RebalanceError(
             f"imbalance {imbalance:g} leaves no positive beside {len(negatives):,} training negatives "

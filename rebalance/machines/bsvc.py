@@ -38,7 +38,7 @@ def _fit(data: TrainingSet, method: Method) -> Fit:
         "ok" if converged else "uncertified",
         joined(note, sample.note),
         C_used=C,
-        gamma_used=None if kernel.gamma is None else float(kernel.gamma),
+        gamma_used=kernel.gamma_used,
     )
     return tuning.unless_flat(fit, model, scores, tolerance) if converged else fit
 

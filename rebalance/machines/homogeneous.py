@@ -58,7 +58,7 @@ def fit_homogeneous(data: TrainingSet, method: Method, power: int) -> Fit:
         solution.objective,
         solution.gap,
         C_used=C,
-        gamma_used=None if kernel.gamma is None else float(kernel.gamma),
+        gamma_used=kernel.gamma_used,
     )
 
 

@@ -26,9 +26,8 @@ def fit_nusvc(data: TrainingSet, method: Method) -> Fit:
 
 def _fit(data: TrainingSet, method: Method) -> Fit:
     kernel, nu = _choose(data, method)
-    gamma = None if kernel.gamma is None else float(kernel.gamma)
     model = train(data, kernel, nu)
-    fit = Fit(model, 0, int((~data.positive).sum()), gamma_used=gamma, nu_used=nu)
+    fit = Fit(model, 0, int((~data.positive).sum()), gamma_used=kernel.gamma_used, nu_used=nu)
     return tuning.unless_flat(fit, model, model.scores(model.support), tuning.FINAL_TOLERANCE)
 
 

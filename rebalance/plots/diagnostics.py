@@ -11,7 +11,7 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 from rebalance.plots import style
 from rebalance.results.columns import Cells
 from rebalance.results.folder import StudyFolder, figure_table
-from rebalance.results.naming import METHOD_AXES, group_by, label, number, varying
+from rebalance.results.naming import METHOD_AXES, group_by, label, number, short_label, varying
 
 Series = dict[str, np.ndarray]  # rows of x, y and value
 Drawn = list[tuple[Cells, Series]]
@@ -42,11 +42,7 @@ def _names(study: StudyFolder, drawn: Drawn) -> tuple[str, list[str]]:
     shared = label(
         rows[0], [a for a in study.axes if a not in changing and rows[0][a] != "auto"], study.manifest.simulated
     )
-    own = [
-        label(row, [a for a in changing if row[a] != "auto" and (row["machine"], a) != ("nusvc", "mode")])
-        for row in rows
-    ]
-    return f"{shared}; first split", own
+    return f"{shared}; first split", [short_label(row, changing) for row in rows]
 
 
 def _negative_only(study: StudyFolder, drawn: Drawn) -> Figure:

@@ -18,6 +18,7 @@ from rebalance.results.naming import (
     label,
     matches,
     number,
+    short_label,
     varying,
 )
 
@@ -37,9 +38,7 @@ class Context:
         return np.array([[number(run.get(column, "")) for run in runs] for runs in self.runs])
 
     def label(self, index: int) -> str:
-        row = self.settings[index]
-        axes = [axis for axis in self.axes if row[axis] != "auto" and (row["machine"], axis) != ("nusvc", "mode")]
-        return label(row, axes)
+        return short_label(self.settings[index], self.axes)
 
 
 def contexts(study: StudyFolder) -> list[Context]:

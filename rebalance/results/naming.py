@@ -82,3 +82,8 @@ def label(row: Cells, axes: Iterable[str], simulated: Iterable[str] = ()) -> str
         if value:
             parts.append(value if axis in SELF_EXPLAINING else f"{axis} {value}")
     return ", ".join(parts)
+
+
+def short_label(row: Cells, axes: Iterable[str]) -> str:
+    """Without what says nothing of the setting: tuned values, and the mode of a machine that ignores it."""
+    return label(row, [axis for axis in axes if row[axis] != "auto" and (row["machine"], axis) != ("nusvc", "mode")])

@@ -8,7 +8,7 @@ from rebalance.arrays import column_counts
 from rebalance.data.audit import duplicate_warning
 from rebalance.data.dataset import Dataset
 from rebalance.settings import Setting
-from rebalance.splits import make_split
+from rebalance.splits import make_split, positives_wanted
 from rebalance.study.feasibility import TrainingShape
 
 LARGE_VALUE = 1000
@@ -32,5 +32,5 @@ def setting_warnings(dataset: Dataset, settings: Sequence[tuple[Setting, Trainin
             "never 0, as some here are. See `features` in the spec reference."
         )
     for setting, shape in settings:
-        if setting.imbalance and shape.n_pos < int(shape.n_neg / setting.imbalance + 0.5):
+        if setting.imbalance and shape.n_pos < positives_wanted(shape.n_neg, setting.imbalance):
             yield f"{shape.description}: imbalance {setting.imbalance:g} keeps all {shape.n_pos:,} positives there are."

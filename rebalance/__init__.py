@@ -7,7 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from rebalance._version import __version__
-from rebalance.errors import RebalanceError
+from rebalance.core.errors import RebalanceError
 
 if TYPE_CHECKING:
     from rebalance.api import Results, run

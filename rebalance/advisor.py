@@ -8,16 +8,16 @@ from typing import Any
 
 import yaml
 
-from rebalance.arrays import is_dense_enough
+from rebalance.analysis.findings import Findings
+from rebalance.core.arrays import is_dense_enough
+from rebalance.core.errors import RebalanceError, counted
+from rebalance.core.files import write_text
+from rebalance.core.seeds import digest
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
-from rebalance.errors import RebalanceError, counted
-from rebalance.files import write_text
-from rebalance.report.findings import Findings
+from rebalance.evaluation.splitters import fewest_units
 from rebalance.results.naming import number
-from rebalance.seeds import digest
 from rebalance.spec.load import LoadedSpec, validate
-from rebalance.splits import fewest_units
 from rebalance.study.grid import expand
 from rebalance.study.plan import Plan, make_plan
 

@@ -11,15 +11,15 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rebalance.arrays import Floats, Mask, canonical_csr
-from rebalance.errors import RebalanceError
-from rebalance.machines import fit_method
-from rebalance.machines.models import Fit, LinearModel
+from rebalance.core.arrays import Floats, Mask, canonical_csr
+from rebalance.core.errors import RebalanceError
+from rebalance.core.training import TrainingSet
+from rebalance.evaluation import feasibility
+from rebalance.learners import fit_method
+from rebalance.learners.models import Fit, LinearModel
 from rebalance.settings import Method
 from rebalance.spec.load import validate
-from rebalance.study import feasibility
 from rebalance.study.grid import methods
-from rebalance.training import TrainingSet
 
 LOSSES = {"hinge": "hsvm1", "squared_hinge": "hsvm2"}
 

@@ -19,15 +19,15 @@ import yaml
 from processes import REBALANCE, measure
 from scipy import sparse
 
-from rebalance.balancing import draw
-from rebalance.machines import tuning
+from rebalance.core.training import TrainingSet
+from rebalance.evaluation.splitters import make_split, thin
+from rebalance.learners import libsvm_input as tuning
 from rebalance.results.folder import StudyFolder
+from rebalance.sampling.modes import draw
 from rebalance.spec.load import load_spec
 from rebalance.spec.shipped import shipped_specs
 from rebalance.spec.yaml_text import Document
-from rebalance.splits import make_split, thin
 from rebalance.study.plan import Plan, make_plan
-from rebalance.training import TrainingSet
 
 PEER = Path(__file__).with_name("peer.py")
 TOLERANCES = (1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9, 1e-10, 1e-11, 1e-12)

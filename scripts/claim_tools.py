@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rebalance.report.statistics import PairedTest, corrected_t_test
+from rebalance.analysis.statistics import PairedTest, corrected_t_test
 from rebalance.results.columns import Cells
 from rebalance.results.folder import StudyFolder
 from rebalance.results.naming import matches

@@ -13,8 +13,8 @@ import claims_rebalancing
 import oversampling_leak
 from claim_tools import Claim
 
-from rebalance.errors import RebalanceError
-from rebalance.files import write_text
+from rebalance.core.errors import RebalanceError
+from rebalance.core.files import write_text
 
 
 def claims_table(claims: Iterable[Claim]) -> str:

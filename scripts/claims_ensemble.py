@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from claim_tools import Claim, Study, each, span, tally
 
-from rebalance.report.statistics import ALPHA, holm
+from rebalance.analysis.statistics import ALPHA, holm
 from rebalance.results.folder import figure_table
 
 RIVALS = ("nusvc", "bsvc", "bsvc cost", "bsvc oversample", "bsvc undersample", "bsvc smote")

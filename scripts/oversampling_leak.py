@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rebalance.balancing import draw
+from rebalance.core.ranking import Ranking
+from rebalance.core.training import TrainingSet
 from rebalance.data.builtin import BUILT_IN
-from rebalance.machines import fit_method
-from rebalance.metrics import Ranking
+from rebalance.evaluation.fold import Fold
+from rebalance.evaluation.splitters import make_split, thin
+from rebalance.learners import fit_method
+from rebalance.sampling.modes import draw
 from rebalance.settings import AUTO, Balancing, Features, Kernel, Method, Source, Splitting
-from rebalance.splits import make_split, thin
-from rebalance.study.fold import Fold
-from rebalance.training import TrainingSet
 
 IMBALANCES = {"breast": (10, 30, 50), "blood": (5, 10, 20)}
 SPLITTING = Splitting(repeats=10, train=0.5)

@@ -7,9 +7,9 @@ import numpy as np
 from click.testing import CliRunner
 
 import rebalance
-from rebalance.balancing import parse_balancing
 from rebalance.cli import program
 from rebalance.data.loading import Loader
+from rebalance.sampling.modes import parse_balancing
 from rebalance.settings import Kernel, Method
 from rebalance.spec.load import load_spec
 from rebalance.study.grid import expand

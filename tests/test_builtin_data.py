@@ -12,11 +12,11 @@ import numpy as np
 import pytest
 from helpers import cli, read_rows, run, write
 
-from rebalance.arrays import column_counts
+from rebalance.core.arrays import column_counts
 from rebalance.data.builtin import BUILT_IN, ahr, reuters
 from rebalance.data.corpus import Corpus
+from rebalance.evaluation.splitters import make_split
 from rebalance.settings import Source, Splitting, Task
-from rebalance.splits import make_split
 
 SGML = """<REUTERS TOPICS="YES" LEWISSPLIT="TRAIN" NEWID="1"><TOPICS><D>corn</D><D>corn</D></TOPICS>
 <PLACES><D>usa</D></PLACES>

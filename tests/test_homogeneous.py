@@ -12,14 +12,14 @@ from scipy import sparse
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
 
-from rebalance.balancing import draw
+from rebalance.core.ranking import Ranking
+from rebalance.core.training import TrainingSet
 from rebalance.data.builtin.synthetic import one_informative_column
-from rebalance.machines import fit_method, homogeneous
-from rebalance.metrics import Ranking
+from rebalance.learners import fit_method, homogeneous
+from rebalance.sampling.modes import draw
 from rebalance.settings import Kernel
 from rebalance.solvers import finish, liblinear, rows
 from rebalance.solvers.newton import Point
-from rebalance.training import TrainingSet
 
 POWERS = {"hsvm1": 1, "hsvm2": 2}
 BALANCINGS = [

@@ -8,12 +8,13 @@ from scipy.stats import multivariate_normal
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, OneClassSVM
 
-from rebalance.balancing import MODES
-from rebalance.machines import MACHINES, bsvc, fit_method, fusion, tuning
-from rebalance.machines.sigmoid import fit_sigmoid
-from rebalance.metrics import Ranking
+from rebalance.core.ranking import Ranking
+from rebalance.core.training import TrainingSet
+from rebalance.learners import MACHINES, bsvc, fit_method, fusion
+from rebalance.learners import libsvm_input as tuning
+from rebalance.learners.sigmoid import fit_sigmoid
+from rebalance.sampling.modes import MODES
 from rebalance.settings import Kernel
-from rebalance.training import TrainingSet
 
 RBF, TUNED = Kernel("rbf", gamma=0.4), Kernel("rbf", gamma="auto")
 EVERY_MODE = [

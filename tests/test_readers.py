@@ -8,7 +8,7 @@ import pytest
 from helpers import blobs, load, run, write, write_table
 from scipy import sparse
 
-from rebalance.errors import RebalanceError
+from rebalance.core.errors import RebalanceError
 
 CLEAN = "size,colour,y\n1.5,red,no\n2000.25,blue,yes\n-3,red,no\n0.5,blue,no\n4,red,yes\n6,red,no\n"
 MATRIX = [[1.5, 0, 1], [2000.25, 1, 0], [-3, 0, 1], [0.5, 1, 0], [4, 0, 1], [6, 0, 1]]

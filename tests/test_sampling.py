@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn import metrics
 
-from rebalance.arrays import distinct_rows, inner_products, share_of
-from rebalance.balancing import draw
+from rebalance.core.arrays import distinct_rows, inner_products, share_of
+from rebalance.core.errors import RebalanceError
+from rebalance.core.ranking import Ranking, tie
+from rebalance.core.training import TrainingSet
 from rebalance.data.dataset import Dataset
-from rebalance.errors import RebalanceError
-from rebalance.metrics import Ranking, tie
+from rebalance.evaluation.splitters import folds, make_split, thin
+from rebalance.sampling.modes import draw
 from rebalance.settings import Splitting
-from rebalance.splits import folds, make_split, thin
-from rebalance.training import TrainingSet
 
 
 def dataset(n_pos, n_neg, groups=None):

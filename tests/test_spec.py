@@ -5,7 +5,7 @@ import pytest
 import yaml
 from helpers import ROOT, cli, write
 
-from rebalance.errors import RebalanceError
+from rebalance.core.errors import RebalanceError
 from rebalance.spec.dataset_section import PARAMETERS, DatasetSection
 from rebalance.spec.load import load_spec, validate
 from rebalance.spec.plot_section import AXES

@@ -13,10 +13,11 @@ from helpers import blobs, cli, read_rows, write, write_table
 from matplotlib.text import Text
 
 from rebalance.cli import program
-from rebalance.plots import study_figures, style
+from rebalance.evaluation import feasibility
+from rebalance.render.figures import study_figures, style
 from rebalance.results.columns import escape, unescape
 from rebalance.results.folder import StudyFolder
-from rebalance.study import feasibility, plan, worker
+from rebalance.study import plan, worker
 
 SPEC = "dataset: d.csv\nmachine: [hsvm1, hsvm2]\nC: 10\nsplits: {repeats: 3}\n"
 SPEC += "balancing: {mode: proportion, ratios: [0:1, 0.2:1, 1:1, 1:0]}\n"
@@ -222,7 +223,7 @@ def test_plot_needs_only_the_summary_and_manifest():
     ],
 )
 def test_automatic_figures_show_each_setting_once_and_never_join_unlike_ones(axes):
-    from rebalance.plots.layout import plan_figures
+    from rebalance.render.figures.layout import plan_figures
     from rebalance.results.naming import key_of
 
     study(f"dataset: d.csv\nsplits: {{repeats: 2}}\n{axes}")

@@ -9,9 +9,9 @@ import pytest
 from helpers import blobs, cli, read_rows, run, write, write_table
 from scipy import stats
 
-from rebalance.report.evidence import Context
-from rebalance.report.selection import advise
-from rebalance.report.statistics import corrected_t_test, friedman, holm, mean_ranks, wilcoxon
+from rebalance.analysis.evidence import Context
+from rebalance.analysis.selection import advise
+from rebalance.analysis.statistics import corrected_t_test, friedman, holm, mean_ranks, wilcoxon
 
 DIFFERENCES = np.array([0.01, 0.03, 0.02, 0.06])
 

@@ -10,7 +10,7 @@ import click
 from rebalance._version import __version__
 from rebalance.cli import data, models, studies, verdicts
 from rebalance.cli.console import say
-from rebalance.errors import RebalanceError
+from rebalance.core.errors import RebalanceError
 
 
 class Program(click.Group):

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from rebalance.cli.console import say, show, show_table, warn
-from rebalance.errors import RebalanceError, did_you_mean
+from rebalance.core.errors import RebalanceError, did_you_mean
 
 EXISTING = click.Path(exists=True, path_type=Path)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

@@ -8,7 +8,7 @@ import click
 
 from rebalance.cli import options
 from rebalance.cli.console import say, show, warn
-from rebalance.errors import RebalanceError, counted
+from rebalance.core.errors import RebalanceError, counted
 
 
 @click.command()

@@ -8,7 +8,7 @@ import click
 
 from rebalance.cli import options
 from rebalance.cli.console import progress_bar, say, show, show_table, warn
-from rebalance.errors import RebalanceError, counted
+from rebalance.core.errors import RebalanceError, counted
 
 if TYPE_CHECKING:
     from rebalance.study.plan import Plan
@@ -95,9 +95,9 @@ def check(spec: Path) -> None:
     Example:
       rebalance check configs/synthetic_s1.yaml
     """
+    from rebalance.evaluation.feasibility import planned_quota, workers_that_fit
     from rebalance.results.naming import label
     from rebalance.spec.load import load_spec
-    from rebalance.study.feasibility import planned_quota, workers_that_fit
     from rebalance.study.plan import make_plan
 
     plan = make_plan(load_spec(spec))
@@ -131,7 +131,7 @@ def init(name: str) -> None:
       rebalance init synthetic_s1     (a shipped spec; `rebalance init` lists them)
       rebalance init loans            (a template)
     """
-    from rebalance.files import write_text
+    from rebalance.core.files import write_text
     from rebalance.spec.shipped import TEMPLATE, shipped_specs
 
     name, shipped = name.removesuffix(".yaml"), shipped_specs()
@@ -155,7 +155,7 @@ def plot(path: Path, kind: str) -> None:
       rebalance plot results/
       rebalance plot results/synthetic_s1 --format svg
     """
-    from rebalance.plots import draw_study
+    from rebalance.render.figures import draw_study
     from rebalance.results.folder import find_studies
 
     for study in find_studies(path):
@@ -175,7 +175,7 @@ def table(path: Path, metric: str, across: str | None, kind: str) -> None:
     Example:
       rebalance table results/hybrid_table1 --metric bcr --format tex > table.tex
     """
-    from rebalance.results.export import FORMATS, pivot
+    from rebalance.render.tables import FORMATS, pivot
     from rebalance.results.folder import find_study
 
     show(FORMATS[kind](pivot(find_study(path), metric, across)).rstrip("\n"))

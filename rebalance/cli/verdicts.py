@@ -9,10 +9,10 @@ import click
 from rebalance.cli import options
 from rebalance.cli.console import say, show, warn
 from rebalance.cli.studies import run_with_progress
-from rebalance.errors import RebalanceError
+from rebalance.core.errors import RebalanceError
 
 if TYPE_CHECKING:
-    from rebalance.report.findings import Findings
+    from rebalance.analysis.findings import Findings
 
 METRIC = click.Choice(["aroc", "ap", "bcr", "f1"], case_sensitive=False)
 
@@ -29,8 +29,8 @@ def report(path: Path, metric: str | None, baseline: tuple[str, ...]) -> None:
       rebalance report results/synthetic_s1
       rebalance report results/hybrid_table1 --metric bcr --baseline machine=bsvc,mode=undersample
     """
-    from rebalance.report.findings import examine
-    from rebalance.report.output import write_report
+    from rebalance.analysis.findings import examine
+    from rebalance.render.report import write_report
     from rebalance.results.folder import find_studies
 
     refused = False
@@ -100,8 +100,8 @@ def advise(
     import json
 
     from rebalance import advisor
-    from rebalance.report.findings import examine
-    from rebalance.report.output import write_report
+    from rebalance.analysis.findings import examine
+    from rebalance.render.report import write_report
     from rebalance.results.folder import StudyFolder
     from rebalance.study.runner import RunOptions
 

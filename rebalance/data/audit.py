@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from rebalance.arrays import Floats, Indices, Mask, column_counts, row_hashes
+from rebalance.core.arrays import Floats, Indices, Mask, column_counts, row_hashes
+from rebalance.core.errors import listed
+from rebalance.core.ranking import Ranking
 from rebalance.data.dataset import Dataset, Field
-from rebalance.errors import listed
-from rebalance.metrics import Ranking
 
 GIVEAWAY = 0.99  # one column's AROC
 ID_NAME = re.compile(r"(^|[\W_])(id|index|key|no|nr|number|uuid)$|^id[\W_]|^unnamed|[a-z](?-i:I[dD])$", re.IGNORECASE)

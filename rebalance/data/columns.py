@@ -10,12 +10,12 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from rebalance.arrays import Floats, canonical_csr
+from rebalance.core.arrays import Floats, canonical_csr
+from rebalance.core.errors import RebalanceError
 from rebalance.data import numbers
 from rebalance.data.dataset import Field
 from rebalance.data.readers.table import Table
 from rebalance.data.text import presence_matrix, stem_sets
-from rebalance.errors import RebalanceError
 from rebalance.settings import ReadOptions
 
 MISSING_LEVEL = ""

@@ -8,9 +8,9 @@ from zipfile import BadZipFile
 import numpy as np
 from scipy import sparse
 
-from rebalance.arrays import Mask
-from rebalance.errors import RebalanceError, did_you_mean
-from rebalance.files import atomic
+from rebalance.core.arrays import Mask
+from rebalance.core.errors import RebalanceError, did_you_mean
+from rebalance.core.files import atomic
 
 FORMAT_VERSION = 1
 

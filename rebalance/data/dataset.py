@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from rebalance.arrays import Indices, Mask
+from rebalance.core.arrays import Indices, Mask
 
 
 @dataclass(frozen=True)

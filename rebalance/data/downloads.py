@@ -5,8 +5,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from rebalance.errors import RebalanceError
-from rebalance.files import cache_folder
+from rebalance.core.errors import RebalanceError
+from rebalance.core.files import cache_folder
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from rebalance.arrays import Mask
+from rebalance.core.arrays import Mask
+from rebalance.core.errors import RebalanceError, did_you_mean, listed
 from rebalance.data import numbers
 from rebalance.data.columns import as_text
 from rebalance.data.readers.table import Table, clean
-from rebalance.errors import RebalanceError, did_you_mean, listed
 from rebalance.settings import ReadOptions, Task
 
 YES, NO = ("1", "true", "yes", "y", "t"), ("0", "-1", "false", "no", "n", "f")

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from rebalance.arrays import Indices
+from rebalance.core.arrays import Indices
+from rebalance.core.errors import RebalanceError, listed
 from rebalance.data.columns import Columns
 from rebalance.data.dataset import Field
 from rebalance.data.readers import read_table
 from rebalance.data.readers.table import Table
-from rebalance.errors import RebalanceError, listed
 from rebalance.settings import ReadOptions
 
 # Hashed features can number in billions. Past this, unused columns are dropped, so memory follows the non-zeros.

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from rebalance.arrays import Indices, row_hashes, stack_rows
+from rebalance.core.arrays import Indices, row_hashes, stack_rows
+from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.data import numbers
 from rebalance.data.columns import Columns, as_text, level_of
 from rebalance.data.dataset import Dataset
@@ -15,7 +16,6 @@ from rebalance.data.labels import Labels
 from rebalance.data.layout import Layout, encode_like, matrix_layout, read_like
 from rebalance.data.readers import read_table
 from rebalance.data.readers.table import Table
-from rebalance.errors import RebalanceError, counted, listed
 from rebalance.settings import ReadOptions, Source, Task
 
 

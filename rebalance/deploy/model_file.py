@@ -15,16 +15,16 @@ import numpy as np
 from scipy import sparse
 
 from rebalance._version import __version__
-from rebalance.arrays import Floats
+from rebalance.core.arrays import Floats
+from rebalance.core.errors import RebalanceError
+from rebalance.core.files import atomic
 from rebalance.data.dataset import Field
 from rebalance.data.layout import Layout
-from rebalance.errors import RebalanceError
 from rebalance.features.preprocessing import Preprocessor
-from rebalance.files import atomic
-from rebalance.machines.ensemble import EnsembleModel
-from rebalance.machines.fusion import Quadratic
-from rebalance.machines.models import KernelModel, LinearModel, Model
-from rebalance.machines.sigmoid import Sigmoid
+from rebalance.learners.ensemble import EnsembleModel
+from rebalance.learners.fusion import Quadratic
+from rebalance.learners.models import KernelModel, LinearModel, Model
+from rebalance.learners.sigmoid import Sigmoid
 from rebalance.settings import Kernel, ReadOptions
 
 FORMAT_VERSION = 1

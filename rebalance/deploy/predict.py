@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from rebalance.core.errors import counted
 from rebalance.data.audit import ID_NAME
 from rebalance.data.columns import as_text
 from rebalance.data.layout import encode_like, read_like
 from rebalance.data.readers.table import Table
 from rebalance.deploy.model_file import TrainedModel
-from rebalance.errors import counted
 from rebalance.settings import ReadOptions
 
 OUTPUTS = ("row", "score", "probability", "prediction")

@@ -6,27 +6,27 @@ from pathlib import Path
 
 import numpy as np
 
+from rebalance.analysis.evidence import select
+from rebalance.analysis.findings import examine
+from rebalance.core.errors import RebalanceError, listed
+from rebalance.core.ranking import Ranking
+from rebalance.core.seeds import derive_seed
 from rebalance.data.dataset import Dataset, Field
 from rebalance.data.layout import Layout
 from rebalance.data.loading import Loader
 from rebalance.deploy.model_file import TrainedModel
-from rebalance.errors import RebalanceError, listed
+from rebalance.evaluation import feasibility
+from rebalance.evaluation.fold import Fold, HeldOut
 from rebalance.features.preprocessing import NARROW
-from rebalance.machines import fit_method
-from rebalance.machines.models import Fit
-from rebalance.machines.sigmoid import fit_sigmoid
-from rebalance.metrics import Ranking
-from rebalance.report.evidence import select
-from rebalance.report.findings import examine
+from rebalance.learners import fit_method
+from rebalance.learners.models import Fit
+from rebalance.learners.sigmoid import fit_sigmoid
 from rebalance.results.columns import CORE, TWINS, Cells, setting_columns
 from rebalance.results.folder import StudyFolder
 from rebalance.results.manifest import conflict
 from rebalance.results.naming import key_of, number, varying
-from rebalance.seeds import derive_seed
 from rebalance.settings import Method
-from rebalance.study import feasibility
 from rebalance.study.describe import describe
-from rebalance.study.fold import Fold, HeldOut
 from rebalance.study.local import single_threaded
 from rebalance.study.plan import Plan
 

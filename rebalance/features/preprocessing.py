@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from rebalance.arrays import Floats, Indices, Mask, Matrix, column_counts, is_dense_enough, share_of
+from rebalance.core.arrays import Floats, Indices, Mask, Matrix, column_counts, is_dense_enough, share_of
 from rebalance.data.dataset import Dataset
 from rebalance.features.selection import SCORES, contingency, highest
 from rebalance.settings import Features

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from rebalance.arrays import Floats, Indices, Mask, column_counts
+from rebalance.core.arrays import Floats, Indices, Mask, column_counts
 
 # Every score takes counts[presence, class, feature], with index 0 for present and for positive.
 

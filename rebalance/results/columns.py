@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from rebalance.errors import RebalanceError
-from rebalance.files import atomic
-from rebalance.metrics import RECALLS
+from rebalance.core.errors import RebalanceError
+from rebalance.core.files import atomic
+from rebalance.core.ranking import RECALLS
 
 Cells: TypeAlias = dict[str, str]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from rebalance.errors import RebalanceError
+from rebalance.core.errors import RebalanceError
 from rebalance.results import manifest as manifest_file
 from rebalance.results.columns import FIT_COLUMNS, TWINS, Cells, read_csv
 from rebalance.results.manifest import Manifest

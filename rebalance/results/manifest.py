@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from rebalance.errors import RebalanceError
-from rebalance.files import write_text
+from rebalance.core.errors import RebalanceError
+from rebalance.core.files import write_text
 
 FORMAT_VERSION = 1
 FILE_NAME = "manifest.json"

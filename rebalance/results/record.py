@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from rebalance.arrays import Floats
+from rebalance.core.arrays import Floats
 
 Values: TypeAlias = dict[str, Any]  # cells of runs.csv, by column
 Points: TypeAlias = list[tuple[str, float, float, float | None]]  # series, x, y, value

@@ -13,7 +13,7 @@ from typing import Self
 
 import numpy as np
 
-from rebalance.errors import RebalanceError
+from rebalance.core.errors import RebalanceError
 from rebalance.results.record import FitRecord
 
 FILE_NAME = "fits.sqlite"

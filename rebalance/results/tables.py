@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rebalance.machines.models import STATUSES
+from rebalance.learners.models import STATUSES
 from rebalance.results import columns
 from rebalance.results.columns import CURVE_POINTS, Cells, csv_file, write_csv
 from rebalance.results.folder import CURVES, RUNS, SUMMARY, figure_table

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rebalance.arrays import Floats, Mask
+from rebalance.core.arrays import Floats, Mask
 from rebalance.solvers.newton import ROUND_OFF, Piecewise, Point
 from rebalance.solvers.rows import SignedRows
 

@@ -7,7 +7,7 @@ from types import ModuleType
 import numpy as np
 from scipy import sparse
 
-from rebalance.arrays import Floats, Mask, Matrix
+from rebalance.core.arrays import Floats, Mask, Matrix
 from rebalance.solvers.nodes import import_without_numba, row_pointers, sparse_nodes
 
 PRIMAL_SQUARED_HINGE, DUAL_HINGE = 2, 3

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rebalance.arrays import Floats, Indices, Mask, Matrix
+from rebalance.core.arrays import Floats, Indices, Mask, Matrix
 from rebalance.solvers.nodes import gram_nodes, import_without_numba, row_pointers, sparse_nodes
 
 KERNEL_CODES = {"linear": 0, "poly": 1, "rbf": 2}

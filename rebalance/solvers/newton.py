@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rebalance.arrays import Floats, Mask
+from rebalance.core.arrays import Floats, Mask
 from rebalance.solvers.rows import SignedRows
 
 ROUND_OFF = 1e-12  # of the margin

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rebalance.arrays import Floats, Indices
+from rebalance.core.arrays import Floats, Indices
 
 NODE = np.dtype([("index", np.intc), ("value", np.float64)], align=True)
 END_OF_ROW = -1

@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 from scipy import sparse
 
-from rebalance.arrays import Floats, Indices, Matrix, squared_norms
+from rebalance.core.arrays import Floats, Indices, Matrix, squared_norms
 from rebalance.solvers.systems import ColumnSystem, GramCache, RowSystem, conjugate_gradients
 
 EPSILON = float(np.finfo(float).eps)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from rebalance.arrays import Floats, Mask
+from rebalance.core.arrays import Floats, Mask
 from rebalance.solvers import liblinear, libsvm
 from rebalance.solvers.newton import Point
 from rebalance.solvers.rows import ExplicitRows, GramRows

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import blas, lapack
 
-from rebalance.arrays import Floats, Indices, Matrix, dense, inner_products
+from rebalance.core.arrays import Floats, Indices, Matrix, dense, inner_products
 
 
 def cholesky(build: Callable[[], Floats]) -> Floats:

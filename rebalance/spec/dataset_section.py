@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from rebalance.core.errors import did_you_mean
 from rebalance.data.builtin import BUILT_IN
 from rebalance.data.readers import READERS
-from rebalance.errors import did_you_mean
 from rebalance.settings import Task
 from rebalance.spec.values import Axis, Section, Several, Share, Text, one_of
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from rebalance.errors import RebalanceError
+from rebalance.core.errors import RebalanceError
 from rebalance.spec.dataset_section import DatasetSection
 from rebalance.spec.schema import BalancingSection, FeaturesSection, KernelSection, Spec, SplitsSection
 from rebalance.spec.values import Section

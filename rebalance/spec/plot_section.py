@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from rebalance.metrics import METRICS
+from rebalance.core.ranking import METRICS
 from rebalance.spec.values import Axis, Section, Several, Text, one_of
 
 # `balancing` is mode and ratio together; `method` adds the machine.

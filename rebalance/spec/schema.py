@@ -5,12 +5,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from rebalance.balancing import MODES, parse_balancing
+from rebalance.core.ranking import METRICS, THRESHOLD_METRICS
 from rebalance.features.preprocessing import SCALINGS
 from rebalance.features.selection import SCORES
-from rebalance.machines import MACHINES
-from rebalance.machines.kernels import KERNELS, PER_COLUMN, SCALE
-from rebalance.metrics import METRICS, THRESHOLD_METRICS
+from rebalance.learners import MACHINES
+from rebalance.learners.kernels import KERNELS, PER_COLUMN, SCALE
+from rebalance.sampling.modes import MODES, parse_balancing
 from rebalance.settings import AUTO, Balancing
 from rebalance.spec.dataset_section import DatasetSection
 from rebalance.spec.plot_section import FOLDER_NAME, PlotSection, TableSection

@@ -16,7 +16,7 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema, PydanticCustomError, core_schema
 
-from rebalance.errors import did_you_mean
+from rebalance.core.errors import did_you_mean
 
 T = TypeVar("T")
 

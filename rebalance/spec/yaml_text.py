@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from rebalance.errors import RebalanceError
+from rebalance.core.errors import RebalanceError
 
 MOST_BYTES = 256 * 1024
 MOST_VALUES = 100_000  # after aliases are expanded

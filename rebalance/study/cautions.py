@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rebalance.arrays import column_counts
+from rebalance.core.arrays import column_counts
 from rebalance.data.audit import duplicate_warning
 from rebalance.data.dataset import Dataset
+from rebalance.evaluation.feasibility import TrainingShape
+from rebalance.evaluation.splitters import make_split, positives_wanted
 from rebalance.settings import Setting
-from rebalance.splits import make_split, positives_wanted
-from rebalance.study.feasibility import TrainingShape
 
 LARGE_VALUE = 1000
 

@@ -11,8 +11,8 @@ from typing import Any
 from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
 
 from rebalance._version import __version__
+from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
-from rebalance.errors import RebalanceError
 from rebalance.results.record import FitRecord
 from rebalance.study.local import CRASH_NOTE, single_threaded
 from rebalance.study.worker import Unit, run_unit

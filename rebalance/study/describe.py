@@ -5,10 +5,10 @@ from importlib import metadata
 from typing import Any
 
 from rebalance._version import __version__
+from rebalance.evaluation.splitters import make_split
 from rebalance.results.columns import setting_columns
 from rebalance.results.manifest import FORMAT_VERSION, DatasetEntry, Manifest, SplitEntry
 from rebalance.settings import Setting, Source
-from rebalance.splits import make_split
 from rebalance.study.plan import BACKENDS, SOLVER_VERSION, Plan
 
 PACKAGES = (*BACKENDS, "scipy", "scikit-learn")

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from rebalance.arrays import Floats, column_counts, dense
-from rebalance.machines.models import Fit, KernelModel, LinearModel
+from rebalance.core.arrays import Floats, column_counts, dense
+from rebalance.evaluation.fold import Fold
+from rebalance.learners.models import Fit, KernelModel, LinearModel
 from rebalance.results.record import Points
-from rebalance.study.fold import Fold
 
 MOST_POINTS = 120
 GRID_SIDE = 61

@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
+from rebalance.core.errors import RebalanceError
 from rebalance.data.builtin import BUILT_IN
-from rebalance.errors import RebalanceError
-from rebalance.machines import MACHINES
+from rebalance.learners import MACHINES
 from rebalance.settings import AUTO, Balancing, Features, Kernel, Method, ReadOptions, Setting, Source, Splitting
 from rebalance.spec.dataset_section import DatasetSection
 from rebalance.spec.load import LoadedSpec

@@ -5,21 +5,21 @@ from dataclasses import astuple, dataclass, field
 from functools import cache, cached_property
 from importlib import metadata
 
-from rebalance.arrays import distinct_rows
-from rebalance.balancing import MODES
+from rebalance.core.arrays import distinct_rows
+from rebalance.core.errors import RebalanceError
+from rebalance.core.seeds import digest
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
-from rebalance.errors import RebalanceError
-from rebalance.machines import MACHINES
-from rebalance.plots.layout import plan_figures
+from rebalance.evaluation import feasibility
+from rebalance.evaluation.feasibility import TrainingShape
+from rebalance.evaluation.splitters import fewest_units, make_split, split_count, thin
+from rebalance.learners import MACHINES
+from rebalance.render.figures.layout import plan_figures
 from rebalance.results.columns import Cells, setting_columns
-from rebalance.seeds import digest
+from rebalance.sampling.modes import MODES
 from rebalance.settings import Setting, Source, Splitting, number_text
 from rebalance.spec.load import LoadedSpec
-from rebalance.splits import fewest_units, make_split, split_count, thin
-from rebalance.study import feasibility
 from rebalance.study.cautions import setting_warnings
-from rebalance.study.feasibility import TrainingShape
 from rebalance.study.grid import expand
 
 # Raise this with any change that can alter a fit. Stored fits of other versions are then recomputed.

@@ -6,17 +6,17 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from rebalance.errors import RebalanceError
-from rebalance.files import PARTIAL_SUFFIX
+from rebalance.core.errors import RebalanceError
+from rebalance.core.files import PARTIAL_SUFFIX
+from rebalance.evaluation.feasibility import workers_that_fit
+from rebalance.render.tables import write_exports
 from rebalance.results import manifest
 from rebalance.results.columns import Cells
-from rebalance.results.export import write_exports
 from rebalance.results.folder import RUNS, SUMMARY, StudyFolder, remove_derived_files
 from rebalance.results.record import FitRecord
 from rebalance.results.store import FitStore
 from rebalance.results.tables import write_tables
 from rebalance.study.describe import describe
-from rebalance.study.feasibility import workers_that_fit
 from rebalance.study.local import run_here, run_in_workers
 from rebalance.study.plan import Plan
 from rebalance.study.units import missing_units
@@ -82,7 +82,7 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
         if table := plan.loaded.spec.table:
             write_exports(StudyFolder(folder), table.metric, table.across)
         if options.plot:
-            from rebalance.plots import draw_study
+            from rebalance.render.figures import draw_study
 
             draw_study(folder)
     return Outcome(folder, done - reused, reused, len(stored - wanted), statuses)

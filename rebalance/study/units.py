@@ -7,9 +7,9 @@ from collections.abc import Container, Iterator
 from dataclasses import astuple, dataclass, replace
 from itertools import groupby
 
-from rebalance.machines import MACHINES
+from rebalance.evaluation.feasibility import planned_quota, tunes
+from rebalance.learners import MACHINES
 from rebalance.settings import Setting
-from rebalance.study.feasibility import planned_quota, tunes
 from rebalance.study.plan import Plan
 from rebalance.study.worker import Job, Unit
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from rebalance.core.ranking import THRESHOLD_METRICS, Ranking
+from rebalance.core.training import INNER_FOLDS
 from rebalance.data.dataset import Dataset
-from rebalance.machines import fit_method
-from rebalance.machines.models import Fit, joined
-from rebalance.metrics import THRESHOLD_METRICS, Ranking
+from rebalance.evaluation.fold import Fold, HeldOut
+from rebalance.evaluation.splitters import make_split, thin
+from rebalance.learners import fit_method
+from rebalance.learners.models import Fit, joined
 from rebalance.results.record import FitRecord, Values
 from rebalance.settings import Features, Method, Splitting
-from rebalance.splits import make_split, thin
 from rebalance.study.diagnostics import DIAGNOSTICS
-from rebalance.study.fold import Fold, HeldOut
-from rebalance.training import INNER_FOLDS
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from rebalance.core.errors import RebalanceError
 from rebalance.data.builtin import ahr, clinical, reuters, synthetic
 from rebalance.data.dataset import Dataset
-from rebalance.errors import RebalanceError
 from rebalance.settings import Source
 
 MOST_GENERATED_ENTRIES = 200_000_000

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from rebalance.core.errors import RebalanceError, did_you_mean
+from rebalance.core.files import imports_folder
 from rebalance.data.builtin.ahr_simulated import simulate
 from rebalance.data.corpus import Corpus
 from rebalance.data.dataset import Dataset
-from rebalance.errors import RebalanceError, did_you_mean
-from rebalance.files import imports_folder
 from rebalance.settings import Source, Task
 
 TASKS = ("change", "control", "either")

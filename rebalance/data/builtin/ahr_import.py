@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
+from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.data.builtin.ahr_simulated import CLASS_SIZES
 from rebalance.data.corpus import Corpus
 from rebalance.data.readers import read_table
 from rebalance.data.readers.table import read_text
 from rebalance.data.text import presence_matrix, stem_sets
-from rebalance.errors import RebalanceError, counted, listed
 from rebalance.settings import ReadOptions
 
 PAIR = re.compile(r"""["']?([^\s,;"']+)["']?[\s,;]+(.*?)[\s,;]*""")

@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
-from rebalance.arrays import canonical_csr, column_counts
+from rebalance.core.arrays import canonical_csr, column_counts
+from rebalance.core.seeds import generator
 from rebalance.data.builtin.synthetic import top_scoring
 from rebalance.data.corpus import Corpus
-from rebalance.seeds import generator
 
 CLASS_SIZES = {"nc": 4380, "control": 70, "change": 57}
 GENES, FEATURES = sum(CLASS_SIZES.values()), 18_330

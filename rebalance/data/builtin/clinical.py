@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from rebalance.arrays import canonical_csr
+from rebalance.core.arrays import canonical_csr
+from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
 from rebalance.data.downloads import Remote, fetch
-from rebalance.errors import RebalanceError
 from rebalance.settings import Source
 
 BREAST = Remote(

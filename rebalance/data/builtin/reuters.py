@@ -8,11 +8,11 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from rebalance.core.errors import RebalanceError
+from rebalance.core.files import cache_folder
 from rebalance.data.corpus import Corpus
 from rebalance.data.downloads import Remote, fetch, find_local
 from rebalance.data.text import presence_matrix, stem_sets
-from rebalance.errors import RebalanceError
-from rebalance.files import cache_folder
 
 ARCHIVE = Remote(
     "https://archive.ics.uci.edu/ml/machine-learning-databases/reuters21578-mld/reuters21578.tar.gz",

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from rebalance.arrays import Floats, Mask, canonical_csr, share_of
-from rebalance.errors import RebalanceError
-from rebalance.seeds import generator
+from rebalance.core.arrays import Floats, Mask, canonical_csr, share_of
+from rebalance.core.errors import RebalanceError
+from rebalance.core.seeds import generator
 
 MOST_DIRECTIONS = 100
 

@@ -4,8 +4,8 @@ import importlib
 import re
 from pathlib import Path
 
+from rebalance.core.errors import RebalanceError
 from rebalance.data.readers.table import Table, read_text
-from rebalance.errors import RebalanceError
 from rebalance.settings import ReadOptions
 
 # Format name -> module, imported on use.

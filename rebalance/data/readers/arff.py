@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 import numpy as np
 from scipy import sparse
 
-from rebalance.arrays import canonical_csr
+from rebalance.core.arrays import canonical_csr
+from rebalance.core.errors import RebalanceError, counted
 from rebalance.data.readers.table import Table, clean, read_text, require_distinct
-from rebalance.errors import RebalanceError, counted
 from rebalance.settings import ReadOptions
 
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""

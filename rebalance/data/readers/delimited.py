@@ -10,9 +10,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from rebalance.core.errors import RebalanceError
 from rebalance.data.readers.sheet import Row, table_from_rows
 from rebalance.data.readers.table import Table, clean, read_text
-from rebalance.errors import RebalanceError
 from rebalance.settings import ReadOptions
 
 # A comma also occurs inside numbers and a space inside text, so they lose a tie.

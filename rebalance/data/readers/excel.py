@@ -8,9 +8,9 @@ from typing import Any
 
 import openpyxl
 
+from rebalance.core.errors import RebalanceError, did_you_mean, listed
 from rebalance.data.readers.sheet import Row, table_from_rows
 from rebalance.data.readers.table import Table
-from rebalance.errors import RebalanceError, did_you_mean, listed
 from rebalance.settings import ReadOptions
 
 

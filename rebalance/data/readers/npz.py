@@ -8,10 +8,10 @@ from zipfile import BadZipFile
 import numpy as np
 from scipy import sparse
 
-from rebalance.arrays import canonical_csr
+from rebalance.core.arrays import canonical_csr
+from rebalance.core.errors import RebalanceError, listed
 from rebalance.data.readers.svmlight import matrix_table
 from rebalance.data.readers.table import Table, clean
-from rebalance.errors import RebalanceError, listed
 from rebalance.settings import ReadOptions
 
 FEATURE_KEYS = ("x", "data", "features", "arr_0")

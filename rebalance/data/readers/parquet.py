@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from rebalance.core.errors import RebalanceError
 from rebalance.data.readers.table import Table, clean, require_distinct
-from rebalance.errors import RebalanceError
 from rebalance.settings import ReadOptions
 
 EXACT_INTEGERS = 2**53

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from rebalance.core.errors import RebalanceError, counted
 from rebalance.data.numbers import is_missing, looks_numeric
 from rebalance.data.readers.table import Table, clean, require_distinct
-from rebalance.errors import RebalanceError, counted
 from rebalance.settings import ReadOptions
 
 Row = tuple[int, list[str]]  # a line number and its cells

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rebalance.arrays import Indices, canonical_csr
+from rebalance.core.arrays import Indices, canonical_csr
+from rebalance.core.errors import RebalanceError
 from rebalance.data.readers.table import Table, read_text
-from rebalance.errors import RebalanceError
 from rebalance.settings import ReadOptions
 
 LABEL = "label"

@@ -11,8 +11,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from rebalance.arrays import Indices, Matrix
-from rebalance.errors import RebalanceError, did_you_mean
+from rebalance.core.arrays import Indices, Matrix
+from rebalance.core.errors import RebalanceError, did_you_mean
 
 
 @dataclass(frozen=True)

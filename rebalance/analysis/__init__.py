@@ -1,0 +1,1 @@
+"""What a study shows: statistics, selection and verdicts, from a result folder alone."""

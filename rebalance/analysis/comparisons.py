@@ -1,0 +1,61 @@
+"""Each setting against the baseline that most resembles it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rebalance.analysis.evidence import Context
+from rebalance.analysis.statistics import ALPHA, PairedTest, corrected_t_test, holm
+from rebalance.results.naming import PIPELINE_AXES, is_unbalanced
+
+NO_TEST = "no test applies"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    setting: int  # positions in the context
+    baseline: int
+    mean: float
+    baseline_mean: float
+    test: PairedTest | None
+    p_holm: float | None = None
+
+    @property
+    def verdict(self) -> str:
+        if self.test is None or self.p_holm is None:
+            return NO_TEST
+        if self.p_holm >= ALPHA:
+            return "no clear difference"
+        return "better" if self.test.difference > 0 else "worse"
+
+
+def compare(context: Context, column: str, baselines: Sequence[int] | None = None) -> list[Comparison]:
+    """Holm's correction runs over all the comparisons of the context."""
+    values = context.values(column)
+    baselines = baselines or _default_baselines(context)
+    results = []
+    for setting in (index for index in range(len(values)) if index not in baselines):
+        baseline = max(baselines, key=lambda other: _resemblance(context, setting, other))
+        pair = values[[setting, baseline]]
+        pair = pair[:, np.isfinite(pair).all(axis=0)]
+        mean, baseline_mean = pair.mean(axis=1).tolist() if pair.size else (np.nan, np.nan)
+        test = corrected_t_test(pair[0] - pair[1], context.overlap)
+        results.append(Comparison(setting, baseline, mean, baseline_mean, test))
+    adjusted = iter(holm([result.test.p for result in results if result.test]))
+    return [replace(result, p_holm=next(adjusted)) if result.test else result for result in results]
+
+
+def _default_baselines(context: Context) -> list[int]:
+    """The settings without re-balancing; if there are none, or nothing else, the first balancing or setting."""
+    rows, first = context.settings, context.settings[0]
+    unbalanced = [i for i, row in enumerate(rows) if is_unbalanced(row)]
+    like_first = [i for i, row in enumerate(rows) if (row["mode"], row["ratio"]) == (first["mode"], first["ratio"])]
+    return next((found for found in (unbalanced, like_first) if 0 < len(found) < len(rows)), [0])
+
+
+def _resemblance(context: Context, setting: int, baseline: int) -> list[bool]:
+    own, other = context.settings[setting], context.settings[baseline]
+    same_family = own["machine"].startswith("hsvm") == other["machine"].startswith("hsvm")
+    axes = (*PIPELINE_AXES, "machine", "kernel", "degree", "gamma", "C", "nu", "mode", "ratio")
+    return [same_family, *(own.get(axis) == other.get(axis) for axis in axes)]

@@ -1,0 +1,74 @@
+"""A study's per-split results, arranged for paired comparison."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rebalance.core.arrays import Floats
+from rebalance.core.errors import RebalanceError, did_you_mean
+from rebalance.results.columns import Cells
+from rebalance.results.folder import StudyFolder
+from rebalance.results.naming import (
+    COMPOSITES,
+    METHOD_AXES,
+    PIPELINE_AXES,
+    group_by,
+    key_of,
+    label,
+    matches,
+    number,
+    short_label,
+    varying,
+)
+
+
+@dataclass(frozen=True)
+class Context:
+    """The settings that share one data set's splits, and so can be compared split by split."""
+
+    name: str
+    settings: list[Cells]  # summary rows
+    runs: list[list[Cells]]  # by setting, then split
+    axes: list[str]  # those that tell the settings apart
+    overlap: float
+
+    def values(self, column: str) -> Floats:
+        """Settings by splits, with NaN for a failed fit."""
+        return np.array([[number(run.get(column, "")) for run in runs] for runs in self.runs])
+
+    def label(self, index: int) -> str:
+        return short_label(self.settings[index], self.axes)
+
+
+def contexts(study: StudyFolder) -> list[Context]:
+    choices = [axis for axis in (*METHOD_AXES, *PIPELINE_AXES) if axis in study.axes]
+    data_axes = [axis for axis in study.axes if axis not in choices]
+    runs_of = {key_of(runs[0], study.axes): runs for runs in group_by(study.runs, study.axes)}
+    independent = {entry.dataset for entry in study.manifest.datasets if entry.independent_splits}
+    found = []
+    for settings in group_by(study.summary, data_axes):
+        runs = [sorted(runs_of.get(key_of(row, study.axes), []), key=lambda run: int(run["split"])) for row in settings]
+        if any(len(own) != int(row["n_splits"]) for own, row in zip(runs, settings, strict=True)):
+            raise RebalanceError(f"The tables in {study.path} do not match each other. Run the study again.")
+        shared = min(map(len, runs))
+        ratios = [number(r["n_test"]) / number(r["n_train"]) for own in runs for r in own if r["n_train"]]
+        overlap = 0.0 if settings[0]["dataset"] in independent or not ratios else float(np.mean(ratios))
+        changing = varying(settings, choices)
+        axes = [axis for axis in choices if axis in changing or axis in ("mode", "ratio")]
+        name = label(settings[0], [a for a in data_axes if a != "task"], study.manifest.simulated)
+        if settings[0]["task"] != "positive":
+            name += f", positive class {settings[0]['task']}"
+        found.append(Context(name, settings, [own[:shared] for own in runs], axes, overlap))
+    return found
+
+
+def select(rows: Sequence[Cells], conditions: Sequence[str], axes: Sequence[str]) -> list[int]:
+    """The positions of the rows that meet every `axis=value`; one string may hold several, comma-separated."""
+    positions = list(range(len(rows)))
+    for condition in (part for text in conditions for part in text.split(",")):
+        axis, equals, value = (part.strip() for part in condition.partition("="))
+        if not equals or axis not in (*axes, *COMPOSITES):
+            raise RebalanceError(f"'{condition}' is not axis=value, as in mode=cost. {did_you_mean(axis, axes)}")
+        positions = [position for position in positions if matches(rows[position], axis, value)]
+    return positions

@@ -1,0 +1,69 @@
+"""Tests for paired results."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from rebalance.core.arrays import Floats
+
+ALPHA = 0.05
+
+
+@dataclass(frozen=True)
+class PairedTest:
+    difference: float
+    low: float
+    high: float
+    t: float
+    df: int
+    p: float
+
+
+def corrected_t_test(differences: Floats, overlap: float) -> PairedTest | None:
+    """Nadeau and Bengio's t = mean(d) / sqrt((1 / J + overlap) var(d)), two-sided, with a 95% interval.
+
+    `overlap` is n_test / n_train for splits of one data set, and 0 for independent draws. None when no
+    test applies: with one split, or no variance.
+    """
+    count = len(differences)
+    if count < 2 or np.ptp(differences) < 1e-12:
+        return None
+    mean = float(differences.mean())
+    error = float(np.sqrt((1 / count + overlap) * differences.var(ddof=1)))
+    reach = float(special.stdtrit(count - 1, 1 - ALPHA / 2)) * error
+    p = float(2 * special.stdtr(count - 1, -abs(mean / error)))
+    return PairedTest(mean, mean - reach, mean + reach, mean / error, count - 1, p)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """The k-th smallest of m becomes max_{j <= k} min(1, (m - j + 1) p_(j))."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1).tolist()
+
+
+def mean_ranks(scores: Floats) -> Floats:
+    """For scores[data set, setting]; rank 1 is best."""
+    from scipy import stats
+
+    return stats.rankdata(-scores, axis=1).mean(axis=0)
+
+
+def friedman(scores: Floats) -> tuple[float, float] | None:
+    """The statistic and p for scores[data set, setting]; None with under three settings or nothing but ties."""
+    from scipy import stats
+
+    if scores.shape[1] < 3 or not np.ptp(scores, axis=1).any():
+        return None
+    result = stats.friedmanchisquare(*scores.T)
+    return float(result.statistic), float(result.pvalue)
+
+
+def wilcoxon(differences: Floats) -> float:
+    """The two-sided p of the signed-rank test."""
+    from scipy import stats
+
+    return float(stats.wilcoxon(differences).pvalue) if differences.any() else 1.0

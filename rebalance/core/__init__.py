@@ -1,0 +1,1 @@
+"""What every layer shares: arrays, seeds, errors, samples and measures."""

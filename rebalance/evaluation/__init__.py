@@ -1,0 +1,1 @@
+"""Splits, the inner cross-validation and the tuner."""

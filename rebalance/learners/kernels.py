@@ -1,0 +1,55 @@
+"""Kernels: linear x.x', poly (x.x')^d and rbf exp(-gamma |x - x'|^2)."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from rebalance.core.arrays import Floats, Matrix, inner_products, squared_norms
+from rebalance.settings import Kernel
+
+KERNELS = ("linear", "poly", "rbf")
+PER_COLUMN, SCALE = "1/columns", "scale"
+
+
+def pairwise(name: str, a: Matrix, b: Matrix) -> Floats:
+    """The part of a kernel that no parameter changes: squared distances for rbf, else inner products."""
+    if name != "rbf":
+        return inner_products(a, b)
+    if not sparse.issparse(a) and not sparse.issparse(b) and len(b):
+        # Far from the origin, |a|^2 + |b|^2 - 2 a.b would cancel all its digits.
+        centre = b.mean(axis=0)
+        a, b = a - centre, b - centre
+    distances = inner_products(a, b)
+    distances *= -2
+    distances += squared_norms(a)[:, None]
+    distances += squared_norms(b)
+    return np.maximum(distances, 0, out=distances)
+
+
+def from_pairwise(kernel: Kernel, values: Floats) -> Floats:
+    if kernel.name == "rbf":
+        exponents = values * -float(kernel.gamma or 0)
+        # Smaller values change no sum, and as denormal numbers they would slow libsvm severalfold.
+        return np.exp(np.maximum(exponents, -80, out=exponents), out=exponents)
+    return values ** (kernel.degree or 1)
+
+
+def gram(kernel: Kernel, a: Matrix, b: Matrix) -> Floats:
+    return from_pairwise(kernel, pairwise(kernel.name, a, b))
+
+
+def natural_gamma(x: Matrix) -> float:
+    """1 / (sum of the column variances), at which a typical pair of rows has a kernel of exp(-2)."""
+    if sparse.issparse(x):
+        variance = squared_norms(x).mean() - np.square(np.asarray(x.mean(axis=0))).sum()
+    else:
+        variance = x.var(axis=0).sum()
+    return float(1 / variance) if variance > 0 else 1.0
+
+
+def with_numeric_gamma(kernel: Kernel, x: Matrix) -> Kernel:
+    """Apply a named rule for gamma to the training rows."""
+    if kernel.gamma == PER_COLUMN:
+        return replace(kernel, gamma=1 / x.shape[1])
+    return replace(kernel, gamma=natural_gamma(x)) if kernel.gamma == SCALE else kernel

@@ -1,0 +1,135 @@
+"""Deciding what goes on x, which settings form a line, and which form a panel. Nothing is ever averaged."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from rebalance.core.errors import RebalanceError
+from rebalance.results.columns import TWINS, Cells
+from rebalance.results.naming import COMPOSITES, group_by, matches, number, value_of, varying
+from rebalance.spec.plot_section import PlotSection
+
+MOST_LINES = 8
+MOST_PANELS = 16  # on a page
+MOST_PAGES = 20  # without a `plot` section
+NUMERIC_X = ("imbalance", "C", "fraction", "drop_frequent", "gamma", "degree", "nu", "train")
+
+
+@dataclass(frozen=True)
+class PanelPlan:
+    title: str
+    rows: list[Cells]
+
+
+@dataclass(frozen=True)
+class FigurePlan:
+    name: str
+    section: PlotSection
+    x: str
+    lines: list[str]
+    panel_axes: list[str]
+    constant_axes: list[str]
+    panels: list[PanelPlan]
+    columns: int
+
+
+def plan_figures(
+    rows: Sequence[Cells], sections: Sequence[PlotSection], name: str, axes: Sequence[str]
+) -> list[FigurePlan]:
+    plans: list[FigurePlan] = []
+    for section in sections or [PlotSection()]:
+        for plan in _pages(rows, section, [axis for axis in axes if axis not in TWINS])[
+            : None if sections else MOST_PAGES
+        ]:
+            stem = section.name or name
+            earlier = sum((other.section.name or name) == stem for other in plans)
+            plans.append(replace(plan, name=f"{stem}-{earlier + 1}" if earlier else stem))
+    return plans
+
+
+def _pages(rows: Sequence[Cells], section: PlotSection, axes: Sequence[str]) -> list[FigurePlan]:
+    rows = _where(rows, section.where)
+    blocks = [PanelPlan(panel.title, _where(rows, panel.where)) for panel in section.layout] or [PanelPlan("", rows)]
+    x = section.x or _default_x(rows)
+    if not any(value_of(row, x) for row in rows) and x != "ratio":
+        raise RebalanceError(f"plot: x is `{x}`, which no setting of this study has.")
+    panel_axes = list(section.panels)
+    lines = list(section.lines) if section.lines is not None else _default_lines(rows, x, panel_axes, axes)
+    # An axis that still varies within a line must split the figure further.
+    for axis in axes:
+        if axis not in _parts([x, *lines, *panel_axes]):
+            within = panel_axes if axis in ("dataset", "task") else [*panel_axes, *lines, *[x] * (x in COMPOSITES)]
+            groups = (group for block in blocks for group in group_by(block.rows, within))
+            if any(varying(_merge_fixed_modes(group, x), [axis]) for group in groups):
+                panel_axes.insert(len(panel_axes) - len(section.panels), axis)
+    panels = [
+        PanelPlan(block.title, group)
+        for block in blocks
+        for group in _in_order(_merge_fixed_modes(block.rows, x), panel_axes)
+    ]
+    across = len({value_of(row, panel_axes[-1]) for row in rows}) if len(panel_axes) > 1 else 0
+    columns = section.columns or (
+        across if 1 < across <= 4 else len(panels) if len(panels) <= 3 else min(4, math.ceil(math.sqrt(len(panels))))
+    )
+    constant = [axis for axis in axes if not varying(rows, [axis])]
+    size = MOST_PANELS // columns * columns
+    return [
+        FigurePlan("", section, x, lines, panel_axes, constant, panels[start : start + size], columns)
+        for start in range(0, len(panels), size)
+    ]
+
+
+def _in_order(rows: Sequence[Cells], axes: Sequence[str]) -> list[list[Cells]]:
+    """The panels, with the last axis changing fastest and each axis's values in the spec's order."""
+    values = {axis: list(dict.fromkeys(value_of(row, axis) for row in rows)) for axis in axes}
+    return sorted(group_by(rows, axes), key=lambda group: [values[a].index(value_of(group[0], a)) for a in axes])
+
+
+def _merge_fixed_modes(rows: Sequence[Cells], x: str) -> list[Cells]:
+    """Against ratio, the modes that have none share a panel, with their names for ticks."""
+    return [
+        row | {"mode": "other modes", "ratio": row["machine"] if row["machine"] == "nusvc" else row["mode"]}
+        if x == "ratio" and not row["ratio"]
+        else row
+        for row in rows
+    ]
+
+
+def _parts(axes: Sequence[str]) -> set[str]:
+    return {part for axis in axes for part in COMPOSITES.get(axis, [axis])}
+
+
+def _where(rows: Sequence[Cells], where: Mapping[str, Sequence[str]]) -> list[Cells]:
+    kept = list(rows)
+    for axis, values in where.items():
+        kept = [row for row in kept if any(matches(row, axis, value) for value in values)]
+        if not kept:
+            raise RebalanceError(f"plot: no setting has {axis} {' or '.join(values)}. Mend `where`.")
+    return kept
+
+
+def _default_x(rows: Sequence[Cells]) -> str:
+    if any(varying(group, ["ratio"]) for group in group_by(rows, ["mode"])):
+        return "ratio"
+    for axis in NUMERIC_X:
+        values = {number(row.get(axis, "")) for row in rows}
+        if len(values) > 1 and not any(map(math.isnan, values)):
+            return axis
+    if not varying(rows, ["method"]):  # nothing else to put on x
+        for axis in varying(rows, (*NUMERIC_X, "scale", "select", "kernel")):
+            return axis
+    return "balancing" if varying(rows, ["balancing"]) and not varying(rows, ["machine"]) else "method"
+
+
+def _default_lines(rows: Sequence[Cells], x: str, panels: Sequence[str], axes: Sequence[str]) -> list[str]:
+    taken = _parts([x, *panels])
+    if "ratio" not in taken and varying(rows, ["balancing"]):
+        return ["method" if varying(rows, ["machine"]) else "balancing"]
+    lines: list[str] = []
+    for axis in varying(
+        rows, [a for a in ("machine", "C", "kernel", "degree", "gamma", "select", "task") if a in axes]
+    ):
+        fits = len(group_by(rows, [*lines, axis])) <= MOST_LINES
+        if axis not in taken and fits and not (axis == "task" and (lines or varying(rows, ["dataset"]))):
+            lines.append(axis)
+    return lines

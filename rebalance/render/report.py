@@ -1,0 +1,121 @@
+"""Writing findings as CSV tables and as one self-contained HTML page."""
+
+import base64
+import io
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import yaml
+from matplotlib.figure import Figure
+
+from rebalance.analysis.comparisons import Comparison
+from rebalance.analysis.findings import METRIC_NAMES, Finding, Findings
+from rebalance.core.files import write_text
+from rebalance.render.figures import curves, study_figures, style
+from rebalance.results.columns import write_csv
+from rebalance.results.folder import COMPARISONS, CURVES, RANK_TESTS, RANKS, REPORT
+from rebalance.results.naming import number
+
+TEST_COLUMNS = (
+    "metric",
+    "baseline",
+    "mean",
+    "baseline_mean",
+    "difference",
+    "ci_low",
+    "ci_high",
+    "t",
+    "df",
+    "p",
+    "p_holm",
+    "verdict",
+)
+MOST_CURVES, MOST_CURVE_FIGURES = 5, 24
+
+
+def write_report(findings: Findings) -> Path:
+    folder = findings.study.path
+    rows = (_comparison_row(f, c, findings.column) for f in findings.by_context for c in f.comparisons)
+    write_csv(folder / COMPARISONS, [*findings.study.axes, *TEST_COLUMNS], rows)
+    if ranking := findings.ranking:
+        statistic, p = ranking.friedman or (None, None)
+        shared = {"n_datasets": ranking.n_datasets, "friedman_statistic": statistic, "friedman_p": p}
+        ranks = ({"setting": name, "mean_rank": rank, **shared} for name, rank in ranking.ranks.items())
+        write_csv(folder / RANKS, ["setting", "mean_rank", *shared], ranks)
+        write_csv(folder / RANK_TESTS, ["first", "second", "difference", "p", "p_holm"], map(asdict, ranking.pairs))
+    write_text(folder / REPORT, _page(findings))
+    return folder / REPORT
+
+
+def _comparison_row(finding: Finding, comparison: Comparison, column: str) -> dict[str, Any]:
+    values = {
+        "mean": comparison.mean,
+        "baseline_mean": comparison.baseline_mean,
+        "difference": comparison.mean - comparison.baseline_mean,
+    }
+    if test := comparison.test:
+        values |= {
+            "ci_low": test.low,
+            "ci_high": test.high,
+            "t": test.t,
+            "df": test.df,
+            "p": test.p,
+            "p_holm": comparison.p_holm or 0,
+        }
+    return {
+        **finding.context.settings[comparison.setting],
+        **{"metric": column, "baseline": finding.context.label(comparison.baseline), "verdict": comparison.verdict},
+        **{name: f"{value:.6g}" for name, value in values.items()},
+    }
+
+
+def _page(findings: Findings) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("rebalance.render", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    environment.filters["decimals"] = lambda value: "" if value in ("", None) else f"{float(value):.3f}"
+    study = findings.study
+    with style.applied():
+        figures = [(name, _data_address(figure)) for name, figure in study_figures(study)]
+        curve_figures = list(_curve_figures(findings))
+    return environment.get_template("report.html.jinja").render(
+        findings=findings,
+        manifest=study.manifest,
+        metric_name=METRIC_NAMES[findings.metric],
+        figures=figures,
+        curve_figures=curve_figures,
+        spec_text=yaml.safe_dump(study.manifest.spec, sort_keys=False, allow_unicode=True, default_flow_style=None),
+    )
+
+
+def _curve_figures(findings: Findings) -> Iterator[tuple[str, str]]:
+    study = findings.study
+    row_number = {id(row): str(position) for position, row in enumerate(study.summary, 1)}
+    table = {(row["summary_row"], row["curve"]): row for row in study.table(CURVES)}
+    for finding in findings.by_context[:MOST_CURVE_FIGURES]:
+        context = finding.context
+        numbers = {context.label(i): row_number[id(context.settings[i])] for i in _notable(finding, findings.column)}
+        drawn = {name: (table[n, "roc"], table[n, "precision"]) for name, n in numbers.items() if (n, "roc") in table}
+        if drawn:
+            yield context.name, _data_address(curves.draw(context.name, drawn))
+
+
+def _notable(finding: Finding, column: str) -> list[int]:
+    """The settings worth a curve: the two sides' favourites, or the best ones and their baseline."""
+    if finding.advice:
+        return [finding.advice.baseline.favourite, finding.advice.rebalanced.favourite]
+    settings = finding.context.settings
+    ranked = sorted(finding.comparisons, key=lambda c: -number(settings[c.setting][f"{column}_mean"] or "0"))
+    return [ranked[0].baseline, *(c.setting for c in ranked[: MOST_CURVES - 1])] if ranked else [0]
+
+
+def _data_address(figure: Figure) -> str:
+    stream = io.BytesIO()
+    style.save(figure, stream, "png", dpi=120)
+    return "data:image/png;base64," + base64.b64encode(stream.getvalue()).decode()

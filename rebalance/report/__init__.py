@@ -1,1 +1,0 @@
-"""Statistical comparison of a study's settings, as CSV tables and one HTML page."""

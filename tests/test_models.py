@@ -172,7 +172,7 @@ def test_model_files_hold_no_pickle_and_bad_ones_are_refused(frame):
     header = arrays["header"].tobytes().decode()
     for edited, message in (
         (json.dumps(json.loads(header) | {"format_version": 99}), "newer rebalance"),
-        (header.replace("LinearModel", "Popen"), "damaged"),
+        (header.replace('"linear"', '"Popen"'), "damaged"),
     ):
         np.savez("bad.npz", **arrays | {"header": np.frombuffer(edited.encode(), np.uint8)})
         assert message in cli("predict", "bad.npz", "d.csv", status=2).stderr

@@ -1,12 +1,7 @@
-"""A trained model and its file: a NumPy archive of plain arrays and one JSON header, with no pickle.
+"""Saving and loading a model: a NumPy archive of plain arrays and one JSON header, with no pickle."""
 
-The header names classes and fields, so renaming any in `PARTS` needs a new format version and a migration.
-"""
-
-import dataclasses
 import json
 import zlib
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -15,58 +10,16 @@ import numpy as np
 from scipy import sparse
 
 from rebalance._version import __version__
-from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError
 from rebalance.core.files import atomic
-from rebalance.data.dataset import Field
-from rebalance.data.layout import Layout
-from rebalance.features.preprocessing import Preprocessor
-from rebalance.learners.ensemble import EnsembleModel
-from rebalance.learners.fusion import Quadratic
-from rebalance.learners.models import KernelModel, LinearModel, Model
-from rebalance.learners.sigmoid import Sigmoid
-from rebalance.settings import Kernel, ReadOptions
-
-FORMAT_VERSION = 1
-
-
-@dataclass(frozen=True)
-class TrainedModel:
-    setting: dict[str, str]
-    simulated: bool
-    options: ReadOptions
-    layout: Layout
-    preprocessor: Preprocessor
-    machine: Model
-    threshold: float
-    calibration: Sigmoid
-
-    def scores(self, x: sparse.csr_matrix) -> Floats:
-        return self.machine.scores(self.preprocessor.transform(x))
-
-
-# The only classes that loading can construct. All are passive records.
-PARTS = {
-    part.__name__: part
-    for part in (
-        TrainedModel,
-        ReadOptions,
-        Layout,
-        Field,
-        Preprocessor,
-        LinearModel,
-        KernelModel,
-        EnsembleModel,
-        Kernel,
-        Sigmoid,
-        Quadratic,
-    )
-}
+from rebalance.deploy.model import TrainedModel
+from rebalance.deploy.model_format import FORMAT_NAME, FORMAT_VERSION, MIGRATIONS, PARTS
 
 
 def save_model(model: TrainedModel, path: Path) -> None:
     arrays: dict[str, Any] = {}
-    header = {"format_version": FORMAT_VERSION, "rebalance": __version__, "model": _encode(model, arrays)}
+    header = {"format": FORMAT_NAME, "format_version": FORMAT_VERSION, "rebalance": __version__}
+    header["model"] = _encode(model, arrays)
     with atomic(path) as stream:
         np.savez_compressed(stream, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
@@ -81,7 +34,10 @@ def load_model(path: Path) -> TrainedModel:
                 raise RebalanceError(
                     f"{path} has format version {header['format_version']}, from a newer rebalance. Upgrade to read it."
                 )
-            model: TrainedModel = _decode(header["model"], arrays)
+            content = header["model"]
+            for version in range(header["format_version"], FORMAT_VERSION):
+                content = MIGRATIONS[version](content)
+            model: TrainedModel = _decode(content, arrays)
         # Scoring an empty row shows whether the parts fit together.
         model.scores(sparse.csr_matrix((1, model.layout.matrix_width)))
     except (OSError, ValueError, LookupError, TypeError, AttributeError, EOFError, BadZipFile, zlib.error) as error:
@@ -90,9 +46,10 @@ def load_model(path: Path) -> TrainedModel:
 
 
 def _encode(value: Any, arrays: dict[str, Any]) -> Any:
-    if dataclasses.is_dataclass(value):
-        fields = {field.name: _encode(getattr(value, field.name), arrays) for field in dataclasses.fields(value)}
-        return {"part": type(value).__name__, "fields": fields}
+    for name, part in PARTS.items():
+        if type(value) is part.record:
+            fields = {stored: _encode(getattr(value, own), arrays) for stored, own in part.attributes.items()}
+            return {"part": name, "fields": fields}
     if sparse.issparse(value):
         return {"csr": _encode((value.data, value.indices, value.indptr), arrays), "shape": value.shape}
     if isinstance(value, np.ndarray):
@@ -111,7 +68,8 @@ def _decode(value: Any, arrays: Any) -> Any:
     if not isinstance(value, dict):
         return value
     if "part" in value:
-        return PARTS[value["part"]](**{name: _decode(field, arrays) for name, field in value["fields"].items()})
+        part = PARTS[value["part"]]
+        return part.record(**{part.attributes[name]: _decode(field, arrays) for name, field in value["fields"].items()})
     if "csr" in value:
         matrix = sparse.csr_matrix(_decode(value["csr"], arrays), tuple(value["shape"]))
         matrix.check_format()

@@ -13,7 +13,7 @@ from rebalance.data.audit import ID_NAME
 from rebalance.data.columns import as_text
 from rebalance.data.layout import encode_like, read_like
 from rebalance.data.readers.table import Table
-from rebalance.deploy.model_file import TrainedModel
+from rebalance.deploy.model import TrainedModel
 from rebalance.settings import ReadOptions
 
 OUTPUTS = ("row", "score", "probability", "prediction")

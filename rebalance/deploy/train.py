@@ -14,7 +14,7 @@ from rebalance.core.seeds import derive_seed
 from rebalance.data.dataset import Dataset, Field
 from rebalance.data.layout import Layout
 from rebalance.data.loading import Loader
-from rebalance.deploy.model_file import TrainedModel
+from rebalance.deploy.model import TrainedModel
 from rebalance.evaluation import feasibility
 from rebalance.evaluation.fold import Fold, HeldOut
 from rebalance.features.preprocessing import NARROW

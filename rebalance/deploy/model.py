@@ -1,0 +1,27 @@
+"""A trained model: all that it takes to turn a new file's rows into scores and decisions."""
+
+from dataclasses import dataclass
+
+from scipy import sparse
+
+from rebalance.core.arrays import Floats
+from rebalance.data.layout import Layout
+from rebalance.features.preprocessing import Preprocessor
+from rebalance.learners.models import Model
+from rebalance.learners.sigmoid import Sigmoid
+from rebalance.settings import ReadOptions
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    setting: dict[str, str]
+    simulated: bool
+    options: ReadOptions
+    layout: Layout
+    preprocessor: Preprocessor
+    machine: Model
+    threshold: float
+    calibration: Sigmoid
+
+    def scores(self, x: sparse.csr_matrix) -> Floats:
+        return self.machine.scores(self.preprocessor.transform(x))

@@ -1,0 +1,91 @@
+"""The vocabulary of model files, and the steps that bring an old file's header up to date.
+
+The quoted names here are the format. When a class or attribute is renamed, only its reference here changes.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from rebalance.data.dataset import Field
+from rebalance.data.layout import Layout
+from rebalance.deploy.model import TrainedModel
+from rebalance.features.preprocessing import Preprocessor
+from rebalance.learners.ensemble import EnsembleModel
+from rebalance.learners.fusion import Quadratic
+from rebalance.learners.kernels import Kernel
+from rebalance.learners.models import KernelModel, LinearModel
+from rebalance.learners.sigmoid import Sigmoid
+from rebalance.settings import ReadOptions
+
+FORMAT_NAME = "rebalance-model"
+FORMAT_VERSION = 2
+
+
+@dataclass(frozen=True)
+class Part:
+    """A passive record that a file can hold. `attributes` leads from each stored name to the class's own."""
+
+    record: type
+    attributes: dict[str, str]
+
+
+def _part(record: type, same: str = "", **renamed: str) -> Part:
+    """`same` lists the stored names that equal their attributes' names today."""
+    return Part(record, {name: name for name in same.split()} | renamed)
+
+
+# The only classes that loading can construct.
+PARTS = {
+    "model": _part(
+        TrainedModel,
+        "setting simulated layout machine threshold calibration",
+        reading="options",
+        preparation="preprocessor",
+    ),
+    "reading": _part(
+        ReadOptions,
+        "format encoding delimiter decimal header quotes skip_rows sheet missing target labels group ignore "
+        "nominal text",
+    ),
+    "layout": _part(Layout, "names has_header delimiter decimal is_libsvm first_column width kept", columns="fields"),
+    "column": _part(Field, "name kind levels"),
+    "preparation": _part(Preprocessor, "columns fill shift spread densify"),
+    "linear": _part(LinearModel, "weights bias"),
+    "kernel-expansion": _part(KernelModel, "kernel support coefficients bias"),
+    "kernel": _part(Kernel, "name degree gamma"),
+    "ensemble": _part(EnsembleModel, "two_class one_class two_class_sigmoid one_class_sigmoid fusion"),
+    "sigmoid": _part(Sigmoid, "slope offset"),
+    "quadratic": _part(Quadratic, "square linear constant"),
+}
+
+# Version 1 stored the names that the classes and their attributes had then.
+_PARTS_IN_1 = {
+    "TrainedModel": "model",
+    "ReadOptions": "reading",
+    "Layout": "layout",
+    "Field": "column",
+    "Preprocessor": "preparation",
+    "LinearModel": "linear",
+    "KernelModel": "kernel-expansion",
+    "Kernel": "kernel",
+    "EnsembleModel": "ensemble",
+    "Sigmoid": "sigmoid",
+    "Quadratic": "quadratic",
+}
+_FIELDS_IN_1 = {"options": "reading", "preprocessor": "preparation", "fields": "columns"}
+_DROPPED_AFTER_1 = ("expected", "keep_empty_rows")  # they held their defaults in every file
+
+
+def _from_1(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_from_1(item) for item in value]
+    if not isinstance(value, dict) or "part" not in value:
+        return value
+    kept = {name: field for name, field in value["fields"].items() if name not in _DROPPED_AFTER_1}
+    fields = {_FIELDS_IN_1.get(name, name): _from_1(field) for name, field in kept.items()}
+    return {"part": _PARTS_IN_1[value["part"]], "fields": fields}
+
+
+# Each step takes the header's `model` from that version to the next.
+MIGRATIONS: dict[int, Callable[[Any], Any]] = {1: _from_1}

@@ -1,8 +1,10 @@
 """Choosing a study for a data file that comes with no spec."""
 
+import math
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +14,16 @@ from rebalance.analysis.findings import Findings
 from rebalance.core.arrays import is_dense_enough
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.files import write_text
+from rebalance.core.plugins import Plugins
 from rebalance.core.seeds import digest
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
-from rebalance.evaluation.splitters import fewest_units
+from rebalance.evaluation.folds import fewest_units
 from rebalance.results.naming import number
 from rebalance.spec.load import LoadedSpec, validate
 from rebalance.study.grid import expand
-from rebalance.study.plan import Plan, make_plan
+from rebalance.study.plan import Plan
+from rebalance.study.planner import make_plan
 
 LINEAR_C = [0.001, 0.01, 0.1, 1, 100]
 KERNEL_C = [1, 10, 100]
@@ -34,7 +38,7 @@ STAMP = "# Written by `rebalance advise`. Edit it freely, then use `rebalance ru
 
 
 def plan_advice(
-    file: Path, reading: Mapping[str, Any], metric: str, out: Path, *, seed: int, repeats: int | None
+    file: Path, reading: Mapping[str, Any], metric: str, out: Path, *, seed: int, repeats: int | None, plugins: Plugins
 ) -> tuple[Plan, str]:
     """The study for `file`, read with the spec's `dataset` keys in `reading`, and its spec as YAML."""
     loader = Loader()
@@ -61,7 +65,7 @@ def plan_advice(
         "splits": {"repeats": repeats or (10 if dataset.x.nnz > LARGE_ENTRIES else 20), "train": 0.7, "seed": seed},
         "nested": metric,
         "grids": grids,
-        "plot": {"where": {"machine": "hsvm2"}, "metric": {"f1": "ap", "bcr": "aroc"}.get(metric, metric)},
+        "plot": {"where": {"machine": "hsvm2"}, "metric": metric, "threshold": "tuned"},
     }
     # Paths in the saved spec are relative to it. Both spellings lead the loader to the file it has read.
     folder = out / name
@@ -70,8 +74,8 @@ def plan_advice(
         moved_labels = [_relative(Path(x), folder) if x.lower().endswith(".xml") else x for x in reading["labels"]]
         moved |= {"labels": moved_labels}  # type: ignore[dict-item]
     saved = content | {"dataset": {"path": "", **reading, **moved}}
-    plan = make_plan(LoadedSpec(validate(content), name, Path()), loader)
-    plan.loaded = LoadedSpec(validate(saved), name, folder)
+    plan = make_plan(LoadedSpec(validate(content, None, plugins), name, Path(), plugins), loader)
+    plan = replace(plan, loaded=LoadedSpec(validate(saved, None, plugins), name, folder, plugins))
     return plan, yaml.safe_dump(saved, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110)
 
 
@@ -126,25 +130,25 @@ def verdict_object(findings: Findings) -> dict[str, Any]:
     """The verdict for programs."""
     finding, study = findings.by_context[0], findings.study
     advice, settings = finding.advice, finding.context.settings
-    if advice is None:
+    if advice is None or advice.contest is None:
         raise RebalanceError(f"Too many fits failed for a verdict. See the notes in {study.path / 'runs.csv'}.")
 
     def setting(index: int) -> dict[str, Any]:
         cells = {axis: settings[index][axis] for axis in study.axes if axis not in ("dataset", "task")}
-        return {a: v if a == "ratio" or number(v) != number(v) else number(v) for a, v in cells.items() if v}
+        return {a: v if a == "ratio" or math.isnan(number(v)) else number(v) for a, v in cells.items() if v}
 
-    entry, test = study.manifest.datasets[0], advice.test
+    entry, contest, test = study.manifest.datasets[0], advice.contest, advice.contest.test
     return {
-        "beats_baseline": advice.beats_baseline,
+        "beats_baseline": contest.beats_baseline,
         "verdict": finding.headline,
         "recommended": setting(advice.recommended.favourite),
-        "metric": findings.metric,
+        "metric": findings.column.measure.name,
         "estimate": advice.recommended.estimate,
-        "baseline": setting(advice.baseline.favourite),
-        "baseline_estimate": advice.baseline.estimate,
-        "best_rebalanced": setting(advice.rebalanced.favourite),
-        "rebalanced_estimate": advice.rebalanced.estimate,
-        "difference": advice.difference,
+        "baseline": setting(contest.baseline.favourite),
+        "baseline_estimate": contest.baseline.estimate,
+        "best_rebalanced": setting(contest.rebalanced.favourite),
+        "rebalanced_estimate": contest.rebalanced.estimate,
+        "difference": contest.difference,
         "interval": test and [test.low, test.high],
         "p_value": test and test.p,
         **{"dataset": entry.dataset, "positive": entry.task, "rows": entry.rows, "positives": entry.positives},

@@ -3,17 +3,19 @@
 import os
 import tempfile
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from rebalance.core.plugins import load_plugins
 from rebalance.results.columns import Cells
 from rebalance.results.folder import StudyFolder
+from rebalance.results.traits import MARK
 from rebalance.spec.load import load_spec
-from rebalance.study.plan import make_plan
+from rebalance.study.planner import make_plan
 from rebalance.study.runner import RunOptions, run_study
 
 TEXT_COLUMNS = ("dataset", "task", "ratio", "note")
@@ -37,27 +39,30 @@ def run(
     plot: bool = False,
     overwrite: bool = False,
     scheduler: str | None = None,
+    plugins: Iterable[str | os.PathLike[str]] = (),
 ) -> Results:
     """Run a spec, given as a YAML file's path or as a mapping with the same keys.
 
     With `out`, the study is kept in `out/<name>/` and resumes like `rebalance run`. Without it, nothing
-    stays on disk. Raises `RebalanceError` for a bad spec or bad data, and warns of doubtful data or fits.
+    stays on disk. `plugins` are the modules or .py files whose classes and measures the spec may name.
+    Raises `RebalanceError` for a bad spec or bad data, and warns of doubtful data or fits.
     """
-    plan = make_plan(load_spec(spec if isinstance(spec, Mapping) else Path(spec)))
+    loaded_plugins = load_plugins([plugins] if isinstance(plugins, str | os.PathLike) else plugins)
+    plan = make_plan(load_spec(spec if isinstance(spec, Mapping) else Path(spec), loaded_plugins))
     for warning in plan.warnings:
         warnings.warn(warning, stacklevel=2)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch if out is None else out) / plan.loaded.name
         outcome = run_study(plan, folder, RunOptions(jobs, overwrite, scheduler, plot))
-        if outcome.trouble:
-            warnings.warn(outcome.trouble, stacklevel=2)
+        for warning in outcome.warnings:
+            warnings.warn(warning, stacklevel=2)
         study = StudyFolder(folder)
         kept = None if out is None else folder
         return Results(_frame(study.runs), _frame(study.summary), study.manifest.model_dump(), kept)
 
 
 def _frame(rows: list[Cells]) -> pd.DataFrame:
-    frame = pd.DataFrame(rows)
+    frame = pd.DataFrame(rows, columns=[column for column in rows[0] if not column.startswith(MARK)])
     for column in frame.columns.difference(TEXT_COLUMNS):
         numbers = pd.to_numeric(frame[column], errors="coerce")
         if (numbers.notna() | (frame[column] == "")).all():

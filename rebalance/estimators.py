@@ -11,15 +11,19 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rebalance.core.arrays import Floats, Mask, canonical_csr
+from rebalance.core.arrays import Floats, canonical_csr
 from rebalance.core.errors import RebalanceError
-from rebalance.core.training import TrainingSet
-from rebalance.evaluation import feasibility
-from rebalance.learners import fit_method
+from rebalance.core.parameters import Choice
+from rebalance.data.dataset import Dataset
+from rebalance.evaluation.feasibility import require_trainable
+from rebalance.evaluation.fold import Fold
+from rebalance.evaluation.method import Method
+from rebalance.evaluation.trainer import train
+from rebalance.learners import LEARNERS
+from rebalance.learners.fusion import RULES
 from rebalance.learners.models import Fit, LinearModel
-from rebalance.settings import Method
-from rebalance.spec.load import validate
-from rebalance.study.grid import methods
+from rebalance.learners.protocol import Learner
+from rebalance.sampling import NO_BALANCING, SAMPLERS, named_sampler
 
 LOSSES = {"hinge": "hsvm1", "squared_hinge": "hsvm2"}
 
@@ -30,8 +34,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):
     pos_label: Any
     random_state: Any
 
-    def _spec(self) -> dict[str, Any]:
-        """The spec keys, other than `balancing`, that mean the same as the parameters."""
+    def _learner(self) -> Learner:
         raise NotImplementedError
 
     def __sklearn_tags__(self) -> Any:
@@ -50,28 +53,27 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         self.pos_label_ = rarer if self.pos_label is None else self.pos_label
         if len(counts) == 2 and self.pos_label_ not in self.classes_:
             raise ValueError(f"pos_label={self.pos_label!r} is not one of the classes {self.classes_}.")
-        positive = y == self.pos_label_
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        data = TrainingSet(canonical_csr(X.copy()) if sparse.issparse(X) else X, positive, None, seed)
+        dataset = Dataset("X", "", canonical_csr(X.copy()) if sparse.issparse(X) else X, y == self.pos_label_)
+        rows, seed = np.arange(len(y)), int(check_random_state(self.random_state).randint(2**31))
+        fold, method = Fold(dataset, rows, rows[:0], None, seed), self._method()
         try:
-            self.fit_: Fit = fit_method(data, self._method(positive))
+            require_trainable(method, fold, dataset.name)
+            self.fit_: Fit = train(fold, method)
         except RebalanceError as error:
             raise ValueError(str(error)) from error
         finally:
-            data.release()
+            fold.release()
+        self.C_, self.gamma_ = self.fit_.used["C"], self.fit_.used.get("gamma")
         if self.fit_.status == "uncertified":
             warnings.warn(f"The fit is uncertified: {self.fit_.note}.", ConvergenceWarning, stacklevel=2)
         return self
 
-    def _method(self, positive: Mask) -> Method:
-        balancing = {"mode": self.mode} | ({} if self.ratio is None else {"ratios": self.ratio})
-        method, *others = methods(validate({"dataset": "s1", "balancing": balancing, **self._spec()}))
-        if others:
-            raise ValueError("Each parameter takes one value. Use GridSearchCV for a list.")
-        if len(self.classes_) == 1 and method.balancing.mode != "none":
+    def _method(self) -> Method:
+        ratio = "" if self.ratio is None else str(self.ratio).replace(" ", "")
+        sampler = named_sampler(Choice(SAMPLERS).parse(self.mode), ratio)
+        if len(self.classes_) == 1 and sampler != NO_BALANCING:
             raise ValueError(f"y has one class, so mode '{self.mode}' has nothing to balance.")
-        feasibility.require_trainable(method, "X", positive, None, nested=False)
-        return method
+        return Method(self._learner(), sampler)
 
     @property
     def _sign(self) -> int:
@@ -89,18 +91,56 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         return self.classes_[np.where(scores > 0, -1, 0)]
 
 
-class HomogeneousSVC(_Classifier):
-    """Minimises |w|^2 + b^2 + sum_i C_i max(0, 1 - y_i (w.phi(x_i) + b))^p to a certified optimum.
+def _configured(learner: Learner, **values: Any) -> Learner:
+    return learner.with_values({name: learner.parse(name, value) for name, value in values.items()})
 
-    `loss` is "hinge" (p = 1) or "squared_hinge" (p = 2). `kernel`, `degree`, `gamma`, `mode` and `ratio`
-    mean what they do in a spec: `mode="mixture", ratio=0` trains on positives only. The positive class is
-    `pos_label`, by default the rarer. After `fit`: `objective_`, `gap_`, `status_`, and for the linear
-    kernel `coef_` and `intercept_`.
+
+class HomogeneousSVC(_Classifier):
+    """An SVM with a penalised bias, which can train on one class, solved to a certified optimum.
+
+    It minimises |w|^2 + b^2 + sum_i C_i max(0, 1 - y_i (w.phi(x_i) + b))^p.
+
+    Parameters
+    ----------
+    C : float or "auto", default=100
+        The cost of a margin error; twice what `LinearSVC` calls C. "auto" tunes it for AROC in three folds.
+    loss : {"squared_hinge", "hinge"}, default="squared_hinge"
+        p = 2 or p = 1.
+    kernel : {"linear", "poly", "rbf"}, default="linear"
+    degree : int from 1 to 4, default=2
+        For the polynomial kernel (x.x')^degree.
+    gamma : float, "1/columns", "scale" or "auto", default="1/columns"
+        For the RBF kernel. "scale" is 1 over the sum of the columns' variances, and "auto" is tuned.
+    mode : str, default="none"
+        A spec's balancing mode, such as "cost", "smote" or "mixture".
+    ratio : float or str, default=None
+        For the modes that need one. With mode "mixture", 0 trains on the positives alone.
+    pos_label : label, default=None
+        The positive class. The default is the rarer one.
+    random_state : int, RandomState or None, default=0
+        Seeds the sampling and the inner folds.
+
+    Attributes
+    ----------
+    classes_, pos_label_
+        The labels, and the one taken as positive.
+    C_, gamma_ : float
+        The values fitted with. `gamma_` is None unless the kernel has one.
+    objective_, gap_, status_
+        The objective's value, the relative duality gap, and "ok", "flat" or "uncertified".
+    coef_, intercept_ : ndarray
+        For the linear kernel only.
+
+    Examples
+    --------
+    >>> X, y = [[0.0], [1.0], [2.0], [9.0]], ["no", "no", "no", "yes"]
+    >>> HomogeneousSVC(mode="cost").fit(X, y).predict([[8.0]]).tolist()
+    ['yes']
     """
 
     def __init__(
         self,
-        C: float = 100.0,
+        C: float | str = 100.0,
         *,
         loss: str = "squared_hinge",
         kernel: str = "linear",
@@ -114,15 +154,12 @@ class HomogeneousSVC(_Classifier):
         self.C, self.loss, self.kernel, self.degree, self.gamma = C, loss, kernel, degree, gamma
         self.mode, self.ratio, self.pos_label, self.random_state = mode, ratio, pos_label, random_state
 
-    def _spec(self) -> dict[str, Any]:
+    def _learner(self) -> Learner:
         if self.loss not in LOSSES:
             raise ValueError(f"loss must be 'hinge' or 'squared_hinge', not {self.loss!r}.")
-        shapes: dict[str, dict[str, Any]] = {"poly": {"degree": self.degree}, "rbf": {"gamma": self.gamma}}
-        return {
-            "machine": LOSSES[self.loss],
-            "C": self.C,
-            "kernel": {"name": self.kernel, **shapes.get(self.kernel, {})},
-        }
+        learner = _configured(LEARNERS[LOSSES[self.loss]], kernel=self.kernel, C=self.C)
+        shape = {"degree": self.degree, "gamma": self.gamma}
+        return _configured(learner, **{name: value for name, value in shape.items() if name in learner.values})
 
     def fit(self, X: Any, y: Any) -> Self:
         super().fit(X, y)
@@ -145,11 +182,38 @@ class HomogeneousSVC(_Classifier):
 
 
 class HybridEnsembleClassifier(_Classifier):
-    """A two-class and a one-class RBF SVM, whose sigmoid posteriors are fused by `rule`.
+    """A two-class and a one-class RBF SVM, whose sigmoid posteriors are fused by a rule.
 
-    `rule` is "avg", "det", "ldc" or "qdc". `C`, `gamma` and `nu` are tuned by inner validation where they
-    are "auto"; `C_`, `gamma_` and `nu_` give the values used. `mode` and `ratio` balance the two-class
-    machine's rows. The one-class machine trains on the class that is not `pos_label`, by default the larger.
+    The one-class machine trains on the class that is not positive.
+
+    Parameters
+    ----------
+    rule : {"avg", "det", "ldc", "qdc"}, default="avg"
+        The average, the decision template, or a linear or quadratic discriminant.
+    C, gamma, nu : float or "auto", default="auto"
+        The two-class machine's cost, both machines' kernel width, and the one-class machine's share of
+        outliers. "auto" tunes each by inner validation.
+    mode : str, default="undersample"
+        A spec's balancing mode, for the two-class machine's rows.
+    ratio : float or str, default=None
+        For the modes that need one.
+    pos_label : label, default=None
+        The positive class. The default is the rarer one.
+    random_state : int, RandomState or None, default=0
+        Seeds the sampling and the inner folds.
+
+    Attributes
+    ----------
+    classes_, pos_label_
+        The labels, and the one taken as positive.
+    C_, gamma_, nu_ : float
+        The values fitted with. `gamma_` is the two-class machine's.
+
+    Examples
+    --------
+    >>> X, y = [[i / 10] for i in range(30)] + [[9.0], [9.5], [10.0]], [0] * 30 + [1] * 3
+    >>> HybridEnsembleClassifier().fit(X, y).predict([[1.0], [9.2]]).tolist()
+    [0, 1]
     """
 
     def __init__(
@@ -167,11 +231,10 @@ class HybridEnsembleClassifier(_Classifier):
         self.rule, self.C, self.gamma, self.nu = rule, C, gamma, nu
         self.mode, self.ratio, self.pos_label, self.random_state = mode, ratio, pos_label, random_state
 
-    def _spec(self) -> dict[str, Any]:
-        kernel = {"name": "rbf", "gamma": self.gamma}
-        return {"machine": f"hkme-{self.rule}", "C": self.C, "nu": self.nu, "kernel": kernel}
+    def _learner(self) -> Learner:
+        return _configured(LEARNERS[f"hkme-{Choice(RULES).parse(self.rule)}"], C=self.C, gamma=self.gamma, nu=self.nu)
 
     def fit(self, X: Any, y: Any) -> Self:
         super().fit(X, y)
-        self.C_, self.gamma_, self.nu_ = self.fit_.C_used, self.fit_.gamma_used, self.fit_.nu_used
+        self.nu_ = self.fit_.used["nu"]
         return self

@@ -20,14 +20,14 @@ from processes import REBALANCE, measure
 from scipy import sparse
 
 from rebalance.core.training import TrainingSet
-from rebalance.evaluation.splitters import make_split, thin
-from rebalance.learners import libsvm_input as tuning
+from rebalance.evaluation.splitters import thin
+from rebalance.learners import bsvc, kernel_machine, nusvc
 from rebalance.results.folder import StudyFolder
-from rebalance.sampling.modes import draw
 from rebalance.spec.load import load_spec
 from rebalance.spec.shipped import shipped_specs
 from rebalance.spec.yaml_text import Document
-from rebalance.study.plan import Plan, make_plan
+from rebalance.study.plan import Plan
+from rebalance.study.planner import make_plan
 
 PEER = Path(__file__).with_name("peer.py")
 TOLERANCES = (1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9, 1e-10, 1e-11, 1e-12)
@@ -78,18 +78,26 @@ def export(plan: Plan, kind: str, folder: Path) -> list[tuple[int, int]]:
         if not (folder / f"{dataset.name}.npz").exists():
             with_bias = sparse.hstack([dataset.x, np.ones((dataset.x.shape[0], 1))], format="csr")
             sparse.save_npz(folder / f"{dataset.name}.npz", with_bias, compressed=False)
-        if kind == "table1" and method.machine != "nusvc":
+        if kind == "table1" and method.learner.name != "nusvc":
             continue  # one task does all ten rows
-        task = {"kind": kind, "C": method.C, "power": 1 + (method.machine == "hsvm2"), "degree": method.kernel.degree}
-        task |= {"C_grid": tuning.C_GRID, "gamma_factors": tuning.GAMMA_FACTORS, "nu_grid": tuning.NU_GRID}
+        values = method.learner.values
+        task = {
+            "kind": kind,
+            "C": values.get("C"),
+            "power": 1 + (method.learner.name == "hsvm2"),
+            "degree": values.get("degree"),
+        }
+        task |= {"C_grid": bsvc.C_GRID, "gamma_factors": kernel_machine.GAMMA_FACTORS, "nu_grid": nusvc.NU_GRID}
         for number in range(plan.n_splits(setting)):
-            split = make_split(dataset, setting.splitting, number)
+            split = setting.splitter.split(dataset, number)
             train = thin(split, setting.imbalance)
-            train = train[draw(TrainingSet(None, dataset.positive[train], None, split.seed), method.balancing).rows]
+            train = train[method.sampler.draw(TrainingSet(None, dataset.positive[train], split.seed)).rows]
             y = f"{dataset.name} {dataset.task}"
-            names = {"y": y, "test": f"{y} {number}", "train": f"{y} {number} {method.balancing} {setting.imbalance}"}
+            names = {"y": y, "test": f"{y} {number}", "train": f"{y} {number} {method.sampler} {setting.imbalance}"}
             arrays |= {y: dataset.positive, names["test"]: split.test, names["train"]: train}
-            batch = batches.setdefault((names["train"], method.kernel), {"matrix": dataset.name, "tasks": []})
+            batch = batches.setdefault(
+                (names["train"], method.learner.kernel_key), {"matrix": dataset.name, "tasks": []}
+            )
             batch["tasks"].append(task | names | {"fit": (index, number)})
     np.savez(folder / "rows.npz", **arrays)
     (folder / "batches.json").write_text(json.dumps(list(batches.values())))

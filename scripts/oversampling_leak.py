@@ -7,28 +7,34 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rebalance.core.measures import BCR
 from rebalance.core.ranking import Ranking
-from rebalance.core.training import TrainingSet
 from rebalance.data.builtin import BUILT_IN
+from rebalance.data.dataset import Dataset
+from rebalance.data.source import Source
 from rebalance.evaluation.fold import Fold
-from rebalance.evaluation.splitters import make_split, thin
-from rebalance.learners import fit_method
-from rebalance.sampling.modes import draw
-from rebalance.settings import AUTO, Balancing, Features, Kernel, Method, Source, Splitting
+from rebalance.evaluation.method import Method
+from rebalance.evaluation.splitters import Holdout
+from rebalance.evaluation.trainer import train
+from rebalance.features.preprocessing import Features
+from rebalance.learners import LEARNERS
+from rebalance.sampling import NO_BALANCING, SAMPLERS
+from rebalance.study.setting import fold_of
 
 IMBALANCES = {"breast": (10, 30, 50), "blood": (5, 10, 20)}
-SPLITTING = Splitting(repeats=10, train=0.5)
-OVERSAMPLE = Balancing("oversample")
+SPLITTER = Holdout(repeats=10, train=0.5)
+OVERSAMPLE = SAMPLERS["oversample"]
 
 
 def both_orders(fold: Fold) -> list[float]:
     """The test BCR and gamma when copies are made before the folds, then inside them."""
-    sample = draw(fold.training, OVERSAMPLE)
-    copied = TrainingSet(fold.training.x[sample.rows], sample.positive, seed=fold.seed)
+    sample = OVERSAMPLE.draw(fold.training)
+    rows = np.arange(len(sample.rows))
+    copied = Fold(Dataset("copied", "", sample.x, sample.positive), rows, rows[:0], None, fold.seed)
     results = []
-    for data, balancing in ((copied, Balancing()), (fold.training, OVERSAMPLE)):
-        fit = fit_method(data, Method("bsvc", Kernel("rbf", gamma=AUTO), balancing, AUTO))
-        results += [100 * Ranking(fold.test_scores(fit), fold.test_positive).bcr(), fit.gamma_used]
+    for own, sampler in ((copied, NO_BALANCING), (fold, OVERSAMPLE)):
+        fit = train(own, Method(LEARNERS["bsvc"], sampler))
+        results += [100 * BCR(Ranking(fold.answer(fit).scores, fold.test_positive)), fit.used["gamma"]]
     return results
 
 
@@ -37,9 +43,9 @@ def table() -> Iterator[str]:
     yield "|---|--:|--:|--:|--:|--:|--:|"
     for name, imbalances in IMBALANCES.items():
         dataset = BUILT_IN[name].load(Source(name))
-        splits = [make_split(dataset, SPLITTING, index) for index in range(SPLITTING.repeats)]
+        splits = [SPLITTER.split(dataset, index) for index in range(SPLITTER.repeats)]
         for imbalance in imbalances:
-            folds = (Fold(dataset, thin(s, imbalance), s.test, Features("standard"), s.seed) for s in splits)
+            folds = (fold_of(split, imbalance, Features("standard")) for split in splits)
             columns = np.array([both_orders(fold) for fold in folds]).T
             cells = [
                 f"{bcr.mean():.1f} ± {bcr.std(ddof=1):.1f} | {np.median(bcr):.1f} | {np.median(gamma):.2g}"

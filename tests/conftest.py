@@ -4,12 +4,21 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from rebalance.study.local import single_threaded
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
 # Tests change folder, so a relative REBALANCE_DATA is pinned first.
 if os.environ.get("REBALANCE_DATA"):
     os.environ["REBALANCE_DATA"] = str(Path(os.environ["REBALANCE_DATA"]).resolve())
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """The tests run in several processes, whose thread pools would fight over the cores."""
+    with single_threaded():
+        yield
 
 
 @pytest.fixture(scope="session")

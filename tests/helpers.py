@@ -5,14 +5,23 @@ from pathlib import Path
 
 import numpy as np
 from click.testing import CliRunner
+from matplotlib.text import Text
 
 import rebalance
 from rebalance.cli import program
+from rebalance.core.formulas import aroc as aroc_of
+from rebalance.core.ranking import Ranking
+from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
-from rebalance.sampling.modes import parse_balancing
-from rebalance.settings import Kernel, Method
+from rebalance.evaluation.fold import Fold
+from rebalance.evaluation.method import Method, Tuning
+from rebalance.learners import LEARNERS
+from rebalance.render.figures import study_figures, style
+from rebalance.results.folder import StudyFolder
+from rebalance.sampling import named_sampler
 from rebalance.spec.load import load_spec
 from rebalance.study.grid import expand
+from rebalance.study.planner import make_plan
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "rebalance"]
@@ -34,9 +43,9 @@ def read_rows(path):
         return list(csv.DictReader(stream))
 
 
-def run(**spec):
+def run(plugins=(), **spec):
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        return rebalance.run(spec, jobs=1)
+        return rebalance.run(spec, jobs=1, plugins=plugins)
 
 
 def load(path, **keys):
@@ -44,7 +53,46 @@ def load(path, **keys):
 
 
 def method(machine, balancing="none", C=1.0, kernel=None, nu=None):
-    return Method(machine, kernel or Kernel(), parse_balancing(*balancing.split()), C, nu)
+    learner = LEARNERS[machine]
+    values = {
+        "C": C,
+        "nu": nu,
+        **({"kernel": kernel.name, "degree": kernel.degree, "gamma": kernel.gamma} if kernel else {"kernel": "linear"}),
+    }
+    learner = learner.with_values({key: value for key, value in values.items() if value and learner.takes(key)})
+    return Method.of(learner, named_sampler(*balancing.split()), Tuning())
+
+
+def all_rows(x, positive, groups=None):
+    """A fold that trains on every row, unprepared."""
+    rows = np.arange(len(positive))
+    return Fold(Dataset("d", "t", x, positive, groups=groups), rows, rows[:0], None, 0)
+
+
+def aroc(scores, positive):
+    return aroc_of(Ranking(scores, positive))
+
+
+def split_rows(**spec):
+    """The training and test rows of each split of the spec's first setting."""
+    plan = make_plan(load_spec(spec))
+    setting = plan.settings[0]
+    folds = (setting.fold(plan.datasets[setting.source], index) for index in range(plan.n_splits(setting)))
+    return [(fold.train, fold.test) for fold in folds]
+
+
+def study(text, *flags, status=0):
+    return cli("run", write("s.yaml", text), "--no-plot", "--jobs", 1, *flags, status=status)
+
+
+def figures(folder):
+    with style.applied():
+        return [figure for _, figure in study_figures(StudyFolder(Path(folder)))]
+
+
+def figure_texts(folder):
+    with style.applied():
+        return [text.get_text() for figure in figures(folder) for text in figure.findobj(Text)]
 
 
 def blobs(n_pos=20, n_neg=100, columns=3, shift=1.5, seed=0):

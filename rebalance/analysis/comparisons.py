@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rebalance.analysis.evidence import Context
+from rebalance.analysis.likeness import resemblance
 from rebalance.analysis.statistics import ALPHA, PairedTest, corrected_t_test, holm
-from rebalance.results.naming import PIPELINE_AXES, is_unbalanced
+from rebalance.results.measures import MeasureColumn
+from rebalance.results.naming import is_plain, value_of
 
 NO_TEST = "no test applies"
 
@@ -19,7 +21,12 @@ class Comparison:
     mean: float
     baseline_mean: float
     test: PairedTest | None
+    sign: int = 1  # of a difference that is an improvement
     p_holm: float | None = None
+
+    @property
+    def gain(self) -> float:
+        return self.sign * (self.mean - self.baseline_mean)
 
     @property
     def verdict(self) -> str:
@@ -27,21 +34,21 @@ class Comparison:
             return NO_TEST
         if self.p_holm >= ALPHA:
             return "no clear difference"
-        return "better" if self.test.difference > 0 else "worse"
+        return "better" if self.gain > 0 else "worse"
 
 
-def compare(context: Context, column: str, baselines: Sequence[int] | None = None) -> list[Comparison]:
+def compare(context: Context, column: MeasureColumn, baselines: Sequence[int] | None = None) -> list[Comparison]:
     """Holm's correction runs over all the comparisons of the context."""
-    values = context.values(column)
+    values = context.values(column.name)
     baselines = baselines or _default_baselines(context)
     results = []
     for setting in (index for index in range(len(values)) if index not in baselines):
-        baseline = max(baselines, key=lambda other: _resemblance(context, setting, other))
+        baseline = max(baselines, key=lambda other: resemblance(context, setting, other))
         pair = values[[setting, baseline]]
         pair = pair[:, np.isfinite(pair).all(axis=0)]
         mean, baseline_mean = pair.mean(axis=1).tolist() if pair.size else (np.nan, np.nan)
         test = corrected_t_test(pair[0] - pair[1], context.overlap)
-        results.append(Comparison(setting, baseline, mean, baseline_mean, test))
+        results.append(Comparison(setting, baseline, mean, baseline_mean, test, column.sign))
     adjusted = iter(holm([result.test.p for result in results if result.test]))
     return [replace(result, p_holm=next(adjusted)) if result.test else result for result in results]
 
@@ -49,13 +56,6 @@ def compare(context: Context, column: str, baselines: Sequence[int] | None = Non
 def _default_baselines(context: Context) -> list[int]:
     """The settings without re-balancing; if there are none, or nothing else, the first balancing or setting."""
     rows, first = context.settings, context.settings[0]
-    unbalanced = [i for i, row in enumerate(rows) if is_unbalanced(row)]
-    like_first = [i for i, row in enumerate(rows) if (row["mode"], row["ratio"]) == (first["mode"], first["ratio"])]
-    return next((found for found in (unbalanced, like_first) if 0 < len(found) < len(rows)), [0])
-
-
-def _resemblance(context: Context, setting: int, baseline: int) -> list[bool]:
-    own, other = context.settings[setting], context.settings[baseline]
-    same_family = own["machine"].startswith("hsvm") == other["machine"].startswith("hsvm")
-    axes = (*PIPELINE_AXES, "machine", "kernel", "degree", "gamma", "C", "nu", "mode", "ratio")
-    return [same_family, *(own.get(axis) == other.get(axis) for axis in axes)]
+    plain = [i for i, row in enumerate(rows) if is_plain(row)]
+    like_first = [i for i, row in enumerate(rows) if value_of(row, "balancing") == value_of(first, "balancing")]
+    return next((found for found in (plain, like_first) if 0 < len(found) < len(rows)), [0])

@@ -11,8 +11,6 @@ from rebalance.results.columns import Cells
 from rebalance.results.folder import StudyFolder
 from rebalance.results.naming import (
     COMPOSITES,
-    METHOD_AXES,
-    PIPELINE_AXES,
     group_by,
     key_of,
     label,
@@ -32,6 +30,7 @@ class Context:
     runs: list[list[Cells]]  # by setting, then split
     axes: list[str]  # those that tell the settings apart
     overlap: float
+    machine_axes: Sequence[str] = ()  # the machine's parameters and the preparation
 
     def values(self, column: str) -> Floats:
         """Settings by splits, with NaN for a failed fit."""
@@ -42,7 +41,8 @@ class Context:
 
 
 def contexts(study: StudyFolder) -> list[Context]:
-    choices = [axis for axis in (*METHOD_AXES, *PIPELINE_AXES) if axis in study.axes]
+    choices = study.choice_axes
+    machine_axes = [axis for axis in choices if axis not in ("machine", *study.manifest.traits.balancing_columns)]
     data_axes = [axis for axis in study.axes if axis not in choices]
     runs_of = {key_of(runs[0], study.axes): runs for runs in group_by(study.runs, study.axes)}
     independent = {entry.dataset for entry in study.manifest.datasets if entry.independent_splits}
@@ -59,7 +59,7 @@ def contexts(study: StudyFolder) -> list[Context]:
         name = label(settings[0], [a for a in data_axes if a != "task"], study.manifest.simulated)
         if settings[0]["task"] != "positive":
             name += f", positive class {settings[0]['task']}"
-        found.append(Context(name, settings, [own[:shared] for own in runs], axes, overlap))
+        found.append(Context(name, settings, [own[:shared] for own in runs], axes, overlap, machine_axes))
     return found
 
 

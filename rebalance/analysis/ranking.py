@@ -7,7 +7,8 @@ import numpy as np
 
 from rebalance.analysis.statistics import friedman, holm, mean_ranks, wilcoxon
 from rebalance.results.folder import StudyFolder
-from rebalance.results.naming import METHOD_AXES, PIPELINE_AXES, group_by, key_of, label, varying
+from rebalance.results.measures import MeasureColumn
+from rebalance.results.naming import group_by, key_of, label, varying
 
 MOST_FOR_ALL_PAIRS = 30  # past this many settings, each is tested against the best-ranked only
 
@@ -29,11 +30,12 @@ class RankSummary:
     pairs: list[Pair]
 
 
-def across_datasets(study: StudyFolder, column: str) -> RankSummary | None:
+def across_datasets(study: StudyFolder, measure: MeasureColumn) -> RankSummary | None:
     """For the settings that every data set has. None with fewer than two of either."""
+    column = measure.name
     parameters = {name for entry in study.manifest.datasets for name in entry.parameters}
     data_axes = [axis for axis in study.axes if axis in ("dataset", "task", *parameters)]
-    axes = [axis for axis in study.axes if axis in (*METHOD_AXES, *PIPELINE_AXES)]
+    axes = [axis for axis in study.axes if axis in study.choice_axes]
     conditions = [axis for axis in study.axes if axis not in (*data_axes, *axes)]
     datasets = []
     # Seeds, training shares and imbalances are conditions that settings meet, so each data set averages them.
@@ -47,7 +49,7 @@ def across_datasets(study: StudyFolder, column: str) -> RankSummary | None:
     scores = np.array([[np.mean([float(r[f"{column}_mean"]) for r in own[key]]) for key in common] for own in datasets])
     settings = [datasets[0][key][0] for key in common]
     shown = [axis for axis in axes if axis in ("mode", "ratio") or varying(settings, [axis])]
-    names, ranks = [label(row, shown) for row in settings], mean_ranks(scores)
+    names, ranks = [label(row, shown) for row in settings], mean_ranks(measure.sign * scores)
     order = np.argsort(ranks, kind="stable").tolist()
     pairs = list(combinations(order, 2)) if len(order) <= MOST_FOR_ALL_PAIRS else [(order[0], i) for i in order[1:]]
     differences = [(scores[:, a] - scores[:, b]).round(6) for a, b in pairs]

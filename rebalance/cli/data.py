@@ -59,7 +59,7 @@ def download(names: tuple[str, ...]) -> None:
       rebalance data download reuters breast blood
     """
     from rebalance.data.builtin import BUILT_IN
-    from rebalance.settings import Source, Task
+    from rebalance.data.source import Source, Task
 
     available = [name for name, entry in BUILT_IN.items() if entry.files]
     for name in names:

@@ -20,11 +20,20 @@ from rebalance.core.errors import RebalanceError, counted
 @click.option("--results", type=options.PATH, default="results", show_default=True, help="Where the spec was run.")
 @click.option(
     "--metric",
-    type=click.Choice(["bcr", "f1"]),
-    help="What the threshold maximises.  [default: bcr, or f1 if advised on it]",
+    metavar="NAME",
+    help="What the threshold maximises, such as f1 or mcc.  [default: the spec's `nested` if it can, else bcr]",
 )
 @click.option("--overwrite", is_flag=True, help="Replace an existing model file.")
-def fit(source: Path, setting: tuple[str, ...], out: Path, results: Path, metric: str | None, overwrite: bool) -> None:
+@options.plugins
+def fit(
+    source: Path,
+    setting: tuple[str, ...],
+    out: Path,
+    results: Path,
+    metric: str | None,
+    overwrite: bool,
+    plugins: tuple[str, ...],
+) -> None:
     """Train one setting on all the data, and save the model.
 
     SPEC is a spec file, or a folder that `rebalance advise` left.
@@ -34,30 +43,37 @@ def fit(source: Path, setting: tuple[str, ...], out: Path, results: Path, metric
       rebalance fit results/loans-advice --out loans.rbm
       rebalance fit study.yaml --setting mode=mixture,ratio=1,C=10
     """
+    from rebalance.core.plugins import load_plugins
     from rebalance.data.loading import Loader
+    from rebalance.deploy.choice import choose
     from rebalance.deploy.model_file import save_model
-    from rebalance.deploy.train import choose, train
+    from rebalance.deploy.train import threshold_measure, train
     from rebalance.results.columns import TWINS
     from rebalance.results.naming import label
     from rebalance.spec.load import load_spec
-    from rebalance.study.plan import make_plan
+    from rebalance.study.planner import make_plan
 
     if out.exists() and not overwrite:
         raise RebalanceError(f"{out} already exists. Use --overwrite, or another --out.")
-    loader, loaded = Loader(), load_spec(_spec_at(source))
+    loader, loaded = Loader(), load_spec(_spec_at(source), load_plugins(plugins))
+    measure = threshold_measure(metric, loaded)
     plan = make_plan(loaded, loader)
     warn(plan.warnings)
     beside_results = (loaded.folder / "manifest.json").exists()
     position, reason = choose(plan, setting, loaded.folder if beside_results else results / loaded.name)
-    metric = metric or ("f1" if loaded.spec.nested == "f1" else "bcr")
-    trained = train(plan, position, loader, metric)
+    trained = train(plan, position, loader, measure)
     model, ranking = trained.model, trained.out_of_fold
     save_model(model, out)
-    axes = [axis for axis in model.setting if axis not in TWINS]
-    show(f"Trained {reason}: {label(model.setting, axes, [model.setting['dataset']] * model.simulated)}.")
-    reached = f"{metric.upper()} {ranking.at_threshold(metric, model.threshold):.3f}"
+    named = label(
+        plan.cells[position],
+        [axis for axis in model.setting if axis not in TWINS],
+        [model.setting["dataset"]] * model.simulated,
+    )
+    show(f"Trained {reason}: {named}.")
+    reached = f"{measure.title} {measure(ranking.at(model.threshold)):.3f}"
     show(f"Threshold {model.threshold:.4g}, which gives {reached} on the out-of-fold scores it was chosen on.")
     show(f"Model: {out}\nTo score new rows: rebalance predict {out} FILE")
+    warn(filter(None, [trained.fit.warning]))
     if trained.fit.status != "ok":
         warn([f"The fit is {trained.fit.status}: {trained.fit.note}."])
     sys.exit(int(trained.fit.status == "uncertified"))

@@ -25,6 +25,29 @@ running = _together(
     click.option("--overwrite", is_flag=True, help="Discard what the folder holds instead of resuming."),
 )
 
+plugins = click.option(
+    "--plugin",
+    "plugins",
+    multiple=True,
+    metavar="MODULE|FILE.py",
+    help="Import your own classes or measures, so that the spec can name them. This runs their code.",
+)
+
+
+def measure(default: str) -> Callable[[Any], Any]:
+    """The options that pick one of a finished study's measures."""
+    return _together(
+        click.option(
+            "--metric", metavar="NAME", help=f"One of the study's measures, such as ap.  [default: {default}]"
+        ),
+        click.option(
+            "--threshold",
+            type=click.Choice(["own", "tuned"]),
+            help="For a measure that needs one: each machine's own, or the one that `nested` tuned.",
+        ),
+    )
+
+
 # These mirror the spec's `dataset` keys, which error messages name.
 file_format = _together(
     click.option("--format", help="csv, tsv, excel, parquet, arff, keel, libsvm or npz.  [default: from the file]"),

@@ -1,6 +1,7 @@
 """The commands that write, check, run and draw studies."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from rebalance.cli.console import progress_bar, say, show, show_table, warn
 from rebalance.core.errors import RebalanceError, counted
 
 if TYPE_CHECKING:
+    from rebalance.data.source import Source
     from rebalance.study.plan import Plan
     from rebalance.study.runner import Outcome, RunOptions
 
@@ -20,9 +22,16 @@ MOST_PRINTED_ROWS = 300
 @click.command()
 @click.argument("specs", metavar="SPEC...", nargs=-1, required=True, type=options.PATH)
 @options.running
+@options.plugins
 @click.option("--no-plot", is_flag=True, help="Write the tables only.")
 def run(
-    specs: tuple[Path, ...], out: Path, jobs: int | None, scheduler: str | None, overwrite: bool, no_plot: bool
+    specs: tuple[Path, ...],
+    out: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    overwrite: bool,
+    plugins: tuple[str, ...],
+    no_plot: bool,
 ) -> None:
     """Run studies into OUT/<name>/, resuming earlier work.
 
@@ -30,13 +39,16 @@ def run(
     Examples:
       rebalance run configs/synthetic_s1.yaml
       rebalance run a.yaml b.yaml --out results --jobs 4 --no-plot
+      rebalance run study.yaml --plugin my_sampler.py
       rebalance run study.yaml --scheduler tcp://127.0.0.1:8786
     """
+    from rebalance.core.plugins import load_plugins
     from rebalance.spec.load import load_spec
-    from rebalance.study.plan import make_plan
+    from rebalance.study.planner import make_plan
     from rebalance.study.runner import RunOptions
 
-    loaded = [load_spec(path) for path in dict.fromkeys(specs)]
+    loaded_plugins = load_plugins(plugins)
+    loaded = [load_spec(path, loaded_plugins) for path in dict.fromkeys(specs)]
     names = [spec.name for spec in loaded]
     for name in names:
         if names.count(name) > 1:
@@ -59,48 +71,52 @@ def run_with_progress(plan: "Plan", folder: Path, run_options: "RunOptions") -> 
     kept = f" Kept {counted(outcome.outside_grid, 'earlier fit')} from outside this grid." * bool(outcome.outside_grid)
     work = f"{counted(outcome.computed, 'fit')} computed, {outcome.reused:,} reused"
     say(f"{plan.loaded.name}: {work}, in {folder}.{kept}")
-    warn(filter(None, [outcome.trouble]))
+    warn(outcome.warnings)
     return outcome
 
 
 def _show_summary(folder: Path) -> None:
+    from rebalance.results.columns import STATUSES
     from rebalance.results.folder import StudyFolder
     from rebalance.results.naming import label, varying
 
     study = StudyFolder(folder)
     rows, simulated = study.summary, study.manifest.simulated
+    measures = [measure for measure in study.manifest.measures if measure.own]
     axes = varying(rows, study.axes) or ["machine"]
     show(f"{study.manifest.name}: {label(rows[0], [a for a in study.axes if a not in axes], simulated)}".rstrip(": "))
 
     def cells(row: dict[str, str]) -> list[str]:
         named = [label(row, [axis], simulated) if axis == "dataset" else row[axis] for axis in axes]
-        figures = [
-            " ± ".join(f"{float(v):.3f}" for v in (row[f"{m}_mean"], row[f"{m}_std"]) if v)
-            for m in ("aroc", "ap", "bcr")
-        ]
-        statuses = [f"{row[f'n_{s}']} {s}" for s in ("ok", "flat", "uncertified", "failed") if row[f"n_{s}"] != "0"]
+        statistics = [(row[f"{measure.name}_mean"], row[f"{measure.name}_std"]) for measure in measures]
+        figures = [" ± ".join(f"{float(value):z.3f}" for value in pair if value) for pair in statistics]
+        statuses = [f"{row[f'n_{status}']} {status}" for status in STATUSES if row[f"n_{status}"] != "0"]
         return [*named, *figures, ", ".join(statuses)]
 
-    show_table([*axes, "AROC", "AP", "BCR", "fits"], map(cells, rows[:MOST_PRINTED_ROWS]))
+    headings = [measure.name.upper() if measure.name.isalnum() else measure.name for measure in measures]
+    show_table([*axes, *headings, "fits"], map(cells, rows[:MOST_PRINTED_ROWS]))
+    at_threshold = [heading for heading, measure in zip(headings, measures, strict=True) if measure.needs_threshold]
+    say(f"{', '.join(at_threshold)}: at each machine's own threshold.")
     if len(rows) > MOST_PRINTED_ROWS:
         show(f"... and {len(rows) - MOST_PRINTED_ROWS:,} more settings in {folder / 'summary.csv'}")
 
 
 @click.command()
 @click.argument("spec", type=options.PATH)
-def check(spec: Path) -> None:
+@options.plugins
+def check(spec: Path, plugins: tuple[str, ...]) -> None:
     """Validate a spec and its data, and count its fits.
 
     \b
     Example:
       rebalance check configs/synthetic_s1.yaml
     """
-    from rebalance.evaluation.feasibility import planned_quota, workers_that_fit
-    from rebalance.results.naming import label
+    from rebalance.core.plugins import load_plugins
+    from rebalance.evaluation.memory import workers_that_fit
     from rebalance.spec.load import load_spec
-    from rebalance.study.plan import make_plan
+    from rebalance.study.planner import make_plan
 
-    plan = make_plan(load_spec(spec))
+    plan = make_plan(load_spec(spec, load_plugins(plugins)))
     workers_that_fit(plan.largest_gram, 1)
     warn(plan.warnings)
     for source, dataset in plan.datasets.items():
@@ -109,16 +125,20 @@ def check(spec: Path) -> None:
         )
         rows, columns = dataset.x.shape
         show(f"{name}, task {dataset.task}: {rows:,} rows, {columns:,} columns, {dataset.positive.sum():,} positives")
-        counts = {}
-        for setting, cells in zip(plan.settings, plan.cells, strict=True):
-            if setting.source == source:
-                quota = planned_quota(setting.method, plan.shapes(setting)[0])
-                balancing = "nusvc" if setting.method.machine == "nusvc" else str(setting.method.balancing)
-                counts[f"  {balancing}  {label(cells, ['train', 'imbalance'])}", str(quota.n_pos), str(quota.n_neg)] = (
-                    True
-                )
-        show_table(["  training rows", "positives", "negatives"], counts)
+        show_table(["  training rows", "positives", "negatives"], dict.fromkeys(_training_rows(plan, source)))
     show(f"{plan.loaded.name}: {counted(len(plan.settings), 'setting')}, {plan.n_fits} fits")
+
+
+def _training_rows(plan: "Plan", source: "Source") -> Iterator[tuple[str, str, str]]:
+    from rebalance.evaluation.feasibility import planned_quota
+    from rebalance.results.naming import label
+
+    for setting, cells in zip(plan.settings, plan.cells, strict=True):
+        if setting.source == source:
+            method, quota = setting.method, planned_quota(setting.method, plan.shapes[setting][0])
+            balancing = method.learner.name if method.learner.traits.negatives_only else str(method.sampler)
+            sizes = (str(quota.n_pos), str(quota.n_neg)) if quota.exact else ("varies", "varies")
+            yield f"  {balancing}  {label(cells, ['train', 'imbalance'])}", *sizes
 
 
 @click.command()
@@ -147,38 +167,50 @@ def init(name: str) -> None:
 @click.command()
 @click.argument("path", type=options.PATH)
 @click.option("--format", "kind", type=click.Choice(["png", "pdf", "svg"]), default="png", show_default=True)
-def plot(path: Path, kind: str) -> None:
+@options.measure("the spec's")
+def plot(path: Path, kind: str, metric: str | None, threshold: str | None) -> None:
     """Redraw the figures of a study, or of every study in a folder.
 
     \b
     Examples:
       rebalance plot results/
       rebalance plot results/synthetic_s1 --format svg
+      rebalance plot results/synthetic_s1 --metric ap
     """
     from rebalance.render.figures import draw_study
     from rebalance.results.folder import find_studies
+    from rebalance.results.measures import choose_column
 
+    if threshold and not metric:
+        raise click.UsageError("--threshold goes with --metric.")
     for study in find_studies(path):
-        for written in draw_study(study.path, [kind]):
+        measure = choose_column(study.manifest.measures, metric, threshold) if metric else None
+        for written in draw_study(study, [kind], measure):
             show(str(written))
 
 
 @click.command()
 @click.argument("path", type=options.PATH)
-@click.option("--metric", type=click.Choice(["aroc", "ap", "bcr"]), default="aroc", show_default=True)
+@options.measure("aroc")
 @click.option("--across", metavar="AXIS", help="The axis that heads the columns.  [default: imbalance, ratio or C]")
 @click.option("--format", "kind", type=click.Choice(["md", "csv", "tex"]), default="md", show_default=True)
-def table(path: Path, metric: str, across: str | None, kind: str) -> None:
+def table(path: Path, metric: str | None, threshold: str | None, across: str | None, kind: str) -> None:
     """Print a study as a mean ± deviation table.
 
     \b
     Example:
       rebalance table results/hybrid_table1 --metric bcr --format tex > table.tex
     """
+    from rebalance.core.measures import DEFAULT_MEASURE
     from rebalance.render.tables import FORMATS, pivot
     from rebalance.results.folder import find_study
+    from rebalance.results.measures import choose_column
 
-    show(FORMATS[kind](pivot(find_study(path), metric, across)).rstrip("\n"))
+    study = find_study(path)
+    measure = choose_column(study.manifest.measures, metric or DEFAULT_MEASURE.name, threshold)
+    show(FORMATS[kind](pivot(study, measure, across)).rstrip("\n"))
+    if measure.threshold_note:
+        say(measure.threshold_note)
 
 
 @click.command()

@@ -14,14 +14,12 @@ from rebalance.core.errors import RebalanceError
 if TYPE_CHECKING:
     from rebalance.analysis.findings import Findings
 
-METRIC = click.Choice(["aroc", "ap", "bcr", "f1"], case_sensitive=False)
-
 
 @click.command()
 @click.argument("path", type=options.PATH)
-@click.option("--metric", type=METRIC, help="The measure to compare.  [default: the spec's `nested`, else aroc]")
+@options.measure("the spec's `nested`, else aroc")
 @click.option("--baseline", multiple=True, metavar="AXIS=VALUE", help="Compare with this instead of no re-balancing.")
-def report(path: Path, metric: str | None, baseline: tuple[str, ...]) -> None:
+def report(path: Path, metric: str | None, threshold: str | None, baseline: tuple[str, ...]) -> None:
     """Test which differences are real; write comparisons.csv and report.html.
 
     \b
@@ -36,13 +34,15 @@ def report(path: Path, metric: str | None, baseline: tuple[str, ...]) -> None:
     refused = False
     for study in find_studies(path):
         try:
-            findings = examine(study, metric, baseline)
+            findings = examine(study, metric, baseline, threshold)
         except RebalanceError as error:  # one study without its runs should not hold up the others
             say(f"Error: {error}")
             refused = True
             continue
         warn(findings.warnings)
         _show_findings(findings)
+        if findings.column.threshold_note:
+            say(findings.column.threshold_note)
         show(f"Report: {write_report(findings)}")
     sys.exit(2 * refused)
 
@@ -63,7 +63,9 @@ def _show_findings(findings: "Findings") -> None:
     metavar="VALUE",
     help="The positive label; repeat for a union.  [default: the rarer of two]",
 )
-@click.option("--metric", type=METRIC, default="aroc", show_default=True)
+@click.option(
+    "--metric", default="aroc", show_default=True, metavar="NAME", help="Any measure, such as ap, f1 or recall@5%."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--group", metavar="COLUMN", help="Keep rows with the same value on one side of every split.")
 @click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column out.")
@@ -73,6 +75,7 @@ def _show_findings(findings: "Findings") -> None:
 @click.option("--repeats", type=click.IntRange(2, 10_000), help="Splits.  [default: 20, or 10 for large data]")
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 @options.running
+@options.plugins
 @options.file_format
 def advise(
     file: Path,
@@ -85,6 +88,7 @@ def advise(
     jobs: int | None,
     scheduler: str | None,
     overwrite: bool,
+    plugins: tuple[str, ...],
     **keys: Any,
 ) -> None:
     """From a data file to a verdict, with no spec.
@@ -101,12 +105,15 @@ def advise(
 
     from rebalance import advisor
     from rebalance.analysis.findings import examine
+    from rebalance.core.plugins import load_plugins
     from rebalance.render.report import write_report
     from rebalance.results.folder import StudyFolder
     from rebalance.study.runner import RunOptions
 
     reading = options.given(keys) | ({"positive": {"any": list(positive)}} if positive else {})
-    plan, spec_text = advisor.plan_advice(file, reading, metric, out, seed=seed, repeats=repeats)
+    plan, spec_text = advisor.plan_advice(
+        file, reading, metric, out, seed=seed, repeats=repeats, plugins=load_plugins(plugins)
+    )
     folder = out / plan.loaded.name
     spec = folder / f"{plan.loaded.name}.yaml"
     if not overwrite:

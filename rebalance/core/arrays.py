@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +19,7 @@ Matrix: TypeAlias = Any  # a 2-d float array or a scipy CSR matrix
 DENSE_ENOUGH = 1 / 3
 
 
+@lru_cache(maxsize=4096)
 def share_of(count: int, share: float) -> int:
     """count * share, rounded half up. Decimal arithmetic, since in floats 0.35 * 90 falls short of 31.5."""
     return math.floor(Fraction(repr(float(share))) * int(count) + Fraction(1, 2))

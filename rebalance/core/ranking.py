@@ -1,13 +1,11 @@
-"""Test-set measures. Positives should score high, and equal scores count as ties."""
+"""Scores beside true labels. Positives should score high, and equal scores count as ties."""
 
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rebalance.core.arrays import Floats, Mask
-
-METRICS = {"aroc": "AROC", "ap": "average precision", "bcr": "BCR"}
-THRESHOLD_METRICS = {"bcr": "BCR", "f1": "F1"}
 
 # Curves are kept at these points. Rare classes are judged at low false-positive rates, hence the squares.
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 41) ** 2
@@ -31,55 +29,70 @@ def tie(scores: Floats, resolution: float) -> Floats:
     return tied
 
 
-class Ranking:
-    """The counts of true and false positives at every distinct score, from the top down."""
+class Scored(NamedTuple):
+    """A model's answer for some rows."""
 
-    def __init__(self, scores: Floats, positive: Mask) -> None:
+    scores: Floats
+    flagged: Mask  # the rows that it calls positive, at its own threshold
+
+
+class Counts(NamedTuple):
+    """The flagged rows of each class, at one threshold or at an array of them, and the classes' sizes."""
+
+    true: Any
+    false: Any
+    n_pos: int
+    n_neg: int
+
+
+class Ranking:
+    """Scored rows with their labels. Unless `flagged` says otherwise, a score above 0 calls a row positive."""
+
+    def __init__(self, scores: Floats, positive: Mask, flagged: Mask | None = None) -> None:
         if not np.isfinite(scores).all():
             raise FloatingPointError("the scores are not finite; scale the features")
-        order = np.argsort(-scores)
-        last_of_tie = np.flatnonzero(np.diff(scores[order], append=-np.inf))
-        self.scores = scores[order][last_of_tie]
-        self.true = np.append(0, np.cumsum(positive[order])[last_of_tie])
-        self.false = np.append(0, last_of_tie + 1) - self.true
+        self.scores, self.positive = scores, positive
+        self.flagged = scores > 0 if flagged is None else flagged
+
+    def at(self, threshold: float) -> "Ranking":
+        """The same rows, flagged where their score is above `threshold`."""
+        return Ranking(self.scores, self.positive, self.scores > threshold)
 
     @cached_property
-    def _precision(self) -> Floats:
-        return self.true[1:] / (self.true[1:] + self.false[1:])
+    def counts(self) -> Counts:
+        n_pos, true = int(np.count_nonzero(self.positive)), int(np.count_nonzero(self.flagged & self.positive))
+        return Counts(true, int(np.count_nonzero(self.flagged)) - true, n_pos, len(self.positive) - n_pos)
 
-    def aroc(self) -> float:
-        """P(positive scores above negative) + P(they tie) / 2."""
-        doubled = np.diff(self.false) @ (self.true[1:] + self.true[:-1])
-        return float(doubled / (2 * self.true[-1] * self.false[-1]))
+    @cached_property
+    def _sorted(self) -> tuple[Floats, Counts]:
+        order = np.argsort(-self.scores)
+        last_of_tie = np.flatnonzero(np.diff(self.scores[order], append=-np.inf))
+        true = np.append(0, np.cumsum(self.positive[order])[last_of_tie])
+        false = np.append(0, last_of_tie + 1) - true
+        return self.scores[order][last_of_tie], Counts(true, false, int(true[-1]), int(false[-1]))
 
-    def ap(self) -> float:
-        """Average precision: sum_k (recall_k - recall_{k-1}) precision_k, without interpolation."""
-        return float(np.diff(self.true) @ self._precision / self.true[-1])
+    @property
+    def cuts(self) -> Counts:
+        """The counts with no row flagged, and then down to each distinct score."""
+        return self._sorted[1]
 
-    def bcr(self) -> float:
-        """(true-positive rate + true-negative rate) / 2, calling a score above 0 positive."""
-        return self.at_threshold("bcr", 0.0)
+    def threshold_of(self, cut: int) -> float:
+        """The threshold that gives that entry of `cuts`, midway between two scores."""
+        levels = self._sorted[0]
+        edges = np.concatenate([[levels[0] + 1], levels, [levels[-1] - 1]])
+        middle = float((edges[cut] + edges[cut + 1]) / 2)
+        # Between two adjacent floating-point numbers, the middle may round up to the higher one.
+        return middle if middle < edges[cut] else float(edges[cut + 1])
 
-    def at_threshold(self, metric: str, threshold: float) -> float:
-        return float(self._over_thresholds(metric)[np.count_nonzero(self.scores > threshold)])
-
-    def best_threshold(self, metric: str) -> float:
-        """The threshold that maximises the metric, midway between two scores."""
-        values = self._over_thresholds(metric)
-        best = np.flatnonzero(values == values.max())
-        cut = best[len(best) // 2]
-        edges = np.concatenate([[self.scores[0] + 1], self.scores, [self.scores[-1] - 1]])
-        return float((edges[cut] + edges[cut + 1]) / 2)
-
-    def _over_thresholds(self, metric: str) -> Floats:
-        if metric == "f1":
-            return 2 * self.true / (self.true + self.false + self.true[-1])
-        return (self.true / self.true[-1] + 1 - self.false / self.false[-1]) / 2
+    @cached_property
+    def precisions(self) -> Floats:
+        """The precision down to each distinct score."""
+        return self.cuts.true[1:] / (self.cuts.true[1:] + self.cuts.false[1:])
 
     def roc_curve(self) -> Floats:
         """The true-positive rate at FALSE_POSITIVE_RATES."""
-        return np.interp(FALSE_POSITIVE_RATES, self.false / self.false[-1], self.true / self.true[-1])
+        return np.interp(FALSE_POSITIVE_RATES, self.cuts.false / self.cuts.n_neg, self.cuts.true / self.cuts.n_pos)
 
     def precision_curve(self) -> Floats:
         """The precision where each of RECALLS is first reached."""
-        return self._precision[np.searchsorted(self.true[1:] / self.true[-1], np.maximum(RECALLS, 1e-12))]
+        return self.precisions[np.searchsorted(self.cuts.true[1:] / self.cuts.n_pos, np.maximum(RECALLS, 1e-12))]

@@ -1,25 +1,30 @@
-"""Prepared training rows, with the costly things that many fits on them share."""
+"""Prepared training rows, samples of them, and the costly things that many fits on them share."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-from rebalance.core.arrays import Indices, Mask, Matrix
-from rebalance.core.seeds import derive_seed, generator
-from rebalance.evaluation.splitters import folds, shuffled_classes
+import numpy as np
 
-INNER_FOLDS = 3
+from rebalance.core.arrays import Floats, Indices, Mask, Matrix
+from rebalance.core.seeds import generator
+
 T = TypeVar("T")
+
+
+def shuffled_classes(positive: Mask, random: np.random.Generator) -> tuple[Indices, Indices]:
+    """The positives and the negatives, each in random order. Prefixes of these are nested samples."""
+    order = random.permutation(len(positive))
+    return order[positive[order]], order[~positive[order]]
 
 
 @dataclass(eq=False)
 class TrainingSet:
     x: Matrix
     positive: Mask
-    groups: Indices | None = None
     seed: int = 0
-    parent: "tuple[TrainingSet, Indices] | None" = None  # the set that this one was cut from
+    parent: "tuple[TrainingSet, Indices] | None" = None  # a larger set that holds these very rows, and where
     _slots: dict[Hashable, tuple[Hashable, Any]] = field(default_factory=dict, repr=False)
 
     def shared(self, slot: Hashable, build: Callable[[], T], key: Hashable = None) -> T:
@@ -30,12 +35,7 @@ class TrainingSet:
         return self._slots[slot][1]
 
     def release(self) -> None:
-        """Free shared values now. They refer back to this set, so they would wait for the collector."""
-        for _, value in self._slots.values():
-            if isinstance(value, TrainingSet):
-                value.release()
-        for fold, _ in self.__dict__.pop("inner_folds", []):
-            fold.release()
+        """Free shared values now. Some refer back to this set, so they would wait for the garbage collector."""
         self._slots.clear()
 
     @cached_property
@@ -43,12 +43,48 @@ class TrainingSet:
         """Positives and negatives in the one order that every sampler draws from."""
         return shuffled_classes(self.positive, generator(self.seed, "sample"))
 
-    @cached_property
-    def inner_folds(self) -> "list[tuple[TrainingSet, Indices]]":
-        """Each fold's training set and held-out rows."""
-        pairs = folds(self.positive, self.groups, INNER_FOLDS, self.seed)
-        return [(self.subset(train, f"fold {index}"), held) for index, (train, held) in enumerate(pairs)]
 
-    def subset(self, rows: Indices, name: str) -> "TrainingSet":
-        groups = None if self.groups is None else self.groups[rows]
-        return TrainingSet(self.x[rows], self.positive[rows], groups, derive_seed(self.seed, name), (self, rows))
+@dataclass(frozen=True)
+class Sample:
+    """The rows that a learner trains on, and what an error on each class costs."""
+
+    data: TrainingSet  # all training rows, before balancing
+    source: TrainingSet  # `data` itself, or the rows that a sampler made from it
+    rows: Indices  # of `source`, perhaps with repeats
+    pos_weight: float = 1.0
+    neg_weight: float = 1.0
+    cost_unit: float = 1.0  # the factor that makes up for weights that were divided by the class sizes
+    note: str = ""
+
+    @property
+    def x(self) -> Matrix:
+        return self.source.x[self.rows]
+
+    @cached_property
+    def positive(self) -> Mask:
+        return self.source.positive[self.rows]
+
+    @cached_property
+    def n_pos(self) -> int:
+        return int(np.count_nonzero(self.positive))
+
+    @property
+    def n_neg(self) -> int:
+        return len(self.rows) - self.n_pos
+
+    @property
+    def is_weighted(self) -> bool:
+        return (self.pos_weight, self.neg_weight) != (1, 1)
+
+    def weights(self, positive: Mask) -> Floats:
+        return np.where(positive, self.pos_weight, self.neg_weight)
+
+    @property
+    def identity(self) -> Hashable:
+        """Equal exactly when two samples hold the same rows, whatever their weights."""
+        return self.source, self.rows.tobytes()
+
+
+def joined(*notes: str) -> str:
+    """Several notes as one, with no part repeated."""
+    return "; ".join(dict.fromkeys(part for note in notes for part in note.split("; ") if part))

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices, Mask, column_counts, row_hashes
 from rebalance.core.errors import listed
+from rebalance.core.formulas import aroc
 from rebalance.core.ranking import Ranking
 from rebalance.data.dataset import Dataset, Field
 
@@ -32,9 +33,12 @@ def column_warnings(dataset: Dataset) -> Iterator[str]:
         else:
             is_id = field.kind == "nominal" and field.width > rows / 2
             gives_away = not is_id and _levels_separate(block, dataset.positive, field.kind)
-        measured += [f"{field.name} ({field.width:,} categories)"] * (not is_id and _looks_measured(field))
-        ids += [field.name] * is_id
-        giveaways += [field.name] * gives_away
+        if is_id:
+            ids.append(field.name)
+        elif _looks_measured(field):
+            measured.append(f"{field.name} ({field.width:,} categories)")
+        if gives_away:
+            giveaways.append(field.name)
     if ids:
         yield (
             f"{dataset.name}: id-like columns, which name rows rather than describe them: {listed(ids)}. "
@@ -98,7 +102,7 @@ def _separates(values: Floats, positive: Mask) -> bool:
     """By its values, or by where it is missing."""
     missing = np.isnan(values)
     candidates = [np.where(missing, np.nanmedian(values), values), missing.astype(float)]
-    return any(abs(Ranking(scores, positive).aroc() - 0.5) >= GIVEAWAY - 0.5 for scores in candidates)
+    return any(abs(aroc(Ranking(scores, positive)) - 0.5) >= GIVEAWAY - 0.5 for scores in candidates)
 
 
 def _levels_separate(block: sparse.csc_matrix, positive: Mask, kind: str) -> bool:
@@ -108,4 +112,4 @@ def _levels_separate(block: sparse.csc_matrix, positive: Mask, kind: str) -> boo
         return bool(np.abs(difference).max(initial=0) >= 2 * GIVEAWAY - 1)
     # Each row is scored by the other rows of its level, or small levels would seem to know their own label.
     others = (block @ in_positive - positive) / np.maximum(block @ sizes - 1, 1)
-    return Ranking(others, positive).aroc() >= GIVEAWAY
+    return aroc(Ranking(others, positive)) >= GIVEAWAY

@@ -15,8 +15,8 @@ from rebalance.core.errors import RebalanceError
 from rebalance.data import numbers
 from rebalance.data.dataset import Field
 from rebalance.data.readers.table import Table
+from rebalance.data.source import ReadOptions
 from rebalance.data.text import presence_matrix, stem_sets
-from rebalance.settings import ReadOptions
 
 MISSING_LEVEL = ""
 LARGEST_VALUE = 1e100  # its square must still be finite

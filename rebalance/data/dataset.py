@@ -49,6 +49,10 @@ class Dataset:
         return content.hexdigest()
 
     @cached_property
+    def has_gaps(self) -> bool:
+        return bool(self.fields) and bool(np.isnan(self.x.data).any())
+
+    @cached_property
     def is_level(self) -> Mask:
         """For each matrix column, whether it stands for a level or a stem."""
         if not self.fields:

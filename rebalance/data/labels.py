@@ -12,7 +12,7 @@ from rebalance.core.errors import RebalanceError, did_you_mean, listed
 from rebalance.data import numbers
 from rebalance.data.columns import as_text
 from rebalance.data.readers.table import Table, clean
-from rebalance.settings import ReadOptions, Task
+from rebalance.data.source import ReadOptions, Task
 
 YES, NO = ("1", "true", "yes", "y", "t"), ("0", "-1", "false", "no", "n", "f")
 

@@ -12,7 +12,7 @@ from rebalance.data.columns import Columns
 from rebalance.data.dataset import Field
 from rebalance.data.readers import read_table
 from rebalance.data.readers.table import Table
-from rebalance.settings import ReadOptions
+from rebalance.data.source import ReadOptions
 
 # Hashed features can number in billions. Past this, unused columns are dropped, so memory follows the non-zeros.
 MOST_UNUSED_COLUMNS = 1_000_000

@@ -6,8 +6,8 @@ from pathlib import Path
 from rebalance.data.audit import column_warnings
 from rebalance.data.builtin import BUILT_IN
 from rebalance.data.dataset import Dataset
+from rebalance.data.source import ReadOptions, Source
 from rebalance.data.user_file import UserFile
-from rebalance.settings import ReadOptions, Source
 
 
 class Loader:

@@ -16,7 +16,7 @@ from rebalance.data.labels import Labels
 from rebalance.data.layout import Layout, encode_like, matrix_layout, read_like
 from rebalance.data.readers import read_table
 from rebalance.data.readers.table import Table
-from rebalance.settings import ReadOptions, Source, Task
+from rebalance.data.source import ReadOptions, Source, Task
 
 
 class UserFile:

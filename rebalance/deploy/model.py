@@ -6,10 +6,10 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats
 from rebalance.data.layout import Layout
+from rebalance.data.source import ReadOptions
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import Model
 from rebalance.learners.sigmoid import Sigmoid
-from rebalance.settings import ReadOptions
 
 
 @dataclass(frozen=True)

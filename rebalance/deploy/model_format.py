@@ -9,14 +9,16 @@ from typing import Any
 
 from rebalance.data.dataset import Field
 from rebalance.data.layout import Layout
+from rebalance.data.source import ReadOptions
 from rebalance.deploy.model import TrainedModel
 from rebalance.features.preprocessing import Preprocessor
+from rebalance.learners.boosting import BoostedModel
 from rebalance.learners.ensemble import EnsembleModel
+from rebalance.learners.forest import TreesModel
 from rebalance.learners.fusion import Quadratic
 from rebalance.learners.kernels import Kernel
 from rebalance.learners.models import KernelModel, LinearModel
 from rebalance.learners.sigmoid import Sigmoid
-from rebalance.settings import ReadOptions
 
 FORMAT_NAME = "rebalance-model"
 FORMAT_VERSION = 2
@@ -55,6 +57,8 @@ PARTS = {
     "kernel-expansion": _part(KernelModel, "kernel support coefficients bias"),
     "kernel": _part(Kernel, "name degree gamma"),
     "ensemble": _part(EnsembleModel, "two_class one_class two_class_sigmoid one_class_sigmoid fusion"),
+    "trees": _part(TreesModel, "roots left right column threshold share"),
+    "lightgbm": _part(BoostedModel, "text"),
     "sigmoid": _part(Sigmoid, "slope offset"),
     "quadratic": _part(Quadratic, "square linear constant"),
 }

@@ -13,8 +13,8 @@ from rebalance.data.audit import ID_NAME
 from rebalance.data.columns import as_text
 from rebalance.data.layout import encode_like, read_like
 from rebalance.data.readers.table import Table
+from rebalance.data.source import ReadOptions
 from rebalance.deploy.model import TrainedModel
-from rebalance.settings import ReadOptions
 
 OUTPUTS = ("row", "score", "probability", "prediction")
 

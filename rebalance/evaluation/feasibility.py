@@ -1,104 +1,135 @@
-"""Refusing, before any fit, the settings that cannot work on their data."""
+"""Refusing, before any fit, the methods that cannot work on their data."""
 
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
-import psutil
-
-from rebalance.core.arrays import Indices, Mask
 from rebalance.core.errors import RebalanceError, counted
-from rebalance.evaluation.splitters import fewest_units
-from rebalance.learners import MACHINES
-from rebalance.sampling.modes import Quota, quota_for
-from rebalance.settings import AUTO, Method
+from rebalance.evaluation.fold import JUDGING, Fold
+from rebalance.evaluation.folds import fewest_units
+from rebalance.evaluation.memory import workers_that_fit
+from rebalance.evaluation.method import Method
+from rebalance.learners.protocol import Cost, Workload
+from rebalance.sampling.protocol import Quota
 
-MOST_GRAM_ROWS = 20_000
-MOST_LIBSVM_ROWS = 200_000
-BYTES_PER_GRAM_ENTRY = 32  # the matrix, libsvm's copy of twice its size, and a factor
+MOST_DENSE_CELLS = 250_000_000  # 2 GB
 
 
 @dataclass(frozen=True)
 class TrainingShape:
-    """What is known of a split's training rows without preparing them."""
+    """What is known of a fold's training rows without preparing them."""
 
     description: str
     n_pos: int
     n_neg: int
     fewest_units: int  # rows, or groups, in the rarer class
-    distinct_rows: int
+    negative_units: int
+    distinct_rows: int  # at most
+    entries_per_row: float
+    inner: tuple["TrainingShape", ...] | None = None  # of the folds that judge a method, if any do
+
+
+def shape_of(fold: Fold, description: str, judging_folds: int = 0, distinct_rows: int | None = None) -> TrainingShape:
+    positive, x = fold.train_positive, fold.dataset.x
+    units, inner = fewest_units(positive, fold.groups_of(fold.train)), None
+    if judging_folds:
+        folds = fold.inner(judging_folds, JUDGING) if units > 1 else ()
+        inner = tuple(dict.fromkeys(shape_of(own, description, 0, distinct_rows) for own in folds))
+    negatives = fold.train[~positive]
+    negative_units = fewest_units(positive[~positive], fold.groups_of(negatives)) if len(negatives) else 0
+    sizes = (int(positive.sum()), len(negatives), units, negative_units, distinct_rows or len(positive))
+    return TrainingShape(description, *sizes, x.size / x.shape[0], inner)  # a sparse matrix's size is its non-zeros
 
 
 def planned_quota(method: Method, shape: TrainingShape) -> Quota:
-    if not MACHINES[method.machine].balances:
-        return Quota(0, shape.n_neg)
-    return quota_for(method.balancing, shape.n_pos, shape.n_neg)
+    return method.quota(shape.n_pos, shape.n_neg)
 
 
-def tunes(method: Method) -> bool:
-    return MACHINES[method.machine].cross_validates or AUTO in (method.C, method.nu, method.kernel.gamma)
-
-
-def gram_rows(method: Method, shape: TrainingShape) -> int:
-    """The side of the full kernel matrix that the fit holds, or 0 if it holds none."""
-    if not MACHINES[method.machine].homogeneous or method.kernel.name == "linear":
-        return 0
+def planned_cost(method: Method, shape: TrainingShape) -> Cost:
     quota = planned_quota(method, shape)
-    originals = min(quota.n_pos, shape.n_pos) + min(quota.n_neg, shape.n_neg)
-    return min(originals, shape.distinct_rows) + (quota.n_pos + quota.n_neg - originals) * quota.synthetic
+    rows, originals = quota.n_pos + quota.n_neg, min(quota.n_pos, shape.n_pos) + min(quota.n_neg, shape.n_neg)
+    new_rows = rows - originals if quota.made_by else 0
+    workload = Workload(rows, min(originals, shape.distinct_rows) + new_rows, shape.n_neg, shape.entries_per_row)
+    return method.learner.cost(workload)
 
 
-def require_feasible(method: Method, shape: TrainingShape, *, nested: bool) -> None:
-    machine, quota = MACHINES[method.machine], planned_quota(method, shape)
-    what = f"{shape.description}: {method.machine} with {method.balancing}"
+def require_feasible(method: Method, shape: TrainingShape) -> None:
+    what = f"{shape.description}: {method.learner.name} with {method.sampler}"
+    _require_rows(method, shape, what, "")
+    if refusal := planned_cost(method, shape).refusal:
+        raise RebalanceError(f"{what} {refusal}.")
+    quota = planned_quota(method, shape)
+    if quota.pos_weight != quota.neg_weight or quota.pos_weight != 1:
+        _require_weights(method, what)
+    if shape.inner == ():
+        raise _too_few_for_folds(what, shape.fewest_units, 2 + method.uses_inner_folds)
+    for inner in shape.inner or ():
+        if method.uses_inner_folds and _validation_units(method, inner) < 2:
+            raise _too_few_for_folds(what, shape.fewest_units, max(3, shape.fewest_units + 1))
+        _require_rows(method, inner, what, f" in an inner fold with {counted(inner.n_pos, 'positive')}")
+
+
+def _require_rows(method: Method, shape: TrainingShape, what: str, where: str) -> None:
+    try:
+        quota = planned_quota(method, shape)
+    except ValueError as error:
+        raise RebalanceError(f"{what} cannot work{where}: {error}.") from error
     if quota.n_pos + quota.n_neg == 0:
-        raise RebalanceError(f"{what} rounds to no training rows at all. Use larger shares.")
-    if machine.balances and not machine.homogeneous and not (quota.n_pos and quota.n_neg):
+        raise RebalanceError(f"{what} rounds to no training rows at all{where}. Use larger shares.")
+    if not method.can_train_on(quota.n_pos, quota.n_neg):
+        fix = "Use larger shares" if where else "Remove that ratio, or keep it for hsvm1 and hsvm2 in a `grids` block"
         raise RebalanceError(
-            f"{what} would train on one class ({quota.n_pos:,} positives, {quota.n_neg:,} negatives), but "
-            f"{method.machine} needs both. Remove that ratio, or keep it for hsvm1 and hsvm2 in a `grids` block."
+            f"{what} would train on one class ({quota.n_pos:,} positives, {quota.n_neg:,} negatives){where}, "
+            f"but {method.learner.name} needs both. {fix}."
         )
-    units = shape.fewest_units if machine.balances or nested else shape.n_neg
-    needed = 1 + tunes(method) + nested
-    if units < needed:
+    if method.uses_inner_folds and _validation_units(method, shape) < 2:
+        raise _too_few_for_folds(what, _validation_units(method, shape), 2)
+
+
+def _validation_units(method: Method, shape: TrainingShape) -> int:
+    uses_outliers = method.learner.traits.negatives_only and method.tuning.measure is None
+    return shape.negative_units if uses_outliers else shape.fewest_units
+
+
+def _too_few_for_folds(what: str, units: int, needed: int) -> RebalanceError:
+    return RebalanceError(
+        f"{what} has too few positives or negatives for inner validation: the rarer class has "
+        f"{counted(units, 'training row')} (or groups), and {needed} are needed. "
+        "Raise splits.train, lower imbalance, or give every parameter a number on a single machine."
+    )
+
+
+def _require_weights(method: Method, what: str) -> None:
+    if not method.learner.traits.takes_weights:
         raise RebalanceError(
-            f"{what} has too few positives or negatives for inner validation: the rarer class has "
-            f"{counted(units, 'training row')} (or groups), and {needed} are needed. "
-            "Raise splits.train, lower imbalance, or fix C, gamma and nu on a single machine."
+            f"{what} cannot work: that mode weighs rows, and the `fit` of {method.learner.name} takes no "
+            "`sample_weight`. Give it a mode that samples rows, such as oversample, in a `grids` block."
         )
-    rows, limit = gram_rows(method, shape), MOST_GRAM_ROWS
-    if not machine.homogeneous:
-        rows, limit = max(quota.n_pos + quota.n_neg, shape.n_neg * bool(machine.nu)), MOST_LIBSVM_ROWS
-    if rows > limit:
+
+
+def needs_look_at_columns(method: Method, fold: Fold) -> bool:
+    traits = method.learner.traits
+    return traits.needs_dense or traits.needs_non_negative or bool(fold.features and fold.features.drop_frequent)
+
+
+def require_usable_columns(method: Method, fold: Fold, shape: TrainingShape) -> None:
+    """These checks prepare the fold, which itself refuses to leave no column."""
+    x, traits, quota = fold.training.x, method.learner.traits, planned_quota(method, shape)
+    what = f"{shape.description}: {method.learner.name}"
+    cells = max(quota.n_pos + quota.n_neg, len(fold.test)) * x.shape[1]
+    if traits.needs_dense and x.size < x.shape[0] * x.shape[1] and cells > MOST_DENSE_CELLS:
         raise RebalanceError(
-            f"{what} needs a kernel on {rows:,} rows, past the limit of {limit:,} set by memory and time. "
-            "Use hsvm1 or hsvm2 with the linear kernel, or a ratio that keeps fewer rows."
+            f"{what} takes no sparse rows, and as a dense table these would have {cells:,} cells, past the limit "
+            f"of {MOST_DENSE_CELLS:,}. Keep fewer columns with `features`, or use another machine."
         )
-
-
-def workers_that_fit(largest_gram: int, wanted: int) -> int:
-    """How many processes can each hold the study's largest kernel matrix."""
-    needed, available = BYTES_PER_GRAM_ENTRY * largest_gram**2, available_memory()
-    if needed > available:
+    if traits.needs_non_negative and x.min() < 0:
         raise RebalanceError(
-            f"A kernel on {largest_gram:,} rows needs {needed / 1e9:.1f} GB of memory, and {available / 1e9:.1f} GB "
-            "is available. Use the linear kernel, or a ratio that keeps fewer rows."
+            f"{what} takes no negative values, and the prepared columns have some. "
+            "Use a `scale` that does not centre them, or another machine."
         )
-    return min(wanted, available // max(needed, 1))
 
 
-def available_memory() -> int:
-    available = int(psutil.virtual_memory().available)
-    with suppress(OSError, ValueError):  # a container's own limit, where there is one
-        available = min(available, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return available
-
-
-def require_trainable(
-    method: Method, description: str, positive: Mask, groups: Indices | None, *, nested: bool
-) -> None:
-    """All of the checks, for one fit on the given rows."""
-    counts = (int(positive.sum()), int((~positive).sum()), fewest_units(positive, groups), len(positive))
-    shape = TrainingShape(description, *counts)
-    require_feasible(method, shape, nested=nested)
-    workers_that_fit(gram_rows(method, shape), 1)
+def require_trainable(method: Method, fold: Fold, description: str, judging_folds: int = 0) -> None:
+    """All of the checks, for one fit on the fold's training rows."""
+    shape = shape_of(fold, description, judging_folds)
+    require_feasible(method, shape)
+    require_usable_columns(method, fold, shape)
+    workers_that_fit(planned_cost(method, shape).gram_rows, 1)

@@ -1,101 +1,103 @@
-"""Preparing training rows, and scoring held-out rows with models that never saw them."""
+"""Training rows and held-out rows, prepared by what the training rows alone show.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+A split of a study is a fold, and so is each part of the cross-validation inside it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from rebalance.core.arrays import Floats, Indices, Mask, Matrix, distinct_rows
+from rebalance.core.arrays import Indices, Mask, Matrix, distinct_rows
+from rebalance.core.ranking import Scored
 from rebalance.core.seeds import derive_seed
 from rebalance.core.training import TrainingSet
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.splitters import folds
-from rebalance.features.preprocessing import Preprocessor, fit_preprocessor
+from rebalance.evaluation.folds import stratified_folds
+from rebalance.features.preprocessing import Features, Preprocessor, fit_preprocessor, learns_nothing
 from rebalance.learners.models import Fit, LinearModel
-from rebalance.settings import Features
+
+# Each purpose cuts other folds, so a setting is never judged on the very folds that it was tuned on.
+TUNING, JUDGING = "tuning", "judging"
 
 
-@dataclass(frozen=True)
-class HeldOut:
-    """An inner fold's scores of the rows that it left out."""
-
-    rows: Indices
-    scores: Floats
-    train_mean: float  # of the same model's scores on the fold's training rows
-    train_spread: float
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fold:
     dataset: Dataset
     train: Indices
     test: Indices
-    features: Features
+    features: Features | None  # None takes the data set's matrix as it is
     seed: int
+    outer: "Fold | None" = None  # the fold that this one helps to tune
+    _kept: dict[object, list["Fold"]] = field(default_factory=dict, repr=False)
 
     @cached_property
+    def _prepared(self) -> tuple[Preprocessor, Matrix]:
+        return fit_preprocessor(self.dataset, self.train, self.features or Features())
+
+    @property
     def preprocessor(self) -> Preprocessor:
-        return fit_preprocessor(self.dataset, self.train, self.features)
+        return self._prepared[0]
 
     @cached_property
     def training(self) -> TrainingSet:
-        x = self.preprocessor.transform(self.dataset.x[self.train])
-        return TrainingSet(x, self.dataset.positive[self.train], self._train_groups, self.seed)
+        x = self._prepared[1] if self.features else self.dataset.x[self.train]
+        parent = None
+        # Where preparing changes no value, the inner folds can share the outer one's distances.
+        if self.outer and learns_nothing(self.dataset, self.features or Features()):
+            parent = self.outer.training, np.searchsorted(self.outer.train, self.train)
+        return TrainingSet(x, self.train_positive, self.seed, parent)
 
     @cached_property
     def test_x(self) -> Matrix:
-        return self.preprocessor.transform(self.dataset.x[self.test])
+        x = self.dataset.x[self.test]
+        return self.preprocessor.transform(x) if self.features else x
+
+    @cached_property
+    def train_positive(self) -> Mask:
+        return self.dataset.positive[self.train]
 
     @cached_property
     def test_positive(self) -> Mask:
         return self.dataset.positive[self.test]
-
-    @property
-    def _train_groups(self) -> Indices | None:
-        return None if self.dataset.groups is None else self.dataset.groups[self.train]
 
     @cached_property
     def _distinct_test(self) -> tuple[Matrix, Indices]:
         first, position = distinct_rows(self.test_x, self.test_positive & False)
         return self.test_x[first], position
 
-    def test_scores(self, fit: Fit) -> Floats:
-        if isinstance(fit.model, LinearModel):
-            return fit.scores(self.test_x)
+    def answer(self, fit: Fit) -> Scored:
+        """The fit's scores and decisions for the held-out rows."""
+        if isinstance(fit.model, LinearModel) or fit.decide:
+            return fit.answer(self.test_x)
         # Scoring equal rows once is faster, and makes them tie exactly.
         rows, position = self._distinct_test
-        return fit.scores(rows)[position]
+        scores, flagged = fit.answer(rows)
+        return Scored(scores[position], flagged[position])
 
-    def hold_out(self, fit: Fit) -> HeldOut:
-        on_train = fit.model.scores(self.training.x)
-        return HeldOut(self.test, self.test_scores(fit), float(on_train.mean()), _spread(on_train))
+    def groups_of(self, rows: Indices) -> Indices | None:
+        return None if self.dataset.groups is None else self.dataset.groups[rows]
 
-    def out_of_fold_scores(self, fit: Fit, parts: Sequence[HeldOut]) -> Floats:
-        """The inner folds' scores of all training rows, moved onto the scale of `fit`.
+    def inner(self, count: int, purpose: str) -> Iterator["Fold"]:
+        """Cross-validation within the training rows. Each inner fold learns its own preparation."""
+        seed, outer = (self.seed, self) if purpose == TUNING else (derive_seed(self.seed, "outer"), None)
+        pairs = stratified_folds(self.train_positive, self.groups_of(self.train), count, seed)
+        for index, (train, held) in enumerate(pairs):
+            own_seed = derive_seed(seed, f"fold {index}" if purpose == TUNING else index)
+            yield Fold(self.dataset, self.train[train], self.train[held], self.features, own_seed, outer)
 
-        At a small C, scores grow with the number of rows, so a threshold would not carry over from the folds.
-        Each fold's scores get the shift and stretch that match `fit` on that fold's own training rows.
-        """
-        final, pooled = fit.model.scores(self.training.x), np.empty(len(self.train))
-        for part in parts:
-            held = np.searchsorted(self.train, part.rows)
-            others = np.delete(final, held)
-            stretch = _spread(others) / part.train_spread if part.train_spread else 0.0
-            pooled[held] = others.mean() + stretch * (part.scores - part.train_mean)
-        return pooled
+    def kept(self, name: object, folds: Iterator["Fold"]) -> list["Fold"]:
+        """The folds, or those kept under that name before, so that many fits prepare them once."""
+        if name not in self._kept:
+            self._kept[name] = list(folds)
+        return self._kept[name]
 
     def release(self) -> None:
+        """Free what the fits on this fold and its inner folds have shared."""
+        for folds in self._kept.values():
+            for fold in folds:
+                fold.release()
+        self._kept.clear()
         if "training" in self.__dict__:
             self.training.release()
-
-    def inner(self, count: int) -> Iterator["Fold"]:
-        """Cross-validation within the training rows. Each inner fold learns its own preprocessing."""
-        seed = derive_seed(self.seed, "outer")
-        pairs = folds(self.dataset.positive[self.train], self._train_groups, count, seed)
-        for index, (train, held) in enumerate(pairs):
-            yield Fold(self.dataset, self.train[train], self.train[held], self.features, derive_seed(seed, index))
-
-
-def _spread(scores: Floats) -> float:
-    return float(np.abs(scores - np.median(scores)).mean())

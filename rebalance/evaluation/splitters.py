@@ -1,6 +1,6 @@
-"""Stratified splits and inner folds, with or without groups."""
+"""Splitters: the ways to divide a data set into training and test rows."""
 
-from collections.abc import Iterator, Sequence
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +8,9 @@ import numpy as np
 from rebalance.core.arrays import Indices, Mask, share_of
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.seeds import derive_seed, generator
+from rebalance.core.training import shuffled_classes
 from rebalance.data.dataset import Dataset
-from rebalance.settings import Splitting
+from rebalance.evaluation.folds import deal_groups
 
 
 @dataclass(frozen=True)
@@ -20,32 +21,72 @@ class Split:
     seed: int  # the root of every random choice within this split
 
 
-def split_count(dataset: Dataset, splitting: Splitting) -> int:
-    return 1 if dataset.n_train is not None and not dataset.redraw else splitting.repeats
+@dataclass(frozen=True, kw_only=True)
+class Splitter(ABC):
+    seed: int = 0
+
+    @abstractmethod
+    def count(self, dataset: Dataset) -> int: ...
+
+    @abstractmethod
+    def split(self, dataset: Dataset, index: int) -> Split: ...
+
+    @abstractmethod
+    def design(self, dataset: Dataset) -> dict[str, float | str]:
+        """All that decides the rows of split number i, so not the number of splits. These name table columns."""
+
+    def sizes_vary(self, dataset: Dataset) -> bool:
+        """Whether the splits differ in their class sizes, so that each needs its own checks."""
+        return True
 
 
-def make_split(dataset: Dataset, splitting: Splitting, index: int) -> Split:
-    """Split number `index`. Each class gives round(train * its size) rows to training."""
-    seed = derive_seed(splitting.seed, index)
-    if dataset.redraw:
-        dataset = dataset.redraw(seed)
-    positive, random = dataset.positive, generator(seed, "split")
-    if dataset.n_train is not None:
-        in_train = np.arange(len(positive)) < dataset.n_train
-    elif dataset.groups is not None:
-        in_train = _deal_groups(positive, dataset.groups, [splitting.train, 1 - splitting.train], random) == 0
-    else:
-        in_train = np.zeros(len(positive), bool)
-        for rows in shuffled_classes(positive, random):
-            in_train[rows[: share_of(len(rows), splitting.train)]] = True
-    _require_both_classes(dataset, in_train, splitting)
-    return Split(dataset, np.flatnonzero(in_train), np.flatnonzero(~in_train), seed)
+@dataclass(frozen=True, kw_only=True)
+class Holdout(Splitter):
+    """In each repeat, each class gives round(train * its size) rows to training.
+
+    A data set that comes with its own test rows keeps them: once, or drawn afresh in each repeat.
+    """
+
+    repeats: int = 20
+    train: float = 0.7
+
+    def count(self, dataset: Dataset) -> int:
+        return 1 if dataset.n_train is not None and not dataset.redraw else self.repeats
+
+    def design(self, dataset: Dataset) -> dict[str, float | str]:
+        return {"seed": self.seed, "train": self.train} if dataset.n_train is None else {"seed": self.seed}
+
+    def sizes_vary(self, dataset: Dataset) -> bool:
+        return dataset.groups is not None
+
+    def split(self, dataset: Dataset, index: int) -> Split:
+        seed = derive_seed(self.seed, index)
+        if dataset.redraw:
+            dataset = dataset.redraw(seed)
+        positive, random = dataset.positive, generator(seed, "split")
+        advice = f"splits.train = {self.train:g}. Move it towards 0.5, or add rows"
+        if dataset.n_train is not None:
+            in_train, advice = np.arange(len(positive)) < dataset.n_train, "this split. Both files need both classes"
+        elif dataset.groups is not None:
+            in_train = deal_groups(positive, dataset.groups, [self.train, 1 - self.train], random) == 0
+        else:
+            in_train = np.zeros(len(positive), bool)
+            for rows in shuffled_classes(positive, random):
+                in_train[rows[: share_of(len(rows), self.train)]] = True
+        return checked_split(dataset, in_train, ~in_train, seed, advice)
 
 
-def shuffled_classes(positive: Mask, random: np.random.Generator) -> tuple[Indices, Indices]:
-    """The positives and the negatives, each in random order. Prefixes of these are nested samples."""
-    order = random.permutation(len(positive))
-    return order[positive[order]], order[~positive[order]]
+def checked_split(dataset: Dataset, in_train: Mask, in_test: Mask, seed: int, advice: str) -> Split:
+    """The split, if both sides have both classes. `advice` names what there are too few rows for, and a fix."""
+    for name, rows in (("positive", dataset.positive), ("negative", ~dataset.positive)):
+        for side, part in (("training", in_train), ("test", in_test)):
+            if not (rows & part).any():
+                spread = "" if dataset.groups is None else " in " + counted(len(set(dataset.groups[rows])), "group")
+                raise RebalanceError(
+                    f"{dataset.name}, task {dataset.task}: the {side} rows hold no {name}. With "
+                    f"{counted(int(rows.sum()), name)}{spread} there are too few {name}s for {advice}."
+                )
+    return Split(dataset, np.flatnonzero(in_train), np.flatnonzero(in_test), seed)
 
 
 def positives_wanted(n_neg: int, imbalance: float) -> int:
@@ -64,53 +105,3 @@ def thin(split: Split, imbalance: float | None) -> Indices:
             f"of {split.dataset.name}. Use at most {2 * len(negatives):,}."
         )
     return split.train[np.sort(np.concatenate([positives[:kept], negatives]))]
-
-
-def folds(positive: Mask, groups: Indices | None, count: int, seed: int) -> Iterator[tuple[Indices, Indices]]:
-    """Stratified (train, held-out) pairs: `count` of them, or as many as the rarest class can fill."""
-    count = min(count, fewest_units(positive, groups))
-    if count < 2:
-        raise RebalanceError("Inner validation needs each class in at least two rows (or groups).")
-    random = generator(seed, "folds")
-    if groups is None:
-        fold = np.empty(len(positive), int)
-        fold[np.concatenate(shuffled_classes(positive, random))] = np.arange(len(positive)) % count
-    else:
-        fold = _deal_groups(positive, groups, [1 / count] * count, random)
-    for index in range(count):
-        yield np.flatnonzero(fold != index), np.flatnonzero(fold == index)
-
-
-def fewest_units(positive: Mask, groups: Indices | None) -> int:
-    """The number of rows, or groups, in the rarest class that is present."""
-    classes = [rows for rows in (positive, ~positive) if rows.any()]
-    return min(int(rows.sum()) if groups is None else len(np.unique(groups[rows])) for rows in classes)
-
-
-def _deal_groups(positive: Mask, groups: Indices, shares: Sequence[float], random: np.random.Generator) -> Indices:
-    """Each row's part. Groups with positives go first, each to the part furthest behind its share."""
-    _, group_of = np.unique(groups, return_inverse=True)
-    counts = [np.bincount(group_of, weights=rows).tolist() for rows in (positive, ~positive)]
-    held = [[0.0] * len(shares), [0.0] * len(shares)]
-    part_of = np.empty(len(counts[0]), np.intp)
-    for group in np.concatenate(shuffled_classes(np.array(counts[0]) > 0, random)).tolist():
-        filled = held[0 if counts[0][group] else 1]
-        part = part_of[group] = min(range(len(shares)), key=lambda p: filled[p] / shares[p])
-        held[0][part] += counts[0][group]
-        held[1][part] += counts[1][group]
-    return part_of[group_of]
-
-
-def _require_both_classes(dataset: Dataset, in_train: Mask, splitting: Splitting) -> None:
-    for name, rows in (("positive", dataset.positive), ("negative", ~dataset.positive)):
-        for side, part in (("training", in_train), ("test", ~in_train)):
-            if (rows & part).any():
-                continue
-            problem = f"{dataset.name}, task {dataset.task}: the {side} rows hold no {name}."
-            if dataset.n_train is not None:
-                raise RebalanceError(f"{problem} Both files need both classes.")
-            spread = "" if dataset.groups is None else " in " + counted(len(set(dataset.groups[rows])), "group")
-            raise RebalanceError(
-                f"{problem} With {counted(int(rows.sum()), name)}{spread} there are too few {name}s for "
-                f"splits.train = {splitting.train:g}. Move it towards 0.5, or add rows."
-            )

@@ -6,12 +6,22 @@ import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices, Mask, Matrix, column_counts, is_dense_enough, share_of
+from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
 from rebalance.features.selection import SCORES, contingency, highest
-from rebalance.settings import Features
 
 SCALINGS = ("none", "standard", "maxabs")
 NARROW, SMALL = 64, 5_000_000  # columns and cells up to which a dense array is cheap whatever its share of zeros
+
+
+@dataclass(frozen=True)
+class Features:
+    """How to prepare the columns."""
+
+    scale: str = "none"
+    select: str | None = None
+    fraction: float | None = None
+    drop_frequent: float | None = None
 
 
 @dataclass(frozen=True)
@@ -25,7 +35,10 @@ class Preprocessor:
     densify: bool
 
     def transform(self, x: sparse.csr_matrix) -> Matrix:
-        x = _filled(_take(x, self.columns), self.fill)
+        return self.scaled(_filled(_take(x, self.columns), self.fill))
+
+    def scaled(self, x: sparse.csr_matrix) -> Matrix:
+        """The last step alone, for rows that have only `columns` and no gaps."""
         if self.densify:
             return (x.toarray() - self.shift) / self.spread
         if (self.spread == 1).all():
@@ -33,15 +46,18 @@ class Preprocessor:
         return sparse.csr_matrix((x.data / self.spread[x.indices], x.indices, x.indptr), x.shape)
 
 
-def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> Preprocessor:
-    """Learn from the rows `train`. Only `drop_frequent`, which uses no labels, sees the other rows."""
+def learns_nothing(dataset: Dataset, features: Features) -> bool:
+    """Whether a row is prepared to the same values whichever rows train."""
+    return features.scale == "none" and not (features.select or dataset.is_level.any() or dataset.has_gaps)
+
+
+def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tuple[Preprocessor, Matrix]:
+    """The steps learnt from the rows `train`, and those rows after them.
+
+    Only `drop_frequent`, which uses no labels, sees the other rows.
+    """
     x = dataset.x[train]
-    # A level or stem that no training row has does not exist for the model.
-    columns = np.flatnonzero(~dataset.is_level | (column_counts(x) > 0))
-    if features.drop_frequent:
-        pooled = column_counts(dataset.x)
-        dropped = highest(pooled.astype(float), share_of(len(pooled), features.drop_frequent))
-        columns = np.setdiff1d(columns, dropped, assume_unique=True)
+    columns = _candidate_columns(dataset, x, features)
     x = _take(x, columns)
     fill = _medians_where_missing(x, dataset)
     x = _filled(x, fill)
@@ -51,7 +67,27 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> Pr
         x, columns, fill = _take(x, best), columns[best], fill[best]
     densify = is_dense_enough(x) or (len(columns) <= NARROW and len(columns) * len(train) <= SMALL)
     shift, spread = _scaling(x, features.scale, ~dataset.is_level[columns], centre=densify)
-    return Preprocessor(columns, fill, shift, spread, densify)
+    preprocessor = Preprocessor(columns, fill, shift, spread, densify)
+    return preprocessor, preprocessor.scaled(x)
+
+
+def _candidate_columns(dataset: Dataset, x: sparse.csr_matrix, features: Features) -> Indices:
+    # A level or stem that no training row has does not exist for the model.
+    columns = np.flatnonzero(~dataset.is_level | (column_counts(x) > 0))
+    if features.drop_frequent:
+        pooled = column_counts(dataset.x)
+        dropped = highest(pooled.astype(float), share_of(len(pooled), features.drop_frequent))
+        columns = np.setdiff1d(columns, dropped, assume_unique=True)
+    if len(columns) == 0 and features.drop_frequent:
+        raise RebalanceError(
+            f"{dataset.name}: drop_frequent {features.drop_frequent:g} leaves the training rows none of the "
+            f"{x.shape[1]:,} columns. Lower it."
+        )
+    if len(columns) == 0:
+        raise RebalanceError(
+            f"{dataset.name}: the training rows of a split have no feature value. Add rows or columns."
+        )
+    return columns
 
 
 def _take(x: sparse.csr_matrix, columns: Indices) -> sparse.csr_matrix:

@@ -4,18 +4,22 @@ Sigmoids and rules learn from out-of-fold scores at equal class priors, since in
 positives look far better than those of new ones.
 """
 
-from dataclasses import dataclass, replace
-from typing import cast
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, cast
 
 import numpy as np
 
 from rebalance.core.arrays import Floats, Matrix
-from rebalance.core.training import TrainingSet
-from rebalance.learners import bsvc, nusvc
+from rebalance.core.parameters import AUTO
+from rebalance.core.training import Sample
+from rebalance.learners.bsvc import TwoClassSvm
 from rebalance.learners.fusion import RULES, Quadratic
+from rebalance.learners.kernel_machine import KERNEL_PARAMETERS, KernelMachine
+from rebalance.learners.libsvm_input import libsvm_cost
 from rebalance.learners.models import Fit, KernelModel
+from rebalance.learners.nusvc import NU, OneClassSvm
+from rebalance.learners.protocol import COST, Cost, Inner, Traits, Workload
 from rebalance.learners.sigmoid import Sigmoid, fit_sigmoid
-from rebalance.settings import Method
 
 
 @dataclass(frozen=True)
@@ -31,32 +35,62 @@ class EnsembleModel:
         return self.fusion(np.column_stack([first, self.one_class_sigmoid(self.one_class.scores(x))]))
 
 
-def fit_ensemble(data: TrainingSet, method: Method, rule: str) -> Fit:
-    fit, posteriors = data.shared("ensemble", lambda: _averaged(data, method), replace(method, machine=""))
-    return replace(fit, model=replace(cast(EnsembleModel, fit.model), fusion=RULES[rule](posteriors, data.positive)))
+@dataclass(frozen=True)
+class HybridEnsemble(KernelMachine):
+    rule: str = field(kw_only=True)
+    nu: float | str = AUTO
+    C: float | str = AUTO
+
+    parameters: ClassVar = {**KERNEL_PARAMETERS, "nu": NU, "C": COST}
+    libraries = ("libsvm-official",)
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(family="bsvc", weighted_parameter="C", cross_validates=True)
+
+    @property
+    def automatic(self) -> tuple[str, ...]:
+        """None, since each base machine is tuned by itself."""
+        return ()
+
+    def is_open(self, name: str) -> bool:
+        return self.values.get(name) == AUTO
+
+    def cost(self, workload: Workload) -> Cost:
+        largest = libsvm_cost(max(workload.rows, workload.negatives), (self.kernel_key, self.C))
+        return replace(largest, effort=libsvm_cost(workload.rows, None).effort, variant=self.nu)
+
+    def fit(self, sample: Sample, inner: Inner) -> Fit:
+        two_class = TwoClassSvm("bsvc", C=self.C).with_values(self.kernel_values)
+        one_class = OneClassSvm("nusvc", nu=self.nu).with_values(self.kernel_values)
+        fit, posteriors = inner.shared(
+            "ensemble", lambda: _averaged(two_class, one_class, sample, inner), (two_class, one_class)
+        )
+        fusion = RULES[self.rule](posteriors, sample.data.positive)
+        return replace(fit, model=replace(cast(EnsembleModel, fit.model), fusion=fusion))
 
 
-def _averaged(data: TrainingSet, method: Method) -> tuple[Fit, Floats]:
+def _averaged(two_class: TwoClassSvm, one_class: OneClassSvm, sample: Sample, inner: Inner) -> tuple[Fit, Floats]:
     """The ensemble under the average rule, and the out-of-fold posteriors that other rules learn from."""
-    two_fit, one_fit = bsvc.fit_bsvc(data, method), nusvc.fit_nusvc(data, method)
-    two_class, one_class = cast(KernelModel, two_fit.model), cast(KernelModel, one_fit.model)
-    C, nu = cast(float, two_fit.C_used), cast(float, one_fit.nu_used)
+    positive = sample.data.positive
+    two_fit, one_fit = inner.train(two_class), inner.train(one_class)
+    two_class, one_class = two_class.with_values(two_fit.used), one_class.with_values(one_fit.used)
 
-    two_scores = bsvc.out_of_fold_scores(data, method.balancing, [two_class.kernel], [C])[two_class.kernel, C]
-    one_scores = np.zeros(len(data.positive))
-    for fold, held in data.inner_folds:
-        one_scores[held] = _relative(nusvc.train(fold, one_class.kernel, nu)).scores(data.x[held])
-    # A flat machine's out-of-fold scores are solver noise, which a sigmoid would magnify.
-    two_scores *= two_fit.status != "flat"
-    one_scores *= one_fit.status != "flat"
-    two_sigmoid = fit_sigmoid(two_scores, data.positive, equal_priors=True)
-    one_sigmoid = fit_sigmoid(one_scores, data.positive, equal_priors=True)
+    # A flat machine's out-of-fold scores are solver noise, which a sigmoid would magnify, so they stay 0.
+    two_scores, one_scores = np.zeros((2, len(positive)))
+    for fold in inner.folds(two_class) if two_fit.status != "flat" else ():
+        two_scores[fold.held_rows] = two_class.score_candidates([two_class], fold, inner)[0].scores
+    for fold in inner.folds(one_class) if one_fit.status != "flat" else ():
+        one_scores[fold.held_rows] = _relative(one_class.train(fold.sample.data)).scores(fold.held_x)
+
+    two_sigmoid = fit_sigmoid(two_scores, positive, equal_priors=True)
+    one_sigmoid = fit_sigmoid(one_scores, positive, equal_priors=True)
     posteriors = np.column_stack([two_sigmoid(two_scores), one_sigmoid(one_scores)])
-    fusion = RULES["avg"](posteriors, data.positive)
-    model = EnsembleModel(two_class, _relative(one_class), two_sigmoid, one_sigmoid, fusion)
+    models = cast(KernelModel, two_fit.model), _relative(cast(KernelModel, one_fit.model))
+    model = EnsembleModel(*models, two_sigmoid, one_sigmoid, RULES["avg"](posteriors, positive))
     if two_fit.status == "flat" and one_fit.status != "flat":
         two_fit = replace(two_fit, status="ok", note="its bsvc is flat, so nusvc alone ranks")
-    return replace(two_fit, model=model, nu_used=nu, resolution=0.0), posteriors
+    return replace(two_fit, model=model, resolution=0.0, used={**one_fit.used, **two_fit.used}), posteriors
 
 
 def _relative(model: KernelModel) -> KernelModel:

@@ -5,157 +5,67 @@
 The bias is penalised, so only the products z_i = y_i (phi(x_i), 1) matter and one class is enough.
 """
 
-from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
 import numpy as np
-from scipy import sparse
 
-from rebalance.core.arrays import Floats, Indices, Mask, Matrix, distinct_rows, drop_unused_columns
-from rebalance.core.training import TrainingSet
-from rebalance.learners.kernels import gram, with_numeric_gamma
-from rebalance.learners.models import FLAT_NOTE, Fit, KernelModel, LinearModel, Model, joined
-from rebalance.sampling.modes import Sample, draw
-from rebalance.settings import Kernel, Method
-from rebalance.solvers import starts
-from rebalance.solvers.finish import CERTIFIED_GAP, NARROW_SPREAD, Solution, certify, finish, resolution
-from rebalance.solvers.newton import Point
-from rebalance.solvers.rows import ExplicitRows, GramRows, SignedRows
+from rebalance.core.training import Sample
+from rebalance.learners.homogeneous_problem import make_problem
+from rebalance.learners.kernel_machine import KERNEL_PARAMETERS, PER_COLUMN, KernelMachine, too_many_rows
+from rebalance.learners.models import FLAT_NOTE, Fit, LinearModel
+from rebalance.learners.protocol import COST, Cost, Inner, Traits, Workload
+from rebalance.solvers.finish import CERTIFIED_GAP, NARROW_SPREAD, resolution
 
-DEFAULT_C = 100.0
-REUSABLE_GAP = 1e-8  # a warm start that ends above this is solved again from the backend's
+C_GRID = (1.0, 0.1, 10.0, 0.01, 100.0, 0.001, 1000.0)
+MOST_GRAM_ROWS = 20_000
 
 
-def fit_homogeneous(data: TrainingSet, method: Method, power: int) -> Fit:
-    sample = draw(data, method.balancing)
-    kernel = with_numeric_gamma(method.kernel, data.x)
-    key = (kernel, sample.quota.n_pos, sample.quota.n_neg, sample.quota.synthetic)
-    problem = data.shared("hsvm", lambda: _problem(sample, kernel), key)
-    C = float(method.C or DEFAULT_C)
-    costs = sample.costs(C, problem.positive) * problem.copies
-    solution = problem.solve(costs, power)
+@dataclass(frozen=True)
+class HomogeneousSvm(KernelMachine):
+    power: int = field(kw_only=True)
+    kernel: str = "linear"
+    gamma: float | str = PER_COLUMN
+    C: float | str = 100.0
 
-    bias = problem.bias(solution.w)
-    # w lies in the span of the rows, so it is 0 exactly when it adds nothing to any row's score.
-    spread = float(np.abs(problem.signs * problem.rows.margins(solution.w) - bias).max())
-    tolerance = resolution(problem.rows, costs, power, solution, spread)
-    status, note = "ok", ""
-    if not solution.gap <= CERTIFIED_GAP:
-        status, note = (
-            "uncertified",
-            f"the gap stopped at {solution.gap:.1e}; scale the features, or lower C or the degree",
-        )
-    elif spread <= tolerance:
-        status, note = "flat", FLAT_NOTE
-    elif spread <= NARROW_SPREAD * tolerance:
-        note = f"scores differ by only {spread:.0e}, so round-off ties many of them"
-    return Fit(
-        LinearModel(np.zeros(data.x.shape[1]), bias) if status == "flat" else problem.model(solution.w),
-        sample.quota.n_pos,
-        sample.quota.n_neg,
-        status,
-        joined(note, sample.note),
-        tolerance,
-        solution.objective,
-        solution.gap,
-        C_used=C,
-        gamma_used=kernel.gamma_used,
-    )
+    parameters: ClassVar = {**KERNEL_PARAMETERS, "C": COST}
+    libraries = ("liblinear-official", "libsvm-official")
 
+    @property
+    def traits(self) -> Traits:
+        return Traits(needs_both_classes=False, weighted_parameter="C", certified=True, linear=self.is_linear)
 
-def _problem(sample: Sample, kernel: Kernel) -> "_Problem":
-    """Merge equal rows: k copies at cost C are one row at cost k C."""
-    source = sample.source
-    first, position = source.shared("distinct", lambda: distinct_rows(source.x, source.positive))
-    copies = np.bincount(position[sample.rows])
-    rows = first[np.flatnonzero(copies)]
-    arguments = (source.x[rows], source.positive[rows], copies[copies > 0])
-    return _LinearProblem(*arguments) if kernel.name == "linear" else _KernelProblem(*arguments, kernel)
+    def cost(self, workload: Workload) -> Cost:
+        group, position = repr(("homogeneous", self.kernel_key)), 0.0 if isinstance(self.C, str) else self.C
+        if self.is_linear:
+            return Cost(workload.rows * (workload.entries_per_row + 10), group, position)
+        rows = workload.distinct_rows
+        return Cost(0.1 * rows**2, group, position, gram_rows=rows, refusal=too_many_rows(rows, MOST_GRAM_ROWS))
+
+    def grid(self, sample: Sample) -> Mapping[str, Sequence[Any]]:
+        return {**super().grid(sample), "C": [sample.cost_unit * C for C in C_GRID]}
+
+    def fit(self, sample: Sample, inner: Inner) -> Fit:
+        kernel, power = self.kernel_function, self.power
+        problem = sample.data.shared("homogeneous", lambda: make_problem(sample, kernel), (kernel, sample.identity))
+        costs = float(self.C) * sample.weights(problem.positive) * problem.copies
+        solution = problem.solve(costs, power)
+
+        bias = problem.bias(solution.w)
+        # w lies in the span of the rows, so it is 0 exactly when it adds nothing to any row's score.
+        spread = float(np.abs(problem.signs * problem.rows.margins(solution.w) - bias).max())
+        tolerance = resolution(problem.rows, costs, power, solution, spread)
+        status, note = _status(solution.gap, spread, tolerance)
+        model = LinearModel(np.zeros(sample.data.x.shape[1]), bias) if status == "flat" else problem.model(solution.w)
+        return Fit(model, status, note, tolerance, solution.objective, solution.gap)
 
 
-class _Problem(ABC):
-    """One sample's distinct rows. Fits on them share factorisations and start from one another."""
-
-    rows: SignedRows
-
-    def __init__(self, positive: Mask, copies: Indices) -> None:
-        self.positive, self.copies = positive, copies
-        self.signs = np.where(positive, 1.0, -1.0)
-        self._latest: dict[int, tuple[Floats, Solution]] = {}
-
-    def solve(self, costs: Floats, power: int) -> Solution:
-        earlier_costs, earlier = self._latest.get(power, (costs, None))
-        if earlier and np.array_equal(costs, earlier_costs):
-            return earlier
-        solution = None
-        if earlier and power == 1 and (2 * earlier.beta < np.minimum(costs, earlier_costs)).all():
-            solution = certify(self.rows, costs, power, earlier)  # no cap binds, so C plays no part
-        elif near := self._near_solution(costs):
-            solution = finish(self.rows, costs, power, near)
-        if solution is None or not solution.gap <= REUSABLE_GAP:
-            solution = finish(self.rows, costs, power, self._cold_start(costs, power))
-        self._latest[power] = costs, solution
-        return solution
-
-    def _near_solution(self, costs: Floats) -> Solution | None:
-        """A nearly hard margin hardly moves between large costs. Otherwise the backend's start is better."""
-        for _, solution in (self._latest[power] for power in sorted(self._latest, reverse=True)):
-            if (solution.beta < 0.2 * costs).all() and self.rows.margins(solution.w).min() > 0.8:
-                return solution
-        return None
-
-    @abstractmethod
-    def _cold_start(self, costs: Floats, power: int) -> Point: ...
-
-    @abstractmethod
-    def bias(self, w: Floats) -> float: ...
-
-    @abstractmethod
-    def model(self, w: Floats) -> Model: ...
-
-
-class _LinearProblem(_Problem):
-    rows: ExplicitRows
-
-    def __init__(self, x: Matrix, positive: Mask, copies: Indices) -> None:
-        super().__init__(positive, copies)
-        self._width = x.shape[1]
-        x, self._columns = drop_unused_columns(x)
-        if sparse.issparse(x):
-            z = sparse.hstack([x, sparse.csr_matrix(np.ones((len(positive), 1)))], format="csr")
-            z.data *= np.repeat(self.signs, np.diff(z.indptr))
-        else:
-            z = np.column_stack([x, np.ones(len(positive))]) * self.signs[:, None]
-        self.rows = ExplicitRows(z)
-
-    def _cold_start(self, costs: Floats, power: int) -> Point:
-        return starts.from_liblinear(self.rows, self.positive, costs, power)
-
-    def bias(self, w: Floats) -> float:
-        return float(w[-1])
-
-    def model(self, w: Floats) -> Model:
-        weights = np.zeros(self._width)
-        weights[self._columns] = w[:-1]
-        return LinearModel(weights, self.bias(w))
-
-
-class _KernelProblem(_Problem):
-    rows: GramRows
-
-    def __init__(self, x: Matrix, positive: Mask, copies: Indices, kernel: Kernel) -> None:
-        super().__init__(positive, copies)
-        self._x, self._kernel = x, kernel
-        signed = gram(kernel, x, x)
-        signed += 1
-        signed *= self.signs
-        signed *= self.signs[:, None]
-        self.rows = GramRows(signed)
-
-    def _cold_start(self, costs: Floats, power: int) -> Point:
-        return starts.from_libsvm(self.rows, costs)
-
-    def bias(self, w: Floats) -> float:
-        return float(self.signs @ w)
-
-    def model(self, w: Floats) -> Model:
-        return KernelModel.over(self._kernel, self._x, self.signs * w, self.bias(w))
+def _status(gap: float, spread: float, tolerance: float) -> tuple[str, str]:
+    if not gap <= CERTIFIED_GAP:
+        return "uncertified", f"the gap stopped at {gap:.1e}; scale the features, or lower C or the degree"
+    if spread <= tolerance:
+        return "flat", FLAT_NOTE
+    if spread <= NARROW_SPREAD * tolerance:
+        return "ok", f"scores differ by only {spread:.0e}, so round-off ties many of them"
+    return "ok", ""

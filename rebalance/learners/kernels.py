@@ -1,15 +1,20 @@
 """Kernels: linear x.x', poly (x.x')^d and rbf exp(-gamma |x - x'|^2)."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Floats, Matrix, inner_products, squared_norms
-from rebalance.settings import Kernel
 
 KERNELS = ("linear", "poly", "rbf")
-PER_COLUMN, SCALE = "1/columns", "scale"
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str = "linear"
+    degree: int | None = None
+    gamma: float | None = None
 
 
 def pairwise(name: str, a: Matrix, b: Matrix) -> Floats:
@@ -46,10 +51,3 @@ def natural_gamma(x: Matrix) -> float:
     else:
         variance = x.var(axis=0).sum()
     return float(1 / variance) if variance > 0 else 1.0
-
-
-def with_numeric_gamma(kernel: Kernel, x: Matrix) -> Kernel:
-    """Apply a named rule for gamma to the training rows."""
-    if kernel.gamma == PER_COLUMN:
-        return replace(kernel, gamma=1 / x.shape[1])
-    return replace(kernel, gamma=natural_gamma(x)) if kernel.gamma == SCALE else kernel

@@ -1,46 +1,28 @@
-"""What `bsvc` and `nusvc` share: kernel input for libsvm, and the search over their parameters."""
+"""What `bsvc` and `nusvc` share: kernel input for libsvm, its tolerances, and its cost."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from rebalance.core.arrays import Floats, Indices, Mask, Matrix, squared_norms
-from rebalance.core.training import TrainingSet
-from rebalance.learners.kernels import from_pairwise, natural_gamma, pairwise, with_numeric_gamma
-from rebalance.learners.models import FLAT_NOTE, Fit, KernelModel, joined
-from rebalance.settings import AUTO, Kernel
+from rebalance.core.arrays import Floats, Indices, Matrix, squared_norms
+from rebalance.core.training import TrainingSet, joined
+from rebalance.learners.kernel_machine import too_many_rows
+from rebalance.learners.kernels import Kernel, from_pairwise, pairwise
+from rebalance.learners.models import FLAT_NOTE, Fit, KernelModel
+from rebalance.learners.protocol import Cost
 from rebalance.solvers import libsvm
-
-# Grids list the customary value first and the extremes last, since the earlier one wins a tie.
-C_GRID = (1.0, 10.0, 0.1, 100.0, 1000.0)
-GAMMA_FACTORS = (1.0, 1 / 4, 4.0, 1 / 16, 16.0, 1 / 64, 64.0)
-NU_GRID = (0.05, 0.1, 0.02, 0.2, 0.01)
 
 SEARCH_TOLERANCE, FINAL_TOLERANCE = 1e-3, 1e-5
 LARGEST_VIOLATION = 0.02  # far above those, and the noise of libsvm's single-precision kernel cache
 # Past this many rows, libsvm's own kernel cache beats a full matrix: it computes only the rows it needs.
 MOST_PRECOMPUTED_ROWS = 2000
-
-Candidate = tuple[Kernel, float]  # with C or nu
-
-
-def kernel_grid(kernel: Kernel, x: Matrix) -> list[Kernel]:
-    if kernel.gamma != AUTO:
-        return [with_numeric_gamma(kernel, x)]
-    centre = natural_gamma(x)
-    return [replace(kernel, gamma=factor * centre) for factor in GAMMA_FACTORS]
+MOST_ROWS = 200_000
 
 
-def best_candidate(quality: Mapping[Candidate, float], kernels: Sequence[Kernel], values: Sequence[float]) -> Candidate:
-    """The highest quality. Few positives make ties common; they go to the least extreme parameters."""
-    return min(quality, key=lambda c: (-round(quality[c], 9), kernels.index(c[0]) + values.index(c[1])))
-
-
-def bcr_at_zero(scores: Floats, positive: Mask) -> float:
-    called, n_pos = scores > 0, np.count_nonzero(positive)
-    hits = np.count_nonzero(called & positive)
-    return float(hits / n_pos + 1 - (np.count_nonzero(called) - hits) / (len(scores) - n_pos)) / 2
+def libsvm_cost(rows: int, shared_by: object) -> Cost:
+    """An ensemble reuses the fits of its base machines, so those with the same `shared_by` stay together."""
+    return Cost(0.1 * rows**2, repr(("libsvm", shared_by)), inseparable=True, refusal=too_many_rows(rows, MOST_ROWS))
 
 
 def largest_kernel_value(kernel: Kernel, x: Matrix) -> float:

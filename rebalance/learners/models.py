@@ -1,16 +1,15 @@
 """Trained models as plain arrays, and the record of a fit. Every score is high for positives."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 import numpy as np
 
-from rebalance.core.arrays import Floats, Matrix
-from rebalance.core.ranking import tie
-from rebalance.learners.kernels import gram
-from rebalance.settings import Kernel
+from rebalance.core.arrays import Floats, Mask, Matrix
+from rebalance.core.ranking import Scored, tie
+from rebalance.learners.kernels import Kernel, gram
 
-STATUSES = ("ok", "flat", "uncertified", "failed")
 FLAT_NOTE = "the optimum is w = 0, so every row gets the same score"
 BLOCK_CELLS = 4_000_000  # kernel values held at once while scoring
 
@@ -56,20 +55,21 @@ class KernelModel:
 @dataclass(frozen=True)
 class Fit:
     model: Model
-    n_pos: int
-    n_neg: int
     status: str = "ok"
     note: str = ""
     resolution: float = 0.0  # scores closer than this are ties
     objective: float | None = None
     gap: float | None = None
-    C_used: float | None = None
-    gamma_used: float | None = None
-    nu_used: float | None = None
+    decide: Callable[[Matrix], Mask] | None = None  # for a model whose own threshold is not a score of 0
+    warning: str = ""  # from the library that trained it
+    # The caller of a learner fills in the rest.
+    n_pos: int = 0
+    n_neg: int = 0
+    used: Mapping[str, Any] = field(default_factory=dict)  # the values of the parameters that can be tuned
 
     def scores(self, x: Matrix) -> Floats:
         return tie(self.model.scores(x), self.resolution)
 
-
-def joined(*notes: str) -> str:
-    return "; ".join(dict.fromkeys(note for note in notes if note))
+    def answer(self, x: Matrix) -> Scored:
+        scores = self.scores(x)
+        return Scored(scores, self.decide(x) if self.decide else scores > 0)

@@ -5,65 +5,64 @@
 Its outlier score rho - sum_i a_i k(x_i, x) is the positive score.
 """
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, ClassVar, Self
+
 import numpy as np
-from scipy import sparse
 
-from rebalance.core.arrays import Floats, Matrix, dense, stack_rows
-from rebalance.core.seeds import generator
-from rebalance.core.training import TrainingSet
-from rebalance.learners import libsvm_input as tuning
+from rebalance.core.arrays import Floats, Matrix
+from rebalance.core.measures import BCR
+from rebalance.core.parameters import AUTO, Number
+from rebalance.core.ranking import Scored
+from rebalance.core.training import Sample, TrainingSet
+from rebalance.learners import libsvm_input
+from rebalance.learners.kernel_machine import KERNEL_PARAMETERS, KernelMachine
+from rebalance.learners.libsvm_input import KernelInput
 from rebalance.learners.models import Fit, KernelModel
-from rebalance.settings import AUTO, Kernel, Method
+from rebalance.learners.protocol import Cost, Inner, InnerFold, Traits, Workload
 
-OUTLIERS = 500
-MOST_OUTLIER_CELLS = 5_000_000
-BOX_MARGIN = 0.1  # of each column's range, on both sides
-
-
-def fit_nusvc(data: TrainingSet, method: Method) -> Fit:
-    return data.shared("nusvc", lambda: _fit(data, method), (method.kernel, method.nu))
+NU = Number(1e-6, 0.999, (AUTO,))
+NU_GRID = (0.05, 0.1, 0.02, 0.2, 0.01)
 
 
-def _fit(data: TrainingSet, method: Method) -> Fit:
-    kernel, nu = _choose(data, method)
-    model = train(data, kernel, nu)
-    fit = Fit(model, 0, int((~data.positive).sum()), gamma_used=kernel.gamma_used, nu_used=nu)
-    return tuning.unless_flat(fit, model, model.scores(model.support), tuning.FINAL_TOLERANCE)
+@dataclass(frozen=True)
+class OneClassSvm(KernelMachine):
+    nu: float | str = AUTO
 
+    parameters: ClassVar = {**KERNEL_PARAMETERS, "nu": NU}
+    libraries = ("libsvm-official",)
+    tuned_for = BCR
 
-def train(data: TrainingSet, kernel: Kernel, nu: float) -> KernelModel:
-    problem = tuning.KernelInput(data, np.flatnonzero(~data.positive), kernel.name)
-    coefficients, bias = problem.rows(kernel).one_class(nu, tuning.FINAL_TOLERANCE)
-    return KernelModel.over(kernel, problem.x, -coefficients, -bias)
+    @property
+    def traits(self) -> Traits:
+        return Traits(family="bsvc", needs_both_classes=False, negatives_only=True, linear=self.is_linear)
 
+    def cost(self, workload: Workload) -> Cost:
+        return libsvm_input.libsvm_cost(workload.negatives, (self.kernel_key, None))
 
-def _choose(data: TrainingSet, method: Method) -> tuning.Candidate:
-    """The spec's parameters. Unset ones maximise the BCR of held-out negatives against artificial outliers."""
-    majority = data.subset(np.flatnonzero(~data.positive), "majority")
-    kernels = tuning.kernel_grid(method.kernel, majority.x)
-    nus = tuning.NU_GRID if method.nu == AUTO else [float(method.nu or 0)]
-    if len(kernels) == len(nus) == 1:
-        return kernels[0], nus[0]
-    outliers = uniform_outliers(majority.x, generator(data.seed, "outliers"))
-    quality = {(kernel, nu): 0.0 for kernel in kernels for nu in nus}
-    for fold, held in majority.inner_folds:
-        probes = stack_rows([majority.x[held], outliers])
-        is_outlier = np.arange(probes.shape[0]) >= len(held)
-        problem = tuning.KernelInput(fold, np.arange(len(fold.positive)), kernels[0].name, probes)
-        for kernel in kernels:
+    def _gamma_rows(self, sample: Sample) -> Matrix:
+        return sample.data.x[~sample.data.positive]
+
+    def grid(self, sample: Sample) -> Mapping[str, Sequence[Any]]:
+        return {**super().grid(sample), "nu": NU_GRID}
+
+    def fit(self, sample: Sample, inner: Inner) -> Fit:
+        model = self.train(sample.data)
+        return libsvm_input.unless_flat(Fit(model), model, model.scores(model.support), libsvm_input.FINAL_TOLERANCE)
+
+    def train(self, data: TrainingSet) -> KernelModel:
+        problem = KernelInput(data, np.flatnonzero(~data.positive), self.kernel)
+        coefficients, bias = problem.rows(self.kernel_function).one_class(float(self.nu), libsvm_input.FINAL_TOLERANCE)
+        return KernelModel.over(self.kernel_function, problem.x, -coefficients, -bias)
+
+    def score_candidates(self, candidates: Sequence[Self], fold: InnerFold, inner: Inner) -> list[Scored]:
+        """Distances are computed once, and each kernel's matrix once for all its nu."""
+        data, inlier_scores = fold.sample.data, list[Floats]()
+        problem = KernelInput(data, np.flatnonzero(~data.positive), self.kernel, fold.held_x)
+        for kernel, group in groupby(candidates, key=lambda candidate: candidate.kernel_function):
             rows = problem.rows(kernel)
-            solutions = [rows.one_class(nu, tuning.SEARCH_TOLERANCE) for nu in nus]
-            for nu, inlier_scores in zip(nus, problem.probe_scores(kernel, solutions), strict=True):
-                quality[kernel, nu] += tuning.bcr_at_zero(-inlier_scores, is_outlier)
-    majority.release()
-    return tuning.best_candidate(quality, kernels, nus)
-
-
-def uniform_outliers(x: Matrix, random: np.random.Generator) -> Matrix:
-    """Rows uniform on the data's bounding box, widened on every side."""
-    low: Floats = dense(x.min(axis=0)).ravel()
-    high: Floats = dense(x.max(axis=0)).ravel()
-    margin = BOX_MARGIN * (high - low)
-    count = int(np.clip(MOST_OUTLIER_CELLS // len(low), 1, OUTLIERS))
-    outliers = random.uniform(low - margin, high + margin, (count, len(low)))
-    return sparse.csr_matrix(outliers) if sparse.issparse(x) else outliers
+            solutions = [rows.one_class(float(candidate.nu), libsvm_input.SEARCH_TOLERANCE) for candidate in group]
+            inlier_scores += problem.probe_scores(kernel, solutions)
+        return [Scored(-scores, scores < 0) for scores in inlier_scores]

@@ -12,33 +12,20 @@ import yaml
 from matplotlib.figure import Figure
 
 from rebalance.analysis.comparisons import Comparison
-from rebalance.analysis.findings import METRIC_NAMES, Finding, Findings
+from rebalance.analysis.findings import Finding, Findings
 from rebalance.core.files import write_text
 from rebalance.render.figures import curves, study_figures, style
-from rebalance.results.columns import write_csv
+from rebalance.results.columns import TEST_COLUMNS, write_csv
 from rebalance.results.folder import COMPARISONS, CURVES, RANK_TESTS, RANKS, REPORT
+from rebalance.results.measures import MeasureColumn, all_columns
 from rebalance.results.naming import number
 
-TEST_COLUMNS = (
-    "metric",
-    "baseline",
-    "mean",
-    "baseline_mean",
-    "difference",
-    "ci_low",
-    "ci_high",
-    "t",
-    "df",
-    "p",
-    "p_holm",
-    "verdict",
-)
 MOST_CURVES, MOST_CURVE_FIGURES = 5, 24
 
 
 def write_report(findings: Findings) -> Path:
     folder = findings.study.path
-    rows = (_comparison_row(f, c, findings.column) for f in findings.by_context for c in f.comparisons)
+    rows = (_comparison_row(f, c, findings.column.name) for f in findings.by_context for c in f.comparisons)
     write_csv(folder / COMPARISONS, [*findings.study.axes, *TEST_COLUMNS], rows)
     if ranking := findings.ranking:
         statistic, p = ranking.friedman or (None, None)
@@ -79,15 +66,16 @@ def _page(findings: Findings) -> str:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    environment.filters["decimals"] = lambda value: "" if value in ("", None) else f"{float(value):.3f}"
+    environment.filters["decimals"] = lambda value: "" if value in ("", None) else f"{float(value):z.3f}"
     study = findings.study
     with style.applied():
-        figures = [(name, _data_address(figure)) for name, figure in study_figures(study)]
+        figures = [(name, _data_address(figure)) for name, figure in study_figures(study, findings.column)]
         curve_figures = list(_curve_figures(findings))
     return environment.get_template("report.html.jinja").render(
         findings=findings,
         manifest=study.manifest,
-        metric_name=METRIC_NAMES[findings.metric],
+        metric_name=findings.column.title,
+        measures=all_columns(study.manifest.measures),
         figures=figures,
         curve_figures=curve_figures,
         spec_text=yaml.safe_dump(study.manifest.spec, sort_keys=False, allow_unicode=True, default_flow_style=None),
@@ -106,12 +94,12 @@ def _curve_figures(findings: Findings) -> Iterator[tuple[str, str]]:
             yield context.name, _data_address(curves.draw(context.name, drawn))
 
 
-def _notable(finding: Finding, column: str) -> list[int]:
-    """The settings worth a curve: the two sides' favourites, or the best ones and their baseline."""
-    if finding.advice:
-        return [finding.advice.baseline.favourite, finding.advice.rebalanced.favourite]
-    settings = finding.context.settings
-    ranked = sorted(finding.comparisons, key=lambda c: -number(settings[c.setting][f"{column}_mean"] or "0"))
+def _notable(finding: Finding, column: MeasureColumn) -> list[int]:
+    """The settings worth a curve: the favourites, or the best ones and their baseline."""
+    if finding.advice and (contest := finding.advice.contest):
+        return [contest.baseline.favourite, contest.rebalanced.favourite, finding.advice.recommended.favourite]
+    means = [column.sign * number(row[f"{column.name}_mean"] or "0") for row in finding.context.settings]
+    ranked = sorted(finding.comparisons, key=lambda c: -means[c.setting])
     return [ranked[0].baseline, *(c.setting for c in ranked[: MOST_CURVES - 1])] if ranked else [0]
 
 

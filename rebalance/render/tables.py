@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.core.files import write_text
-from rebalance.core.ranking import METRICS
 from rebalance.results.columns import Cells, CsvWriter
 from rebalance.results.folder import StudyFolder
-from rebalance.results.naming import COMPOSITES, METHOD_AXES, group_by, key_of, label, varying
+from rebalance.results.measures import MeasureColumn
+from rebalance.results.naming import COMPOSITES, group_by, key_of, label, parts_of, varying
 
 LATEX_SPECIALS = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -27,44 +27,54 @@ class Block:
     rows: list[list[str]]
 
 
-def pivot(study: StudyFolder, metric: str, across: str | None) -> list[Block]:
-    """In percent. Columns follow `across`: by default imbalance, ratio or C, whichever varies first."""
+def pivot(study: StudyFolder, measure: MeasureColumn, across: str | None) -> list[Block]:
+    """Shares are in percent. Columns follow `across`: by default imbalance, ratio or C, whichever varies first."""
     changing = {axis for rows in group_by(study.summary, ["machine"]) for axis in varying(rows, study.axes)}
     if across is not None and across not in study.axes:
         raise RebalanceError(f"The study has no axis '{across}'. {did_you_mean(across, study.axes)}")
     across = across or next((axis for axis in ("imbalance", "ratio", "C") if axis in changing), "")
     block_axes = [axis for axis in ("dataset", "task") if axis != across]
-    blocks = []
+    method_axes, blocks = study.manifest.traits.method_axes, []
     for rows in group_by(study.summary, block_axes):
-        down = _row_axes(rows, [axis for axis in study.axes if axis not in (across, *block_axes)])
+        down = _row_axes(rows, [axis for axis in study.axes if axis not in (across, *block_axes)], method_axes)
         columns = [group[0] for group in group_by(rows, [across])]
         names = [
             label(first, [across], study.manifest.simulated).removeprefix(f"{across} ") or "all" for first in columns
         ]
-        table = [[across or "setting", *(names if across else [METRICS[metric]])]]
+        table = [[across or "setting", *(names if across else [measure.measure.title])]]
         for line in group_by(rows, down):
             by_column = {key_of(row, [across]): row for row in line}
-            cells = [_cell(by_column.get(key_of(first, [across])), metric) for first in columns]
+            cells = [_cell(by_column.get(key_of(first, [across])), measure) for first in columns]
             table.append([label(line[0], down), *cells])
-        title = f"{label(rows[0], block_axes, study.manifest.simulated)}: {METRICS[metric]} in %, mean ± deviation"
+        title = f"{label(rows[0], block_axes, study.manifest.simulated)}: {_heading(study, measure)}"
         blocks.append(Block(title, table))
     return blocks
 
 
-def _row_axes(rows: Sequence[Cells], axes: Sequence[str]) -> list[str]:
+def _heading(study: StudyFolder, column: MeasureColumn) -> str:
+    # A folder of format 1 holds its own table files, and this must print the same.
+    title = column.measure.title if study.manifest.format_version == 1 and not column.tuned else column.title
+    unit = " in %" if column.measure.is_share else "" if column.sign > 0 else " (lower is better)"
+    return f"{title}{unit}, mean ± deviation"
+
+
+def _row_axes(rows: Sequence[Cells], axes: Sequence[str], method_axes: Sequence[str]) -> list[str]:
     """The machine and its balancing, then whatever else it takes to tell rows apart."""
     named = [axis for axis in COMPOSITES["method"] if axis in axes]
-    rest = [axis for axis in axes if axis not in named]
-    needed = [
-        a for a in rest if any(varying(g, [a]) for g in (group_by(rows, named) if a in METHOD_AXES else [list(rows)]))
-    ]
-    return [*(["method"] if len(named) == len(COMPOSITES["method"]) else named), *needed]
+    if parts_of(["method"], rows[0]) <= set(axes):
+        named = ["method"]
+    rest = [axis for axis in axes if axis not in parts_of(named, rows[0])]
+    by_method = group_by(rows, named)
+    return named + [a for a in rest if any(varying(g, [a]) for g in (by_method if a in method_axes else [list(rows)]))]
 
 
-def _cell(row: Cells | None, metric: str) -> str:
-    if row is None or not row[f"{metric}_mean"]:
-        return ""
-    return " ± ".join(f"{100 * float(row[c]):.1f}" for c in (f"{metric}_mean", f"{metric}_std") if row[c])
+def number_cell(value: float, column: MeasureColumn) -> str:
+    return f"{100 * value:.1f}" if column.measure.is_share else f"{value:z.3f}"
+
+
+def _cell(row: Cells | None, column: MeasureColumn) -> str:
+    texts = [row[f"{column.name}_{statistic}"] for statistic in ("mean", "std")] if row else []
+    return " ± ".join(number_cell(float(text), column) for text in texts if text)
 
 
 def as_csv(blocks: Sequence[Block]) -> str:
@@ -106,7 +116,7 @@ def as_latex(blocks: Sequence[Block]) -> str:
 FORMATS: dict[str, Callable[[Sequence[Block]], str]] = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
 
 
-def write_exports(study: StudyFolder, metric: str, across: str | None) -> None:
-    blocks = pivot(study, metric, across)
+def write_exports(study: StudyFolder, measure: MeasureColumn, across: str | None) -> None:
+    blocks = pivot(study, measure, across)
     for suffix, render in FORMATS.items():
         write_text(study.path / f"table.{suffix}", render(blocks))

@@ -16,11 +16,26 @@ Cells: TypeAlias = dict[str, str]
 
 CORE = ("dataset", "task", "machine", "kernel", "mode", "ratio", "C")
 TWINS = ("neg_share", "pos_share", "mixture", "balance")
-METRIC_COLUMNS = ("aroc", "ap", "bcr")
-FIT_COLUMNS = ("split", "n_pos", "n_neg", *METRIC_COLUMNS, "objective", "gap", "status", "note")
-DETAIL_COLUMNS = ("C_used", "gamma_used", "nu_used", "n_train", "n_test")
-TUNED_COLUMNS = ("bcr_tuned", "f1_tuned")
-INNER_COLUMNS = ("inner_aroc", "inner_ap", "inner_bcr", "inner_f1")
+SIZE_COLUMNS = ("split", "n_pos", "n_neg")
+SOLVER_COLUMNS = ("objective", "gap", "status", "note")
+USED = "_used"  # ends the column that holds a parameter's value in one fit
+USED_COLUMNS = ("C_used", "gamma_used", "nu_used")
+SPLIT_COLUMNS = ("n_train", "n_test")
+STATUSES = ("ok", "flat", "uncertified", "failed")
+TEST_COLUMNS = (
+    "metric",
+    "baseline",
+    "mean",
+    "baseline_mean",
+    "difference",
+    "ci_low",
+    "ci_high",
+    "t",
+    "df",
+    "p",
+    "p_holm",
+    "verdict",
+)
 CURVE_POINTS = [f"p{index}" for index in range(len(RECALLS))]
 
 FORMULA_START = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
@@ -29,7 +44,12 @@ NUMBER_OR_RATIO = re.compile(r"([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?(:|$))+")
 
 def setting_columns(settings: Sequence[Cells]) -> list[str]:
     """The fixed columns, then one for each other axis that the study uses."""
-    used = (column for cells in settings for column, value in cells.items() if (column, value) != ("scale", "none"))
+    used = (
+        column
+        for cells in settings
+        for column, value in cells.items()
+        if column.isidentifier() and (column, value) != ("scale", "none")
+    )
     return list(dict.fromkeys([*CORE, *sorted(set(used) - {*CORE, *TWINS}), *TWINS]))
 
 

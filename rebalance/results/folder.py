@@ -7,8 +7,10 @@ from pathlib import Path
 
 from rebalance.core.errors import RebalanceError
 from rebalance.results import manifest as manifest_file
-from rebalance.results.columns import FIT_COLUMNS, TWINS, Cells, read_csv
+from rebalance.results.columns import SIZE_COLUMNS, TWINS, Cells, read_csv
 from rebalance.results.manifest import Manifest
+from rebalance.results.measures import all_columns
+from rebalance.results.naming import PIPELINE_AXES
 from rebalance.spec.shipped import shipped_specs
 
 RUNS, SUMMARY, CURVES = "runs.csv", "summary.csv", "figure-curves.csv"
@@ -18,6 +20,11 @@ FIGURE_FORMATS = ("png", "pdf", "svg")
 
 def figure_table(diagnostic: str) -> str:
     return f"figure-{diagnostic}.csv"
+
+
+def file_stem(column: str) -> str:
+    """A measure's column as part of a file's name."""
+    return column.replace("@", "-top").replace("%", "pc")
 
 
 @dataclass
@@ -34,8 +41,19 @@ class StudyFolder:
         return [column for column in self.manifest.setting_columns if column not in TWINS]
 
     @cached_property
+    def choice_axes(self) -> list[str]:
+        """The axes that a user chooses along. The others describe the data and its splits."""
+        return [axis for axis in (*self.manifest.traits.method_axes, *PIPELINE_AXES) if axis in self.axes]
+
+    @cached_property
     def summary(self) -> list[Cells]:
-        return self._checked(SUMMARY, ["n_splits", "aroc_mean", "aroc_std", "ap_mean", "bcr_mean"])
+        """Its rows, with each setting's traits."""
+        statistics = [f"{column}_{statistic}" for column in self._measured for statistic in ("mean", "std")]
+        return [self.manifest.traits.annotated(row) for row in self._checked(SUMMARY, ["n_splits", *statistics])]
+
+    @property
+    def _measured(self) -> list[str]:
+        return [column.name for column in all_columns(self.manifest.measures)]
 
     @cached_property
     def runs(self) -> list[Cells]:
@@ -46,7 +64,7 @@ class StudyFolder:
                 f"{self.path} has no {RUNS}, which holds the result of each split. "
                 f"Recreate it with `rebalance run {spec} --out {self.path.parent}`."
             )
-        return self._checked(RUNS, [c for c in FIT_COLUMNS if c not in ("status", "note")])
+        return self._checked(RUNS, [*SIZE_COLUMNS, *self._measured, "objective", "gap"])
 
     def table(self, name: str) -> list[Cells]:
         return read_csv(self.path / name) if (self.path / name).exists() else []
@@ -98,6 +116,7 @@ def remove_derived_files(folder: Path) -> None:
     stems = {manifest.name, *diagnostics, *(plot.get("name") for plot in manifest.spec.get("plot", []))} - {None}
     patterns = [REPORT, COMPARISONS, RANKS, RANK_TESTS, *map(figure_table, diagnostics)]
     patterns += ["table.csv", "table.md", "table.tex"] * ("table" in manifest.spec)
+    stems |= {f"{stem}-{file_stem(column.name)}" for stem in stems for column in all_columns(manifest.measures)}
     for stem in stems:
         patterns += [
             f"{glob.escape(stem)}{page}.{kind}" for kind in FIGURE_FORMATS for page in ("", "-[0-9]", "-[0-9][0-9]")

@@ -1,4 +1,4 @@
-"""manifest.json: its typed form, and whether two of them describe the same data and splits."""
+"""manifest.json: its typed form. The fields' names are the format, so a change to them needs a migration."""
 
 import json
 from pathlib import Path
@@ -8,8 +8,12 @@ from pydantic import BaseModel, ValidationError
 
 from rebalance.core.errors import RebalanceError
 from rebalance.core.files import write_text
+from rebalance.results.measures import MeasureEntry
+from rebalance.results.migrations import MIGRATIONS
+from rebalance.results.traits import SettingTraits
 
-FORMAT_VERSION = 1
+FORMAT_NAME = "rebalance-results"
+FORMAT_VERSION = 2
 FILE_NAME = "manifest.json"
 
 
@@ -41,14 +45,18 @@ class DatasetEntry(BaseModel):
 
 
 class Manifest(BaseModel):
-    format_version: int
+    format: str
+    format_version: int  # as the file has it, even once migrated
     name: str
     spec: dict[str, Any]
     setting_columns: list[str]
+    traits: SettingTraits
+    measures: list[MeasureEntry]
     datasets: list[DatasetEntry]
     warnings: list[str]
     solver_version: int
     versions: dict[str, str]
+    plugins: dict[str, str] = {}  # each one's content hash
 
     @property
     def simulated(self) -> set[str]:
@@ -76,30 +84,10 @@ def read_manifest(folder: Path) -> Manifest:
             raise RebalanceError(
                 f"{path} has format version {content['format_version']}, from a newer rebalance. Upgrade to read it."
             )
+        for version in range(content["format_version"], FORMAT_VERSION):
+            content = MIGRATIONS[version](content)
         return Manifest.model_validate(content)
     except OSError as error:
         raise RebalanceError(f"Cannot read {path}: {error.strerror}.") from error
-    except (ValueError, KeyError, TypeError, ValidationError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, ValidationError) as error:
         raise RebalanceError(f"{path} is damaged, or is not a rebalance manifest.") from error
-
-
-def conflict(old: Manifest, new: Manifest) -> str | None:
-    """Why `new` is a different study from `old`, rather than an edit of its grid."""
-
-    def by_name(manifest: Manifest) -> dict[tuple[object, ...], DatasetEntry]:
-        return {(e.dataset, e.task, *sorted(e.parameters.items())): e for e in manifest.datasets}
-
-    def splittings(entry: DatasetEntry) -> set[tuple[float | None, int]]:
-        return {(split.train, split.seed) for split in entry.splits}
-
-    earlier, pairs = by_name(old), []
-    for name, entry in by_name(new).items():
-        if name in earlier and earlier[name].sha256 != entry.sha256:
-            return f"the data of {entry.dataset} has changed"
-        pairs += [(before, entry) for before in old.datasets if before.sha256 == entry.sha256]
-    if not pairs:
-        return f"they are for other data ({old.datasets[0].dataset}, task {old.datasets[0].task})"
-    for before, entry in pairs:
-        if not splittings(before) & splittings(entry):
-            return f"the splits of {entry.dataset} have another seed or training share"
-    return None

@@ -4,17 +4,30 @@ import math
 from collections.abc import Iterable, Sequence
 
 from rebalance.results.columns import TWINS, Cells
+from rebalance.results.traits import BALANCING_OPTIONS, NEGATIVES_ONLY, PLAIN
 
-METHOD_AXES = ("machine", "kernel", "degree", "gamma", "nu", "C", "mode", "ratio")
 PIPELINE_AXES = ("scale", "select", "fraction", "drop_frequent")
 COMPOSITES = {"balancing": ("mode", "ratio"), "method": ("machine", "mode", "ratio")}
 SELF_EXPLAINING = ("dataset", "task", "machine", "kernel", "mode", "ratio", "select", "balancing", "method")
 
 
 def value_of(row: Cells, axis: str) -> str:
+    if axis not in COMPOSITES:
+        return row.get(axis, "")
     if axis == "method" and row["mode"] == "none":
         return row["machine"]
-    return " ".join(row.get(part, "") for part in COMPOSITES.get(axis, [axis])).strip()
+    options = ", ".join(f"{option} {row[option]}" for option in _balancing_options(row) if row.get(option))
+    named = " ".join(row.get(part, "") for part in COMPOSITES[axis]).strip()
+    return f"{named} ({options})" if options else named
+
+
+def _balancing_options(row: Cells) -> list[str]:
+    return row.get(BALANCING_OPTIONS, "").split()
+
+
+def parts_of(axes: Iterable[str], row: Cells) -> set[str]:
+    """The columns that the axes stand for, in the study of that row."""
+    return {part for a in axes for part in ([*COMPOSITES[a], *_balancing_options(row)] if a in COMPOSITES else [a])}
 
 
 def key_of(row: Cells, axes: Iterable[str]) -> tuple[str, ...]:
@@ -54,26 +67,26 @@ def one_class_end(row: Cells) -> str:
     return "negatives only" if pos_share == 0 or balance == -1 else ""
 
 
-def is_unbalanced(row: Cells) -> bool:
-    """Whether the setting is a two-class machine on all rows at equal cost: no re-balancing."""
-    neg_share, pos_share, mixture, _ = (number(row.get(twin, "")) for twin in TWINS)
-    plain = row["mode"] == "none" or mixture == math.inf or neg_share == pos_share == 1
-    return plain and row["machine"] != "nusvc" and not row["machine"].startswith("hkme")
+def is_plain(row: Cells) -> bool:
+    """Whether the setting trains on all rows at equal weight: no re-balancing."""
+    return bool(row.get(PLAIN))
 
 
 def label(row: Cells, axes: Iterable[str], simulated: Iterable[str] = ()) -> str:
     axes, parts = list(axes), []
     if "mode" in axes and "ratio" in axes:
         axes = ["balancing" if axis == "mode" else axis for axis in axes if axis != "ratio"]
+    if not COMPOSITES.keys().isdisjoint(axes):
+        axes = [axis for axis in axes if axis not in _balancing_options(row)]
     for axis in axes:
         value = value_of(row, axis)
         if axis == "dataset" and value in simulated:
             value += " (simulated)"
         elif axis in ("balancing", "method", "ratio") and one_class_end(row):
             value += f" ({one_class_end(row)})"
-        elif axis in ("balancing", "mode") and value == "none" and is_unbalanced(row):
+        elif axis in ("balancing", "mode") and value == "none" and is_plain(row):
             value = "no re-balancing"
-        elif axis == "balancing" and is_unbalanced(row):
+        elif axis == "balancing" and is_plain(row):
             value += " (no re-balancing)"
         elif axis == "task" and math.isfinite(number(value)):
             value = f"class {value}"
@@ -86,4 +99,5 @@ def label(row: Cells, axes: Iterable[str], simulated: Iterable[str] = ()) -> str
 
 def short_label(row: Cells, axes: Iterable[str]) -> str:
     """Without what says nothing of the setting: tuned values, and the mode of a machine that ignores it."""
-    return label(row, [axis for axis in axes if row[axis] != "auto" and (row["machine"], axis) != ("nusvc", "mode")])
+    silent = ["mode"] if row.get(NEGATIVES_ONLY) else []
+    return label(row, [axis for axis in axes if row[axis] != "auto" and axis not in silent])

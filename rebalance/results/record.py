@@ -1,9 +1,11 @@
 """What one fit leaves behind."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from rebalance.core.arrays import Floats
+from rebalance.core.measures import TUNED, Measure
 
 Values: TypeAlias = dict[str, Any]  # cells of runs.csv, by column
 Points: TypeAlias = list[tuple[str, float, float, float | None]]  # series, x, y, value
@@ -15,7 +17,13 @@ class FitRecord:
     values: Values
     curves: Floats | None = None  # the ROC curve above the precision curve
     diagnostics: dict[str, Points] = field(default_factory=dict)
+    measured: tuple[str, ...] = ()  # the identities of the measures in `values`
 
     @classmethod
     def failure(cls, fit_id: str, note: str, known: Values | None = None) -> "FitRecord":
         return cls(fit_id, {**(known or {}), "status": "failed", "note": " ".join(note.split())[:300]})
+
+
+def measured_names(measures: Sequence[Measure], *, own: bool = True, tuned: bool = True) -> set[str]:
+    """How the store of fits notes that a fit holds these measures, as they stand or at a tuned threshold."""
+    return {m.identity for m in measures if own} | {m.identity + TUNED for m in measures if tuned and m.needs_threshold}

@@ -6,7 +6,7 @@ releases that lock however the process ends.
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -17,6 +17,9 @@ from rebalance.core.errors import RebalanceError
 from rebalance.results.record import FitRecord
 
 FILE_NAME = "fits.sqlite"
+STORE_VERSION = 2  # kept as SQLite's user_version, which version 1 left at 0
+# Each step takes the store from that version to the next. Version 1 always took the same measures.
+MIGRATIONS = {1: "ALTER TABLE fits ADD COLUMN measured TEXT NOT NULL DEFAULT 'aroc ap bcr bcr_tuned f1_tuned'"}
 
 
 class FitStore:
@@ -43,9 +46,18 @@ class FitStore:
                 COMMIT;
                 """
             )
-        except sqlite3.Error as error:
+            self._migrate()
+        except (sqlite3.Error, RebalanceError) as error:
             self.__exit__(None, error, None)
+            raise
         return self
+
+    def _migrate(self) -> None:
+        found = max(1, self._db.execute("PRAGMA user_version").fetchone()[0])
+        if found > STORE_VERSION:
+            raise RebalanceError(f"{self._path} is from a newer rebalance. Upgrade, or choose another --out.")
+        for version in range(found, STORE_VERSION):
+            self._db.executescript(f"BEGIN; {MIGRATIONS[version]}; PRAGMA user_version = {version + 1}; COMMIT;")
 
     def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
         self._db.close()
@@ -74,9 +86,15 @@ class FitStore:
             self._db.execute("DELETE FROM fits")
             self._db.execute("DELETE FROM flags")
 
-    def finished_ids(self) -> set[str]:
-        """Failed fits are left out, so that a rerun tries them again."""
-        return {fit_id for (fit_id,) in self._db.execute("SELECT id FROM fits WHERE status != 'failed'")}
+    def finished_ids(self, measured: Set[str] = frozenset()) -> set[str]:
+        """The fits that hold those measures. Failed fits are left out, so that a rerun tries them again."""
+        rows = self._db.execute("SELECT id, measured FROM fits WHERE status != 'failed'")
+        return {fit_id for fit_id, held in rows if measured <= set(held.split())}
+
+    def rename(self, pairs: Iterable[tuple[str, str]]) -> None:
+        """Give each (old, new) fit its new id, unless a fit has that already."""
+        with self._db:
+            self._db.executemany("UPDATE OR IGNORE fits SET id = ? WHERE id = ?", ((new, old) for old, new in pairs))
 
     def has_failures(self) -> bool:
         return self._db.execute("SELECT 1 FROM fits WHERE status = 'failed'").fetchone() is not None
@@ -89,11 +107,12 @@ class FitStore:
                 json.dumps(record.values),
                 None if record.curves is None else record.curves.astype("<f4").tobytes(),
                 json.dumps(record.diagnostics),
+                " ".join(record.measured),
             )
             for record in records
         )
         with self._db:
-            self._db.executemany("INSERT OR REPLACE INTO fits VALUES (?, ?, ?, ?, ?)", rows)
+            self._db.executemany("INSERT OR REPLACE INTO fits VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def get(self, fit_ids: Sequence[str]) -> list[FitRecord]:
         records = []

@@ -8,24 +8,33 @@ from typing import Any
 
 import numpy as np
 
-from rebalance.learners.models import STATUSES
 from rebalance.results import columns
-from rebalance.results.columns import CURVE_POINTS, Cells, csv_file, write_csv
+from rebalance.results.columns import CURVE_POINTS, STATUSES, Cells, csv_file, write_csv
 from rebalance.results.folder import CURVES, RUNS, SUMMARY, figure_table
 from rebalance.results.manifest import Manifest
+from rebalance.results.measures import all_columns
 from rebalance.results.record import FitRecord
 
 CURVE_NAMES = ("roc", "precision")
 
 
-def write_tables(folder: Path, manifest: Manifest, results: Iterable[tuple[Cells, list[FitRecord]]]) -> Counter[str]:
-    """Returns the count of each status. runs.csv appears last, as the mark of a whole study."""
-    nested = "nested" in manifest.spec
-    metrics = (*columns.METRIC_COLUMNS, *columns.TUNED_COLUMNS * nested)
+def write_tables(
+    folder: Path, manifest: Manifest, results: Iterable[tuple[Cells, list[FitRecord]]], tuned: Iterable[str]
+) -> Counter[str]:
+    """Returns the count of each status. runs.csv appears last, as the mark of a whole study.
+
+    `tuned` names the parameters whose value can differ from fit to fit.
+    """
+    measured = all_columns(manifest.measures)
+    metrics = [column.name for column in measured]
     run_columns = [
-        *columns.FIT_COLUMNS,
-        *columns.DETAIL_COLUMNS,
-        *(columns.TUNED_COLUMNS + columns.INNER_COLUMNS) * nested,
+        *columns.SIZE_COLUMNS,
+        *(column.name for column in measured if not column.tuned),
+        *columns.SOLVER_COLUMNS,
+        *dict.fromkeys([*columns.USED_COLUMNS, *(name + columns.USED for name in tuned)]),
+        *columns.SPLIT_COLUMNS,
+        *(column.name for column in measured if column.tuned),
+        *(f"inner_{measure.name}" for measure in manifest.measures if "nested" in manifest.spec),
     ]
     statistics_columns = [f"{metric}_{statistic}" for metric in metrics for statistic in ("mean", "std")]
     summary_columns = ["n_splits", *statistics_columns, *(f"n_{status}" for status in STATUSES)]

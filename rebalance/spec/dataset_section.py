@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from rebalance.core.errors import did_you_mean
 from rebalance.data.builtin import BUILT_IN
 from rebalance.data.readers import READERS
-from rebalance.settings import Task
+from rebalance.data.source import Task
 from rebalance.spec.values import Axis, Section, Several, Share, Text, one_of
 
 Rows = Annotated[int, Field(ge=2, le=10_000_000)]

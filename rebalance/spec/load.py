@@ -9,8 +9,10 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from rebalance.core.errors import RebalanceError
+from rebalance.core.plugins import Plugins
 from rebalance.spec.dataset_section import DatasetSection
-from rebalance.spec.schema import BalancingSection, FeaturesSection, KernelSection, Spec, SplitsSection
+from rebalance.spec.method_sections import BalancingSection, KernelSection
+from rebalance.spec.schema import FeaturesSection, Spec, SplitsSection
 from rebalance.spec.values import Section
 from rebalance.spec.yaml_text import MOST_BYTES, Document
 
@@ -28,23 +30,24 @@ class LoadedSpec:
     spec: Spec
     name: str
     folder: Path  # what its paths are relative to
+    plugins: Plugins = ()
 
 
-def load_spec(source: Path | Mapping[str, Any]) -> LoadedSpec:
+def load_spec(source: Path | Mapping[str, Any], plugins: Plugins = ()) -> LoadedSpec:
     if isinstance(source, Mapping):
-        spec = validate(dict(source))
-        return LoadedSpec(spec, spec.name or "study", Path())
+        spec = validate(dict(source), None, plugins)
+        return LoadedSpec(spec, spec.name or "study", Path(), plugins)
     document = Document(_read(source), str(source))
-    spec = validate(document.content, document)
-    return LoadedSpec(spec, spec.name or source.stem.strip(".") or "study", source.parent)
+    spec = validate(document.content, document, plugins)
+    return LoadedSpec(spec, spec.name or source.stem.strip(".") or "study", source.parent, plugins)
 
 
-def validate(content: Any, document: Document | None = None) -> Spec:
+def validate(content: Any, document: Document | None = None, plugins: Plugins = ()) -> Spec:
     if not isinstance(content, dict):
         origin = document.origin if document else "The spec"
         raise RebalanceError(f"{origin} is not a spec: expected keys such as `dataset:` and `machine:`.")
     try:
-        return Spec.model_validate(content)
+        return Spec.model_validate(content, context=plugins)
     except ValidationError as error:
         raise RebalanceError("\n".join(_message(e, document) for e in error.errors()[:5])) from error
 
@@ -68,7 +71,7 @@ def _message(error: ErrorDetails, document: Document | None) -> str:
     problem = error["msg"].removeprefix("Value error, ")
     if error["type"] == "unknown_key" and not keys:
         for name, section in SECTIONS.items():
-            if key in section.model_fields:
+            if key in section.model_fields and key != "params":
                 problem = f"unknown key '{key}' at this level. Did you mean to put it under `{name}`?"
                 break
     elif error["type"] == "model_type":

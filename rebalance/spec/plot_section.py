@@ -3,20 +3,30 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, WithJsonSchema
 
-from rebalance.core.ranking import METRICS
-from rebalance.spec.values import Axis, Section, Several, Text, one_of
+from rebalance.core.measures import DEFAULT_MEASURE
+from rebalance.spec.values import Axis, MeasureColumnName, Section, Several, Text, one_of
 
+MACHINE_AXES = ("kernel", "degree", "gamma", "nu", "C")  # the parameters that are spec keys of their own
 # `balancing` is mode and ratio together; `method` adds the machine.
 AXES = (
     *("dataset", "task", "rows", "positive_share", "noise_columns", "noise_density", "noise_pos", "noise_neg"),
     *("informative_columns", "informative_density", "region_share", "data_seed", "majority", "minority"),
     *("test_rows", "train", "seed", "imbalance", "scale", "select", "fraction", "drop_frequent"),
-    *("machine", "kernel", "degree", "gamma", "nu", "C", "mode", "ratio", "balancing", "method"),
+    *("machine", *MACHINE_AXES, "mode", "ratio", "balancing", "method"),
 )
-AxisName = Annotated[str, *one_of(AXES)]
-MetricName = Annotated[str, *one_of(METRICS)]
+THRESHOLDS = ("own", "tuned")
+
+
+def _axis_name(name: str) -> str:
+    """A study's parameters add axes of their own, so a name is checked only once the settings are known."""
+    return next((axis for axis in AXES if axis.casefold() == name.strip().casefold()), name)
+
+
+AxisName = Annotated[
+    str, AfterValidator(_axis_name), WithJsonSchema({"anyOf": [{"enum": list(AXES)}, {"type": "string"}]})
+]
 
 
 def _usable_as_file_name(name: str) -> str:
@@ -34,11 +44,16 @@ class Panel(Section):
     """The settings that the panel shows."""
 
 
-class PlotSection(Section):
+class ShowsMeasure(Section):
+    metric: MeasureColumnName = DEFAULT_MEASURE.name
+    threshold: Annotated[str, *one_of(THRESHOLDS)] | None = None
+    """For a measure that needs one: the machine's own (the default), or the one tuned under `nested`."""
+
+
+class PlotSection(ShowsMeasure):
     name: Annotated[Text, FOLDER_NAME] | None = None
     """The file's name, without an extension."""
     title: Text | None = None
-    metric: MetricName = "aroc"
     x: AxisName | None = None
     lines: Several[AxisName] | None = None
     panels: Several[AxisName] = ()
@@ -52,7 +67,6 @@ class PlotSection(Section):
     """Add a row of panels for this range of a numeric x."""
 
 
-class TableSection(Section):
-    metric: MetricName = "aroc"
+class TableSection(ShowsMeasure):
     across: AxisName | None = None
     """The axis whose values head the columns."""

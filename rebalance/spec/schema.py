@@ -5,50 +5,16 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from rebalance.core.ranking import METRICS, THRESHOLD_METRICS
 from rebalance.features.preprocessing import SCALINGS
 from rebalance.features.selection import SCORES
-from rebalance.learners import MACHINES
-from rebalance.learners.kernels import KERNELS, PER_COLUMN, SCALE
-from rebalance.sampling.modes import MODES, parse_balancing
-from rebalance.settings import AUTO, Balancing
+from rebalance.learners import nusvc, protocol
 from rebalance.spec.dataset_section import DatasetSection
+from rebalance.spec.method_sections import Axes, BalancingSection, KernelSection, MachineSection, TuneSection
 from rebalance.spec.plot_section import FOLDER_NAME, PlotSection, TableSection
-from rebalance.spec.values import Axis, Ratio, Section, Several, Text, number_or, one_of
+from rebalance.spec.values import Axis, MeasureName, Section, Several, Text, number_in, one_of
 
 MOST_REPEATS = 10_000
 DIAGNOSTICS = ("negative_only", "boundary")
-
-
-class KernelSection(Section):
-    shorthand = "name"
-    name: Axis[Annotated[str, *one_of(KERNELS)]]
-    degree: Axis[Annotated[int, Field(ge=1, le=4)]] | None = None
-    """For poly; the default is 2."""
-    gamma: Axis[Annotated[float | str, *number_or((AUTO, SCALE, PER_COLUMN), 1e-15, 1e15)]] | None = None
-    """For rbf."""
-
-    @model_validator(mode="after")
-    def _parameters_fit(self) -> Self:
-        for key, owner in (("degree", "poly"), ("gamma", "rbf")):
-            if getattr(self, key) and owner not in self.name:
-                raise ValueError(f"`{key}` applies to the {owner} kernel only. Remove it")
-        return self
-
-
-class BalancingSection(Section):
-    shorthand = "mode"
-    mode: Axis[Annotated[str, *one_of(MODES)]]
-    ratios: Axis[Ratio] | None = None
-    """For proportion (0.2:1), mixture (10, all) and weight (-1 to 1)."""
-
-    def expanded(self) -> list[Balancing]:
-        return [parse_balancing(mode, ratio) for mode in self.mode for ratio in self.ratios or [""]]
-
-    @model_validator(mode="after")
-    def _ratios_fit(self) -> Self:
-        self.expanded()
-        return self
 
 
 class FeaturesSection(Section):
@@ -110,17 +76,24 @@ class Grid(Section):
     """The keys whose values multiply into settings."""
 
     dataset: Axis[DatasetSection] | None = None
-    machine: Axis[Annotated[str, *one_of(MACHINES)]] = ("hsvm2",)
+    machine: Axis[MachineSection] = (MachineSection.model_validate("hsvm2"),)
     kernel: Axis[KernelSection] | None = None
     """The default is linear for the hSVMs and rbf for the others."""
-    balancing: Axis[BalancingSection] = (BalancingSection(mode=("none",)),)
-    C: Axis[Annotated[float | str, *number_or((AUTO,), 1e-12, 1e12)]] | None = None
-    """The default is 100 for the hSVMs; the others tune it."""
-    nu: Axis[Annotated[float | str, *number_or((AUTO,), 1e-6, 0.999)]] | None = None
+    balancing: Axis[BalancingSection] = (BalancingSection.model_validate("none"),)
+    C: Axis[Annotated[float | str, *number_in(protocol.COST)]] | None = None
+    """The default is 100 for the hSVMs and 1 for logistic; the other SVMs tune it."""
+    nu: Axis[Annotated[float | str, *number_in(nusvc.NU)]] | None = None
     """For nusvc and the ensembles; tuned by default."""
     features: Axis[FeaturesSection] = (FeaturesSection(),)
     scale: Axis[Annotated[str, *one_of(SCALINGS)]] = ("none",)
     splits: SplitsSection = SplitsSection()
+    tune: TuneSection = TuneSection.model_validate({})
+    """How the parameters that are `auto` are chosen."""
+
+    def shared_axes(self) -> list[Axes]:
+        """The parameters that are keys of their own, for every built-in machine that has them."""
+        plain: Axes = {key: getattr(self, key) for key in ("C", "nu") if getattr(self, key)}
+        return [section.axes | plain for section in self.kernel or ()] or [plain]
 
 
 class Spec(Grid):
@@ -131,8 +104,10 @@ class Spec(Grid):
     description: Text | None = None
     grids: Axis[Grid] | None = None
     """Blocks that each override top-level keys. The study is their union."""
-    nested: Annotated[str, *one_of(METRICS | THRESHOLD_METRICS)] | None = None
+    nested: MeasureName | None = None
     """Cross-validate every setting inside each training split, so that a report can choose by this metric."""
+    metrics: Several[MeasureName] = ()
+    """Measures to take besides aroc, ap and bcr."""
     diagnostics: Several[Annotated[str, *one_of(DIAGNOSTICS)]] = ()
     plot: Several[PlotSection] = ()
     table: TableSection | None = None
@@ -150,8 +125,9 @@ class Spec(Grid):
 
     def resolved(self) -> dict[str, Any]:
         """The spec with its defaults spelt out, in a form that is itself a valid spec."""
-        content = self.model_dump(mode="json", exclude_unset=True)
-        defaults = {"machine": list(self.machine), "scale": list(self.scale), "balancing": [{"mode": ["none"]}]}
+        content = self.model_dump(mode="json", exclude_unset=True, by_alias=True)
+        machines = [section.model_dump(exclude_unset=True) for section in self.machine]
+        defaults = {"machine": machines, "scale": list(self.scale), "balancing": [{"mode": ["none"]}]}
         if not self.splits.test:
             content["splits"] = self.splits.model_dump(mode="json", exclude_none=True)
         return defaults | content

@@ -11,12 +11,16 @@ from pydantic import (
     Field,
     GetCoreSchemaHandler,
     GetJsonSchemaHandler,
+    ValidationInfo,
     WithJsonSchema,
     model_validator,
 )
 from pydantic_core import CoreSchema, PydanticCustomError, core_schema
 
 from rebalance.core.errors import did_you_mean
+from rebalance.core.measures import MEASURES, TUNED, find_measure
+from rebalance.core.parameters import Choice, Number
+from rebalance.core.plugins import Plugins
 
 T = TypeVar("T")
 
@@ -70,31 +74,33 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 def one_of(choices: Collection[str]) -> tuple[AfterValidator, WithJsonSchema]:
     """Annotations that admit a table's names, in any letter case."""
-
-    def check(value: str) -> str:
-        by_folded = {choice.casefold(): choice for choice in choices}
-        if value.strip().casefold() not in by_folded:
-            raise ValueError(f"'{value}' is not known. {did_you_mean(value, choices)}")
-        return by_folded[value.strip().casefold()]
-
-    return AfterValidator(check), WithJsonSchema({"enum": list(choices)})
+    return AfterValidator(lambda value: Choice(choices).parse(value)), WithJsonSchema({"enum": list(choices)})
 
 
-def number_or(words: Collection[str], low: float, high: float) -> tuple[BeforeValidator, WithJsonSchema]:
-    """Annotations that admit a number from `low` to `high`, or one of some words."""
+def number_in(number: Number) -> tuple[BeforeValidator, WithJsonSchema]:
+    """Annotations that admit what the parameter does."""
+    schema = {"type": "integer" if number.whole else "number", "minimum": number.low, "maximum": number.high}
+    either = {"anyOf": [schema, {"enum": list(number.words)}]} if number.words else schema
+    return BeforeValidator(lambda value: number.parse(value)), WithJsonSchema(either)
 
-    def check(value: Any) -> float | str:
-        if isinstance(value, str) and value.lower() in words:
-            return value.lower()
-        try:
-            if low <= float(value) <= high:
-                return float(value)
-        except (TypeError, ValueError):
-            pass
-        raise ValueError(f"expected a number from {low:g} to {high:g} or {' or '.join(words)}, not '{value}'")
 
-    number = {"type": "number", "minimum": low, "maximum": high}
-    return BeforeValidator(check), WithJsonSchema({"anyOf": [number, {"enum": list(words)}]})
+def plugins_of(info: ValidationInfo) -> Plugins:
+    return info.context or ()
+
+
+def _known_measure(name: str, info: ValidationInfo) -> str:
+    # A section that is read back from a manifest has no context, and needs no plug-in to be drawn.
+    return name if info.context is None else find_measure(name, info.context).name
+
+
+def _known_column(name: str, info: ValidationInfo) -> str:
+    stem = name.removesuffix(TUNED)
+    return _known_measure(stem, info) + name[len(stem) :]
+
+
+_MEASURE = WithJsonSchema({"anyOf": [{"enum": list(MEASURES)}, {"type": "string"}]})
+MeasureName = Annotated[str, AfterValidator(_known_measure), _MEASURE]
+MeasureColumnName = Annotated[str, AfterValidator(_known_column), _MEASURE]  # `bcr_tuned` too
 
 
 class Section(BaseModel):
@@ -107,14 +113,19 @@ class Section(BaseModel):
     def expand(cls, value: Any) -> Any:
         return {cls.shorthand: value} if cls.shorthand else value
 
+    @classmethod
+    def shorthand_schema(cls) -> dict[str, Any]:
+        return {"type": ["string", "number", "boolean"]}
+
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, value: Any) -> Any:
         if not isinstance(value, dict):
             return value if isinstance(value, Section) else cls.expand(value)
+        keys = [field.alias or name for name, field in cls.model_fields.items()]
         for key in value:
-            if key not in cls.model_fields:
-                hint = did_you_mean(str(key), cls.model_fields)
+            if key not in keys and cls.model_config["extra"] == "forbid":
+                hint = did_you_mean(str(key), keys)
                 raise PydanticCustomError("unknown_key", "unknown key '{key}'. {hint}", {"key": key, "hint": hint})
         for key in value:
             if value[key] is None:
@@ -124,4 +135,4 @@ class Section(BaseModel):
     @classmethod
     def __get_pydantic_json_schema__(cls, schema: CoreSchema, handler: GetJsonSchemaHandler) -> Any:
         full = handler(schema)
-        return {"anyOf": [{"type": ["string", "number", "boolean"]}, full]} if cls.shorthand else full
+        return {"anyOf": [cls.shorthand_schema(), full]} if cls.shorthand else full

@@ -14,6 +14,10 @@ MOST_DEPTH = 20
 NULLS = ("", "~", "null")
 
 
+class Quoted(str):
+    """Text that stood in quotes, and so is never a number or a boolean."""
+
+
 class Document:
     """A YAML document as nested dicts, lists, strings and None, which can name the line of any value."""
 
@@ -64,7 +68,9 @@ class Document:
         if isinstance(node, yaml.SequenceNode):
             return [self._plain(item, depth + 1) for item in node.value]
         quoted = isinstance(node, yaml.ScalarNode) and node.style
-        return None if node.value in NULLS and not quoted else node.value
+        if quoted:
+            return Quoted(node.value)
+        return None if node.value in NULLS else node.value
 
     def _mapping(self, node: yaml.MappingNode, depth: int) -> dict[str, Any]:
         entries: dict[str, Any] = {}

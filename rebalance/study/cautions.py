@@ -1,26 +1,48 @@
 """Warnings about settings that will run, but may not do what the user meant on their data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from rebalance.core.arrays import column_counts
 from rebalance.data.audit import duplicate_warning
 from rebalance.data.dataset import Dataset
+from rebalance.data.source import Source
 from rebalance.evaluation.feasibility import TrainingShape
-from rebalance.evaluation.splitters import make_split, positives_wanted
-from rebalance.settings import Setting
+from rebalance.evaluation.splitters import positives_wanted
+from rebalance.spec.load import LoadedSpec
+from rebalance.study.setting import Setting
 
 LARGE_VALUE = 1000
 
 
-def setting_warnings(dataset: Dataset, settings: Sequence[tuple[Setting, TrainingShape]]) -> Iterator[str]:
+def study_warnings(
+    loaded: LoadedSpec, shapes: Mapping[Setting, Sequence[TrainingShape]], datasets: Mapping[Source, Dataset]
+) -> list[str]:
+    found = list(_ignored_keys(loaded, list(shapes)))
+    for source, dataset in datasets.items():
+        found += dataset.notices
+        found += _data_warnings(dataset, [(s, own[0]) for s, own in shapes.items() if s.source == source])
+    return list(dict.fromkeys(found))
+
+
+def _ignored_keys(loaded: LoadedSpec, settings: Sequence[Setting]) -> Iterator[str]:
+    blocks, methods = loaded.spec.blocks(), {setting.method for setting in settings}
+    for key in dict.fromkeys(key for block in blocks for axes in block.shared_axes() for key in axes):
+        if not any(key in method.learner.parameters for method in methods):
+            yield f"`{key}` applies to no machine of this study. A `class` takes its parameters from `params`."
+    if any(block.tune.model_fields_set for block in blocks) and not any(m.uses_inner_folds for m in methods):
+        yield "`tune` changes nothing, as no parameter is open. Write `C: auto`, or list values under `tune`."
+
+
+def _data_warnings(dataset: Dataset, settings: Sequence[tuple[Setting, TrainingShape]]) -> Iterator[str]:
     first, features = settings[0][0], {setting.features for setting, _ in settings}
     if first.source.path is not None:
-        split = make_split(dataset, first.splitting, 0)
+        split = first.splitter.split(dataset, 0)
         yield from duplicate_warning(dataset, split.train, split.test)
         largest = np.nanmax(np.abs(dataset.x.data), initial=0)
-        if largest > LARGE_VALUE and all(own.scale == "none" for own in features):
+        minds_scale = any(not setting.method.learner.traits.steady_scores for setting, _ in settings)
+        if largest > LARGE_VALUE and minds_scale and all(own.scale == "none" for own in features):
             yield (
                 f"{dataset.name} has values up to {largest:.3g} and is not scaled. Large columns drown the others, "
                 "and can make libsvm very slow. Consider `scale: standard`."

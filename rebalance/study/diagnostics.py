@@ -1,12 +1,15 @@
 """What a figure needs from a fitted model, as named series of points."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Floats, column_counts, dense
+from rebalance.data.dataset import Dataset
 from rebalance.evaluation.fold import Fold
+from rebalance.evaluation.method import Method
 from rebalance.learners.models import Fit, KernelModel, LinearModel
 from rebalance.results.record import Points
 
@@ -55,11 +58,25 @@ def boundary(fold: Fold, fit: Fit) -> Points:
     low, high = np.nanmin(everything, axis=0), np.nanmax(everything, axis=0)
     axes = np.linspace(low, np.where(high > low, high, low + 1), GRID_SIDE).T
     grid = np.column_stack([axis.ravel() for axis in np.meshgrid(*axes)])
-    scores = fit.scores(fold.preprocessor.transform(sparse.csr_matrix(grid)))
+    scores, flagged = fit.answer(fold.preprocessor.transform(sparse.csr_matrix(grid)))
+    if fit.decide and flagged.any() and not flagged.all():
+        scores = scores - (scores[flagged].min() + scores[~flagged].max()) / 2  # the figure draws the line at 0
     points: Points = [("score", x, y, score) for (x, y), score in zip(grid.tolist(), scores.tolist(), strict=True)]
     for series, rows in zip(("positive", "negative"), fold.training.sampling_order, strict=True):
         points += [(series, x, y, None) for x, y in everything[fold.train[rows[:MOST_DRAWN_ROWS]]].tolist()]
     return points
 
 
-DIAGNOSTICS: dict[str, Callable[[Fold, Fit], Points]] = {"negative_only": negative_only, "boundary": boundary}
+@dataclass(frozen=True)
+class Diagnostic:
+    points: Callable[[Fold, Fit], Points]
+    supports: Callable[[Method, Dataset], bool]
+    needs: str
+
+
+DIAGNOSTICS = {
+    "negative_only": Diagnostic(
+        negative_only, lambda method, _: method.learner.traits.linear, "a machine with the linear kernel"
+    ),
+    "boundary": Diagnostic(boundary, lambda _, dataset: dataset.x.shape[1] == 2, "data with exactly two columns"),
+}

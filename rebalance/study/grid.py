@@ -7,12 +7,16 @@ from itertools import product
 from pathlib import Path
 
 from rebalance.core.errors import RebalanceError
+from rebalance.core.plugins import Plugins
 from rebalance.data.builtin import BUILT_IN
-from rebalance.learners import MACHINES
-from rebalance.settings import AUTO, Balancing, Features, Kernel, Method, ReadOptions, Setting, Source, Splitting
+from rebalance.data.source import ReadOptions, Source
+from rebalance.evaluation.splitters import Holdout
+from rebalance.features.preprocessing import Features
 from rebalance.spec.dataset_section import DatasetSection
 from rebalance.spec.load import LoadedSpec
 from rebalance.spec.schema import Grid
+from rebalance.study.methods import count_methods, methods, require_tune_keys_used
+from rebalance.study.setting import Setting
 
 MOST_SETTINGS = 100_000
 MOST_FITS = 2_000_000
@@ -21,7 +25,7 @@ MOST_FITS = 2_000_000
 def expand(loaded: LoadedSpec) -> list[Setting]:
     """Every distinct setting, in the spec's order."""
     blocks = loaded.spec.blocks()
-    sizes = [_size(block) for block in blocks]
+    sizes = [_size(block, loaded.plugins) for block in blocks]
     fits = sum(size * (1 if b.splits.test else b.splits.repeats) for size, b in zip(sizes, blocks, strict=True))
     for count, limit, what in ((sum(sizes), MOST_SETTINGS, "settings"), (fits, MOST_FITS, "fits")):
         if count > limit:
@@ -29,10 +33,12 @@ def expand(loaded: LoadedSpec) -> list[Setting]:
                 f"{loaded.name}: the grid has {count:,} {what}, past the limit of {limit:,}. "
                 "Shorten its lists, or divide it into several specs."
             )
-    return list(dict.fromkeys(setting for block in blocks for setting in _settings(block, loaded.folder)))
+    settings = list(dict.fromkeys(setting for block in blocks for setting in _settings(block, loaded)))
+    require_tune_keys_used(blocks, [setting.method for setting in settings], loaded.plugins)
+    return settings
 
 
-def _size(block: Grid) -> int:
+def _size(block: Grid, plugins: Plugins) -> int:
     """The number of settings before ignored axes collapse, found without listing them."""
 
     def combinations(sections: tuple, *keys: str) -> int:
@@ -41,25 +47,26 @@ def _size(block: Grid) -> int:
     parameters = {key for entry in BUILT_IN.values() for key in entry.parameters}
     return (
         combinations(block.dataset or (), "task", "positive", "target", *parameters)
-        * combinations((block,), "machine", "C", "nu", "scale")
-        * max(1, combinations(block.kernel or (), "name", "degree", "gamma"))
-        * combinations(block.balancing, "mode", "ratios")
+        * count_methods(block, plugins)
+        * len(block.scale)
         * combinations(block.features, "select", "fraction", "drop_frequent")
         * combinations((block.splits,), "train", "seed", "imbalance")
     )
 
 
-def _settings(block: Grid, folder: Path) -> Iterator[Setting]:
-    splits = block.splits
+def _settings(block: Grid, loaded: LoadedSpec) -> Iterator[Setting]:
+    splits, folder = block.splits, loaded.folder
     test_path = folder / Path(splits.test).expanduser() if splits.test else None
     sources = [source for section in block.dataset or () for source in _sources(section, folder, test_path)]
-    splittings = [Splitting(splits.repeats, train, seed) for train in splits.train for seed in splits.seed]
+    splitters = [
+        Holdout(repeats=splits.repeats, train=train, seed=seed) for train in splits.train for seed in splits.seed
+    ]
     features = [
         Features(scale, *values)
         for scale, section in product(block.scale, block.features)
         for values in product(section.select or [None], section.fraction or [None], section.drop_frequent or [None])
     ]
-    for axes in product(sources, splittings, splits.imbalance or [None], features, list(methods(block))):
+    for axes in product(sources, splitters, splits.imbalance or [None], features, methods(block, loaded.plugins)):
         yield Setting(*axes)
 
 
@@ -84,27 +91,3 @@ def _sources(section: DatasetSection, folder: Path, test_path: Path | None) -> I
     for target, task in product(targets, tasks):
         options = replace(ReadOptions(**shared), target=target, labels=labels)
         yield Source(section.name or path.name, task, path, test_path, options)
-
-
-def methods(block: Grid) -> Iterator[Method]:
-    balancings = [balancing for section in block.balancing for balancing in section.expanded()]
-    for name in block.machine:
-        machine = MACHINES[name]
-        costs = block.C or [machine.C] if machine.C else [None]
-        nus = block.nu or [machine.nu] if machine.nu else [None]
-        modes = balancings if machine.balances else [Balancing()]
-        for kernel, C, nu, balancing in product(_kernels(block, name), costs, nus, modes):
-            if machine.homogeneous and AUTO in (C, kernel.gamma):
-                raise RebalanceError(f"{name} does not tune its parameters. Replace `auto` with a list of values.")
-            yield Method(name, kernel, balancing, C, nu)
-
-
-def _kernels(block: Grid, machine: str) -> Iterator[Kernel]:
-    defaults = MACHINES[machine]
-    if block.kernel is None:
-        yield Kernel(defaults.kernel, gamma=defaults.gamma if defaults.kernel == "rbf" else None)
-    for section in block.kernel or ():
-        for name in section.name:
-            degrees = section.degree or [2] if name == "poly" else [None]
-            gammas = section.gamma or [defaults.gamma] if name == "rbf" else [None]
-            yield from (Kernel(name, *values) for values in product(degrees, gammas))

@@ -1,28 +1,34 @@
 """Running a planned study into its folder, resuming whatever is already there."""
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from rebalance.core.errors import RebalanceError
+from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.files import PARTIAL_SUFFIX
-from rebalance.evaluation.feasibility import workers_that_fit
+from rebalance.evaluation.memory import workers_that_fit
 from rebalance.render.tables import write_exports
 from rebalance.results import manifest
 from rebalance.results.columns import Cells
+from rebalance.results.conflict import conflict
 from rebalance.results.folder import RUNS, SUMMARY, StudyFolder, remove_derived_files
-from rebalance.results.record import FitRecord
+from rebalance.results.measures import choose_column
+from rebalance.results.record import FitRecord, measured_names
 from rebalance.results.store import FitStore
 from rebalance.results.tables import write_tables
 from rebalance.study.describe import describe
+from rebalance.study.identity import fit_ids
 from rebalance.study.local import run_here, run_in_workers
 from rebalance.study.plan import Plan
+from rebalance.study.released_ids import released_ids
+from rebalance.study.setting import Setting
 from rebalance.study.units import missing_units
 from rebalance.study.worker import Unit
 
 Progress = Callable[[int, int], None]  # fits done, fits in all
+MOST_LIBRARY_WARNINGS = 3
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,7 @@ class Outcome:
     reused: int
     outside_grid: int  # stored fits that this spec no longer asks for
     statuses: Counter[str]
+    library_warnings: Counter[str]  # the number of fits that gave each
 
     @property
     def trouble(self) -> str:
@@ -53,39 +60,67 @@ class Outcome:
             return ""
         return f"Of {self.statuses.total():,} fits, {' and '.join(counts)}. See `status` and `note` in {RUNS}."
 
+    @property
+    def warnings(self) -> list[str]:
+        most_common = self.library_warnings.most_common(MOST_LIBRARY_WARNINGS)
+        return [*(f"In {counted(n, 'fit')} of {text}" for text, n in most_common), *filter(None, [self.trouble])]
+
 
 def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress = lambda *_: None) -> Outcome:
-    description = describe(plan)
+    description, ids = describe(plan), {setting: fit_ids(plan, setting) for setting in plan.settings}
+    wanted = {fit_id for own in ids.values() for fit_id in own}
     workers = 1 if options.scheduler else workers_that_fit(plan.largest_gram, options.jobs or _cores())
     with FitStore(folder) as store:
         _prepare_folder(folder, store, description, options.overwrite)
-        wanted = {fit_id for setting in plan.settings for fit_id in plan.fit_ids(setting)}
-        stored, retries = store.finished_ids(), store.has_failures()
-        units = missing_units(plan, stored)
-        done = reused = plan.n_fits - len(wanted - stored)
+        if store.finished_ids() - wanted:
+            store.rename(pair for s, own in ids.items() for pair in zip(released_ids(plan, s), own, strict=False))
+        stored, retries = store.finished_ids(_needed_measures(plan)), store.has_failures()
+        done = reused = sum(fit_id in stored for own in ids.values() for fit_id in own)
         progress(done, plan.n_fits)
-        with closing(_execute(units, plan, workers, options)) as batches:
+        with closing(_execute(missing_units(plan, ids, stored), plan, workers, options)) as batches:
             for records in batches:
                 store.add(records)
                 done += len(records)
                 progress(done, plan.n_fits)
-
-        def results() -> Iterator[tuple[Cells, list[FitRecord]]]:
-            for setting, cells in zip(plan.settings, plan.cells, strict=True):
-                yield cells, store.get(plan.fit_ids(setting))
-
         if retries or not manifest.is_current(folder, description):
             remove_derived_files(folder)
-        manifest.write_manifest(folder, description)
-        statuses = write_tables(folder, description, results())
-        store.mark_published()
-        if table := plan.loaded.spec.table:
-            write_exports(StudyFolder(folder), table.metric, table.across)
-        if options.plot:
-            from rebalance.render.figures import draw_study
+        statuses, warnings = _publish(plan, ids, store, folder, description)
+        outside_grid = len(store.finished_ids() - wanted)
+        _render(plan, StudyFolder(folder), options.plot)
+    return Outcome(folder, done - reused, reused, outside_grid, statuses, warnings)
 
-            draw_study(folder)
-    return Outcome(folder, done - reused, reused, len(stored - wanted), statuses)
+
+def _needed_measures(plan: Plan) -> set[str]:
+    needed = (measured_names([measure], own=entry.own, tuned=entry.tuned) for measure, entry in plan.measures.items())
+    return set().union(*needed)
+
+
+def _publish(
+    plan: Plan, ids: Mapping[Setting, Sequence[str]], store: FitStore, folder: Path, description: manifest.Manifest
+) -> tuple[Counter[str], Counter[str]]:
+    """Write the manifest and the tables. Returns the counts of the fits' statuses and warnings."""
+    warnings: Counter[str] = Counter()
+
+    def results() -> Iterator[tuple[Cells, list[FitRecord]]]:
+        for setting, cells in zip(plan.settings, plan.cells, strict=True):
+            records = store.get(ids[setting])
+            warnings.update(f"{cells['machine']}: {r.values['warning']}" for r in records if "warning" in r.values)
+            yield cells, records
+
+    manifest.write_manifest(folder, description)
+    tuned = (name for setting in plan.settings for name in setting.method.learner.automatic)
+    statuses = write_tables(folder, description, results(), tuned)
+    store.mark_published()
+    return statuses, warnings
+
+
+def _render(plan: Plan, study: StudyFolder, plot: bool) -> None:
+    if table := plan.loaded.spec.table:
+        write_exports(study, choose_column(study.manifest.measures, table.metric, table.threshold), table.across)
+    if plot:
+        from rebalance.render.figures import draw_study
+
+        draw_study(study)
 
 
 def _cores() -> int:
@@ -100,12 +135,12 @@ def _prepare_folder(folder: Path, store: FitStore, description: manifest.Manifes
         _remove(folder, [RUNS, SUMMARY])
     elif (folder / RUNS).exists():
         try:
-            conflict = manifest.conflict(manifest.read_manifest(folder), description)
+            reason = conflict(manifest.read_manifest(folder), description)
         except RebalanceError as error:
-            conflict = str(error).rstrip(".")
-        if conflict:
+            reason = str(error).rstrip(".")
+        if reason:
             raise RebalanceError(
-                f"{folder} holds the results of a different study: {conflict}. "
+                f"{folder} holds the results of a different study: {reason}. "
                 "Use --overwrite to replace them, or give this study another `name`."
             )
     # Unpublished fits come from an interrupted run. Published ones go when the user removes runs.csv.

@@ -1,20 +1,26 @@
 """Running one unit of fits. This is all that a worker process does."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from rebalance.core.ranking import THRESHOLD_METRICS, Ranking
-from rebalance.core.training import INNER_FOLDS
+from rebalance.core.construction import argument_text
+from rebalance.core.measures import MEASURES, TUNED, Measure
+from rebalance.core.ranking import Ranking
+from rebalance.core.training import joined
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.fold import Fold, HeldOut
-from rebalance.evaluation.splitters import make_split, thin
-from rebalance.learners import fit_method
-from rebalance.learners.models import Fit, joined
-from rebalance.results.record import FitRecord, Values
-from rebalance.settings import Features, Method, Splitting
+from rebalance.evaluation.fold import Fold
+from rebalance.evaluation.method import INNER_FOLDS, Method
+from rebalance.evaluation.out_of_fold import CrossValidation, cross_validate
+from rebalance.evaluation.splitters import Splitter
+from rebalance.evaluation.trainer import train
+from rebalance.features.preprocessing import Features
+from rebalance.learners.models import Fit
+from rebalance.results.columns import USED
+from rebalance.results.record import FitRecord, Values, measured_names
 from rebalance.study.diagnostics import DIAGNOSTICS
+from rebalance.study.setting import fold_of
 
 
 @dataclass(frozen=True)
@@ -27,81 +33,64 @@ class Job:
 @dataclass(frozen=True)
 class Unit:
     dataset: str  # its fingerprint
-    splitting: Splitting
+    splitter: Splitter
     split: int
     imbalance: float | None
     features: Features
     nested: bool
+    measures: tuple[Measure, ...]
     jobs: tuple[Job, ...]
-
-
-@dataclass
-class _InnerScores:
-    """One setting's held-out scores, fold by fold."""
-
-    folds: list[HeldOut] = field(default_factory=list)
-    uncertified: bool = False
-    error: Exception | None = None
 
 
 def run_unit(unit: Unit, datasets: Mapping[str, Dataset]) -> list[FitRecord]:
     """A record per job. One that raises is recorded as failed, and the others go on."""
-    split = make_split(datasets[unit.dataset], unit.splitting, unit.split)
-    fold = Fold(split.dataset, thin(split, unit.imbalance), split.test, unit.features, split.seed)
+    split = unit.splitter.split(datasets[unit.dataset], unit.split)
+    fold = fold_of(split, unit.imbalance, unit.features)
     sizes: Values = {"n_train": len(split.train), "n_test": len(split.test)}
+    # The built-in measures cost next to nothing, and with them stored a spec can add one without refitting.
+    measures = list(dict.fromkeys([*MEASURES.values(), *unit.measures]))
     records = []
     with np.errstate(all="ignore"):  # overflow shows up as a failed or uncertified fit
-        inner = _cross_validate(fold, unit.jobs) if unit.nested else {}
-        for job in unit.jobs:
+        inner = cross_validate(fold, [job.method for job in unit.jobs], INNER_FOLDS) if unit.nested else None
+        for position, job in enumerate(unit.jobs):
             try:
-                records.append(_evaluate(fold, job, sizes, inner.get(job)))
+                records.append(_evaluate(fold, job, measures, sizes, inner[position] if inner else None))
             except Exception as error:
                 records.append(FitRecord.failure(job.fit_id, f"{type(error).__name__}: {error}", sizes))
     fold.release()
     return records
 
 
-def _cross_validate(fold: Fold, jobs: tuple[Job, ...]) -> dict[Job, _InnerScores]:
-    results = {job: _InnerScores() for job in jobs}
-    for inner in fold.inner(INNER_FOLDS):
-        for job, result in results.items():
-            try:
-                fit = fit_method(inner.training, job.method)
-                result.folds.append(inner.hold_out(fit))
-                result.uncertified |= fit.status == "uncertified"
-            except Exception as error:
-                result.error = error
-        inner.release()
-    return results
-
-
-def _evaluate(fold: Fold, job: Job, sizes: Values, inner: _InnerScores | None) -> FitRecord:
-    fit = fit_method(fold.training, job.method)
-    ranking = Ranking(fold.test_scores(fit), fold.test_positive)
-    kept = ("n_pos", "n_neg", "objective", "gap", "status", "note", "C_used", "gamma_used", "nu_used")
-    values = sizes | {name: getattr(fit, name) for name in kept}
-    values |= {"aroc": ranking.aroc(), "ap": ranking.ap(), "bcr": ranking.bcr()}
+def _evaluate(
+    fold: Fold, job: Job, measures: Sequence[Measure], sizes: Values, inner: CrossValidation | None
+) -> FitRecord:
+    fit = train(fold, job.method)
+    scores, flagged = fold.answer(fit)
+    ranking = Ranking(scores, fold.test_positive, flagged)
+    values = sizes | _fit_values(fit) | {measure.name: measure(ranking) for measure in measures}
     if inner is not None:
-        values |= _nested_values(fold, fit, inner, ranking)
+        values |= _nested_values(inner, fit, measures, ranking)
         if inner.uncertified:
             values |= {"status": "uncertified", "note": joined(fit.note, "an inner fit is uncertified")}
     curves = np.array([ranking.roc_curve(), ranking.precision_curve()])
-    return FitRecord(job.fit_id, values, curves, {name: DIAGNOSTICS[name](fold, fit) for name in job.diagnostics})
+    diagnostics = {name: DIAGNOSTICS[name].points(fold, fit) for name in job.diagnostics}
+    return FitRecord(job.fit_id, values, curves, diagnostics, tuple(sorted(measured_names(measures))))
 
 
-def _nested_values(fold: Fold, fit: Fit, inner: _InnerScores, test: Ranking) -> Values:
-    """What the training rows alone say of this setting, and the test result at the threshold they choose."""
-    if inner.error:
-        raise inner.error
-    labelled = ((part.scores, fold.dataset.positive[part.rows]) for part in inner.folds)
-    by_fold = [Ranking(scores, positive) for scores, positive in labelled if 0 < positive.mean() < 1]
-    values: Values = {
-        "inner_aroc": float(np.mean([ranking.aroc() for ranking in by_fold])),
-        "inner_ap": float(np.mean([ranking.ap() for ranking in by_fold])),
-    }
-    pooled = Ranking(fold.out_of_fold_scores(fit, inner.folds), fold.training.positive)
-    for metric in THRESHOLD_METRICS:
-        threshold = pooled.best_threshold(metric)
-        values[f"inner_{metric}"] = pooled.at_threshold(metric, threshold)
-        values[f"{metric}_tuned"] = test.at_threshold(metric, threshold)
+def _fit_values(fit: Fit) -> Values:
+    values = {name: getattr(fit, name) for name in ("n_pos", "n_neg", "objective", "gap", "status", "note")}
+    used = {name + USED: own if isinstance(own, int | float) else argument_text(own) for name, own in fit.used.items()}
+    return values | used | ({"warning": fit.warning} if fit.warning else {})
+
+
+def _nested_values(inner: CrossValidation, fit: Fit, measures: Sequence[Measure], test: Ranking) -> Values:
+    """What the training rows alone say of this setting, and the test result at the thresholds they choose."""
+    by_fold, pooled, values = inner.by_fold(), inner.pooled(fit), {}
+    for measure in measures:
+        if measure.needs_threshold:
+            threshold = measure.best_threshold(pooled)
+            values[f"inner_{measure.name}"] = measure(pooled.at(threshold))
+            values[measure.name + TUNED] = measure(test.at(threshold))
+        else:
+            values[f"inner_{measure.name}"] = float(np.mean([measure(ranking) for ranking in by_fold]))
     return values

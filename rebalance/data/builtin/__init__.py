@@ -8,7 +8,7 @@ from typing import Any
 from rebalance.core.errors import RebalanceError
 from rebalance.data.builtin import ahr, clinical, reuters, synthetic
 from rebalance.data.dataset import Dataset
-from rebalance.settings import Source
+from rebalance.data.source import Source
 
 MOST_GENERATED_ENTRIES = 200_000_000
 

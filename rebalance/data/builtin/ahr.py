@@ -7,7 +7,7 @@ from rebalance.core.files import imports_folder
 from rebalance.data.builtin.ahr_simulated import simulate
 from rebalance.data.corpus import Corpus
 from rebalance.data.dataset import Dataset
-from rebalance.settings import Source, Task
+from rebalance.data.source import Source, Task
 
 TASKS = ("change", "control", "either")
 HOW_TO_IMPORT = "Import the KDD Cup 2002 files with `rebalance data import ahr` (see its --help)."

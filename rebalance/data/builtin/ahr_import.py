@@ -14,8 +14,8 @@ from rebalance.data.builtin.ahr_simulated import CLASS_SIZES
 from rebalance.data.corpus import Corpus
 from rebalance.data.readers import read_table
 from rebalance.data.readers.table import read_text
+from rebalance.data.source import ReadOptions
 from rebalance.data.text import presence_matrix, stem_sets
-from rebalance.settings import ReadOptions
 
 PAIR = re.compile(r"""["']?([^\s,;"']+)["']?[\s,;]+(.*?)[\s,;]*""")
 NUMBERED_CLASSES = {"-1": "nc", "0": "nc", "1": "control", "2": "change"}

@@ -8,7 +8,7 @@ from rebalance.core.arrays import canonical_csr
 from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
 from rebalance.data.downloads import Remote, fetch
-from rebalance.settings import Source
+from rebalance.data.source import Source
 
 BREAST = Remote(
     "https://archive.ics.uci.edu/ml/machine-learning-databases/breast-cancer-wisconsin/breast-cancer-wisconsin.data",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rebalance.core.errors import RebalanceError
 from rebalance.data.readers.table import Table, read_text
-from rebalance.settings import ReadOptions
+from rebalance.data.source import ReadOptions
 
 # Format name -> module, imported on use.
 READERS = {

@@ -11,7 +11,7 @@ from scipy import sparse
 from rebalance.core.arrays import canonical_csr
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.data.readers.table import Table, clean, read_text, require_distinct
-from rebalance.settings import ReadOptions
+from rebalance.data.source import ReadOptions
 
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)

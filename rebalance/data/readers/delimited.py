@@ -13,7 +13,7 @@ from typing import Any
 from rebalance.core.errors import RebalanceError
 from rebalance.data.readers.sheet import Row, table_from_rows
 from rebalance.data.readers.table import Table, clean, read_text
-from rebalance.settings import ReadOptions
+from rebalance.data.source import ReadOptions
 
 # A comma also occurs inside numbers and a space inside text, so they lose a tie.
 DELIMITERS = ("\t", ";", "|", ",", " ")

@@ -11,7 +11,7 @@ import openpyxl
 from rebalance.core.errors import RebalanceError, did_you_mean, listed
 from rebalance.data.readers.sheet import Row, table_from_rows
 from rebalance.data.readers.table import Table
-from rebalance.settings import ReadOptions
+from rebalance.data.source import ReadOptions
 
 
 def read(path: Path, options: ReadOptions) -> Table:

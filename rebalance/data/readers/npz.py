@@ -12,7 +12,7 @@ from rebalance.core.arrays import canonical_csr
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.data.readers.svmlight import matrix_table
 from rebalance.data.readers.table import Table, clean
-from rebalance.settings import ReadOptions
+from rebalance.data.source import ReadOptions
 
 FEATURE_KEYS = ("x", "data", "features", "arr_0")
 LABEL_KEYS = ("y", "label", "labels", "target", "arr_1")

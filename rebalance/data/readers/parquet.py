@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rebalance.core.errors import RebalanceError
 from rebalance.data.readers.table import Table, clean, require_distinct
-from rebalance.settings import ReadOptions
+from rebalance.data.source import ReadOptions
 
 EXACT_INTEGERS = 2**53
 

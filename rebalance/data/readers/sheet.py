@@ -9,7 +9,7 @@ import numpy as np
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.data.numbers import is_missing, looks_numeric
 from rebalance.data.readers.table import Table, clean, require_distinct
-from rebalance.settings import ReadOptions
+from rebalance.data.source import ReadOptions
 
 Row = tuple[int, list[str]]  # a line number and its cells
 SAMPLED_ROWS = 2000

@@ -12,7 +12,7 @@ from scipy import sparse
 from rebalance.core.arrays import Indices, canonical_csr
 from rebalance.core.errors import RebalanceError
 from rebalance.data.readers.table import Table, read_text
-from rebalance.settings import ReadOptions
+from rebalance.data.source import ReadOptions
 
 LABEL = "label"
 

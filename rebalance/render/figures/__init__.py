@@ -9,15 +9,16 @@ from pydantic import ValidationError
 from rebalance.core.errors import RebalanceError
 from rebalance.core.files import atomic
 from rebalance.render.figures.layout import plan_figures
-from rebalance.results.folder import StudyFolder
+from rebalance.results.folder import StudyFolder, file_stem
+from rebalance.results.measures import MeasureColumn, choose_column
 from rebalance.spec.plot_section import PlotSection
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def study_figures(study: StudyFolder) -> Iterator[tuple[str, "Figure"]]:
-    """Each figure with its file name. Call it inside `style.applied()`."""
+def study_figures(study: StudyFolder, measure: MeasureColumn | None = None) -> Iterator[tuple[str, "Figure"]]:
+    """Each figure with its file name, of `measure` or else the spec's own. Call it inside `style.applied()`."""
     from rebalance.render.figures import diagnostics, sweep
 
     try:
@@ -25,20 +26,25 @@ def study_figures(study: StudyFolder) -> Iterator[tuple[str, "Figure"]]:
     except ValidationError as error:
         raise RebalanceError(f"The manifest in {study.path} has a damaged `plot` section.") from error
     diagnostic_figures = list(diagnostics.figures(study))
-    if sections or not diagnostic_figures or len(study.summary) > 3:
+    if sections or measure or not diagnostic_figures or len(study.summary) > 3:
         for plan in plan_figures(study.summary, sections, Path(study.manifest.name).name, study.axes):
-            yield plan.name, sweep.draw(plan, study.manifest.simulated)
+            own = choose_column(study.manifest.measures, plan.section.metric, plan.section.threshold)
+            shown = measure or own
+            name = plan.name if shown == own else plan.named_for(file_stem(shown.name))
+            yield name, sweep.draw(plan, shown, study.manifest.simulated)
     yield from diagnostic_figures
 
 
-def draw_study(folder: Path, formats: Sequence[str] = ("png", "pdf")) -> list[Path]:
+def draw_study(
+    study: StudyFolder, formats: Sequence[str] = ("png", "pdf"), measure: MeasureColumn | None = None
+) -> list[Path]:
     from rebalance.render.figures import style
 
     written = []
     with style.applied():
-        for name, figure in study_figures(StudyFolder(folder)):
+        for name, figure in study_figures(study, measure):
             for kind in formats:
-                written.append(folder / f"{name}.{kind}")
+                written.append(study.path / f"{name}.{kind}")
                 with atomic(written[-1]) as stream:
                     style.save(figure, stream, kind)
     return written

@@ -11,7 +11,7 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 from rebalance.render.figures import style
 from rebalance.results.columns import Cells
 from rebalance.results.folder import StudyFolder, figure_table
-from rebalance.results.naming import METHOD_AXES, group_by, label, number, short_label, varying
+from rebalance.results.naming import group_by, label, number, short_label, varying
 
 Series = dict[str, np.ndarray]  # rows of x, y and value
 Drawn = list[tuple[Cells, Series]]
@@ -28,7 +28,7 @@ def figures(study: StudyFolder) -> Iterator[tuple[str, Figure]]:
                 for group in group_by(points, ["series"])
             }
         rows = [row | {"row": str(n)} for n, row in enumerate(study.summary, 1) if str(n) in series]
-        contexts = group_by(rows, [axis for axis in study.axes if axis not in METHOD_AXES])
+        contexts = group_by(rows, [axis for axis in study.axes if axis not in study.manifest.traits.method_axes])
         pages = [group[i : i + MOST_SETTINGS] for group in contexts for i in range(0, len(group), MOST_SETTINGS)]
         for page, group in enumerate(pages[:MOST_FIGURES], 1):
             yield name + f"-{page}" * (page > 1), draw(study, [(row, series[row["row"]]) for row in group])

@@ -4,10 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from rebalance.core.errors import RebalanceError
+from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.results.columns import TWINS, Cells
-from rebalance.results.naming import COMPOSITES, group_by, matches, number, value_of, varying
-from rebalance.spec.plot_section import PlotSection
+from rebalance.results.naming import COMPOSITES, group_by, matches, number, parts_of, value_of, varying
+from rebalance.results.traits import NEGATIVES_ONLY
+from rebalance.spec.plot_section import AXES, PlotSection
 
 MOST_LINES = 8
 MOST_PANELS = 16  # on a page
@@ -23,7 +24,8 @@ class PanelPlan:
 
 @dataclass(frozen=True)
 class FigurePlan:
-    name: str
+    stem: str
+    page: int  # from 1, among the figures with that stem
     section: PlotSection
     x: str
     lines: list[str]
@@ -32,32 +34,45 @@ class FigurePlan:
     panels: list[PanelPlan]
     columns: int
 
+    @property
+    def name(self) -> str:
+        return self.named_for("")
+
+    def named_for(self, measure: str) -> str:
+        return "-".join(filter(None, [self.stem, measure, str(self.page) if self.page > 1 else ""]))
+
 
 def plan_figures(
     rows: Sequence[Cells], sections: Sequence[PlotSection], name: str, axes: Sequence[str]
 ) -> list[FigurePlan]:
     plans: list[FigurePlan] = []
+    axes = [axis for axis in axes if axis not in TWINS]
     for section in sections or [PlotSection()]:
-        for plan in _pages(rows, section, [axis for axis in axes if axis not in TWINS])[
-            : None if sections else MOST_PAGES
-        ]:
+        _require_known_axes(section, axes)
+        for plan in _pages(rows, section, axes)[: None if sections else MOST_PAGES]:
             stem = section.name or name
-            earlier = sum((other.section.name or name) == stem for other in plans)
-            plans.append(replace(plan, name=f"{stem}-{earlier + 1}" if earlier else stem))
+            plans.append(replace(plan, stem=stem, page=1 + sum(other.stem == stem for other in plans)))
     return plans
+
+
+def _require_known_axes(section: PlotSection, axes: Sequence[str]) -> None:
+    wheres = [section.where, *(panel.where for panel in section.layout)]
+    for axis in [section.x, *(section.lines or ()), *section.panels, *(key for where in wheres for key in where)]:
+        if axis and axis not in (*AXES, *axes):
+            raise RebalanceError(f"plot: '{axis}' is not an axis. {did_you_mean(axis, [*axes, *COMPOSITES])}")
 
 
 def _pages(rows: Sequence[Cells], section: PlotSection, axes: Sequence[str]) -> list[FigurePlan]:
     rows = _where(rows, section.where)
     blocks = [PanelPlan(panel.title, _where(rows, panel.where)) for panel in section.layout] or [PanelPlan("", rows)]
-    x = section.x or _default_x(rows)
+    x = section.x or _default_x(rows, axes)
     if not any(value_of(row, x) for row in rows) and x != "ratio":
         raise RebalanceError(f"plot: x is `{x}`, which no setting of this study has.")
     panel_axes = list(section.panels)
     lines = list(section.lines) if section.lines is not None else _default_lines(rows, x, panel_axes, axes)
     # An axis that still varies within a line must split the figure further.
     for axis in axes:
-        if axis not in _parts([x, *lines, *panel_axes]):
+        if axis not in parts_of([x, *lines, *panel_axes], rows[0]):
             within = panel_axes if axis in ("dataset", "task") else [*panel_axes, *lines, *[x] * (x in COMPOSITES)]
             groups = (group for block in blocks for group in group_by(block.rows, within))
             if any(varying(_merge_fixed_modes(group, x), [axis]) for group in groups):
@@ -74,7 +89,7 @@ def _pages(rows: Sequence[Cells], section: PlotSection, axes: Sequence[str]) -> 
     constant = [axis for axis in axes if not varying(rows, [axis])]
     size = MOST_PANELS // columns * columns
     return [
-        FigurePlan("", section, x, lines, panel_axes, constant, panels[start : start + size], columns)
+        FigurePlan("", 1, section, x, lines, panel_axes, constant, panels[start : start + size], columns)
         for start in range(0, len(panels), size)
     ]
 
@@ -87,16 +102,12 @@ def _in_order(rows: Sequence[Cells], axes: Sequence[str]) -> list[list[Cells]]:
 
 def _merge_fixed_modes(rows: Sequence[Cells], x: str) -> list[Cells]:
     """Against ratio, the modes that have none share a panel, with their names for ticks."""
-    return [
-        row | {"mode": "other modes", "ratio": row["machine"] if row["machine"] == "nusvc" else row["mode"]}
-        if x == "ratio" and not row["ratio"]
-        else row
-        for row in rows
-    ]
 
+    def merged(row: Cells) -> Cells:
+        tick = row["machine"] if row[NEGATIVES_ONLY] else value_of(row, "balancing")
+        return row | dict.fromkeys(parts_of(["balancing"], row), "") | {"mode": "other modes", "ratio": tick}
 
-def _parts(axes: Sequence[str]) -> set[str]:
-    return {part for axis in axes for part in COMPOSITES.get(axis, [axis])}
+    return [merged(row) if x == "ratio" and not row["ratio"] else row for row in rows]
 
 
 def _where(rows: Sequence[Cells], where: Mapping[str, Sequence[str]]) -> list[Cells]:
@@ -108,26 +119,34 @@ def _where(rows: Sequence[Cells], where: Mapping[str, Sequence[str]]) -> list[Ce
     return kept
 
 
-def _default_x(rows: Sequence[Cells]) -> str:
+def _parameter_axes(axes: Sequence[str]) -> list[str]:
+    """Those that the study's own machines and modes bring."""
+    return [axis for axis in axes if axis not in AXES]
+
+
+def _default_x(rows: Sequence[Cells], axes: Sequence[str]) -> str:
     if any(varying(group, ["ratio"]) for group in group_by(rows, ["mode"])):
         return "ratio"
-    for axis in NUMERIC_X:
+    for axis in (*NUMERIC_X, *_parameter_axes(axes)):
         values = {number(row.get(axis, "")) for row in rows}
         if len(values) > 1 and not any(map(math.isnan, values)):
             return axis
     if not varying(rows, ["method"]):  # nothing else to put on x
-        for axis in varying(rows, (*NUMERIC_X, "scale", "select", "kernel")):
+        for axis in varying(rows, (*NUMERIC_X, "scale", "select", "kernel", *_parameter_axes(axes))):
             return axis
     return "balancing" if varying(rows, ["balancing"]) and not varying(rows, ["machine"]) else "method"
 
 
 def _default_lines(rows: Sequence[Cells], x: str, panels: Sequence[str], axes: Sequence[str]) -> list[str]:
-    taken = _parts([x, *panels])
-    if "ratio" not in taken and varying(rows, ["balancing"]):
+    taken = parts_of([x, *panels], rows[0])
+    if taken.isdisjoint(parts_of(["balancing"], rows[0]) - {"mode"}) and varying(rows, ["balancing"]):
         return ["method" if varying(rows, ["machine"]) else "balancing"]
+    options = parts_of(["balancing"], rows[0])
+    # Against ratio, each mode has its own panel, and a mode's options are part of its name.
+    extra = [a for a in ("mode", *_parameter_axes(axes)) if x != "ratio" or a not in options]
     lines: list[str] = []
     for axis in varying(
-        rows, [a for a in ("machine", "C", "kernel", "degree", "gamma", "select", "task") if a in axes]
+        rows, [a for a in ("machine", "C", "kernel", "degree", "gamma", "select", *extra, "task") if a in axes]
     ):
         fits = len(group_by(rows, [*lines, axis])) <= MOST_LINES
         if axis not in taken and fits and not (axis == "task" and (lines or varying(rows, ["dataset"]))):

@@ -10,29 +10,31 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from rebalance.core.ranking import METRICS
 from rebalance.render.figures import style
 from rebalance.render.figures.layout import FigurePlan, PanelPlan
 from rebalance.results.columns import Cells
+from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import COMPOSITES, group_by, key_of, label, number, one_class_end, value_of
 
 CHARACTERS_PER_INCH = 16.5
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-RATIO_TITLES = {
-    "proportion": "share of negatives : share of positives",
+RATIO_TITLES = {  # by the column that holds the ratio's number
+    "neg_share": "share of negatives : share of positives",
     "mixture": "negatives per positive",
-    "weight": "balance factor B",
+    "balance": "balance factor B",
 }
 X_TITLES = {
     "imbalance": "negatives per training positive",
     "drop_frequent": "share of features dropped, most frequent first",
     "fraction": "share of features kept",
+    "amount": "positives per negative afterwards",
+    "weight": "weight of a positive",
     "method": "",
     "balancing": "",
 }
 
 
-def draw(plan: FigurePlan, simulated: Collection[str]) -> Figure:
+def draw(plan: FigurePlan, measure: MeasureColumn, simulated: Collection[str]) -> Figure:
     section = plan.section
     views = [(panel, zoom) for zoom in dict.fromkeys([None, section.zoom]) for panel in plan.panels]
     columns = len(plan.panels) if section.zoom else min(plan.columns, len(plan.panels))
@@ -47,15 +49,16 @@ def draw(plan: FigurePlan, simulated: Collection[str]) -> Figure:
     styles = {key_of(group[0], plan.lines): i for i, group in enumerate(group_by(rows, plan.lines))}
     handles: dict[str, Any] = {}
     for position, (ax, (panel, zoom)) in enumerate(zip(axes, views, strict=False)):
-        handles |= _draw_panel(ax, plan, panel, zoom, styles, simulated)
+        handles |= _draw_panel(ax, plan, measure, panel, zoom, styles, simulated)
         title = ", ".join(filter(None, [panel.title, label(panel.rows[0], plan.panel_axes, simulated)]))
         ax.set_title(style.wrapped(title + (f" ({zoom[0]:g} to {zoom[1]:g})" if zoom else ""), 42))
         if position % columns == 0:
-            ax.set_ylabel(f"mean {METRICS[section.metric]}")
+            ax.set_ylabel(style.wrapped(f"mean {measure.title}", 32))
     for ax in axes[len(views) :]:
         ax.remove()
-    low, high = axes[0].get_ylim()
-    axes[0].set_ylim(max(low, -0.01), min(high, 1.01))
+    if measure.measure.is_share:
+        low, high = axes[0].get_ylim()
+        axes[0].set_ylim(max(low, -0.01), min(high, 1.01))
     handles.pop("", None)
     if handles:
         style.add_legend(figure, dict(sorted(handles.items(), key=lambda item: item[0].startswith("hollow"))))
@@ -76,12 +79,13 @@ def _title(plan: FigurePlan, rows: Sequence[Cells], simulated: Collection[str]) 
 def _draw_panel(
     ax: Axes,
     plan: FigurePlan,
+    measure: MeasureColumn,
     panel: PanelPlan,
     zoom: tuple[float, float] | None,
     styles: dict[tuple[str, ...], int],
     simulated: Collection[str],
 ) -> dict[str, Any]:
-    metric, handles = plan.section.metric, {}
+    metric, handles = measure.name, {}
     rows = [row for row in panel.rows if not zoom or zoom[0] <= number(value_of(row, plan.x)) <= zoom[1]]
     if not rows:
         return {}
@@ -109,25 +113,25 @@ def _draw_panel(
             handles["hollow: mostly flat fits (w = 0)"] = ax.plot([], [], "o", color="grey", markerfacecolor="white")[0]
         if doubtful.any():
             handles["has uncertified or failed fits"] = ax.plot(x[doubtful], mean[doubtful], "kx", markersize=10)[0]
-    if metric != "ap":
-        ax.axhline(0.5, color="#555555", linewidth=0.8, linestyle=(0, (1, 2)), zorder=1)
+    if measure.measure.chance is not None:
+        ax.axhline(measure.measure.chance, color="#555555", linewidth=0.8, linestyle=(0, (1, 2)), zorder=1)
     return handles
 
 
 def _x_axis(ax: Axes, rows: Sequence[Cells], x: str, *, zoomed: bool) -> tuple[dict[str, float], bool]:
     """Set up ticks and title. Returns each value's position, and whether the values have an order."""
     firsts = [group[0] for group in group_by(rows, [x])]
-    mode = rows[0]["mode"] if x == "ratio" and len({row["mode"] for row in rows}) == 1 else ""
-    ax.set_xlabel(RATIO_TITLES.get(mode, "") if x == "ratio" else X_TITLES.get(x, x))
+    kind = next((column for column in RATIO_TITLES if x == "ratio" and all(row[column] for row in rows)), "")
+    ax.set_xlabel(RATIO_TITLES.get(kind, "") if x == "ratio" else X_TITLES.get(x, x))
     numbers = np.array([number(value_of(row, x)) for row in firsts])
-    if mode in ("proportion", "mixture"):
+    if kind in ("neg_share", "mixture"):
         firsts.sort(key=_negatives_per_positive)
-    elif mode == "weight" and not zoomed and np.diff(np.sort(numbers)).min(initial=2) < np.ptp(numbers) / 30:
+    elif kind == "balance" and not zoomed and np.diff(np.sort(numbers)).min(initial=2) < np.ptp(numbers) / 30:
         firsts.sort(key=lambda row: number(row["ratio"]))  # evenly spaced, or 0.99 would hide behind 1
     elif np.isfinite(numbers).all():
-        _numeric_ticks(ax, firsts, numbers, x, mode)
+        _numeric_ticks(ax, firsts, numbers, x)
         return dict(zip((value_of(row, x) for row in firsts), numbers.tolist(), strict=True)), True
-    names = [style.shortened(value_of(row, x) or "none", 28) + _end_name(row, x) for row in firsts]
+    names = [style.shortened(value_of(row, x) or "none", 40) + _end_name(row, x) for row in firsts]
     widths = [len(name.split("\n")[0]) for name in names]
     room = CHARACTERS_PER_INCH * ax.bbox.width / ax.figure.dpi / len(names)
     if any((left + right) / 2 + 1 > room for left, right in pairwise(widths)):
@@ -136,7 +140,7 @@ def _x_axis(ax: Axes, rows: Sequence[Cells], x: str, *, zoomed: bool) -> tuple[d
     else:
         ax.set_xticks(range(len(names)), names)
     ax.set_xlim(-0.5, len(names) - 0.5)
-    return {value_of(row, x): float(i) for i, row in enumerate(firsts)}, mode in RATIO_TITLES
+    return {value_of(row, x): float(i) for i, row in enumerate(firsts)}, kind in RATIO_TITLES
 
 
 def _negatives_per_positive(row: Cells) -> float:
@@ -148,8 +152,8 @@ def _end_name(row: Cells, x: str) -> str:
     return "\n" + end.replace(" ", "\n") if end else ""
 
 
-def _numeric_ticks(ax: Axes, firsts: Sequence[Cells], numbers: np.ndarray, x: str, mode: str) -> None:
-    logarithmic = numbers.min() > 0 and numbers.max() / numbers.min() >= 20 and mode != "weight"
+def _numeric_ticks(ax: Axes, firsts: Sequence[Cells], numbers: np.ndarray, x: str) -> None:
+    logarithmic = numbers.min() > 0 and numbers.max() / numbers.min() >= 20 and x != "ratio"
     if logarithmic:
         ax.set_xscale("log")
         ax.xaxis.set_minor_locator(NullLocator())

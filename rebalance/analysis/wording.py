@@ -1,0 +1,113 @@
+"""A finding in plain words: a headline, and the sentences below it."""
+
+from collections.abc import Sequence
+
+from rebalance.analysis.comparisons import NO_TEST, Comparison
+from rebalance.analysis.evidence import Context
+from rebalance.analysis.likeness import are_twins
+from rebalance.analysis.selection import Advice, Contest
+from rebalance.analysis.statistics import ALPHA, PairedTest, corrected_t_test
+from rebalance.core.errors import counted
+from rebalance.results.measures import MeasureColumn
+from rebalance.results.naming import is_plain, label
+
+NO_EVIDENCE = "No evidence that re-balancing helps."
+
+
+def p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def _interval(test: PairedTest) -> str:
+    return f"95% interval {test.low:+z.3f} to {test.high:+z.3f}"
+
+
+def full_label(context: Context, index: int) -> str:
+    row = context.settings[index]
+    shown = [axis for axis in context.machine_axes if axis in context.axes or row[axis] not in ("", "none")]
+    return label(row, dict.fromkeys(["machine", *shown, "mode", "ratio", *context.axes]))
+
+
+def advice_words(context: Context, advice: Advice, column: MeasureColumn) -> list[str]:
+    contest, recommended = advice.contest, advice.recommended
+    use = (
+        f"Use: {full_label(context, recommended.favourite)}. Expect {column.title} of about "
+        f"{recommended.estimate:z.3f} on new rows, by nested selection."
+    )
+    if contest is None:
+        words = [
+            "Re-balancing was not tested.",
+            use,
+            "A test needs two settings that differ only in their balancing, one of them `none`.",
+        ]
+    else:
+        words = [_contest_headline(contest), use, *_contest_words(context, contest, column)]
+        if advice.unmatched:
+            words.append(
+                f"That comparison leaves out {counted(advice.unmatched, 'setting')} with no like on the other side."
+            )
+    if (chance := column.measure.chance) is not None:
+        test = corrected_t_test(recommended.test_scores - chance, context.overlap)
+        if (test.low if test else recommended.estimate - chance) <= 0:
+            words.append("Even the recommended setting is not clearly better than guessing.")
+    return words
+
+
+def _contest_headline(contest: Contest) -> str:
+    if contest.test is None and contest.sign * contest.difference > 0:
+        return "No test applies."
+    return "Re-balancing helps." if contest.beats_baseline else NO_EVIDENCE
+
+
+def _contest_words(context: Context, contest: Contest, column: MeasureColumn) -> list[str]:
+    if contest.test is None:
+        noise = "No test applies: there is one split, or the difference is the same in all."
+    else:
+        reading = "more than noise" if contest.test.p < ALPHA else "within noise"
+        noise = f"That is {reading} ({_interval(contest.test)}, {p_text(contest.test.p)})."
+    tuned = " with a tuned threshold" if column.tuned else ""
+    words = [
+        f"Re-balancing scores {contest.rebalanced.estimate:z.3f}, and no re-balancing{tuned} "
+        f"{contest.baseline.estimate:z.3f}: a difference of {contest.difference:+z.3f}. {noise}"
+    ]
+    if contest.test and not contest.beats_baseline:
+        words.append(f"The best re-balanced candidate was: {full_label(context, contest.rebalanced.favourite)}.")
+    return words
+
+
+def comparison_words(context: Context, comparisons: Sequence[Comparison], column: MeasureColumn) -> list[str]:
+    if not comparisons:
+        return ["Nothing to compare.", "The study has one setting for this data."]
+    if all(c.verdict == NO_TEST for c in comparisons):
+        return ["No test applies.", "There is one split, or the differences are the same in every split."]
+    about_balancing = all(_isolates_balancing(context, c) for c in comparisons)
+    against = "no re-balancing" if about_balancing else "the baseline"
+    better = sorted((c for c in comparisons if c.verdict == "better"), key=lambda c: -c.gain)
+    worse = sum(c.verdict == "worse" for c in comparisons)
+    if better:
+        words = [f"{len(better)} of {counted(len(comparisons), 'setting')} beat {against} by more than noise."]
+        words += [f"{context.label(c.setting)} beats {_against_baseline(context, c, column)}" for c in better[:5]]
+    else:
+        nearest = max((c for c in comparisons if c.test), key=lambda c: c.gain)
+        words = [NO_EVIDENCE if about_balancing else "No setting clearly beats the baseline."]
+        words.append(
+            f"The nearest is {context.label(nearest.setting)} against {_against_baseline(context, nearest, column)}"
+        )
+    if worse:
+        words.append(f"{counted(worse, 'setting')} did clearly worse than {against}.")
+    if better:
+        words.append("The top score of a grid is optimistic. For a fair estimate, add `nested` to the spec.")
+    return words
+
+
+def _isolates_balancing(context: Context, comparison: Comparison) -> bool:
+    own, baseline = (context.settings[index] for index in (comparison.setting, comparison.baseline))
+    return is_plain(baseline) and not is_plain(own) and are_twins(context, comparison.setting, comparison.baseline)
+
+
+def _against_baseline(context: Context, c: Comparison, column: MeasureColumn) -> str:
+    assert c.test is not None and c.p_holm is not None
+    return (
+        f"{context.label(c.baseline)}: {column.title} {c.mean:z.3f} to {c.baseline_mean:z.3f} "
+        f"({c.test.difference:+z.3f}, {_interval(c.test)}; Holm {p_text(c.p_holm)})."
+    )

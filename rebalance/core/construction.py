@@ -1,0 +1,102 @@
+"""An outside class with its arguments, kept as a recipe until it is needed."""
+
+import inspect
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from rebalance.core.errors import did_you_mean
+from rebalance.core.parameters import library_version
+from rebalance.core.plugins import TRUSTED, Plugins, Reference, find
+
+LIBRARIES = ("scikit-learn", "imbalanced-learn")
+
+
+@dataclass(frozen=True)
+class Construction:
+    reference: Reference
+    arguments: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    # Recipes are compared as text, because 1 and 1.0 are equal in Python but not to scikit-learn.
+    text: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        arguments = ", ".join(f"{name}={value!r}" for name, value in sorted(self.arguments.items()))
+        object.__setattr__(self, "text", f"{self.reference.identity}({arguments})")
+
+    def __repr__(self) -> str:
+        return self.text
+
+    @classmethod
+    def of(cls, path: str, plugins: Plugins) -> Self:
+        """The recipe for the class at `path`, with no arguments. Raises ValueError."""
+        from sklearn.base import BaseEstimator
+
+        reference = find(path, plugins)
+        found = reference.load()
+        if not isinstance(found, type):
+            raise ValueError(f"'{path}' is not a class")
+        is_estimator = issubclass(found, BaseEstimator) and found.__module__.partition(".")[0] in TRUSTED
+        if not reference.plugins and not is_estimator:
+            raise ValueError(f"'{path}' is not a classifier or a sampler")
+        return cls(reference)
+
+    def with_arguments(self, arguments: Mapping[str, Any]) -> "Construction":
+        return Construction(self.reference, {**self.arguments, **arguments})
+
+    @property
+    def _signature(self) -> Mapping[str, inspect.Parameter]:
+        return inspect.signature(self.reference.load()).parameters
+
+    def takes(self, name: str) -> bool:
+        """`estimator__max_depth` is scikit-learn's way to a nested estimator's parameter."""
+        return name.partition("__")[0] in self._signature
+
+    def require_argument(self, name: str) -> None:
+        if name.rpartition("__")[2] == "memory":
+            raise ValueError("`memory` would load stored Python objects, which a spec never does. Remove it")
+        takes_any = any(own.kind is own.VAR_KEYWORD for own in self._signature.values())
+        if not (name.isidentifier() and not name.startswith("_") and (takes_any or self.takes(name))):
+            hint = did_you_mean(name, self._signature) if self._signature else "It has none."
+            raise ValueError(f"{self.reference.attribute} has no parameter '{name}'. {hint}")
+
+    def build(self, seed: int = 0) -> Any:
+        """A new instance. If its `random_state` is left open, the seed settles it."""
+        arguments = {name: built(value, seed) for name, value in self.arguments.items()}
+        random_state = self._signature.get("random_state")
+        if random_state and arguments.get("random_state", random_state.default) is None:
+            arguments["random_state"] = seed % 2**32
+        nested = {name: arguments.pop(name) for name in list(arguments) if "__" in name}
+        instance = self.reference.load()(**arguments)
+        return instance.set_params(**nested) if nested else instance
+
+    def validated(self) -> Any:
+        """An instance whose arguments have passed the class's own checks. Raises ValueError."""
+        try:
+            instance = self.build()
+            if hasattr(instance, "_parameter_constraints"):
+                instance._validate_params()
+        except Exception as error:
+            raise ValueError(f"{self.reference.attribute} refuses its `params`: {error}") from error
+        return instance
+
+    @property
+    def identity(self) -> str:
+        return " ".join([self.text, *map(library_version, LIBRARIES)])
+
+
+def built(value: Any, seed: int) -> Any:
+    """The value with an instance in place of each recipe."""
+    if isinstance(value, Construction):
+        return value.build(seed)
+    return type(value)(built(item, seed) for item in value) if isinstance(value, list | tuple) else value
+
+
+def argument_text(value: Any) -> str:
+    """An argument as the tables show it."""
+    if isinstance(value, Construction):
+        arguments = ", ".join(f"{name}={argument_text(own)}" for name, own in value.arguments.items())
+        return f"{value.reference.attribute}({arguments})"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(argument_text, value))}]"
+    return re.sub(r"\s+", " ", str(value))

@@ -1,0 +1,60 @@
+"""The built-in measures' formulas, with P positives and N negatives, of which TP and FP are flagged."""
+
+from typing import Any
+
+import numpy as np
+
+from rebalance.core.ranking import Counts, Ranking
+
+
+def aroc(ranking: Ranking) -> float:
+    """P(a positive scores above a negative) + P(they tie) / 2."""
+    true, false, n_pos, n_neg = ranking.cuts
+    return float(np.diff(false) @ (true[1:] + true[:-1]) / (2 * n_pos * n_neg))
+
+
+def average_precision(ranking: Ranking) -> float:
+    """sum_k (recall_k - recall_{k-1}) precision_k, without interpolation."""
+    return float(np.diff(ranking.cuts.true) @ ranking.precisions / ranking.cuts.n_pos)
+
+
+def positives_in_top(ranking: Ranking, rows: int) -> float:
+    """The positives among the highest-scored rows. A tie across the cut counts in proportion."""
+    return float(np.interp(rows, ranking.cuts.true + ranking.cuts.false, ranking.cuts.true))
+
+
+def recall(counts: Counts) -> Any:
+    """TP / P."""
+    return counts.true / counts.n_pos
+
+
+def specificity(counts: Counts) -> Any:
+    """1 - FP / N."""
+    return 1 - counts.false / counts.n_neg
+
+
+def precision(counts: Counts) -> Any:
+    """TP / (TP + FP), and 0 when no row is flagged."""
+    return counts.true / np.maximum(counts.true + counts.false, 1)
+
+
+def bcr(counts: Counts) -> Any:
+    """(recall + specificity) / 2."""
+    return (counts.true / counts.n_pos + 1 - counts.false / counts.n_neg) / 2
+
+
+def gmean(counts: Counts) -> Any:
+    """sqrt(recall * specificity)."""
+    return np.sqrt(recall(counts) * specificity(counts))
+
+
+def f1(counts: Counts) -> Any:
+    """2 TP / (TP + FP + P)."""
+    return 2 * counts.true / (counts.true + counts.false + counts.n_pos)
+
+
+def mcc(counts: Counts) -> Any:
+    """(TP N - FP P) / sqrt(P N F (P + N - F)) with F = TP + FP, and 0 when all rows or none are flagged."""
+    n_pos, n_neg, flagged = float(counts.n_pos), float(counts.n_neg), counts.true + counts.false
+    margins = n_pos * n_neg * flagged * (n_pos + n_neg - flagged)
+    return (counts.true * n_neg - counts.false * n_pos) / np.sqrt(np.maximum(margins, 1))

@@ -1,0 +1,172 @@
+"""What a measure is, the table of them, and finding one by the name that a spec uses."""
+
+import math
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rebalance.core import formulas
+from rebalance.core.arrays import Floats, Indices, share_of
+from rebalance.core.errors import did_you_mean
+from rebalance.core.plugins import Plugins, Reference, find
+from rebalance.core.ranking import Counts, Ranking
+from rebalance.core.seeds import digest
+
+TOP = re.compile(r"(precision|recall)@(\d+\.?\d*|\.\d+)(%?)")
+TUNED = "_tuned"  # ends the name of a measure that is taken at a tuned threshold
+MOST_TRIED_THRESHOLDS = 200  # for a plug-in's measure, which is called once for each
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measure(ABC):
+    name: str
+    title: str
+    higher_is_better: bool = True
+    needs_threshold: bool = False  # it judges decisions, not the order of scores
+    is_share: bool = True  # it runs from 0 to 1
+    chance: float | None = None  # what guessing scores, where that is the same for all data
+
+    @abstractmethod
+    def __call__(self, ranking: Ranking) -> float: ...
+
+    def best_threshold(self, ranking: Ranking) -> float:
+        """The threshold that suits this measure on these rows."""
+        raise NotImplementedError
+
+    @property
+    def sign(self) -> int:
+        """A value times this is higher the better it is."""
+        return 1 if self.higher_is_better else -1
+
+    @property
+    def identity(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankingMeasure(Measure):
+    formula: Callable[[Ranking], float]
+
+    def __call__(self, ranking: Ranking) -> float:
+        return self.formula(ranking)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountMeasure(Measure):
+    formula: Callable[[Counts], Any]
+    needs_threshold: bool = True
+    # Flagging all rows, or hardly any, maximises a measure of one kind of error. It borrows BCR's threshold.
+    one_sided: bool = False
+
+    def __call__(self, ranking: Ranking) -> float:
+        return float(self.formula(ranking.counts))
+
+    def best_threshold(self, ranking: Ranking) -> float:
+        values = (formulas.bcr if self.one_sided else self.formula)(ranking.cuts)
+        return ranking.threshold_of(_middle_of_best(values))
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopMeasure(Measure):
+    """Precision or recall among the highest scores: `size` rows, or that percentage of them."""
+
+    of_positives: bool
+    size: float
+    is_percentage: bool
+
+    def __call__(self, ranking: Ranking) -> float:
+        total = len(ranking.scores)
+        wanted = share_of(total, round(self.size / 100, 12)) if self.is_percentage else int(self.size)
+        rows = min(max(wanted, 1), total)
+        return formulas.positives_in_top(ranking, rows) / (ranking.cuts.n_pos if self.of_positives else rows)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PluginMeasure(Measure):
+    """A user's function of (labels, scores), or of (labels, decisions) if it needs a threshold."""
+
+    function: Reference
+
+    def __call__(self, ranking: Ranking) -> float:
+        answers = ranking.flagged.astype(int) if self.needs_threshold else ranking.scores.copy()
+        value = float(self.function.load()(ranking.positive.astype(int), answers))
+        if not math.isfinite(value):
+            raise ValueError(f"the measure {self.name} returned {value}")
+        return value
+
+    def best_threshold(self, ranking: Ranking) -> float:
+        # Flagging more rows can help only where it catches a positive.
+        cuts: Indices = np.append(0, np.flatnonzero(np.diff(ranking.cuts.true)) + 1)
+        cuts = cuts[np.unique(np.linspace(0, len(cuts) - 1, MOST_TRIED_THRESHOLDS).round().astype(int))]
+        thresholds = [ranking.threshold_of(cut) for cut in cuts]
+        return thresholds[_middle_of_best(np.array([self.sign * self(ranking.at(own)) for own in thresholds]))]
+
+    @property
+    def identity(self) -> str:
+        return f"{self.name}={digest(self.function.identity)}"
+
+
+def _middle_of_best(values: Floats) -> int:
+    best = np.flatnonzero(values == values.max())
+    return int(best[len(best) // 2])
+
+
+AROC = RankingMeasure(name="aroc", title="AROC", formula=formulas.aroc, chance=0.5)
+AVERAGE_PRECISION = RankingMeasure(name="ap", title="average precision", formula=formulas.average_precision)
+BCR = CountMeasure(name="bcr", title="BCR", formula=formulas.bcr, chance=0.5)
+F1 = CountMeasure(name="f1", title="F1", formula=formulas.f1)
+
+MEASURES: dict[str, Measure] = {
+    measure.name: measure
+    for measure in (
+        AROC,
+        AVERAGE_PRECISION,
+        BCR,
+        F1,
+        CountMeasure(name="gmean", title="G-mean", formula=formulas.gmean),
+        CountMeasure(name="mcc", title="MCC", formula=formulas.mcc, is_share=False, chance=0.0),
+        CountMeasure(name="precision", title="precision", formula=formulas.precision, one_sided=True),
+        CountMeasure(name="recall", title="recall", formula=formulas.recall, one_sided=True),
+        CountMeasure(name="specificity", title="specificity", formula=formulas.specificity, one_sided=True),
+    )
+}
+DEFAULT_MEASURE = AROC
+ALWAYS_SHOWN = (AROC, AVERAGE_PRECISION, BCR)
+ALWAYS_TUNED = (BCR, F1)  # in a nested study
+
+
+def find_measure(name: str, plugins: Plugins = ()) -> Measure:
+    """Raises ValueError for a name that is not built in, and that no plug-in defines."""
+    folded = name.replace(" ", "").casefold()
+    if folded in MEASURES:
+        return MEASURES[folded]
+    if "@" in folded:
+        return _top_measure(folded)
+    if "." not in name and not any(hasattr(plugin.module(), name) for plugin in plugins):
+        hint = did_you_mean(name, [*MEASURES, "precision@5%", "recall@100"])
+        raise ValueError(f"'{name}' is not known. {hint} A measure of your own needs --plugin")
+    reference = find(name, plugins)
+    function = reference.load()
+    if not reference.plugins or isinstance(function, type) or not callable(function):
+        raise ValueError(f"'{name}' is not a function of a plug-in. Define the measure in a file given with --plugin")
+    return PluginMeasure(
+        name=name,
+        title=name.rpartition(".")[2],
+        higher_is_better=bool(getattr(function, "higher_is_better", getattr(function, "greater_is_better", True))),
+        needs_threshold=bool(getattr(function, "needs_threshold", False)),
+        is_share=False,
+        function=reference,
+    )
+
+
+def _top_measure(name: str) -> Measure:
+    match = TOP.fullmatch(name)
+    size, is_percentage = (float(match[2]), bool(match[3])) if match else (0.0, False)
+    if not match or not (0 < size <= 100 if is_percentage else size >= 1 and size.is_integer()):
+        raise ValueError(f"'{name}' is not known. Write a share or a count of rows, as in precision@5% or recall@100")
+    title = f"{match[1]} in the top {match[2]}{match[3]}"
+    return TopMeasure(name=name, title=title, of_positives=match[1] == "recall", size=size, is_percentage=is_percentage)

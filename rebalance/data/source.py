@@ -1,0 +1,49 @@
+"""Where a data set comes from, and how to read it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Task:
+    """The classes that count as positive."""
+
+    name: str
+    members: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a user's file. None leaves the matter to the file itself."""
+
+    format: str | None = None
+    encoding: str = "utf-8"
+    delimiter: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    quotes: bool | None = None
+    skip_rows: int | None = None
+    sheet: str | None = None
+    missing: tuple[str, ...] = ()
+    target: str | None = None
+    labels: tuple[str, ...] = ()
+    group: str | None = None
+    ignore: tuple[str, ...] = ()
+    nominal: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+    # The rest is set by the program, for a file that must match a training file.
+    expected: tuple[str, ...] = ()  # the training file's column names
+    keep_empty_rows: bool = False
+
+
+@dataclass(frozen=True)
+class Source:
+    """One data set with one task: built in (`path` is None) or a user's file."""
+
+    name: str
+    task: Task | None = None
+    path: Path | None = None
+    test_path: Path | None = None
+    options: ReadOptions = ReadOptions()
+    parameters: tuple[tuple[str, float], ...] = ()
+    allow_simulated: bool = True

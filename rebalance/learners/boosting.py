@@ -1,0 +1,76 @@
+"""`boosting`: LightGBM's gradient-boosted trees on the logistic loss. The score is the log odds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from rebalance.core.arrays import Floats, Matrix
+from rebalance.core.parameters import AUTO, Number
+from rebalance.core.seeds import derive_seed
+from rebalance.core.training import Sample
+from rebalance.learners.models import Fit
+from rebalance.learners.protocol import Cost, Inner, Learner, Traits, Workload
+
+ROUNDS, RATE, LEAVES, LEAF_ROWS = 100, 0.1, 31, 20  # LightGBM's own defaults
+FIXED = {"objective": "binary", "num_threads": 1, "deterministic": True, "force_col_wise": True, "verbosity": -1}
+
+
+@dataclass(frozen=True)
+class BoostedModel:
+    text: str  # LightGBM's model format, which holds numbers and no code
+
+    @cached_property
+    def booster(self) -> Any:
+        import lightgbm
+
+        try:
+            return lightgbm.Booster(model_str=self.text)
+        except lightgbm.basic.LightGBMError as error:
+            raise ValueError(str(error)) from error
+
+    def scores(self, x: Matrix) -> Floats:
+        return np.asarray(self.booster.predict(x, raw_score=True, num_threads=1))
+
+
+@dataclass(frozen=True)
+class Boosting(Learner):
+    rounds: int | str | None = None
+    rate: float | str | None = None
+    leaves: int | str | None = None
+    leaf_rows: int | str | None = None  # the fewest training rows in a leaf
+
+    parameters: ClassVar = {
+        "rounds": Number(1, 1e5, (AUTO,), whole=True),
+        "rate": Number(1e-4, 1, (AUTO,)),
+        "leaves": Number(2, 1e5, (AUTO,), whole=True),
+        "leaf_rows": Number(1, 1e6, (AUTO,), whole=True),
+    }
+    libraries = ("lightgbm",)
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(steady_scores=True)
+
+    def cost(self, workload: Workload) -> Cost:
+        return Cost(500_000 + 15 * workload.rows * workload.entries_per_row)
+
+    def grid(self, sample: Sample) -> Mapping[str, Sequence[Any]]:
+        return {"rounds": (100, 300, 30), "rate": (0.1, 0.03), "leaves": (31, 7), "leaf_rows": (20, 5)}
+
+    def fit(self, sample: Sample, inner: Inner) -> Fit:
+        import lightgbm
+
+        settings = FIXED | {
+            "learning_rate": self.rate or RATE,
+            "num_leaves": self.leaves or LEAVES,
+            "min_data_in_leaf": self.leaf_rows or LEAF_ROWS,
+            "seed": derive_seed(sample.data.seed, "learner") % 2**31,
+        }
+        # A leaf needs a least total weight, which weights that sum to 1 would seldom reach.
+        weights = sample.cost_unit * sample.weights(sample.positive) if sample.is_weighted else None
+        rows = lightgbm.Dataset(sample.x, sample.positive.astype(int), weight=weights, params=settings)
+        booster = lightgbm.train(settings, rows, int(self.rounds or ROUNDS))
+        return Fit(BoostedModel(booster.model_to_string()))

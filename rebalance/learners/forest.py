@@ -1,0 +1,108 @@
+"""`forest`: a random forest. The score is the trees' mean share of positives at the row's leaf, less 1/2."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, cast
+
+import numpy as np
+
+from rebalance.core.arrays import Floats, Indices, Matrix, dense
+from rebalance.core.parameters import AUTO, Number
+from rebalance.core.seeds import derive_seed
+from rebalance.core.training import Sample
+from rebalance.learners.models import BLOCK_CELLS, Fit, Model
+from rebalance.learners.outside import fit_estimator
+from rebalance.learners.protocol import Cost, Inner, Learner, Traits, Workload
+
+TREES, LEAF_ROWS = 200, 1
+
+
+@dataclass(frozen=True)
+class TreesModel:
+    """All trees' nodes in plain arrays. A leaf has no children, which `left` marks by -1."""
+
+    roots: Indices
+    left: Indices
+    right: Indices
+    column: Indices
+    threshold: Floats  # a value up to this goes left
+    share: Floats  # of positives
+
+    def __post_init__(self) -> None:
+        inner = np.flatnonzero(self.left >= 0)
+        if (self.left[inner] <= inner).any() or (self.right[inner] <= inner).any():
+            raise ValueError("a node's children must follow it, or a walk down the tree might never end")
+
+    def scores(self, x: Matrix) -> Floats:
+        step = max(1, BLOCK_CELLS // max(len(self.roots), x.shape[1]))
+        return np.concatenate([self._block_scores(x[start : start + step]) for start in range(0, x.shape[0], step)])
+
+    def _block_scores(self, x: Matrix) -> Floats:
+        values = dense(x).astype(np.float32)  # the trees were grown in single precision
+        total = np.zeros(len(values))
+        for root in self.roots:
+            nodes, rows = np.full(len(values), root), np.arange(len(values))
+            while len(rows := rows[self.left[nodes[rows]] >= 0]):
+                at = nodes[rows]
+                nodes[rows] = np.where(
+                    values[rows, self.column[at]] <= self.threshold[at], self.left[at], self.right[at]
+                )
+            total += self.share[nodes]
+        return total / len(self.roots) - 0.5
+
+
+@dataclass(frozen=True)
+class _GrownForest:
+    """scikit-learn's own form, which scores faster but cannot be stored without pickle."""
+
+    estimator: Any
+
+    def scores(self, x: Matrix) -> Floats:
+        return self.estimator.predict_proba(x)[:, 1] - 0.5
+
+
+@dataclass(frozen=True)
+class Forest(Learner):
+    trees: int | None = None
+    leaf_rows: int | str | None = None  # the fewest training rows in a leaf
+
+    parameters: ClassVar = {"trees": Number(1, 1e5, whole=True), "leaf_rows": Number(1, 1e6, (AUTO,), whole=True)}
+    libraries = ("scikit-learn",)
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(steady_scores=True)
+
+    def cost(self, workload: Workload) -> Cost:
+        return Cost((self.trees or TREES) * (6000 + 3 * workload.rows * workload.entries_per_row**0.5))
+
+    def grid(self, sample: Sample) -> Mapping[str, Sequence[Any]]:
+        return {"leaf_rows": (1, 3, 10)}
+
+    def fit(self, sample: Sample, inner: Inner) -> Fit:
+        from sklearn.ensemble import RandomForestClassifier
+
+        estimator = RandomForestClassifier(
+            self.trees or TREES,
+            min_samples_leaf=self.leaf_rows or LEAF_ROWS,
+            random_state=derive_seed(sample.data.seed, "learner") % 2**32,
+        )
+        warning = fit_estimator(estimator, sample.x, sample)
+        return Fit(_GrownForest(estimator), warning=warning)
+
+    def stored(self, model: Model) -> Model:
+        trees = [member.tree_ for member in cast(_GrownForest, model).estimator.estimators_]
+        roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
+
+        def children(side: str) -> Indices:
+            own = [(getattr(tree, side), root) for tree, root in zip(trees, roots, strict=True)]
+            return np.concatenate([np.where(nodes < 0, -1, nodes + root) for nodes, root in own])
+
+        return TreesModel(
+            roots,
+            children("children_left"),
+            children("children_right"),
+            np.concatenate([tree.feature for tree in trees]),
+            np.concatenate([tree.threshold for tree in trees]),
+            np.concatenate([tree.value[:, 0, 1] for tree in trees]),
+        )

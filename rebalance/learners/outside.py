@@ -1,0 +1,124 @@
+"""Any class with scikit-learn's `fit`, as a learner."""
+
+import inspect
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+
+from rebalance.core.arrays import Floats, Mask, Matrix, dense
+from rebalance.core.construction import Construction
+from rebalance.core.outside import OutsideComponent
+from rebalance.core.parameters import AUTO
+from rebalance.core.seeds import derive_seed
+from rebalance.core.training import Sample
+from rebalance.learners.models import Fit
+from rebalance.learners.protocol import Cost, Inner, Learner, Traits, Workload
+
+RESPONSES = ("decision_function", "predict_proba", "predict")  # in the order of scikit-learn's own scorers
+
+
+def fit_estimator(estimator: Any, x: Matrix, sample: Sample) -> str:
+    """Fit on labels of 0 and 1, with weights if the sample has any. Returns the library's first warning."""
+    weights = {"sample_weight": sample.weights(sample.positive)} if sample.is_weighted else {}
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        estimator.fit(x, sample.positive.astype(int), **weights)
+    return f"{caught[0].category.__name__}: {str(caught[0].message).strip().splitlines()[0]}" if caught else ""
+
+
+@dataclass(frozen=True)
+class OutsideModel:
+    estimator: Any
+    needs_dense: bool
+
+    def _answer(self, response: str, x: Matrix) -> np.ndarray:
+        # The copy protects the other fits of the split from an estimator that works in place.
+        with warnings.catch_warnings(action="ignore"):
+            return np.asarray(getattr(self.estimator, response)(dense(x).copy() if self.needs_dense else x.copy()))
+
+    def scores(self, x: Matrix) -> Floats:
+        """The decision function, or else the probability of the positive class, or else the decision."""
+        response = next(name for name in RESPONSES if hasattr(self.estimator, name))
+        return self._answer(response, x).reshape(x.shape[0], -1)[:, -1].astype(float)
+
+    def decisions(self, x: Matrix) -> Mask:
+        if hasattr(self.estimator, "predict"):
+            return self._answer("predict", x).reshape(x.shape[0]) == 1
+        return self.scores(x) > (0 if hasattr(self.estimator, "decision_function") else 0.5)
+
+
+@dataclass(frozen=True)
+class OutsideLearner(OutsideComponent, Learner):
+    # Kept apart from the arguments, because `auto` is a value of its own to many classes.
+    tuned: tuple[str, ...] = field(default=(), kw_only=True)
+
+    @property
+    def traits(self) -> Traits:
+        return _traits(self.construction)
+
+    def cost(self, workload: Workload) -> Cost:
+        """Unknown, so it counts as long: each fit is then saved by itself."""
+        return Cost(100 * workload.rows * (workload.entries_per_row + 10))
+
+    @property
+    def automatic(self) -> tuple[str, ...]:
+        return self.tuned
+
+    def tunable(self, name: str) -> bool:
+        return self.takes(name)
+
+    def reports(self, name: str) -> bool:
+        return False
+
+    def left_to_tuning(self, names: Iterable[str]) -> Self:
+        return replace(self, tuned=tuple(names))
+
+    def require_candidate(self, name: str, value: Any) -> None:
+        self.construction.with_arguments({name: value}).validated()
+
+    def with_values(self, values: Mapping[str, Any]) -> Self:
+        return replace(super().with_values(values), tuned=tuple(name for name in self.tuned if name not in values))
+
+    @property
+    def cells(self) -> dict[str, str]:
+        return super().cells | dict.fromkeys(self.tuned, AUTO)
+
+    def fit(self, sample: Sample, inner: Inner) -> Fit:
+        model = OutsideModel(self.construction.build(derive_seed(sample.data.seed, "learner")), self.traits.needs_dense)
+        warning = fit_estimator(model.estimator, dense(sample.x) if model.needs_dense else sample.x, sample)
+        return Fit(model, decide=model.decisions, warning=warning)
+
+
+@lru_cache(maxsize=1024)
+def _traits(construction: Construction) -> Traits:
+    estimator = construction.build()
+    tags = _tags(estimator)
+    return Traits(
+        takes_weights="sample_weight" in inspect.signature(estimator.fit).parameters,
+        needs_dense=not (tags and tags.input_tags.sparse),
+        needs_non_negative=bool(tags and tags.input_tags.positive_only),
+        storable=False,
+    )
+
+
+def _tags(estimator: Any) -> Any:
+    """scikit-learn's description of an estimator, or None for a class that has none."""
+    try:
+        return estimator.__sklearn_tags__()
+    except AttributeError:
+        return None
+
+
+def outside_learner(name: str, construction: Construction) -> OutsideLearner:
+    """Raises ValueError if the class is not a classifier."""
+    estimator, title = construction.validated(), construction.reference.attribute
+    if hasattr(estimator, "fit_resample") and not hasattr(estimator, "predict"):
+        raise ValueError(f"{title} is a sampler. Put it under `balancing`")
+    kind = getattr(_tags(estimator), "estimator_type", None)
+    answers = any(hasattr(estimator, response) or hasattr(type(estimator), response) for response in RESPONSES)
+    if not (hasattr(estimator, "fit") and answers) or kind not in ("classifier", None):
+        raise ValueError(f"{title} is not a classifier. A machine needs `fit`, and one of {', '.join(RESPONSES)}")
+    return OutsideLearner(name, construction=construction)

@@ -1,0 +1,134 @@
+"""What a learner is: a machine with its parameters set, which knows its traits and what a fit will cost."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, Self, TypeVar
+
+from rebalance.core.arrays import Indices, Matrix
+from rebalance.core.measures import AROC, Measure
+from rebalance.core.parameters import AUTO, Component, Number
+from rebalance.core.ranking import Scored
+from rebalance.core.training import Sample
+from rebalance.learners.models import Fit, Model
+
+T = TypeVar("T")
+COST = Number(1e-12, 1e12, (AUTO,))
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What other layers may know of a learner. They never test its name."""
+
+    family: str = ""  # the machine that is its like without re-balancing, if that is another
+    needs_both_classes: bool = True
+    negatives_only: bool = False  # it trains on all negatives and nothing else, whatever the balancing
+    takes_weights: bool = True
+    weighted_parameter: str = ""  # the parameter that a row's weight multiplies
+    needs_dense: bool = False
+    needs_non_negative: bool = False
+    cross_validates: bool = False  # it needs inner folds even with every parameter set
+    certified: bool = False  # each fit has an objective and a duality gap
+    linear: bool = False  # its score is a weighted sum of the columns
+    steady_scores: bool = False  # their scale does not depend on the number of training rows
+    storable: bool = True  # a model file can hold it
+
+
+@dataclass(frozen=True)
+class Workload:
+    """The size of one fit."""
+
+    rows: int  # of the sample
+    distinct_rows: int  # of the sample, at most
+    negatives: int  # before balancing
+    entries_per_row: float
+
+
+@dataclass(frozen=True)
+class Cost:
+    effort: float  # in non-zeros of a linear fit; six million take about a second
+    group: str = ""  # fits of one group on one sample share work, so they run together
+    variant: object = None  # within a group, the fits of one variant run in a row
+    position: float = 0.0  # within a group, each fit starts best from the one before
+    inseparable: bool = False  # the group's later fits are nearly free
+    gram_rows: int = 0  # the side of the full kernel matrix that the fit holds
+    refusal: str = ""  # why a fit of this size is not attempted, as the end of a sentence
+
+
+@dataclass(frozen=True)
+class InnerFold:
+    """A sample of some training rows, and the other training rows as that sample's preparation sees them."""
+
+    sample: Sample
+    held_x: Matrix
+    held_rows: Indices  # positions among all training rows
+
+
+class Inner(Protocol):
+    """The training rows' cross-validation, for a learner that is built from others."""
+
+    def train(self, learner: "Learner") -> Fit:
+        """Tune and fit another learner on the same rows, under the same balancing."""
+
+    def folds(self, learner: "Learner") -> Iterator[InnerFold]:
+        """The folds on which that learner can train. Each is prepared and balanced by itself."""
+
+    def shared(self, slot: Hashable, build: Callable[[], T], key: Hashable) -> T:
+        """A value that fits on the same rows, balancing and tuning can share."""
+
+
+@dataclass(frozen=True)
+class Learner(Component, ABC):
+    tuned_for: ClassVar[Measure] = AROC  # unless the spec names a measure
+
+    @property
+    def traits(self) -> Traits:
+        return Traits()
+
+    @abstractmethod
+    def fit(self, sample: Sample, inner: Inner) -> Fit:
+        """Train with every parameter settled."""
+
+    def cost(self, workload: Workload) -> Cost:
+        return Cost(workload.rows * (workload.entries_per_row + 10))
+
+    @property
+    def automatic(self) -> tuple[str, ...]:
+        """The parameters that the tuner must settle."""
+        return tuple(name for name, value in self.values.items() if value == AUTO)
+
+    def is_open(self, name: str) -> bool:
+        """Whether that parameter is tuned, by the tuner or by the learner's own parts."""
+        return name in self.automatic
+
+    def tunable(self, name: str) -> bool:
+        parameter = self.parameters.get(name)
+        return isinstance(parameter, Number) and AUTO in parameter.words
+
+    def reports(self, name: str) -> bool:
+        """Whether each fit records the value that it used for that parameter, even one that was not tuned."""
+        return self.tunable(name)
+
+    def left_to_tuning(self, names: Iterable[str]) -> Self:
+        return self.with_values(dict.fromkeys(names, AUTO))
+
+    def require_candidate(self, name: str, value: Any) -> None:
+        """Raises ValueError unless the tuner can try that value."""
+        if value == AUTO:
+            raise ValueError(f"`{name}` lists the values to try, and `auto` is not one. Give numbers")
+
+    def grid(self, sample: Sample) -> Mapping[str, Sequence[Any]]:
+        """The values to try where the spec gives none. The customary one comes first, since it wins a tie."""
+        return {}
+
+    def settled(self, sample: Sample) -> Self:
+        """With a number in place of any rule that depends on the training rows."""
+        return self
+
+    def score_candidates(self, candidates: Sequence[Self], fold: InnerFold, inner: Inner) -> list[Scored]:
+        """Each candidate's answer for the fold's held-out rows. A learner may share work between them."""
+        return [candidate.fit(fold.sample, inner).answer(fold.held_x) for candidate in candidates]
+
+    def stored(self, model: Model) -> Model:
+        """The model in a form that a model file can hold."""
+        return model

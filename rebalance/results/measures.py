@@ -1,0 +1,87 @@
+"""A study's measures as its manifest records them, and the choice of one column to show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from rebalance.core.errors import RebalanceError, did_you_mean
+from rebalance.core.measures import MEASURES, TOP, TUNED
+
+
+class MeasureEntry(BaseModel):
+    name: str
+    title: str
+    higher_is_better: bool = True
+    needs_threshold: bool = False
+    is_share: bool = True
+    chance: float | None = None
+    own: bool = True  # the tables hold it as it stands: at the machine's own threshold, if it needs one
+    tuned: bool = False  # they hold it at a threshold that the training rows chose
+
+
+@dataclass(frozen=True)
+class MeasureColumn:
+    measure: MeasureEntry
+    tuned: bool
+
+    @property
+    def name(self) -> str:
+        """Its column in runs.csv."""
+        return self.measure.name + (TUNED if self.tuned else "")
+
+    @property
+    def inner(self) -> str:
+        return f"inner_{self.measure.name}"
+
+    @property
+    def title(self) -> str:
+        if not self.measure.needs_threshold:
+            return self.measure.title
+        return f"{self.measure.title} ({'tuned' if self.tuned else 'own'} threshold)"
+
+    @property
+    def sign(self) -> int:
+        """A value times this is higher the better it is."""
+        return 1 if self.measure.higher_is_better else -1
+
+    @property
+    def threshold_note(self) -> str:
+        """A sentence on the threshold, if the measure needs one, with the way to the other if the study has both."""
+        if not self.measure.needs_threshold:
+            return ""
+        shown = "a threshold tuned on the training rows" if self.tuned else "each machine's own threshold"
+        other = f" For the other, add --threshold {'own' if self.tuned else 'tuned'}."
+        return f"{self.measure.title} is taken at {shown}." + (other if self.measure.own and self.measure.tuned else "")
+
+
+def all_columns(measures: Sequence[MeasureEntry]) -> list[MeasureColumn]:
+    own = [MeasureColumn(measure, False) for measure in measures if measure.own]
+    return own + [MeasureColumn(measure, True) for measure in measures if measure.tuned]
+
+
+def choose_column(
+    measures: Sequence[MeasureEntry], name: str, threshold: str | None = None, *, prefer_tuned: bool = False
+) -> MeasureColumn:
+    """The column for a measure's name, which may end in `_tuned`. `threshold` is "own", "tuned" or open."""
+    by_folded = {measure.name.casefold(): measure for measure in measures}
+    folded = name.replace(" ", "").casefold()
+    if folded not in by_folded and folded.endswith(TUNED):
+        folded, threshold = folded.removesuffix(TUNED), threshold or "tuned"
+    if folded not in by_folded:
+        if folded in MEASURES or TOP.fullmatch(folded):
+            raise RebalanceError(f"The study has no {folded}. Add `metrics: [{folded}]` to its spec and run it again.")
+        raise RebalanceError(f"The study has no measure '{name}'. {did_you_mean(name, [m.name for m in measures])}")
+    measure = by_folded[folded]
+    if not measure.needs_threshold:
+        return MeasureColumn(measure, False)
+    tuned = threshold == "tuned" if threshold else measure.tuned and (prefer_tuned or not measure.own)
+    if tuned and not measure.tuned:
+        raise RebalanceError(
+            f"A tuned threshold needs inner folds. Add `nested: {measure.name}` to the spec and run it."
+        )
+    if not tuned and not measure.own:
+        raise RebalanceError(
+            f"The study has {measure.name} at a tuned threshold only. Add `metrics: [{measure.name}]` and run it again."
+        )
+    return MeasureColumn(measure, tuned)

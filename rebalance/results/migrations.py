@@ -1,0 +1,55 @@
+"""The steps that bring an old result folder's manifest up to date, in memory.
+
+Each step states the facts of its own version, since today's tables of machines and measures may have moved on.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+Content = dict[str, Any]
+
+_MACHINES_IN_1: Content = {
+    **{name: {"family": name, "weighted_column": "C", "certified": True} for name in ("hsvm1", "hsvm2")},
+    **{
+        name: {"family": "bsvc", "weighted_column": "C"}
+        for name in ("bsvc", "hkme-avg", "hkme-det", "hkme-ldc", "hkme-qdc")
+    },
+    "nusvc": {"family": "bsvc", "negatives_only": True},
+}
+
+
+def _from_1(content: Content) -> Content:
+    """Version 1 knew its machines, modes and measures by name, and stored nothing about them."""
+    spec = content["spec"]
+    nested = "nested" in spec
+    measures = [
+        {"name": "aroc", "title": "AROC", "chance": 0.5},
+        {"name": "ap", "title": "average precision"},
+        {"name": "bcr", "title": "BCR", "chance": 0.5, "needs_threshold": True, "tuned": nested},
+    ]
+    if nested:
+        measures.append({"name": "f1", "title": "F1", "needs_threshold": True, "own": False, "tuned": True})
+    machine_columns = ("machine", "kernel", "degree", "gamma", "nu", "C")
+    traits = {
+        "machine_columns": [column for column in machine_columns if column in content["setting_columns"]],
+        "balancing_columns": ["mode", "ratio"],
+        "machines": _MACHINES_IN_1,
+        "plain_balancings": [{"mode": "none"}, *_plain_ratios_in_1(spec)],
+        "modes_that_divide_weights": ["weight"],
+    }
+    return content | {"format": "rebalance-results", "measures": measures, "traits": traits}
+
+
+def _plain_ratios_in_1(spec: Content) -> Iterator[Content]:
+    """The spec's own spellings of mixture `all` and proportion 1:1."""
+    sections = [section for block in (spec, *spec.get("grids", [])) for section in block.get("balancing", [])]
+    for section in sections:
+        for mode, ratio in ((mode, ratio) for mode in section["mode"] for ratio in section.get("ratios", [])):
+            numbers = [math.inf if part.lower() == "all" else float(part) for part in ratio.split(":")]
+            if (mode, numbers) in (("mixture", [math.inf]), ("proportion", [1, 1])):
+                yield {"mode": mode, "ratio": ratio}
+
+
+# Each step takes a manifest from that version to the next.
+MIGRATIONS: dict[int, Callable[[Content], Content]] = {1: _from_1}

@@ -1,0 +1,54 @@
+"""What a sampler is: a rule that turns training rows into the rows and weights that a learner gets."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from rebalance.core.parameters import Component
+from rebalance.core.training import Sample, TrainingSet
+
+
+@dataclass(frozen=True)
+class Quota:
+    """Rows per class and the weight of each class. More rows than a class has means repeats, or new rows."""
+
+    n_pos: int
+    n_neg: int
+    pos_weight: float = 1.0
+    neg_weight: float = 1.0
+    made_by: str = ""  # the sampler that makes or picks the rows, unless they follow from the counts alone
+    exact: bool = True  # if not, the data decides the counts, and these are a guess
+
+
+@dataclass(frozen=True)
+class Sampler(Component, ABC):
+    @abstractmethod
+    def quota(self, n_pos: int, n_neg: int) -> Quota:
+        """What `draw` will give for classes of these sizes. Raises ValueError if it cannot work on them."""
+
+    def draw(self, data: TrainingSet) -> Sample:
+        """By default, the quota's number of random rows from each class."""
+        positives, negatives = data.sampling_order
+        quota = self.quota(len(positives), len(negatives))
+        # np.resize takes the first rows, and repeats them in order if there are too few.
+        rows = np.sort(np.concatenate([np.resize(positives, quota.n_pos), np.resize(negatives, quota.n_neg)]))
+        unit = len(data.positive) if self.divides_weights else 1
+        return Sample(data, data, rows, quota.pos_weight, quota.neg_weight, unit)
+
+    @property
+    def rebalances(self) -> bool:
+        """False if it gives all rows at equal weight, whatever the data."""
+        return True
+
+    @property
+    def divides_weights(self) -> bool:
+        """Whether the weights sum to 1, so that C must be larger by the number of rows to mean the same."""
+        return False
+
+    def require_both_classes(self, n_pos: int, n_neg: int) -> None:
+        if not (n_pos and n_neg):
+            raise ValueError(f"{self.name} needs rows of both classes, and would get one")
+
+    def __str__(self) -> str:
+        return " ".join([self.name, *(f"{name} {text}" for name, text in self.cells.items())])

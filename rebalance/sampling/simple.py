@@ -1,0 +1,71 @@
+"""The modes that only weigh rows, drop them or repeat them."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from rebalance.core.arrays import share_of
+from rebalance.core.parameters import Number
+from rebalance.sampling.protocol import Quota, Sampler
+
+AMOUNT = Number(1e-4, 100)  # positives per negative afterwards
+WEIGHT = Number(1e-6, 1e9)
+
+
+class AllRows(Sampler):
+    """All rows, at equal weight."""
+
+    def quota(self, n_pos: int, n_neg: int) -> Quota:
+        return Quota(n_pos, n_neg)
+
+    @property
+    def rebalances(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class Cost(Sampler):
+    """C+ = weight C, where the weight is m- / m+ unless it is set."""
+
+    weight: float | None = None
+
+    parameters: ClassVar = {"weight": WEIGHT}
+
+    def quota(self, n_pos: int, n_neg: int) -> Quota:
+        self.require_both_classes(n_pos, n_neg)
+        return Quota(n_pos, n_neg, pos_weight=self.weight or n_neg / n_pos)
+
+    @property
+    def rebalances(self) -> bool:
+        return self.weight != 1
+
+
+@dataclass(frozen=True)
+class Undersample(Sampler):
+    """The larger class is cut until m+ / m- = amount, which is 1 unless it is set."""
+
+    amount: float | None = None
+
+    parameters: ClassVar = {"amount": AMOUNT}
+
+    def quota(self, n_pos: int, n_neg: int) -> Quota:
+        self.require_both_classes(n_pos, n_neg)
+        amount = self.amount or 1
+        if n_pos > n_neg:
+            return Quota(min(n_pos, share_of(n_neg, amount)), n_neg)
+        return Quota(n_pos, min(n_neg, int(n_pos / amount + 0.5)))
+
+
+@dataclass(frozen=True)
+class Oversample(Sampler):
+    """The smaller class's rows are repeated evenly until m+ / m- = amount, which is 1 unless it is set."""
+
+    amount: float | None = None
+
+    parameters: ClassVar = {"amount": AMOUNT}
+
+    def quota(self, n_pos: int, n_neg: int) -> Quota:
+        self.require_both_classes(n_pos, n_neg)
+        amount = self.amount or 1
+        if n_pos > n_neg:
+            return Quota(n_pos, max(n_neg, int(n_pos / amount + 0.5)))
+        return Quota(max(n_pos, share_of(n_neg, amount)), n_neg)

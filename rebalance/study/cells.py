@@ -1,0 +1,120 @@
+"""Settings as the tables show them, and the traits that a report needs beside those cells."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from rebalance.core.errors import RebalanceError
+from rebalance.core.parameters import number_text
+from rebalance.data.dataset import Dataset
+from rebalance.data.source import Source
+from rebalance.results import columns
+from rebalance.results.columns import TWINS, Cells
+from rebalance.results.traits import MachineEntry, SettingTraits
+from rebalance.spec.plot_section import AXES, MACHINE_AXES
+from rebalance.study.setting import Setting
+
+# A parameter with one of these names gets a prefix, since the column means something else.
+RESERVED = {
+    *(set(AXES) - {*MACHINE_AXES, "ratio"}),
+    *("machine", "n_splits", "row", "label", "score", "prediction", "tuned_for"),
+    *columns.SIZE_COLUMNS,
+    *columns.SOLVER_COLUMNS,
+    *columns.SPLIT_COLUMNS,
+    *columns.TEST_COLUMNS,
+}
+
+
+def describe_settings(
+    settings: Sequence[Setting], datasets: Mapping[Source, Dataset], measures: Collection[str]
+) -> tuple[list[Cells], SettingTraits]:
+    methods = list(dict.fromkeys(setting.method for setting in settings))
+    reserved = {*RESERVED, *measures}
+    machines = {
+        m: {"machine": m.learner.name} | _prefixed(m.learner.cells, "machine", {*reserved, "ratio", *TWINS})
+        for m in methods
+    }
+    if len({m.tuning.measure for m in methods if m.uses_inner_folds}) > 1:
+        for method, own in machines.items():
+            own |= {"tuned_for": method.tuning.measure.name} if method.tuning.measure else {}
+    machine_columns = _in_order(machines.values())
+    reserved |= {*machine_columns, *MACHINE_AXES}
+    balancings = {m.sampler: {"mode": m.sampler.name} | _prefixed(m.sampler.cells, "mode", reserved) for m in methods}
+    balancing_columns = [c for c in dict.fromkeys(["mode", "ratio", *_in_order(balancings.values())]) if c not in TWINS]
+
+    traits = SettingTraits(
+        machine_columns=machine_columns,
+        balancing_columns=balancing_columns,
+        machines=_machine_entries(settings),
+        plain_balancings=[],
+        modes_that_divide_weights=sorted({sampler.name for sampler in balancings if sampler.divides_weights}),
+    )
+    traits.plain_balancings += [
+        traits.balancing_of(own) for sampler, own in balancings.items() if not sampler.rebalances
+    ]
+
+    designs = [setting.splitter.design(datasets[setting.source]) for setting in settings]
+    design_keys = [key for key in _in_order(designs) if _tells_apart(designs, key)]
+    blank = {"kernel": "", "ratio": "", "C": ""}
+    cells = [
+        traits.annotated(
+            blank
+            | _data_cells(setting, datasets[setting.source], {key: design.get(key) for key in design_keys})
+            | machines[setting.method]
+            | balancings[setting.method.sampler]
+        )
+        for setting, design in zip(settings, designs, strict=True)
+    ]
+    return cells, traits
+
+
+def _prefixed(cells: Cells, prefix: str, taken: Collection[str]) -> Cells:
+    return {f"{prefix}_{column}" if column in taken else column: text for column, text in cells.items()}
+
+
+def _in_order(rows: Iterable[Mapping[str, object]]) -> list[str]:
+    """The usual columns in their usual order, then the others as they first appear."""
+    found = dict.fromkeys(column for row in rows for column in row)
+    return [column for column in dict.fromkeys(["machine", *MACHINE_AXES, *found]) if column in found]
+
+
+def _tells_apart(designs: Sequence[Mapping[str, object]], key: str) -> bool:
+    return len({design[key] for design in designs if key in design}) > 1
+
+
+def _data_cells(setting: Setting, dataset: Dataset, design: Mapping[str, float | str | None]) -> Cells:
+    values = {
+        **{"dataset": dataset.name, "task": dataset.task, "imbalance": setting.imbalance},
+        **vars(setting.features),
+        **design,
+        **dict(setting.source.parameters),
+    }
+    return {column: number_text(value) for column, value in values.items() if value is not None}
+
+
+def _machine_entries(settings: Sequence[Setting]) -> dict[str, MachineEntry]:
+    entries = {}
+    for learner in dict.fromkeys(setting.method.learner for setting in settings):
+        traits = learner.traits
+        entries[learner.name] = MachineEntry(
+            family=traits.family or learner.name,
+            negatives_only=traits.negatives_only,
+            weighted_column=traits.weighted_parameter,
+            certified=traits.certified,
+        )
+    return entries
+
+
+def require_distinguishable(
+    name: str, settings: Sequence[Setting], cells: Sequence[Cells], datasets: Mapping[Source, Dataset]
+) -> None:
+    """Two different settings must never share a row's description, nor two data sets a name."""
+    rows: set[frozenset[tuple[str, str]]] = set()
+    content: dict[tuple[object, ...], str] = {}
+    for setting, own in zip(settings, cells, strict=True):
+        dataset, row = datasets[setting.source], frozenset(own.items())
+        key = (dataset.name, dataset.task, setting.source.parameters)
+        if content.setdefault(key, dataset.fingerprint) != dataset.fingerprint or row in rows:
+            raise RebalanceError(
+                f"{name}: two different settings of {dataset.name}, task {dataset.task}, would look the same in the "
+                "tables. Give each data set and each class its own `name`, and use one `repeats` and one `tune`."
+            )
+        rows.add(row)

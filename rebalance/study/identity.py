@@ -1,0 +1,38 @@
+"""A fit's id: a hash of everything that decides its model and its test rows.
+
+The measures are not part of it. The store notes which of them a fit holds.
+"""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from rebalance.core.parameters import library_version
+from rebalance.core.seeds import digest
+from rebalance.study.plan import Plan
+from rebalance.study.setting import Setting
+
+# Raise this with any change to splits, preparation, tuning or measures that can alter a result.
+# A learner or a sampler has a version of its own.
+SOLVER_VERSION = 2
+
+
+def fit_ids(plan: Plan, setting: Setting) -> list[str]:
+    """One for each split."""
+    dataset = plan.datasets[setting.source]
+    # Keys that are unset stay out, so that a new optional key leaves earlier ids as they are.
+    features = sorted((key, value) for key, value in asdict(setting.features).items() if value is not None)
+    common = digest(
+        SOLVER_VERSION,
+        library_version("numpy"),  # it draws the splits and the samples
+        dataset.fingerprint,
+        repr(sorted(setting.splitter.design(dataset).items())),
+        setting.imbalance,
+        repr(features),
+        *setting.method.identity,
+        plan.nested,
+    )
+    return list(with_splits(common, plan, setting))
+
+
+def with_splits(common: str, plan: Plan, setting: Setting) -> Iterator[str]:
+    return (digest(common, split, *plan.diagnostics(setting, split)) for split in range(plan.n_splits(setting)))

@@ -1,0 +1,34 @@
+"""The measures that a spec asks for, wherever it names them."""
+
+from collections.abc import Iterable
+
+from rebalance.core.errors import RebalanceError
+from rebalance.core.measures import ALWAYS_SHOWN, ALWAYS_TUNED, TUNED, Measure, find_measure
+from rebalance.results.measures import MeasureEntry
+from rebalance.spec.load import LoadedSpec
+from rebalance.study.cells import RESERVED
+
+
+def study_measures(loaded: LoadedSpec) -> dict[Measure, MeasureEntry]:
+    spec = loaded.spec
+    sections = [*spec.plot, *filter(None, [spec.table])]
+    wants_tuned = [section.metric.endswith(TUNED) or section.threshold == "tuned" for section in sections]
+
+    def found(names: Iterable[str]) -> list[Measure]:
+        return [find_measure(name.removesuffix(TUNED), loaded.plugins) for name in names]
+
+    own = [*ALWAYS_SHOWN, *found(spec.metrics)]
+    own += found(section.metric for section, tuned in zip(sections, wants_tuned, strict=True) if not tuned)
+    named = [*found(section.metric for section in sections), *found(filter(None, [spec.nested]))]
+    own += [measure for measure in named if measure not in ALWAYS_TUNED]
+    entries = {}
+    for measure in dict.fromkeys([*ALWAYS_SHOWN, *(ALWAYS_TUNED if spec.nested else ()), *own, *named]):
+        if measure.name in RESERVED:
+            raise RebalanceError(
+                f"The measure {measure.name} has the name of another column. Write it with its module."
+            )
+        described = {key: getattr(measure, key) for key in MeasureEntry.model_fields if hasattr(measure, key)}
+        entries[measure] = MeasureEntry(
+            **described, own=measure in own, tuned=measure.needs_threshold and bool(spec.nested)
+        )
+    return entries

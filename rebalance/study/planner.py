@@ -1,0 +1,87 @@
+"""Making a plan, and refusing before any fit the specs that cannot work."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from rebalance.core.arrays import distinct_rows
+from rebalance.core.errors import RebalanceError
+from rebalance.data.dataset import Dataset
+from rebalance.data.loading import Loader
+from rebalance.data.source import Source
+from rebalance.evaluation import feasibility
+from rebalance.evaluation.feasibility import TrainingShape
+from rebalance.evaluation.method import INNER_FOLDS
+from rebalance.learners.protocol import Workload
+from rebalance.render.figures.layout import plan_figures
+from rebalance.results.columns import setting_columns
+from rebalance.results.measures import choose_column
+from rebalance.spec.load import LoadedSpec
+from rebalance.study.cautions import study_warnings
+from rebalance.study.cells import describe_settings, require_distinguishable
+from rebalance.study.diagnostics import DIAGNOSTICS
+from rebalance.study.grid import expand
+from rebalance.study.measures import study_measures
+from rebalance.study.plan import Plan
+from rebalance.study.setting import Setting
+
+
+def make_plan(loaded: LoadedSpec, loader: Loader | None = None) -> Plan:
+    settings, measures, loader = expand(loaded), study_measures(loaded), loader or Loader()
+    datasets = {source: loader.dataset(source) for source in dict.fromkeys(s.source for s in settings)}
+    shapes = _shapes(settings, datasets, INNER_FOLDS if loaded.spec.nested else 0)
+    for setting in settings:
+        for shape in shapes[setting]:
+            feasibility.require_feasible(setting.method, shape)
+    _require_usable_columns(shapes, datasets)
+    cells, traits = describe_settings(settings, datasets, [measure.name for measure in measures])
+    require_distinguishable(loaded.name, settings, cells, datasets)
+    plan = Plan(loaded, settings, datasets, shapes, cells, traits, measures, study_warnings(loaded, shapes, datasets))
+    _require_drawable(plan)
+    return plan
+
+
+def _shapes(
+    settings: Sequence[Setting], datasets: Mapping[Source, Dataset], judging_folds: int
+) -> dict[Setting, list[TrainingShape]]:
+    # Counting distinct rows takes a pass over the data, and only the size of a kernel matrix depends on it.
+    holds_gram = any(setting.method.learner.cost(Workload(2, 2, 2, 1)).gram_rows for setting in settings)
+    distinct = {s: len(distinct_rows(d.x, d.positive)[0]) if holds_gram else None for s, d in datasets.items()}
+
+    def each_shape(setting: Setting) -> Iterator[TrainingShape]:
+        dataset = datasets[setting.source]
+        description = f"{dataset.name}, task {dataset.task}"
+        for index in range(setting.splitter.count(dataset) if setting.splitter.sizes_vary(dataset) else 1):
+            yield feasibility.shape_of(
+                setting.fold(dataset, index), description, judging_folds, distinct[setting.source]
+            )
+
+    by_rows: dict[tuple[object, ...], list[TrainingShape]] = {}
+    for setting in settings:
+        if (key := (setting.source, setting.splitter, setting.imbalance)) not in by_rows:
+            by_rows[key] = list(dict.fromkeys(each_shape(setting)))
+    return {setting: by_rows[setting.source, setting.splitter, setting.imbalance] for setting in settings}
+
+
+def _require_usable_columns(shapes: Mapping[Setting, list[TrainingShape]], datasets: Mapping[Source, Dataset]) -> None:
+    """On the first split, which is prepared once for all the settings that share it."""
+    families: dict[tuple[object, ...], list[Setting]] = {}
+    for setting in shapes:
+        families.setdefault((setting.source, setting.splitter, setting.imbalance, setting.features), []).append(setting)
+    for family in families.values():
+        fold = family[0].fold(datasets[family[0].source], 0)
+        for setting in family:
+            if feasibility.needs_look_at_columns(setting.method, fold):
+                feasibility.require_usable_columns(setting.method, fold, shapes[setting][0])
+
+
+def _require_drawable(plan: Plan) -> None:
+    """A fault in what the spec asks to see should not wait until after the fits."""
+    name, spec, columns = plan.loaded.name, plan.loaded.spec, setting_columns(plan.cells)
+    for section in [*spec.plot, *filter(None, [spec.table])]:
+        choose_column(list(plan.measures.values()), section.metric, section.threshold)
+    if spec.plot:
+        plan_figures(plan.cells, spec.plot, name, columns)
+    if spec.table and spec.table.across and spec.table.across not in columns:
+        raise RebalanceError(f"{name}: table.across is `{spec.table.across}`, which no setting has.")
+    for diagnostic in spec.diagnostics:
+        if not any(diagnostic in plan.diagnostics(setting, 0) for setting in plan.settings):
+            raise RebalanceError(f"{name}: the diagnostic {diagnostic} needs {DIAGNOSTICS[diagnostic].needs}.")

@@ -1,0 +1,26 @@
+"""One row of a study's summary."""
+
+from dataclasses import dataclass
+
+from rebalance.data.dataset import Dataset
+from rebalance.data.source import Source
+from rebalance.evaluation.fold import Fold
+from rebalance.evaluation.method import Method
+from rebalance.evaluation.splitters import Split, Splitter, thin
+from rebalance.features.preprocessing import Features
+
+
+@dataclass(frozen=True)
+class Setting:
+    source: Source
+    splitter: Splitter
+    imbalance: float | None
+    features: Features
+    method: Method
+
+    def fold(self, dataset: Dataset, index: int) -> Fold:
+        return fold_of(self.splitter.split(dataset, index), self.imbalance, self.features)
+
+
+def fold_of(split: Split, imbalance: float | None, features: Features) -> Fold:
+    return Fold(split.dataset, thin(split, imbalance), split.test, features, split.seed)

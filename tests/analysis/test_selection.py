@@ -1,0 +1,93 @@
+"""Nested selection, and verdicts that compare like with like."""
+
+import numpy as np
+import pytest
+from helpers import cli, read_rows, study, write_table
+
+from rebalance.analysis.evidence import Context
+from rebalance.analysis.selection import advise
+from rebalance.results.measures import MeasureColumn, MeasureEntry
+from rebalance.results.traits import MachineEntry, SettingTraits
+
+SPEC = "dataset: ring.csv\nC: 1\nsplits: {repeats: 6}\n"
+
+
+def ring(seed):
+    """Positives surround the negatives, so only a kernel can tell them apart."""
+    random = np.random.default_rng(seed)
+    angle, positive = random.uniform(0, 2 * np.pi, 200), np.arange(200) < 30
+    radius = np.where(positive, 4, random.uniform(0, 2, 200))
+    return np.column_stack([radius * np.cos(angle), radius * np.sin(angle)]), positive
+
+
+@pytest.fixture(autouse=True)
+def data(isolated):
+    write_table("ring.csv", *ring(0))
+
+
+def test_it_reports_the_inner_pick_not_the_best_test_score():
+    def runs(inner, outer):
+        return [{"inner_aroc": str(i), "aroc": str(o)} for i, o in zip(inner, outer, strict=True)]
+
+    traits = SettingTraits(
+        machine_columns=["machine"],
+        balancing_columns=["mode"],
+        machines={"m": MachineEntry(family="m")},
+        plain_balancings=[{"mode": "none"}],
+        modes_that_divide_weights=[],
+    )
+    settings = [traits.annotated({"machine": "m", "mode": mode}) for mode in ("none", "cost", "smote")]
+    results = [runs([0.5, 0.5], [0.6, 0.6]), runs([0.9, 0.6], [0.5, 0.99]), runs([0.7, 0.7], [0.99, 0.7])]
+    advice = advise(Context("", settings, results, [], 0.4), MeasureColumn(MeasureEntry(name="aroc", title=""), False))
+    assert advice.contest.rebalanced.test_scores.tolist() == [0.5, 0.7]
+    assert (advice.contest.rebalanced.favourite, advice.contest.beats_baseline) == (1, False)
+
+
+@pytest.mark.parametrize("nested", ["nested: aroc\n", ""])
+@pytest.mark.parametrize(
+    "grids",
+    [
+        "machine: [hsvm2, hkme-avg]\nnu: 0.1",
+        "machine: [hsvm2, nusvc]\nnu: 0.1",
+        "grids: [{}, {kernel: rbf, balancing: cost}]",
+        "grids: [{balancing: [none, cost]}, {kernel: rbf, balancing: cost}]",
+        "grids: [{kernel: {name: rbf, gamma: 1e5}}, {kernel: rbf, balancing: cost}]",
+        "grids: [{machine: logistic}, {machine: sklearn.svm.SVC, balancing: smote}]",
+    ],
+)
+def test_another_machines_gain_is_not_credited_to_rebalancing(grids, nested):
+    study(SPEC + nested + grids)
+    output = cli("report", "results/s").stdout
+    assert "Re-balancing helps" not in output
+    assert "beat no re-balancing" not in output
+    assert float(output.split("of about " if nested else ": AROC ")[1][:5]) > 0.95
+
+
+def test_a_plain_ensemble_is_the_baseline_of_a_rebalanced_one():
+    study(SPEC + "machine: [hsvm2, hkme-avg]\nnu: 0.1\nbalancing: [none, {mode: cost, weight: [1, 3]}]")
+    cli("report", "results/s")
+    pairs = [
+        (row["machine"], row["weight"], row["baseline"].split(",")[0]) for row in read_rows("results/s/comparisons.csv")
+    ]
+    assert pairs == [("hsvm2", "3", "hsvm2"), ("hkme-avg", "3", "hkme-avg")]
+
+
+@pytest.mark.parametrize("twin", ["", ", {kernel: linear, balancing: cost}"])
+def test_with_a_fixed_test_file_the_best_inner_score_is_trained(twin):
+    write_table("test.csv", *ring(1))
+    study(
+        f"dataset: ring.csv\nnested: aroc\nsplits: {{test: test.csv}}\n"
+        f"grids: [{{}}, {{kernel: rbf, balancing: cost}}{twin}]"
+    )
+    assert "Use: hsvm2, rbf" in cli("report", "results/s").stdout
+    assert "hsvm2, rbf, cost" in cli("fit", "s.yaml").stdout
+
+
+@pytest.mark.parametrize("narrowing", [[], ["--setting", "C=1"]])
+def test_nested_decides_even_where_the_test_rows_disagree(narrowing):
+    # The test file's labels are reversed, so choosing by it would take the linear kernel.
+    x, positive = ring(1)
+    write_table("test.csv", x, ~positive)
+    study("dataset: ring.csv\nnested: f1\nC: [1, 9]\nkernel: [linear, rbf]\nsplits: {test: test.csv}")
+    assert "add `nested`" not in cli("report", "results/s").stdout
+    assert "the recommended setting: ring.csv, yes, hsvm2, rbf" in cli("fit", "s.yaml", *narrowing).stdout

@@ -1,0 +1,34 @@
+import subprocess
+import sys
+
+import pytest
+from helpers import blobs, cli, write, write_table
+
+from rebalance.cli import program
+
+SPEC = "dataset: d.csv\nmachine: [hsvm1, hsvm2]\nC: 10\nsplits: {repeats: 3}\n"
+SPEC += "balancing: {mode: proportion, ratios: [0:1, 0.2:1, 1:1, 1:0]}\n"
+
+
+@pytest.fixture(autouse=True)
+def data(isolated):
+    return write_table("d.csv", *blobs())
+
+
+def test_check_counts_rows_and_fits():
+    output = cli("check", write("s.yaml", SPEC)).stdout
+    assert ["proportion", "0.2:1", "14", "14"] in [line.split() for line in output.splitlines()]
+    assert "8 settings, 24 fits" in output
+
+
+def test_init_writes_a_spec_that_checks_and_never_overwrites():
+    for name in ("synthetic_s1", "mine"):
+        cli("init", name)
+        assert "fits" in cli("check", f"{name}.yaml").stdout
+    assert "already exists" in cli("init", "mine", status=2).stderr
+
+
+def test_help_shows_examples_and_imports_nothing_heavy():
+    assert all("Example" in cli(name, "--help").stdout for name in program.commands)
+    code = "import sys, rebalance.cli; print({'numpy', 'pydantic', 'yaml', 'rich'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

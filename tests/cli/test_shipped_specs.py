@@ -1,0 +1,28 @@
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from helpers import COMMAND, ROOT, read_rows
+
+from rebalance.spec.shipped import shipped_specs
+
+
+def shell(*arguments):
+    result = subprocess.run([*COMMAND, *arguments], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert "Traceback" not in result.stderr
+    return result.stdout
+
+
+@pytest.mark.parametrize("name", shipped_specs())
+def test_a_shipped_spec_runs_with_one_split(name, request):
+    shell("init", name)
+    spec = Path(f"{name}.yaml")
+    if re.search(r"reuters|breast|blood", spec.read_text()):
+        request.getfixturevalue("real_data")
+    spec.write_text(re.sub(r"repeats: \d+", "repeats: 1", spec.read_text()))
+    assert "AROC" in shell("run", spec.name, "--no-plot", "--jobs", "1")
+    figures = {Path(line).name for line in shell("plot", "results").splitlines()}
+    assert {row["status"] for row in read_rows(f"results/{name}/runs.csv")} <= {"ok", "flat"}
+    assert figures == {path.name for path in (ROOT / "results" / name).glob("*.png")}

@@ -1,0 +1,78 @@
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import blobs, cli, read_rows, write
+
+SPEC = "dataset: {path: d.csv, ignore: ref, text: note}\nscale: standard\nC: 1\n"
+
+
+@pytest.fixture
+def frame():
+    x, positive = blobs(30, 170, 2)
+    words = np.where(x[:, 0] > 1, "engines failing", "routine visit")
+    table = pd.DataFrame(
+        {"ref": [f"{i:04}" for i in range(200)], "a": x[:, 0], "b": np.where(x[:, 1] < -1, np.nan, x[:, 1])}
+    )
+    table = table.assign(
+        shop=np.resize(["north", "south", "east"], 200), note=words, y=np.where(positive, "bad", "good")
+    )
+    table.to_csv("d.csv", index=False)
+    return table
+
+
+def predictions(*arguments):
+    return read_rows(write("out.csv", cli("predict", "model.rbm", *arguments).stdout))
+
+
+def column(rows, name):
+    return np.array([float(row[name]) for row in rows])
+
+
+def test_predict_matches_columns_by_name_and_survives_new_categories(frame):
+    cli("fit", write("s.yaml", SPEC))
+    expected = column(predictions("d.csv"), "score")
+    frame.iloc[::-1][["note", "shop", "b", "ref", "a"]].assign(extra="x").to_csv(
+        "new.csv", index=False, sep=";", decimal=","
+    )
+    assert column(predictions("new.csv"), "score") == pytest.approx(expected[::-1])
+    frame.head(1).to_csv("one.csv", index=False)
+    assert column(predictions("one.csv"), "score") == pytest.approx(expected[:1])
+    frame.assign(shop="west").to_parquet("new.parquet")
+    assert "unseen in training in 200 rows" in cli("predict", "model.rbm", "new.parquet").stderr
+    frame.drop(columns="a").to_csv("new.csv", index=False)
+    assert "lacks the training file's columns a" in cli("predict", "model.rbm", "new.csv", status=2).stderr
+
+
+def test_predict_keeps_rows_cases_and_other_files(frame):
+    cli("fit", write("s.yaml", SPEC))
+    expected = column(predictions("d.csv"), "score")
+    frame.assign(shop=frame.shop.str.upper()).to_csv("new.csv", index=False)
+    assert column(predictions("new.csv"), "score") == pytest.approx(expected)
+    assert len(predictions(write("gap.csv", "a,b,shop,note\n1,1,east,x\n,,,\n\n2,2,east,x\n,,,\n"))) == 3
+    assert "does not hold predictions" in cli("predict", "model.rbm", "new.csv", "-o", "d.csv", status=2).stderr
+    for _ in range(2):
+        cli("predict", "model.rbm", "new.csv", "-o", "scores.csv")
+
+
+def test_predict_reads_doubtful_numbers_as_training_did():
+    rows = "".join(f"{1 + i % 3}.{100 + 17 * i}\t{int(i % 3 == 2)}\n" for i in range(30))
+    write("d.tsv", "amount\ty\n" + rows)
+    cli("fit", write("s.yaml", "dataset: {path: d.tsv, decimal: ','}\nscale: standard"))
+    assert column(predictions("d.tsv"), "prediction").tolist() == [0, 0, 1] * 10
+    assert "`decimal" in cli("predict", "model.rbm", write("n.csv", "amount,z\n3.100,1\n"), status=2).stderr
+
+
+def test_without_a_header_a_gap_never_shifts_columns():
+    x, positive = blobs()
+    np.savetxt("d.csv", np.column_stack([x, positive]), delimiter=",")
+    cli("fit", write("s.yaml", "dataset: d.csv"))
+    alone = predictions(write("a.csv", "0.1,,3.0,1\n"))
+    assert alone[0] == predictions(write("b.csv", "0.1,,3.0\n0.2,1,2.5\n"))[0]
+    assert alone[0] == predictions(write("c.csv", "a,b,c\n0.1,,3.0\n"), "--header", "yes")[0]
+
+
+def test_a_lone_text_column_is_scored_whole():
+    write("d.csv", "text,y\n" + "win 5 free money,spam\nsee you 2 lunch,ham\nsee you 3 later,ham\n" * 9)
+    cli("fit", write("s.yaml", "dataset: {path: d.csv, text: text}"))
+    rows = predictions(write("n.csv", "text\nwin 5 free money\nsee you 2 lunch\n"))
+    assert column(rows, "prediction").tolist() == [1, 0]

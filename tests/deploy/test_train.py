@@ -1,0 +1,112 @@
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import blobs, cli, read_rows, write, write_table
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+
+from rebalance.core.measures import BCR
+from rebalance.data.loading import Loader
+from rebalance.deploy.train import train
+from rebalance.spec.load import load_spec
+from rebalance.study.planner import make_plan
+
+SPEC = "dataset: {path: d.csv, ignore: ref, text: note}\nscale: standard\nC: 1\n"
+
+
+@pytest.fixture
+def frame():
+    x, positive = blobs(30, 170, 2)
+    words = np.where(x[:, 0] > 1, "engines failing", "routine visit")
+    table = pd.DataFrame(
+        {"ref": [f"{i:04}" for i in range(200)], "a": x[:, 0], "b": np.where(x[:, 1] < -1, np.nan, x[:, 1])}
+    )
+    table = table.assign(
+        shop=np.resize(["north", "south", "east"], 200), note=words, y=np.where(positive, "bad", "good")
+    )
+    table.to_csv("d.csv", index=False)
+    return table
+
+
+def predictions(*arguments):
+    return read_rows(write("out.csv", cli("predict", "model.rbm", *arguments).stdout))
+
+
+def column(rows, name):
+    return np.array([float(row[name]) for row in rows])
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "balancing: {mode: mixture, ratios: 0}",
+        "machine: hsvm1\nkernel: poly\nbalancing: smote",
+        "machine: bsvc\nfeatures: {select: chi2, fraction: 0.5}",
+        "machine: nusvc",
+        "machine: logistic\nbalancing: adasyn",
+        "machine: {name: forest, params: {trees: 10}}",
+        "machine: boosting\nbalancing: cost",
+        "machine: hkme-qdc\nbalancing: undersample",
+    ],
+)
+def test_fit_then_predict_reproduces_the_in_memory_scores(frame, setting):
+    cli("fit", write("s.yaml", SPEC + setting))
+    loader = Loader()
+    plan = make_plan(load_spec(Path("s.yaml")), loader)
+    trained = train(plan, 0, loader, BCR)
+    (dataset,) = plan.datasets.values()
+    rows = predictions("d.csv")
+    assert column(rows, "score") == pytest.approx(trained.model.scores(dataset.x), abs=1e-12)
+    assert column(rows, "prediction").tolist() == (column(rows, "score") > trained.model.threshold).tolist()
+    assert [row["ref"] for row in rows] == frame.ref.tolist()
+
+
+def test_a_saved_model_equals_an_independent_pipeline():
+    x, positive = blobs()
+    write_table("d.csv", x, positive)
+    cli("fit", write("s.yaml", "dataset: d.csv\nscale: standard\nC: [2, 4]"), "--setting", "C=4e0")
+    peer = make_pipeline(StandardScaler(), LinearSVC(C=2, tol=1e-12)).fit(x, positive)
+    assert column(predictions("d.csv"), "score") == pytest.approx(peer.decision_function(x), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "setting", ["balancing: undersample", "C: 1e-5", "balancing: {mode: mixture, ratios: 0}\nC: 1e-4"]
+)
+def test_probabilities_and_threshold_match_bayes_whatever_the_score_scale(setting):
+    write_table("d.csv", *blobs(1000, 19_000, 1, shift=2))
+    cli("fit", write("s.yaml", f"dataset: d.csv\n{setting}"))
+    x = np.array([[0.0], [0.7], [1.3], [3]])
+    rows = predictions(write_table("new.csv", x, np.arange(4) > 1))
+    bayes = 1 / (1 + 19 * np.exp(2 - 2 * x[:, 0]))
+    assert column(rows, "probability") == pytest.approx(bayes, abs=0.04)
+    assert column(rows, "prediction").tolist() == [0, 0, 1, 1]  # BCR is best at x = 1
+
+
+def test_model_files_hold_no_pickle_and_bad_ones_are_refused(frame):
+    cli("fit", write("s.yaml", SPEC))
+    with np.load("model.rbm", allow_pickle=False) as archive:
+        arrays = dict(archive)
+    assert all(name.endswith(".npy") for name in zipfile.ZipFile("model.rbm").namelist())
+    header = arrays["header"].tobytes().decode()
+    for edited, message in (
+        (json.dumps(json.loads(header) | {"format_version": 99}), "newer rebalance"),
+        (header.replace('"linear"', '"Popen"'), "damaged"),
+    ):
+        np.savez("bad.npz", **arrays | {"header": np.frombuffer(edited.encode(), np.uint8)})
+        assert message in cli("predict", "bad.npz", "d.csv", status=2).stderr
+    assert "not a model file" in cli("predict", "d.csv", "d.csv", status=2).stderr
+
+
+def test_folds_too_thin_for_the_threshold_are_refused_before_any_fit():
+    write_table("d.csv", *blobs(10, 90))
+    spec = write(
+        "s.yaml",
+        "dataset: d.csv\nmachine: bsvc\nC: 1\nkernel: linear\n"
+        "balancing: {mode: proportion, ratios: 1:0.06}\nsplits: {train: 0.9}",
+    )
+    assert "in an inner fold with 8 positives" in cli("fit", spec, status=2).stderr

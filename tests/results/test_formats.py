@@ -1,0 +1,88 @@
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, cli, read_rows, write
+
+from rebalance.deploy import model_format
+from rebalance.results import manifest
+from rebalance.spec.load import load_spec
+from rebalance.study import released_ids
+from rebalance.study.planner import make_plan
+
+FIXTURES = ROOT / "tests/fixtures"
+
+
+def test_the_current_formats_have_fixtures():
+    assert (FIXTURES / f"results-{manifest.FORMAT_VERSION}").is_dir()
+    assert (FIXTURES / f"models-{model_format.FORMAT_VERSION}").is_dir()
+
+
+@pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("results-*")), ids=lambda path: path.name)
+def test_an_old_result_folder_opens_whole(fixture):
+    shutil.copytree(fixture, "old")
+    assert {Path(line).stem for line in cli("plot", "old").stdout.split()} == {"study", "negative_only", "boundary"}
+    assert cli("table", "old", "--metric", "bcr").stdout == (fixture / "study/table.md").read_text("utf-8")
+    cli("report", "old")
+    assert read_rows("old/study/comparisons.csv") == read_rows(fixture / "study/comparisons.csv")
+    cli("run", "old/study.yaml", "--out", "old", "--no-plot", "--jobs", 1)
+    assert len(read_rows("old/study/runs.csv")) == len(read_rows(fixture / "study/runs.csv"))
+
+
+def test_a_folder_from_a_newer_format_is_refused_and_kept():
+    shutil.copytree(FIXTURES / "results-1", "old")
+    path = Path("old/study/manifest.json")
+    write(path, path.read_text().replace('"format_version": 1', '"format_version": 99'))
+    for command in (["plot", "old"], ["run", "old/study.yaml", "--out", "old"]):
+        assert "newer rebalance" in cli(*command, status=2).stderr
+    assert '"format_version": 99' in path.read_text()
+
+
+def old_study(edit=("", "")):
+    shutil.copytree(FIXTURES / "results-1", "old", dirs_exist_ok=True)
+    spec = Path("old/study.yaml")
+    return cli("run", write(spec, spec.read_text().replace(*edit)), "--out", "old", "--no-plot", "--jobs", 1).stderr
+
+
+@pytest.fixture
+def versions_of_format_1(monkeypatch):
+    versions = json.loads((FIXTURES / "results-1/study/manifest.json").read_text())["versions"]
+    monkeypatch.setattr(released_ids, "library_version", versions.__getitem__)
+
+
+def test_a_folder_of_format_1_resumes_with_the_same_tables(versions_of_format_1):
+    assert "0 fits computed, 6 reused" in old_study()
+    for name in ("runs.csv", "summary.csv"):
+        assert Path("old/study", name).read_bytes() == (FIXTURES / "results-1/study" / name).read_bytes()
+    assert "6 fits computed" in old_study(("nested: aroc", "nested: gmean"))
+
+
+def test_the_fits_kept_from_format_1_equal_fresh_ones():
+    cli("run", FIXTURES / "results-1/study.yaml", "--no-plot", "--jobs", 1)
+    assert read_rows("results/study/summary.csv") == read_rows(FIXTURES / "results-1/study/summary.csv")
+
+
+@pytest.mark.parametrize(
+    ("keys", "is_kept"),
+    [
+        ({"machine": "bsvc"}, True),
+        ({"machine": "bsvc", "scale": "standard"}, False),
+        ({"machine": "hkme-avg", "C": 1, "nu": 0.1, "kernel": "linear", "scale": "standard"}, False),
+        ({"machine": "bsvc", "C": 1, "kernel": "linear", "scale": "standard"}, True),
+        ({"machine": "bsvc", "tune": {"folds": 4}}, False),
+        ({"balancing": {"mode": "smote", "k": 2}}, False),
+    ],
+)
+def test_fits_that_format_1_tuned_after_preparing_are_not_kept(keys, is_kept):
+    plan = make_plan(load_spec({"dataset": "checkerboard", **keys}))
+    assert bool(list(released_ids.released_ids(plan, plan.settings[0]))) == is_kept
+
+
+def test_a_store_from_a_newer_release_is_refused():
+    old_study()
+    with closing(sqlite3.connect("old/study/fits.sqlite")) as db:
+        db.execute("PRAGMA user_version = 99")
+    assert "newer rebalance" in cli("run", "old/study.yaml", "--out", "old", status=2).stderr

@@ -35,3 +35,14 @@ def test_the_python_examples_run():
     exec("\n".join(blocks("python.md", "python")), names)
     assert names["results"].summary.aroc_mean[0] > 0.85
     assert names["search"].best_score_ > 0.7
+
+
+def test_the_plugin_example_runs_as_written():
+    libraries, own = blocks("extending.md", "yaml")
+    assert "6 settings" in cli("check", write("s.yaml", libraries)).stdout
+    write("mine.py", *blocks("extending.md", "python"))
+    write("mine.yaml", own)
+    for line in blocks("extending.md", "sh")[0].splitlines():
+        output = cli(*line.split()[1:]).stdout
+    assert "Expect cost (tuned threshold)" in output
+    assert float(read_rows("results/mine/summary.csv")[1]["aroc_mean"]) > 0.7

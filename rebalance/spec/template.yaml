@@ -11,16 +11,19 @@ dataset: {name: s1}
 
 scale: none                # standard suits columns in different units; or maxabs
 
-machine: [hsvm2]           # also hsvm1, bsvc, nusvc, hkme-avg, hkme-det, hkme-ldc, hkme-qdc
+machine: [hsvm2]           # also hsvm1, bsvc, nusvc, hkme-avg, hkme-det, hkme-ldc, hkme-qdc,
+                           # logistic, forest, boosting, or {class: sklearn.svm.SVC, params: {C: [1, 10]}}
 # kernel: {name: rbf, gamma: 0.5}      # or linear, or {name: poly, degree: [2, 3]}
-C: [1, 100]
+C: [1, 100]                # or auto, which tunes it
 
 balancing:
   - {mode: mixture, ratios: [0, 0.1, 1, 10, all]}        # negatives per positive; 0 is positives only
   # - {mode: proportion, ratios: [0:1, 0.2:1, 1:1, 1:0]} # share of negatives : share of positives
   # - {mode: weight, ratios: [-1, 0, 1]}                 # from negatives only to positives only
-  # - {mode: [none, cost, undersample, oversample, smote]}
+  # - {mode: [none, cost, undersample, oversample, smote, adasyn]}
 
 # features: {select: [chi2, infgain], fraction: [0.01, 0.1]}
+
+# metrics: [gmean, mcc, precision@5%]                    # besides aroc, ap and bcr
 
 splits: {repeats: 20, train: 0.7, seed: 0}               # or {test: holdout.csv}

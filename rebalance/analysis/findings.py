@@ -78,7 +78,7 @@ def _warnings(study: StudyFolder, column: MeasureColumn) -> list[str]:
     meanings = {
         "failed": "They are left out of means and tests.",
         "uncertified": "Their scores are included, but may reflect the solver rather than the setting.",
-        "flat": "Their optimum is w = 0, which ranks nothing and scores an AROC of 0.5.",
+        "flat": "They give every row the same score, as at w = 0, and so an AROC of 0.5.",
     }
     for status, meaning in meanings.items():
         if count := int(sum(number(row[f"n_{status}"]) for row in study.summary)):

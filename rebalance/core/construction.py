@@ -49,14 +49,21 @@ class Construction:
         return inspect.signature(self.reference.load()).parameters
 
     def takes(self, name: str) -> bool:
-        """`estimator__max_depth` is scikit-learn's way to a nested estimator's parameter."""
-        return name.partition("__")[0] in self._signature
+        """Also a nested estimator's parameter, which scikit-learn names as in `estimator__max_depth`."""
+        if name in self._signature:
+            return True
+        instance = self.build()
+        return name in instance.get_params() if hasattr(instance, "get_params") else self._takes_any
+
+    @property
+    def _takes_any(self) -> bool:
+        return any(own.kind is own.VAR_KEYWORD for own in self._signature.values())
 
     def require_argument(self, name: str) -> None:
         if name.rpartition("__")[2] == "memory":
             raise ValueError("`memory` would load stored Python objects, which a spec never does. Remove it")
-        takes_any = any(own.kind is own.VAR_KEYWORD for own in self._signature.values())
-        if not (name.isidentifier() and not name.startswith("_") and (takes_any or self.takes(name))):
+        is_known = name in self._signature or "__" in name or self._takes_any  # `validated` checks the last two
+        if not (is_known and name.isidentifier() and not name.startswith("_")):
             hint = did_you_mean(name, self._signature) if self._signature else "It has none."
             raise ValueError(f"{self.reference.attribute} has no parameter '{name}'. {hint}")
 
@@ -74,8 +81,10 @@ class Construction:
         """An instance whose arguments have passed the class's own checks. Raises ValueError."""
         try:
             instance = self.build()
-            if hasattr(instance, "_parameter_constraints"):
-                instance._validate_params()
+            nested = instance.get_params().values() if hasattr(instance, "get_params") else ()
+            for estimator in (instance, *nested):
+                if hasattr(estimator, "_parameter_constraints") and not isinstance(estimator, type):
+                    estimator._validate_params()
         except Exception as error:
             raise ValueError(f"{self.reference.attribute} refuses its `params`: {error}") from error
         return instance

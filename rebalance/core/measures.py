@@ -1,5 +1,6 @@
 """What a measure is, the table of them, and finding one by the name that a spec uses."""
 
+import inspect
 import math
 import re
 from abc import ABC, abstractmethod
@@ -153,6 +154,10 @@ def find_measure(name: str, plugins: Plugins = ()) -> Measure:
     function = reference.load()
     if not reference.plugins or isinstance(function, type) or not callable(function):
         raise ValueError(f"'{name}' is not a function of a plug-in. Define the measure in a file given with --plugin")
+    try:
+        inspect.signature(function).bind("labels", "scores")
+    except TypeError:
+        raise ValueError(f"'{name}' must take two arguments: the true labels, and the scores or decisions") from None
     return PluginMeasure(
         name=name,
         title=name.rpartition(".")[2],

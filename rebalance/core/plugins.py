@@ -11,7 +11,7 @@ import importlib.util
 import os
 import sys
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -32,15 +32,27 @@ class Plugin:
     name: str
     content_hash: str
     source: bytes | None = field(default=None, compare=False, repr=False)
-    origin: str = field(default="", compare=False, repr=False)
+    origin: str = field(default="", compare=False, repr=False)  # the file, or the folder that holds a package
 
     def module(self) -> ModuleType:
         try:
-            return importlib.import_module(self.name) if self.source is None else self._from_source(self.source)
+            return self._from_package() if self.source is None else self._from_source(self.source)
         except (Exception, SystemExit) as error:
             own = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self.origin]
-            place = f"{self.origin}, line {own[-1]}" if own else self.origin
+            place = f"{self.origin}, line {own[-1]}" if own else self.origin if self.source else self.name
             raise RebalanceError(f"The plug-in {place} failed to load: {type(error).__name__}: {error}") from error
+
+    def _from_package(self) -> ModuleType:
+        top = self.name.partition(".")[0]
+        if self.origin and self.origin not in sys.path:
+            sys.path.append(self.origin)
+        # Python would keep the copy that it imported before the package was edited.
+        if getattr(sys.modules.get(top), LOADED_FROM, self.content_hash) != self.content_hash:
+            for name in [name for name in sys.modules if name.partition(".")[0] == top]:
+                del sys.modules[name]
+        module = importlib.import_module(self.name)
+        setattr(sys.modules[top], LOADED_FROM, self.content_hash)
+        return module
 
     def _from_source(self, source: bytes) -> ModuleType:
         if getattr(sys.modules.get(self.name), LOADED_FROM, None) != self.content_hash:
@@ -63,7 +75,7 @@ def load_plugins(names: Iterable[str | os.PathLike[str]]) -> Plugins:
             if plugin.name not in plugins:
                 # A plug-in may import an earlier one, and must load afresh when that one has changed.
                 hashes = (own.content_hash.encode() for own in (*plugins.values(), plugin))
-                plugins[plugin.name] = replace(plugin, content_hash=_hash(hashes))
+                plugins[plugin.name] = replace(plugin, content_hash=_hash(hashes)) if plugin.source else plugin
                 plugins[plugin.name].module()
             elif plugins[plugin.name].source != plugin.source:
                 raise RebalanceError(f"Two plug-ins are named {plugin.name}. Rename one.")
@@ -81,8 +93,11 @@ def _file_plugins(path: Path, seen: set[str]) -> Iterator[Plugin]:
     _require_free_name(path)
     seen.add(path.stem)
     for name in _imported_names(tree):
-        if name not in seen and path.with_name(f"{name}.py").is_file():
-            yield from _file_plugins(path.with_name(f"{name}.py"), seen)
+        beside = path.with_name(name.partition(".")[0])
+        if beside.name not in seen and beside.with_suffix(".py").is_file():
+            yield from _file_plugins(beside.with_suffix(".py"), seen)
+        elif (beside / "__init__.py").is_file() and beside.name != __name__.partition(".")[0]:
+            yield _package_plugin(beside.name, [beside])
     yield Plugin(path.stem, _hash([source]), source, str(path))
 
 
@@ -106,8 +121,6 @@ def _module_plugins(name: str) -> Iterator[Plugin]:
     """A module is looked for in the working folder first, as Python itself would."""
     top = name.partition(".")[0]
     found = PathFinder.find_spec(top, [str(Path.cwd())]) if top.isidentifier() else None
-    if found and found.submodule_search_locations and str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
     if not (found and found.origin) and top.isidentifier():
         found = PathFinder.find_spec(top) or (None if top in sys.modules else importlib.util.find_spec(top))
     if found is None:
@@ -117,8 +130,12 @@ def _module_plugins(name: str) -> Iterator[Plugin]:
     if found.submodule_search_locations is None and (found.origin or "").endswith(".py"):
         yield from _file_plugins(Path(found.origin or ""), set())
         return
-    files = [file for folder in found.submodule_search_locations or () for file in sorted(Path(folder).rglob("*.py"))]
-    yield Plugin(name, _hash(file.read_bytes() for file in files), origin=name)
+    yield _package_plugin(name, [Path(folder) for folder in found.submodule_search_locations or ()])
+
+
+def _package_plugin(name: str, folders: Sequence[Path]) -> Plugin:
+    contents = (file.read_bytes() for folder in folders for file in sorted(folder.rglob("*.py")))
+    return Plugin(name, _hash(contents), origin=str(folders[0].absolute().parent) if folders else "")
 
 
 def _hash(contents: Iterable[bytes]) -> str:

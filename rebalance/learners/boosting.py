@@ -15,6 +15,7 @@ from rebalance.learners.models import Fit
 from rebalance.learners.protocol import Cost, Inner, Learner, Traits, Workload
 
 ROUNDS, RATE, LEAVES, LEAF_ROWS = 100, 0.1, 31, 20  # LightGBM's own defaults
+NO_SPLIT = "no tree could split the training rows, so every row gets the same score. Lower `leaf_rows`"
 FIXED = {"objective": "binary", "num_threads": 1, "deterministic": True, "force_col_wise": True, "verbosity": -1}
 
 
@@ -73,4 +74,5 @@ class Boosting(Learner):
         weights = sample.cost_unit * sample.weights(sample.positive) if sample.is_weighted else None
         rows = lightgbm.Dataset(sample.x, sample.positive.astype(int), weight=weights, params=settings)
         booster = lightgbm.train(settings, rows, int(self.rounds or ROUNDS))
-        return Fit(BoostedModel(booster.model_to_string()))
+        model = BoostedModel(booster.model_to_string())
+        return Fit(model) if booster.feature_importance().any() else Fit(model, "flat", warning=NO_SPLIT)

@@ -10,7 +10,7 @@ from rebalance.core.files import write_text
 from rebalance.results.columns import Cells, CsvWriter
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn
-from rebalance.results.naming import COMPOSITES, group_by, key_of, label, parts_of, varying
+from rebalance.results.naming import COMPOSITES, group_by, key_of, label, parts_of, varying, without_option
 
 LATEX_SPECIALS = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -35,7 +35,7 @@ def pivot(study: StudyFolder, measure: MeasureColumn, across: str | None) -> lis
     across = across or next((axis for axis in ("imbalance", "ratio", "C") if axis in changing), "")
     block_axes = [axis for axis in ("dataset", "task") if axis != across]
     method_axes, blocks = study.manifest.traits.method_axes, []
-    for rows in group_by(study.summary, block_axes):
+    for rows in group_by((without_option(row, across) for row in study.summary), block_axes):
         down = _row_axes(rows, [axis for axis in study.axes if axis not in (across, *block_axes)], method_axes)
         columns = [group[0] for group in group_by(rows, [across])]
         names = [

@@ -64,7 +64,9 @@ def choose_column(
     measures: Sequence[MeasureEntry], name: str, threshold: str | None = None, *, prefer_tuned: bool = False
 ) -> MeasureColumn:
     """The column for a measure's name, which may end in `_tuned`. `threshold` is "own", "tuned" or open."""
-    by_folded = {measure.name.casefold(): measure for measure in measures}
+    # A plug-in's measure also answers to its name without the module, unless another has that name.
+    by_folded = {measure.name.rpartition(".")[2].casefold(): measure for measure in measures if "@" not in measure.name}
+    by_folded |= {measure.name.casefold(): measure for measure in measures}
     folded = name.replace(" ", "").casefold()
     if folded not in by_folded and folded.endswith(TUNED):
         folded, threshold = folded.removesuffix(TUNED), threshold or "tuned"

@@ -25,6 +25,11 @@ def _balancing_options(row: Cells) -> list[str]:
     return row.get(BALANCING_OPTIONS, "").split()
 
 
+def without_option(row: Cells, axis: str) -> Cells:
+    """The row with that axis left out of its balancing's name, for a table that shows the axis elsewhere."""
+    return row | {BALANCING_OPTIONS: " ".join(option for option in _balancing_options(row) if option != axis)}
+
+
 def parts_of(axes: Iterable[str], row: Cells) -> set[str]:
     """The columns that the axes stand for, in the study of that row."""
     return {part for a in axes for part in ([*COMPOSITES[a], *_balancing_options(row)] if a in COMPOSITES else [a])}

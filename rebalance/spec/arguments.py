@@ -10,7 +10,7 @@ from rebalance.core.construction import Construction
 from rebalance.core.plugins import Plugins
 from rebalance.spec.yaml_text import Quoted
 
-WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None}
+WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None, "inf": math.inf, ".inf": math.inf}
 WHOLE = re.compile(r"[-+]?\d+")
 DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 MOST_NESTED_COMBINATIONS = 1000

@@ -156,6 +156,8 @@ class BalancingSection(_ComponentSection):
 
     def _axes(self, plugins: Plugins) -> Axes:
         named = {key: getattr(self, key) for key in ("k", "amount", "weight") if getattr(self, key)}
+        if twice := named.keys() & self.params.keys():
+            raise ValueError(f"`{min(twice)}` also stands in `params`. Keep one")
         return named | self.param_axes(plugins)
 
     def size(self, plugins: Plugins) -> int:

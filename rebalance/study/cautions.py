@@ -8,7 +8,7 @@ from rebalance.core.arrays import column_counts
 from rebalance.data.audit import duplicate_warning
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
-from rebalance.evaluation.feasibility import TrainingShape
+from rebalance.evaluation.feasibility import TrainingShape, planned_quota
 from rebalance.evaluation.splitters import positives_wanted
 from rebalance.spec.load import LoadedSpec
 from rebalance.study.setting import Setting
@@ -54,5 +54,8 @@ def _data_warnings(dataset: Dataset, settings: Sequence[tuple[Setting, TrainingS
             "never 0, as some here are. See `features` in the spec reference."
         )
     for setting, shape in settings:
+        sampler, quota = setting.method.sampler, planned_quota(setting.method, shape)
+        if "amount" in sampler.values and quota.exact and (quota.n_pos, quota.n_neg) == (shape.n_pos, shape.n_neg):
+            yield f"{shape.description}: {sampler} changes no row, since the classes are already past that amount."
         if setting.imbalance and shape.n_pos < positives_wanted(shape.n_neg, setting.imbalance):
             yield f"{shape.description}: imbalance {setting.imbalance:g} keeps all {shape.n_pos:,} positives there are."

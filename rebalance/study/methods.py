@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from rebalance.core.errors import RebalanceError
-from rebalance.core.parameters import AUTO
 from rebalance.core.plugins import Plugins
 from rebalance.evaluation.method import Method
 from rebalance.evaluation.tuner import combinations
@@ -41,10 +40,8 @@ def _learners(block: Grid, plugins: Plugins) -> Iterator[Learner]:
             axes = {name: values for name, values in shared.items() if name in base.parameters} | own_axes
             for values in combinations(axes):
                 learner = base.with_values(values)
-                # A number in the spec outranks `tune`, so that one study can compare tuned and fixed values.
-                yield learner.left_to_tuning(
-                    name for name in to_tune if learner.tunable(name) and values.get(name, AUTO) == AUTO
-                )
+                # A value in the spec outranks `tune`, so that one study can compare tuned and fixed values.
+                yield learner.left_to_tuning(name for name in to_tune if learner.tunable(name) and name not in values)
 
 
 def require_tune_keys_used(blocks: Sequence[Grid], used: Sequence[Method], plugins: Plugins) -> None:

@@ -28,7 +28,7 @@ from rebalance.study.units import missing_units
 from rebalance.study.worker import Unit
 
 Progress = Callable[[int, int], None]  # fits done, fits in all
-MOST_LIBRARY_WARNINGS = 3
+MOST_REMARKS = 3
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Outcome:
     reused: int
     outside_grid: int  # stored fits that this spec no longer asks for
     statuses: Counter[str]
-    library_warnings: Counter[str]  # the number of fits that gave each
+    remarks: Counter[str]  # warnings and causes of failure, each with its number of fits
 
     @property
     def trouble(self) -> str:
@@ -62,7 +62,7 @@ class Outcome:
 
     @property
     def warnings(self) -> list[str]:
-        most_common = self.library_warnings.most_common(MOST_LIBRARY_WARNINGS)
+        most_common = self.remarks.most_common(MOST_REMARKS)
         return [*(f"In {counted(n, 'fit')} of {text}" for text, n in most_common), *filter(None, [self.trouble])]
 
 
@@ -105,6 +105,9 @@ def _publish(
         for setting, cells in zip(plan.settings, plan.cells, strict=True):
             records = store.get(ids[setting])
             warnings.update(f"{cells['machine']}: {r.values['warning']}" for r in records if "warning" in r.values)
+            warnings.update(
+                f"{cells['machine']}: {r.values['note']}" for r in records if r.values["status"] == "failed"
+            )
             yield cells, records
 
     manifest.write_manifest(folder, description)

@@ -138,3 +138,19 @@ def test_a_bad_plugin_is_named(name, source, message):
     if source is not None:
         write(name, source)
     assert message in study("dataset: d.csv", "--plugin", name, status=2).stderr
+
+
+def test_editing_a_package_beside_a_plugin_takes_its_measure_again(monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("own_parts").mkdir()
+    write("own_parts/__init__.py", "")
+    write("uses.py", "from own_parts.level import LEVEL\ndef level(labels, scores): return LEVEL")
+    for level in (1, 22):
+        write("own_parts/level.py", f"LEVEL = {level}")
+        study("dataset: d.csv\nsplits: {repeats: 1}\nmetrics: uses.level", "--plugin", "uses.py")
+        assert f"| {level:.3f} |" in cli("table", "results/s", "--metric", "level").stdout
+
+
+def test_a_measure_with_the_wrong_arguments_is_refused():
+    write("bad.py", "def one(labels): return 0")
+    assert "two arguments" in study("dataset: d.csv\nmetrics: one", "--plugin", "bad.py", status=2).stderr

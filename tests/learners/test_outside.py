@@ -163,3 +163,31 @@ def test_a_new_machine_is_one_class_and_one_table_entry(monkeypatch):
     assert [(row["position"], row["position_used"]) for row in runs] == [("0", "0")] * 2 + [("auto", "1")] * 2
     assert "Use: column, position auto" in cli("report", "results/s").stdout
     cli("fit", "s.yaml")
+
+
+def test_a_pipelines_steps_can_be_tuned_and_a_classes_own_auto_is_kept():
+    steps = [[["smote", {"class": "imblearn.over_sampling.SMOTE"}], ["svc", {"class": "sklearn.svm.SVC"}]]]
+    machines = [
+        {"class": "imblearn.pipeline.Pipeline", "params": {"steps": steps}},
+        section(SVC(), gamma="auto"),
+        section(SVC()),
+    ]
+    runs = run(
+        **BASE,
+        machine=[*machines[:1], machines[1] | {"name": "own"}, machines[2]],
+        tune={"svc__C": [1e-9, 1], "gamma": [99]},
+    ).runs
+    assert runs.svc__C_used[:2].isin([1e-9, 1]).all()
+    assert runs[COLUMNS][2:4].to_numpy() == pytest.approx(directly(SVC(gamma="auto")))
+    assert runs.gamma_used[4] == 99
+
+
+def test_boosting_that_cannot_split_is_flat_and_says_why():
+    result = study("dataset: d.csv\nmachine: boosting\nbalancing: undersample\nsplits: {repeats: 1, train: 0.3}")
+    assert "Lower `leaf_rows`" in result.stderr
+    assert read_rows("results/s/runs.csv")[0]["status"] == "flat"
+
+
+def test_the_cause_of_failed_fits_is_printed():
+    machine = "{class: sklearn.neighbors.KNeighborsClassifier, params: {n_neighbors: 999}}"
+    assert "n_neighbors = 999" in study(f"dataset: d.csv\nsplits: {{repeats: 1}}\nmachine: {machine}", status=1).stderr

@@ -38,3 +38,10 @@ def test_the_exported_table_is_the_summary_in_percent():
     row = read_rows(SUMMARY)[5]
     (_, second) = read_rows(write("t.csv", cli("table", "results/s", "--format", "csv", "--metric", "bcr").stdout))
     assert second["0.2:1"] == f"{100 * float(row['bcr_mean']):.1f} ± {100 * float(row['bcr_std']):.1f}"
+
+
+def test_an_option_that_heads_the_columns_stays_out_of_the_rows_names():
+    study("dataset: d.csv\nsplits: {repeats: 2}\nbalancing: {mode: smote, k: [2, 3], amount: [0.5, 1]}")
+    rows = read_rows(write("t.csv", cli("table", "results/s", "--across", "amount", "--format", "csv").stdout))
+    assert [row["setting"] for row in rows] == ["hsvm2 smote (k 2)", "hsvm2 smote (k 3)"]
+    assert rows[1]["0.5"].startswith(f"{100 * float(read_rows(SUMMARY)[2]['aroc_mean']):.1f}")

@@ -18,7 +18,7 @@ from rebalance.core.plugins import Plugins
 from rebalance.core.seeds import digest
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
-from rebalance.evaluation.folds import fewest_units
+from rebalance.evaluation.folds import Rows
 from rebalance.results.naming import number
 from rebalance.spec.load import LoadedSpec, validate
 from rebalance.study.grid import expand
@@ -46,7 +46,7 @@ def plan_advice(
     source = expand(probe)[0].source
     dataset, user_file = loader.dataset(source), loader.file(source)
     assert user_file is not None
-    units = fewest_units(dataset.positive, dataset.groups)
+    units = Rows(dataset.positive, dataset.groups).fewest_units()
     if units < FEWEST_POSITIVES:
         unit = "row" if dataset.groups is None else f"`{source.options.group}` group"
         raise RebalanceError(

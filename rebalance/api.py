@@ -11,14 +11,12 @@ from typing import Any
 import pandas as pd
 
 from rebalance.core.plugins import load_plugins
-from rebalance.results.columns import Cells
-from rebalance.results.folder import StudyFolder
+from rebalance.results.folder import SCORES, StudyFolder
+from rebalance.results.frames import typed_frame
 from rebalance.results.traits import MARK
 from rebalance.spec.load import load_spec
 from rebalance.study.planner import make_plan
 from rebalance.study.runner import RunOptions, run_study
-
-TEXT_COLUMNS = ("dataset", "task", "ratio", "note")
 
 
 @dataclass(frozen=True)
@@ -29,6 +27,7 @@ class Results:
     summary: pd.DataFrame
     manifest: dict[str, Any]
     folder: Path | None
+    scores: pd.DataFrame | None = None  # scores.parquet, if the spec has `scores: yes`
 
 
 def run(
@@ -58,13 +57,8 @@ def run(
             warnings.warn(warning, stacklevel=2)
         study = StudyFolder(folder)
         kept = None if out is None else folder
-        return Results(_frame(study.runs), _frame(study.summary), study.manifest.model_dump(), kept)
-
-
-def _frame(rows: list[Cells]) -> pd.DataFrame:
-    frame = pd.DataFrame(rows, columns=[column for column in rows[0] if not column.startswith(MARK)])
-    for column in frame.columns.difference(TEXT_COLUMNS):
-        numbers = pd.to_numeric(frame[column], errors="coerce")
-        if (numbers.notna() | (frame[column] == "")).all():
-            frame[column] = numbers
-    return frame
+        runs, summary = (
+            typed_frame(rows, [c for c in rows[0] if not c.startswith(MARK)]) for rows in (study.runs, study.summary)
+        )
+        scores = pd.read_parquet(folder / SCORES) if plan.loaded.spec.scores else None
+        return Results(runs, summary, study.manifest.model_dump(), kept, scores)

@@ -1,4 +1,7 @@
+import functools
+import http.server
 import os
+import threading
 from pathlib import Path
 
 import pytest
@@ -47,3 +50,18 @@ def samples(real_data):
     if not (real_data / "samples").is_dir():
         pytest.skip("needs third-party files in REBALANCE_DATA/samples")
     return real_data / "samples"
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """A folder that a loopback server offers as the mirror."""
+    folder = tmp_path / "served"
+    folder.mkdir()
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
+        thread.start()
+        monkeypatch.setenv("REBALANCE_MIRROR", f"http://127.0.0.1:{server.server_port}")
+        yield folder
+        server.shutdown()
+        thread.join()

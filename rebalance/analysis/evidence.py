@@ -20,6 +20,15 @@ from rebalance.results.naming import (
     varying,
 )
 
+DESIGNS = {
+    "holdout": "Repeated splits share rows, so the t-test's variance is (1/J + n_test/n_train) var(d).",
+    "k-fold": "The k folds share training rows, so the t-test's variance is (1/J + 1/(k - 1)) var(d).",
+    "time": "Each period trains on those before it, so the t-test's variance is (1/J + mean n_test/n_train) var(d). "
+    "That correction was derived for random splits, and is only a guide here.",
+    "partitions": "The given folds share training rows, so the t-test's variance is (1/J + mean n_test/n_train) "
+    "var(d). For k equal folds, that mean is 1/(k - 1).",
+}
+
 
 @dataclass(frozen=True)
 class Context:
@@ -31,6 +40,7 @@ class Context:
     axes: list[str]  # those that tell the settings apart
     overlap: float
     machine_axes: Sequence[str] = ()  # the machine's parameters and the preparation
+    design: str = ""  # a sentence on the splits, and on how the test allows for them
 
     def values(self, column: str) -> Floats:
         """Settings by splits, with NaN for a failed fit."""
@@ -59,8 +69,28 @@ def contexts(study: StudyFolder) -> list[Context]:
         name = label(settings[0], [a for a in data_axes if a != "task"], study.manifest.simulated)
         if settings[0]["task"] != "positive":
             name += f", positive class {settings[0]['task']}"
-        found.append(Context(name, settings, [own[:shared] for own in runs], axes, overlap, machine_axes))
+        found.append(
+            Context(
+                name,
+                settings,
+                [own[:shared] for own in runs],
+                axes,
+                overlap,
+                machine_axes,
+                _design(study, settings[0], overlap),
+            )
+        )
     return found
+
+
+def _design(study: StudyFolder, row: Cells, overlap: float) -> str:
+    entries = (
+        entry for entry in study.manifest.datasets if (entry.dataset, entry.task) == (row["dataset"], row["task"])
+    )
+    kind = row.get("splits") or next(entries).splits[0].design
+    if overlap == 0:
+        return "Each split is an independent draw, so the test is the plain paired t-test."
+    return DESIGNS[kind]
 
 
 def select(rows: Sequence[Cells], conditions: Sequence[str], axes: Sequence[str]) -> list[int]:

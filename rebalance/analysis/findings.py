@@ -5,18 +5,16 @@ from dataclasses import dataclass
 
 from rebalance.analysis.comparisons import Comparison, compare
 from rebalance.analysis.evidence import Context, contexts, select
-from rebalance.analysis.ranking import RankSummary, across_datasets
+from rebalance.analysis.ranking import RankSummary, across_datasets, score_table
 from rebalance.analysis.selection import Advice, advise
-from rebalance.analysis.statistics import ALPHA
-from rebalance.analysis.wording import advice_words, comparison_words, p_text
-from rebalance.core.errors import RebalanceError, counted
+from rebalance.analysis.wording import advice_words, comparison_words, ranking_words
+from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.core.measures import DEFAULT_MEASURE
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn, choose_column
 from rebalance.results.naming import number
 
 FEW_TEST_POSITIVES = 10
-FEWEST_DATASETS_FOR_WILCOXON = 6  # 2 / 2^5 is above 0.05
 
 
 @dataclass(frozen=True)
@@ -37,19 +35,12 @@ class Findings:
     warnings: list[str]
 
     @property
-    def ranking_text(self) -> str:
-        if self.ranking is None:
-            return ""
-        ranking, (best, rank) = self.ranking, next(iter(self.ranking.ranks.items()))
-        text = f"Across {ranking.n_datasets} data sets, {best} has the best mean rank ({rank:.2f}). "
-        if ranking.friedman:
-            differs = "differ by more than" if ranking.friedman[1] < ALPHA else "do not differ by more than"
-            text += f"The ranks {differs} chance (Friedman, {p_text(ranking.friedman[1])}). "
-        clear = sum(pair.p_holm < ALPHA for pair in ranking.pairs)
-        text += f"{clear} of {counted(len(ranking.pairs), 'pair')} differ by Wilcoxon's test with Holm's correction."
-        if ranking.n_datasets < FEWEST_DATASETS_FOR_WILCOXON:
-            text += f" That test cannot find a difference with fewer than {FEWEST_DATASETS_FOR_WILCOXON} data sets."
-        return text
+    def ranking_words(self) -> list[str]:
+        return ranking_words(self.ranking) if self.ranking else []
+
+    @property
+    def designs(self) -> list[str]:
+        return list(dict.fromkeys(finding.context.design for finding in self.by_context))
 
 
 def examine(
@@ -69,7 +60,13 @@ def examine(
         advice = advise(context, column) if can_advise else None
         words = advice_words(context, advice, column) if advice else comparison_words(context, comparisons, column)
         found.append(Finding(context, comparisons, advice, words[0], words[1:]))
-    return Findings(study, column, found, across_datasets(study, column), _warnings(study, column))
+    table, warnings = score_table(study, column), _warnings(study, column)
+    if table.merged:
+        warnings.append(
+            f"{counted(table.merged, 'data set')} of this study only split another's rows differently. Folds are not "
+            "independent data sets, so they count once across data sets. For folds, use `splits.folds` or `partitions`."
+        )
+    return Findings(study, column, found, across_datasets(table, column), warnings)
 
 
 def _warnings(study: StudyFolder, column: MeasureColumn) -> list[str]:
@@ -83,13 +80,14 @@ def _warnings(study: StudyFolder, column: MeasureColumn) -> list[str]:
     for status, meaning in meanings.items():
         if count := int(sum(number(row[f"n_{status}"]) for row in study.summary)):
             found.append(f"{count:,} of {len(study.runs):,} fits have the status {status}. {meaning}")
-    for entry in study.manifest.datasets:
-        fewest = min(count for split in entry.splits for count in split.test_pos)
-        if fewest < FEW_TEST_POSITIVES:
-            found.append(
-                f"{entry.dataset}: a test part holds only {counted(fewest, 'positive')}, "
-                "so only a large difference can show."
-            )
+    sizes = ((count, e.dataset) for e in study.manifest.datasets for split in e.splits for count in split.test_pos)
+    few = {name: count for count, name in sorted(sizes, reverse=True) if count < FEW_TEST_POSITIVES}
+    if few:
+        at_least = "only" if len(few) == 1 else "as few as"
+        found.append(
+            f"{listed(sorted(few))}: a test part holds {at_least} {counted(min(few.values()), 'positive')}, "
+            "so only a large difference can show."
+        )
     if column.measure.needs_threshold and not column.tuned:
         found.append(
             f"{column.measure.title} is taken at each machine's own threshold, so a gain may only mean that "

@@ -1,16 +1,31 @@
 """Comparing settings across data sets, by ranks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
-from rebalance.analysis.statistics import friedman, holm, mean_ranks, wilcoxon
+from rebalance.analysis.statistics import ALPHA, friedman, holm, mean_ranks, wilcoxon
+from rebalance.core.arrays import Floats
+from rebalance.results.columns import Cells
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn
-from rebalance.results.naming import group_by, key_of, label, varying
+from rebalance.results.naming import group_by, key_of, label, matches, number, varying
 
 MOST_FOR_ALL_PAIRS = 30  # past this many settings, each is tested against the best-ranked only
+
+
+@dataclass(frozen=True)
+class ScoreTable:
+    """The mean score of each setting that every data set has."""
+
+    datasets: list[str]
+    settings: list[str]
+    means: Floats  # data sets by settings
+    deviations: Floats  # over splits; NaN where a mean is over several conditions
+    left_out: int  # the settings that some data set lacks
+    merged: int  # the data sets that are another one's rows, split differently
 
 
 @dataclass(frozen=True)
@@ -20,42 +35,101 @@ class Pair:
     difference: float
     p: float
     p_holm: float
+    wins: int
+    losses: int
 
 
 @dataclass(frozen=True)
 class RankSummary:
-    n_datasets: int
+    table: ScoreTable
     ranks: dict[str, float]  # best first
     friedman: tuple[float, float] | None
     pairs: list[Pair]
 
+    @property
+    def n_datasets(self) -> int:
+        return len(self.table.datasets)
 
-def across_datasets(study: StudyFolder, measure: MeasureColumn) -> RankSummary | None:
-    """For the settings that every data set has. None with fewer than two of either."""
-    column = measure.name
-    parameters = {name for entry in study.manifest.datasets for name in entry.parameters}
-    data_axes = [axis for axis in study.axes if axis in ("dataset", "task", *parameters)]
-    axes = [axis for axis in study.axes if axis in study.choice_axes]
-    conditions = [axis for axis in study.axes if axis not in (*data_axes, *axes)]
-    datasets = []
+    def cliques(self) -> list[tuple[int, int]]:
+        """The longest runs of settings, as positions in `ranks`, in which no two differ clearly."""
+        names = list(self.ranks)
+        alike = {(pair.first, pair.second) for pair in self.pairs if pair.p_holm >= ALPHA}
+        runs: list[tuple[int, int]] = []
+        for first in range(len(names)):
+            last = first
+            while last + 1 < len(names) and all((own, names[last + 1]) in alike for own in names[first : last + 1]):
+                last += 1
+            if last > max(first, runs[-1][1] if runs else 0):
+                runs.append((first, last))
+        return runs
+
+
+def score_table(study: StudyFolder, column: MeasureColumn) -> ScoreTable:
+    mean, deviation, axes = f"{column.name}_mean", f"{column.name}_std", study.choice_axes
+    datasets, named = _by_dataset(study)
+    by_dataset = []
     # Seeds, training shares and imbalances are conditions that settings meet, so each data set averages them.
-    for rows in group_by((row for row in study.summary if row[f"{column}_mean"]), data_axes):
-        n_conditions = len(group_by(rows, conditions))
-        complete = (own for own in group_by(rows, axes) if len(own) == n_conditions)
-        datasets.append({key_of(own[0], axes): own for own in complete})
-    common = [key for key in (datasets[0] if datasets else ()) if all(key in dataset for dataset in datasets)]
-    if len(datasets) < 2 or len(common) < 2:
+    for rows in datasets:
+        n_conditions = len(group_by(rows, [axis for axis in study.axes if axis not in axes]))
+        complete = (own for own in group_by((row for row in rows if row[mean]), axes) if len(own) == n_conditions)
+        by_dataset.append({key_of(own[0], axes): own for own in complete})
+    common = [key for key in by_dataset[0] if all(key in own for own in by_dataset)]
+    cells = [[own[key] for key in common] for own in by_dataset]
+    firsts = [rows[0] for rows in cells[0]]
+    shown = [axis for axis in axes if axis in ("mode", "ratio") or varying(firsts, [axis])]
+    described = _dataset_axes(study, [rows[0] for rows in datasets])
+    return ScoreTable(
+        [label(rows[0], described, study.manifest.simulated) for rows in datasets],
+        [label(row, shown) for row in firsts],
+        np.array([[np.mean([float(row[mean]) for row in rows]) for rows in line] for line in cells]),
+        np.array([[number(rows[0][deviation]) if len(rows) == 1 else np.nan for rows in line] for line in cells]),
+        left_out=len(group_by(study.summary, axes)) - len(common),
+        merged=named - len(datasets),
+    )
+
+
+def _data_axes(study: StudyFolder) -> list[str]:
+    parameters = {name for entry in study.manifest.datasets for name in entry.parameters}
+    return [axis for axis in study.axes if axis in ("dataset", "task", *parameters)]
+
+
+def _dataset_axes(study: StudyFolder, firsts: Sequence[Cells]) -> list[str]:
+    """The fewest axes that tell the data sets apart. Simulated data always keeps its name."""
+    within = {axis for rows in group_by(firsts, ["dataset"]) for axis in varying(rows, _data_axes(study))}
+    needs_name = not within or varying(firsts, ["dataset"]) or study.manifest.simulated
+    return [axis for axis in _data_axes(study) if axis in within or (axis == "dataset" and needs_name)]
+
+
+def _by_dataset(study: StudyFolder) -> tuple[list[list[Cells]], int]:
+    """The summary's rows by data set, and the number of names. Folds of the same rows are one data set."""
+    named, merged = group_by(study.summary, _data_axes(study)), dict[object, list[Cells]]()
+    for position, rows in enumerate(named):
+        entries = (e for e in study.manifest.datasets if (e.dataset, e.task) == (rows[0]["dataset"], rows[0]["task"]))
+        hashes = (e.rows_hash for e in entries if all(matches(rows[0], k, str(v)) for k, v in e.parameters.items()))
+        merged.setdefault(next(hashes, "") or position, []).extend(rows)
+    return list(merged.values()), len(named)
+
+
+def across_datasets(table: ScoreTable, column: MeasureColumn) -> RankSummary | None:
+    """None with fewer than two data sets or two settings."""
+    if min(table.means.shape) < 2:
         return None
-    scores = np.array([[np.mean([float(r[f"{column}_mean"]) for r in own[key]]) for key in common] for own in datasets])
-    settings = [datasets[0][key][0] for key in common]
-    shown = [axis for axis in axes if axis in ("mode", "ratio") or varying(settings, [axis])]
-    names, ranks = [label(row, shown) for row in settings], mean_ranks(measure.sign * scores)
+    scores, names = table.means.round(6), table.settings
+    ranks = mean_ranks(column.sign * scores)
     order = np.argsort(ranks, kind="stable").tolist()
     pairs = list(combinations(order, 2)) if len(order) <= MOST_FOR_ALL_PAIRS else [(order[0], i) for i in order[1:]]
     differences = [(scores[:, a] - scores[:, b]).round(6) for a, b in pairs]
     p_values = [wilcoxon(difference) for difference in differences]
     tested = [
-        Pair(names[a], names[b], float(difference.mean()), p, adjusted)
-        for (a, b), difference, p, adjusted in zip(pairs, differences, p_values, holm(p_values), strict=True)
+        Pair(
+            names[a],
+            names[b],
+            float(d.mean()),
+            p,
+            adjusted,
+            int(sum(column.sign * d > 0)),
+            int(sum(column.sign * d < 0)),
+        )
+        for (a, b), d, p, adjusted in zip(pairs, differences, p_values, holm(p_values), strict=True)
     ]
-    return RankSummary(len(datasets), {names[i]: float(ranks[i]) for i in order}, friedman(scores), tested)
+    return RankSummary(table, {names[i]: float(ranks[i]) for i in order}, friedman(scores), tested)

@@ -9,6 +9,7 @@ from scipy import special
 from rebalance.core.arrays import Floats
 
 ALPHA = 0.05
+MOST_EXACT = 500  # differences in Wilcoxon's test; the work grows with their cube
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,29 @@ def friedman(scores: Floats) -> tuple[float, float] | None:
     return float(result.statistic), float(result.pvalue)
 
 
-def wilcoxon(differences: Floats) -> float:
-    """The two-sided p of the signed-rank test."""
+def critical_difference(settings: int, datasets: int) -> float:
+    """Nemenyi's q sqrt(k (k + 1) / (12 N)) for k settings on N data sets, where q is the studentised range."""
     from scipy import stats
 
-    return float(stats.wilcoxon(differences).pvalue) if differences.any() else 1.0
+    return float(
+        stats.studentized_range.ppf(1 - ALPHA, settings, np.inf) * np.sqrt(settings * (settings + 1) / 12 / datasets)
+    )
+
+
+def wilcoxon(differences: Floats) -> float:
+    """The two-sided p of the signed-rank test, over all 2^n signs of the n differences that are not 0.
+
+    Equal sizes share their mean rank. scipy's own exact test assumes that there are none.
+    """
+    from scipy import stats
+
+    differences = differences[differences != 0]
+    if len(differences) > MOST_EXACT:
+        return float(stats.wilcoxon(differences, correction=True, method="asymptotic").pvalue)
+    doubled = (2 * stats.rankdata(np.abs(differences))).astype(int)  # mean ranks are whole numbers or halves
+    smaller_sum = min(doubled[differences > 0].sum(), doubled[differences < 0].sum())
+    chances = np.eye(1, smaller_sum + 1)[0]  # of each sum up to that one, as the ranks join one by one
+    for rank in doubled:
+        chances[rank:] += chances[:-rank].copy()
+        chances /= 2
+    return float(min(1, 2 * chances.sum()))

@@ -1,10 +1,12 @@
 """A finding in plain words: a headline, and the sentences below it."""
 
+import math
 from collections.abc import Sequence
 
 from rebalance.analysis.comparisons import NO_TEST, Comparison
 from rebalance.analysis.evidence import Context
 from rebalance.analysis.likeness import are_twins
+from rebalance.analysis.ranking import RankSummary
 from rebalance.analysis.selection import Advice, Contest
 from rebalance.analysis.statistics import ALPHA, PairedTest, corrected_t_test
 from rebalance.core.errors import counted
@@ -12,6 +14,7 @@ from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import is_plain, label
 
 NO_EVIDENCE = "No evidence that re-balancing helps."
+MOST_NAMED = 8
 
 
 def p_text(p: float) -> str:
@@ -88,7 +91,7 @@ def comparison_words(context: Context, comparisons: Sequence[Comparison], column
         words = [f"{len(better)} of {counted(len(comparisons), 'setting')} beat {against} by more than noise."]
         words += [f"{context.label(c.setting)} beats {_against_baseline(context, c, column)}" for c in better[:5]]
     else:
-        nearest = max((c for c in comparisons if c.test), key=lambda c: c.gain)
+        nearest = max((c for c in comparisons if math.isfinite(c.gain)), key=lambda c: c.gain)
         words = [NO_EVIDENCE if about_balancing else "No setting clearly beats the baseline."]
         words.append(
             f"The nearest is {context.label(nearest.setting)} against {_against_baseline(context, nearest, column)}"
@@ -106,8 +109,33 @@ def _isolates_balancing(context: Context, comparison: Comparison) -> bool:
 
 
 def _against_baseline(context: Context, c: Comparison, column: MeasureColumn) -> str:
-    assert c.test is not None and c.p_holm is not None
-    return (
-        f"{context.label(c.baseline)}: {column.title} {c.mean:z.3f} to {c.baseline_mean:z.3f} "
-        f"({c.test.difference:+z.3f}, {_interval(c.test)}; Holm {p_text(c.p_holm)})."
+    means = f"{context.label(c.baseline)}: {column.title} {c.mean:z.3f} to {c.baseline_mean:z.3f}"
+    if c.test is None or c.p_holm is None:
+        return f"{means} ({'a tie' if abs(c.gain) < 1e-12 else 'the same difference'} in every split)."
+    return f"{means} ({c.test.difference:+z.3f}, {_interval(c.test)}; Holm {p_text(c.p_holm)})."
+
+
+def ranking_words(ranking: RankSummary) -> list[str]:
+    best = [name for name, rank in ranking.ranks.items() if rank == min(ranking.ranks.values())]
+    subject = f"{best[0]} has" if len(best) == 1 else f"{'; '.join(best)} share"
+    words = [f"Across {ranking.n_datasets} data sets, {subject} the best mean rank ({ranking.ranks[best[0]]:.2f})."]
+    if ranking.friedman:
+        differs = "differ by more than" if ranking.friedman[1] < ALPHA else "do not differ by more than"
+        words.append(f"The ranks {differs} chance (Friedman, {p_text(ranking.friedman[1])}).")
+    clear = [pair for pair in ranking.pairs if pair.p_holm < ALPHA]
+    words.append(
+        f"{len(clear)} of {counted(len(ranking.pairs), 'pair')} differ by Wilcoxon's test with Holm's correction."
     )
+    if beaten := [pair.second for pair in clear if pair.first == best[0] and pair.wins > pair.losses]:
+        words.append(
+            f"{best[0]} clearly beats: {'; '.join(beaten[:MOST_NAMED])}{'; ...' if len(beaten) > MOST_NAMED else '.'}"
+        )
+    # With n data sets that all agree, the p-value is 2 / 2^n, and Holm multiplies it by the number of pairs.
+    needed = math.floor(math.log2(2 * len(ranking.pairs) / ALPHA)) + 1
+    if ranking.n_datasets < needed:
+        words.append(f"That test cannot find a difference with fewer than {needed} data sets.")
+    if ranking.table.left_out:
+        words.append(
+            f"Left out, since some data set has no score for them: {counted(ranking.table.left_out, 'setting')}."
+        )
+    return words

@@ -23,6 +23,11 @@ def say(text: str) -> None:
     click.echo(_plain(text), err=True)
 
 
+def inform(facts: Iterable[str]) -> None:
+    for fact in facts:
+        say(f"Note: {fact}")
+
+
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         say(f"Warning: {warning}")

@@ -1,5 +1,6 @@
 """The commands for built-in data sets."""
 
+import textwrap
 from pathlib import Path
 
 import click
@@ -36,6 +37,7 @@ def list_sets() -> None:
     """
     from rebalance.data.builtin import BUILT_IN
     from rebalance.data.builtin.ahr import imported_path
+    from rebalance.data.builtin.benchmarks import EVERY_SET, NAMES, PREFIX
     from rebalance.data.downloads import find_local
 
     def whereabouts(name: str) -> str:
@@ -44,9 +46,12 @@ def list_sets() -> None:
         found = [str(path) for path in map(find_local, BUILT_IN[name].files) if path]
         return found[0] if found else "downloaded on first use" if BUILT_IN[name].files else "generated"
 
-    show_table(
-        ["name", "content", "source"], ([name, entry.summary, whereabouts(name)] for name, entry in BUILT_IN.items())
+    rows = (
+        [EVERY_SET if name.startswith(PREFIX) else name, entry.summary, whereabouts(name)]
+        for name, entry in BUILT_IN.items()
     )
+    show_table(["name", "content", "source"], dict.fromkeys(map(tuple, rows)))
+    show("\n" + textwrap.fill(f"{PREFIX}NAME is one of: {', '.join(NAMES)}.", 100))
 
 
 @data.command()
@@ -56,17 +61,20 @@ def download(names: tuple[str, ...]) -> None:
 
     \b
     Example:
-      rebalance data download reuters breast blood
+      rebalance data download reuters yeast imblearn
     """
     from rebalance.data.builtin import BUILT_IN
     from rebalance.data.source import Source, Task
 
     available = [name for name, entry in BUILT_IN.items() if entry.files]
-    for name in names:
-        if name not in available:
-            raise RebalanceError(f"'{name}' has no download. {did_you_mean(name, available)}")
-        rows, columns = BUILT_IN[name].load(Source(name, Task("earn", ("earn",)))).x.shape
-        show(f"{name} is ready: {rows:,} rows, {columns:,} columns")
+    for given in names:
+        chosen = [name for name in available if given in (name, name.partition("/")[0], name.partition("/")[0] + "/*")]
+        if not chosen:
+            raise RebalanceError(f"'{given}' has no download. {did_you_mean(given, available)}")
+        for name in chosen:
+            tasks = tuple(BUILT_IN[name].default_tasks()) or ("earn",)  # Reuters needs a topic, and any will do
+            rows, columns = BUILT_IN[name].load(Source(name, Task("all", tasks))).x.shape
+            show(f"{name} is ready: {rows:,} rows, {columns:,} columns")
 
 
 @data.command("import")
@@ -78,6 +86,7 @@ def download(names: tuple[str, ...]) -> None:
 @click.option("--localization", "--localisation", type=EXISTING_FILE, help="Likewise.")
 @click.option("--protein-class", type=EXISTING_FILE, help="Likewise.")
 @click.option("--interactions", type=EXISTING_FILE, help="Lines of two genes.")
+@click.option("--aliases", type=EXISTING_FILE, help="Lines of a gene and its other names, which any file may then use.")
 @click.option(
     "--most-frequent",
     type=click.FloatRange(0, 1),
@@ -98,6 +107,7 @@ def import_set(
     links: Path | None,
     abstracts: Path | None,
     interactions: Path | None,
+    aliases: Path | None,
     most_frequent: float,
     encoding: str,
     matrix: Path | None,
@@ -118,7 +128,7 @@ def import_set(
     from rebalance.data.builtin.ahr_simulated import CLASS_SIZES, FEATURES
 
     roles = {role: path for role, path in hierarchies.items() if path}
-    if bool(matrix) == bool(labels) or (matrix and (links or roles or interactions)):
+    if bool(matrix) == bool(labels) or (matrix and (links or roles or interactions or aliases)):
         raise click.UsageError("Give either --matrix alone, or --labels with the feature files.")
     if bool(links) != bool(abstracts):
         raise click.UsageError("--links and --abstracts go together.")
@@ -127,7 +137,7 @@ def import_set(
     if matrix:
         corpus = ahr_import.from_matrix(matrix)
     else:
-        files = ahr_import.AhrFiles(labels, links, abstracts, roles, interactions, encoding)
+        files = ahr_import.AhrFiles(labels, links, abstracts, roles, interactions, encoding, aliases)
         corpus, report = ahr_import.from_files(files, most_frequent)
         say("\n".join(report))
     corpus.save(imported_path())

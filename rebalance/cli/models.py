@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from rebalance.cli import options
-from rebalance.cli.console import say, show, warn
+from rebalance.cli.console import inform, say, show, warn
 from rebalance.core.errors import RebalanceError, counted
 
 
@@ -58,6 +58,7 @@ def fit(
     loader, loaded = Loader(), load_spec(_spec_at(source), load_plugins(plugins))
     measure = threshold_measure(metric, loaded)
     plan = make_plan(loaded, loader)
+    inform(plan.facts)
     warn(plan.warnings)
     beside_results = (loaded.folder / "manifest.json").exists()
     position, reason = choose(plan, setting, loaded.folder if beside_results else results / loaded.name)

@@ -53,6 +53,7 @@ file_format = _together(
     click.option("--format", help="csv, tsv, excel, parquet, arff, keel, libsvm or npz.  [default: from the file]"),
     click.option("--delimiter", help="A character, or tab, comma, semicolon or space."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--dates", help="day-first, month-first or year-first, for dates such as 01/02/2024."),
     click.option("--header", type=bool, metavar="yes|no", help="Whether the first row holds names."),
     click.option("--quotes", type=bool, metavar="yes|no", help='Whether " encloses cells, or is plain text.'),
     click.option("--skip-rows", type=click.IntRange(min=0), help="Lines above the header."),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from rebalance.cli import options
-from rebalance.cli.console import progress_bar, say, show, show_table, warn
+from rebalance.cli.console import inform, progress_bar, say, show, show_table, warn
 from rebalance.core.errors import RebalanceError, counted
 
 if TYPE_CHECKING:
@@ -65,6 +65,7 @@ def run(
 def run_with_progress(plan: "Plan", folder: Path, run_options: "RunOptions") -> "Outcome":
     from rebalance.study.runner import run_study
 
+    inform(plan.facts)
     warn(plan.warnings)
     with progress_bar(plan.loaded.name) as progress:
         outcome = run_study(plan, folder, run_options, progress)
@@ -118,13 +119,14 @@ def check(spec: Path, plugins: tuple[str, ...]) -> None:
 
     plan = make_plan(load_spec(spec, load_plugins(plugins)))
     workers_that_fit(plan.largest_gram, 1)
+    inform(plan.facts)
     warn(plan.warnings)
     for source, dataset in plan.datasets.items():
         name = ", ".join(
             [dataset.name + " (simulated)" * dataset.simulated, *(f"{k} {v:g}" for k, v in source.parameters)]
         )
-        rows, columns = dataset.x.shape
-        show(f"{name}, task {dataset.task}: {rows:,} rows, {columns:,} columns, {dataset.positive.sum():,} positives")
+        positive, columns = dataset.positive[: dataset.own_rows], dataset.x.shape[1]
+        show(f"{name}, task {dataset.task}: {len(positive):,} rows, {columns:,} columns, {positive.sum():,} positives")
         show_table(["  training rows", "positives", "negatives"], dict.fromkeys(_training_rows(plan, source)))
     show(f"{plan.loaded.name}: {counted(len(plan.settings), 'setting')}, {plan.n_fits} fits")
 
@@ -193,22 +195,29 @@ def plot(path: Path, kind: str, metric: str | None, threshold: str | None) -> No
 @click.argument("path", type=options.PATH)
 @options.measure("aroc")
 @click.option("--across", metavar="AXIS", help="The axis that heads the columns.  [default: imbalance, ratio or C]")
+@click.option("--rows", type=click.Choice(["dataset"]), help="A row per data set, a column per method, and mean ranks.")
 @click.option("--format", "kind", type=click.Choice(["md", "csv", "tex"]), default="md", show_default=True)
-def table(path: Path, metric: str | None, threshold: str | None, across: str | None, kind: str) -> None:
+def table(
+    path: Path, metric: str | None, threshold: str | None, across: str | None, rows: str | None, kind: str
+) -> None:
     """Print a study as a mean ± deviation table.
 
     \b
-    Example:
+    Examples:
+      rebalance table results/benchmark_rebalancing --rows dataset
       rebalance table results/hybrid_table1 --metric bcr --format tex > table.tex
     """
     from rebalance.core.measures import DEFAULT_MEASURE
-    from rebalance.render.tables import FORMATS, pivot
+    from rebalance.render.table_formats import FORMATS
+    from rebalance.render.tables import study_table
     from rebalance.results.folder import find_study
     from rebalance.results.measures import choose_column
 
+    if rows and across:
+        raise click.UsageError("With --rows, the methods head the columns. Remove --across.")
     study = find_study(path)
     measure = choose_column(study.manifest.measures, metric or DEFAULT_MEASURE.name, threshold)
-    show(FORMATS[kind](pivot(study, measure, across)).rstrip("\n"))
+    show(FORMATS[kind](study_table(study, measure, across, rows)).rstrip("\n"))
     if measure.threshold_note:
         say(measure.threshold_note)
 

@@ -14,6 +14,8 @@ from rebalance.core.errors import RebalanceError
 if TYPE_CHECKING:
     from rebalance.analysis.findings import Findings
 
+MOST_EXPLAINED = 6  # data sets; past that, the report's page has the detail
+
 
 @click.command()
 @click.argument("path", type=options.PATH)
@@ -39,19 +41,21 @@ def report(path: Path, metric: str | None, threshold: str | None, baseline: tupl
             say(f"Error: {error}")
             refused = True
             continue
+        page = write_report(findings)  # first, since a reader such as `head` may cut the printing short
         warn(findings.warnings)
         _show_findings(findings)
-        if findings.column.threshold_note:
-            say(findings.column.threshold_note)
-        show(f"Report: {write_report(findings)}")
+        for note in filter(None, [*findings.designs, findings.column.threshold_note]):
+            say(note)
+        show(f"Report: {page}")
     sys.exit(2 * refused)
 
 
 def _show_findings(findings: "Findings") -> None:
-    for finding in findings.by_context:
-        show("\n  ".join([f"{finding.context.name}: {finding.headline}", *finding.explanation]))
     if findings.ranking:
-        show(findings.ranking_text)
+        show("\n  ".join(findings.ranking_words))
+    is_brief = findings.ranking and len(findings.by_context) > MOST_EXPLAINED
+    for finding in findings.by_context:
+        show("\n  ".join([f"{finding.context.name}: {finding.headline}", *([] if is_brief else finding.explanation)]))
 
 
 @click.command()

@@ -2,14 +2,14 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Indices, Mask
+from rebalance.core.arrays import Floats, Indices, Mask, row_hashes
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,15 @@ class Field:
 
 
 @dataclass(frozen=True)
+class Partition:
+    """A split that comes with the data."""
+
+    name: str
+    train: Indices
+    test: Indices
+
+
+@dataclass(frozen=True)
 class Dataset:
     name: str
     task: str
@@ -36,17 +45,34 @@ class Dataset:
     n_train: int | None = None  # when set, the first n_train rows train and the rest test
     redraw: Callable[[int], "Dataset"] | None = None  # fresh rows for a split's seed
     simulated: bool = False
-    notices: tuple[str, ...] = field(default=())
+    notices: tuple[str, ...] = ()  # warnings
+    facts: tuple[str, ...] = ()  # what was understood, where the spec left it open
+    times: Floats | None = None
+    partitions: tuple[Partition, ...] = ()
+    own_rows: int | None = None  # when set, the rows after these only ever train, in one given partition
+    row_numbers: Indices | None = None  # each row's position in its file, from 1, where that is not its own
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of all that can change a fit: values, labels, groups and the fixed split."""
+        """A hash of all that can change a fit: values, labels, groups, times and given splits."""
         content = hashlib.sha256(repr((self.x.shape, self.n_train)).encode())
         integers = (self.x.indptr, self.x.indices, np.empty(0) if self.groups is None else self.groups)
         for part in (*(np.asarray(part, "<i8") for part in integers), self.x.data, self.positive):
             content.update(np.ascontiguousarray(part).data)
         content.update(self.is_level.tobytes())
+        if self.times is not None:
+            content.update(self.times.tobytes())
+        for partition in self.partitions:
+            content.update(
+                b"train%stest%s" % tuple(np.asarray(s, "<i8").tobytes() for s in (partition.train, partition.test))
+            )
         return content.hexdigest()
+
+    @cached_property
+    def rows_hash(self) -> str:
+        """Equal for two data sets with the same labelled rows, in any order and however they are split."""
+        hashes = (row_hashes(self.x) + self.positive)[: self.own_rows]
+        return hashlib.sha256(np.sort(hashes).tobytes()).hexdigest()[:24]
 
     @cached_property
     def has_gaps(self) -> bool:

@@ -13,10 +13,11 @@ from rebalance.core.files import cache_folder
 class Remote:
     url: str
     sha256: str | None  # None when the publisher's hash is unknown; the reader then checks counts
+    folder: str = ""  # within REBALANCE_DATA, the cache or a mirror
 
     @property
     def filename(self) -> str:
-        return self.url.rsplit("/", 1)[-1]
+        return "/".join(filter(None, [self.folder, self.url.rsplit("/", 1)[-1]]))
 
 
 def find_local(name: str) -> Path | None:
@@ -41,7 +42,8 @@ def _download(remote: Remote) -> Path:
     url = f"{mirror.rstrip('/')}/{remote.filename}" if mirror else remote.url
     pooch.get_logger().setLevel("WARNING")
     try:
-        return Path(pooch.retrieve(url, remote.sha256, remote.filename, cache_folder()))
+        target = cache_folder() / remote.filename
+        return Path(pooch.retrieve(url, remote.sha256, target.name, target.parent))
     except (OSError, ValueError) as error:
         cause = "it does not have the published SHA-256" if "SHA256" in str(error) else type(error).__name__
         raise RebalanceError(

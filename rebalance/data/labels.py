@@ -15,6 +15,12 @@ from rebalance.data.readers.table import Table, clean
 from rebalance.data.source import ReadOptions, Task
 
 YES, NO = ("1", "true", "yes", "y", "t"), ("0", "-1", "false", "no", "n", "f")
+NEGATIVE_WORDS = re.compile(r"neg(ative)?s?|normal|benign|healthy|control|none|absent|ham|(no|non|not)([\W_].*)?")
+
+
+def sounds_negative(label: str) -> bool:
+    key = label_key(label)
+    return key in NO or bool(NEGATIVE_WORDS.fullmatch(key))
 
 
 def label_key(label: str) -> str:
@@ -33,8 +39,8 @@ class Labels:
     label_columns: tuple[str, ...]
     options: ReadOptions
 
-    def default_task(self) -> tuple[Task, str]:
-        """The rarer of two classes, and a sentence that says so."""
+    def default_task(self) -> Task:
+        """The rarer of two classes."""
         name = self.table.path.name
         if self.target is None:
             sizes = {label: int(self._marked(label).sum()) for label in self.label_columns}
@@ -46,12 +52,10 @@ class Labels:
                 f"Name the positive one with `positive`.{self._target_hint}"
             )
         if self.target in self.label_columns:
-            return Task(self.target, (self.target,)), ""
+            return Task(self.target, (self.target,))
         # Between classes of equal size, 1 and yes sort after 0 and no.
         rarer = min(sorted(sizes, key=label_key, reverse=True), key=sizes.__getitem__)
-        share = f"{sizes[rarer]:,} of {len(self.table.lines):,} rows"
-        notice = f"{name}: the rarer label of column '{self.target}', '{rarer}', is positive ({share})."
-        return Task(rarer, (rarer,)), notice
+        return Task(rarer, (rarer,))
 
     @property
     def _target_hint(self) -> str:

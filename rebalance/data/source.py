@@ -31,6 +31,11 @@ class ReadOptions:
     ignore: tuple[str, ...] = ()
     nominal: tuple[str, ...] = ()
     text: tuple[str, ...] = ()
+    dates: str | None = None  # the order of day and month
+    # These follow from the spec's `splits`.
+    time: str | None = None
+    fold: str | None = None
+    keel_partitions: bool = False
     # The rest is set by the program, for a file that must match a training file.
     expected: tuple[str, ...] = ()  # the training file's column names
     keep_empty_rows: bool = False

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Indices, row_hashes, stack_rows
+from rebalance.core.arrays import row_hashes, stack_rows
 from rebalance.core.errors import RebalanceError, counted, listed
-from rebalance.data import numbers
-from rebalance.data.columns import Columns, as_text, level_of
+from rebalance.data import keel_partitions, roles
+from rebalance.data.columns import Columns
 from rebalance.data.dataset import Dataset
-from rebalance.data.labels import Labels
+from rebalance.data.labels import Labels, sounds_negative
 from rebalance.data.layout import Layout, encode_like, matrix_layout, read_like
 from rebalance.data.readers import read_table
 from rebalance.data.readers.table import Table
@@ -23,10 +23,14 @@ class UserFile:
     """A file read and encoded once, for all of its tasks."""
 
     def __init__(self, path: Path, test_path: Path | None, options: ReadOptions) -> None:
-        self.table = table = read_table(path, options)
-        self.options = options
+        if options.keel_partitions:
+            table, self._file_sizes = keel_partitions.read_family(path, options)
+        else:
+            table = read_table(path, options)
+        self.table, self.options = table, options
         self.labels = _labels(table, options)
-        self.groups = _groups(table, options)
+        self.groups, self.times = roles.read_groups(table, options), roles.read_times(table, options)
+        self.partitions = roles.read_partitions(table, options)
         self.layout, self.x = self._learn_layout()
         self.test_labels = None
         if test_path is not None:
@@ -36,8 +40,7 @@ class UserFile:
             self.test_x = encode_like(test, options, self.layout)
 
     def dataset(self, source: Source) -> Dataset:
-        task, notice = (source.task, "") if source.task else self.labels.default_task()
-        notices = [*self.table.notices, notice, *self._notices(task)]
+        task = source.task or self.labels.default_task()
         positive = self.labels.positives(task)
         if positive.all():
             raise RebalanceError(
@@ -50,8 +53,14 @@ class UserFile:
             positive,
             self.layout.fields,
             self.groups,
-            notices=tuple(filter(None, notices)),
+            notices=(*self.table.notices, *self._notices(task)),
+            times=self.times,
+            partitions=self.partitions,
         )
+        if self.options.keel_partitions:
+            dataset = keel_partitions.partitioned(dataset, self._file_sizes)
+        if source.task is None and not self.labels.label_columns:
+            dataset = _with_default_explained(dataset, self.labels.target)
         if self.test_labels is None:
             return dataset
         # Sorting by content makes every sample, and so every result, blind to the file's row order.
@@ -63,6 +72,7 @@ class UserFile:
             positive=np.concatenate([positive[order], self.test_labels.positives(task)]),
             groups=None if self.groups is None else np.append(self.groups[order], np.full(test_rows, -1)),
             n_train=len(order),
+            row_numbers=np.append(order, np.arange(test_rows)) + 1,
         )
 
     def _learn_layout(self) -> tuple[Layout, sparse.csr_matrix]:
@@ -75,7 +85,7 @@ class UserFile:
             return layout, encode_like(table, options, layout)
         unused = {self.labels.target, *self.labels.label_columns}
         unused |= {table.require(name, "ignore") for name in options.ignore}
-        unused |= {table.require(options.group, "group")} if options.group else set()
+        unused |= {table.require(name, key) for key in ("group", "time", "fold") if (name := getattr(options, key))}
         names = [name for name in table.names if name not in unused]
         if not names:
             raise RebalanceError(
@@ -111,12 +121,25 @@ class UserFile:
             yield f"{problem} They count as negative."
         group = self.options.group and self.table.require(self.options.group, "group")
         if group and (column := test.find(group)):
-            shared = set(_group_names(test, column)) & set(_group_names(self.table, group))
+            shared = set(roles.group_names(test, column)) & set(roles.group_names(self.table, group))
             if shared:
                 yield (
                     f"{test.path.name} shares {counted(len(shared), 'group')} with the training file, "
                     "so its scores are optimistic."
                 )
+
+
+def _with_default_explained(dataset: Dataset, target: str | None) -> Dataset:
+    """The rarer label is positive by default. That is a warning only where its name suggests the opposite."""
+    positive = dataset.positive[: dataset.own_rows]
+    fact = (
+        f"{dataset.name}: the rarer label of column '{target}', '{dataset.task}', is positive "
+        f"({positive.sum():,} of {len(positive):,} rows)."
+    )
+    if not sounds_negative(dataset.task):
+        return replace(dataset, facts=(fact,))
+    warning = f"{fact} Its name suggests the other class. Set `positive` to say which you mean."
+    return replace(dataset, notices=(*dataset.notices, warning))
 
 
 def _labels(table: Table, options: ReadOptions) -> Labels:
@@ -137,17 +160,3 @@ def _listed_labels(labels: Sequence[str]) -> Sequence[str]:
 
         return mulan_labels(Path(labels[0]))
     return labels
-
-
-def _groups(table: Table, options: ReadOptions) -> Indices | None:
-    if options.group is None:
-        return None
-    cells = _group_names(table, table.require(options.group, "group"))
-    for row, cell in enumerate(cells):
-        if numbers.is_missing(cell, options.missing):
-            raise RebalanceError(f"{table.place(row)}: the group in column '{options.group}' is missing. Fill it in.")
-    return np.unique(cells, return_inverse=True)[1]
-
-
-def _group_names(table: Table, column: str) -> list[str]:
-    return [level_of(cell) for cell in as_text(table.column(column))]

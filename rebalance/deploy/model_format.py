@@ -18,6 +18,7 @@ from rebalance.learners.forest import TreesModel
 from rebalance.learners.fusion import Quadratic
 from rebalance.learners.kernels import Kernel
 from rebalance.learners.models import KernelModel, LinearModel
+from rebalance.learners.row_length import LengthModel
 from rebalance.learners.sigmoid import Sigmoid
 
 FORMAT_NAME = "rebalance-model"
@@ -48,15 +49,16 @@ PARTS = {
     "reading": _part(
         ReadOptions,
         "format encoding delimiter decimal header quotes skip_rows sheet missing target labels group ignore "
-        "nominal text",
+        "nominal text dates time fold",
     ),
     "layout": _part(Layout, "names has_header delimiter decimal is_libsvm first_column width kept", columns="fields"),
     "column": _part(Field, "name kind levels"),
-    "preparation": _part(Preprocessor, "columns fill shift spread densify"),
+    "preparation": _part(Preprocessor, "columns fill shift spread densify unit_rows"),
     "linear": _part(LinearModel, "weights bias"),
     "kernel-expansion": _part(KernelModel, "kernel support coefficients bias"),
     "kernel": _part(Kernel, "name degree gamma"),
     "ensemble": _part(EnsembleModel, "two_class one_class two_class_sigmoid one_class_sigmoid fusion"),
+    "row-length": _part(LengthModel, "usual_length"),
     "trees": _part(TreesModel, "roots left right column threshold share"),
     "lightgbm": _part(BoostedModel, "text"),
     "sigmoid": _part(Sigmoid, "slope offset"),

@@ -60,7 +60,7 @@ def train(plan: Plan, position: int, loader: Loader, measure: Measure) -> Traine
     dataset, file = plan.datasets[setting.source], loader.file(setting.source)
     layout = file.layout if file else _built_in_layout(dataset)
     dataset = replace(dataset, fields=layout.fields)
-    rows = np.arange(dataset.n_train or len(dataset.positive))
+    rows = np.arange(dataset.n_train or dataset.own_rows or len(dataset.positive))
     whole = Fold(dataset, rows, rows[:0], setting.features, derive_seed(setting.splitter.seed, "all rows"))
     feasibility.require_trainable(method, whole, dataset.name, CALIBRATION_FOLDS)
     with single_threaded():

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.evaluation.fold import JUDGING, Fold
-from rebalance.evaluation.folds import fewest_units
 from rebalance.evaluation.memory import workers_that_fit
 from rebalance.evaluation.method import Method
 from rebalance.learners.protocol import Cost, Workload
@@ -29,12 +28,12 @@ class TrainingShape:
 
 def shape_of(fold: Fold, description: str, judging_folds: int = 0, distinct_rows: int | None = None) -> TrainingShape:
     positive, x = fold.train_positive, fold.dataset.x
-    units, inner = fewest_units(positive, fold.groups_of(fold.train)), None
+    units, inner = fold.rows_at(fold.train).fewest_units(), None
     if judging_folds:
         folds = fold.inner(judging_folds, JUDGING) if units > 1 else ()
         inner = tuple(dict.fromkeys(shape_of(own, description, 0, distinct_rows) for own in folds))
     negatives = fold.train[~positive]
-    negative_units = fewest_units(positive[~positive], fold.groups_of(negatives)) if len(negatives) else 0
+    negative_units = fold.rows_at(negatives).fewest_units()
     sizes = (int(positive.sum()), len(negatives), units, negative_units, distinct_rows or len(positive))
     return TrainingShape(description, *sizes, x.size / x.shape[0], inner)  # a sparse matrix's size is its non-zeros
 
@@ -92,7 +91,7 @@ def _validation_units(method: Method, shape: TrainingShape) -> int:
 def _too_few_for_folds(what: str, units: int, needed: int) -> RebalanceError:
     return RebalanceError(
         f"{what} has too few positives or negatives for inner validation: the rarer class has "
-        f"{counted(units, 'training row')} (or groups), and {needed} are needed. "
+        f"{counted(units, 'training row')} (or groups, or times), and {needed} are needed. "
         "Raise splits.train, lower imbalance, or give every parameter a number on a single machine."
     )
 

@@ -14,7 +14,7 @@ from rebalance.core.ranking import Scored
 from rebalance.core.seeds import derive_seed
 from rebalance.core.training import TrainingSet
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.folds import stratified_folds
+from rebalance.evaluation.folds import Rows
 from rebalance.features.preprocessing import Features, Preprocessor, fit_preprocessor, learns_nothing
 from rebalance.learners.models import Fit, LinearModel
 
@@ -76,13 +76,15 @@ class Fold:
         scores, flagged = fit.answer(rows)
         return Scored(scores[position], flagged[position])
 
-    def groups_of(self, rows: Indices) -> Indices | None:
-        return None if self.dataset.groups is None else self.dataset.groups[rows]
+    def rows_at(self, positions: Indices) -> Rows:
+        data = self.dataset
+        groups = None if data.groups is None else data.groups[positions]
+        return Rows(data.positive[positions], groups, None if data.times is None else data.times[positions])
 
     def inner(self, count: int, purpose: str) -> Iterator["Fold"]:
         """Cross-validation within the training rows. Each inner fold learns its own preparation."""
         seed, outer = (self.seed, self) if purpose == TUNING else (derive_seed(self.seed, "outer"), None)
-        pairs = stratified_folds(self.train_positive, self.groups_of(self.train), count, seed)
+        pairs = self.rows_at(self.train).folds(count, seed)
         for index, (train, held) in enumerate(pairs):
             own_seed = derive_seed(seed, f"fold {index}" if purpose == TUNING else index)
             yield Fold(self.dataset, self.train[train], self.train[held], self.features, own_seed, outer)

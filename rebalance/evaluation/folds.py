@@ -1,36 +1,73 @@
-"""Dealing rows into stratified parts, with or without groups."""
+"""Dealing rows into parts: stratified or in order of time, with or without groups."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from rebalance.core.arrays import Indices, Mask
+from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.errors import RebalanceError
 from rebalance.core.seeds import generator
 from rebalance.core.training import shuffled_classes
 
 
-def stratified_folds(
-    positive: Mask, groups: Indices | None, count: int, seed: int
-) -> Iterator[tuple[Indices, Indices]]:
-    """Stratified (train, held-out) pairs: `count` of them, or as many as the rarest class can fill."""
-    count = min(count, fewest_units(positive, groups))
-    if count < 2:
-        raise RebalanceError("Inner validation needs each class in at least two rows (or groups).")
-    random = generator(seed, "folds")
-    if groups is None:
-        fold = np.empty(len(positive), int)
-        fold[np.concatenate(shuffled_classes(positive, random))] = np.arange(len(positive)) % count
-    else:
-        fold = deal_groups(positive, groups, [1 / count] * count, random)
-    for index in range(count):
-        yield np.flatnonzero(fold != index), np.flatnonzero(fold == index)
+@dataclass(frozen=True)
+class Rows:
+    """What decides how some rows may be divided."""
+
+    positive: Mask
+    groups: Indices | None = None
+    times: Floats | None = None
+
+    def fewest_units(self) -> int:
+        """The number of rows, groups or distinct times in the rarest class that is present."""
+        marks = [own for own in (self.groups, self.times) if own is not None]
+        classes = [rows for rows in (self.positive, ~self.positive) if rows.any()]
+        counts = [len(np.unique(own[rows])) for rows in classes for own in marks]
+        return min([*counts, *(int(rows.sum()) for rows in classes)], default=0)
+
+    def folds(self, count: int, seed: int) -> Iterator[tuple[Indices, Indices]]:
+        """(train, held-out) pairs: `count` of them, or as many as the rarest class can fill."""
+        if self.fewest_units() < 2:
+            raise RebalanceError("Inner validation needs each class in at least two rows (or groups).")
+        if self.times is None:
+            count = min(count, self.fewest_units())
+            part = deal_rows(self.positive, self.groups, count, generator(seed, "folds"))
+            yield from ((np.flatnonzero(part != index), np.flatnonzero(part == index)) for index in range(count))
+            return
+        # These are training rows, so their labels may place the cuts: each period gets as many of the rarest class.
+        rarest = min((rows for rows in (self.positive, ~self.positive) if rows.any()), key=np.count_nonzero)
+        for in_train, held in periods(self.times, self.groups, period_starts(self.times[rarest], count)):
+            if set(self.positive[in_train].tolist()) == set(self.positive.tolist()):
+                yield np.flatnonzero(in_train), np.flatnonzero(held)
 
 
-def fewest_units(positive: Mask, groups: Indices | None) -> int:
-    """The number of rows, or groups, in the rarest class that is present."""
-    classes = [rows for rows in (positive, ~positive) if rows.any()]
-    return min(int(rows.sum()) if groups is None else len(np.unique(groups[rows])) for rows in classes)
+def deal_rows(positive: Mask, groups: Indices | None, count: int, random: np.random.Generator) -> Indices:
+    """Each row's part, of `count` that share each class evenly."""
+    if groups is not None:
+        return deal_groups(positive, groups, [1 / count] * count, random)
+    part = np.empty(len(positive), np.intp)
+    part[np.concatenate(shuffled_classes(positive, random))] = np.arange(len(positive)) % count
+    return part
+
+
+def period_starts(times: Floats, count: int) -> list[float]:
+    """The `count` times that cut the rows into periods of most nearly equal size; fewer if the times run out."""
+    distinct, sizes = np.unique(times, return_counts=True)
+    count, rows_before = min(count, len(distinct) - 1), np.cumsum(sizes) - sizes
+    cuts = [0]
+    for number in range(1, count + 1):
+        nearest = int(np.abs(rows_before - number * len(times) / (count + 1)).argmin())
+        cuts.append(min(max(nearest, cuts[-1] + 1), len(distinct) - 1 - (count - number)))
+    return distinct[cuts[1:]].tolist()
+
+
+def periods(times: Floats, groups: Indices | None, starts: Sequence[float]) -> Iterator[tuple[Mask, Mask]]:
+    """For each period, the earlier rows and its own. A group with rows in the period does not train."""
+    for start, end in pairwise([*starts, np.inf]):
+        earlier, own = times < start, (start <= times) & (times < end)
+        yield (earlier if groups is None else earlier & ~np.isin(groups, groups[own])), own
 
 
 def deal_groups(positive: Mask, groups: Indices, shares: Sequence[float], random: np.random.Generator) -> Indices:

@@ -17,6 +17,7 @@ from rebalance.learners.models import Fit
 class HeldOut:
     """An inner fold's scores of the rows that it left out."""
 
+    train: Indices
     rows: Indices
     scores: Floats
     # The mean and spread of the same model's scores on its own training rows, unless their scale is steady.
@@ -45,14 +46,16 @@ class CrossValidation:
         """
         parts, fold = self._complete_parts(), self.fold
         on_train = final.model.scores(fold.training.x) if parts[0].train_scale else np.empty(0)
-        pooled = np.empty(len(fold.train))
+        pooled, judged = np.empty(len(fold.train)), np.zeros(len(fold.train), bool)
         for part in parts:
             held = np.searchsorted(fold.train, part.rows)
-            pooled[held] = part.scores
+            pooled[held], judged[held] = part.scores, True
             if part.train_scale:
-                (mean, spread), (final_mean, final_spread) = part.train_scale, _scale(np.delete(on_train, held))
+                mean, spread = part.train_scale
+                final_mean, final_spread = _scale(on_train[np.searchsorted(fold.train, part.train)])
                 pooled[held] = final_mean + (final_spread / spread if spread else 0.0) * (part.scores - mean)
-        return Ranking(pooled, fold.train_positive)
+        # In order of time, the first period is never held out.
+        return Ranking(pooled[judged], fold.train_positive[judged])
 
     def _complete_parts(self) -> list[HeldOut]:
         if self.error:
@@ -69,7 +72,7 @@ def cross_validate(fold: Fold, methods: Sequence[Method], count: int) -> list[Cr
                 fit = train(inner, method)
                 is_steady = method.learner.traits.steady_scores
                 scale = None if is_steady else _scale(fit.model.scores(inner.training.x))
-                result.parts.append(HeldOut(inner.test, inner.answer(fit).scores, scale))
+                result.parts.append(HeldOut(inner.train, inner.test, inner.answer(fit).scores, scale))
                 result.uncertified |= fit.status == "uncertified"
             except Exception as error:
                 result.error = error

@@ -8,7 +8,6 @@ from scipy import sparse
 from rebalance.core.arrays import Floats, Mask, Matrix, dense, stack_rows
 from rebalance.core.seeds import derive_seed, generator
 from rebalance.evaluation.fold import Fold
-from rebalance.evaluation.folds import stratified_folds
 
 OUTLIERS = 500
 MOST_OUTLIER_CELLS = 5_000_000
@@ -19,8 +18,10 @@ def negative_folds(fold: Fold, count: int) -> Iterator[Fold]:
     """Folds that hold out negatives only. The positives stay on the training side, for the preparation."""
     negatives = fold.train[~fold.train_positive]
     seed = derive_seed(fold.seed, "majority")
-    for _, held in stratified_folds(np.zeros(len(negatives), bool), fold.groups_of(negatives), count, seed):
-        train = np.setdiff1d(fold.train, negatives[held], assume_unique=True)
+    positives, times = fold.train[fold.train_positive], fold.dataset.times
+    for kept, held in fold.rows_at(negatives).folds(count, seed):
+        earlier = positives if times is None else positives[times[positives] < times[negatives[held]].min()]
+        train = np.union1d(earlier, negatives[kept])
         yield Fold(fold.dataset, train, negatives[held], fold.features, fold.seed, fold)
 
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -24,6 +25,8 @@ class Split:
 @dataclass(frozen=True, kw_only=True)
 class Splitter(ABC):
     seed: int = 0
+
+    kind: ClassVar[str]  # the design's name in manifests and tables
 
     @abstractmethod
     def count(self, dataset: Dataset) -> int: ...
@@ -49,6 +52,8 @@ class Holdout(Splitter):
 
     repeats: int = 20
     train: float = 0.7
+
+    kind = "holdout"
 
     def count(self, dataset: Dataset) -> int:
         return 1 if dataset.n_train is not None and not dataset.redraw else self.repeats

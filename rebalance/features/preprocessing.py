@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats, Indices, Mask, Matrix, column_counts, is_dense_enough, share_of
+from rebalance.core.arrays import Floats, Indices, Mask, Matrix, column_counts, is_dense_enough, share_of, squared_norms
 from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
 from rebalance.features.selection import SCORES, contingency, highest
 
-SCALINGS = ("none", "standard", "maxabs")
+SCALINGS = ("none", "standard", "maxabs", "unit")
 NARROW, SMALL = 64, 5_000_000  # columns and cells up to which a dense array is cheap whatever its share of zeros
 
 
@@ -26,19 +26,22 @@ class Features:
 
 @dataclass(frozen=True)
 class Preprocessor:
-    """x -> (x[columns], with `fill` for missing values, - shift) / spread."""
+    """x -> (x[columns], with `fill` for missing values, - shift) / spread; or else rows of length 1."""
 
     columns: Indices
     fill: Floats
     shift: Floats
     spread: Floats
     densify: bool
+    unit_rows: bool = False
 
     def transform(self, x: sparse.csr_matrix) -> Matrix:
         return self.scaled(_filled(_take(x, self.columns), self.fill))
 
     def scaled(self, x: sparse.csr_matrix) -> Matrix:
         """The last step alone, for rows that have only `columns` and no gaps."""
+        if self.unit_rows:
+            x = _unit_rows(x)
         if self.densify:
             return (x.toarray() - self.shift) / self.spread
         if (self.spread == 1).all():
@@ -67,7 +70,7 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
         x, columns, fill = _take(x, best), columns[best], fill[best]
     densify = is_dense_enough(x) or (len(columns) <= NARROW and len(columns) * len(train) <= SMALL)
     shift, spread = _scaling(x, features.scale, ~dataset.is_level[columns], centre=densify)
-    preprocessor = Preprocessor(columns, fill, shift, spread, densify)
+    preprocessor = Preprocessor(columns, fill, shift, spread, densify, features.scale == "unit")
     return preprocessor, preprocessor.scaled(x)
 
 
@@ -88,6 +91,12 @@ def _candidate_columns(dataset: Dataset, x: sparse.csr_matrix, features: Feature
             f"{dataset.name}: the training rows of a split have no feature value. Add rows or columns."
         )
     return columns
+
+
+def _unit_rows(x: sparse.csr_matrix) -> sparse.csr_matrix:
+    """An empty row has no entry to divide, and stays empty."""
+    lengths = np.repeat(np.sqrt(squared_norms(x)), np.diff(x.indptr))
+    return sparse.csr_matrix((x.data / np.where(lengths > 0, lengths, 1), x.indices, x.indptr), x.shape)
 
 
 def _take(x: sparse.csr_matrix, columns: Indices) -> sparse.csr_matrix:

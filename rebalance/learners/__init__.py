@@ -9,6 +9,7 @@ from rebalance.learners.homogeneous import HomogeneousSvm
 from rebalance.learners.logistic import Logistic
 from rebalance.learners.nusvc import OneClassSvm
 from rebalance.learners.protocol import Learner
+from rebalance.learners.row_length import RowLength
 
 LEARNERS: dict[str, Learner] = {
     learner.name: learner
@@ -21,5 +22,6 @@ LEARNERS: dict[str, Learner] = {
         Logistic("logistic"),
         Forest("forest"),
         Boosting("boosting"),
+        RowLength("row-length"),
     )
 }

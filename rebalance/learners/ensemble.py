@@ -9,7 +9,7 @@ from typing import ClassVar, cast
 
 import numpy as np
 
-from rebalance.core.arrays import Floats, Matrix
+from rebalance.core.arrays import Floats, Mask, Matrix
 from rebalance.core.parameters import AUTO
 from rebalance.core.training import Sample
 from rebalance.learners.bsvc import TwoClassSvm
@@ -63,25 +63,28 @@ class HybridEnsemble(KernelMachine):
     def fit(self, sample: Sample, inner: Inner) -> Fit:
         two_class = TwoClassSvm("bsvc", C=self.C).with_values(self.kernel_values)
         one_class = OneClassSvm("nusvc", nu=self.nu).with_values(self.kernel_values)
-        fit, posteriors = inner.shared(
+        fit, posteriors, positive = inner.shared(
             "ensemble", lambda: _averaged(two_class, one_class, sample, inner), (two_class, one_class)
         )
-        fusion = RULES[self.rule](posteriors, sample.data.positive)
+        fusion = RULES[self.rule](posteriors, positive)
         return replace(fit, model=replace(cast(EnsembleModel, fit.model), fusion=fusion))
 
 
-def _averaged(two_class: TwoClassSvm, one_class: OneClassSvm, sample: Sample, inner: Inner) -> tuple[Fit, Floats]:
-    """The ensemble under the average rule, and the out-of-fold posteriors that other rules learn from."""
+def _averaged(two_class: TwoClassSvm, one_class: OneClassSvm, sample: Sample, inner: Inner) -> tuple[Fit, Floats, Mask]:
+    """The ensemble under the average rule, and the out-of-fold posteriors and labels that other rules learn from."""
     positive = sample.data.positive
     two_fit, one_fit = inner.train(two_class), inner.train(one_class)
     two_class, one_class = two_class.with_values(two_fit.used), one_class.with_values(one_fit.used)
 
     # A flat machine's out-of-fold scores are solver noise, which a sigmoid would magnify, so they stay 0.
-    two_scores, one_scores = np.zeros((2, len(positive)))
+    (two_scores, one_scores), judged = np.zeros((2, len(positive))), np.zeros(len(positive), bool)
     for fold in inner.folds(two_class) if two_fit.status != "flat" else ():
         two_scores[fold.held_rows] = two_class.score_candidates([two_class], fold, inner)[0].scores
-    for fold in inner.folds(one_class) if one_fit.status != "flat" else ():
-        one_scores[fold.held_rows] = _relative(one_class.train(fold.sample.data)).scores(fold.held_x)
+    for fold in inner.folds(one_class):
+        judged[fold.held_rows] = True  # in order of time, the first period never is
+        if one_fit.status != "flat":
+            one_scores[fold.held_rows] = _relative(one_class.train(fold.sample.data)).scores(fold.held_x)
+    two_scores, one_scores, positive = two_scores[judged], one_scores[judged], positive[judged]
 
     two_sigmoid = fit_sigmoid(two_scores, positive, equal_priors=True)
     one_sigmoid = fit_sigmoid(one_scores, positive, equal_priors=True)
@@ -90,7 +93,7 @@ def _averaged(two_class: TwoClassSvm, one_class: OneClassSvm, sample: Sample, in
     model = EnsembleModel(*models, two_sigmoid, one_sigmoid, RULES["avg"](posteriors, positive))
     if two_fit.status == "flat" and one_fit.status != "flat":
         two_fit = replace(two_fit, status="ok", note="its bsvc is flat, so nusvc alone ranks")
-    return replace(two_fit, model=model, resolution=0.0, used={**one_fit.used, **two_fit.used}), posteriors
+    return replace(two_fit, model=model, resolution=0.0, used={**one_fit.used, **two_fit.used}), posteriors, positive
 
 
 def _relative(model: KernelModel) -> KernelModel:

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -13,14 +14,16 @@ from matplotlib.figure import Figure
 
 from rebalance.analysis.comparisons import Comparison
 from rebalance.analysis.findings import Finding, Findings
-from rebalance.core.files import write_text
-from rebalance.render.figures import curves, study_figures, style
+from rebalance.core.files import atomic, write_text
+from rebalance.render.figures import critical_difference, curves, study_figures, style
+from rebalance.render.figures.palette import Palette
+from rebalance.render.tables import by_dataset
 from rebalance.results.columns import TEST_COLUMNS, write_csv
-from rebalance.results.folder import COMPARISONS, CURVES, RANK_TESTS, RANKS, REPORT
+from rebalance.results.folder import COMPARISONS, CRITICAL_DIFFERENCE, CURVES, RANK_TESTS, RANKS, REPORT
 from rebalance.results.measures import MeasureColumn, all_columns
 from rebalance.results.naming import number
 
-MOST_CURVES, MOST_CURVE_FIGURES = 5, 24
+MOST_CURVES, MOST_CURVE_FIGURES = 5, 40
 
 
 def write_report(findings: Findings) -> Path:
@@ -32,7 +35,13 @@ def write_report(findings: Findings) -> Path:
         shared = {"n_datasets": ranking.n_datasets, "friedman_statistic": statistic, "friedman_p": p}
         ranks = ({"setting": name, "mean_rank": rank, **shared} for name, rank in ranking.ranks.items())
         write_csv(folder / RANKS, ["setting", "mean_rank", *shared], ranks)
-        write_csv(folder / RANK_TESTS, ["first", "second", "difference", "p", "p_holm"], map(asdict, ranking.pairs))
+        write_csv(
+            folder / RANK_TESTS,
+            ["first", "second", "difference", "p", "p_holm", "wins", "losses"],
+            map(asdict, ranking.pairs),
+        )
+        with style.applied(), atomic(folder / f"{CRITICAL_DIFFERENCE}.png") as stream:
+            style.save(_rank_figure(findings), stream, "png")
     write_text(folder / REPORT, _page(findings))
     return folder / REPORT
 
@@ -55,8 +64,15 @@ def _comparison_row(finding: Finding, comparison: Comparison, column: str) -> di
     return {
         **finding.context.settings[comparison.setting],
         **{"metric": column, "baseline": finding.context.label(comparison.baseline), "verdict": comparison.verdict},
-        **{name: f"{value:.6g}" for name, value in values.items()},
+        **{name: f"{value:z.6g}" for name, value in values.items()},
     }
+
+
+def _rank_figure(findings: Findings) -> Figure:
+    assert findings.ranking is not None
+    simulated = " (with simulated data)" if findings.study.manifest.simulated else ""
+    title = f"Mean ranks by {findings.column.title} over {findings.ranking.n_datasets} data sets{simulated}"
+    return critical_difference.draw(findings.ranking, title)
 
 
 def _page(findings: Findings) -> str:
@@ -67,16 +83,24 @@ def _page(findings: Findings) -> str:
         trim_blocks=True,
     )
     environment.filters["decimals"] = lambda value: "" if value in ("", None) else f"{float(value):z.3f}"
+    environment.filters["signed"] = lambda value: f"{value:+z.3f}"
+    environment.filters["p_value"] = lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}"
+    environment.filters["best_first"] = lambda found: sorted(
+        found, key=lambda c: (math.isnan(c.mean), -c.sign * c.mean)
+    )
     study = findings.study
     with style.applied():
         figures = [(name, _data_address(figure)) for name, figure in study_figures(study, findings.column)]
-        curve_figures = list(_curve_figures(findings))
+        curve_figures = dict(_curve_figures(findings))
+        rank_figure = _data_address(_rank_figure(findings)) if findings.ranking else None
     return environment.get_template("report.html.jinja").render(
         findings=findings,
         manifest=study.manifest,
         metric_name=findings.column.title,
         measures=all_columns(study.manifest.measures),
         figures=figures,
+        rank_figure=rank_figure,
+        score_table=by_dataset(study, findings.column) if findings.ranking else None,
         curve_figures=curve_figures,
         spec_text=yaml.safe_dump(study.manifest.spec, sort_keys=False, allow_unicode=True, default_flow_style=None),
     )
@@ -84,14 +108,17 @@ def _page(findings: Findings) -> str:
 
 def _curve_figures(findings: Findings) -> Iterator[tuple[str, str]]:
     study = findings.study
+    palette = Palette(study.summary, study.choice_axes)
     row_number = {id(row): str(position) for position, row in enumerate(study.summary, 1)}
     table = {(row["summary_row"], row["curve"]): row for row in study.table(CURVES)}
     for finding in findings.by_context[:MOST_CURVE_FIGURES]:
         context = finding.context
-        numbers = {context.label(i): row_number[id(context.settings[i])] for i in _notable(finding, findings.column)}
+        rows = {context.label(index): context.settings[index] for index in _notable(finding, findings.column)}
+        numbers = {name: row_number[id(row)] for name, row in rows.items()}
         drawn = {name: (table[n, "roc"], table[n, "precision"]) for name, n in numbers.items() if (n, "roc") in table}
+        looks = {name: palette.look(row, palette.method_axes) for name, row in rows.items()}
         if drawn:
-            yield context.name, _data_address(curves.draw(context.name, drawn))
+            yield context.name, _data_address(curves.draw(context.name, drawn, looks))
 
 
 def _notable(finding: Finding, column: MeasureColumn) -> list[int]:

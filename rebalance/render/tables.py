@@ -1,30 +1,38 @@
-"""Any study as a mean ± deviation table, in CSV, Markdown or LaTeX."""
+"""Any study as a table of means and deviations."""
 
-import io
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
+import numpy as np
+
+from rebalance.analysis.ranking import score_table
+from rebalance.analysis.statistics import mean_ranks
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.core.files import write_text
-from rebalance.results.columns import Cells, CsvWriter
+from rebalance.render.table_formats import FORMATS, Block
+from rebalance.results.columns import Cells
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import COMPOSITES, group_by, key_of, label, parts_of, varying, without_option
-
-LATEX_SPECIALS = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    **{"~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\\": r"\textbackslash{}", "±": r"$\pm$"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"},
-}
+from rebalance.results.traits import SHORT_NAME
 
 
-@dataclass(frozen=True)
-class Block:
-    """The table of one data set: a header row, then a row per setting."""
-
-    title: str
-    rows: list[list[str]]
+def by_dataset(study: StudyFolder, column: MeasureColumn) -> Block:
+    """A row per data set and a column per setting, with each row's best in bold and the mean ranks below."""
+    table = score_table(study, column)
+    if not table.settings:
+        raise RebalanceError(f"No setting of {study.path} has a score on every data set, so none can head a column.")
+    rows = [["data set", *table.settings]]
+    for name, means, deviations in zip(table.datasets, table.means, table.deviations, strict=True):
+        pairs = zip(means, deviations, strict=True)
+        rows.append([name, *(" ± ".join(number_cell(v, column) for v in pair if not np.isnan(v)) for pair in pairs)])
+    quality = column.sign * table.means.round(6)
+    ranks = mean_ranks(quality)
+    rows.append(["mean rank", *(f"{rank:.2f}" for rank in ranks)])
+    is_best = [line == line.max() for line in (*quality, -ranks)]
+    best = {(int(line) + 1, int(position) + 1) for line, position in np.argwhere(is_best)}
+    constant = [axis for axis in study.choice_axes if not varying(study.summary, [axis])]
+    shared = label(study.summary[0], [axis for axis in constant if axis not in ("mode", "ratio")])
+    return Block(": ".join(filter(None, [shared, _heading(study, column)])), rows, best, has_footer=True)
 
 
 def pivot(study: StudyFolder, measure: MeasureColumn, across: str | None) -> list[Block]:
@@ -35,7 +43,9 @@ def pivot(study: StudyFolder, measure: MeasureColumn, across: str | None) -> lis
     across = across or next((axis for axis in ("imbalance", "ratio", "C") if axis in changing), "")
     block_axes = [axis for axis in ("dataset", "task") if axis != across]
     method_axes, blocks = study.manifest.traits.method_axes, []
-    for rows in group_by((without_option(row, across) for row in study.summary), block_axes):
+    # Scripts find a block by its title, which therefore keeps the data set's whole name.
+    summary = [without_option(row, across) | {SHORT_NAME: row["dataset"]} for row in study.summary]
+    for rows in group_by(summary, block_axes):
         down = _row_axes(rows, [axis for axis in study.axes if axis not in (across, *block_axes)], method_axes)
         columns = [group[0] for group in group_by(rows, [across])]
         names = [
@@ -77,46 +87,11 @@ def _cell(row: Cells | None, column: MeasureColumn) -> str:
     return " ± ".join(number_cell(float(text), column) for text in texts if text)
 
 
-def as_csv(blocks: Sequence[Block]) -> str:
-    text = io.StringIO()
-    writer = CsvWriter(text, ["table", "setting", *dict.fromkeys(name for b in blocks for name in b.rows[0][1:])])
-    for block in blocks:
-        for name, *cells in block.rows[1:]:
-            writer.write({"table": block.title, "setting": name, **dict(zip(block.rows[0][1:], cells, strict=True))})
-    return text.getvalue()
+def study_table(study: StudyFolder, measure: MeasureColumn, across: str | None, rows: str | None) -> list[Block]:
+    return [by_dataset(study, measure)] if rows else pivot(study, measure, across)
 
 
-def as_markdown(blocks: Sequence[Block]) -> str:
-    def escaped(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", " ".join(text.split()))
-
-    parts = []
-    for block in blocks:
-        lines = [" | ".join(map(escaped, row)) for row in block.rows]
-        lines.insert(1, " | ".join(["---", *["---:"] * (len(block.rows[0]) - 1)]))
-        parts.append(f"**{escaped(block.title)}**\n\n" + "".join(f"| {line} |\n" for line in lines))
-    return "\n".join(parts)
-
-
-def as_latex(blocks: Sequence[Block]) -> str:
-    def escaped(text: str) -> str:
-        return "".join(LATEX_SPECIALS.get(character, character) for character in " ".join(text.split()))
-
-    parts = []
-    for block in blocks:
-        header, *body = (" & ".join(map(escaped, row)) + r" \\" for row in block.rows)
-        opening = [r"\begin{table}", r"\centering", rf"\caption{{{escaped(block.title)}}}"]
-        opening.append(rf"\begin{{tabular}}{{l{'r' * (len(block.rows[0]) - 1)}}}")
-        parts.append(
-            "\n".join([*opening, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}", "\\end{table}\n"])
-        )
-    return "\n".join(parts)
-
-
-FORMATS: dict[str, Callable[[Sequence[Block]], str]] = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
-
-
-def write_exports(study: StudyFolder, measure: MeasureColumn, across: str | None) -> None:
-    blocks = pivot(study, measure, across)
+def write_exports(study: StudyFolder, measure: MeasureColumn, across: str | None, rows: str | None) -> None:
+    blocks = study_table(study, measure, across, rows)
     for suffix, render in FORMATS.items():
         write_text(study.path / f"table.{suffix}", render(blocks))

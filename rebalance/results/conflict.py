@@ -24,4 +24,4 @@ def _name(entry: DatasetEntry) -> tuple[object, ...]:
 
 
 def _designs(entry: DatasetEntry) -> set[tuple[object, ...]]:
-    return {(split.train, split.seed) for split in entry.splits}
+    return {(split.design, split.train, split.folds, split.seed) for split in entry.splits}

@@ -10,11 +10,13 @@ from rebalance.results import manifest as manifest_file
 from rebalance.results.columns import SIZE_COLUMNS, TWINS, Cells, read_csv
 from rebalance.results.manifest import Manifest
 from rebalance.results.measures import all_columns
-from rebalance.results.naming import PIPELINE_AXES
+from rebalance.results.naming import PIPELINE_AXES, short_names
+from rebalance.results.traits import SHORT_NAME
 from rebalance.spec.shipped import shipped_specs
 
 RUNS, SUMMARY, CURVES = "runs.csv", "summary.csv", "figure-curves.csv"
 REPORT, COMPARISONS, RANKS, RANK_TESTS = "report.html", "comparisons.csv", "ranks.csv", "ranks-pairwise.csv"
+SCORES, CRITICAL_DIFFERENCE = "scores.parquet", "critical-difference"
 FIGURE_FORMATS = ("png", "pdf", "svg")
 
 
@@ -49,7 +51,9 @@ class StudyFolder:
     def summary(self) -> list[Cells]:
         """Its rows, with each setting's traits."""
         statistics = [f"{column}_{statistic}" for column in self._measured for statistic in ("mean", "std")]
-        return [self.manifest.traits.annotated(row) for row in self._checked(SUMMARY, ["n_splits", *statistics])]
+        rows = self._checked(SUMMARY, ["n_splits", *statistics])
+        names = short_names(row["dataset"] for row in rows)
+        return [self.manifest.traits.annotated(row) | {SHORT_NAME: names[row["dataset"]]} for row in rows]
 
     @property
     def _measured(self) -> list[str]:
@@ -113,8 +117,13 @@ def remove_derived_files(folder: Path) -> None:
     except RebalanceError:
         return
     diagnostics = manifest.spec.get("diagnostics", [])
-    stems = {manifest.name, *diagnostics, *(plot.get("name") for plot in manifest.spec.get("plot", []))} - {None}
-    patterns = [REPORT, COMPARISONS, RANKS, RANK_TESTS, *map(figure_table, diagnostics)]
+    stems = {
+        manifest.name,
+        CRITICAL_DIFFERENCE,
+        *diagnostics,
+        *(plot.get("name") for plot in manifest.spec.get("plot", [])),
+    } - {None}
+    patterns = [SCORES, REPORT, COMPARISONS, RANKS, RANK_TESTS, *map(figure_table, diagnostics)]
     patterns += ["table.csv", "table.md", "table.tex"] * ("table" in manifest.spec)
     stems |= {f"{stem}-{file_stem(column.name)}" for stem in stems for column in all_columns(manifest.measures)}
     for stem in stems:

@@ -18,9 +18,11 @@ FILE_NAME = "manifest.json"
 
 
 class SplitEntry(BaseModel):
-    """Sizes before thinning and balancing: one per split if groups make them differ, else one for all."""
+    """Sizes before thinning and balancing: one per split if they can differ, else one for all."""
 
-    repeats: int
+    design: str = "holdout"
+    repeats: int  # the number of splits
+    folds: int | None = None
     train: float | None
     seed: int
     train_pos: list[int]
@@ -37,6 +39,7 @@ class DatasetEntry(BaseModel):
     simulated: bool
     independent_splits: bool
     grouped: bool
+    rows_hash: str = ""  # the same for data sets that differ only in how they are split
     rows: int
     columns: int
     positives: int

@@ -1,14 +1,26 @@
 """Readable names for settings, shared by figures, tables and reports."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from rebalance.results.columns import TWINS, Cells
-from rebalance.results.traits import BALANCING_OPTIONS, NEGATIVES_ONLY, PLAIN
+from rebalance.results.traits import BALANCING_OPTIONS, NEGATIVES_ONLY, PLAIN, SHORT_NAME
 
 PIPELINE_AXES = ("scale", "select", "fraction", "drop_frequent")
 COMPOSITES = {"balancing": ("mode", "ratio"), "method": ("machine", "mode", "ratio")}
+NOT_THE_NAME = re.compile(
+    r"^imblearn/|(\.(csv|tsv|txt|dat|data|arff|xlsx|xlsm|parquet|pq|svm|svmlight|libsvm|npz))?(\.gz)?$", re.IGNORECASE
+)
 SELF_EXPLAINING = ("dataset", "task", "machine", "kernel", "mode", "ratio", "select", "balancing", "method")
+
+
+def short_names(datasets: Iterable[str]) -> dict[str, str]:
+    """Each name without its file extension or its collection, unless two would then be the same."""
+    short = {name: NOT_THE_NAME.sub("", name) or name for name in datasets}
+    uses = Counter(short.values())
+    return {name: own if uses[own] == 1 else name for name, own in short.items()}
 
 
 def value_of(row: Cells, axis: str) -> str:
@@ -85,8 +97,8 @@ def label(row: Cells, axes: Iterable[str], simulated: Iterable[str] = ()) -> str
         axes = [axis for axis in axes if axis not in _balancing_options(row)]
     for axis in axes:
         value = value_of(row, axis)
-        if axis == "dataset" and value in simulated:
-            value += " (simulated)"
+        if axis == "dataset":
+            value = row.get(SHORT_NAME, value) + (" (simulated)" if value in simulated else "")
         elif axis in ("balancing", "method", "ratio") and one_class_end(row):
             value += f" ({one_class_end(row)})"
         elif axis in ("balancing", "mode") and value == "none" and is_plain(row):

@@ -6,9 +6,12 @@ from typing import Any, TypeAlias
 
 from rebalance.core.arrays import Floats
 from rebalance.core.measures import TUNED, Measure
+from rebalance.core.ranking import Scored
 
 Values: TypeAlias = dict[str, Any]  # cells of runs.csv, by column
 Points: TypeAlias = list[tuple[str, float, float, float | None]]  # series, x, y, value
+
+SCORES = "<scores>"
 
 
 @dataclass(frozen=True)
@@ -17,7 +20,8 @@ class FitRecord:
     values: Values
     curves: Floats | None = None  # the ROC curve above the precision curve
     diagnostics: dict[str, Points] = field(default_factory=dict)
-    measured: tuple[str, ...] = ()  # the identities of the measures in `values`
+    measured: tuple[str, ...] = ()  # the identities of the measures in `values`, and SCORES if it has them
+    answer: Scored | None = None  # for each test row
 
     @classmethod
     def failure(cls, fit_id: str, note: str, known: Values | None = None) -> "FitRecord":

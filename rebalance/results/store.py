@@ -14,6 +14,7 @@ from typing import Self
 import numpy as np
 
 from rebalance.core.errors import RebalanceError
+from rebalance.core.ranking import Scored
 from rebalance.results.record import FitRecord
 
 FILE_NAME = "fits.sqlite"
@@ -42,6 +43,7 @@ class FitStore:
                 PRAGMA locking_mode = EXCLUSIVE;
                 CREATE TABLE IF NOT EXISTS fits
                     (id TEXT PRIMARY KEY, status TEXT, cells TEXT, curves BLOB, diagnostics TEXT);
+                CREATE TABLE IF NOT EXISTS scores (id TEXT PRIMARY KEY, scores BLOB, flagged BLOB);
                 CREATE TABLE IF NOT EXISTS flags (name TEXT PRIMARY KEY);
                 COMMIT;
                 """
@@ -84,6 +86,7 @@ class FitStore:
     def clear(self) -> None:
         with self._db:
             self._db.execute("DELETE FROM fits")
+            self._db.execute("DELETE FROM scores")
             self._db.execute("DELETE FROM flags")
 
     def finished_ids(self, measured: Set[str] = frozenset()) -> set[str]:
@@ -99,7 +102,7 @@ class FitStore:
     def has_failures(self) -> bool:
         return self._db.execute("SELECT 1 FROM fits WHERE status = 'failed'").fetchone() is not None
 
-    def add(self, records: Iterable[FitRecord]) -> None:
+    def add(self, records: Sequence[FitRecord]) -> None:
         rows = (
             (
                 record.fit_id,
@@ -111,8 +114,23 @@ class FitStore:
             )
             for record in records
         )
+        answers = (
+            (record.fit_id, record.answer.scores.astype("<f8").tobytes(), np.packbits(record.answer.flagged).tobytes())
+            for record in records
+            if record.answer
+        )
         with self._db:
             self._db.executemany("INSERT OR REPLACE INTO fits VALUES (?, ?, ?, ?, ?, ?)", rows)
+            self._db.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?, ?)", answers)
+
+    def answer(self, fit_id: str) -> Scored | None:
+        """The fit's answer for its test rows; None if it failed."""
+        query = "SELECT scores, flagged FROM scores JOIN fits USING (id) WHERE id = ? AND status != 'failed'"
+        found = self._db.execute(query, (fit_id,)).fetchone()
+        if found is None:
+            return None
+        scores = np.frombuffer(found[0], "<f8")
+        return Scored(scores, np.unpackbits(np.frombuffer(found[1], np.uint8), count=len(scores)).astype(bool))
 
     def get(self, fit_ids: Sequence[str]) -> list[FitRecord]:
         records = []

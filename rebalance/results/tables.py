@@ -35,6 +35,7 @@ def write_tables(
         *columns.SPLIT_COLUMNS,
         *(column.name for column in measured if column.tuned),
         *(f"inner_{measure.name}" for measure in manifest.measures if "nested" in manifest.spec),
+        *(f"threshold_{column.measure.name}" for column in measured if column.tuned and manifest.spec.get("scores")),
     ]
     statistics_columns = [f"{metric}_{statistic}" for metric in metrics for statistic in ("mean", "std")]
     summary_columns = ["n_splits", *statistics_columns, *(f"n_{status}" for status in STATUSES)]

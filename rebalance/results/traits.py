@@ -9,6 +9,7 @@ MARK = "~"
 PLAIN = "~plain"  # set if the setting trains on all rows at equal weight
 NEGATIVES_ONLY = "~negatives only"  # set if the machine ignores the balancing
 DIVIDES_WEIGHTS = "~divides weights"
+SHORT_NAME = "~short name"  # the data set's, which a study folder adds
 FAMILY = "~family"
 WEIGHTED_COLUMN = "~weighted column"
 BALANCING_OPTIONS = "~balancing options"  # the balancing's columns besides mode and ratio, between spaces

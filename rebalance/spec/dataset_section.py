@@ -4,10 +4,12 @@ import codecs
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_serializer, field_validator, model_validator
 
 from rebalance.core.errors import did_you_mean
 from rebalance.data.builtin import BUILT_IN
+from rebalance.data.builtin.benchmarks import EVERY_SET, PREFIX
+from rebalance.data.dates import ORDERS
 from rebalance.data.readers import READERS
 from rebalance.data.source import Task
 from rebalance.spec.values import Axis, Section, Several, Share, Text, one_of
@@ -15,6 +17,8 @@ from rebalance.spec.values import Axis, Section, Several, Share, Text, one_of
 Rows = Annotated[int, Field(ge=2, le=10_000_000)]
 Columns = Annotated[int, Field(ge=0, le=10_000_000)]
 PARAMETERS = tuple(dict.fromkeys(name for entry in BUILT_IN.values() for name in entry.parameters))
+# Built-in sets that came later leave their names free, since a spec may already give one to a file.
+RESERVED_NAMES = ("s1", "s2", "s3", "checkerboard", "reuters", "breast", "blood", "ahr")
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
 
@@ -37,8 +41,8 @@ class DatasetSection(Section):
     allow_simulated: bool = True
     """Whether `ahr` may fall back on its simulated stand-in."""
 
-    path: Text | None = None
-    """A data file, relative to the spec."""
+    path: Axis[Text] | None = None
+    """A data file, relative to the spec; or a glob, a folder or a list, which give a data set per file."""
     target: Axis[Text] | None = None
     """The label column, by name or 1-based position. The default is the last."""
     positive: Axis[TaskSection] | None = None
@@ -56,6 +60,8 @@ class DatasetSection(Section):
     encoding: str = "utf-8"
     delimiter: str | None = None
     decimal: Literal[".", ","] | None = None
+    dates: Annotated[str, *one_of(ORDERS)] | None = None
+    """How to read a date such as 01/02/2024, where no other cell settles it."""
     header: bool | None = None
     quotes: bool | None = None
     """Whether a double quote encloses a cell, or is plain text."""
@@ -79,13 +85,20 @@ class DatasetSection(Section):
 
     @classmethod
     def expand(cls, value: Any) -> Any:
+        if isinstance(value, str) and value.startswith(PREFIX) and "." not in value:
+            return {"name": value}
         is_file = isinstance(value, Path) or any(mark in str(value) for mark in "./\\")
         return {"path" if is_file else "name": value}
 
     @field_validator("path", mode="before")
     @classmethod
     def _path_as_text(cls, value: Any) -> Any:
-        return str(value) if isinstance(value, Path) else value
+        items = value if isinstance(value, list | tuple) else [value]
+        return [str(item) if isinstance(item, Path) else item for item in items]
+
+    @field_serializer("path")
+    def _single_path_as_text(self, path: tuple[str, ...]) -> str | list[str]:
+        return path[0] if len(path) == 1 else list(path)
 
     @field_validator("encoding")
     @classmethod
@@ -107,18 +120,20 @@ class DatasetSection(Section):
     @model_validator(mode="after")
     def _keys_fit_the_source(self) -> Self:
         if self.path is not None:
-            if self.name in BUILT_IN:
+            if self.name in RESERVED_NAMES:
                 raise ValueError(f"'{self.name}' names a built-in set. Give the file another name, or remove `path`")
             if self.task and self.positive:
                 raise ValueError("`task` and `positive` mean the same for a file. Keep one")
             wrong = self.model_fields_set & {*PARAMETERS, "allow_simulated"}
         elif self.name is None:
             raise ValueError("give `path` for a file, or `name` for a built-in set")
+        elif self.name == EVERY_SET:
+            wrong = self.model_fields_set - {"name"}
         elif self.name not in BUILT_IN:
             hint = did_you_mean(self.name, BUILT_IN)
             raise ValueError(f"'{self.name}' is not a built-in set. {hint} For a file, use `path`")
         else:
             wrong = self.model_fields_set - {"name", *BUILT_IN[self.name].keys}
         if wrong:
-            raise ValueError(f"`{min(wrong)}` does not apply to {self.path or self.name}. Remove it")
+            raise ValueError(f"`{min(wrong)}` does not apply to {self.path[0] if self.path else self.name}. Remove it")
         return self

@@ -12,7 +12,8 @@ from rebalance.core.errors import RebalanceError
 from rebalance.core.plugins import Plugins
 from rebalance.spec.dataset_section import DatasetSection
 from rebalance.spec.method_sections import BalancingSection, KernelSection
-from rebalance.spec.schema import FeaturesSection, Spec, SplitsSection
+from rebalance.spec.schema import FeaturesSection, Spec
+from rebalance.spec.splits_section import SplitsSection
 from rebalance.spec.values import Section
 from rebalance.spec.yaml_text import MOST_BYTES, Document
 

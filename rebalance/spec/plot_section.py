@@ -1,9 +1,9 @@
 """The `plot` and `table` sections. Redrawing reads them back from a manifest, so they import no solver."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, Field, WithJsonSchema, model_validator
 
 from rebalance.core.measures import DEFAULT_MEASURE
 from rebalance.spec.values import Axis, MeasureColumnName, Section, Several, Text, one_of
@@ -13,7 +13,19 @@ MACHINE_AXES = ("kernel", "degree", "gamma", "nu", "C")  # the parameters that a
 AXES = (
     *("dataset", "task", "rows", "positive_share", "noise_columns", "noise_density", "noise_pos", "noise_neg"),
     *("informative_columns", "informative_density", "region_share", "data_seed", "majority", "minority"),
-    *("test_rows", "train", "seed", "imbalance", "scale", "select", "fraction", "drop_frequent"),
+    *(
+        "test_rows",
+        "splits",
+        "train",
+        "folds",
+        "periods",
+        "seed",
+        "imbalance",
+        "scale",
+        "select",
+        "fraction",
+        "drop_frequent",
+    ),
     *("machine", *MACHINE_AXES, "mode", "ratio", "balancing", "method"),
 )
 THRESHOLDS = ("own", "tuned")
@@ -60,6 +72,8 @@ class PlotSection(ShowsMeasure):
     """Axes that split the figure. The last one runs across."""
     layout: Several[Panel] = ()
     """Panels given one by one, where they are not a product of axes."""
+    mean_over: Several[AxisName] | None = None
+    """Axes such as task or dataset: each of their values is drawn faint, and the mean bold."""
     columns: Annotated[int, Field(ge=1, le=8)] | None = None
     where: dict[AxisName, Axis[Text]] = Field(default_factory=dict)
     """Show only these settings."""
@@ -70,3 +84,11 @@ class PlotSection(ShowsMeasure):
 class TableSection(ShowsMeasure):
     across: AxisName | None = None
     """The axis whose values head the columns."""
+    rows: Annotated[str, *one_of(["dataset"])] | None = None
+    """A row per data set, a column per method, and a row of mean ranks."""
+
+    @model_validator(mode="after")
+    def _one_layout(self) -> Self:
+        if self.rows and self.across:
+            raise ValueError("with `rows`, the methods head the columns. Remove `across`")
+        return self

@@ -1,9 +1,8 @@
 """The spec's sections, as typed and frozen objects."""
 
-import re
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from rebalance.features.preprocessing import SCALINGS
 from rebalance.features.selection import SCORES
@@ -11,9 +10,9 @@ from rebalance.learners import nusvc, protocol
 from rebalance.spec.dataset_section import DatasetSection
 from rebalance.spec.method_sections import Axes, BalancingSection, KernelSection, MachineSection, TuneSection
 from rebalance.spec.plot_section import FOLDER_NAME, PlotSection, TableSection
+from rebalance.spec.splits_section import SplitsSection
 from rebalance.spec.values import Axis, MeasureName, Section, Several, Text, number_in, one_of
 
-MOST_REPEATS = 10_000
 DIAGNOSTICS = ("negative_only", "boundary")
 
 
@@ -28,47 +27,6 @@ class FeaturesSection(Section):
     def _select_with_fraction(self) -> Self:
         if (self.select is None) != (self.fraction is None):
             raise ValueError("`select` and `fraction` go together. Give both")
-        return self
-
-
-def _negatives_per_positive(value: Any) -> Any:
-    """The papers write an imbalance of 10 both as 1:10 and as 10:1."""
-    sides = str(value).replace(" ", "").split(":")
-    return sides[sides[0] == "1"] if len(sides) == 2 and "1" in sides else value
-
-
-def _share(value: Any) -> Any:
-    """Besides 0.5, people write 50%, 1/2 and 50:50."""
-    match = re.fullmatch(r"(\d+\.?\d*) *(?:%|([/:]) *([1-9]\d*))", str(value))
-    if not match:
-        return value
-    part = float(match[1])
-    return part / (float(match[3] or 100) + part * (match[2] == ":"))
-
-
-class SplitsSection(Section):
-    repeats: Annotated[int, Field(ge=1, le=MOST_REPEATS)] = 20
-    train: Axis[Annotated[float, Field(gt=0, lt=1), BeforeValidator(_share, json_schema_input_type=float | str)]] = (
-        0.7,
-    )
-    """The share of each class that trains."""
-    seed: Axis[Annotated[int, Field(ge=0)]] = (0,)
-    test: Text | None = None
-    """A fixed test file. All of `dataset` then trains, once."""
-    imbalance: (
-        Axis[
-            Annotated[float, Field(ge=1), BeforeValidator(_negatives_per_positive, json_schema_input_type=float | str)]
-        ]
-        | None
-    ) = None
-    """Thin the training positives to one per this many negatives."""
-
-    @model_validator(mode="after")
-    def _fixed_or_random(self) -> Self:
-        if self.test and (
-            "train" in self.model_fields_set or ("repeats" in self.model_fields_set and self.repeats > 1)
-        ):
-            raise ValueError("a fixed `test` file gives one split. Remove `repeats` and `train`")
         return self
 
 
@@ -108,6 +66,8 @@ class Spec(Grid):
     """Cross-validate every setting inside each training split, so that a report can choose by this metric."""
     metrics: Several[MeasureName] = ()
     """Measures to take besides aroc, ap and bcr."""
+    scores: bool = False
+    """Keep each test row's score, in scores.parquet."""
     diagnostics: Several[Annotated[str, *one_of(DIAGNOSTICS)]] = ()
     plot: Several[PlotSection] = ()
     table: TableSection | None = None
@@ -128,6 +88,6 @@ class Spec(Grid):
         content = self.model_dump(mode="json", exclude_unset=True, by_alias=True)
         machines = [section.model_dump(exclude_unset=True) for section in self.machine]
         defaults = {"machine": machines, "scale": list(self.scale), "balancing": [{"mode": ["none"]}]}
-        if not self.splits.test:
+        if self.splits.design_key is None:
             content["splits"] = self.splits.model_dump(mode="json", exclude_none=True)
         return defaults | content

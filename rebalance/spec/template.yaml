@@ -3,7 +3,8 @@
 
 dataset: {name: s1}
 # dataset:
-#   path: loans.csv        # relative to this file: CSV, TSV, Excel, Parquet, ARFF, KEEL, LIBSVM or .npz
+#   path: loans.csv        # relative to this file: CSV, TSV, Excel, Parquet, ARFF, KEEL, LIBSVM or .npz;
+#                          # a folder or a glob gives a data set per file
 #   target: defaulted      # default: the last column
 #   positive: yes          # default: the rarer of two labels
 #   ignore: [loan_id]
@@ -26,4 +27,4 @@ balancing:
 
 # metrics: [gmean, mcc, precision@5%]                    # besides aroc, ap and bcr
 
-splits: {repeats: 20, train: 0.7, seed: 0}               # or {test: holdout.csv}
+splits: {repeats: 20, train: 0.7, seed: 0}               # or {folds: 5}, {time: opened} or {test: holdout.csv}

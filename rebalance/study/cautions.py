@@ -6,6 +6,7 @@ import numpy as np
 
 from rebalance.core.arrays import column_counts
 from rebalance.data.audit import duplicate_warning
+from rebalance.data.builtin import benchmarks
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
 from rebalance.evaluation.feasibility import TrainingShape, planned_quota
@@ -20,6 +21,8 @@ def study_warnings(
     loaded: LoadedSpec, shapes: Mapping[Setting, Sequence[TrainingShape]], datasets: Mapping[Source, Dataset]
 ) -> list[str]:
     found = list(_ignored_keys(loaded, list(shapes)))
+    if any(section.name == benchmarks.EVERY_SET for block in loaded.spec.blocks() for section in block.dataset or ()):
+        found += filter(None, [benchmarks.every_set()[1]])
     for source, dataset in datasets.items():
         found += dataset.notices
         found += _data_warnings(dataset, [(s, own[0]) for s, own in shapes.items() if s.source == source])
@@ -47,6 +50,9 @@ def _data_warnings(dataset: Dataset, settings: Sequence[tuple[Setting, TrainingS
                 f"{dataset.name} has values up to {largest:.3g} and is not scaled. Large columns drown the others, "
                 "and can make libsvm very slow. Consider `scale: standard`."
             )
+    groups = dataset.groups
+    if groups is not None and any(np.isin(groups[own.test], groups[own.train]).any() for own in dataset.partitions):
+        yield f"{dataset.name}: the given folds put some groups on both sides, so the scores are optimistic."
     selects = any(own.select or own.drop_frequent for own in features)
     if selects and np.any(column_counts(dataset.x) == dataset.x.shape[0]):
         yield (

@@ -51,7 +51,7 @@ def describe_settings(
         traits.balancing_of(own) for sampler, own in balancings.items() if not sampler.rebalances
     ]
 
-    designs = [setting.splitter.design(datasets[setting.source]) for setting in settings]
+    designs = [{"splits": s.splitter.kind, **s.splitter.design(datasets[s.source])} for s in settings]
     design_keys = [key for key in _in_order(designs) if _tells_apart(designs, key)]
     blank = {"kernel": "", "ratio": "", "C": ""}
     cells = [

@@ -46,9 +46,10 @@ def _dataset_entry(plan: Plan, source: Source) -> DatasetEntry:
         simulated=dataset.simulated,
         independent_splits=dataset.redraw is not None,
         grouped=dataset.groups is not None,
-        rows=dataset.x.shape[0],
+        rows_hash=dataset.rows_hash if len(plan.datasets) > 1 else "",
+        rows=dataset.own_rows or dataset.x.shape[0],
         columns=dataset.x.shape[1],
-        positives=int(dataset.positive.sum()),
+        positives=int(dataset.positive[: dataset.own_rows].sum()),
         axis_names=two_names,
         splits=[_split_entry(plan, setting) for setting in by_splitter.values()],
     )
@@ -63,5 +64,12 @@ def _split_entry(plan: Plan, setting: Setting) -> SplitEntry:
             positives = int(split.dataset.positive[rows].sum())
             sizes[f"{side}_pos"].append(positives)
             sizes[f"{side}_neg"].append(len(rows) - positives)
-    design: dict[str, Any] = {"train": None, "seed": setting.splitter.seed, **setting.splitter.design(dataset)}
-    return SplitEntry(repeats=plan.n_splits(setting), **design, **sizes)
+    design: dict[str, Any] = setting.splitter.design(dataset)
+    return SplitEntry(
+        design=setting.splitter.kind,
+        repeats=plan.n_splits(setting),
+        train=design.get("train"),
+        folds=design.get("folds") or design.get("periods"),
+        seed=setting.splitter.seed,
+        **sizes,
+    )

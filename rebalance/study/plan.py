@@ -29,6 +29,10 @@ class Plan:
     def nested(self) -> bool:
         return self.loaded.spec.nested is not None
 
+    @property
+    def facts(self) -> list[str]:
+        return list(dict.fromkeys(fact for dataset in self.datasets.values() for fact in dataset.facts))
+
     def n_splits(self, setting: Setting) -> int:
         return setting.splitter.count(self.datasets[setting.source])
 

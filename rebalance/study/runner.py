@@ -10,10 +10,10 @@ from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.files import PARTIAL_SUFFIX
 from rebalance.evaluation.memory import workers_that_fit
 from rebalance.render.tables import write_exports
-from rebalance.results import manifest
+from rebalance.results import manifest, record
 from rebalance.results.columns import Cells
 from rebalance.results.conflict import conflict
-from rebalance.results.folder import RUNS, SUMMARY, StudyFolder, remove_derived_files
+from rebalance.results.folder import RUNS, SCORES, SUMMARY, StudyFolder, remove_derived_files
 from rebalance.results.measures import choose_column
 from rebalance.results.record import FitRecord, measured_names
 from rebalance.results.store import FitStore
@@ -92,7 +92,7 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
 
 def _needed_measures(plan: Plan) -> set[str]:
     needed = (measured_names([measure], own=entry.own, tuned=entry.tuned) for measure, entry in plan.measures.items())
-    return set().union(*needed)
+    return set().union(*needed, [record.SCORES] if plan.loaded.spec.scores else [])
 
 
 def _publish(
@@ -111,15 +111,36 @@ def _publish(
             yield cells, records
 
     manifest.write_manifest(folder, description)
+    if plan.loaded.spec.scores:
+        _write_scores(plan, ids, store, folder / SCORES, description.setting_columns)
     tuned = (name for setting in plan.settings for name in setting.method.learner.automatic)
     statuses = write_tables(folder, description, results(), tuned)
     store.mark_published()
     return statuses, warnings
 
 
+def _write_scores(
+    plan: Plan, ids: Mapping[Setting, Sequence[str]], store: FitStore, path: Path, columns: Sequence[str]
+) -> None:
+    from rebalance.results.scores import FitScores, write_scores
+
+    def fits() -> Iterator[FitScores]:
+        for position, setting in enumerate(plan.settings):
+            for index, fit_id in enumerate(ids[setting]):
+                if answer := store.answer(fit_id):
+                    split = setting.splitter.split(plan.datasets[setting.source], index)
+                    numbers = split.dataset.row_numbers
+                    rows = split.test + 1 if numbers is None else numbers[split.test]
+                    yield FitScores(position, index, rows, split.dataset.positive[split.test], answer)
+
+    write_scores(path, plan.cells, columns, fits())
+
+
 def _render(plan: Plan, study: StudyFolder, plot: bool) -> None:
     if table := plan.loaded.spec.table:
-        write_exports(study, choose_column(study.manifest.measures, table.metric, table.threshold), table.across)
+        write_exports(
+            study, choose_column(study.manifest.measures, table.metric, table.threshold), table.across, table.rows
+        )
     if plot:
         from rebalance.render.figures import draw_study
 
@@ -135,7 +156,7 @@ def _cores() -> int:
 def _prepare_folder(folder: Path, store: FitStore, description: manifest.Manifest, overwrite: bool) -> None:
     _remove(folder, [f".*{PARTIAL_SUFFIX}"])  # left by a killed run; the lock says that none is under way
     if overwrite:
-        _remove(folder, [RUNS, SUMMARY])
+        _remove(folder, [RUNS, SUMMARY, SCORES])
     elif (folder / RUNS).exists():
         try:
             reason = conflict(manifest.read_manifest(folder), description)

@@ -38,7 +38,15 @@ def missing_units(plan: Plan, ids: Mapping[Setting, Sequence[str]], done: Contai
         first = members[0].setting
         fingerprint = plan.datasets[first.source].fingerprint
         blank = Unit(
-            fingerprint, first.splitter, 0, first.imbalance, first.features, plan.nested, tuple(plan.measures), ()
+            fingerprint,
+            first.splitter,
+            0,
+            first.imbalance,
+            first.features,
+            plan.nested,
+            tuple(plan.measures),
+            plan.loaded.spec.scores,
+            (),
         )
         for batch in _batches(sorted(members, key=lambda member: (member.problem, member.order))):
             for split in range(plan.n_splits(first)):
@@ -59,6 +67,8 @@ def _member(plan: Plan, setting: Setting, fit_ids: Sequence[str]) -> _Member:
     # Fits that run in a row share a problem whatever their weights. Inseparable ones share whole fits.
     problem = repr((cost.group, quota.n_pos, quota.n_neg, quota.made_by, weights if cost.inseparable else ()))
     effort = cost.effort * (TUNING_FITS if method.uses_inner_folds else 1) * (NESTED_FITS if plan.nested else 1)
+    if plan.loaded.spec.scores:  # a unit holds its fits' scores until it ends
+        effort += len(plan.datasets[setting.source].positive) - shape.n_pos - shape.n_neg
     order = (weights, repr(cost.variant), method.learner.name, cost.position)
     return _Member(setting, fit_ids, problem, order, effort, cost.inseparable)
 

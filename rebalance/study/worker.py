@@ -1,13 +1,13 @@
 """Running one unit of fits. This is all that a worker process does."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rebalance.core.construction import argument_text
 from rebalance.core.measures import MEASURES, TUNED, Measure
-from rebalance.core.ranking import Ranking
+from rebalance.core.ranking import Ranking, Scored
 from rebalance.core.training import joined
 from rebalance.data.dataset import Dataset
 from rebalance.evaluation.fold import Fold
@@ -18,7 +18,7 @@ from rebalance.evaluation.trainer import train
 from rebalance.features.preprocessing import Features
 from rebalance.learners.models import Fit
 from rebalance.results.columns import USED
-from rebalance.results.record import FitRecord, Values, measured_names
+from rebalance.results.record import SCORES, FitRecord, Values, measured_names
 from rebalance.study.diagnostics import DIAGNOSTICS
 from rebalance.study.setting import fold_of
 
@@ -39,6 +39,7 @@ class Unit:
     features: Features
     nested: bool
     measures: tuple[Measure, ...]
+    keeps_scores: bool
     jobs: tuple[Job, ...]
 
 
@@ -54,7 +55,12 @@ def run_unit(unit: Unit, datasets: Mapping[str, Dataset]) -> list[FitRecord]:
         inner = cross_validate(fold, [job.method for job in unit.jobs], INNER_FOLDS) if unit.nested else None
         for position, job in enumerate(unit.jobs):
             try:
-                records.append(_evaluate(fold, job, measures, sizes, inner[position] if inner else None))
+                record = _evaluate(fold, job, measures, sizes, inner[position] if inner else None)
+                records.append(
+                    replace(record, measured=(*record.measured, SCORES))
+                    if unit.keeps_scores
+                    else replace(record, answer=None)
+                )
             except Exception as error:
                 records.append(FitRecord.failure(job.fit_id, f"{type(error).__name__}: {error}", sizes))
     fold.release()
@@ -74,7 +80,9 @@ def _evaluate(
             values |= {"status": "uncertified", "note": joined(fit.note, "an inner fit is uncertified")}
     curves = np.array([ranking.roc_curve(), ranking.precision_curve()])
     diagnostics = {name: DIAGNOSTICS[name].points(fold, fit) for name in job.diagnostics}
-    return FitRecord(job.fit_id, values, curves, diagnostics, tuple(sorted(measured_names(measures))))
+    return FitRecord(
+        job.fit_id, values, curves, diagnostics, tuple(sorted(measured_names(measures))), Scored(scores, flagged)
+    )
 
 
 def _fit_values(fit: Fit) -> Values:
@@ -89,6 +97,7 @@ def _nested_values(inner: CrossValidation, fit: Fit, measures: Sequence[Measure]
     for measure in measures:
         if measure.needs_threshold:
             threshold = measure.best_threshold(pooled)
+            values[f"threshold_{measure.name}"] = threshold
             values[f"inner_{measure.name}"] = measure(pooled.at(threshold))
             values[measure.name + TUNED] = measure(test.at(threshold))
         else:

@@ -1,8 +1,12 @@
+import itertools
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
-from rebalance.analysis.statistics import corrected_t_test, friedman, holm, mean_ranks, wilcoxon
+from rebalance.analysis.statistics import corrected_t_test, critical_difference, friedman, holm, mean_ranks, wilcoxon
 
 DIFFERENCES = np.array([0.01, 0.03, 0.02, 0.06])
 
@@ -31,3 +35,25 @@ def test_holm_friedman_and_wilcoxon_worked_by_hand():
     assert mean_ranks(scores).tolist() == [1, 2, 3]
     assert friedman(scores) == pytest.approx((8, np.exp(-4)))
     assert wilcoxon(np.arange(1.0, 7)) == pytest.approx(2 / 2**6)
+
+
+def test_four_equal_wins_among_fourteen_are_not_significant():
+    assert wilcoxon(np.array([0.01] * 4 + [0.0] * 10)) == 0.125
+    assert wilcoxon(np.zeros(5)) == 1
+
+
+@given(st.lists(st.integers(-3, 3), min_size=1, max_size=10))
+def test_wilcoxon_counts_every_choice_of_signs(values):
+    differences = np.array([value for value in values if value], float)
+    ranks = stats.rankdata(np.abs(differences))
+    sums = [abs(ranks @ signs) for signs in itertools.product((-1, 1), repeat=len(ranks))]
+    assert wilcoxon(np.array(values, float)) == pytest.approx(np.mean(sums >= abs(ranks @ np.sign(differences))))
+
+
+def test_wilcoxon_agrees_with_scipy_on_many_sets_without_ties():
+    differences = np.random.default_rng(0).normal(0.3, 1, 40)
+    assert wilcoxon(differences) == pytest.approx(stats.wilcoxon(differences, method="exact").pvalue)
+
+
+def test_the_critical_difference_of_two_settings_is_the_sign_tests():
+    assert critical_difference(2, 16) == pytest.approx(1.96 / 4, abs=1e-3)

@@ -19,10 +19,13 @@ def shell(*arguments):
 def test_a_shipped_spec_runs_with_one_split(name, request):
     shell("init", name)
     spec = Path(f"{name}.yaml")
-    if re.search(r"reuters|breast|blood", spec.read_text()):
+    if re.search(r"reuters|breast|blood|yeast|imblearn", spec.read_text()):
         request.getfixturevalue("real_data")
-    spec.write_text(re.sub(r"repeats: \d+", "repeats: 1", spec.read_text()))
+    text = spec.read_text().replace("imblearn/*", "[imblearn/ecoli, imblearn/oil]")
+    text = text.replace("dataset: yeast", "dataset: {name: yeast, task: ni_snyder_2001}")
+    spec.write_text(re.sub(r"repeats: \d+", "repeats: 1", text))
     assert "AROC" in shell("run", spec.name, "--no-plot", "--jobs", "1")
     figures = {Path(line).name for line in shell("plot", "results").splitlines()}
     assert {row["status"] for row in read_rows(f"results/{name}/runs.csv")} <= {"ok", "flat"}
-    assert figures == {path.name for path in (ROOT / "results" / name).glob("*.png")}
+    shipped = {path.name for path in (ROOT / "results" / name).glob("*.png")}
+    assert figures == shipped - {"critical-difference.png"}

@@ -110,7 +110,7 @@ def test_a_measure_where_lower_is_better_picks_the_lowest_and_its_results_need_n
 
 def test_spawned_and_dask_workers_get_the_plugin_without_its_file():
     pytest.importorskip("distributed")
-    study(SPEC, "--plugin", "own.py")
+    study(SPEC + "scores: yes", "--plugin", "own.py")
     Path("elsewhere").mkdir()
     for name in ("own.py", "weights.py"):
         Path(name).rename(f"elsewhere/{name}")
@@ -122,6 +122,7 @@ with distributed.LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1
 """
     subprocess.run([sys.executable, "-c", script], check=True)
     assert Path("dask/s/summary.csv").read_bytes() == Path("spawned/s/summary.csv").read_bytes() == SUMMARY.read_bytes()
+    assert Path("dask/s/scores.parquet").read_bytes() == SUMMARY.with_name("scores.parquet").read_bytes()
 
 
 @pytest.mark.parametrize(

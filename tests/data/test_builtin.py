@@ -1,8 +1,5 @@
-import functools
 import hashlib
-import http.server
 import tarfile
-import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -80,24 +77,17 @@ def test_real_counts(real_data):
 
 
 @pytest.fixture
-def mirror(tmp_path, monkeypatch):
+def mirror(served, tmp_path, monkeypatch):
     """A loopback server with a two-document archive in the place of Reuters."""
-    served = tmp_path / "served"
-    served.mkdir()
     with tarfile.open(served / "reuters21578.tar.gz", "w:gz") as archive:
         archive.add(write("reut2-000.sgm", SGML.encode("latin-1")))
     digest = hashlib.sha256((served / "reuters21578.tar.gz").read_bytes()).hexdigest()
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=served)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        monkeypatch.delenv("REBALANCE_DATA", raising=False)
-        monkeypatch.setenv("REBALANCE_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setenv("REBALANCE_MIRROR", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setattr(reuters, "ARCHIVE", replace(reuters.ARCHIVE, sha256=digest))
-        monkeypatch.setattr(reuters, "MODAPTE_DOCUMENTS", 2)
-        monkeypatch.setattr(Corpus, "rows_in", lambda self, names: self.membership[:, 0])
-        yield served / "reuters21578.tar.gz"
-        server.shutdown()
+    monkeypatch.delenv("REBALANCE_DATA", raising=False)
+    monkeypatch.setenv("REBALANCE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(reuters, "ARCHIVE", replace(reuters.ARCHIVE, sha256=digest))
+    monkeypatch.setattr(reuters, "MODAPTE_DOCUMENTS", 2)
+    monkeypatch.setattr(Corpus, "rows_in", lambda self, names: self.membership[:, 0])
+    return served / "reuters21578.tar.gz"
 
 
 def test_a_download_is_checked_and_cached_with_its_matrix(mirror, monkeypatch):
@@ -167,6 +157,21 @@ def test_import_builds_the_matrix_worked_by_hand():
     ]
     assert built_in("ahr", "either").positive.tolist() == [False, True, False, True, False]
     assert "--overwrite" in cli("data", "import", "ahr", "--labels", "train.txt", status=2).stderr
+
+
+def test_files_that_use_common_names_give_the_same_matrix_with_aliases():
+    options = write_ahr_files()
+    cli("data", "import", "ahr", *options)
+    expected = built_in("ahr", "either").x.toarray()
+    for name in ("links.txt", "pairs.txt"):
+        write(
+            name,
+            Path(name).read_text().replace("YA1", "sec4").replace("YA3", "Cdc1") + "both 12\n" * (name == "links.txt"),
+        )
+    write("aliases.txt", "YA1\tSEC4|both\nCDC1 YA3\nYA4 both YA2\n")
+    result = cli("data", "import", "ahr", *options, "--aliases", "aliases.txt", "--overwrite")
+    assert "1 left out that name several genes" in result.stderr
+    assert np.array_equal(built_in("ahr", "either").x.toarray(), expected)
 
 
 def test_real_and_simulated_results_never_mix():

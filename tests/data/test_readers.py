@@ -247,7 +247,7 @@ def test_ids_giveaways_and_duplicates_are_warned_of():
     notices = " ".join(load("d.csv").notices)
     assert "describe them: serial, name." in notices
     assert "alone): refund, state." in notices
-    assert len(load(write_table("plain.csv", x, positive)).notices) == 1  # which label is positive
+    assert not load(write_table("plain.csv", x, positive)).notices
     write_table("twice.csv", np.vstack([x, x]), np.tile(positive, 2))
     assert any("duplicates" in text for text in run(dataset="twice.csv", splits={"repeats": 1}).manifest["warnings"])
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from helpers import blobs, load, write
 from scipy import sparse
-from sklearn.preprocessing import MaxAbsScaler, StandardScaler
+from sklearn.preprocessing import MaxAbsScaler, StandardScaler, normalize
 
 from rebalance.data.dataset import Dataset
 from rebalance.features.preprocessing import SCALINGS, Features, fit_preprocessor
@@ -57,3 +57,10 @@ def test_indicator_columns_stay_zeros_and_ones(scale):
     prepared = fit_preprocessor(data, np.arange(4), Features(scale))[1]
     assert prepared[:, 1:].tolist() == [[1, 0], [1, 0], [0, 1], [1, 0]]
     assert prepared[:, 0].tolist() == ([-1, -1, 1, 1] if scale == "standard" else [0.5, 0.5, 1, 1])
+
+
+@pytest.mark.parametrize("width", [3, 300])
+def test_unit_rows_match_scikit_learn_and_an_empty_row_stays_empty(width):
+    x = sparse.random(50, width, 0.05, format="csr", random_state=0)
+    preprocessor, _ = fit_preprocessor(Dataset("d", "t", x, np.arange(50) < 9), np.arange(30), Features("unit"))
+    assert abs(preprocessor.transform(x) - normalize(x)).max() < 1e-12

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import blobs, cli, figure_texts, read_rows, study, write_table
+from helpers import blobs, cli, figure_texts, figures, read_rows, study, write_table
 
 from rebalance.render.figures import curves, style
 from rebalance.results.folder import StudyFolder
@@ -62,7 +62,7 @@ def test_the_roc_figure_has_false_positives_across():
     study("dataset: d.csv\nsplits: {repeats: 2}")
     roc, precision = read_rows("results/s/figure-curves.csv")
     with style.applied():
-        ax = curves.draw("", {"only": (roc, precision)}).axes[0]
+        ax = curves.draw("", {"only": (roc, precision)}, {"only": {}}).axes[0]
     x, y = ax.lines[0].get_data()
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("false-positive rate", "true-positive rate")
     assert np.trapezoid(y, x) == pytest.approx(float(read_rows("results/s/summary.csv")[0]["aroc_mean"]), abs=0.01)
@@ -74,3 +74,47 @@ def test_another_measure_gets_its_own_file_which_goes_with_its_tables():
     assert (written.name, written.exists()) == ("s-recall-top5pc.png", True)
     study("dataset: d.csv\nsplits: {repeats: 3}")
     assert not written.exists()
+
+
+def test_many_data_sets_share_a_panel_faint_under_their_bold_mean():
+    study(
+        "dataset: {name: s3, rows: 600, data_seed: [0, 1, 2]}\nsplits: {repeats: 2}\n"
+        + "balancing: {mode: mixture, ratios: [0, 1]}\nplot: {mean_over: data_seed}"
+    )
+    means = np.array([float(row["aroc_mean"]) for row in read_rows("results/s/summary.csv")]).reshape(3, 2)
+    ((ax,),) = (figure.axes for figure in figures("results/s"))
+    *faint, bold = (line for line in ax.lines if line.get_linestyle() == "-")
+    assert [line.get_ydata().tolist() for line in faint] == means.tolist()
+    assert bold.get_ydata() == pytest.approx(means.mean(axis=0))
+    assert all(line.get_alpha() < 0.5 and line.get_linewidth() < bold.get_linewidth() for line in faint)
+
+
+def test_a_method_keeps_its_colour_in_every_figure():
+    plots = "plot: [{x: C, name: all}, {x: C, name: two, where: {mode: [undersample, cost]}}]"
+    study(f"dataset: d.csv\nC: [1, 9]\nbalancing: [none, undersample, cost]\nsplits: {{repeats: 2}}\n{plots}")
+    whole, part = (
+        {text.get_text(): handle.get_color() for text, handle in zip(legend.texts, legend.legend_handles, strict=True)}
+        for (legend,) in (figure.legends for figure in figures("results/s"))
+    )
+    assert len(set(whole.values())) == 3
+    assert part.items() < whole.items()
+
+
+def test_the_y_axis_fits_the_data_and_names_lose_their_extension():
+    write_table("good.csv", *blobs(60, 300, shift=1.6))
+    study("dataset: good.csv\nbalancing: [none, cost]\nsplits: {repeats: 4}")
+    assert figures("results/s")[0].axes[0].get_ylim()[0] > 0.9
+    assert any(text.startswith("good, yes") for text in figure_texts("results/s"))
+    assert read_rows("results/s/summary.csv")[0]["dataset"] == "good.csv"
+
+
+@pytest.mark.parametrize(
+    ("C", "note"),
+    [("[1e3, 1e4]", "the 2 lines coincide"), ("[1e-5, 1e3, 1e4]", "coincide: C 1000 = C 10000"), ("[1e-5, 1e3]", None)],
+)
+def test_lines_that_coincide_say_so(C, note):
+    study(
+        f"dataset: {{name: s1, rows: 900}}\nC: {C}\n"
+        "balancing: {mode: mixture, ratios: [0, 1, 5]}\nsplits: {repeats: 2}"
+    )
+    assert [text for text in figure_texts("results/s") if "coincide" in text] == ([note] if note else [])

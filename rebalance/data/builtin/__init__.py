@@ -1,12 +1,12 @@
 """The table of built-in data sets."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from rebalance.core.errors import RebalanceError
-from rebalance.data.builtin import ahr, clinical, reuters, synthetic
+from rebalance.data.builtin import ahr, benchmarks, clinical, reuters, synthetic, yeast
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
 
@@ -20,6 +20,7 @@ class BuiltIn:
     parameters: Mapping[str, float] = field(default_factory=dict)  # a generator's, with their defaults
     options: tuple[str, ...] = ()
     files: tuple[str, ...] = ()  # any one of these serves
+    default_tasks: Callable[[], Iterable[str]] = tuple  # a data set each, where the spec names no task
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -95,4 +96,17 @@ BUILT_IN = {
     "breast": BuiltIn("Wisconsin breast cancer, 683 rows", clinical.breast, files=(clinical.BREAST.filename,)),
     "blood": BuiltIn("StatLib biomed carriers, 194 rows", clinical.blood, files=(clinical.BLOOD.filename,)),
     "ahr": BuiltIn("KDD Cup 2002 task 2, 4,507 yeast genes", ahr.load, options=("task", "allow_simulated")),
+    "yeast": BuiltIn(
+        "37 screens of 4,553 yeast deletion strains",
+        yeast.load,
+        options=("task",),
+        files=(yeast.FOLDER,),
+        default_tasks=yeast.screens,
+    ),
+    **{
+        benchmarks.PREFIX + name: BuiltIn(
+            "imbalanced-learn's benchmark sets", benchmarks.load, files=(benchmarks.FOLDER,)
+        )
+        for name in benchmarks.NAMES
+    },
 }

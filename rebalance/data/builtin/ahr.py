@@ -28,5 +28,8 @@ def load(source: Source) -> Dataset:
     if not source.allow_simulated:
         raise RebalanceError(f"No AHR data is imported, and the spec has `allow_simulated: no`. {HOW_TO_IMPORT}")
     corpus = simulate()
-    notice = f"No AHR data is imported, so this is SIMULATED data (ahr-sim) of the same shape. {HOW_TO_IMPORT}"
+    notice = (
+        f"No AHR data is imported, so this is SIMULATED data (ahr-sim) of the same shape. {HOW_TO_IMPORT} "
+        "For the same question on real yeast screens, use `rebalance init yeast_proportions`."
+    )
     return Dataset("ahr-sim", task.name, corpus.x, corpus.rows_in(task.members), simulated=True, notices=(notice,))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,18 +29,24 @@ class AhrFiles:
     hierarchies: Mapping[str, Path]
     interactions: Path | None
     encoding: str = "utf-8"
+    aliases: Path | None = None
 
 
 def from_files(files: AhrFiles, most_frequent: float) -> tuple[Corpus, list[str]]:
     """A row per labelled gene, and a report of what each file gave."""
     classes = _gene_classes(files)
     features: dict[str, set[str]] = {gene: set() for gene in sorted(classes)}
-    report = []
+    gene_of, report = _alias_table(files, classes)
+
+    def named(name: str) -> str:
+        return gene_of.get(name.upper(), name.upper())
 
     def add(path: Path, pairs: Sequence[tuple[str, Collection[str]]]) -> None:
-        known = [(gene.upper(), terms) for gene, terms in pairs if gene.upper() in features]
+        known = [(named(gene), terms) for gene, terms in pairs if named(gene) in features]
         if not known:
-            raise RebalanceError(f"No line of {path} starts with a labelled gene. Check the file's role.")
+            raise RebalanceError(
+                f"No line of {path} starts with a labelled gene. Check the file's role, or add --aliases."
+            )
         for gene, terms in known:
             features[gene].update(terms)
         distinct = len(set().union(*(terms for _, terms in known)))
@@ -49,14 +55,14 @@ def from_files(files: AhrFiles, most_frequent: float) -> tuple[Corpus, list[str]
         )
 
     if files.links and files.abstracts:
-        stems, unmatched = _gene_stems(files.links, files.abstracts, files.encoding, classes, most_frequent)
+        stems, unmatched = _gene_stems(files.links, files.abstracts, files.encoding, classes, named, most_frequent)
         add(files.links, list(stems.items()))
         report.append(f"{files.abstracts.name}: {counted(unmatched, 'linked abstract')} not found")
     for role, path in files.hierarchies.items():
         add(path, [(gene, _levels(role, entry)) for _, gene, entry in _pairs(path, files.encoding)])
     if files.interactions:
         pairs = [(a, re.split(r"[\s,;]+", b)[0]) for _, a, b in _pairs(files.interactions, files.encoding)]
-        add(files.interactions, [(a, [f"partner:{b.upper()}"]) for a, b in pairs + [p[::-1] for p in pairs]])
+        add(files.interactions, [(a, [f"partner:{named(b)}"]) for a, b in pairs + [p[::-1] for p in pairs]])
     if not any(features.values()):
         raise RebalanceError("The files give no feature. Add abstracts, a hierarchy or interactions.")
     return _corpus(presence_matrix(list(features.values()))[0], [classes[gene] for gene in features]), report
@@ -107,6 +113,23 @@ def _gene_classes(files: AhrFiles) -> dict[str, str]:
     return classes
 
 
+def _alias_table(files: AhrFiles, labelled: Collection[str]) -> tuple[dict[str, str], list[str]]:
+    """Each alias's gene, and a line for the report. An alias of several genes is left out, never guessed."""
+    if files.aliases is None:
+        return {}, []
+    genes_of: dict[str, set[str]] = {}
+    for _, first, rest in _pairs(files.aliases, files.encoding):
+        names = [name.strip("\"'").upper() for name in (first, *re.split(r"[\s,;|]+", rest)) if name]
+        gene = next((name for name in names if name in labelled), names[0])
+        for name in names:
+            genes_of.setdefault(name, set()).add(gene)
+    table = {name: min(genes) for name, genes in genes_of.items() if len(genes) == 1 and name not in labelled}
+    if set(table.values()).isdisjoint(labelled):
+        raise RebalanceError(f"No line of {files.aliases} holds a labelled gene and an alias. Check the file's role.")
+    shared = sum(len(genes) > 1 and name not in labelled for name, genes in genes_of.items())
+    return table, [f"{files.aliases.name}: {len(table):,} names known, and {shared:,} left out that name several genes"]
+
+
 def _levels(role: str, entry: str) -> list[str]:
     """A feature per level. Each keeps the levels before it, since one name can occur in two branches."""
     levels = [level.strip().lower() for level in entry.split("|") if level.strip()]
@@ -114,7 +137,12 @@ def _levels(role: str, entry: str) -> list[str]:
 
 
 def _gene_stems(
-    links: Path, abstracts: Path, encoding: str, genes: Collection[str], most_frequent: float
+    links: Path,
+    abstracts: Path,
+    encoding: str,
+    genes: Collection[str],
+    named: Callable[[str], str],
+    most_frequent: float,
 ) -> tuple[dict[str, set[str]], int]:
     """Each gene's stems, less those of one gene only or of more than `most_frequent` of all genes."""
     if abstracts.is_dir():
@@ -125,9 +153,9 @@ def _gene_stems(
     stems: dict[str, set[str]] = {}
     wanted = set()
     for _, gene, keys in _pairs(links, encoding):
-        for key in re.split(r"[\s,;]+", keys) if gene.upper() in genes else []:
+        for key in re.split(r"[\s,;]+", keys) if named(gene) in genes else []:
             wanted.add(Path(key).stem)
-            stems.setdefault(gene.upper(), set()).update(stems_of.get(Path(key).stem, ()))
+            stems.setdefault(named(gene), set()).update(stems_of.get(Path(key).stem, ()))
     if wanted and not wanted & stems_of.keys():
         raise RebalanceError(f"{abstracts} holds none of the abstracts that {links} names, such as {min(wanted)}.")
     use = Counter(stem for found in stems.values() for stem in found)

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ class Table:
     delimiter: str | None = None
     unit: str = "line"
     notices: tuple[str, ...] = ()
+    parts: tuple[tuple[Path, int], ...] = ()  # each file and its number of rows, if several were joined
 
     @cached_property
     def matrix_positions(self) -> dict[str, int]:
@@ -41,7 +43,9 @@ class Table:
         return self.matrix[:, self.matrix_positions[name]].toarray().ravel()
 
     def place(self, row: int) -> str:
-        return f"{self.path}, {self.unit} {self.lines[row]}"
+        ends = accumulate(size for _, size in self.parts)
+        path = next((own for (own, _), end in zip(self.parts, ends, strict=True) if row < end), self.path)
+        return f"{path}, {self.unit} {self.lines[row]}"
 
     def find(self, name: str) -> str | None:
         """The column of that name, in any letter case if that is unambiguous."""

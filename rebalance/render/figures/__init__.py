@@ -20,18 +20,20 @@ if TYPE_CHECKING:
 def study_figures(study: StudyFolder, measure: MeasureColumn | None = None) -> Iterator[tuple[str, "Figure"]]:
     """Each figure with its file name, of `measure` or else the spec's own. Call it inside `style.applied()`."""
     from rebalance.render.figures import diagnostics, sweep
+    from rebalance.render.figures.palette import Palette
 
     try:
         sections = [PlotSection.model_validate(section) for section in study.manifest.spec.get("plot", [])]
     except ValidationError as error:
         raise RebalanceError(f"The manifest in {study.path} has a damaged `plot` section.") from error
-    diagnostic_figures = list(diagnostics.figures(study))
+    palette = Palette(study.summary, study.choice_axes)
+    diagnostic_figures = list(diagnostics.figures(study, palette))
     if sections or measure or not diagnostic_figures or len(study.summary) > 3:
         for plan in plan_figures(study.summary, sections, Path(study.manifest.name).name, study.axes):
             own = choose_column(study.manifest.measures, plan.section.metric, plan.section.threshold)
             shown = measure or own
             name = plan.name if shown == own else plan.named_for(file_stem(shown.name))
-            yield name, sweep.draw(plan, shown, study.manifest.simulated)
+            yield name, sweep.draw(plan, shown, palette, study.manifest.simulated)
     yield from diagnostic_figures
 
 

@@ -1,6 +1,7 @@
 """ROC and precision-recall curves, averaged over splits."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -9,7 +10,7 @@ from rebalance.render.figures import style
 from rebalance.results.columns import CURVE_POINTS, Cells
 
 
-def draw(title: str, curves: Mapping[str, tuple[Cells, Cells]]) -> Figure:
+def draw(title: str, curves: Mapping[str, tuple[Cells, Cells]], looks: Mapping[str, dict[str, Any]]) -> Figure:
     """`curves` gives each setting's two rows of the curve table."""
     figure, (roc, precision) = style.new_figure(1, 2, f"{title}; mean over splits", height=3.2)
     figure.set_figwidth(8.4)
@@ -17,7 +18,7 @@ def draw(title: str, curves: Mapping[str, tuple[Cells, Cells]]) -> Figure:
     for index, (name, rows) in enumerate(curves.items()):
         for ax, x, row in zip((roc, precision), (FALSE_POSITIVE_RATES, RECALLS), rows, strict=True):
             y = [float(row[point]) for point in CURVE_POINTS]
-            (handles[name],) = ax.plot(x, y, **style.line_style(index), markevery=(index, 6))
+            (handles[name],) = ax.plot(x, y, **looks[name], markevery=(index, 6))
     roc.plot([0, 1], [0, 1], color="#555555", linewidth=0.8, linestyle=(0, (1, 2)))
     roc.set(title="ROC", xlabel="false-positive rate", ylabel="true-positive rate")
     precision.set(title="Precision-recall", xlabel="recall", ylabel="precision", ylim=(0, None))

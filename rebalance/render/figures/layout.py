@@ -1,4 +1,4 @@
-"""Deciding what goes on x, which settings form a line, and which form a panel. Nothing is ever averaged."""
+"""Deciding what goes on x, which settings form a line, and which form a panel."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -12,6 +12,7 @@ from rebalance.spec.plot_section import AXES, PlotSection
 
 MOST_LINES = 8
 MOST_PANELS = 16  # on a page
+MOST_SEPARATE_DATASETS = 8  # past that, they share panels unless the spec says otherwise
 MOST_PAGES = 20  # without a `plot` section
 NUMERIC_X = ("imbalance", "C", "fraction", "drop_frequent", "gamma", "degree", "nu", "train")
 
@@ -31,6 +32,7 @@ class FigurePlan:
     lines: list[str]
     panel_axes: list[str]
     constant_axes: list[str]
+    mean_axes: list[str]  # each of their values is drawn faint, and the mean bold
     panels: list[PanelPlan]
     columns: int
 
@@ -57,7 +59,13 @@ def plan_figures(
 
 def _require_known_axes(section: PlotSection, axes: Sequence[str]) -> None:
     wheres = [section.where, *(panel.where for panel in section.layout)]
-    for axis in [section.x, *(section.lines or ()), *section.panels, *(key for where in wheres for key in where)]:
+    for axis in [
+        section.x,
+        *(section.lines or ()),
+        *section.panels,
+        *(section.mean_over or ()),
+        *(key for where in wheres for key in where),
+    ]:
         if axis and axis not in (*AXES, *axes):
             raise RebalanceError(f"plot: '{axis}' is not an axis. {did_you_mean(axis, [*axes, *COMPOSITES])}")
 
@@ -69,11 +77,18 @@ def _pages(rows: Sequence[Cells], section: PlotSection, axes: Sequence[str]) -> 
     if not any(value_of(row, x) for row in rows) and x != "ratio":
         raise RebalanceError(f"plot: x is `{x}`, which no setting of this study has.")
     panel_axes = list(section.panels)
-    lines = list(section.lines) if section.lines is not None else _default_lines(rows, x, panel_axes, axes)
+    mean_axes = list(section.mean_over) if section.mean_over is not None else _default_mean_axes(rows, section)
+    lines = (
+        list(section.lines) if section.lines is not None else _default_lines(rows, x, [*panel_axes, *mean_axes], axes)
+    )
     # An axis that still varies within a line must split the figure further.
     for axis in axes:
-        if axis not in parts_of([x, *lines, *panel_axes], rows[0]):
-            within = panel_axes if axis in ("dataset", "task") else [*panel_axes, *lines, *[x] * (x in COMPOSITES)]
+        if axis not in parts_of([x, *lines, *panel_axes, *mean_axes], rows[0]):
+            within = (
+                panel_axes
+                if axis in ("dataset", "task")
+                else [*panel_axes, *lines, *mean_axes, *[x] * (x in COMPOSITES)]
+            )
             groups = (group for block in blocks for group in group_by(block.rows, within))
             if any(varying(_merge_fixed_modes(group, x), [axis]) for group in groups):
                 panel_axes.insert(len(panel_axes) - len(section.panels), axis)
@@ -89,7 +104,7 @@ def _pages(rows: Sequence[Cells], section: PlotSection, axes: Sequence[str]) -> 
     constant = [axis for axis in axes if not varying(rows, [axis])]
     size = MOST_PANELS // columns * columns
     return [
-        FigurePlan("", 1, section, x, lines, panel_axes, constant, panels[start : start + size], columns)
+        FigurePlan("", 1, section, x, lines, panel_axes, constant, mean_axes, panels[start : start + size], columns)
         for start in range(0, len(panels), size)
     ]
 
@@ -124,12 +139,18 @@ def _parameter_axes(axes: Sequence[str]) -> list[str]:
     return [axis for axis in axes if axis not in AXES]
 
 
+def _default_mean_axes(rows: Sequence[Cells], section: PlotSection) -> list[str]:
+    placed = {section.x, *(section.lines or ()), *section.panels}
+    is_many = len(group_by(rows, ["dataset", "task"])) > MOST_SEPARATE_DATASETS
+    return varying(rows, ["dataset", "task"]) if is_many and placed.isdisjoint({"dataset", "task"}) else []
+
+
 def _default_x(rows: Sequence[Cells], axes: Sequence[str]) -> str:
     if any(varying(group, ["ratio"]) for group in group_by(rows, ["mode"])):
         return "ratio"
     for axis in (*NUMERIC_X, *_parameter_axes(axes)):
         values = {number(row.get(axis, "")) for row in rows}
-        if len(values) > 1 and not any(map(math.isnan, values)):
+        if len(values) == len(group_by(rows, [axis])) > 1 and not any(map(math.isnan, values)):
             return axis
     if not varying(rows, ["method"]):  # nothing else to put on x
         for axis in varying(rows, (*NUMERIC_X, "scale", "select", "kernel", *_parameter_axes(axes))):
@@ -149,6 +170,13 @@ def _default_lines(rows: Sequence[Cells], x: str, panels: Sequence[str], axes: S
         rows, [a for a in ("machine", "C", "kernel", "degree", "gamma", "select", *extra, "task") if a in axes]
     ):
         fits = len(group_by(rows, [*lines, axis])) <= MOST_LINES
-        if axis not in taken and fits and not (axis == "task" and (lines or varying(rows, ["dataset"]))):
+        # Where x names the machine, a parameter that follows from the machine tells nothing apart.
+        is_implied = x in COMPOSITES and not any(varying(group, [axis]) for group in group_by(rows, [x]))
+        if (
+            axis not in taken
+            and fits
+            and not is_implied
+            and not (axis == "task" and (lines or varying(rows, ["dataset"])))
+        ):
             lines.append(axis)
     return lines

@@ -1,4 +1,4 @@
-"""One look for every figure: Okabe and Ito's colours, with markers and dashes that survive grey print."""
+"""One look for every figure: colours safe for colour-blind readers, with markers and dashes for grey print."""
 
 import textwrap
 import warnings
@@ -10,7 +10,19 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9", "#777777")
+COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#000000",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#777777",
+    "#882255",
+    "#999933",
+    "#332288",
+)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">")
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 SETTINGS: dict[Any, Any] = {
@@ -51,7 +63,7 @@ def line_style(index: int, **changes: Any) -> dict[str, Any]:
 
 def new_figure(rows: int, columns: int, title: str, *, height: float = 2.7, **shared: Any) -> tuple[Figure, list[Axes]]:
     width = max(6.8, 3.2 * columns + 0.6)
-    figure = Figure(figsize=(width, (height if rows * columns > 1 else 3.5) * rows + 1), layout="constrained")
+    figure = Figure(figsize=(width, (height if rows * columns > 1 else height + 0.8) * rows + 1), layout="constrained")
     figure.suptitle("\n".join(wrapped(line, int(width * 12)) for line in title.split("\n")), fontsize=10)
     return figure, list(figure.subplots(rows, columns, squeeze=False, **shared).ravel())
 

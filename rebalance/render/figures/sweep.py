@@ -1,66 +1,53 @@
-"""The main figure: a metric's mean against one axis, in an envelope of one standard deviation."""
+"""The main figure: a measure's mean against one axis, with its deviation or each data set's own values."""
 
 import math
-from collections.abc import Collection, Sequence
-from itertools import pairwise
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
 
-from rebalance.render.figures import style
-from rebalance.render.figures.layout import FigurePlan, PanelPlan
+from rebalance.core.arrays import Floats
+from rebalance.render.figures import style, x_axis
+from rebalance.render.figures.layout import FigurePlan
+from rebalance.render.figures.palette import Palette
 from rebalance.results.columns import Cells
 from rebalance.results.measures import MeasureColumn
-from rebalance.results.naming import COMPOSITES, group_by, key_of, label, number, one_class_end, value_of
+from rebalance.results.naming import COMPOSITES, group_by, label, number, value_of
 
-CHARACTERS_PER_INCH = 16.5
-SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-RATIO_TITLES = {  # by the column that holds the ratio's number
-    "neg_share": "share of negatives : share of positives",
-    "mixture": "negatives per positive",
-    "balance": "balance factor B",
-}
-X_TITLES = {
-    "imbalance": "negatives per training positive",
-    "drop_frequent": "share of features dropped, most frequent first",
-    "fraction": "share of features kept",
-    "amount": "positives per negative afterwards",
-    "weight": "weight of a positive",
-    "method": "",
-    "balancing": "",
-}
+COINCIDENT = 0.006  # of the y axis's range, which is about the width of a line
 
 
-def draw(plan: FigurePlan, measure: MeasureColumn, simulated: Collection[str]) -> Figure:
+@dataclass(frozen=True)
+class Line:
+    name: str
+    points: list[list[Cells]]  # the rows at each x: one, or one for each data set that the line averages
+    x: Floats
+    mean: Floats
+
+
+def draw(plan: FigurePlan, measure: MeasureColumn, palette: Palette, simulated: Collection[str]) -> Figure:
     section = plan.section
     views = [(panel, zoom) for zoom in dict.fromkeys([None, section.zoom]) for panel in plan.panels]
     columns = len(plan.panels) if section.zoom else min(plan.columns, len(plan.panels))
-    rows = [row for panel in plan.panels for row in panel.rows]
-    figure, axes = style.new_figure(
-        math.ceil(len(views) / columns),
-        columns,
-        _title(plan, rows, simulated),
-        height=3.8 if plan.x in COMPOSITES else 2.7,
-        sharey=True,
-    )
-    styles = {key_of(group[0], plan.lines): i for i, group in enumerate(group_by(rows, plan.lines))}
-    handles: dict[str, Any] = {}
+    title = _title(plan, [row for panel in plan.panels for row in panel.rows], simulated)
+    height = 3.8 if plan.x in COMPOSITES else 2.7
+    figure, axes = style.new_figure(math.ceil(len(views) / columns), columns, title, height=height, sharey=True)
+    painter, drawn = _Painter(plan, measure.name, palette, simulated, {}), []
     for position, (ax, (panel, zoom)) in enumerate(zip(axes, views, strict=False)):
-        handles |= _draw_panel(ax, plan, measure, panel, zoom, styles, simulated)
+        rows = [row for row in panel.rows if not zoom or zoom[0] <= number(value_of(row, plan.x)) <= zoom[1]]
+        drawn.append(painter.panel(ax, rows) if rows else [])
         title = ", ".join(filter(None, [panel.title, label(panel.rows[0], plan.panel_axes, simulated)]))
         ax.set_title(style.wrapped(title + (f" ({zoom[0]:g} to {zoom[1]:g})" if zoom else ""), 42))
         if position % columns == 0:
             ax.set_ylabel(style.wrapped(f"mean {measure.title}", 32))
     for ax in axes[len(views) :]:
         ax.remove()
-    if measure.measure.is_share:
-        low, high = axes[0].get_ylim()
-        axes[0].set_ylim(max(low, -0.01), min(high, 1.01))
-    handles.pop("", None)
-    if handles:
+    _fit_y_axis(axes[: len(views)], measure)
+    _note_coincidences(axes, drawn)
+    if handles := {name: handle for name, handle in painter.handles.items() if name}:
         style.add_legend(figure, dict(sorted(handles.items(), key=lambda item: item[0].startswith("hollow"))))
     return figure
 
@@ -71,106 +58,153 @@ def _title(plan: FigurePlan, rows: Sequence[Cells], simulated: Collection[str]) 
     fixed = label(rows[0], [a for a in shown if not (a in ("mode", "ratio") and plan.x == "ratio")], simulated)
     if "dataset" not in plan.constant_axes and any(row["dataset"] in simulated for row in rows):
         fixed = ("Simulated data; " if generated else "Includes simulated data; ") + fixed
-    counts = sorted({int(row["n_splits"]) for row in rows})
-    spread = "one split" if counts == [1] else f"mean ± deviation over {' or '.join(map(str, counts))} splits"
+    counts = " or ".join(map(str, sorted({int(row["n_splits"]) for row in rows})))
+    spread = "one split" if counts == "1" else f"mean ± deviation over {counts} splits"
+    if plan.mean_axes:
+        what = {"dataset": "data set"}.get(plan.mean_axes[0], plan.mean_axes[0])
+        each = f"each of {len(group_by(rows, plan.mean_axes))} {what}s"
+        spread = f"faint: {each}, on {counts} split{'' if counts == '1' else 's'}; bold: their mean"
     return "\n".join(filter(None, [plan.section.title, f"{fixed}; {spread}".lstrip("; ")]))
 
 
-def _draw_panel(
-    ax: Axes,
-    plan: FigurePlan,
-    measure: MeasureColumn,
-    panel: PanelPlan,
-    zoom: tuple[float, float] | None,
-    styles: dict[tuple[str, ...], int],
-    simulated: Collection[str],
-) -> dict[str, Any]:
-    metric, handles = measure.name, {}
-    rows = [row for row in panel.rows if not zoom or zoom[0] <= number(value_of(row, plan.x)) <= zoom[1]]
-    if not rows:
-        return {}
-    positions, ordered = _x_axis(ax, rows, plan.x, zoomed=bool(plan.section.zoom))
-    lines = group_by(rows, plan.lines)
-    for index, line in enumerate(lines):
-        line.sort(key=lambda row: positions[value_of(row, plan.x)])
-        x = np.array([positions[value_of(row, plan.x)] for row in line])
-        mean, std = (np.array([number(row[f"{metric}_{s}"]) for row in line]) for s in ("mean", "std"))
-        turn = styles[key_of(line[0], plan.lines)]
-        look, unjoined = style.line_style(turn), style.line_style(turn, linestyle="none")
-        if ordered and len(line) > 1:
+@dataclass(frozen=True)
+class _Painter:
+    plan: FigurePlan
+    measure: str
+    palette: Palette
+    simulated: Collection[str]
+    handles: dict[str, Any]  # for the legend
+
+    def panel(self, ax: Axes, rows: Sequence[Cells]) -> list[Line]:
+        """Returns the lines that are joined, which may hide each other."""
+        plan = self.plan
+        positions, ordered = x_axis.set_up(ax, rows, plan.x, zoomed=bool(plan.section.zoom))
+        lines = [self._line(own, positions) for own in group_by(rows, plan.lines)]
+        for line in lines:
+            if ordered and len(line.x) > 1:
+                self._joined(ax, line, len(lines))
+                self._mark_doubts(ax, line, line.x)
+            else:
+                x = line.x if ordered else _side_by_side(line, lines)
+                self._points(ax, line, x)
+                self._mark_doubts(ax, line, x)
+        return [line for line in lines if ordered and len(line.x) > 1]
+
+    def _line(self, rows: Sequence[Cells], positions: Mapping[str, float]) -> Line:
+        points = sorted(group_by(rows, [self.plan.x]), key=lambda own: positions[value_of(own[0], self.plan.x)])
+        name = label(rows[0], self.plan.lines, self.simulated) or ("other settings" if self.plan.lines else "")
+        x = np.array([positions[value_of(own[0], self.plan.x)] for own in points])
+        return Line(name, points, x, np.array([self._values(own, "mean").mean() for own in points]))
+
+    def _values(self, rows: Sequence[Cells], statistic: str) -> Floats:
+        return np.array([number(row[f"{self.measure}_{statistic}"]) for row in rows])
+
+    def _look(self, row: Cells, **changes: Any) -> dict[str, Any]:
+        """Without lines, a point that stands for a method takes that method's own look."""
+        is_method = not self.plan.lines and self.plan.x in COMPOSITES
+        return self.palette.look(row, self.palette.method_axes if is_method else self.plan.lines, **changes)
+
+    def _joined(self, ax: Axes, line: Line, n_lines: int) -> None:
+        look = self._look(line.points[0][0])
+        if self.plan.mean_axes:
+            at = {id(row): x for x, own in zip(line.x, line.points, strict=True) for row in own}
+            for rows in group_by((row for own in line.points for row in own), self.plan.mean_axes):
+                faint = {"color": look["color"], "alpha": 0.25 / n_lines**0.7, "linewidth": 0.7, "zorder": 1.5}
+                ax.plot([at[id(row)] for row in rows], self._values(rows, "mean"), **faint)
+            look |= {"linewidth": 2.6, "markersize": 5.5}
+        else:
+            spread = self._values([own[0] for own in line.points], "std")
+            alpha = 0.15 if n_lines < 5 else 0.07
             ax.fill_between(
-                x, mean - std, mean + std, color=look["color"], alpha=0.15 if len(lines) < 5 else 0.07, linewidth=0
+                line.x, line.mean - spread, line.mean + spread, color=look["color"], alpha=alpha, linewidth=0
             )
-            (handle,) = ax.plot(x, mean, **look)
-        else:  # unordered categories are not joined
-            x = x + (0 if ordered else (index - (len(lines) - 1) / 2) * 0.6 / len(lines))
-            handle = ax.errorbar(x, mean, np.nan_to_num(std), **unjoined, capsize=2)[0]
-        handles[label(line[0], plan.lines, simulated) or "other settings" * bool(plan.lines)] = handle
-        doubtful = np.array([int(row["n_uncertified"]) + int(row["n_failed"]) > 0 for row in line])
-        flat = np.array([2 * int(row["n_flat"]) > int(row["n_splits"]) for row in line])
-        if flat.any():
-            ax.plot(x[flat], mean[flat], **unjoined, markerfacecolor="white", markersize=5.5)
-            handles["hollow: mostly flat fits (w = 0)"] = ax.plot([], [], "o", color="grey", markerfacecolor="white")[0]
+        (self.handles[line.name],) = ax.plot(line.x, line.mean, **look)
+
+    def _points(self, ax: Axes, line: Line, x: Floats) -> None:
+        for position, mean, rows in zip(x, line.mean, line.points, strict=True):
+            look = self._look(rows[0], linestyle="none")
+            if self.plan.mean_axes:
+                beside = position + np.linspace(-0.08, 0.08, len(rows))
+                ax.plot(beside, self._values(rows, "mean"), ".", color=look["color"], alpha=0.3, markeredgewidth=0)
+                (handle,) = ax.plot(position, mean, **look, markersize=8, markeredgecolor="white")
+            else:
+                handle = ax.errorbar(position, mean, np.nan_to_num(self._values(rows, "std")), **look, capsize=2)[0]
+            self.handles[line.name] = handle
+
+    def _mark_doubts(self, ax: Axes, line: Line, x: Floats) -> None:
+        def total(column: str) -> Floats:
+            return np.array([sum(int(row[column]) for row in rows) for rows in line.points])
+
+        doubtful, flat = total("n_uncertified") + total("n_failed") > 0, 2 * total("n_flat") > total("n_splits")
+        for index in np.flatnonzero(flat):
+            hollow = self._look(line.points[index][0], linestyle="none", markerfacecolor="white", markersize=5.5)
+            ax.plot(x[index], line.mean[index], **hollow)
+            (self.handles["hollow: mostly flat fits (w = 0)"],) = ax.plot(
+                [], [], "o", color="grey", markerfacecolor="white"
+            )
         if doubtful.any():
-            handles["has uncertified or failed fits"] = ax.plot(x[doubtful], mean[doubtful], "kx", markersize=10)[0]
-    if measure.measure.chance is not None:
-        ax.axhline(measure.measure.chance, color="#555555", linewidth=0.8, linestyle=(0, (1, 2)), zorder=1)
-    return handles
-
-
-def _x_axis(ax: Axes, rows: Sequence[Cells], x: str, *, zoomed: bool) -> tuple[dict[str, float], bool]:
-    """Set up ticks and title. Returns each value's position, and whether the values have an order."""
-    firsts = [group[0] for group in group_by(rows, [x])]
-    kind = next((column for column in RATIO_TITLES if x == "ratio" and all(row[column] for row in rows)), "")
-    ax.set_xlabel(RATIO_TITLES.get(kind, "") if x == "ratio" else X_TITLES.get(x, x))
-    numbers = np.array([number(value_of(row, x)) for row in firsts])
-    if kind in ("neg_share", "mixture"):
-        firsts.sort(key=_negatives_per_positive)
-    elif kind == "balance" and not zoomed and np.diff(np.sort(numbers)).min(initial=2) < np.ptp(numbers) / 30:
-        firsts.sort(key=lambda row: number(row["ratio"]))  # evenly spaced, or 0.99 would hide behind 1
-    elif np.isfinite(numbers).all():
-        _numeric_ticks(ax, firsts, numbers, x)
-        return dict(zip((value_of(row, x) for row in firsts), numbers.tolist(), strict=True)), True
-    names = [style.shortened(value_of(row, x) or "none", 40) + _end_name(row, x) for row in firsts]
-    widths = [len(name.split("\n")[0]) for name in names]
-    room = CHARACTERS_PER_INCH * ax.bbox.width / ax.figure.dpi / len(names)
-    if any((left + right) / 2 + 1 > room for left, right in pairwise(widths)):
-        one_line = [name.replace("\n", ": ", 1).replace("\n", " ") for name in names]
-        ax.set_xticks(range(len(names)), one_line, rotation=40, ha="right", rotation_mode="anchor")
-    else:
-        ax.set_xticks(range(len(names)), names)
-    ax.set_xlim(-0.5, len(names) - 0.5)
-    return {value_of(row, x): float(i) for i, row in enumerate(firsts)}, kind in RATIO_TITLES
-
-
-def _negatives_per_positive(row: Cells) -> float:
-    return number(row["mixture"]) if row["mixture"] else math.atan2(number(row["neg_share"]), number(row["pos_share"]))
-
-
-def _end_name(row: Cells, x: str) -> str:
-    end = one_class_end(row) if x in ("ratio", "balancing", "method") else ""
-    return "\n" + end.replace(" ", "\n") if end else ""
-
-
-def _numeric_ticks(ax: Axes, firsts: Sequence[Cells], numbers: np.ndarray, x: str) -> None:
-    logarithmic = numbers.min() > 0 and numbers.max() / numbers.min() >= 20 and x != "ratio"
-    if logarithmic:
-        ax.set_xscale("log")
-        ax.xaxis.set_minor_locator(NullLocator())
-    spaced = np.log(numbers) if logarithmic else numbers
-    ticks: dict[float, str] = {}
-    kept: list[float] = []
-    # Ends first, so that they keep their ticks where values crowd.
-    for index in sorted(range(len(numbers)), key=lambda i: (spaced.min() < spaced[i] < spaced.max(), spaced[i])):
-        if all(abs(spaced[index] - other) >= np.ptp(spaced) / 9 for other in kept):
-            kept.append(spaced[index])
-            ticks[numbers[index]] = _tick(numbers[index], np.ptp(spaced) > 10 and logarithmic) + _end_name(
-                firsts[index], x
+            (self.handles["has uncertified or failed fits"],) = ax.plot(
+                x[doubtful], line.mean[doubtful], "kx", markersize=10
             )
-    ax.set_xticks(list(ticks), list(ticks.values()))
 
 
-def _tick(value: float, as_power: bool) -> str:
-    if as_power and math.log10(value).is_integer():
-        return "10" + str(round(math.log10(value))).translate(SUPERSCRIPTS)
-    return f"{value:g}"
+def _side_by_side(line: Line, lines: Sequence[Line]) -> Floats:
+    """The line's positions, moved so that the points that share a tick stand next to each other."""
+    moved = []
+    for x in line.x:
+        sharing = [other is line for other in lines if x in other.x]
+        moved.append(x + (sharing.index(True) - (len(sharing) - 1) / 2) * 0.6 / len(sharing))
+    return np.array(moved)
+
+
+def _fit_y_axis(axes: Sequence[Axes], column: MeasureColumn) -> None:
+    """The axis spans the data. The line of chance is drawn only where it is in view, or nearly so."""
+    low, high = axes[0].get_ylim()
+    chance, near = column.measure.chance, 0.15 * (high - low)
+    if chance is not None and low - near < chance < high + near:
+        low, high = min(low, chance - near / 4), max(high, chance + near / 4)
+        for ax in axes:
+            ax.axhline(chance, color="#555555", linewidth=0.8, linestyle=(0, (1, 2)), zorder=1)
+    if column.measure.is_share:
+        low, high = max(low, -near / 10), min(high, 1 + near / 10)
+    axes[0].set_ylim(low, high)
+
+
+def _note_coincidences(axes: Sequence[Axes], drawn: Sequence[Sequence[Line]]) -> None:
+    """A line that hides behind another would seem to be missing."""
+    tolerance = COINCIDENT * float(np.ptp(axes[0].get_ylim()))
+    everything = _coinciding([line for lines in drawn for line in lines], tolerance)
+    for ax, lines in zip(axes, drawn, strict=False):
+        groups = [group for group in _coinciding(lines, tolerance) if len(group) > 1]
+        notes = [f"coincide: {' = '.join(line.name for line in group)}" for group in groups]
+        if groups and len(everything) == 1 and len(drawn) > 1:
+            notes = [f"all {len(everything[0])} lines of this figure coincide"]
+        elif groups and len(groups[0]) == len(lines):
+            notes = [f"the {len(lines)} lines coincide"]
+        if notes:
+            text = "\n".join(style.wrapped(note, 46) for note in notes)
+            box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 1}
+            ax.text(
+                0.98,
+                0.02,
+                text,
+                transform=ax.transAxes,
+                ha="right",
+                va="bottom",
+                fontsize=7.5,
+                bbox=box,
+                in_layout=False,
+            )
+
+
+def _coinciding(lines: Sequence[Line], tolerance: float) -> list[list[Line]]:
+    groups: list[list[Line]] = []
+    for line in lines:
+        alike = (
+            g for g in groups if np.array_equal(g[0].x, line.x) and np.abs(g[0].mean - line.mean).max() <= tolerance
+        )
+        if group := next(alike, None):
+            group.append(line)
+        else:
+            groups.append([line])
+    return groups

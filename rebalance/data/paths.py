@@ -1,0 +1,95 @@
+"""From a spec's `path` to files: a file, a glob or a folder, and KEEL's families of partition files."""
+
+import glob
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from rebalance.core.errors import RebalanceError
+from rebalance.data.roles import natural_order
+
+MOST_FILES = 10_000
+# What lies beside data files without being one.
+COMPANIONS = re.compile(
+    r"[._~].*|(readme|licen[cs]e).*|.*\.(xml|md|ya?ml|names|py|ipynb|pdf|png|html|rbm|log)|thumbs\.db|desktop\.ini",
+    re.IGNORECASE,
+)
+KEEL_PART = re.compile(r"(?P<name>.+)-(?P<scheme>\d+[a-z]*\d*)-(?P<fold>\d+)(?P<side>tra|tst)(?P<suffix>\..+)")
+
+
+def data_files(folder: Path, pattern: str, *, keel: bool) -> list[Path]:
+    """The files that `pattern` names, relative to `folder`. A name that exists is never taken as a glob."""
+    path = folder / Path(pattern).expanduser()
+    if path.is_dir():
+        found = list(path.rglob("*") if keel else path.iterdir())
+    elif not path.exists() and re.search(r"[*?[]", pattern):
+        matches = glob.glob(str(Path(pattern).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
+        found = [folder / match for match in matches]
+    else:
+        return [path]
+    files = [file for file in found if file.is_file() and not COMPANIONS.fullmatch(file.name)]
+    if not files:
+        raise RebalanceError(f"{path} {'holds' if path.is_dir() else 'matches'} no data file.")
+    if len(files) > MOST_FILES:
+        raise RebalanceError(f"{path} gives {len(files):,} files, past the limit of {MOST_FILES:,}.")
+    parts = [file for file in files if KEEL_PART.fullmatch(file.name)]
+    if len(parts) > 1 and not keel:
+        raise RebalanceError(
+            f"{path} includes KEEL's partition files, such as {min(parts).name}, which are folds of one data set. "
+            "Add `splits: {partitions: keel}`, or use a pattern that leaves them out."
+        )
+    return sorted(files, key=lambda file: natural_order(str(file)))
+
+
+def distinct_names(files: Sequence[Path], names: Sequence[str]) -> list[str]:
+    """Each name, with its file's folders where two are the same."""
+    uses = Counter(names)
+    if max(uses.values()) == 1:
+        return list(names)
+    top = os.path.commonpath([file.absolute().parent for file in files])
+    folders = [file.absolute().parent.relative_to(top) for file in files]
+    return [(folder / name).as_posix() if uses[name] > 1 else name for folder, name in zip(folders, names, strict=True)]
+
+
+def keel_families(files: Sequence[Path]) -> dict[Path, str]:
+    """One file for each family of partitions among the files, with the data set's name."""
+    families: dict[tuple[Path, str, str], Path] = {}
+    for file in files:
+        if part := KEEL_PART.fullmatch(file.name):
+            families.setdefault((file.parent, part["name"], part["scheme"]), file)
+    names = {name for _, name, _ in families}
+    for file in files:
+        # KEEL also offers each set whole, and that file often lies beside its partitions.
+        if not KEEL_PART.fullmatch(file.name) and file.stem not in names and not file.stem.endswith("-names"):
+            raise RebalanceError(
+                f"{file} is not named like KEEL's partitions, NAME-5-1tra.dat and NAME-5-1tst.dat. "
+                "Point `path` at their folder, or remove `partitions`."
+            )
+    schemes = Counter((folder, name) for folder, name, _ in families)
+    return {
+        f: name if schemes[folder, name] == 1 else f"{name}-{scheme}" for (folder, name, scheme), f in families.items()
+    }
+
+
+def keel_pairs(member: Path) -> list[tuple[Path, Path]]:
+    """The training and test file of each fold in that file's family."""
+    part = KEEL_PART.fullmatch(member.name)
+    assert part is not None
+    prefix = f"{part['name']}-{part['scheme']}-"
+    siblings = (KEEL_PART.fullmatch(file.name) for file in member.parent.glob(glob.escape(prefix) + "*"))
+    numbers = [int(own["fold"]) for own in siblings if own and own["name"] == part["name"]]
+    # 5-1 is the first of 5 folds, and 5x2-1 the first of 10.
+    stated = [int(number) for number in re.findall(r"\d+", part["scheme"])]
+    count = max([*numbers, int(part["fold"]), stated[0] * (stated[1] if len(stated) > 1 else 1)])
+    pairs = []
+    for fold in range(1, count + 1):
+        training, test = (member.with_name(f"{prefix}{fold}{side}{part['suffix']}") for side in ("tra", "tst"))
+        for file in (training, test):
+            if not file.is_file():
+                raise RebalanceError(
+                    f"{file} does not exist, and {part['name']} needs both files of all {count} folds."
+                )
+        pairs.append((training, test))
+    return pairs

@@ -1,0 +1,73 @@
+"""The columns that place a row in a split, and are not features: its group, its time and its fold."""
+
+import re
+
+import numpy as np
+
+from rebalance.core.arrays import Floats, Indices
+from rebalance.core.errors import RebalanceError, counted
+from rebalance.data import dates, numbers
+from rebalance.data.columns import Columns, as_text, level_of
+from rebalance.data.dataset import Field, Partition
+from rebalance.data.readers.table import Table
+from rebalance.data.source import ReadOptions
+
+MOST_GIVEN_FOLDS = 1000
+ALWAYS_TRAINS = ("-1", "train", "training")  # scikit-learn's PredefinedSplit marks such rows with -1
+
+
+def group_names(table: Table, column: str) -> list[str]:
+    return [level_of(cell) for cell in as_text(table.column(column))]
+
+
+def _complete(table: Table, name: str, role: str, options: ReadOptions) -> list[str]:
+    cells = group_names(table, table.require(name, role))
+    for cell in dict.fromkeys(cells):
+        if numbers.is_missing(cell, options.missing):
+            place = table.place(cells.index(cell))
+            raise RebalanceError(f"{place}: the {role} in column '{name}' is missing. Fill it in.")
+    return cells
+
+
+def read_groups(table: Table, options: ReadOptions) -> Indices | None:
+    if options.group is None:
+        return None
+    return np.unique(_complete(table, options.group, "group", options), return_inverse=True)[1]
+
+
+def read_times(table: Table, options: ReadOptions) -> Floats | None:
+    """Dates as seconds, or plain numbers as they are. Only their order matters."""
+    if options.time is None:
+        return None
+    name, cells = table.require(options.time, "time"), _complete(table, options.time, "time", options)
+    distinct, position = np.unique(cells, return_inverse=True)
+    written = distinct.tolist()
+    texts = dates.unpacked(written) or written
+    if 2 * sum(map(dates.looks_like_date, texts)) <= len(texts) and any(map(numbers.looks_numeric, texts)):
+        return Columns(table, [name], options, {name: "numeric"}).encode([Field(name, "numeric")]).toarray().ravel()
+
+    def locate(text: str) -> str:
+        cell = written[texts.index(text)]
+        return f"{table.place(cells.index(cell))}: '{cell}' in column '{name}'"
+
+    return dates.to_seconds(texts, dates.settle_order(texts, options.dates, locate), locate)[position]
+
+
+def read_partitions(table: Table, options: ReadOptions) -> tuple[Partition, ...]:
+    """Each value of the fold column tests once, in natural order, while all other rows train."""
+    if options.fold is None:
+        return ()
+    cells = np.array([cell.casefold() for cell in _complete(table, options.fold, "fold", options)])
+    values = sorted(set(cells.tolist()), key=natural_order)
+    tested = [value for value in values if value not in ALWAYS_TRAINS]
+    if len(values) < 2 or not 0 < len(tested) <= MOST_GIVEN_FOLDS:
+        raise RebalanceError(
+            f"{table.path}: column '{options.fold}' has {counted(len(values), 'value')}, and a fold column needs "
+            f"from 2 to {MOST_GIVEN_FOLDS:,}. Name another under `partitions`."
+        )
+    return tuple(Partition(value, np.flatnonzero(cells != value), np.flatnonzero(cells == value)) for value in tested)
+
+
+def natural_order(text: str) -> list[tuple[int, str]]:
+    """A key under which fold2 comes before fold10."""
+    return [(int(part), "") if part.isdecimal() else (-1, part) for part in re.split(r"(\d+)", text)]

@@ -1,0 +1,42 @@
+"""The figure of decision boundaries, for data with two columns."""
+
+from typing import Any
+
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from rebalance.render.figures import style
+from rebalance.render.figures.series import Page
+from rebalance.results.folder import StudyFolder
+
+
+def draw(study: StudyFolder, page: Page) -> Figure:
+    figure, (ax,) = style.new_figure(1, 1, f"Decision boundaries\n{page.shared}")
+    figure.set_size_inches(6.8, 7.2)
+    ax.grid(False)
+    row, (first, *_) = page.settings[0].row, page.settings[0].series
+    handles: dict[str, Any] = {
+        "training negatives": ax.plot(*first["negative"][:, :2].T, ".", color="#999999", markersize=3)[0],
+        "training positives": ax.plot(*first["positive"][:, :2].T, "k+", markersize=7)[0],
+    }
+    if row["dataset"] == "checkerboard":
+        outline = ([0, 0.5, 0.5, 1, 1, 0, 0], [0, 0, 1, 1, 0.5, 0.5, 0])
+        handles["ideal boundary"] = ax.plot(*outline, color="#777777", linewidth=0.8)[0]
+        ax.set_aspect("equal")
+    for setting in page.settings:
+        name, series, look = setting.name, setting.series[0], setting.look
+        side = round(len(series["score"]) ** 0.5)
+        x, y, score = series["score"].T.reshape(3, side, side)
+        crosses = score.min() < 0 < score.max()
+        if crosses:
+            ax.contour(x, y, score, [0], colors=look["color"], linestyles=[look["linestyle"]], linewidths=1.8)
+        handles[name + " (no boundary in view)" * (not crosses)] = Line2D(
+            [], [], color=look["color"], linestyle=look["linestyle"]
+        )
+    axis_names = next(e.axis_names for e in study.manifest.datasets if e.dataset == row["dataset"]) or [
+        "column 1",
+        "column 2",
+    ]
+    ax.set(xlabel=axis_names[0], ylabel=axis_names[1])
+    style.add_legend(figure, handles)
+    return figure

@@ -1,0 +1,65 @@
+"""A diagnostic's stored points, arranged into pages."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rebalance.render.figures.palette import Palette
+from rebalance.results.columns import Cells
+from rebalance.results.folder import StudyFolder, figure_table
+from rebalance.results.naming import group_by, label, number, short_label, varying
+
+Series = dict[str, np.ndarray]  # rows of x, y and value
+MOST_SETTINGS = 6  # on a page
+
+
+@dataclass(frozen=True)
+class DrawnSetting:
+    name: str
+    row: Cells
+    look: dict[str, Any]
+    series: list[Series]  # one for each task on the page
+
+
+@dataclass(frozen=True)
+class Page:
+    shared: str  # what its settings have in common
+    settings: list[DrawnSetting]
+
+
+def pages(study: StudyFolder, diagnostic: str, palette: Palette, together: Sequence[str]) -> Iterator[Page]:
+    """One for each data set and few settings. The values of the axes in `together` share a page."""
+    series = {
+        points[0]["summary_row"]: {
+            group[0]["series"]: np.array([[number(point[c]) for c in ("x", "y", "value")] for point in group])
+            for group in group_by(points, ["series"])
+        }
+        for points in group_by(study.table(figure_table(diagnostic)), ["summary_row"])
+    }
+    rows = [row | {"row": str(n)} for n, row in enumerate(study.summary, 1) if str(n) in series]
+    methods = study.manifest.traits.method_axes
+    for context in group_by(rows, [axis for axis in study.axes if axis not in (*methods, *together)]):
+        settings = group_by(context, methods)
+        for start in range(0, len(settings), MOST_SETTINGS):
+            groups = settings[start : start + MOST_SETTINGS]
+            shared, names = _names(study, [group[0] for group in groups], together)
+            drawn = [
+                DrawnSetting(
+                    name, group[0], palette.look(group[0], palette.method_axes), [series[r["row"]] for r in group]
+                )
+                for name, group in zip(names, groups, strict=True)
+            ]
+            yield Page(shared, drawn)
+
+
+def _names(study: StudyFolder, rows: Sequence[Cells], unnamed: Sequence[str]) -> tuple[str, list[str]]:
+    """What the settings share, and what tells each apart."""
+    changing = varying(rows, study.axes) or ["machine"]
+    if "ratio" in changing:
+        changing = list(dict.fromkeys([*changing, "mode"]))
+    constant = [axis for axis in study.axes if axis not in (*changing, *unnamed) and rows[0][axis] != "auto"]
+    return f"{label(rows[0], constant, study.manifest.simulated)}; first split", [
+        short_label(r, changing) for r in rows
+    ]

@@ -1,0 +1,88 @@
+"""The main figure's horizontal axis: its order, its ticks and its title."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import NullLocator
+
+from rebalance.render.figures import style
+from rebalance.results.columns import Cells
+from rebalance.results.naming import group_by, number, one_class_end, value_of
+
+CHARACTERS_PER_INCH = 16.5
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+RATIO_TITLES = {  # by the column that holds the ratio's number
+    "neg_share": "share of negatives : share of positives",
+    "mixture": "negatives per positive",
+    "balance": "balance factor B",
+}
+X_TITLES = {
+    "imbalance": "negatives per training positive",
+    "drop_frequent": "share of features dropped, most frequent first",
+    "fraction": "share of features kept",
+    "amount": "positives per negative afterwards",
+    "weight": "weight of a positive",
+    "method": "",
+    "balancing": "",
+}
+
+
+def set_up(ax: Axes, rows: Sequence[Cells], x: str, *, zoomed: bool) -> tuple[dict[str, float], bool]:
+    """Set up ticks and title. Returns each value's position, and whether the values have an order."""
+    firsts = [group[0] for group in group_by(rows, [x])]
+    kind = next((column for column in RATIO_TITLES if x == "ratio" and all(row[column] for row in rows)), "")
+    ax.set_xlabel(RATIO_TITLES.get(kind, "") if x == "ratio" else X_TITLES.get(x, x))
+    numbers = np.array([number(value_of(row, x)) for row in firsts])
+    if kind in ("neg_share", "mixture"):
+        firsts.sort(key=_negatives_per_positive)
+    elif kind == "balance" and not zoomed and np.diff(np.sort(numbers)).min(initial=2) < np.ptp(numbers) / 30:
+        firsts.sort(key=lambda row: number(row["ratio"]))  # evenly spaced, or 0.99 would hide behind 1
+    elif np.isfinite(numbers).all() and len(set(numbers)) == len(numbers):
+        _numeric_ticks(ax, firsts, numbers, x)
+        return dict(zip((value_of(row, x) for row in firsts), numbers.tolist(), strict=True)), True
+    names = [style.shortened(value_of(row, x) or "none", 40) + _end_name(row, x) for row in firsts]
+    widths = [len(name.split("\n")[0]) for name in names]
+    room = CHARACTERS_PER_INCH * ax.bbox.width / ax.figure.dpi / len(names)
+    if any((left + right) / 2 + 1 > room for left, right in pairwise(widths)):
+        one_line = [name.replace("\n", ": ", 1).replace("\n", " ") for name in names]
+        ax.set_xticks(range(len(names)), one_line, rotation=40, ha="right", rotation_mode="anchor")
+    else:
+        ax.set_xticks(range(len(names)), names)
+    ax.set_xlim(-0.5, len(names) - 0.5)
+    return {value_of(row, x): float(i) for i, row in enumerate(firsts)}, kind in RATIO_TITLES
+
+
+def _negatives_per_positive(row: Cells) -> float:
+    return number(row["mixture"]) if row["mixture"] else math.atan2(number(row["neg_share"]), number(row["pos_share"]))
+
+
+def _end_name(row: Cells, x: str) -> str:
+    end = one_class_end(row) if x in ("ratio", "balancing", "method") else ""
+    return "\n" + end.replace(" ", "\n") if end else ""
+
+
+def _numeric_ticks(ax: Axes, firsts: Sequence[Cells], numbers: np.ndarray, x: str) -> None:
+    logarithmic = numbers.min() > 0 and numbers.max() / numbers.min() >= 20 and x != "ratio"
+    if logarithmic:
+        ax.set_xscale("log")
+        ax.xaxis.set_minor_locator(NullLocator())
+    spaced = np.log(numbers) if logarithmic else numbers
+    ticks: dict[float, str] = {}
+    kept: list[float] = []
+    # Ends first, so that they keep their ticks where values crowd.
+    for index in sorted(range(len(numbers)), key=lambda i: (spaced.min() < spaced[i] < spaced.max(), spaced[i])):
+        if all(abs(spaced[index] - other) >= np.ptp(spaced) / 9 for other in kept):
+            kept.append(spaced[index])
+            ticks[numbers[index]] = _tick(numbers[index], np.ptp(spaced) > 10 and logarithmic) + _end_name(
+                firsts[index], x
+            )
+    ax.set_xticks(list(ticks), list(ticks.values()))
+
+
+def _tick(value: float, as_power: bool) -> str:
+    if as_power and math.log10(value).is_integer():
+        return "10" + str(round(math.log10(value))).translate(SUPERSCRIPTS)
+    return f"{value:g}"

@@ -1,0 +1,62 @@
+"""scores.parquet: every test row's score in every fit, written a few fits at a time."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from rebalance.core.arrays import Indices, Mask
+from rebalance.core.files import atomic
+from rebalance.core.ranking import Scored
+from rebalance.results.columns import Cells
+from rebalance.results.frames import typed_frame
+
+ROWS_HELD = 200_000  # in memory, and so in each of the file's row groups
+OWN_COLUMNS = {
+    "split": pa.int64(),
+    "row": pa.int64(),
+    "label": pa.int8(),
+    "score": pa.float64(),
+    "prediction": pa.int8(),
+}
+
+
+class FitScores(NamedTuple):
+    setting: int  # its position in the summary
+    split: int
+    rows: Indices
+    positive: Mask
+    answer: Scored
+
+
+def write_scores(path: Path, settings: Sequence[Cells], columns: Sequence[str], fits: Iterable[FitScores]) -> None:
+    described = pa.Table.from_pandas(typed_frame(settings, columns), preserve_index=False)
+    schema = pa.schema([*described.schema, *OWN_COLUMNS.items()])
+    with atomic(path) as stream, pq.ParquetWriter(stream, schema, compression="zstd") as writer:
+        for batch in _batches(fits):
+            sizes = [len(fit.rows) for fit in batch]
+            own = (
+                np.repeat([fit.split for fit in batch], sizes),
+                np.concatenate([fit.rows for fit in batch]),
+                np.concatenate([fit.positive for fit in batch]).astype(np.int8),
+                np.concatenate([fit.answer.scores for fit in batch]),
+                np.concatenate([fit.answer.flagged for fit in batch]).astype(np.int8),
+            )
+            repeated = described.take(np.repeat([fit.setting for fit in batch], sizes))
+            writer.write_table(pa.table([*repeated.columns, *own], schema=schema))
+
+
+def _batches(fits: Iterable[FitScores]) -> Iterator[list[FitScores]]:
+    batch: list[FitScores] = []
+    rows = 0
+    for fit in fits:
+        batch.append(fit)
+        rows += len(fit.rows)
+        if rows >= ROWS_HELD:
+            yield batch
+            batch, rows = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,100 @@
+"""The `splits` section of a spec."""
+
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from rebalance.evaluation.designs import GivenPartitions, KFold, TimeOrdered
+from rebalance.evaluation.splitters import Holdout, Splitter
+from rebalance.spec.values import Axis, Section, Text, one_of
+
+MOST_REPEATS, MOST_FOLDS = 10_000, 1000
+PERIODS = 4  # that test, unless `folds` says otherwise
+
+
+def _negatives_per_positive(value: Any) -> Any:
+    """The papers write an imbalance of 10 both as 1:10 and as 10:1."""
+    sides = str(value).replace(" ", "").split(":")
+    return sides[sides[0] == "1"] if len(sides) == 2 and "1" in sides else value
+
+
+def _share(value: Any) -> Any:
+    """Besides 0.5, people write 50%, 1/2 and 50:50."""
+    match = re.fullmatch(r"(\d+\.?\d*) *(?:%|([/:]) *([1-9]\d*))", str(value))
+    if not match:
+        return value
+    part = float(match[1])
+    return part / (float(match[3] or 100) + part * (match[2] == ":"))
+
+
+class PartitionsSection(Section):
+    shorthand = "files"
+    files: Annotated[str, *one_of(["keel"])] | None = None
+    """KEEL's NAME-5-1tra.dat, NAME-5-1tst.dat and so on."""
+    column: Text | None = None
+    """A column that gives each row's fold."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.files is None) == (self.column is None):
+            raise ValueError("write `partitions: keel`, or `partitions: {column: NAME}`")
+        return self
+
+
+class SplitsSection(Section):
+    repeats: Annotated[int, Field(ge=1, le=MOST_REPEATS)] = 20
+    """The default is 20, or 1 with `folds`."""
+    folds: Annotated[int, Field(ge=1, le=MOST_FOLDS)] | None = None
+    """Stratified k-fold; or, with `time`, the number of periods that test."""
+    time: Text | None = None
+    """A column of dates or numbers. Each period is tested by a model of all earlier rows."""
+    partitions: PartitionsSection | None = None
+    """Folds that come with the data."""
+    train: Axis[Annotated[float, Field(gt=0, lt=1), BeforeValidator(_share, json_schema_input_type=float | str)]] = (
+        0.7,
+    )
+    """The share of each class that trains."""
+    seed: Axis[Annotated[int, Field(ge=0)]] = (0,)
+    test: Text | None = None
+    """A fixed test file. All of `dataset` then trains, once."""
+    imbalance: (
+        Axis[
+            Annotated[float, Field(ge=1), BeforeValidator(_negatives_per_positive, json_schema_input_type=float | str)]
+        ]
+        | None
+    ) = None
+    """Thin the training positives to one per this many negatives."""
+
+    @property
+    def design_key(self) -> str | None:
+        """The key that decides how the rows are split; None for repeated random splits."""
+        return next((key for key in ("test", "partitions", "time", "folds") if getattr(self, key)), None)
+
+    @model_validator(mode="after")
+    def _one_design(self) -> Self:
+        given = self.model_fields_set - {"seed", "imbalance"} - ({"repeats"} if self.repeats == 1 else set())
+        if self.test and given & {"train", "repeats"}:
+            raise ValueError("a fixed `test` file gives one split. Remove `repeats` and `train`")
+        companions = {"time": {"folds"}, "folds": {"repeats"}, None: {"train", "repeats"}}
+        if wrong := given - {self.design_key, *companions.get(self.design_key, ())}:
+            raise ValueError(f"`{min(wrong)}` does not go with `{self.design_key}`. Remove one")
+        if self.design_key == "folds" and self.folds == 1:
+            raise ValueError("k-fold needs `folds` of 2 or more. For one random split, write `repeats: 1`")
+        return self
+
+    def splitters(self) -> list[Splitter]:
+        if self.partitions:
+            return [GivenPartitions(seed=seed) for seed in self.seed]
+        if self.time:
+            return [TimeOrdered(folds=self.folds or PERIODS, seed=seed) for seed in self.seed]
+        if self.folds:
+            repeats = self.repeats if "repeats" in self.model_fields_set else 1
+            return [KFold(folds=self.folds, repeats=repeats, seed=seed) for seed in self.seed]
+        return [Holdout(repeats=self.repeats, train=train, seed=seed) for train in self.train for seed in self.seed]
+
+    @property
+    def least_count(self) -> int:
+        """The number of splits, as far as it is known without the data."""
+        is_repeated = self.design_key is None or "repeats" in self.model_fields_set
+        return (self.folds or 1) * (self.repeats if is_repeated else 1)

@@ -1,0 +1,65 @@
+"""From a spec's `dataset` sections to its sources: a data set with one task each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+from rebalance.core.errors import RebalanceError
+from rebalance.data import paths
+from rebalance.data.builtin import BUILT_IN, benchmarks
+from rebalance.data.source import ReadOptions, Source, Task
+from rebalance.spec.dataset_section import DatasetSection
+from rebalance.spec.splits_section import SplitsSection
+
+
+def sources(section: DatasetSection, splits: SplitsSection, folder: Path) -> Iterator[Source]:
+    tasks = [task.as_task() for task in section.task or section.positive or ()]
+    return _of_files(section, tasks, splits, folder) if section.path else _built_in(section, tasks, splits)
+
+
+def _built_in(section: DatasetSection, tasks: Sequence[Task], splits: SplitsSection) -> Iterator[Source]:
+    if splits.design_key not in (None, "folds"):
+        raise RebalanceError(
+            f"`splits.{splits.design_key}` goes with a data file, not with the built-in set {section.name}."
+        )
+    for name in benchmarks.every_set()[0] if section.name == benchmarks.EVERY_SET else [section.name or ""]:
+        entry = BUILT_IN[name]
+        own_tasks: Sequence[Task | None] = tasks or [Task(task, (task,)) for task in entry.default_tasks()]
+        given = [key for key in entry.parameters if getattr(section, key)]
+        for task, *values in product(own_tasks or [None], *(getattr(section, key) for key in given)):
+            parameters = tuple(zip(given, values, strict=True))
+            yield Source(name, task, parameters=parameters, allow_simulated=section.allow_simulated)
+
+
+def _of_files(section: DatasetSection, tasks: Sequence[Task], splits: SplitsSection, folder: Path) -> Iterator[Source]:
+    options, targets = _read_options(section, splits, folder), section.target or (None,)
+    if len(targets) > 1 and tasks:
+        raise RebalanceError("Several `target` columns must each hold 0/1 or yes/no. Remove `positive`.")
+    files = _named_files(section, folder, keel=options.keel_partitions)
+    if len(files) > 1 and (section.name or splits.test):
+        key = "name" if section.name else "splits.test"
+        raise RebalanceError(f"`{key}` goes with one file, and `path` gives {len(files)}. Remove it, or use `grids`.")
+    test_path = folder / Path(splits.test).expanduser() if splits.test else None
+    own_tasks: Sequence[Task | None] = tasks
+    for (path, name), target, task in product(files.items(), targets, own_tasks or [None]):
+        yield Source(section.name or name, task, path, test_path, replace(options, target=target))
+
+
+def _read_options(section: DatasetSection, splits: SplitsSection, folder: Path) -> ReadOptions:
+    labels = tuple(str(folder / name) if name.lower().endswith(".xml") else name for name in section.labels)
+    targets, partitions = section.target or (), splits.partitions
+    shared = {key: getattr(section, key) for key in ReadOptions.__dataclass_fields__ if hasattr(section, key)}
+    return replace(
+        ReadOptions(**shared),
+        labels=labels or (targets if len(targets) > 1 else ()),
+        time=splits.time,
+        fold=partitions.column if partitions else None,
+        keel_partitions=bool(partitions and partitions.files),
+    )
+
+
+def _named_files(section: DatasetSection, folder: Path, *, keel: bool) -> dict[Path, str]:
+    files = [file for pattern in section.path or () for file in paths.data_files(folder, pattern, keel=keel)]
+    named = paths.keel_families(files) if keel else {file: file.name for file in files}
+    return dict(zip(named, paths.distinct_names(list(named), list(named.values())), strict=True))

@@ -1,0 +1,91 @@
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import write
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from rebalance.core.errors import RebalanceError
+from rebalance.data.readers import read_table
+from rebalance.data.roles import read_times
+from rebalance.data.source import ReadOptions
+
+
+def times(cells, dates=None):
+    options = ReadOptions(time="when", dates=dates, header=True, delimiter=";")
+    return read_times(
+        read_table(write("d.csv", "when;y\n" + "".join(f"{cell};1\n" for cell in cells)), options), options
+    )
+
+
+FORMATS = [
+    *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d. %m. %Y", "%m-%d-%Y", "%d%m%Y", "%d-%b-%y"),
+    *("%d %B %Y", "%b %d, %Y", "%A, %d %B %Y", "%d%b%Y", "%Y-%m-%dT%H:%M:%SZ", "%m/%d/%Y %I:%M %p", "%d.%m.%Y, %H:%M"),
+]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=8)
+@given(days=st.lists(st.integers(0, 20_000), min_size=1, max_size=6))
+@pytest.mark.parametrize("form", FORMATS)
+def test_dates_are_read_back_however_they_were_written(form, days):
+    start = datetime(1985, 3, 25, *((14, 30) if "%M" in form else ()), tzinfo=UTC)
+    moments = [start + timedelta(day) for day in [0, *days]]
+    assert times([moment.strftime(form) for moment in moments]).tolist() == [moment.timestamp() for moment in moments]
+
+
+@pytest.mark.parametrize(
+    "rising",
+    [
+        ["2", "10", "10,5"],
+        ["20231231", "20240101"],
+        ["12/2023", "1/2024", "10/2024"],
+        ["12.2023", "1.2024"],
+        ["2023-12", "2024-01"],
+        ["Dec 2023", "January 2024"],
+        ["Q4 2023", "2024Q1", "2024-Q2"],
+        ["2023-W52", "2024-W01"],
+        ["2024-01-01T10:00+02:00", "2024-01-01T09:00Z", "2024-01-01 04:30-05:00"],
+        ["2024-01-01 9:05", "2024-01-01 10:00"],
+        ["31/12/99", "1/1/00", "13/01/32"],
+    ],
+    ids=str,
+)
+def test_other_forms_keep_their_order(rising):
+    assert (np.diff(times(rising)) > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (
+            ["01/01/2024", "01/02/2024"],
+            "line 3: '01/02/2024' in column 'when' may be 2 January 2024 or 1 February 2024",
+        ),
+        (["01022024", "03022024"], "Set `dates: day-first` or `dates: month-first`"),
+        (["13/02/24", "14/02/24"], "`dates: day-first` or `dates: year-first`"),
+        (["13/02/2024", "14/02/2024", "02/15/2024"], "line 4: '02/15/2024' in column 'when' is not a day-first date"),
+        (["2024-01-01", "2024-02-30", "2024-03-01"], "line 3: '2024-02-30' in column 'when' is not a date"),
+        (["March", "April"], "is not a date"),
+        (["2024-01-01", ""], "line 3: the time in column 'when' is missing"),
+    ],
+)
+def test_a_doubtful_date_is_a_question(cells, message):
+    with pytest.raises(RebalanceError) as caught:
+        times(cells)
+    assert message in str(caught.value)
+
+
+def test_the_key_settles_the_question():
+    cells = ["01/02/2024", "02/01/2024"]
+    assert np.diff(times(cells, "day-first")) == -np.diff(times(cells, "month-first")) == -30 * 86_400
+
+
+@pytest.mark.parametrize("name", ["d.xlsx", "d.parquet"])
+def test_typed_dates_are_never_doubtful(name):
+    frame = pd.DataFrame({"when": pd.to_datetime(["2024-02-01", "2024-01-02"]), "y": [0, 1]})
+    frame.to_excel(name, index=False) if name.endswith("xlsx") else frame.to_parquet(name)
+    options = ReadOptions(time="when")
+    assert np.diff(read_times(read_table(Path(name), options), options)) == -30 * 86_400

@@ -20,6 +20,7 @@ class Claim:
     holds: bool
     likely_reason: str = ""  # shown if it does not hold
     on_stand_in: bool = False
+    on_yeast: str = ""  # the same rule's figure and outcome on the real yeast screens
 
     @property
     def verdict(self) -> str:
@@ -51,6 +52,16 @@ class Study:
         run = self.folder.runs[0]
         independent = self.folder.manifest.datasets[0].independent_splits
         return corrected_t_test(differences, 0 if independent else int(run["n_test"]) / int(run["n_train"]))
+
+
+class MeanOverTasks(Study):
+    """A study of many tasks, seen as one task whose figures are their means."""
+
+    def values(self, axis: str) -> list[str]:
+        return ["mean"] if axis == "task" else super().values(axis)
+
+    def column(self, name: str, **where: object) -> np.ndarray:
+        return super().column(name, **where).reshape(len(super().values("task")), -1).mean(axis=0)
 
 
 def _matching(rows: Iterable[Cells], where: dict[str, object]) -> list[Cells]:

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+import claims_ahr
 import claims_ensemble
 import claims_rebalancing
 import oversampling_leak
@@ -17,14 +18,17 @@ from rebalance.core.errors import RebalanceError
 from rebalance.core.files import write_text
 
 
-def claims_table(claims: Iterable[Claim]) -> str:
-    rows = [f"| {claim.source} | {claim.statement} | {claim.figure} | {claim.verdict} |" for claim in claims]
-    return "\n".join(["| Where | Claim | Our figure | Verdict |", "|---|---|---|---|", *rows])
+def claims_table(claims: Iterable[Claim], *, with_yeast: bool = False) -> str:
+    header = ["Where", "Claim", "Our figure", "Verdict", "On real yeast screens"]
+    rows = [header, ["---"] * 5, *([c.source, c.statement, c.figure, c.verdict, c.on_yeast] for c in claims)]
+    return "\n".join(f"| {' | '.join(row if with_yeast else row[:-1])} |" for row in rows)
 
 
 def main(results: Path, page: Path) -> None:
     tables = {
         "rebalancing": claims_table(claims_rebalancing.claims(results)),
+        "ahr": claims_table(claims_ahr.claims(results), with_yeast=True),
+        "row_length": "\n".join(claims_ahr.row_length_table(results)),
         "ensemble": claims_table(claims_ensemble.claims(results)),
         "table1": claims_ensemble.table1(results),
         "leak": "\n".join(oversampling_leak.table()),

@@ -79,7 +79,10 @@ def score_table(study: StudyFolder, column: MeasureColumn) -> ScoreTable:
     shown = [axis for axis in axes if axis in ("mode", "ratio") or varying(firsts, [axis])]
     described = _dataset_axes(study, [rows[0] for rows in datasets])
     return ScoreTable(
-        [label(rows[0], described, study.manifest.simulated) for rows in datasets],
+        [
+            " = ".join(dict.fromkeys(label(row, described, study.manifest.simulated) for row in rows))
+            for rows in datasets
+        ],
         [label(row, shown) for row in firsts],
         np.array([[np.mean([float(row[mean]) for row in rows]) for rows in line] for line in cells]),
         np.array([[number(rows[0][deviation]) if len(rows) == 1 else np.nan for rows in line] for line in cells]),

@@ -49,7 +49,7 @@ class Dataset:
     facts: tuple[str, ...] = ()  # what was understood, where the spec left it open
     times: Floats | None = None
     partitions: tuple[Partition, ...] = ()
-    own_rows: int | None = None  # when set, the rows after these only ever train, in one given partition
+    own_rows: int | None = None  # when set, the rows after these serve only in the given partitions
     row_numbers: Indices | None = None  # each row's position in its file, from 1, where that is not its own
 
     @cached_property

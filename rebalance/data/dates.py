@@ -3,40 +3,66 @@
 import re
 import warnings
 from collections.abc import Callable, Sequence
-from datetime import date
-
-import numpy as np
+from datetime import date, timedelta
 
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError
 
 ORDERS = {"day-first": (2, 1, 0), "month-first": (2, 0, 1), "year-first": (0, 1, 2)}  # where year, month and day stand
-THREE_NUMBERS = re.compile(r"(\d{1,4}) ?([./-]) ?(\d{1,2}) ?\2 ?(\d{4}|\d{1,2})\.?(?:[,T ]+(.*))?")
-MONTH_AND_YEAR = re.compile(r"(0?[1-9]|1[0-2])[./-]((?:19|20)\d\d)")
-QUARTER = re.compile(r"(?:(\d{4})[ -]?Q([1-4])|Q([1-4])[ /-]?(\d{4}))", re.IGNORECASE)
-WEEK = re.compile(r"(\d{4})-?W(\d\d)", re.IGNORECASE)
-NAMED_MONTH = re.compile(
-    r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|\d(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)",
-    re.IGNORECASE,
+NUMBERS = "numbers"  # in the place of an order: a time column that only looks like dates
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+YEAR, MONTH = r"(?:19|20)\d\d", r"0?[1-9]|1[0-2]"
+WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
+THREE_NUMBERS = re.compile(
+    WEEKDAY + r"(\d{1,4}) ?([./-]) ?(\d{1,2}) ?\2 ?(\d{4}|\d{1,2})\.?(?:[,T ]+(.*))?", re.IGNORECASE
 )
-YEAR_AND_MONTH = re.compile(r"(?:19|20)\d\d[-/]\d\d?")
-PACKED = re.compile(r"(\d\d?)(\d\d)((?:19|20)\d\d)")  # 31012024, or 1022024 once a spreadsheet has dropped the 0
+NAMED_MONTH = re.compile(
+    rf"(?<![a-z])({'|'.join(MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?(?![a-z])", re.IGNORECASE
+)
+CLOCK = re.compile(
+    r"(?<!\d)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:Z|UTC|GMT))?(?: ?[-+]\d\d?(?::?\d\d)?)?", re.IGNORECASE
+)
+PERIODS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"(?P<month>{MONTH})[./-](?P<year>{YEAR})",
+        rf"(?P<year>{YEAR})[/-](?P<month>{MONTH})",
+        r"(?P<year>\d{4})[ -]?Q(?P<quarter>[1-4])",
+        r"Q(?P<quarter>[1-4])[ /-]?(?P<year>\d{4})",
+        r"(?P<year>\d{4})-?W(?P<week>[0-5]\d)",
+    )
+]
 
 
 def looks_like_date(cell: str) -> bool:
     """By its form alone. A bare number is not taken for a date, nor is a month's name without a year."""
-    if NAMED_MONTH.search(cell):
-        return bool(re.search(r"\d{4}|\d+\D+\d\d", cell))
-    patterns = (THREE_NUMBERS, QUARTER, WEEK, YEAR_AND_MONTH)
-    return any(pattern.fullmatch(cell) for pattern in patterns) or bool(MONTH_AND_YEAR.fullmatch(cell))
+    return bool(THREE_NUMBERS.fullmatch(cell) or _named_date(cell, None) or _period_start(cell))
 
 
-def unpacked(cells: Sequence[str]) -> list[str] | None:
-    """Whole numbers such as 31012024 as dates with separators, or None if they already sort by time."""
-    matches = [PACKED.fullmatch(cell) for cell in cells]
-    if all(len(cell) == 8 and _date(cell[:4], cell[4:6], cell[6:]) and cell[:2] in ("19", "20") for cell in cells):
-        return None
-    return ["/".join(match.groups()) for match in matches if match] if all(matches) else None
+def unpacked(cells: Sequence[str], order: str | None) -> list[str]:
+    """Numbers such as 31012024 or 2023.11 as dates with separators, where they would not sort by time as numbers.
+
+    A spreadsheet drops a leading 0, so the first part may have one digit.
+    """
+    if order is None and all(re.fullmatch(rf"{YEAR}(0[1-9]|1[0-2])([0-3]\d)?", cell) for cell in cells):
+        return list(cells)
+    forms = [rf"({YEAR})(\d\d)(\d\d)"] if order == "year-first" else []
+    forms += [rf"(\d\d?)(\d\d)({YEAR})", rf"({MONTH})({YEAR})", r"(\d\d?)(\d\d)(\d\d)"]
+    if any(re.fullmatch(rf"{YEAR}\.1[12]", cell) for cell in cells):
+        forms.append(rf"({YEAR})\.({MONTH})")
+    for form in forms:
+        matches = [re.fullmatch(form, cell) for cell in cells]
+        texts = ["/".join(match.groups()) if match else cell for match, cell in zip(matches, cells, strict=True)]
+        if sum(bool(match) and _is_valid(text) for match, text in zip(matches, texts, strict=True)) > (
+            0.5 if order else 0.9
+        ) * len(cells):
+            return texts
+    return list(cells)
+
+
+def _is_valid(cell: str) -> bool:
+    match = THREE_NUMBERS.fullmatch(cell)
+    return any(_in_order(match.group(1, 3, 4), order) for order in ORDERS) if match else bool(_period_start(cell))
 
 
 def settle_order(cells: Sequence[str], order: str | None, locate: Callable[[str], str]) -> str | None:
@@ -51,7 +77,7 @@ def settle_order(cells: Sequence[str], order: str | None, locate: Callable[[str]
     if not valid:
         name = max(readings, key=lambda name: sum(map(bool, readings[name].values())))
         wrong = next(cell for cell, reading in readings[name].items() if not reading)
-        raise RebalanceError(f"{locate(wrong)} is not a {name} date, as the column's others are. Correct it.")
+        raise RebalanceError(f"{locate(wrong)} is not a {name} date. Correct it, or set `dates` to another order.")
     for cell in parts:
         if len(dates := {readings[name][cell] for name in valid}) > 1:
             meanings = " or ".join(f"{own.day} {own:%B %Y}" for own in sorted(filter(None, dates)))
@@ -64,38 +90,56 @@ def to_seconds(cells: Sequence[str], order: str | None, locate: Callable[[str], 
     """Each cell's moment. A time with a zone is moved to UTC, and one without is taken as it stands."""
     import pandas as pd
 
-    texts = pd.Series([_plain_form(cell, order) for cell in cells], dtype=object)
-    with warnings.catch_warnings(action="ignore"):
-        moments = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
-        if (rest := moments.isna() & texts.notna()).any():
-            moments = moments.astype(object).where(
-                ~rest, pd.to_datetime(texts[rest], format="mixed", utc=True, errors="coerce").astype(object)
-            )
-            moments = pd.to_datetime(moments, utc=True)
-    if moments.isna().any():
-        raise RebalanceError(f"{locate(cells[int(np.argmax(moments.isna()))])} is not a date. Write it as 2024-01-31.")
-    return (moments - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds().to_numpy()
+    texts = pd.Series([_year_first(cell, order) for cell in cells], dtype=object)
+
+    def seconds(form: str, rows: pd.Series) -> pd.Series:
+        with warnings.catch_warnings(action="ignore"):
+            moments = pd.to_datetime(rows, format=form, utc=True, errors="coerce")
+        return (moments - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds()
+
+    found = seconds("ISO8601", texts)
+    found = found.fillna(seconds("mixed", texts[found.isna()]))  # slower, but it knows clocks such as 2:30 PM
+    if found.isna().any():
+        raise RebalanceError(f"{locate(cells[found.isna().argmax()])} is not a date. Write it as 2024-01-31.")
+    return found.to_numpy()
 
 
-def _plain_form(cell: str, order: str | None) -> str | None:
-    """The cell with its date year first, or with a named month, so that a parser has nothing to guess."""
+def _year_first(cell: str, order: str | None) -> str | None:
+    """The cell with its date in ISO form, so that a parser has nothing to guess; None if it holds no date."""
     if match := THREE_NUMBERS.fullmatch(cell):
-        day = _in_order(match.group(1, 3, 4), "year-first" if len(match[1]) > 2 else order or "")
-        return f"{day.isoformat()} {match[5] or ''}".strip() if day else None
-    if match := MONTH_AND_YEAR.fullmatch(cell):
-        return f"{match[2]}-{int(match[1]):02}"
-    if match := QUARTER.fullmatch(cell):
-        return f"{match[1] or match[4]}-{3 * int(match[2] or match[3]) - 2:02}"
-    if match := WEEK.fullmatch(cell):
-        return (
-            date.fromisocalendar(int(match[1]), int(match[2]), 1).isoformat()
-            if 0 < int(match[2]) < 53
-            else f"{match[1]}-12-28"
-        )
-    return cell if looks_like_date(cell) else None
+        day, clock = _in_order(match.group(1, 3, 4), "year-first" if len(match[1]) > 2 else order), match[5] or ""
+    else:
+        day, clock = _named_date(cell, order) or _period_start(cell), "".join(CLOCK.findall(cell)[:1])
+    # The parser would read GMT+2 as POSIX does, with the sign reversed.
+    clock = re.sub(r" ?(?:GMT|UTC) ?(?=[-+])", " ", clock, flags=re.IGNORECASE)
+    return f"{day.isoformat()} {clock}".strip() if day else None
 
 
-def _in_order(parts: Sequence[str], order: str) -> date | None:
+def _named_date(cell: str, order: str | None) -> date | None:
+    """As in 31 Jan 2024, January 2024 or 31-Jan-24. In the last form the day comes first, unless `order` says not."""
+    name = NAMED_MONTH.search(cell)
+    if name is None:
+        return None
+    month, numbers = str(MONTHS.index(name[1].lower()) + 1), re.findall(r"\d+", CLOCK.sub(" ", cell))
+    if len(numbers) == 1:
+        return _date(numbers[0], month, "1") if len(numbers[0]) == 4 else None
+    if len(numbers) != 2:
+        return None
+    year_leads = len(numbers[0]) == 4 or (order == "year-first" and len(numbers[1]) < 4)
+    return _date(numbers[0], month, numbers[1]) if year_leads else _date(numbers[1], month, numbers[0])
+
+
+def _period_start(cell: str) -> date | None:
+    """The first day of a month, a quarter or an ISO week."""
+    parts = next((match.groupdict() for pattern in PERIODS if (match := pattern.fullmatch(cell))), None)
+    if parts is None:
+        return None
+    if "week" in parts:
+        return date.fromisocalendar(max(1, int(parts["year"])), 1, 1) + timedelta(weeks=int(parts["week"]) - 1)
+    return _date(parts["year"], parts.get("month") or str(3 * int(parts["quarter"]) - 2), "1")
+
+
+def _in_order(parts: Sequence[str], order: str | None) -> date | None:
     return _date(*(parts[position] for position in ORDERS[order])) if order in ORDERS else None
 
 

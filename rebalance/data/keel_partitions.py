@@ -39,7 +39,10 @@ def partitioned(joined: Dataset, sizes: Sequence[int]) -> Dataset:
     files = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
     count, hashes = len(files) // 2, row_hashes(joined.x) + joined.positive
     kept, partitions = np.concatenate(files[:count]), []
-    own_rows = len(kept)
+    # In a repeated scheme such as 5x2, the first few test files already hold every row.
+    whole = sizes[0] + sizes[count]
+    repeats = whole in np.cumsum(sizes[:count]) and np.isin(hashes[kept[whole:]], hashes[:whole]).all()
+    own_rows = whole if repeats else len(kept)
     for fold, (test, training) in enumerate(zip(files[:count], files[count:], strict=True), 1):
         train = np.setdiff1d(np.arange(own_rows), test)
         if not np.array_equal(np.sort(hashes[train]), np.sort(hashes[training])):

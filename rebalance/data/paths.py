@@ -13,7 +13,7 @@ from rebalance.data.roles import natural_order
 MOST_FILES = 10_000
 # What lies beside data files without being one.
 COMPANIONS = re.compile(
-    r"[._~].*|(readme|licen[cs]e).*|.*\.(xml|md|ya?ml|names|py|ipynb|pdf|png|html|rbm|log)|thumbs\.db|desktop\.ini",
+    r"(\.|~\$).*|(readme|licen[cs]e)(\.txt)?|.*\.(xml|md|ya?ml|names|py|ipynb|pdf|png|html|rbm|log)|thumbs\.db|desktop\.ini",
     re.IGNORECASE,
 )
 KEEL_PART = re.compile(r"(?P<name>.+)-(?P<scheme>\d+[a-z]*\d*)-(?P<fold>\d+)(?P<side>tra|tst)(?P<suffix>\..+)")

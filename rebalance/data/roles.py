@@ -42,15 +42,28 @@ def read_times(table: Table, options: ReadOptions) -> Floats | None:
     name, cells = table.require(options.time, "time"), _complete(table, options.time, "time", options)
     distinct, position = np.unique(cells, return_inverse=True)
     written = distinct.tolist()
-    texts = dates.unpacked(written) or written
-    if 2 * sum(map(dates.looks_like_date, texts)) <= len(texts) and any(map(numbers.looks_numeric, texts)):
+    texts = dates.unpacked(written, options.dates)
+    is_dated = options.dates or 2 * sum(map(dates.looks_like_date, texts)) > len(texts)
+    if options.dates == dates.NUMBERS or (not is_dated and any(map(numbers.looks_numeric, texts))):
         return Columns(table, [name], options, {name: "numeric"}).encode([Field(name, "numeric")]).toarray().ravel()
 
     def locate(text: str) -> str:
         cell = written[texts.index(text)]
         return f"{table.place(cells.index(cell))}: '{cell}' in column '{name}'"
 
-    return dates.to_seconds(texts, dates.settle_order(texts, options.dates, locate), locate)[position]
+    try:
+        return dates.to_seconds(texts, dates.settle_order(texts, options.dates, locate), locate)[position]
+    except RebalanceError as error:
+        if texts == written:
+            raise
+        raise RebalanceError(f"{error} If the column holds plain numbers, set `dates: {dates.NUMBERS}`.") from error
+
+
+def time_span(table: Table, options: ReadOptions, times: Floats) -> str:
+    """The earliest and latest cell, which show at a glance whether the column was read as meant."""
+    cells = as_text(table.column(table.require(options.time or "", "time")))
+    first, last = cells[times.argmin()], cells[times.argmax()]
+    return f"{table.path.name}: time runs from '{first}' to '{last}' in column '{options.time}'."
 
 
 def read_partitions(table: Table, options: ReadOptions) -> tuple[Partition, ...]:
@@ -59,7 +72,8 @@ def read_partitions(table: Table, options: ReadOptions) -> tuple[Partition, ...]
         return ()
     cells = np.array([cell.casefold() for cell in _complete(table, options.fold, "fold", options)])
     values = sorted(set(cells.tolist()), key=natural_order)
-    tested = [value for value in values if value not in ALWAYS_TRAINS]
+    # Beside `train` and `test`, a third value is a validation part, and the test rows must not train for it.
+    tested = ["test"] if {"train", "test"} <= set(values) else [own for own in values if own not in ALWAYS_TRAINS]
     if len(values) < 2 or not 0 < len(tested) <= MOST_GIVEN_FOLDS:
         raise RebalanceError(
             f"{table.path}: column '{options.fold}' has {counted(len(values), 'value')}, and a fold column needs "

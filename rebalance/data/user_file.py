@@ -54,6 +54,7 @@ class UserFile:
             self.layout.fields,
             self.groups,
             notices=(*self.table.notices, *self._notices(task)),
+            facts=() if self.times is None else (roles.time_span(self.table, self.options, self.times),),
             times=self.times,
             partitions=self.partitions,
         )
@@ -137,7 +138,7 @@ def _with_default_explained(dataset: Dataset, target: str | None) -> Dataset:
         f"({positive.sum():,} of {len(positive):,} rows)."
     )
     if not sounds_negative(dataset.task):
-        return replace(dataset, facts=(fact,))
+        return replace(dataset, facts=(*dataset.facts, fact))
     warning = f"{fact} Its name suggests the other class. Set `positive` to say which you mean."
     return replace(dataset, notices=(*dataset.notices, warning))
 
@@ -151,7 +152,9 @@ def _labels(table: Table, options: ReadOptions) -> Labels:
         target = None
     if target is not None:
         return Labels(table, table.require(target, "target"), columns, options)
-    return Labels(table, None if columns else table.names[-1], columns, options)
+    placing = {table.find(name) for name in (options.time, options.fold) if name}
+    last = next((name for name in reversed(table.names) if name not in placing), table.names[-1])
+    return Labels(table, None if columns else last, columns, options)
 
 
 def _listed_labels(labels: Sequence[str]) -> Sequence[str]:

@@ -32,7 +32,10 @@ def by_dataset(study: StudyFolder, column: MeasureColumn) -> Block:
     best = {(int(line) + 1, int(position) + 1) for line, position in np.argwhere(is_best)}
     constant = [axis for axis in study.choice_axes if not varying(study.summary, [axis])]
     shared = label(study.summary[0], [axis for axis in constant if axis not in ("mode", "ratio")])
-    return Block(": ".join(filter(None, [shared, _heading(study, column)])), rows, best, has_footer=True)
+    title = ": ".join(filter(None, [shared, _heading(study, column)]))
+    if len(study.summary) > table.means.size and not table.left_out:
+        title += "; a cell without one is a mean over several designs, seeds or imbalances"
+    return Block(title, rows, best, has_footer=True)
 
 
 def pivot(study: StudyFolder, measure: MeasureColumn, across: str | None) -> list[Block]:

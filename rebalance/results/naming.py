@@ -71,8 +71,10 @@ def number(text: str) -> float:
 
 
 def matches(row: Cells, axis: str, wanted: str) -> bool:
-    """Equal as text, or as numbers, so that 1e3 finds 1000."""
+    """Equal as text, or as numbers, so that 1e3 finds 1000. A data set also answers to its short name."""
     own = value_of(row, axis)
+    if axis == "dataset" and NOT_THE_NAME.sub("", own) == wanted:
+        return True
     return own.casefold() == wanted.casefold() or number(own) == number(wanted)
 
 

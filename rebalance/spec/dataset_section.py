@@ -9,7 +9,7 @@ from pydantic import Field, field_serializer, field_validator, model_validator
 from rebalance.core.errors import did_you_mean
 from rebalance.data.builtin import BUILT_IN
 from rebalance.data.builtin.benchmarks import EVERY_SET, PREFIX
-from rebalance.data.dates import ORDERS
+from rebalance.data.dates import NUMBERS, ORDERS
 from rebalance.data.readers import READERS
 from rebalance.data.source import Task
 from rebalance.spec.values import Axis, Section, Several, Share, Text, one_of
@@ -60,7 +60,7 @@ class DatasetSection(Section):
     encoding: str = "utf-8"
     delimiter: str | None = None
     decimal: Literal[".", ","] | None = None
-    dates: Annotated[str, *one_of(ORDERS)] | None = None
+    dates: Annotated[str, *one_of([*ORDERS, NUMBERS])] | None = None
     """How to read a date such as 01/02/2024, where no other cell settles it."""
     header: bool | None = None
     quotes: bool | None = None

@@ -40,6 +40,14 @@ def test_dates_are_read_back_however_they_were_written(form, days):
     "rising",
     [
         ["2", "10", "10,5"],
+        ["100100", "100150", "104099"],
+        ["201211", "201212", "201301"],
+        ["122022", "12023", "052023"],
+        ["2023.2", "2023.10", "2023.11", "2024.1"],
+        ["15-Jan-70", "01-Feb-75", "01-Feb-05"],
+        ["Wed 31/01/2024", "Thu, 01/02/2024"],
+        ["2024-01-31 10:00 GMT+2", "2024-01-31 09:00", "Wed Jan 31 09:30:00 2024"],
+        ["2024-W00", "2024-W01", "2024-W53"],
         ["20231231", "20240101"],
         ["12/2023", "1/2024", "10/2024"],
         ["12.2023", "1.2024"],
@@ -68,6 +76,9 @@ def test_other_forms_keep_their_order(rising):
         (["13/02/24", "14/02/24"], "`dates: day-first` or `dates: year-first`"),
         (["13/02/2024", "14/02/2024", "02/15/2024"], "line 4: '02/15/2024' in column 'when' is not a day-first date"),
         (["2024-01-01", "2024-02-30", "2024-03-01"], "line 3: '2024-02-30' in column 'when' is not a date"),
+        (["130123", "091223"], "Set `dates: day-first` or `dates: year-first`"),
+        (["Nov 01 00:00", "Feb 28 00:00"], "is not a date"),
+        ([f"{day}012023" for day in range(13, 29)] + ["0"], "line 18: '0' in column 'when' is not a date"),
         (["March", "April"], "is not a date"),
         (["2024-01-01", ""], "line 3: the time in column 'when' is missing"),
     ],
@@ -81,6 +92,13 @@ def test_a_doubtful_date_is_a_question(cells, message):
 def test_the_key_settles_the_question():
     cells = ["01/02/2024", "02/01/2024"]
     assert np.diff(times(cells, "day-first")) == -np.diff(times(cells, "month-first")) == -30 * 86_400
+    assert times(["130123", "91223"], "numbers").tolist() == [130123, 91223]
+    assert np.diff(times(["130123", "91223"], "day-first")) == 330 * 86_400
+    assert (
+        np.diff(times(["23-Jan-31", "23-Feb-01"], "year-first"))
+        == np.diff(times(["20230131", "20230201"], "year-first"))
+        == 86_400
+    )
 
 
 @pytest.mark.parametrize("name", ["d.xlsx", "d.parquet"])

@@ -8,7 +8,9 @@ from helpers import blobs, cli, run, study, write, write_table
 
 @pytest.fixture(autouse=True)
 def files(isolated):
-    for seed, name in enumerate(["sets/a10.csv", "sets/a2.csv", "more/a2.csv", "more/b[1].csv"]):
+    for seed, name in enumerate(
+        ["sets/a10.csv", "sets/a2.csv", "more/a2.csv", "more/b[1].csv", "odd/license_fraud.csv", "odd/_b.csv"]
+    ):
         Path(name).parent.mkdir(exist_ok=True)
         write_table(name, *blobs(seed=seed))
     for name in ("README.txt", ".DS_Store", "~$a2.xlsx", "a2.xml"):
@@ -19,6 +21,7 @@ def files(isolated):
     ("path", "names"),
     [
         ("sets", ["a2.csv", "a10.csv"]),
+        ("odd", ["_b.csv", "license_fraud.csv"]),
         ("sets/*.csv", ["a2.csv", "a10.csv"]),
         ("**/a2.csv", ["more/a2.csv", "sets/a2.csv"]),
         (["more/b[1].csv", Path("sets/a2.csv"), "sets/a?.csv"], ["b[1].csv", "a2.csv"]),

@@ -94,7 +94,7 @@ def test_every_inner_use_works_in_order_of_time_and_the_model_needs_no_date():
 
 @pytest.mark.parametrize(
     ("values", "tested"),
-    [(["f10", "f2", "F1"], ["F1", "f2", "f10"]), (["train", "test", "train"], ["test"]), ([-1, 1, 0], [0, 1])],
+    [(["f10", "f2", "F1"], ["F1", "f2", "f10"]), (["train", "test", "valid"], ["test"]), ([-1, 1, 0], [0, 1])],
 )
 def test_a_fold_column_gives_its_own_folds(values, tested):
     folds = np.resize(values, 250)
@@ -132,6 +132,21 @@ def test_keels_files_are_one_data_set_each_and_are_used_as_given(path):
         ("thin", 250, 50),
     ]
     assert results.scores.query("dataset == 'thin' and split == 1").row.tolist() == list(range(1, 84))
+
+
+def test_a_repeated_scheme_holds_each_row_once():
+    write_keel("keel/glass")
+    for path in Path("keel").glob("glass-3-*"):
+        for repeat in (0, 1):
+            write(f"keel/twice-2x3-{int(path.name[8]) + 3 * repeat}{path.name[9:]}", path.read_text())
+    results = run(dataset={"path": "keel/twice*"}, splits={"partitions": "keel"})
+    assert results.manifest["datasets"][0]["rows"] == 250
+    assert results.runs.aroc[:3].tolist() == pytest.approx(results.runs.aroc[3:].tolist())
+
+
+def test_a_last_column_of_folds_is_not_the_label():
+    pd.DataFrame({"a": X[:, 0], "y": POSITIVE, "fold": np.arange(250) % 2}).to_csv("d.csv", index=False)
+    assert set(run(dataset="d.csv", splits={"partitions": {"column": "fold"}}).runs.task) == {"True"}
 
 
 def test_faults_in_keels_files_are_named():

@@ -110,7 +110,7 @@ def test_the_y_axis_fits_the_data_and_names_lose_their_extension():
 
 @pytest.mark.parametrize(
     ("C", "note"),
-    [("[1e3, 1e4]", "the 2 lines coincide"), ("[1e-5, 1e3, 1e4]", "coincide: C 1000 = C 10000"), ("[1e-5, 1e3]", None)],
+    [("[1e3, 1e4]", "the 2 lines coincide"), ("[1e-5, 1e3, 1e4]", "coincide: C 1000 ≈ C 10000"), ("[1e-5, 1e3]", None)],
 )
 def test_lines_that_coincide_say_so(C, note):
     study(

@@ -150,7 +150,8 @@ def _default_x(rows: Sequence[Cells], axes: Sequence[str]) -> str:
         return "ratio"
     for axis in (*NUMERIC_X, *_parameter_axes(axes)):
         values = {number(row.get(axis, "")) for row in rows}
-        if len(values) == len(group_by(rows, [axis])) > 1 and not any(map(math.isnan, values)):
+        is_swept = any(varying(own, [axis]) for own in group_by(rows, ["machine"]))
+        if is_swept and len(values) == len(group_by(rows, [axis])) and not any(map(math.isnan, values)):
             return axis
     if not varying(rows, ["method"]):  # nothing else to put on x
         for axis in varying(rows, (*NUMERIC_X, "scale", "select", "kernel", *_parameter_axes(axes))):

@@ -176,7 +176,7 @@ def _note_coincidences(axes: Sequence[Axes], drawn: Sequence[Sequence[Line]]) ->
     everything = _coinciding([line for lines in drawn for line in lines], tolerance)
     for ax, lines in zip(axes, drawn, strict=False):
         groups = [group for group in _coinciding(lines, tolerance) if len(group) > 1]
-        notes = [f"coincide: {' = '.join(line.name for line in group)}" for group in groups]
+        notes = [f"coincide: {' ≈ '.join(line.name for line in group)}" for group in groups]
         if groups and len(everything) == 1 and len(drawn) > 1:
             notes = [f"all {len(everything[0])} lines of this figure coincide"]
         elif groups and len(groups[0]) == len(lines):

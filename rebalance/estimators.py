@@ -106,11 +106,11 @@ class HomogeneousSVC(_Classifier):
         The cost of a margin error; twice what `LinearSVC` calls C. "auto" tunes it for AROC in three folds.
     loss : {"squared_hinge", "hinge"}, default="squared_hinge"
         p = 2 or p = 1.
-    kernel : {"linear", "poly", "rbf"}, default="linear"
+    kernel : {"linear", "poly", "rbf", "laplacian"}, default="linear"
     degree : int from 1 to 4, default=2
         For the polynomial kernel (x.x')^degree.
     gamma : float, "1/columns", "scale" or "auto", default="1/columns"
-        For the RBF kernel. "scale" is 1 over the sum of the columns' variances, and "auto" is tuned.
+        For the RBF and Laplacian kernels. "scale" follows the columns' spread, and "auto" is tuned.
     mode : str, default="none"
         A spec's balancing mode, such as "cost", "smote" or "mixture".
     ratio : float or str, default=None
@@ -119,6 +119,8 @@ class HomogeneousSVC(_Classifier):
         The positive class. The default is the rarer one.
     random_state : int, RandomState or None, default=0
         Seeds the sampling and the inner folds.
+    landmarks : int, default=None
+        Approximate the kernel from this many training rows, which works at any size.
 
     Attributes
     ----------
@@ -150,7 +152,9 @@ class HomogeneousSVC(_Classifier):
         ratio: str | float | None = None,
         pos_label: Any = None,
         random_state: Any = 0,
+        landmarks: int | None = None,
     ) -> None:
+        self.landmarks = landmarks
         self.C, self.loss, self.kernel, self.degree, self.gamma = C, loss, kernel, degree, gamma
         self.mode, self.ratio, self.pos_label, self.random_state = mode, ratio, pos_label, random_state
 
@@ -159,7 +163,8 @@ class HomogeneousSVC(_Classifier):
             raise ValueError(f"loss must be 'hinge' or 'squared_hinge', not {self.loss!r}.")
         learner = _configured(LEARNERS[LOSSES[self.loss]], kernel=self.kernel, C=self.C)
         shape = {"degree": self.degree, "gamma": self.gamma}
-        return _configured(learner, **{name: value for name, value in shape.items() if name in learner.values})
+        learner = _configured(learner, **{name: value for name, value in shape.items() if name in learner.values})
+        return learner if self.landmarks is None else _configured(learner, landmarks=self.landmarks)
 
     def fit(self, X: Any, y: Any) -> Self:
         super().fit(X, y)

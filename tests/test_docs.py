@@ -20,7 +20,7 @@ def write_loans():
 def test_the_tutorial_runs_as_written():
     write_loans()
     for line in "".join(blocks("tutorial.md", "sh")).splitlines():
-        cli(*line.split()[1:], *["--repeats", 2] * ("advise" in line))
+        cli(*line.split()[1:], *["--effort", "quick"] * ("advise" in line))
     assert list(read_rows("scores.csv")[0]) == ["loan_id", "customer", "row", "score", "probability", "prediction"]
 
 

@@ -1,11 +1,11 @@
 """A study's per-split results, arranged for paired comparison."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from rebalance.core.arrays import Floats
+from rebalance.core.arrays import Floats, Mask
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.results.columns import Cells
 from rebalance.results.folder import StudyFolder
@@ -41,10 +41,18 @@ class Context:
     overlap: float
     machine_axes: Sequence[str] = ()  # the machine's parameters and the preparation
     design: str = ""  # a sentence on the splits, and on how the test allows for them
+    is_raced: bool = False
+    _values: dict[str, Floats] = field(default_factory=dict, repr=False)
 
     def values(self, column: str) -> Floats:
         """Settings by splits, with NaN for a failed fit."""
-        return np.array([[number(run.get(column, "")) for run in runs] for runs in self.runs])
+        if column not in self._values:
+            self._values[column] = np.array([[number(run.get(column, "")) for run in runs] for runs in self.runs])
+        return self._values[column]
+
+    @property
+    def has_failures(self) -> Mask:
+        return np.array([any(run.get("status") == "failed" for run in runs) for runs in self.runs])
 
     def label(self, index: int) -> str:
         return short_label(self.settings[index], self.axes)
@@ -78,6 +86,7 @@ def contexts(study: StudyFolder) -> list[Context]:
                 overlap,
                 machine_axes,
                 _design(study, settings[0], overlap),
+                "race" in study.manifest.spec,
             )
         )
     return found

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rebalance.analysis.advice_wording import choice_words, verdict_words
 from rebalance.analysis.comparisons import Comparison, compare
 from rebalance.analysis.evidence import Context, contexts, select
 from rebalance.analysis.ranking import RankSummary, across_datasets, score_table
 from rebalance.analysis.selection import Advice, advise
-from rebalance.analysis.wording import advice_words, comparison_words, ranking_words
+from rebalance.analysis.wording import comparison_words, ranking_words
 from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.core.measures import DEFAULT_MEASURE
 from rebalance.results.folder import StudyFolder
@@ -24,6 +25,7 @@ class Finding:
     advice: Advice | None
     headline: str
     explanation: list[str]
+    choice: Sequence[str] = ()  # with advice: the setting to use, and what to expect of it
 
 
 @dataclass(frozen=True)
@@ -51,22 +53,34 @@ def examine(
     column = choose_column(study.manifest.measures, name, threshold, prefer_tuned=True)
     # Inner scores are taken at tuned thresholds, so they cannot choose for a machine's own.
     can_advise = nested and not baseline and column.tuned == column.measure.needs_threshold
+    if "race" in study.manifest.spec and not can_advise:
+        raise RebalanceError(
+            f"{study.path} is a race, which tested only its winners. For --baseline or --threshold own, "
+            "remove `race` from the spec and run it again."
+        )
     found = []
     for context in contexts(study):
         chosen = select(context.settings, baseline, study.axes) if baseline else None
         if chosen == []:
             raise RebalanceError(f"{context.name} has no setting with {', '.join(baseline)}.")
-        comparisons = compare(context, column, chosen)
-        advice = advise(context, column) if can_advise else None
-        words = advice_words(context, advice, column) if advice else comparison_words(context, comparisons, column)
-        found.append(Finding(context, comparisons, advice, words[0], words[1:]))
+        # A race tests each setting on the splits that it won and no others, so pairs of them cannot be compared.
+        comparisons = [] if context.is_raced else compare(context, column, chosen)
+        if advice := advise(context, column) if can_advise else None:
+            headline, *explanation = verdict_words(context, advice, column)
+            found.append(
+                Finding(context, comparisons, advice, headline, explanation, choice_words(context, advice, column))
+            )
+        else:
+            headline, *explanation = comparison_words(context, comparisons, column)
+            found.append(Finding(context, comparisons, None, headline, explanation))
     table, warnings = score_table(study, column), _warnings(study, column)
     if table.merged:
         warnings.append(
             f"{counted(table.merged, 'data set')} of this study only split another's rows differently. Folds are not "
             "independent data sets, so they count once across data sets. For folds, use `splits.folds` or `partitions`."
         )
-    return Findings(study, column, found, across_datasets(table, column), warnings)
+    ranking = None if "race" in study.manifest.spec else across_datasets(table, column)
+    return Findings(study, column, found, ranking, warnings)
 
 
 def _warnings(study: StudyFolder, column: MeasureColumn) -> list[str]:

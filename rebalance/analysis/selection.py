@@ -1,4 +1,4 @@
-"""Nested selection: which setting to use, and whether re-balanced settings beat their plain twins.
+"""Nested selection: which setting to use, and, as a separate question, whether re-balancing helps.
 
 In each split, a setting is picked by cross-validation on the training rows, and only that pick is scored on
 the test rows. So no estimate is the lucky best of a grid.
@@ -8,22 +8,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from rebalance.analysis.evidence import Context
 from rebalance.analysis.likeness import are_twins, same_kind
 from rebalance.analysis.statistics import ALPHA, PairedTest, corrected_t_test
-from rebalance.core.arrays import Floats
+from rebalance.core.arrays import Floats, Indices
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import is_plain
+from rebalance.results.traits import BLENDS, KIND
+
+MARGIN = 0.01  # a smaller difference, in the measure's own units, is negligible
 
 
 @dataclass(frozen=True)
 class Side:
     """Some settings, and what choosing among them achieves."""
 
-    members: Sequence[int]
     favourite: int  # the one with the best mean inner score
-    test_scores: Floats  # of each split's own pick
+    inner_quality: float  # that score, signed so that higher is better
+    picks: Indices  # the one that each split's training rows chose
+    test_scores: Floats  # of those picks
+    interval: tuple[float, float] | None  # 95%, for their mean
 
     @property
     def estimate(self) -> float:
@@ -45,43 +51,123 @@ class Contest:
     def beats_baseline(self) -> bool:
         return self.test is not None and self.test.p < ALPHA and self.sign * self.difference > 0
 
+    @property
+    def evidence(self) -> str:
+        if len(self.baseline.picks) == 1:
+            return "untested"
+        if self.test is None:  # the difference is the same in every split
+            return "negligible" if abs(self.difference) < MARGIN else "unclear"
+        if self.test.p < ALPHA:
+            return "helps" if self.beats_baseline else "hurts"
+        return "negligible" if self.test.low > -MARGIN and self.test.high < MARGIN else "unclear"
+
 
 @dataclass(frozen=True)
 class Advice:
     recommended: Side
+    by_kind: dict[str, Side]  # each kind of machine by itself, with the best by inner score first
+    members: list[int]  # of the recommended setting, if it is a blend
     contest: Contest | None  # None if no re-balanced setting has a plain twin
     unmatched: int  # the number of settings that took no part in the contest
 
+    @property
+    def evidence(self) -> str:
+        return self.contest.evidence if self.contest else "untested"
 
-def advise(context: Context, column: MeasureColumn, among: Sequence[int] | None = None) -> Advice | None:
-    """None if every setting, or every one of `among`, has a failed fit."""
-    inner, outer = column.sign * context.values(column.inner), context.values(column.name)
-    offered = range(len(inner)) if among is None else among
-    usable = [index for index in offered if np.isfinite(inner[index] + outer[index]).all()]
-    # Plain settings go first, so that they win ties.
-    usable.sort(key=lambda index: not is_plain(context.settings[index]))
+
+def favourite(context: Context, column: MeasureColumn, among: Sequence[int]) -> tuple[int, float] | None:
+    """The usable setting with the best mean inner score, and that score, signed so that higher is better."""
+    usable = _usable(context, column, among)
     if not usable:
         return None
+    inner = (column.sign * context.values(column.inner)[usable]).round(12)
+    # A dropped setting has an inner score only by the race's own measure. By any other, it counts as the worst.
+    means = np.where(np.isfinite(inner), inner, np.nanmin(inner)).mean(axis=1)
+    return usable[int(means.argmax())], float(means.max())
 
-    def side(members: Sequence[int]) -> Side:
-        picks = np.take(members, inner[members].argmax(axis=0))
-        return Side(members, members[inner[members].mean(axis=1).argmax()], outer[picks, np.arange(len(picks))])
+
+def blend_members(context: Context, column: MeasureColumn, among: Sequence[int], blend: int) -> list[int]:
+    """The favourites of the best kinds of machine; none unless that setting is a blend."""
+    singles = [index for index in among if not context.settings[index][BLENDS]]
+    favourites = filter(None, (favourite(context, column, own) for own in _by_kind(context, singles).values()))
+    ranked = sorted(favourites, key=lambda pair: -pair[1])
+    return [index for index, _ in ranked[: int(context.settings[blend][BLENDS] or 0)]]
+
+
+def _usable(context: Context, column: MeasureColumn, among: Sequence[int]) -> list[int]:
+    """Plain settings go first, so that they win ties, and blends last."""
+    is_usable = np.isfinite(context.values(column.inner)).any(axis=1) & ~context.has_failures
+    rows = context.settings
+    return sorted((i for i in among if is_usable[i]), key=lambda i: (bool(rows[i][BLENDS]), not is_plain(rows[i])))
+
+
+def _by_kind(context: Context, among: Sequence[int]) -> dict[str, list[int]]:
+    kinds: dict[str, list[int]] = {}
+    for index in among:
+        kinds.setdefault(context.settings[index][KIND], []).append(index)
+    return kinds
+
+
+def advise(context: Context, column: MeasureColumn) -> Advice | None:
+    """None if every setting has a failed fit."""
+    chooser = _Chooser(context, column, column.sign * context.values(column.inner), context.values(column.name))
+    usable = _usable(context, column, range(len(context.settings)))
+    if not usable:
+        return None
+    recommended = chooser.side(usable)
+    sides = {kind: chooser.side(own) for kind, own in _by_kind(context, usable).items()}
+    by_kind = dict(sorted(sides.items(), key=lambda item: -item[1].inner_quality))
+    members = blend_members(context, column, usable, recommended.favourite)
 
     rebalanced, baseline = _like_for_like(context, usable)
-    if not rebalanced:
-        return Advice(side(usable), None, len(usable))
-    sides = side(rebalanced), side(baseline)
-    contest = Contest(
-        *sides, corrected_t_test(sides[0].test_scores - sides[1].test_scores, context.overlap), column.sign
-    )
-    beaten = set() if contest.test is None else set(baseline if contest.beats_baseline else rebalanced)
-    recommended = side([index for index in usable if index not in beaten])
-    return Advice(recommended, contest, len(usable) - len(rebalanced) - len(baseline))
+    contest = None
+    if rebalanced:
+        first, second = chooser.side(rebalanced), chooser.side(baseline)
+        test = corrected_t_test(first.test_scores - second.test_scores, context.overlap)
+        contest = Contest(first, second, test, column.sign)
+    return Advice(recommended, by_kind, members, contest, len(usable) - len(rebalanced) - len(baseline))
+
+
+@dataclass(frozen=True)
+class _Chooser:
+    context: Context
+    column: MeasureColumn
+    inner: Floats  # settings by splits, and higher is better
+    outer: Floats  # NaN where a race dropped the setting
+
+    def side(self, members: Sequence[int]) -> Side:
+        inner, outer = self.inner[members].round(12), self.outer[members]
+        picks = np.take(members, np.where(np.isfinite(outer), inner, -np.inf).argmax(axis=0))
+        scores, best = self.outer[picks, np.arange(len(picks))], favourite(self.context, self.column, members)
+        assert best is not None
+        return Side(*best, picks, scores, self._interval(picks, scores))
+
+    def _interval(self, picks: Indices, scores: Floats) -> tuple[float, float] | None:
+        """mean ± t sqrt((1/J + overlap) var), but never narrower than the test rows' own sampling error allows."""
+        errors = np.nan_to_num(self.context.values(f"error_{self.column.name}")[picks, np.arange(len(picks))])
+        reach = float(special.ndtri(1 - ALPHA / 2) * np.sqrt(np.mean(errors**2) / len(picks)))
+        if test := corrected_t_test(scores, self.context.overlap):
+            reach = max(reach, test.high - test.difference)
+        elif len(picks) == 1 and not self.context.runs[picks[0]][0].get(f"error_{self.column.name}"):
+            return None
+        low, high = (0, 1) if self.column.measure.is_share else (-np.inf, np.inf)
+        return max(low, float(scores.mean()) - reach), min(high, float(scores.mean()) + reach)
 
 
 def _like_for_like(context: Context, usable: Sequence[int]) -> tuple[list[int], list[int]]:
-    """The re-balanced settings that have a plain twin, and the plain settings of the same kinds at any C."""
-    plain = [index for index in usable if is_plain(context.settings[index])]
-    others = [index for index in usable if not is_plain(context.settings[index])]
+    """The re-balanced settings that have a plain twin, and the plain settings of the same kinds at any C.
+
+    A race tests only the best plain and the best re-balanced setting of a kind of machine, so there a kind
+    takes part whole or not at all.
+    """
+    rows = context.settings
+    plain = [index for index in usable if is_plain(rows[index])]
+    others = [index for index in usable if not is_plain(rows[index])]
     rebalanced = [index for index in others if any(are_twins(context, index, other) for other in plain)]
-    return rebalanced, [index for index in plain if any(same_kind(context, index, other) for other in rebalanced)]
+    if context.is_raced:
+        partial = {rows[index][KIND] for index in set(others) - set(rebalanced)}
+        rebalanced = [index for index in rebalanced if rows[index][KIND] not in partial]
+    baseline = [index for index in plain if any(same_kind(context, index, other) for other in rebalanced)]
+    if context.is_raced:
+        baseline = [index for index in plain if rows[index][KIND] in {rows[own][KIND] for own in baseline}]
+    return rebalanced, baseline

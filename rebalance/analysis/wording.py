@@ -7,11 +7,10 @@ from rebalance.analysis.comparisons import NO_TEST, Comparison
 from rebalance.analysis.evidence import Context
 from rebalance.analysis.likeness import are_twins
 from rebalance.analysis.ranking import RankSummary
-from rebalance.analysis.selection import Advice, Contest
-from rebalance.analysis.statistics import ALPHA, PairedTest, corrected_t_test
+from rebalance.analysis.statistics import ALPHA, PairedTest
 from rebalance.core.errors import counted
 from rebalance.results.measures import MeasureColumn
-from rebalance.results.naming import is_plain, label
+from rebalance.results.naming import is_plain
 
 NO_EVIDENCE = "No evidence that re-balancing helps."
 MOST_NAMED = 8
@@ -21,61 +20,8 @@ def p_text(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
-def _interval(test: PairedTest) -> str:
+def interval_text(test: PairedTest) -> str:
     return f"95% interval {test.low:+z.3f} to {test.high:+z.3f}"
-
-
-def full_label(context: Context, index: int) -> str:
-    row = context.settings[index]
-    shown = [axis for axis in context.machine_axes if axis in context.axes or row[axis] not in ("", "none")]
-    return label(row, dict.fromkeys(["machine", *shown, "mode", "ratio", *context.axes]))
-
-
-def advice_words(context: Context, advice: Advice, column: MeasureColumn) -> list[str]:
-    contest, recommended = advice.contest, advice.recommended
-    use = (
-        f"Use: {full_label(context, recommended.favourite)}. Expect {column.title} of about "
-        f"{recommended.estimate:z.3f} on new rows, by nested selection."
-    )
-    if contest is None:
-        words = [
-            "Re-balancing was not tested.",
-            use,
-            "A test needs two settings that differ only in their balancing, one of them `none`.",
-        ]
-    else:
-        words = [_contest_headline(contest), use, *_contest_words(context, contest, column)]
-        if advice.unmatched:
-            words.append(
-                f"That comparison leaves out {counted(advice.unmatched, 'setting')} with no like on the other side."
-            )
-    if (chance := column.measure.chance) is not None:
-        test = corrected_t_test(recommended.test_scores - chance, context.overlap)
-        if (test.low if test else recommended.estimate - chance) <= 0:
-            words.append("Even the recommended setting is not clearly better than guessing.")
-    return words
-
-
-def _contest_headline(contest: Contest) -> str:
-    if contest.test is None and contest.sign * contest.difference > 0:
-        return "No test applies."
-    return "Re-balancing helps." if contest.beats_baseline else NO_EVIDENCE
-
-
-def _contest_words(context: Context, contest: Contest, column: MeasureColumn) -> list[str]:
-    if contest.test is None:
-        noise = "No test applies: there is one split, or the difference is the same in all."
-    else:
-        reading = "more than noise" if contest.test.p < ALPHA else "within noise"
-        noise = f"That is {reading} ({_interval(contest.test)}, {p_text(contest.test.p)})."
-    tuned = " with a tuned threshold" if column.tuned else ""
-    words = [
-        f"Re-balancing scores {contest.rebalanced.estimate:z.3f}, and no re-balancing{tuned} "
-        f"{contest.baseline.estimate:z.3f}: a difference of {contest.difference:+z.3f}. {noise}"
-    ]
-    if contest.test and not contest.beats_baseline:
-        words.append(f"The best re-balanced candidate was: {full_label(context, contest.rebalanced.favourite)}.")
-    return words
 
 
 def comparison_words(context: Context, comparisons: Sequence[Comparison], column: MeasureColumn) -> list[str]:
@@ -112,7 +58,7 @@ def _against_baseline(context: Context, c: Comparison, column: MeasureColumn) ->
     means = f"{context.label(c.baseline)}: {column.title} {c.mean:z.3f} to {c.baseline_mean:z.3f}"
     if c.test is None or c.p_holm is None:
         return f"{means} ({'a tie' if abs(c.gain) < 1e-12 else 'the same difference'} in every split)."
-    return f"{means} ({c.test.difference:+z.3f}, {_interval(c.test)}; Holm {p_text(c.p_holm)})."
+    return f"{means} ({c.test.difference:+z.3f}, {interval_text(c.test)}; Holm {p_text(c.p_holm)})."
 
 
 def ranking_words(ranking: RankSummary) -> list[str]:

@@ -2,13 +2,16 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from rebalance.cli import options
 from rebalance.cli.console import inform, say, show, warn
 from rebalance.core.errors import RebalanceError, counted
+
+if TYPE_CHECKING:
+    from rebalance.spec.load import LoadedSpec
 
 
 @click.command()
@@ -43,41 +46,58 @@ def fit(
       rebalance fit results/loans-advice --out loans.rbm
       rebalance fit study.yaml --setting mode=mixture,ratio=1,C=10
     """
+    from rebalance.advisor.spec_file import is_unedited
     from rebalance.core.plugins import load_plugins
     from rebalance.data.loading import Loader
     from rebalance.deploy.choice import choose
     from rebalance.deploy.model_file import save_model
     from rebalance.deploy.train import threshold_measure, train
-    from rebalance.results.columns import TWINS
+    from rebalance.results.columns import TWINS, setting_columns
     from rebalance.results.naming import label
     from rebalance.spec.load import load_spec
     from rebalance.study.planner import make_plan
 
     if out.exists() and not overwrite:
         raise RebalanceError(f"{out} already exists. Use --overwrite, or another --out.")
-    loader, loaded = Loader(), load_spec(_spec_at(source), load_plugins(plugins))
+    spec = _spec_at(source)
+    loader, loaded = Loader(), load_spec(spec, load_plugins(plugins))
     measure = threshold_measure(metric, loaded)
     plan = make_plan(loaded, loader)
     inform(plan.facts)
     warn(plan.warnings)
     beside_results = (loaded.folder / "manifest.json").exists()
-    position, reason = choose(plan, setting, loaded.folder if beside_results else results / loaded.name)
-    trained = train(plan, position, loader, measure)
+    folder = loaded.folder if beside_results else results / loaded.name
+    if is_unedited(spec) and not setting and not _has_results_of(loaded, folder):
+        raise RebalanceError(
+            f"`rebalance advise` has not finished in {loaded.folder}. Run the same `advise` command again: "
+            "it resumes where it stopped."
+        )
+    choice = choose(plan, setting, folder)
+    trained = train(plan, choice, loader, measure)
     model, ranking = trained.model, trained.out_of_fold
     save_model(model, out)
-    named = label(
-        plan.cells[position],
-        [axis for axis in model.setting if axis not in TWINS],
-        [model.setting["dataset"]] * model.simulated,
-    )
-    show(f"Trained {reason}: {named}.")
+    axes = [axis for axis in setting_columns(plan.cells) if axis not in TWINS]
+    simulated = [model.setting["dataset"]] * model.simulated
+    names = [label(plan.cells[own], axes, simulated) for own in (choice.position, *choice.members)]
+    show(f"Trained {choice.reason}: {names[0]}." + "".join(f"\n  member: {name}" for name in names[1:]))
     reached = f"{measure.title} {measure(ranking.at(model.threshold)):.3f}"
     show(f"Threshold {model.threshold:.4g}, which gives {reached} on the out-of-fold scores it was chosen on.")
     show(f"Model: {out}\nTo score new rows: rebalance predict {out} FILE")
-    warn(filter(None, [trained.fit.warning]))
-    if trained.fit.status != "ok":
-        warn([f"The fit is {trained.fit.status}: {trained.fit.note}."])
-    sys.exit(int(trained.fit.status == "uncertified"))
+    warn(
+        fit.warning or f"The fit is {fit.status}: {fit.note}."
+        for fit in trained.fits
+        if fit.warning or fit.status != "ok"
+    )
+    sys.exit(int(any(fit.status == "uncertified" for fit in trained.fits)))
+
+
+def _has_results_of(loaded: "LoadedSpec", folder: Path) -> bool:
+    from rebalance.results.folder import RUNS, StudyFolder
+
+    if not (folder / RUNS).exists():
+        return False
+    stored, wanted = StudyFolder(folder).manifest.spec, loaded.spec.resolved()
+    return all(stored.get(key) == wanted.get(key) for key in ("grids", "splits", "nested"))
 
 
 def _spec_at(source: Path) -> Path:

@@ -83,6 +83,7 @@ def _show_summary(folder: Path) -> None:
 
     study = StudyFolder(folder)
     rows, simulated = study.summary, study.manifest.simulated
+    rows = [row for row in rows if row.get("n_dropped") != row["n_splits"]]  # a race never tested those
     measures = [measure for measure in study.manifest.measures if measure.own]
     axes = varying(rows, study.axes) or ["machine"]
     show(f"{study.manifest.name}: {label(rows[0], [a for a in study.axes if a not in axes], simulated)}".rstrip(": "))
@@ -91,7 +92,9 @@ def _show_summary(folder: Path) -> None:
         named = [label(row, [axis], simulated) if axis == "dataset" else row[axis] for axis in axes]
         statistics = [(row[f"{measure.name}_mean"], row[f"{measure.name}_std"]) for measure in measures]
         figures = [" ± ".join(f"{float(value):z.3f}" for value in pair if value) for pair in statistics]
-        statuses = [f"{row[f'n_{status}']} {status}" for status in STATUSES if row[f"n_{status}"] != "0"]
+        statuses = [
+            f"{row[f'n_{status}']} {status}" for status in (*STATUSES, "dropped") if row.get(f"n_{status}", "0") != "0"
+        ]
         return [*named, *figures, ", ".join(statuses)]
 
     headings = [measure.name.upper() if measure.name.isalnum() else measure.name for measure in measures]

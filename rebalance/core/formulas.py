@@ -18,7 +18,7 @@ def average_precision(ranking: Ranking) -> float:
     return float(np.diff(ranking.cuts.true) @ ranking.precisions / ranking.cuts.n_pos)
 
 
-def positives_in_top(ranking: Ranking, rows: int) -> float:
+def positives_in_top(ranking: Ranking, rows: float) -> float:
     """The positives among the highest-scored rows. A tie across the cut counts in proportion."""
     return float(np.interp(rows, ranking.cuts.true + ranking.cuts.false, ranking.cuts.true))
 

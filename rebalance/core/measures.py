@@ -80,7 +80,7 @@ class TopMeasure(Measure):
     is_percentage: bool
 
     def __call__(self, ranking: Ranking) -> float:
-        total = len(ranking.scores)
+        total = round(ranking.cuts.n_pos + ranking.cuts.n_neg)
         wanted = share_of(total, round(self.size / 100, 12)) if self.is_percentage else int(self.size)
         rows = min(max(wanted, 1), total)
         return formulas.positives_in_top(ranking, rows) / (ranking.cuts.n_pos if self.of_positives else rows)
@@ -93,8 +93,12 @@ class PluginMeasure(Measure):
     function: Reference
 
     def __call__(self, ranking: Ranking) -> float:
-        answers = ranking.flagged.astype(int) if self.needs_threshold else ranking.scores.copy()
-        value = float(self.function.load()(ranking.positive.astype(int), answers))
+        answers = ranking.flagged.astype(int) if self.needs_threshold else ranking.scores
+        # The function knows no weights, so negatives that stand for several are repeated.
+        copies = np.where(
+            ranking.positive, 1, np.diff(np.round(ranking.neg_weight * np.arange(len(answers) + 1))).astype(int)
+        )
+        value = float(self.function.load()(np.repeat(ranking.positive.astype(int), copies), np.repeat(answers, copies)))
         if not math.isfinite(value):
             raise ValueError(f"the measure {self.name} returned {value}")
         return value

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rebalance.core.arrays import Floats, Mask
+from rebalance.core.arrays import Floats, Indices, Mask
 
 # Curves are kept at these points. Rare classes are judged at low false-positive rates, hence the squares.
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 41) ** 2
@@ -42,34 +42,55 @@ class Counts(NamedTuple):
     true: Any
     false: Any
     n_pos: int
-    n_neg: int
+    n_neg: float
 
 
 class Ranking:
-    """Scored rows with their labels. Unless `flagged` says otherwise, a score above 0 calls a row positive."""
+    """Scored rows with their labels. Unless `flagged` says otherwise, a score above 0 calls a row positive.
 
-    def __init__(self, scores: Floats, positive: Mask, flagged: Mask | None = None) -> None:
+    Where the negatives are a random part of all, each counts as `neg_weight` rows, which keeps every count unbiased.
+    `part` is the fold that scored each row, if several did.
+    """
+
+    def __init__(
+        self,
+        scores: Floats,
+        positive: Mask,
+        flagged: Mask | None = None,
+        *,
+        neg_weight: float = 1,
+        part: Indices | None = None,
+    ) -> None:
         if not np.isfinite(scores).all():
             raise FloatingPointError("the scores are not finite; scale the features")
-        self.scores, self.positive = scores, positive
+        self.scores, self.positive, self.neg_weight, self.part = scores, positive, neg_weight, part
         self.flagged = scores > 0 if flagged is None else flagged
 
     def at(self, threshold: float) -> "Ranking":
         """The same rows, flagged where their score is above `threshold`."""
-        return Ranking(self.scores, self.positive, self.scores > threshold)
+        return Ranking(self.scores, self.positive, self.scores > threshold, neg_weight=self.neg_weight)
+
+    def subset(self, rows: Mask) -> "Ranking":
+        return Ranking(self.scores[rows], self.positive[rows], self.flagged[rows], neg_weight=self.neg_weight)
+
+    def by_part(self) -> list["Ranking"]:
+        """Those parts that have both classes."""
+        parts = [self] if self.part is None else [self.subset(self.part == own) for own in np.unique(self.part)]
+        return [part for part in parts if 0 < part.positive.mean() < 1]
 
     @cached_property
     def counts(self) -> Counts:
         n_pos, true = int(np.count_nonzero(self.positive)), int(np.count_nonzero(self.flagged & self.positive))
-        return Counts(true, int(np.count_nonzero(self.flagged)) - true, n_pos, len(self.positive) - n_pos)
+        false, n_neg = int(np.count_nonzero(self.flagged)) - true, len(self.positive) - n_pos
+        return Counts(true, self.neg_weight * false, n_pos, self.neg_weight * n_neg)
 
     @cached_property
     def _sorted(self) -> tuple[Floats, Counts]:
         order = np.argsort(-self.scores)
         last_of_tie = np.flatnonzero(np.diff(self.scores[order], append=-np.inf))
         true = np.append(0, np.cumsum(self.positive[order])[last_of_tie])
-        false = np.append(0, last_of_tie + 1) - true
-        return self.scores[order][last_of_tie], Counts(true, false, int(true[-1]), int(false[-1]))
+        false = self.neg_weight * (np.append(0, last_of_tie + 1) - true)
+        return self.scores[order][last_of_tie], Counts(true, false, int(true[-1]), false[-1].item())
 
     @property
     def cuts(self) -> Counts:

@@ -1,7 +1,7 @@
 """Prepared training rows, samples of them, and the costly things that many fits on them share."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -25,6 +25,7 @@ class TrainingSet:
     positive: Mask
     seed: int = 0
     parent: "tuple[TrainingSet, Indices] | None" = None  # a larger set that holds these very rows, and where
+    neg_weight: float = 1  # the rows that each negative stands for, if they are a random part of all
     _slots: dict[Hashable, tuple[Hashable, Any]] = field(default_factory=dict, repr=False)
 
     def shared(self, slot: Hashable, build: Callable[[], T], key: Hashable = None) -> T:
@@ -55,6 +56,7 @@ class Sample:
     neg_weight: float = 1.0
     cost_unit: float = 1.0  # the factor that makes up for weights that were divided by the class sizes
     note: str = ""
+    thinning: float = 1  # the part of `neg_weight` that only makes up for negatives left out for speed
 
     @property
     def x(self) -> Matrix:
@@ -75,6 +77,11 @@ class Sample:
     @property
     def is_weighted(self) -> bool:
         return (self.pos_weight, self.neg_weight) != (1, 1)
+
+    def without_thinning(self) -> "Sample":
+        """For a learner that cannot use that weight. A sample with weights of its own keeps them all."""
+        is_plain = self.pos_weight in (1, self.thinning) and self.neg_weight == self.thinning
+        return replace(self, pos_weight=1, neg_weight=1, thinning=1) if is_plain else self
 
     def weights(self, positive: Mask) -> Floats:
         return np.where(positive, self.pos_weight, self.neg_weight)

@@ -52,7 +52,7 @@ def column_warnings(dataset: Dataset) -> Iterator[str]:
     if measured:
         yield (
             f"{dataset.name}: these columns look like dates or amounts with units, but are read as categories: "
-            f"{listed(measured)}. Turn them into plain numbers, or `ignore` them."
+            f"{listed(measured)}. List dates under `date`, make amounts plain numbers, or `ignore` them."
         )
     if empty:
         yield f"{dataset.name}: these columns have no values at all: {listed(empty)}."
@@ -79,7 +79,7 @@ def _suspects(dataset: Dataset, by_column: sparse.csc_matrix) -> Iterator[tuple[
             yield Field(f"feature {column + 1}", "numeric"), by_column[:, [column]]
     start = 0
     for field in dataset.fields:
-        if field.kind != "numeric" or common[start]:
+        if field.kind in ("nominal", "text") or (field.kind == "numeric" and common[start]):
             yield field, by_column[:, start : start + field.width]
         start += field.width
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -12,8 +12,9 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, canonical_csr
 from rebalance.core.errors import RebalanceError
-from rebalance.data import numbers
-from rebalance.data.dataset import Field
+from rebalance.data import dates, numbers
+from rebalance.data.dataset import DATE_PARTS, Field
+from rebalance.data.date_features import date_matrix
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 from rebalance.data.text import presence_matrix, stem_sets
@@ -37,6 +38,9 @@ class Columns:
     def infer(self) -> tuple[Field, ...]:
         fields = []
         for name in self.names:
+            if self.kinds.get(name) == "date":
+                fields.append(Field(name, "date", DATE_PARTS, self._date_order(name, self.options.dates)))
+                continue
             kind = self._kind(name)
             levels = () if kind == "numeric" else tuple(sorted(set().union(*self._terms(name, kind))))
             fields.append(Field(name, kind, levels))
@@ -49,10 +53,22 @@ class Columns:
             if own.kind == "numeric":
                 run.append(name)
                 continue
-            terms = self._terms(name, own.kind, own.levels)
-            blocks += [*self._numeric_blocks(run), presence_matrix(terms, own.levels)[0]]
+            blocks += [*self._numeric_blocks(run), self._block(name, own)]
             run = []
         return canonical_csr(sparse.hstack([*blocks, *self._numeric_blocks(run)], format="csr"))
+
+    def _block(self, name: str, own: Field) -> sparse.csr_matrix:
+        if own.kind != "date":
+            return presence_matrix(self._terms(name, own.kind, own.levels), own.levels)[0]
+        # A later file keeps the training file's order of day and month, unless it is told otherwise.
+        order = self._date_order(name, self.options.dates or own.date_order)
+        return date_matrix(self._dates(name), order, partial(self._locate, name))
+
+    def _dates(self, name: str) -> list[str]:
+        return ["" if self._is_missing(cell) else cell for cell in as_text(self.table.column(name))]
+
+    def _date_order(self, name: str, given: str | None) -> str | None:
+        return dates.settle_order(list(dict.fromkeys(self._dates(name))), given, partial(self._locate, name))
 
     def _numeric_blocks(self, names: Sequence[str]) -> list[sparse.csr_matrix]:
         positions = self.table.matrix_positions
@@ -136,7 +152,8 @@ class Columns:
         return "." if doubtful else None
 
     def _locate(self, name: str, cell: object) -> str:
-        row = int(np.flatnonzero(self.table.column(name) == cell)[0])
+        cells = self.table.column(name)
+        row = as_text(cells).index(cell) if isinstance(cell, str) else int(np.argmax(cells == cell))
         return f"{self.table.place(row)}: '{cell}' in column '{name}'"
 
     def _numbers(self, name: str) -> Floats:

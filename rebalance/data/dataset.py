@@ -11,14 +11,23 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices, Mask, row_hashes
 
+DATE_NUMBERS = ("trend", "hour")
+DATE_PARTS = (
+    *DATE_NUMBERS,
+    *("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"),
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+
 
 @dataclass(frozen=True)
 class Field:
-    """A column of the user's file. It fills one matrix column if numeric, else one per level or stem."""
+    """A column of the user's file. It fills one matrix column if numeric, else one per level, stem or part."""
 
     name: str
-    kind: Literal["numeric", "nominal", "text"]
-    levels: tuple[str, ...] = ()
+    kind: Literal["numeric", "nominal", "text", "date"]
+    levels: tuple[str, ...] = ()  # for a date, the names of its parts
+    date_order: str | None = None
 
     @property
     def width(self) -> int:
@@ -83,4 +92,15 @@ class Dataset:
         """For each matrix column, whether it stands for a level or a stem."""
         if not self.fields:
             return np.zeros(self.x.shape[1], bool)
-        return np.repeat([f.kind != "numeric" for f in self.fields], [f.width for f in self.fields])
+        is_level, of_dates = self._of_kind("nominal", "text"), self._of_kind("date")
+        is_level[of_dates] = np.resize([part not in DATE_NUMBERS for part in DATE_PARTS], of_dates.sum())
+        return is_level
+
+    @cached_property
+    def is_word(self) -> Mask:
+        """The stems of free text. Without free text, every column counts as a word."""
+        stems = self._of_kind("text") if self.fields else self.is_level
+        return stems if stems.any() else ~stems
+
+    def _of_kind(self, *kinds: str) -> Mask:
+        return np.repeat([f.kind in kinds for f in self.fields], [f.width for f in self.fields])

@@ -31,6 +31,7 @@ class ReadOptions:
     ignore: tuple[str, ...] = ()
     nominal: tuple[str, ...] = ()
     text: tuple[str, ...] = ()
+    date: tuple[str, ...] = ()
     dates: str | None = None  # the order of day and month
     # These follow from the spec's `splits`.
     time: str | None = None

@@ -79,7 +79,7 @@ class UserFile:
     def _learn_layout(self) -> tuple[Layout, sparse.csr_matrix]:
         table, options = self.table, self.options
         if table.nameless:
-            for key in ("ignore", "nominal", "text"):
+            for key in ("ignore", "nominal", "text", "date"):
                 if getattr(options, key):
                     raise RebalanceError(f"{table.path} has no named columns, so `{key}` does not apply. Remove it.")
             layout = matrix_layout(table)
@@ -93,7 +93,9 @@ class UserFile:
                 f"{table.path} has no feature column beside its label. Check `delimiter` and `ignore`."
             )
         kinds = dict(table.kinds)
-        kinds |= {table.require(name, key): key for key in ("nominal", "text") for name in getattr(options, key)}
+        kinds |= {
+            table.require(name, key): key for key in ("nominal", "text", "date") for name in getattr(options, key)
+        }
         columns = Columns(table, names, options, kinds)
         fields = columns.infer()
         if not any(field.width for field in fields):

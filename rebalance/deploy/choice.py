@@ -1,10 +1,11 @@
 """Choosing the setting of a spec that `fit` trains."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from rebalance.analysis.evidence import contexts, select
-from rebalance.analysis.selection import advise
+from rebalance.analysis.selection import blend_members, favourite
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.core.measures import DEFAULT_MEASURE
 from rebalance.results.columns import TWINS, Cells, setting_columns
@@ -12,20 +13,27 @@ from rebalance.results.conflict import conflict
 from rebalance.results.folder import SUMMARY, StudyFolder
 from rebalance.results.measures import choose_column
 from rebalance.results.naming import key_of, number, varying
+from rebalance.results.traits import BLENDS
 from rebalance.study.describe import describe
 from rebalance.study.plan import Plan
 
 
-def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> tuple[int, str]:
-    """The position of the setting to train, and why it is that one."""
+@dataclass(frozen=True)
+class Choice:
+    position: int  # among the plan's settings
+    reason: str
+    members: Sequence[int] = ()  # of a blend
+
+
+def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> Choice:
     columns = setting_columns(plan.cells)
     candidates = select(plan.cells, conditions, [*columns, "scale"])
     if not candidates:
         values = {axis: dict.fromkeys(filter(None, (c.get(axis) for c in plan.cells))) for axis in columns}
         offer = "; ".join(f"{a} {listed(values[a], 12)}" for a in columns if a not in TWINS and len(values[a]) > 1)
         raise RebalanceError(f"The spec has no setting with {', '.join(conditions)}. It has: {offer or 'one setting'}.")
-    if len(candidates) == 1:
-        return candidates[0], "the setting named" if conditions else "the spec's only setting"
+    if len(candidates) == 1 and not plan.cells[candidates[0]][BLENDS]:
+        return Choice(candidates[0], "the setting named" if conditions else "the spec's only setting")
     open_axes = varying([plan.cells[i] for i in candidates], [c for c in columns if c not in TWINS])
     last = plan.cells[candidates[-1]]
     example = ",".join(f"{axis}={last[axis]}" for axis in open_axes if last.get(axis))
@@ -45,31 +53,36 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> tuple[i
     def key(row: Cells) -> tuple[str, ...]:
         return key_of({"scale": "none"} | row, axes)
 
-    position = {key(plan.cells[i]): i for i in candidates}
+    position = {key(cells): i for i, cells in enumerate(plan.cells)}
     # The rows of a summary are dictionaries, so they are told apart by identity.
     tried = {id(row): position[key(row)] for row in study.summary if key(row) in position}
-    chosen = _recommended(study, tried) if "nested" in study.manifest.spec else _highest(study, tried)
+    allowed = {row: own for row, own in tried.items() if own in set(candidates)}
+    chosen = _recommended(study, tried, allowed) if "nested" in study.manifest.spec else _highest(study, allowed)
     if chosen is None:
         raise RebalanceError(f"{choices}; or run the study again, since {study_folder} has none of them.")
     return chosen
 
 
-def _recommended(study: StudyFolder, tried: Mapping[int, int]) -> tuple[int, str] | None:
+def _recommended(study: StudyFolder, tried: Mapping[int, int], allowed: Mapping[int, int]) -> Choice | None:
     """By inner scores alone. If the study has several seeds or imbalances, their favourites compete."""
     column = choose_column(study.manifest.measures, study.manifest.spec["nested"], prefer_tuned=True)
-    favourites: dict[int, float] = {}
+    found = []
     for context in contexts(study):
-        among = [index for index, row in enumerate(context.settings) if id(row) in tried]
-        if advice := advise(context, column, among):
-            index = advice.recommended.favourite
-            favourites[tried[id(context.settings[index])]] = column.sign * context.values(column.inner)[index].mean()
-    return (max(favourites, key=favourites.__getitem__), "the recommended setting") if favourites else None
+        rows = context.settings
+        best = favourite(context, column, [index for index, row in enumerate(rows) if id(row) in allowed])
+        if best is None:
+            continue
+        index, quality = best
+        members = blend_members(context, column, [i for i, row in enumerate(rows) if id(row) in tried], index)
+        choice = Choice(tried[id(rows[index])], "the recommended setting", [tried[id(rows[own])] for own in members])
+        found.append((quality, choice))
+    return max(found, key=lambda pair: pair[0])[1] if found else None
 
 
-def _highest(study: StudyFolder, tried: Mapping[int, int]) -> tuple[int, str] | None:
+def _highest(study: StudyFolder, tried: Mapping[int, int]) -> Choice | None:
     mean = f"{DEFAULT_MEASURE.name}_mean"
     scored = [row for row in study.summary if id(row) in tried and row[mean]]
     if not scored:
         return None
     best = max(scored, key=lambda row: number(row[mean]))
-    return tried[id(best)], f"the highest mean {DEFAULT_MEASURE.title} of {len(scored)} settings"
+    return Choice(tried[id(best)], f"the highest mean {DEFAULT_MEASURE.title} of {len(scored)} settings")

@@ -7,9 +7,26 @@ from scipy import sparse
 from rebalance.core.arrays import Floats
 from rebalance.data.layout import Layout
 from rebalance.data.source import ReadOptions
+from rebalance.evaluation.blending import blended_scores
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import Model
 from rebalance.learners.sigmoid import Sigmoid
+
+
+@dataclass(frozen=True)
+class BlendMember:
+    preprocessor: Preprocessor
+    machine: Model
+    sigmoid: Sigmoid
+
+
+@dataclass(frozen=True)
+class BlendModel:
+    members: tuple[BlendMember, ...]
+
+    def scores(self, x: sparse.csr_matrix) -> Floats:
+        scores = [member.machine.scores(member.preprocessor.transform(x)) for member in self.members]
+        return blended_scores(scores, [member.sigmoid for member in self.members])
 
 
 @dataclass(frozen=True)
@@ -18,10 +35,10 @@ class TrainedModel:
     simulated: bool
     options: ReadOptions
     layout: Layout
-    preprocessor: Preprocessor
+    preprocessor: Preprocessor | None  # None for a blend, whose members each have their own
     machine: Model
     threshold: float
     calibration: Sigmoid
 
     def scores(self, x: sparse.csr_matrix) -> Floats:
-        return self.machine.scores(self.preprocessor.transform(x))
+        return self.machine.scores(self.preprocessor.transform(x) if self.preprocessor else x)

@@ -10,8 +10,10 @@ from typing import Any
 from rebalance.data.dataset import Field
 from rebalance.data.layout import Layout
 from rebalance.data.source import ReadOptions
-from rebalance.deploy.model import TrainedModel
+from rebalance.deploy.model import BlendMember, BlendModel, TrainedModel
 from rebalance.features.preprocessing import Preprocessor
+from rebalance.features.quantiles import QuantileMap
+from rebalance.features.words import WordWeights
 from rebalance.learners.boosting import BoostedModel
 from rebalance.learners.ensemble import EnsembleModel
 from rebalance.learners.forest import TreesModel
@@ -49,17 +51,21 @@ PARTS = {
     "reading": _part(
         ReadOptions,
         "format encoding delimiter decimal header quotes skip_rows sheet missing target labels group ignore "
-        "nominal text dates time fold",
+        "nominal text date dates time fold",
     ),
     "layout": _part(Layout, "names has_header delimiter decimal is_libsvm first_column width kept", columns="fields"),
-    "column": _part(Field, "name kind levels"),
-    "preparation": _part(Preprocessor, "columns fill shift spread densify unit_rows"),
+    "column": _part(Field, "name kind levels date_order"),
+    "preparation": _part(Preprocessor, "columns fill shift spread densify unit_rows pooled_into reshaping"),
+    "ranks": _part(QuantileMap, "columns knots"),
+    "word-weights": _part(WordWeights, "idf"),
+    "blend": _part(BlendModel, "members"),
+    "blend-member": _part(BlendMember, "machine sigmoid", preparation="preprocessor"),
     "linear": _part(LinearModel, "weights bias"),
     "kernel-expansion": _part(KernelModel, "kernel support coefficients bias"),
     "kernel": _part(Kernel, "name degree gamma"),
     "ensemble": _part(EnsembleModel, "two_class one_class two_class_sigmoid one_class_sigmoid fusion"),
     "row-length": _part(LengthModel, "usual_length"),
-    "trees": _part(TreesModel, "roots left right column threshold share"),
+    "trees": _part(TreesModel, "roots left right column threshold share neg_weight"),
     "lightgbm": _part(BoostedModel, "text"),
     "sigmoid": _part(Sigmoid, "slope offset"),
     "quadratic": _part(Quadratic, "square linear constant"),

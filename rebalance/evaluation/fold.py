@@ -4,15 +4,15 @@ A split of a study is a fold, and so is each part of the cross-validation inside
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from rebalance.core.arrays import Indices, Mask, Matrix, distinct_rows
 from rebalance.core.ranking import Scored
-from rebalance.core.seeds import derive_seed
-from rebalance.core.training import TrainingSet
+from rebalance.core.seeds import derive_seed, generator
+from rebalance.core.training import TrainingSet, shuffled_classes
 from rebalance.data.dataset import Dataset
 from rebalance.evaluation.folds import Rows
 from rebalance.features.preprocessing import Features, Preprocessor, fit_preprocessor, learns_nothing
@@ -30,6 +30,8 @@ class Fold:
     features: Features | None  # None takes the data set's matrix as it is
     seed: int
     outer: "Fold | None" = None  # the fold that this one helps to tune
+    neg_weight: float = 1  # the rows that each training negative stands for
+    test_neg_weight: float = 1
     _kept: dict[object, list["Fold"]] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -47,7 +49,7 @@ class Fold:
         # Where preparing changes no value, the inner folds can share the outer one's distances.
         if self.outer and learns_nothing(self.dataset, self.features or Features()):
             parent = self.outer.training, np.searchsorted(self.outer.train, self.train)
-        return TrainingSet(x, self.train_positive, self.seed, parent)
+        return TrainingSet(x, self.train_positive, self.seed, parent, self.neg_weight)
 
     @cached_property
     def test_x(self) -> Matrix:
@@ -85,9 +87,18 @@ class Fold:
         """Cross-validation within the training rows. Each inner fold learns its own preparation."""
         seed, outer = (self.seed, self) if purpose == TUNING else (derive_seed(self.seed, "outer"), None)
         pairs = self.rows_at(self.train).folds(count, seed)
+        weights = self.neg_weight, self.neg_weight
         for index, (train, held) in enumerate(pairs):
             own_seed = derive_seed(seed, f"fold {index}" if purpose == TUNING else index)
-            yield Fold(self.dataset, self.train[train], self.train[held], self.features, own_seed, outer)
+            yield Fold(self.dataset, self.train[train], self.train[held], self.features, own_seed, outer, *weights)
+
+    def thinned(self, most_negatives: int | None) -> "Fold":
+        """With all training positives and a random part of the negatives, each weighted to stand for the rest."""
+        if most_negatives is None or np.count_nonzero(~self.train_positive) <= most_negatives:
+            return self
+        positives, negatives = shuffled_classes(self.train_positive, generator(self.seed, "fewer negatives"))
+        train = self.train[np.sort(np.concatenate([positives, negatives[:most_negatives]]))]
+        return replace(self, train=train, neg_weight=self.neg_weight * len(negatives) / most_negatives, _kept={})
 
     def kept(self, name: object, folds: Iterator["Fold"]) -> list["Fold"]:
         """The folds, or those kept under that name before, so that many fits prepare them once."""

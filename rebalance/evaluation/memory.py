@@ -16,7 +16,7 @@ def workers_that_fit(largest_gram: int, wanted: int) -> int:
     if needed > available:
         raise RebalanceError(
             f"A kernel on {largest_gram:,} rows needs {needed / 1e9:.1f} GB of memory, and {available / 1e9:.1f} GB "
-            "is available. Use the linear kernel, or a ratio that keeps fewer rows."
+            "is available. Use `landmarks`, the linear kernel, or a ratio that keeps fewer rows."
         )
     return min(wanted, available // max(needed, 1))
 

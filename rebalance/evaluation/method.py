@@ -36,7 +36,7 @@ class Method:
     @classmethod
     def of(cls, learner: Learner, sampler: Sampler, tuning: Tuning) -> "Method":
         """Without what the learner ignores, so that methods that give the same model are equal."""
-        sampler = NO_BALANCING if learner.traits.negatives_only else sampler
+        sampler = NO_BALANCING if learner.traits.negatives_only or learner.traits.blends else sampler
         if not cls(learner).uses_inner_folds:
             return cls(learner, sampler)
         grid = {name: values for name, values in tuning.grid.items() if learner.is_open(name)}

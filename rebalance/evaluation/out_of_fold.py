@@ -1,7 +1,8 @@
 """Judging whole methods by cross-validation inside the training rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -20,8 +21,9 @@ class HeldOut:
     train: Indices
     rows: Indices
     scores: Floats
-    # The mean and spread of the same model's scores on its own training rows, unless their scale is steady.
-    train_scale: tuple[float, float] | None
+    neg_weight: float
+    # The same model's scores of its own training rows, unless their scale is steady. Most are never needed.
+    train_scores: Callable[[], Floats] | None
 
 
 @dataclass
@@ -33,10 +35,22 @@ class CrossValidation:
     uncertified: bool = False
     error: Exception | None = None
 
+    def add(self, inner: Fold, method: Method) -> None:
+        """Train on one more fold. An error is kept, and raised when the results are asked for."""
+        try:
+            fit = train(inner, method)
+            on_train = None if method.learner.traits.steady_scores else partial(fit.model.scores, inner.training.x)
+            scores = Ranking(inner.answer(fit).scores, inner.test_positive).scores  # which refuses any that overflowed
+            self.parts.append(HeldOut(inner.train, inner.test, scores, inner.test_neg_weight, on_train))
+            self.uncertified |= fit.status == "uncertified"
+        except Exception as error:
+            self.error = error
+
     def by_fold(self) -> list[Ranking]:
         """Those folds whose held-out rows have both classes."""
-        labelled = ((part.scores, self.fold.dataset.positive[part.rows]) for part in self._complete_parts())
-        return [Ranking(scores, positive) for scores, positive in labelled if 0 < positive.mean() < 1]
+        positive = self.fold.dataset.positive
+        rankings = (Ranking(p.scores, positive[p.rows], neg_weight=p.neg_weight) for p in self._complete_parts())
+        return [ranking for ranking in rankings if 0 < ranking.positive.mean() < 1]
 
     def pooled(self, final: Fit) -> Ranking:
         """The held-out scores of all folds, moved onto the scale of the fit on all training rows.
@@ -45,17 +59,19 @@ class CrossValidation:
         Each fold's scores get the shift and stretch that match `final` on that fold's own training rows.
         """
         parts, fold = self._complete_parts(), self.fold
-        on_train = final.model.scores(fold.training.x) if parts[0].train_scale else np.empty(0)
-        pooled, judged = np.empty(len(fold.train)), np.zeros(len(fold.train), bool)
-        for part in parts:
+        on_train = final.model.scores(fold.training.x) if parts[0].train_scores else np.empty(0)
+        pooled, judged_by = np.empty(len(fold.train)), np.full(len(fold.train), -1)
+        for number, part in enumerate(parts):
             held = np.searchsorted(fold.train, part.rows)
-            pooled[held], judged[held] = part.scores, True
-            if part.train_scale:
-                mean, spread = part.train_scale
+            pooled[held], judged_by[held] = part.scores, number
+            if part.train_scores:
+                mean, spread = _scale(part.train_scores())
                 final_mean, final_spread = _scale(on_train[np.searchsorted(fold.train, part.train)])
                 pooled[held] = final_mean + (final_spread / spread if spread else 0.0) * (part.scores - mean)
-        # In order of time, the first period is never held out.
-        return Ranking(pooled[judged], fold.train_positive[judged])
+        judged = judged_by >= 0  # never the first period of time, nor negatives that a race left out
+        return Ranking(
+            pooled[judged], fold.train_positive[judged], neg_weight=parts[0].neg_weight, part=judged_by[judged]
+        )
 
     def _complete_parts(self) -> list[HeldOut]:
         if self.error:
@@ -68,14 +84,7 @@ def cross_validate(fold: Fold, methods: Sequence[Method], count: int) -> list[Cr
     results = [CrossValidation(fold) for _ in methods]
     for inner in fold.inner(count, JUDGING):
         for method, result in zip(methods, results, strict=True):
-            try:
-                fit = train(inner, method)
-                is_steady = method.learner.traits.steady_scores
-                scale = None if is_steady else _scale(fit.model.scores(inner.training.x))
-                result.parts.append(HeldOut(inner.train, inner.test, inner.answer(fit).scores, scale))
-                result.uncertified |= fit.status == "uncertified"
-            except Exception as error:
-                result.error = error
+            result.add(inner, method)
         inner.release()
     return results
 

@@ -77,7 +77,13 @@ class Trainer:
             best = best_combination(grid, self._answers_for_outliers(method, candidates), measure, pool=False)
         else:
             # Scores of different folds share no scale, but their decisions can be counted together.
-            best = best_combination(grid, self._answers(method, candidates), measure, pool=measure.needs_threshold)
+            best = best_combination(
+                grid,
+                self._answers(method, candidates),
+                measure,
+                pool=measure.needs_threshold,
+                neg_weight=self.fold.neg_weight,
+            )
         return (candidates[0], UNTUNED_NOTE) if best is None else (candidates[best], "")
 
     def _answers(self, method: Method, candidates: Sequence[Learner]) -> Iterator[Answers]:

@@ -18,7 +18,7 @@ def combinations(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
 
 
 def best_combination(
-    grid: Mapping[str, Sequence[Any]], folds: Iterable[Answers], measure: Measure, *, pool: bool
+    grid: Mapping[str, Sequence[Any]], folds: Iterable[Answers], measure: Measure, *, pool: bool, neg_weight: float = 1
 ) -> int | None:
     """The position of the best of `combinations(grid)`, or None if no fold can judge them.
 
@@ -31,7 +31,7 @@ def best_combination(
         pooled = [Scored(*map(np.concatenate, zip(*parts, strict=True))) for parts in by_candidate]
         folds = [(pooled, np.concatenate([positive for _, positive in folds]))]
     values = [
-        [measure(Ranking(scores, positive, flagged)) for scores, flagged in answers]
+        [measure(Ranking(scores, positive, flagged, neg_weight=neg_weight)) for scores, flagged in answers]
         for answers, positive in folds
         if positive.any() and not positive.all()
     ]

@@ -5,28 +5,37 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats, Indices, Mask, Matrix, column_counts, is_dense_enough, share_of, squared_norms
+from rebalance.core.arrays import Floats, Indices, Matrix, column_counts, is_dense_enough, share_of
 from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
+from rebalance.features import scaling
+from rebalance.features.pooling import pooled, pooling
+from rebalance.features.quantiles import QuantileMap
 from rebalance.features.selection import SCORES, contingency, highest
+from rebalance.features.words import WordWeights
 
-SCALINGS = ("none", "standard", "maxabs", "unit")
 NARROW, SMALL = 64, 5_000_000  # columns and cells up to which a dense array is cheap whatever its share of zeros
 
 
 @dataclass(frozen=True)
 class Features:
-    """How to prepare the columns."""
+    """How to prepare the training rows."""
 
     scale: str = "none"
     select: str | None = None
     fraction: float | None = None
     drop_frequent: float | None = None
+    binary: str | None = None  # "keep" leaves numeric columns of 0 and 1 unscaled
+    pool_below: int | None = None  # categories with fewer training rows become one
+    most_negatives: int | None = None  # training negatives are thinned to this, and weighted to make up for it
 
 
 @dataclass(frozen=True)
 class Preprocessor:
-    """x -> (x[columns], with `fill` for missing values, - shift) / spread; or else rows of length 1."""
+    """x -> (x[columns], with `fill` for missing values, - shift) / spread.
+
+    Pooling comes before that. Ranks, word weights or rows of length 1 come before the shift.
+    """
 
     columns: Indices
     fill: Floats
@@ -34,14 +43,17 @@ class Preprocessor:
     spread: Floats
     densify: bool
     unit_rows: bool = False
+    pooled_into: Indices | None = None
+    reshaping: QuantileMap | WordWeights | None = None
 
     def transform(self, x: sparse.csr_matrix) -> Matrix:
-        return self.scaled(_filled(_take(x, self.columns), self.fill))
+        x = _filled(_take(pooled(x, self.pooled_into), self.columns), self.fill)
+        return self.scaled(self.reshaping(x) if self.reshaping else x)
 
     def scaled(self, x: sparse.csr_matrix) -> Matrix:
-        """The last step alone, for rows that have only `columns` and no gaps."""
+        """The last step alone."""
         if self.unit_rows:
-            x = _unit_rows(x)
+            x = scaling.unit_rows(x)
         if self.densify:
             return (x.toarray() - self.shift) / self.spread
         if (self.spread == 1).all():
@@ -60,6 +72,8 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
     Only `drop_frequent`, which uses no labels, sees the other rows.
     """
     x = dataset.x[train]
+    pooled_into = pooling(dataset, x, features.pool_below) if features.pool_below else None
+    x = pooled(x, pooled_into)
     columns = _candidate_columns(dataset, x, features)
     x = _take(x, columns)
     fill = _medians_where_missing(x, dataset)
@@ -69,8 +83,17 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
         best = highest(scores, max(1, share_of(len(columns), features.fraction)))
         x, columns, fill = _take(x, best), columns[best], fill[best]
     densify = is_dense_enough(x) or (len(columns) <= NARROW and len(columns) * len(train) <= SMALL)
-    shift, spread = _scaling(x, features.scale, ~dataset.is_level[columns], centre=densify)
-    preprocessor = Preprocessor(columns, fill, shift, spread, densify, features.scale == "unit")
+    scaled = ~dataset.is_level[columns]
+    if features.binary == "keep" or features.scale in ("quantile", "minmax"):
+        scaled &= ~scaling.is_binary(x)
+    reshaping: QuantileMap | WordWeights | None = None
+    if features.scale == "quantile":
+        reshaping = QuantileMap.learn(x, np.flatnonzero(scaled))
+    elif features.scale == "tfidf":
+        reshaping, scaled = WordWeights.learn(x, dataset.is_word[columns]), scaled & ~dataset.is_word[columns]
+    x = reshaping(x) if reshaping else x
+    shift, spread = scaling.shift_and_spread(x, features.scale, scaled, centre=densify)
+    preprocessor = Preprocessor(columns, fill, shift, spread, densify, features.scale == "unit", pooled_into, reshaping)
     return preprocessor, preprocessor.scaled(x)
 
 
@@ -78,8 +101,8 @@ def _candidate_columns(dataset: Dataset, x: sparse.csr_matrix, features: Feature
     # A level or stem that no training row has does not exist for the model.
     columns = np.flatnonzero(~dataset.is_level | (column_counts(x) > 0))
     if features.drop_frequent:
-        pooled = column_counts(dataset.x)
-        dropped = highest(pooled.astype(float), share_of(len(pooled), features.drop_frequent))
+        counts = column_counts(dataset.x)
+        dropped = highest(counts.astype(float), share_of(len(counts), features.drop_frequent))
         columns = np.setdiff1d(columns, dropped, assume_unique=True)
     if len(columns) == 0 and features.drop_frequent:
         raise RebalanceError(
@@ -91,12 +114,6 @@ def _candidate_columns(dataset: Dataset, x: sparse.csr_matrix, features: Feature
             f"{dataset.name}: the training rows of a split have no feature value. Add rows or columns."
         )
     return columns
-
-
-def _unit_rows(x: sparse.csr_matrix) -> sparse.csr_matrix:
-    """An empty row has no entry to divide, and stays empty."""
-    lengths = np.repeat(np.sqrt(squared_norms(x)), np.diff(x.indptr))
-    return sparse.csr_matrix((x.data / np.where(lengths > 0, lengths, 1), x.indices, x.indptr), x.shape)
 
 
 def _take(x: sparse.csr_matrix, columns: Indices) -> sparse.csr_matrix:
@@ -125,18 +142,3 @@ def _filled(x: sparse.csr_matrix, fill: Floats) -> sparse.csr_matrix:
         x.data[missing] = fill[x.indices[missing]]
         x.eliminate_zeros()
     return x
-
-
-def _scaling(x: sparse.csr_matrix, scale: str, numeric: Mask, *, centre: bool) -> tuple[Floats, Floats]:
-    """Shift and spread per column. Indicator columns stay 0/1, and sparse data is not centred."""
-    rows, width = x.shape
-    shift, spread = np.zeros(width), np.zeros(width)
-    if scale == "maxabs":
-        np.maximum.at(spread, x.indices, np.abs(x.data))
-    elif scale == "standard":
-        mean = np.bincount(x.indices, x.data, width) / rows
-        squares = np.bincount(x.indices, (x.data - mean[x.indices]) ** 2, width)
-        spread = np.sqrt((squares + (rows - column_counts(x)) * mean**2) / rows)
-        spread[spread <= 1e-12 * np.abs(mean)] = 0  # constant but for round-off
-        shift = mean * centre
-    return shift * numeric, np.where(numeric & (spread > 0), spread, 1)

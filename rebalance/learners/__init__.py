@@ -1,5 +1,6 @@
 """The table of machines. A new one is a module with a `Learner`, and one entry here."""
 
+from rebalance.learners.blend import Blend
 from rebalance.learners.boosting import Boosting
 from rebalance.learners.bsvc import TwoClassSvm
 from rebalance.learners.ensemble import HybridEnsemble
@@ -22,6 +23,7 @@ LEARNERS: dict[str, Learner] = {
         Logistic("logistic"),
         Forest("forest"),
         Boosting("boosting"),
+        Blend("blend"),
         RowLength("row-length"),
     )
 }

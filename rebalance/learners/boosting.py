@@ -42,18 +42,23 @@ class Boosting(Learner):
     rate: float | str | None = None
     leaves: int | str | None = None
     leaf_rows: int | str | None = None  # the fewest training rows in a leaf
+    ridge: float | None = None  # shrinks the values of leaves with few rows, which can otherwise run away
+    column_share: float | None = None  # that each tree may use
 
     parameters: ClassVar = {
         "rounds": Number(1, 1e5, (AUTO,), whole=True),
         "rate": Number(1e-4, 1, (AUTO,)),
         "leaves": Number(2, 1e5, (AUTO,), whole=True),
         "leaf_rows": Number(1, 1e6, (AUTO,), whole=True),
+        "ridge": Number(0, 1e6),
+        "column_share": Number(0.01, 1),
     }
     libraries = ("lightgbm",)
+    title = "gradient boosting"
 
     @property
     def traits(self) -> Traits:
-        return Traits(steady_scores=True)
+        return Traits(steady_scores=True, reference=True)
 
     def cost(self, workload: Workload) -> Cost:
         return Cost(500_000 + 15 * workload.rows * workload.entries_per_row)
@@ -68,6 +73,8 @@ class Boosting(Learner):
             "learning_rate": self.rate or RATE,
             "num_leaves": self.leaves or LEAVES,
             "min_data_in_leaf": self.leaf_rows or LEAF_ROWS,
+            "lambda_l2": self.ridge or 0,
+            "feature_fraction": self.column_share or 1,
             "seed": derive_seed(sample.data.seed, "learner") % 2**31,
         }
         # A leaf needs a least total weight, which weights that sum to 1 would seldom reach.

@@ -28,6 +28,7 @@ class TwoClassSvm(KernelMachine):
 
     parameters: ClassVar = {**KERNEL_PARAMETERS, "C": COST}
     libraries = ("libsvm-official",)
+    title = "soft-margin SVM"
     tuned_for = BCR
 
     @property
@@ -35,7 +36,7 @@ class TwoClassSvm(KernelMachine):
         return Traits(weighted_parameter="C", linear=self.is_linear)
 
     def cost(self, workload: Workload) -> Cost:
-        return libsvm_input.libsvm_cost(workload.rows, (self.kernel_key, self.C))
+        return libsvm_input.libsvm_cost(workload.rows, self.kernel, (self.kernel_key, self.C))
 
     def grid(self, sample: Sample) -> Mapping[str, Sequence[Any]]:
         return {**super().grid(sample), "C": [sample.cost_unit * C for C in C_GRID]}

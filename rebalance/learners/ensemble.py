@@ -43,6 +43,7 @@ class HybridEnsemble(KernelMachine):
 
     parameters: ClassVar = {**KERNEL_PARAMETERS, "nu": NU, "C": COST}
     libraries = ("libsvm-official",)
+    title = "SVM ensemble"
 
     @property
     def traits(self) -> Traits:
@@ -57,8 +58,8 @@ class HybridEnsemble(KernelMachine):
         return self.values.get(name) == AUTO
 
     def cost(self, workload: Workload) -> Cost:
-        largest = libsvm_cost(max(workload.rows, workload.negatives), (self.kernel_key, self.C))
-        return replace(largest, effort=libsvm_cost(workload.rows, None).effort, variant=self.nu)
+        largest = libsvm_cost(max(workload.rows, workload.negatives), self.kernel, (self.kernel_key, self.C))
+        return replace(largest, effort=libsvm_cost(workload.rows, self.kernel, None).effort, variant=self.nu)
 
     def fit(self, sample: Sample, inner: Inner) -> Fit:
         two_class = TwoClassSvm("bsvc", C=self.C).with_values(self.kernel_values)

@@ -17,6 +17,11 @@ from rebalance.learners.protocol import Cost, Inner, Learner, Traits, Workload
 TREES, LEAF_ROWS = 200, 1
 
 
+def _score(share: Floats, neg_weight: float) -> Floats:
+    """The share of positives, had each training negative been `neg_weight` rows, less 1/2."""
+    return (share if neg_weight == 1 else share / (share + neg_weight * (1 - share))) - 0.5
+
+
 @dataclass(frozen=True)
 class TreesModel:
     """All trees' nodes in plain arrays. A leaf has no children, which `left` marks by -1."""
@@ -27,6 +32,7 @@ class TreesModel:
     column: Indices
     threshold: Floats  # a value up to this goes left
     share: Floats  # of positives
+    neg_weight: float = 1
 
     def __post_init__(self) -> None:
         inner = np.flatnonzero(self.left >= 0)
@@ -48,7 +54,7 @@ class TreesModel:
                     values[rows, self.column[at]] <= self.threshold[at], self.left[at], self.right[at]
                 )
             total += self.share[nodes]
-        return total / len(self.roots) - 0.5
+        return _score(total / len(self.roots), self.neg_weight)
 
 
 @dataclass(frozen=True)
@@ -56,9 +62,10 @@ class _GrownForest:
     """scikit-learn's own form, which scores faster but cannot be stored without pickle."""
 
     estimator: Any
+    neg_weight: float
 
     def scores(self, x: Matrix) -> Floats:
-        return self.estimator.predict_proba(x)[:, 1] - 0.5
+        return _score(self.estimator.predict_proba(x)[:, 1], self.neg_weight)
 
 
 @dataclass(frozen=True)
@@ -68,10 +75,11 @@ class Forest(Learner):
 
     parameters: ClassVar = {"trees": Number(1, 1e5, whole=True), "leaf_rows": Number(1, 1e6, (AUTO,), whole=True)}
     libraries = ("scikit-learn",)
+    title = "random forest"
 
     @property
     def traits(self) -> Traits:
-        return Traits(steady_scores=True)
+        return Traits(steady_scores=True, reference=True)
 
     def cost(self, workload: Workload) -> Cost:
         return Cost((self.trees or TREES) * (6000 + 3 * workload.rows * workload.entries_per_row**0.5))
@@ -87,11 +95,15 @@ class Forest(Learner):
             min_samples_leaf=self.leaf_rows or LEAF_ROWS,
             random_state=derive_seed(sample.data.seed, "learner") % 2**32,
         )
-        warning = fit_estimator(estimator, sample.x, sample)
-        return Fit(_GrownForest(estimator), warning=warning)
+        # Trees draw rows by weight, so heavy negatives would leave each tree hardly any positive.
+        plain = sample.without_thinning()
+        warning = fit_estimator(estimator, plain.x, plain)
+        odds = (sample.neg_weight / sample.pos_weight) / (plain.neg_weight / plain.pos_weight)
+        return Fit(_GrownForest(estimator, odds), warning=warning)
 
     def stored(self, model: Model) -> Model:
-        trees = [member.tree_ for member in cast(_GrownForest, model).estimator.estimators_]
+        grown = cast(_GrownForest, model)
+        trees = [member.tree_ for member in grown.estimator.estimators_]
         roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
 
         def children(side: str) -> Indices:
@@ -105,4 +117,5 @@ class Forest(Learner):
             np.concatenate([tree.feature for tree in trees]),
             np.concatenate([tree.threshold for tree in trees]),
             np.concatenate([tree.value[:, 0, 1] for tree in trees]),
+            grown.neg_weight,
         )

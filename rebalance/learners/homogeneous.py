@@ -13,13 +13,20 @@ import numpy as np
 
 from rebalance.core.training import Sample
 from rebalance.learners.homogeneous_problem import make_problem
-from rebalance.learners.kernel_machine import KERNEL_PARAMETERS, PER_COLUMN, KernelMachine, too_many_rows
+from rebalance.learners.kernel_machine import (
+    KERNEL_PARAMETERS,
+    LANDMARKS,
+    MOST_GRAM_ROWS,
+    PER_COLUMN,
+    KernelMachine,
+    too_many_rows,
+)
 from rebalance.learners.models import FLAT_NOTE, Fit, LinearModel
 from rebalance.learners.protocol import COST, Cost, Inner, Traits, Workload
 from rebalance.solvers.finish import CERTIFIED_GAP, NARROW_SPREAD, resolution
 
 C_GRID = (1.0, 0.1, 10.0, 0.01, 100.0, 0.001, 1000.0)
-MOST_GRAM_ROWS = 20_000
+MOST_MAPPED_CELLS = 250_000_000  # rows times landmarks: 2 GB, of which a fit holds about three
 
 
 @dataclass(frozen=True)
@@ -27,20 +34,37 @@ class HomogeneousSvm(KernelMachine):
     power: int = field(kw_only=True)
     kernel: str = "linear"
     gamma: float | str = PER_COLUMN
+    landmarks: int | None = None
     C: float | str = 100.0
 
-    parameters: ClassVar = {**KERNEL_PARAMETERS, "C": COST}
+    parameters: ClassVar = {**KERNEL_PARAMETERS, "landmarks": LANDMARKS, "C": COST}
     libraries = ("liblinear-official", "libsvm-official")
+    title = "SVM"
 
     @property
     def traits(self) -> Traits:
         return Traits(needs_both_classes=False, weighted_parameter="C", certified=True, linear=self.is_linear)
 
     def cost(self, workload: Workload) -> Cost:
-        group, position = repr(("homogeneous", self.kernel_key)), 0.0 if isinstance(self.C, str) else self.C
+        group, position = (
+            repr(("homogeneous", self.kernel_key, self.landmarks)),
+            0.0 if isinstance(self.C, str) else self.C,
+        )
         if self.is_linear:
             return Cost(workload.rows * (workload.entries_per_row + 10), group, position)
         rows = workload.distinct_rows
+        if self.landmarks:
+            cells = rows * min(rows, self.landmarks)
+            refusal = f"has {cells:,} values of rows by landmarks, past the limit of {MOST_MAPPED_CELLS:,}"
+            refusal += ". Use fewer landmarks, or `most_negatives`"
+            # It holds about as much as a Gram matrix with that many entries.
+            return Cost(
+                3 * cells,
+                group,
+                position,
+                gram_rows=round(cells**0.5),
+                refusal=refusal if cells > MOST_MAPPED_CELLS else "",
+            )
         return Cost(0.1 * rows**2, group, position, gram_rows=rows, refusal=too_many_rows(rows, MOST_GRAM_ROWS))
 
     def grid(self, sample: Sample) -> Mapping[str, Sequence[Any]]:
@@ -48,7 +72,8 @@ class HomogeneousSvm(KernelMachine):
 
     def fit(self, sample: Sample, inner: Inner) -> Fit:
         kernel, power = self.kernel_function, self.power
-        problem = sample.data.shared("homogeneous", lambda: make_problem(sample, kernel), (kernel, sample.identity))
+        key = (kernel, self.landmarks, sample.identity)
+        problem = sample.data.shared("homogeneous", lambda: make_problem(sample, kernel, self.landmarks), key)
         costs = float(self.C) * sample.weights(problem.positive) * problem.copies
         solution = problem.solve(costs, power)
 

@@ -6,8 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices, Mask, Matrix, distinct_rows, drop_unused_columns
+from rebalance.core.seeds import generator
 from rebalance.core.training import Sample
 from rebalance.learners.kernels import Kernel, gram
+from rebalance.learners.landmarks import LandmarkMap, choose_landmarks
 from rebalance.learners.models import KernelModel, LinearModel, Model
 from rebalance.solvers import starts
 from rebalance.solvers.finish import Solution, certify, finish
@@ -17,13 +19,16 @@ from rebalance.solvers.rows import ExplicitRows, GramRows, SignedRows
 REUSABLE_GAP = 1e-8  # a warm start that ends above this is solved again from the backend's
 
 
-def make_problem(sample: Sample, kernel: Kernel) -> "Problem":
+def make_problem(sample: Sample, kernel: Kernel, landmarks: int | None) -> "Problem":
     """Merge equal rows: k copies at cost C are one row at cost k C."""
     source = sample.source
     first, position = source.shared("distinct", lambda: distinct_rows(source.x, source.positive))
     copies = np.bincount(position[sample.rows])
     rows = first[np.flatnonzero(copies)]
     arguments = (source.x[rows], source.positive[rows], copies[copies > 0])
+    if landmarks:
+        chosen = rows[choose_landmarks(source.positive[rows], landmarks, generator(sample.data.seed, "landmarks"))]
+        return _MappedProblem(*arguments, LandmarkMap.over(kernel, source.x[chosen]))
     return _LinearProblem(*arguments) if kernel.name == "linear" else _KernelProblem(*arguments, kernel)
 
 
@@ -92,6 +97,24 @@ class _LinearProblem(Problem):
         weights = np.zeros(self._width)
         weights[self._columns] = w[:-1]
         return LinearModel(weights, self.bias(w))
+
+
+class _MappedProblem(_LinearProblem):
+    """A linear problem on the rows' kernel values against some landmarks."""
+
+    def __init__(self, x: Matrix, positive: Mask, copies: Indices, mapping: LandmarkMap) -> None:
+        super().__init__(mapping.features(x), positive, copies)
+        self._mapping = mapping
+
+    def _cold_start(self, costs: Floats, power: int) -> Point:
+        """On these dense rows, Newton's method is quicker than liblinear, from another C's solution or from 0."""
+        if power == 1:
+            return Point(self.solve(costs, 2).w, np.zeros_like(costs))
+        earlier = self._latest.get(power)
+        return Point(earlier[1].w if earlier else np.zeros(self.rows.dimension), np.zeros_like(costs))
+
+    def model(self, w: Floats) -> Model:
+        return self._mapping.model(w[:-1], self.bias(w))
 
 
 class _KernelProblem(Problem):

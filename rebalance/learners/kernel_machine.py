@@ -7,15 +7,22 @@ from typing import Any, Self
 from rebalance.core.arrays import Matrix
 from rebalance.core.parameters import AUTO, Choice, Number, Parameter
 from rebalance.core.training import Sample
-from rebalance.learners.kernels import KERNELS, Kernel, natural_gamma
+from rebalance.learners.kernels import KERNELS, OF_DISTANCE, Kernel, natural_gamma
 from rebalance.learners.protocol import Learner
 
 PER_COLUMN, SCALE = "1/columns", "scale"
-GAMMA = Number(1e-15, 1e15, (AUTO, SCALE, PER_COLUMN))
+SCALE_FACTORS = {SCALE: 1, "scale/16": 1 / 16, "scale/4": 1 / 4, "scale*4": 4, "scale*16": 16}
+GAMMA = Number(1e-15, 1e15, (AUTO, PER_COLUMN, *SCALE_FACTORS))
+MOST_GRAM_ROWS = 20_000
+LANDMARKS = Number(1, MOST_GRAM_ROWS, whole=True)
 DEGREE = Number(1, 4, whole=True)
 GAMMA_FACTORS = (1.0, 1 / 4, 4.0, 1 / 16, 16.0, 1 / 64, 64.0)
 KERNEL_PARAMETERS: dict[str, Parameter] = {"kernel": Choice(KERNELS), "degree": DEGREE, "gamma": GAMMA}
-OWNERS = {"degree": ("poly",), "gamma": ("rbf",)}  # the kernels that have each parameter
+OWNERS = {
+    "degree": ("poly",),
+    "gamma": OF_DISTANCE,
+    "landmarks": ("poly", *OF_DISTANCE),
+}  # the kernels that have each parameter
 
 
 @dataclass(frozen=True)
@@ -58,13 +65,16 @@ class KernelMachine(Learner):
         return sample.data.x
 
     def grid(self, sample: Sample) -> Mapping[str, Sequence[Any]]:
-        centre = natural_gamma(self._gamma_rows(sample))
+        centre = natural_gamma(self.kernel, self._gamma_rows(sample))
         return {"gamma": [factor * centre for factor in GAMMA_FACTORS]}
 
     def settled(self, sample: Sample) -> Self:
         if self.gamma == PER_COLUMN:
             return self.with_values({"gamma": 1 / sample.data.x.shape[1]})
-        return self.with_values({"gamma": natural_gamma(self._gamma_rows(sample))}) if self.gamma == SCALE else self
+        if isinstance(self.gamma, str) and self.gamma in SCALE_FACTORS and "gamma" in self.values:
+            centre = natural_gamma(self.kernel, self._gamma_rows(sample))
+            return self.with_values({"gamma": SCALE_FACTORS[self.gamma] * centre})
+        return self
 
 
 def too_many_rows(rows: int, limit: int) -> str:
@@ -72,5 +82,5 @@ def too_many_rows(rows: int, limit: int) -> str:
         return ""
     return (
         f"needs a kernel on {rows:,} rows, past the limit of {limit:,} set by memory and time. "
-        "Use hsvm1 or hsvm2 with the linear kernel, or a ratio that keeps fewer rows"
+        "Use hsvm1 or hsvm2 with `landmarks` or the linear kernel, or a ratio that keeps fewer rows"
     )

@@ -1,4 +1,4 @@
-"""Kernels: linear x.x', poly (x.x')^d and rbf exp(-gamma |x - x'|^2)."""
+"""Kernels: linear x.x', poly (x.x')^d, rbf exp(-gamma |x - x'|^2) and laplacian exp(-gamma |x - x'|_1)."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,8 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Matrix, inner_products, squared_norms
 
-KERNELS = ("linear", "poly", "rbf")
+KERNELS = ("linear", "poly", "rbf", "laplacian")
+OF_DISTANCE = ("rbf", "laplacian")
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,9 @@ class Kernel:
 
 
 def pairwise(name: str, a: Matrix, b: Matrix) -> Floats:
-    """The part of a kernel that no parameter changes: squared distances for rbf, else inner products."""
+    """The part of a kernel that no parameter changes: a distance, or else inner products."""
+    if name == "laplacian":
+        return _manhattan(a, b)
     if name != "rbf":
         return inner_products(a, b)
     if not sparse.issparse(a) and not sparse.issparse(b) and len(b):
@@ -32,8 +35,15 @@ def pairwise(name: str, a: Matrix, b: Matrix) -> Floats:
     return np.maximum(distances, 0, out=distances)
 
 
+def _manhattan(a: Matrix, b: Matrix) -> Floats:
+    from scipy.spatial.distance import cdist
+    from sklearn.metrics.pairwise import manhattan_distances
+
+    return manhattan_distances(a, b) if sparse.issparse(a) or sparse.issparse(b) else cdist(a, b, "cityblock")
+
+
 def from_pairwise(kernel: Kernel, values: Floats) -> Floats:
-    if kernel.name == "rbf":
+    if kernel.name in OF_DISTANCE:
         exponents = values * -float(kernel.gamma or 0)
         # Smaller values change no sum, and as denormal numbers they would slow libsvm severalfold.
         return np.exp(np.maximum(exponents, -80, out=exponents), out=exponents)
@@ -44,8 +54,16 @@ def gram(kernel: Kernel, a: Matrix, b: Matrix) -> Floats:
     return from_pairwise(kernel, pairwise(kernel.name, a, b))
 
 
-def natural_gamma(x: Matrix) -> float:
-    """1 / (sum of the column variances), at which a typical pair of rows has a kernel of exp(-2)."""
+def natural_gamma(name: str, x: Matrix) -> float:
+    """1 / (the rows' mean distance from their centre): squared for rbf, and in absolute values for laplacian."""
+    if name == "laplacian":
+        centre = np.asarray(x.mean(axis=0)).ravel()
+        if sparse.issparse(x):  # a zero lies |centre| away, and each stored value replaces one
+            own = centre[x.indices]
+            distance = np.abs(centre).sum() + (np.abs(x.data - own) - np.abs(own)).sum() / x.shape[0]
+        else:
+            distance = np.abs(x - centre).sum() / len(x)
+        return float(1 / distance) if distance > 0 else 1.0
     if sparse.issparse(x):
         variance = squared_norms(x).mean() - np.square(np.asarray(x.mean(axis=0))).sum()
     else:

@@ -7,8 +7,8 @@ import numpy as np
 
 from rebalance.core.arrays import Floats, Indices, Matrix, squared_norms
 from rebalance.core.training import TrainingSet, joined
-from rebalance.learners.kernel_machine import too_many_rows
-from rebalance.learners.kernels import Kernel, from_pairwise, pairwise
+from rebalance.learners.kernel_machine import MOST_GRAM_ROWS, too_many_rows
+from rebalance.learners.kernels import OF_DISTANCE, Kernel, from_pairwise, pairwise
 from rebalance.learners.models import FLAT_NOTE, Fit, KernelModel
 from rebalance.learners.protocol import Cost
 from rebalance.solvers import libsvm
@@ -20,13 +20,15 @@ MOST_PRECOMPUTED_ROWS = 2000
 MOST_ROWS = 200_000
 
 
-def libsvm_cost(rows: int, shared_by: object) -> Cost:
+def libsvm_cost(rows: int, kernel: str, shared_by: object) -> Cost:
     """An ensemble reuses the fits of its base machines, so those with the same `shared_by` stay together."""
-    return Cost(0.1 * rows**2, repr(("libsvm", shared_by)), inseparable=True, refusal=too_many_rows(rows, MOST_ROWS))
+    gram_rows = 0 if kernel in libsvm.KERNEL_CODES else rows  # a kernel that libsvm lacks must be precomputed
+    refusal = too_many_rows(rows, MOST_GRAM_ROWS if gram_rows else MOST_ROWS)
+    return Cost(0.1 * rows**2, repr(("libsvm", shared_by)), inseparable=True, gram_rows=gram_rows, refusal=refusal)
 
 
 def largest_kernel_value(kernel: Kernel, x: Matrix) -> float:
-    return 1.0 if kernel.name == "rbf" else float(from_pairwise(kernel, squared_norms(x)).max())
+    return 1.0 if kernel.name in OF_DISTANCE else float(from_pairwise(kernel, squared_norms(x)).max())
 
 
 def unless_flat(fit: Fit, model: KernelModel, train_scores: Floats, tolerance: float) -> Fit:
@@ -46,7 +48,7 @@ class KernelInput:
         self.x = data.x[rows]
         self._probes = probes
         self._among = self._to_probes = None
-        if len(rows) <= MOST_PRECOMPUTED_ROWS:
+        if len(rows) <= MOST_PRECOMPUTED_ROWS or kernel_name not in libsvm.KERNEL_CODES:
             self._among = _pairwise_among(data, rows, kernel_name)
             if probes is not None and probes.shape[0] <= 5 * MOST_PRECOMPUTED_ROWS:
                 self._to_probes = pairwise(kernel_name, probes, self.x)

@@ -19,10 +19,11 @@ class Logistic(Learner):
 
     parameters: ClassVar = {"C": COST}
     libraries = ("scikit-learn",)
+    title = "logistic regression"
 
     @property
     def traits(self) -> Traits:
-        return Traits(weighted_parameter="C", linear=True)
+        return Traits(weighted_parameter="C", linear=True, reference=True)
 
     def grid(self, sample: Sample) -> Mapping[str, Sequence[Any]]:
         return {"C": [sample.cost_unit * C for C in C_GRID]}

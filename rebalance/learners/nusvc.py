@@ -33,6 +33,7 @@ class OneClassSvm(KernelMachine):
 
     parameters: ClassVar = {**KERNEL_PARAMETERS, "nu": NU}
     libraries = ("libsvm-official",)
+    title = "one-class SVM"
     tuned_for = BCR
 
     @property
@@ -40,7 +41,7 @@ class OneClassSvm(KernelMachine):
         return Traits(family="bsvc", needs_both_classes=False, negatives_only=True, linear=self.is_linear)
 
     def cost(self, workload: Workload) -> Cost:
-        return libsvm_input.libsvm_cost(workload.negatives, (self.kernel_key, None))
+        return libsvm_input.libsvm_cost(workload.negatives, self.kernel, (self.kernel_key, None))
 
     def _gamma_rows(self, sample: Sample) -> Matrix:
         return sample.data.x[~sample.data.positive]

@@ -87,6 +87,7 @@ class OutsideLearner(OutsideComponent, Learner):
         return super().cells | dict.fromkeys(self.tuned, AUTO)
 
     def fit(self, sample: Sample, inner: Inner) -> Fit:
+        sample = sample if self.traits.takes_weights else sample.without_thinning()
         model = OutsideModel(self.construction.build(derive_seed(sample.data.seed, "learner")), self.traits.needs_dense)
         warning = fit_estimator(model.estimator, dense(sample.x) if model.needs_dense else sample.x, sample)
         return Fit(model, decide=model.decisions, warning=warning)

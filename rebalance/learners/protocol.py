@@ -31,6 +31,8 @@ class Traits:
     certified: bool = False  # each fit has an objective and a duality gap
     linear: bool = False  # its score is a weighted sum of the columns
     steady_scores: bool = False  # their scale does not depend on the number of training rows
+    reference: bool = False  # it is there to show what an SVM has to beat
+    blends: int = 0  # the number of other machines whose results it combines, after a race
     storable: bool = True  # a model file can hold it
 
 
@@ -79,6 +81,7 @@ class Inner(Protocol):
 
 @dataclass(frozen=True)
 class Learner(Component, ABC):
+    title: ClassVar[str] = ""  # in plain words, if its name is not
     tuned_for: ClassVar[Measure] = AROC  # unless the spec names a measure
 
     @property

@@ -16,17 +16,18 @@ class Sigmoid:
         return np.exp(-np.logaddexp(0, -(self.slope * scores + self.offset)))
 
 
-def fit_sigmoid(scores: Floats, positive: Mask, *, equal_priors: bool) -> Sigmoid:
+def fit_sigmoid(scores: Floats, positive: Mask, *, equal_priors: bool, neg_weight: float = 1) -> Sigmoid:
     """Minimise the cross-entropy, with slope >= 0 so that the ranking is never reversed.
 
     The targets are Platt's (m+ + 1) / (m+ + 2) and 1 / (m- + 2), which keep the slope finite on separable
     scores. With `equal_priors` each class has the same total weight, and both targets are smoothed as
-    the rarer class's is, since uneven smoothing would bring the prior back.
+    the rarer class's is, since uneven smoothing would bring the prior back. Each negative counts as
+    `neg_weight` rows.
     """
-    n_pos, n_neg = int(positive.sum()), int((~positive).sum())
-    weights = np.full(len(scores), 1 / len(scores))
+    n_pos, n_neg = float(positive.sum()), neg_weight * float((~positive).sum())
+    weights = np.where(positive, 1, neg_weight) / (n_pos + n_neg)
     if equal_priors:
-        weights = np.where(positive, 0.5 / n_pos, 0.5 / n_neg)
+        weights = np.where(positive, 0.5 / n_pos, 0.5 * neg_weight / n_neg)
         n_pos = n_neg = min(n_pos, n_neg)
     targets = np.where(positive, (n_pos + 1) / (n_pos + 2), 1 / (n_neg + 2))
     prior = weights @ targets

@@ -9,13 +9,16 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import numpy as np
 import yaml
 from matplotlib.figure import Figure
 
+from rebalance.analysis.advice_wording import full_label, plain_label
 from rebalance.analysis.comparisons import Comparison
 from rebalance.analysis.findings import Finding, Findings
+from rebalance.analysis.reliability import SHARES, reliability
 from rebalance.core.files import atomic, write_text
-from rebalance.render.figures import critical_difference, curves, study_figures, style
+from rebalance.render.figures import candidates, critical_difference, curves, study_figures, style
 from rebalance.render.figures.palette import Palette
 from rebalance.render.tables import by_dataset
 from rebalance.results.columns import TEST_COLUMNS, write_csv
@@ -92,6 +95,7 @@ def _page(findings: Findings) -> str:
     with style.applied():
         figures = [(name, _data_address(figure)) for name, figure in study_figures(study, findings.column)]
         curve_figures = dict(_curve_figures(findings))
+        reliabilities = dict(_reliabilities(findings))
         rank_figure = _data_address(_rank_figure(findings)) if findings.ranking else None
     return environment.get_template("report.html.jinja").render(
         findings=findings,
@@ -99,6 +103,10 @@ def _page(findings: Findings) -> str:
         metric_name=findings.column.title,
         measures=all_columns(study.manifest.measures),
         figures=figures,
+        is_raced="race" in study.manifest.spec,
+        reliabilities=reliabilities,
+        full_label=full_label,
+        plain_label=plain_label,
         rank_figure=rank_figure,
         score_table=by_dataset(study, findings.column) if findings.ranking else None,
         curve_figures=curve_figures,
@@ -106,12 +114,25 @@ def _page(findings: Findings) -> str:
     )
 
 
+def _reliabilities(findings: Findings) -> Iterator[tuple[str, tuple[str, str]]]:
+    """For each data set with advice and kept scores, a figure's address and a sentence."""
+    for finding in findings.by_context[:MOST_CURVE_FIGURES]:
+        context = finding.context
+        if found := finding.advice and reliability(findings.study, context, finding.advice.recommended):
+            at = int(np.searchsorted(SHARES, 0.05))
+            sentence = (
+                f"Reviewing the top {SHARES[at]:.0%} of rows finds {found.found[at]:.0%} of the positives, which is "
+                f"{found.lift[at]:.1f} times as many as chance. {found.prevalence:.1%} of all rows are positive."
+            )
+            yield context.name, (_data_address(candidates.draw_reliability(context.name, found)), sentence)
+
+
 def _curve_figures(findings: Findings) -> Iterator[tuple[str, str]]:
     study = findings.study
     palette = Palette(study.summary, study.choice_axes)
     row_number = {id(row): str(position) for position, row in enumerate(study.summary, 1)}
     table = {(row["summary_row"], row["curve"]): row for row in study.table(CURVES)}
-    for finding in findings.by_context[:MOST_CURVE_FIGURES]:
+    for finding in (own for own in findings.by_context[:MOST_CURVE_FIGURES] if not own.context.is_raced):
         context = finding.context
         rows = {context.label(index): context.settings[index] for index in _notable(finding, findings.column)}
         numbers = {name: row_number[id(row)] for name, row in rows.items()}

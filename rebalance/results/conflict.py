@@ -3,7 +3,7 @@
 from rebalance.results.manifest import DatasetEntry, Manifest
 
 
-def conflict(old: Manifest, new: Manifest) -> str | None:
+def conflict(old: Manifest, new: Manifest, *, any_splits: bool = False) -> str | None:
     """Why `new` is a different study from `old`, rather than an edit of its grid."""
     earlier, shares_data = {_name(entry): entry for entry in old.datasets}, False
     for entry in new.datasets:
@@ -13,7 +13,11 @@ def conflict(old: Manifest, new: Manifest) -> str | None:
         # One file may stand in a study under several names, each with its own splits.
         before = [namesake] if namesake else [other for other in old.datasets if other.sha256 == entry.sha256]
         is_added = not namesake and any(_name(other) in earlier for other in new.datasets)
-        if before and not is_added and all(_designs(other).isdisjoint(_designs(entry)) for other in before):
+        if (
+            before
+            and not (is_added or any_splits)
+            and all(_designs(other).isdisjoint(_designs(entry)) for other in before)
+        ):
             return f"the splits of {entry.dataset} have another seed, training share or design"
         shares_data |= bool(before)
     return None if shares_data else f"they are for other data ({old.datasets[0].dataset}, task {old.datasets[0].task})"

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rebalance.core.arrays import Indices, Mask
+from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.files import atomic
 from rebalance.core.ranking import Scored
 from rebalance.results.columns import Cells
@@ -21,6 +21,8 @@ OWN_COLUMNS = {
     "label": pa.int8(),
     "score": pa.float64(),
     "prediction": pa.int8(),
+    "probability": pa.float32(),
+    "summary_row": pa.int32(),
 }
 
 
@@ -30,6 +32,7 @@ class FitScores(NamedTuple):
     rows: Indices
     positive: Mask
     answer: Scored
+    probabilities: Floats  # NaN without inner folds to calibrate on
 
 
 def write_scores(path: Path, settings: Sequence[Cells], columns: Sequence[str], fits: Iterable[FitScores]) -> None:
@@ -44,6 +47,8 @@ def write_scores(path: Path, settings: Sequence[Cells], columns: Sequence[str], 
                 np.concatenate([fit.positive for fit in batch]).astype(np.int8),
                 np.concatenate([fit.answer.scores for fit in batch]),
                 np.concatenate([fit.answer.flagged for fit in batch]).astype(np.int8),
+                np.concatenate([fit.probabilities for fit in batch]).astype(np.float32),
+                np.repeat([fit.setting + 1 for fit in batch], sizes).astype(np.int32),
             )
             repeated = described.take(np.repeat([fit.setting for fit in batch], sizes))
             writer.write_table(pa.table([*repeated.columns, *own], schema=schema))

@@ -124,8 +124,8 @@ class FitStore:
             self._db.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?, ?)", answers)
 
     def answer(self, fit_id: str) -> Scored | None:
-        """The fit's answer for its test rows; None if it failed."""
-        query = "SELECT scores, flagged FROM scores JOIN fits USING (id) WHERE id = ? AND status != 'failed'"
+        """The fit's answer for its test rows; None if it has none."""
+        query = "SELECT scores, flagged FROM scores JOIN fits USING (id) WHERE id = ? AND curves IS NOT NULL"
         found = self._db.execute(query, (fit_id,)).fetchone()
         if found is None:
             return None

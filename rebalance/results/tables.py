@@ -12,7 +12,7 @@ from rebalance.results import columns
 from rebalance.results.columns import CURVE_POINTS, STATUSES, Cells, csv_file, write_csv
 from rebalance.results.folder import CURVES, RUNS, SUMMARY, figure_table
 from rebalance.results.manifest import Manifest
-from rebalance.results.measures import all_columns
+from rebalance.results.measures import all_columns, choose_column
 from rebalance.results.record import FitRecord
 
 CURVE_NAMES = ("roc", "precision")
@@ -37,8 +37,16 @@ def write_tables(
         *(f"inner_{measure.name}" for measure in manifest.measures if "nested" in manifest.spec),
         *(f"threshold_{column.measure.name}" for column in measured if column.tuned and manifest.spec.get("scores")),
     ]
+    is_raced = "race" in manifest.spec
+    if is_raced:
+        run_columns.append(f"error_{choose_column(manifest.measures, manifest.spec['nested'], prefer_tuned=True).name}")
     statistics_columns = [f"{metric}_{statistic}" for metric in metrics for statistic in ("mean", "std")]
-    summary_columns = ["n_splits", *statistics_columns, *(f"n_{status}" for status in STATUSES)]
+    summary_columns = [
+        "n_splits",
+        *statistics_columns,
+        *(f"n_{status}" for status in STATUSES),
+        *(["n_dropped"] if is_raced else []),
+    ]
     statuses: Counter[str] = Counter()
     points: dict[str, list[dict[str, Any]]] = {}
     with (
@@ -65,9 +73,9 @@ def write_tables(
 
 def summarise(records: Sequence[FitRecord], metrics: Sequence[str]) -> Cells:
     counts = Counter(record.values["status"] for record in records)
-    cells = {"n_splits": str(len(records)), **{f"n_{status}": str(counts[status]) for status in STATUSES}}
+    cells = {"n_splits": str(len(records)), **{f"n_{status}": str(counts[status]) for status in (*STATUSES, "dropped")}}
     for metric in metrics:
-        values = [record.values[metric] for record in records if record.values["status"] != "failed"]
+        values = [record.values[metric] for record in records if record.values["status"] not in ("failed", "dropped")]
         cells[f"{metric}_mean"] = f"{statistics.fmean(values):.6f}" if values else ""
         cells[f"{metric}_std"] = f"{np.std(values, ddof=1):.6f}" if len(values) > 1 else ""
     return cells

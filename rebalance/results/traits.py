@@ -10,6 +10,10 @@ PLAIN = "~plain"  # set if the setting trains on all rows at equal weight
 NEGATIVES_ONLY = "~negatives only"  # set if the machine ignores the balancing
 DIVIDES_WEIGHTS = "~divides weights"
 SHORT_NAME = "~short name"  # the data set's, which a study folder adds
+KIND = "~kind"  # the machine in plain words, linear or with a kernel
+BALANCING_WORDS = "~balancing words"
+REFERENCE = "~reference"
+BLENDS = "~blends"  # the number of members, for a blend
 FAMILY = "~family"
 WEIGHTED_COLUMN = "~weighted column"
 BALANCING_OPTIONS = "~balancing options"  # the balancing's columns besides mode and ratio, between spaces
@@ -20,6 +24,9 @@ class MachineEntry(BaseModel):
     negatives_only: bool = False
     weighted_column: str = ""  # the parameter that a row's weight multiplies
     certified: bool = False
+    title: str = ""  # in plain words
+    reference: bool = False
+    blends: bool = False
 
 
 class SettingTraits(BaseModel):
@@ -28,6 +35,7 @@ class SettingTraits(BaseModel):
     machines: dict[str, MachineEntry]
     plain_balancings: list[Cells]  # their cells in `balancing_columns`, less the empty ones
     modes_that_divide_weights: list[str]
+    mode_words: dict[str, str] = {}
 
     @property
     def method_axes(self) -> list[str]:
@@ -40,9 +48,16 @@ class SettingTraits(BaseModel):
         machine = self.machines.get(row["machine"]) or MachineEntry(family=row["machine"])
         flags = {
             PLAIN: self.balancing_of(row) in self.plain_balancings and not machine.negatives_only,
+            REFERENCE: machine.reference,
             NEGATIVES_ONLY: machine.negatives_only,
             DIVIDES_WEIGHTS: row["mode"] in self.modes_that_divide_weights,
         }
         options = [column for column in self.balancing_columns if column not in ("mode", "ratio")]
         texts = {FAMILY: machine.family, WEIGHTED_COLUMN: machine.weighted_column, BALANCING_OPTIONS: " ".join(options)}
+        shape = {"": "", "linear": "linear "}.get(row.get("kernel", ""), "kernel ") if machine.title else ""
+        namesakes = sum(other.title == machine.title for other in self.machines.values())
+        title = machine.title if namesakes == 1 else f"{machine.title} {row['machine']}".strip()
+        texts[KIND] = shape + (title or row["machine"])
+        texts[BALANCING_WORDS] = self.mode_words.get(row["mode"], row["mode"])
+        texts[BLENDS] = row.get("members", "") if machine.blends else ""
         return row | texts | {key: "yes" if is_set else "" for key, is_set in flags.items()}

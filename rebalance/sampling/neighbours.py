@@ -19,6 +19,8 @@ SMOTE_NEIGHBOURS, BORDER_NEIGHBOURS, CLEANING_NEIGHBOURS = 5, 10, 3
 class Smote(Oversample):
     """As `oversample`, but each new row is x + u (x' - x), for one of x's k nearest x' and u uniform on [0, 1]."""
 
+    words = "synthetic positives"
+
     k: int | None = None
 
     parameters: ClassVar = {"k": K, "amount": AMOUNT}
@@ -106,6 +108,8 @@ class SmoteTomek(Smote):
 
 class Tomek(Sampler):
     """A majority row goes if it and a minority row are each other's nearest."""
+
+    words = "fewer negatives near the positives"
 
     libraries = LIBRARIES
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -23,6 +24,8 @@ class Quota:
 
 @dataclass(frozen=True)
 class Sampler(Component, ABC):
+    words: ClassVar[str] = ""  # what it does, for a reader who does not know its name
+
     @abstractmethod
     def quota(self, n_pos: int, n_neg: int) -> Quota:
         """What `draw` will give for classes of these sizes. Raises ValueError if it cannot work on them."""
@@ -30,11 +33,15 @@ class Sampler(Component, ABC):
     def draw(self, data: TrainingSet) -> Sample:
         """By default, the quota's number of random rows from each class."""
         positives, negatives = data.sampling_order
-        quota = self.quota(len(positives), len(negatives))
+        all_negatives = round(data.neg_weight * len(negatives))
+        quota = self.quota(len(positives), all_negatives)
+        # Thinned negatives may be too few for the quota, and then each weighs as much as those that it stands for.
+        n_neg = quota.n_neg if data.neg_weight == 1 else min(quota.n_neg, len(negatives))
+        thinning = quota.n_neg / n_neg if n_neg else 1
         # np.resize takes the first rows, and repeats them in order if there are too few.
-        rows = np.sort(np.concatenate([np.resize(positives, quota.n_pos), np.resize(negatives, quota.n_neg)]))
-        unit = len(data.positive) if self.divides_weights else 1
-        return Sample(data, data, rows, quota.pos_weight, quota.neg_weight, unit)
+        rows = np.sort(np.concatenate([np.resize(positives, quota.n_pos), np.resize(negatives, n_neg)]))
+        unit = len(positives) + all_negatives if self.divides_weights else 1
+        return Sample(data, data, rows, quota.pos_weight, quota.neg_weight * thinning, unit, thinning=thinning)
 
     @property
     def rebalances(self) -> bool:

@@ -39,6 +39,8 @@ class RatioSampler(Sampler):
 class Proportion(RatioSampler):
     """For the ratio a:b, round(a m-) negatives and round(b m+) positives."""
 
+    words = "a share of each class"
+
     columns = ("neg_share", "pos_share")
 
     def _numbers(self, ratio: str) -> tuple[float, ...]:
@@ -64,6 +66,8 @@ class Proportion(RatioSampler):
 class Mixture(RatioSampler):
     """For the ratio r, all m+ positives and min(m-, round(r m+)) negatives."""
 
+    words = "fewer negatives"
+
     columns = ("mixture",)
 
     def _numbers(self, ratio: str) -> tuple[float, ...]:
@@ -84,6 +88,8 @@ class Mixture(RatioSampler):
 
 class Weight(RatioSampler):
     """For the balance B, C+ = (1 + B) C / (2 m+) and C- = (1 - B) C / (2 m-). A class of weight 0 is dropped."""
+
+    words = "weighted classes"
 
     columns = ("balance",)
 

@@ -27,4 +27,7 @@ def resampled(data: TrainingSet, resampler: Any) -> TrainingSet:
 def sample_of_new_rows(data: TrainingSet, sampler: Sampler, make: Callable[[], tuple[TrainingSet, str]]) -> Sample:
     """All the rows that `make` returns, with its note. They are kept while the same sampler asks again."""
     source, note = data.shared("resampled", make, sampler)
-    return Sample(data, source, np.arange(len(source.positive)), note=note)
+    # On thinned negatives, the result is a small copy of what all rows would give, unless positives were left alone.
+    weight, changes_positives = data.neg_weight, source.positive.sum() != data.positive.sum()
+    weights = (weight if changes_positives else 1, weight)
+    return Sample(data, source, np.arange(len(source.positive)), *weights, note=note, thinning=weight)

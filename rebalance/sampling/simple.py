@@ -14,6 +14,8 @@ WEIGHT = Number(1e-6, 1e9)
 class AllRows(Sampler):
     """All rows, at equal weight."""
 
+    words = "no re-balancing"
+
     def quota(self, n_pos: int, n_neg: int) -> Quota:
         return Quota(n_pos, n_neg)
 
@@ -25,6 +27,8 @@ class AllRows(Sampler):
 @dataclass(frozen=True)
 class Cost(Sampler):
     """C+ = weight C, where the weight is m- / m+ unless it is set."""
+
+    words = "more weight on the positives"
 
     weight: float | None = None
 
@@ -43,6 +47,8 @@ class Cost(Sampler):
 class Undersample(Sampler):
     """The larger class is cut until m+ / m- = amount, which is 1 unless it is set."""
 
+    words = "fewer negatives"
+
     amount: float | None = None
 
     parameters: ClassVar = {"amount": AMOUNT}
@@ -58,6 +64,8 @@ class Undersample(Sampler):
 @dataclass(frozen=True)
 class Oversample(Sampler):
     """The smaller class's rows are repeated evenly until m+ / m- = amount, which is 1 unless it is set."""
+
+    words = "repeated positives"
 
     amount: float | None = None
 

@@ -34,6 +34,7 @@ class Steps(Sampler):
                 pos_weight=sample.pos_weight * own.pos_weight,
                 neg_weight=sample.neg_weight * own.neg_weight,
                 cost_unit=sample.cost_unit * own.cost_unit,
+                thinning=sample.thinning,
                 note=joined(sample.note, own.note),
             )
         return sample

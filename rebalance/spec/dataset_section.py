@@ -54,6 +54,8 @@ class DatasetSection(Section):
     ignore: Several[Text] = ()
     nominal: Several[Text] = ()
     text: Several[Text] = ()
+    date: Several[Text] = ()
+    """Columns of dates, which become a trend, the hour, the weekday and the month."""
     missing: Several[Text] = ()
     """More spellings of a missing value."""
     format: Annotated[str, *one_of(READERS)] | None = None

@@ -23,7 +23,7 @@ from rebalance.core.plugins import Plugins
 from rebalance.evaluation.method import INNER_FOLDS, Tuning
 from rebalance.evaluation.tuner import combinations
 from rebalance.learners import LEARNERS
-from rebalance.learners.kernel_machine import DEGREE, GAMMA, OWNERS
+from rebalance.learners.kernel_machine import DEGREE, GAMMA, LANDMARKS, OWNERS
 from rebalance.learners.kernels import KERNELS
 from rebalance.learners.outside import outside_learner
 from rebalance.learners.protocol import Learner
@@ -52,7 +52,9 @@ class KernelSection(Section):
     degree: Axis[Annotated[int, *number_in(DEGREE)]] | None = None
     """For poly; the default is 2."""
     gamma: Axis[Annotated[float | str, *number_in(GAMMA)]] | None = None
-    """For rbf."""
+    """For rbf and laplacian."""
+    landmarks: Axis[Annotated[int, *number_in(LANDMARKS)]] | None = None
+    """For the hSVMs: approximate the kernel from this many rows, which works at any size."""
 
     @model_validator(mode="after")
     def _parameters_fit(self) -> Self:

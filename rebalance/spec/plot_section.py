@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, WithJsonSchema, model_validator
 from rebalance.core.measures import DEFAULT_MEASURE
 from rebalance.spec.values import Axis, MeasureColumnName, Section, Several, Text, one_of
 
-MACHINE_AXES = ("kernel", "degree", "gamma", "nu", "C")  # the parameters that are spec keys of their own
+MACHINE_AXES = ("kernel", "degree", "gamma", "landmarks", "nu", "C")  # the parameters that are spec keys of their own
 # `balancing` is mode and ratio together; `method` adds the machine.
 AXES = (
     *("dataset", "task", "rows", "positive_share", "noise_columns", "noise_density", "noise_pos", "noise_neg"),
@@ -25,6 +25,9 @@ AXES = (
         "select",
         "fraction",
         "drop_frequent",
+        "binary",
+        "pool_below",
+        "most_negatives",
     ),
     *("machine", *MACHINE_AXES, "mode", "ratio", "balancing", "method"),
 )

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from rebalance.features.preprocessing import SCALINGS
+from rebalance.features.scaling import SCALINGS
 from rebalance.features.selection import SCORES
 from rebalance.learners import nusvc, protocol
 from rebalance.spec.dataset_section import DatasetSection
@@ -22,12 +22,28 @@ class FeaturesSection(Section):
     """The share of columns that `select` keeps."""
     drop_frequent: Axis[Annotated[float, Field(ge=0, lt=1)]] | None = None
     """The share of columns to drop, most frequent first."""
+    binary: Annotated[str, *one_of(["keep", "scale"])] | None = None
+    """Whether `scale` leaves numeric columns of 0 and 1 as they are."""
+    pool_below: Annotated[int, Field(ge=2)] | None = None
+    """Categories with fewer training rows than this become one."""
 
     @model_validator(mode="after")
     def _select_with_fraction(self) -> Self:
         if (self.select is None) != (self.fraction is None):
             raise ValueError("`select` and `fraction` go together. Give both")
         return self
+
+
+class RaceSection(Section):
+    shorthand = "most_negatives"
+    most_negatives: Annotated[int, Field(ge=10)] | None = None
+    """Search on at most this many negatives, weighted to stand for all."""
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        if str(value).lower() not in ("yes", "true"):
+            raise ValueError("write `race: yes` or `race: {most_negatives: N}`, or remove the key")
+        return {}
 
 
 class Grid(Section):
@@ -45,6 +61,8 @@ class Grid(Section):
     features: Axis[FeaturesSection] = (FeaturesSection(),)
     scale: Axis[Annotated[str, *one_of(SCALINGS)]] = ("none",)
     splits: SplitsSection = SplitsSection()
+    most_negatives: Annotated[int, Field(ge=10)] | None = None
+    """Train on at most this many negatives, each weighted to stand for those left out."""
     tune: TuneSection = TuneSection.model_validate({})
     """How the parameters that are `auto` are chosen."""
 
@@ -64,6 +82,8 @@ class Spec(Grid):
     """Blocks that each override top-level keys. The study is their union."""
     nested: MeasureName | None = None
     """Cross-validate every setting inside each training split, so that a report can choose by this metric."""
+    race: RaceSection | None = None
+    """With `nested`: drop settings that lose in the inner folds, and test only the best of each kind."""
     metrics: Several[MeasureName] = ()
     """Measures to take besides aroc, ap and bcr."""
     scores: bool = False
@@ -77,6 +97,8 @@ class Spec(Grid):
     def _has_data(self) -> Self:
         if any(block.dataset is None for block in self.blocks()):
             raise ValueError("the key `dataset` is missing. Add `dataset: {path: FILE}` or `dataset: {name: s1}`")
+        if self.race and (not self.nested or self.diagnostics):
+            raise ValueError("`race` needs `nested`, which names its measure, and does not go with `diagnostics`")
         return self
 
     def blocks(self) -> list[Grid]:

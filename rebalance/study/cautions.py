@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from rebalance.core.arrays import column_counts
+from rebalance.core.errors import listed
 from rebalance.data.audit import duplicate_warning
 from rebalance.data.builtin import benchmarks
 from rebalance.data.dataset import Dataset
+from rebalance.data.date_features import is_dated
 from rebalance.data.source import Source
 from rebalance.evaluation.feasibility import TrainingShape, planned_quota
 from rebalance.evaluation.splitters import positives_wanted
@@ -50,6 +52,12 @@ def _data_warnings(dataset: Dataset, settings: Sequence[tuple[Setting, TrainingS
                 f"{dataset.name} has values up to {largest:.3g} and is not scaled. Large columns drown the others, "
                 "and can make libsvm very slow. Consider `scale: standard`."
             )
+    dated = [field.name for field in dataset.fields if is_dated(field)]
+    if dated and dataset.times is None and dataset.n_train is None and not dataset.partitions:
+        yield (
+            f"{dataset.name} has dates in {listed(dated)}, but the splits mix past and future, so the estimate assumes "
+            "no drift. To test on later rows, give `advise` --time or --test, or a spec `splits.time`."
+        )
     groups = dataset.groups
     if groups is not None and any(np.isin(groups[own.test], groups[own.train]).any() for own in dataset.partitions):
         yield f"{dataset.name}: the given folds put some groups on both sides, so the scores are optimistic."

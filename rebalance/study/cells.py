@@ -15,7 +15,7 @@ from rebalance.study.setting import Setting
 # A parameter with one of these names gets a prefix, since the column means something else.
 RESERVED = {
     *(set(AXES) - {*MACHINE_AXES, "ratio"}),
-    *("machine", "n_splits", "row", "label", "score", "prediction", "tuned_for"),
+    *("machine", "n_splits", "row", "label", "score", "prediction", "probability", "summary_row", "tuned_for"),
     *columns.SIZE_COLUMNS,
     *columns.SOLVER_COLUMNS,
     *columns.SPLIT_COLUMNS,
@@ -45,6 +45,7 @@ def describe_settings(
         balancing_columns=balancing_columns,
         machines=_machine_entries(settings),
         plain_balancings=[],
+        mode_words={sampler.name: sampler.words for sampler in balancings if sampler.words},
         modes_that_divide_weights=sorted({sampler.name for sampler in balancings if sampler.divides_weights}),
     )
     traits.plain_balancings += [
@@ -99,6 +100,9 @@ def _machine_entries(settings: Sequence[Setting]) -> dict[str, MachineEntry]:
             negatives_only=traits.negatives_only,
             weighted_column=traits.weighted_parameter,
             certified=traits.certified,
+            title=learner.title,
+            reference=traits.reference,
+            blends=bool(traits.blends),
         )
     return entries
 

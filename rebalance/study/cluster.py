@@ -15,7 +15,8 @@ from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
 from rebalance.results.record import FitRecord
 from rebalance.study.local import CRASH_NOTE, single_threaded
-from rebalance.study.worker import Unit, run_unit
+from rebalance.study.unit import Unit
+from rebalance.study.worker import run_unit
 
 CONNECT_SECONDS = 10
 MOST_SUBMITTED = 2000
@@ -66,8 +67,8 @@ def _results(client: Client, pending: list[Unit], name: str) -> Generator[list[F
         try:
             yield future.result()
         except KilledWorker:  # Dask has already retried it on other workers
-            if len(unit.jobs) == 1:
-                yield [FitRecord.failure(unit.jobs[0].fit_id, CRASH_NOTE)]
+            if not unit.halves():
+                yield [FitRecord.failure(job.fit_id, CRASH_NOTE) for job in unit.jobs]
             else:
                 pending += [replace(unit, jobs=(job,)) for job in unit.jobs]
 

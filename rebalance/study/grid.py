@@ -57,9 +57,11 @@ def _settings(block: Grid, loaded: LoadedSpec) -> Iterator[Setting]:
     splits = block.splits
     own_sources = [source for section in block.dataset or () for source in sources(section, splits, loaded.folder)]
     features = [
-        Features(scale, *values)
+        Features(scale, select, fraction, drop, section.binary, section.pool_below, block.most_negatives)
         for scale, section in product(block.scale, block.features)
-        for values in product(section.select or [None], section.fraction or [None], section.drop_frequent or [None])
+        for select, fraction, drop in product(
+            section.select or [None], section.fraction or [None], section.drop_frequent or [None]
+        )
     ]
     for axes in product(
         own_sources, splits.splitters(), splits.imbalance or [None], features, methods(block, loaded.plugins)

@@ -4,7 +4,6 @@ The measures are not part of it. The store notes which of them a fit holds.
 """
 
 from collections.abc import Iterator
-from dataclasses import asdict
 
 from rebalance.core.parameters import library_version
 from rebalance.core.seeds import digest
@@ -19,19 +18,29 @@ SOLVER_VERSION = 2
 def fit_ids(plan: Plan, setting: Setting) -> list[str]:
     """One for each split."""
     dataset = plan.datasets[setting.source]
-    # Keys that are unset stay out, so that a new optional key leaves earlier ids as they are.
-    features = sorted((key, value) for key, value in asdict(setting.features).items() if value is not None)
     common = digest(
         SOLVER_VERSION,
         library_version("numpy"),  # it draws the splits and the samples
         dataset.fingerprint,
         repr(sorted(setting.splitter.design(dataset).items())),
         setting.imbalance,
-        repr(features),
-        *setting.method.identity,
+        *_recipe(setting),
         plan.nested,
+        *_race(plan, setting),
     )
     return list(with_splits(common, plan, setting))
+
+
+def _recipe(setting: Setting) -> tuple[str, ...]:
+    # Keys that are unset stay out, so that a new optional key leaves earlier ids as they are.
+    features = sorted((key, value) for key, value in vars(setting.features).items() if value is not None)
+    return repr(features), *setting.method.identity
+
+
+def _race(plan: Plan, setting: Setting) -> tuple[str | int | None, ...]:
+    if plan.race is None:
+        return ()
+    return plan.race.measure.identity, plan.race.most_negatives, *(digest(*_recipe(s)) for s in plan.rivals[setting])
 
 
 def with_splits(common: str, plan: Plan, setting: Setting) -> Iterator[str]:

@@ -11,7 +11,6 @@ from collections import deque
 from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
-from dataclasses import replace
 from multiprocessing import resource_tracker
 from typing import Any
 
@@ -21,7 +20,8 @@ from rebalance.data.dataset import Dataset
 from rebalance.results.record import FitRecord
 from rebalance.solvers import libsvm
 from rebalance.study import bootstrap
-from rebalance.study.worker import Unit, run_unit
+from rebalance.study.unit import Unit
+from rebalance.study.worker import run_unit
 
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
@@ -57,11 +57,10 @@ def _alone(unit: Unit, datasets: Mapping[str, Dataset]) -> Iterator[list[FitReco
     for _ in range(MOST_CRASHES):
         if not (yield from _until_crash(deque([unit]), datasets, 1)):
             return
-    if len(unit.jobs) == 1:
-        yield [FitRecord.failure(unit.jobs[0].fit_id, CRASH_NOTE)]
-        return
-    for jobs in (unit.jobs[: len(unit.jobs) // 2], unit.jobs[len(unit.jobs) // 2 :]):
-        yield from _alone(replace(unit, jobs=jobs), datasets)
+    if not unit.halves():
+        yield [FitRecord.failure(job.fit_id, CRASH_NOTE) for job in unit.jobs]
+    for half in unit.halves():
+        yield from _alone(half, datasets)
 
 
 def _until_crash(

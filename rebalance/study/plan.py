@@ -1,11 +1,13 @@
 """A study made ready to run: data loaded, settings checked, and nothing fitted yet."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-from rebalance.core.measures import Measure
+from rebalance.core.measures import Measure, find_measure
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
 from rebalance.evaluation.feasibility import TrainingShape, planned_cost
+from rebalance.evaluation.race import Race, kind_of
 from rebalance.results.columns import Cells
 from rebalance.results.measures import MeasureEntry
 from rebalance.results.traits import SettingTraits
@@ -28,6 +30,24 @@ class Plan:
     @property
     def nested(self) -> bool:
         return self.loaded.spec.nested is not None
+
+    @cached_property
+    def race(self) -> Race | None:
+        spec = self.loaded.spec
+        return (
+            Race(find_measure(spec.nested or "", self.loaded.plugins), spec.race.most_negatives) if spec.race else None
+        )
+
+    @cached_property
+    def rivals(self) -> dict[Setting, list[Setting]]:
+        """The settings whose race decides a setting's result: those of its kind, and for a blend all of them."""
+        heats: dict[tuple[object, ...], list[Setting]] = {}
+        for setting in self.settings:
+            heats.setdefault(setting.heat, []).append(setting)
+            heats.setdefault((setting.heat, kind_of(setting.method)), []).append(setting)
+        return {
+            s: heats[s.heat if s.method.learner.traits.blends else (s.heat, kind_of(s.method))] for s in self.settings
+        }
 
     @property
     def facts(self) -> list[str]:

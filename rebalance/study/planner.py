@@ -10,6 +10,7 @@ from rebalance.data.source import Source
 from rebalance.evaluation import feasibility
 from rebalance.evaluation.feasibility import TrainingShape
 from rebalance.evaluation.method import INNER_FOLDS
+from rebalance.evaluation.race import kind_of
 from rebalance.learners.protocol import Workload
 from rebalance.render.figures.layout import plan_figures
 from rebalance.results.columns import setting_columns
@@ -35,6 +36,7 @@ def make_plan(loaded: LoadedSpec, loader: Loader | None = None) -> Plan:
     cells, traits = describe_settings(settings, datasets, [measure.name for measure in measures])
     require_distinguishable(loaded.name, settings, cells, datasets)
     plan = Plan(loaded, settings, datasets, shapes, cells, traits, measures, study_warnings(loaded, shapes, datasets))
+    _require_members(plan)
     _require_drawable(plan)
     return plan
 
@@ -56,9 +58,9 @@ def _shapes(
 
     by_rows: dict[tuple[object, ...], list[TrainingShape]] = {}
     for setting in settings:
-        if (key := (setting.source, setting.splitter, setting.imbalance)) not in by_rows:
-            by_rows[key] = list(dict.fromkeys(each_shape(setting)))
-    return {setting: by_rows[setting.source, setting.splitter, setting.imbalance] for setting in settings}
+        if setting.heat not in by_rows:
+            by_rows[setting.heat] = list(dict.fromkeys(each_shape(setting)))
+    return {setting: by_rows[setting.heat] for setting in settings}
 
 
 def _require_usable_columns(shapes: Mapping[Setting, list[TrainingShape]], datasets: Mapping[Source, Dataset]) -> None:
@@ -71,6 +73,19 @@ def _require_usable_columns(shapes: Mapping[Setting, list[TrainingShape]], datas
         for setting in family:
             if feasibility.needs_look_at_columns(setting.method, fold):
                 feasibility.require_usable_columns(setting.method, fold, shapes[setting][0])
+
+
+def _require_members(plan: Plan) -> None:
+    for setting in (setting for setting in plan.settings if setting.method.learner.traits.blends):
+        name, wanted = plan.loaded.name, setting.method.learner.traits.blends
+        kinds = {kind_of(own.method) for own in plan.rivals[setting] if not own.method.learner.traits.blends}
+        if plan.race is None:
+            raise RebalanceError(f"{name}: a race picks the members of a blend. Add `nested` and `race: yes`.")
+        if len(kinds) < wanted:
+            raise RebalanceError(
+                f"{name}: a blend of {wanted} needs as many other kinds of machine on the same rows, "
+                f"and has {len(kinds)}. Add machines, or lower its `members`."
+            )
 
 
 def _require_drawable(plan: Plan) -> None:

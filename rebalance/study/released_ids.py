@@ -47,6 +47,7 @@ def _gives_the_same_fit(plan: Plan, setting: Setting) -> bool:
     learner, sampler = method.learner, method.sampler
     existed = learner.name in MACHINES and learner.values.keys() <= set(MACHINE_KEYS) and method.tuning == Tuning()
     existed &= sampler.name in MODES and sampler.values.keys() <= set(RATIO_KEYS)
+    existed &= plan.race is None and not (features.binary or features.pool_below or features.most_negatives)
     unchanged = (identity.SOLVER_VERSION, learner.version, sampler.version) == (LAST_EQUAL_VERSION, 1, 1)
     # Format 1 prepared the columns before it cut the tuning folds. That matters only if preparing learns anything.
     return existed and unchanged and (not method.uses_inner_folds or learns_nothing(dataset, features))

@@ -1,7 +1,7 @@
 """Running a planned study into its folder, resuming whatever is already there."""
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,23 +9,19 @@ from pathlib import Path
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.files import PARTIAL_SUFFIX
 from rebalance.evaluation.memory import workers_that_fit
-from rebalance.render.tables import write_exports
 from rebalance.results import manifest, record
-from rebalance.results.columns import Cells
 from rebalance.results.conflict import conflict
 from rebalance.results.folder import RUNS, SCORES, SUMMARY, StudyFolder, remove_derived_files
-from rebalance.results.measures import choose_column
 from rebalance.results.record import FitRecord, measured_names
 from rebalance.results.store import FitStore
-from rebalance.results.tables import write_tables
 from rebalance.study.describe import describe
 from rebalance.study.identity import fit_ids
 from rebalance.study.local import run_here, run_in_workers
 from rebalance.study.plan import Plan
+from rebalance.study.publish import publish, render
 from rebalance.study.released_ids import released_ids
-from rebalance.study.setting import Setting
+from rebalance.study.unit import Unit
 from rebalance.study.units import missing_units
-from rebalance.study.worker import Unit
 
 Progress = Callable[[int, int], None]  # fits done, fits in all
 MOST_REMARKS = 3
@@ -37,6 +33,8 @@ class RunOptions:
     overwrite: bool = False
     scheduler: str | None = None
     plot: bool = True
+    on_start: Callable[[], None] = lambda: None  # called once the folder is known to be free for this study
+    any_splits: bool = False  # whether the folder's earlier study may have had other splits
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
@@ -71,7 +69,8 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
     wanted = {fit_id for own in ids.values() for fit_id in own}
     workers = 1 if options.scheduler else workers_that_fit(plan.largest_gram, options.jobs or _cores())
     with FitStore(folder) as store:
-        _prepare_folder(folder, store, description, options.overwrite)
+        _prepare_folder(folder, store, description, options)
+        options.on_start()
         if store.finished_ids() - wanted:
             store.rename(pair for s, own in ids.items() for pair in zip(released_ids(plan, s), own, strict=False))
         stored, retries = store.finished_ids(_needed_measures(plan)), store.has_failures()
@@ -80,13 +79,13 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
         with closing(_execute(missing_units(plan, ids, stored), plan, workers, options)) as batches:
             for records in batches:
                 store.add(records)
-                done += len(records)
+                done += sum(own.fit_id not in stored for own in records)  # a race may repeat stored fits
                 progress(done, plan.n_fits)
         if retries or not manifest.is_current(folder, description):
             remove_derived_files(folder)
-        statuses, warnings = _publish(plan, ids, store, folder, description)
+        statuses, warnings = publish(plan, ids, store, folder, description)
         outside_grid = len(store.finished_ids() - wanted)
-        _render(plan, StudyFolder(folder), options.plot)
+        render(plan, StudyFolder(folder), options.plot)
     return Outcome(folder, done - reused, reused, outside_grid, statuses, warnings)
 
 
@@ -95,71 +94,20 @@ def _needed_measures(plan: Plan) -> set[str]:
     return set().union(*needed, [record.SCORES] if plan.loaded.spec.scores else [])
 
 
-def _publish(
-    plan: Plan, ids: Mapping[Setting, Sequence[str]], store: FitStore, folder: Path, description: manifest.Manifest
-) -> tuple[Counter[str], Counter[str]]:
-    """Write the manifest and the tables. Returns the counts of the fits' statuses and warnings."""
-    warnings: Counter[str] = Counter()
-
-    def results() -> Iterator[tuple[Cells, list[FitRecord]]]:
-        for setting, cells in zip(plan.settings, plan.cells, strict=True):
-            records = store.get(ids[setting])
-            warnings.update(f"{cells['machine']}: {r.values['warning']}" for r in records if "warning" in r.values)
-            warnings.update(
-                f"{cells['machine']}: {r.values['note']}" for r in records if r.values["status"] == "failed"
-            )
-            yield cells, records
-
-    manifest.write_manifest(folder, description)
-    if plan.loaded.spec.scores:
-        _write_scores(plan, ids, store, folder / SCORES, description.setting_columns)
-    tuned = (name for setting in plan.settings for name in setting.method.learner.automatic)
-    statuses = write_tables(folder, description, results(), tuned)
-    store.mark_published()
-    return statuses, warnings
-
-
-def _write_scores(
-    plan: Plan, ids: Mapping[Setting, Sequence[str]], store: FitStore, path: Path, columns: Sequence[str]
-) -> None:
-    from rebalance.results.scores import FitScores, write_scores
-
-    def fits() -> Iterator[FitScores]:
-        for position, setting in enumerate(plan.settings):
-            for index, fit_id in enumerate(ids[setting]):
-                if answer := store.answer(fit_id):
-                    split = setting.splitter.split(plan.datasets[setting.source], index)
-                    numbers = split.dataset.row_numbers
-                    rows = split.test + 1 if numbers is None else numbers[split.test]
-                    yield FitScores(position, index, rows, split.dataset.positive[split.test], answer)
-
-    write_scores(path, plan.cells, columns, fits())
-
-
-def _render(plan: Plan, study: StudyFolder, plot: bool) -> None:
-    if table := plan.loaded.spec.table:
-        write_exports(
-            study, choose_column(study.manifest.measures, table.metric, table.threshold), table.across, table.rows
-        )
-    if plot:
-        from rebalance.render.figures import draw_study
-
-        draw_study(study)
-
-
 def _cores() -> int:
     from joblib import cpu_count  # it knows of container and scheduler limits
 
     return int(cpu_count())
 
 
-def _prepare_folder(folder: Path, store: FitStore, description: manifest.Manifest, overwrite: bool) -> None:
+def _prepare_folder(folder: Path, store: FitStore, description: manifest.Manifest, options: RunOptions) -> None:
+    overwrite = options.overwrite
     _remove(folder, [f".*{PARTIAL_SUFFIX}"])  # left by a killed run; the lock says that none is under way
     if overwrite:
         _remove(folder, [RUNS, SUMMARY, SCORES])
     elif (folder / RUNS).exists():
         try:
-            reason = conflict(manifest.read_manifest(folder), description)
+            reason = conflict(manifest.read_manifest(folder), description, any_splits=options.any_splits)
         except RebalanceError as error:
             reason = str(error).rstrip(".")
         if reason:

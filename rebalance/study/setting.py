@@ -18,9 +18,16 @@ class Setting:
     features: Features
     method: Method
 
+    @property
+    def heat(self) -> tuple[object, ...]:
+        """Equal for the settings that train and test on the same rows."""
+        return self.source, self.splitter, self.imbalance, self.features.most_negatives
+
     def fold(self, dataset: Dataset, index: int) -> Fold:
         return fold_of(self.splitter.split(dataset, index), self.imbalance, self.features)
 
 
 def fold_of(split: Split, imbalance: float | None, features: Features) -> Fold:
-    return Fold(split.dataset, thin(split, imbalance), split.test, features, split.seed)
+    return Fold(split.dataset, thin(split, imbalance), split.test, features, split.seed).thinned(
+        features.most_negatives
+    )

@@ -4,13 +4,13 @@ Units depend on the plan alone, never on the number of workers, so warm starts c
 """
 
 from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 
 from rebalance.evaluation.feasibility import planned_cost, planned_quota
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
-from rebalance.study.worker import Job, Unit
+from rebalance.study.unit import Job, Unit
 
 # About a second of work, counted in non-zeros of a linear fit. An interruption loses at most a unit per worker.
 UNIT_EFFORT = 6e6
@@ -28,6 +28,8 @@ class _Member:
 
 
 def missing_units(plan: Plan, ids: Mapping[Setting, Sequence[str]], done: Container[str]) -> list[Unit]:
+    if plan.race:
+        return list(_races(plan, ids, done))
     families: dict[tuple[object, ...], list[_Member]] = {}
     for setting in plan.settings:
         key = (setting.source, setting.splitter, setting.imbalance, setting.features)
@@ -36,28 +38,35 @@ def missing_units(plan: Plan, ids: Mapping[Setting, Sequence[str]], done: Contai
     planned: set[str] = set()
     for members in families.values():
         first = members[0].setting
-        fingerprint = plan.datasets[first.source].fingerprint
-        blank = Unit(
-            fingerprint,
-            first.splitter,
-            0,
-            first.imbalance,
-            first.features,
-            plan.nested,
-            tuple(plan.measures),
-            plan.loaded.spec.scores,
-            (),
-        )
         for batch in _batches(sorted(members, key=lambda member: (member.problem, member.order))):
             for split in range(plan.n_splits(first)):
                 jobs = tuple(
-                    Job(m.fit_ids[split], m.setting.method, plan.diagnostics(m.setting, split))
+                    Job(m.fit_ids[split], first.features, m.setting.method, plan.diagnostics(m.setting, split))
                     for m in batch
                     if m.fit_ids[split] not in done and m.fit_ids[split] not in planned
                 )
                 planned.update(job.fit_id for job in jobs)
-                units += [replace(blank, split=split, jobs=jobs)] if jobs else []
+                units += [_unit(plan, first, split, jobs)] if jobs else []
     return units
+
+
+def _unit(plan: Plan, setting: Setting, split: int, jobs: tuple[Job, ...]) -> Unit:
+    rows = (plan.datasets[setting.source].fingerprint, setting.splitter, split, setting.imbalance)
+    return Unit(*rows, plan.nested, plan.race, tuple(plan.measures), plan.loaded.spec.scores, jobs)
+
+
+def _races(plan: Plan, ids: Mapping[Setting, Sequence[str]], done: Container[str]) -> Iterator[Unit]:
+    """A unit for each split, with every rival of a fit that is missing."""
+    for heat in dict.fromkeys(setting.heat for setting in plan.settings):
+        members = [_member(plan, setting, ids[setting]) for setting in plan.settings if setting.heat == heat]
+        members.sort(key=lambda member: (member.problem, member.order))
+        for split in range(plan.n_splits(members[0].setting)):
+            needed = {rival for m in members if m.fit_ids[split] not in done for rival in plan.rivals[m.setting]}
+            jobs = tuple(
+                Job(m.fit_ids[split], m.setting.features, m.setting.method) for m in members if m.setting in needed
+            )
+            if jobs:
+                yield _unit(plan, members[0].setting, split, jobs)
 
 
 def _member(plan: Plan, setting: Setting, fit_ids: Sequence[str]) -> _Member:

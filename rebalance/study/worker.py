@@ -1,105 +1,128 @@
 """Running one unit of fits. This is all that a worker process does."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rebalance.core.construction import argument_text
 from rebalance.core.measures import MEASURES, TUNED, Measure
-from rebalance.core.ranking import Ranking, Scored
+from rebalance.core.ranking import Ranking
 from rebalance.core.training import joined
 from rebalance.data.dataset import Dataset
+from rebalance.evaluation.blending import blended
 from rebalance.evaluation.fold import Fold
-from rebalance.evaluation.method import INNER_FOLDS, Method
+from rebalance.evaluation.method import INNER_FOLDS
 from rebalance.evaluation.out_of_fold import CrossValidation, cross_validate
-from rebalance.evaluation.splitters import Splitter
+from rebalance.evaluation.race import Race, jackknife_error, kind_of, lane_of, run_race, without_each_block
 from rebalance.evaluation.trainer import train
 from rebalance.features.preprocessing import Features
-from rebalance.learners.models import Fit
-from rebalance.results.columns import USED
-from rebalance.results.record import SCORES, FitRecord, Values, measured_names
+from rebalance.results.record import FitRecord
 from rebalance.study.diagnostics import DIAGNOSTICS
+from rebalance.study.scoring import InnerRankings, Scorer, fit_values
 from rebalance.study.setting import fold_of
+from rebalance.study.unit import Job, Unit
+
+ERROR_BLOCKS = 20  # of the test rows, for a score's standard error
 
 
 @dataclass(frozen=True)
-class Job:
-    fit_id: str
-    method: Method
-    diagnostics: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Unit:
-    dataset: str  # its fingerprint
-    splitter: Splitter
-    split: int
-    imbalance: float | None
-    features: Features
-    nested: bool
-    measures: tuple[Measure, ...]
-    keeps_scores: bool
-    jobs: tuple[Job, ...]
+class _Finished:
+    job: Job
+    record: FitRecord
+    test: Ranking
+    inner: InnerRankings | None
 
 
 def run_unit(unit: Unit, datasets: Mapping[str, Dataset]) -> list[FitRecord]:
     """A record per job. One that raises is recorded as failed, and the others go on."""
     split = unit.splitter.split(datasets[unit.dataset], unit.split)
-    fold = fold_of(split, unit.imbalance, unit.features)
-    sizes: Values = {"n_train": len(split.train), "n_test": len(split.test)}
+    folds = {own: fold_of(split, unit.imbalance, own) for own in dict.fromkeys(job.features for job in unit.jobs)}
     # The built-in measures cost next to nothing, and with them stored a spec can add one without refitting.
     measures = list(dict.fromkeys([*MEASURES.values(), *unit.measures]))
-    records = []
+    scorer = Scorer(measures, {"n_train": len(split.train), "n_test": len(split.test)}, unit.keeps_scores)
     with np.errstate(all="ignore"):  # overflow shows up as a failed or uncertified fit
-        inner = cross_validate(fold, [job.method for job in unit.jobs], INNER_FOLDS) if unit.nested else None
-        for position, job in enumerate(unit.jobs):
-            try:
-                record = _evaluate(fold, job, measures, sizes, inner[position] if inner else None)
-                records.append(
-                    replace(record, measured=(*record.measured, SCORES))
-                    if unit.keeps_scores
-                    else replace(record, answer=None)
-                )
-            except Exception as error:
-                records.append(FitRecord.failure(job.fit_id, f"{type(error).__name__}: {error}", sizes))
-    fold.release()
+        records = list(
+            _raced(unit.jobs, folds, scorer, unit.race) if unit.race else _each(unit, *folds.values(), scorer=scorer)
+        )
+    for fold in folds.values():
+        fold.release()
     return records
 
 
-def _evaluate(
-    fold: Fold, job: Job, measures: Sequence[Measure], sizes: Values, inner: CrossValidation | None
-) -> FitRecord:
+def _each(unit: Unit, fold: Fold, *, scorer: Scorer) -> Iterator[FitRecord]:
+    inner = cross_validate(fold, [job.method for job in unit.jobs], INNER_FOLDS) if unit.nested else None
+    for position, job in enumerate(unit.jobs):
+        try:
+            yield _finish(fold, job, scorer, inner[position] if inner else None).record
+        except Exception as error:
+            yield scorer.failure(job.fit_id, error)
+
+
+def _finish(fold: Fold, job: Job, scorer: Scorer, validation: CrossValidation | None) -> _Finished:
     fit = train(fold, job.method)
     scores, flagged = fold.answer(fit)
-    ranking = Ranking(scores, fold.test_positive, flagged)
-    values = sizes | _fit_values(fit) | {measure.name: measure(ranking) for measure in measures}
-    if inner is not None:
-        values |= _nested_values(inner, fit, measures, ranking)
-        if inner.uncertified:
-            values |= {"status": "uncertified", "note": joined(fit.note, "an inner fit is uncertified")}
-    curves = np.array([ranking.roc_curve(), ranking.precision_curve()])
+    test, values = Ranking(scores, fold.test_positive, flagged), fit_values(fit)
+    inner = InnerRankings(validation.by_fold(), validation.pooled(fit)) if validation else None
+    if validation and validation.uncertified:
+        values |= {"status": "uncertified", "note": joined(fit.note, "an inner fit is uncertified")}
     diagnostics = {name: DIAGNOSTICS[name].points(fold, fit) for name in job.diagnostics}
-    return FitRecord(
-        job.fit_id, values, curves, diagnostics, tuple(sorted(measured_names(measures))), Scored(scores, flagged)
-    )
+    return _Finished(job, replace(scorer.record(job.fit_id, values, test, inner), diagnostics=diagnostics), test, inner)
 
 
-def _fit_values(fit: Fit) -> Values:
-    values = {name: getattr(fit, name) for name in ("n_pos", "n_neg", "objective", "gap", "status", "note")}
-    used = {name + USED: own if isinstance(own, int | float) else argument_text(own) for name, own in fit.used.items()}
-    return values | used | ({"warning": fit.warning} if fit.warning else {})
-
-
-def _nested_values(inner: CrossValidation, fit: Fit, measures: Sequence[Measure], test: Ranking) -> Values:
-    """What the training rows alone say of this setting, and the test result at the thresholds they choose."""
-    by_fold, pooled, values = inner.by_fold(), inner.pooled(fit), {}
-    for measure in measures:
-        if measure.needs_threshold:
-            threshold = measure.best_threshold(pooled)
-            values[f"threshold_{measure.name}"] = threshold
-            values[f"inner_{measure.name}"] = measure(pooled.at(threshold))
-            values[measure.name + TUNED] = measure(test.at(threshold))
+def _raced(jobs: Sequence[Job], folds: Mapping[Features, Fold], scorer: Scorer, race: Race) -> Iterator[FitRecord]:
+    """Only each lane's winner is fitted on all training rows and tested. The others are `dropped`."""
+    entered = [job for job in jobs if not job.method.learner.traits.blends]
+    runners, winners = run_race(folds, [(job.features, job.method) for job in entered], race)
+    inner_column, finished, errors = f"inner_{race.measure.name}", {}, {}
+    for job, runner in zip(entered, runners, strict=True):
+        if winners.get(lane_of(job.method)) is runner:
+            try:
+                finished[runner] = _finish(folds[job.features], job, scorer, runner.validation)
+            except Exception as error:
+                errors[runner] = error
+    for job, runner in zip(entered, runners, strict=True):
+        winner = winners.get(lane_of(job.method), runner)
+        if cause := runner.validation.error or errors.get(winner):
+            yield scorer.failure(job.fit_id, cause)
+        elif runner is winner:
+            yield _with_error(finished[runner], race.measure)
         else:
-            values[f"inner_{measure.name}"] = float(np.mean([measure(ranking) for ranking in by_fold]))
-    return values
+            inner_score = finished[winner].record.values[inner_column] - race.measure.sign * runner.lag(winner)
+            note = f"lost the race after {len(runner.validation.parts)} of the inner folds"
+            values = scorer.sizes | {"status": "dropped", "note": note, inner_column: inner_score}
+            yield FitRecord(job.fit_id, values, measured=scorer.measured)
+    ranked = sorted(finished.values(), key=lambda own: -race.measure.sign * own.record.values[inner_column])
+    best_of_kind = [own for i, own in enumerate(ranked) if kind_of(own.job.method) not in map(_kind, ranked[:i])]
+    for job in (job for job in jobs if job.method.learner.traits.blends):
+        try:
+            yield _with_error(_blend(job, best_of_kind[: job.method.learner.traits.blends], scorer), race.measure)
+        except Exception as error:
+            yield scorer.failure(job.fit_id, error)
+
+
+def _kind(finished: _Finished) -> object:
+    return kind_of(finished.job.method)
+
+
+def _blend(job: Job, members: Sequence[_Finished], scorer: Scorer) -> _Finished:
+    inners = [member.inner for member in members if member.inner]
+    if not inners:
+        raise ValueError("no machine finished the race, so there is nothing to blend")
+    sigmoids = [inner.sigmoid for inner in inners]
+    pooled = blended([inner.pooled for inner in inners], sigmoids)
+    inner = InnerRankings(pooled.by_part(), pooled)
+    test = blended([member.test for member in members], sigmoids)
+    is_doubtful = any(member.record.values["status"] == "uncertified" for member in members)
+    note = "of " + ", ".join(member.job.method.learner.name for member in members)
+    values = {"status": "uncertified" if is_doubtful else "ok", "note": note}
+    return _Finished(job, scorer.record(job.fit_id, values, test, inner), test, inner)
+
+
+def _with_error(finished: _Finished, measure: Measure) -> FitRecord:
+    """The record with the standard error of its test score, which gives an interval where there is one split."""
+    values = finished.record.values
+    test = finished.test.at(values[f"threshold_{measure.name}"]) if measure.needs_threshold else finished.test
+    error = jackknife_error(np.array([measure(part) for part in without_each_block(test, ERROR_BLOCKS)]))
+    return replace(
+        finished.record, values=values | {f"error_{measure.name}{TUNED if measure.needs_threshold else ''}": error}
+    )

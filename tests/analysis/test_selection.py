@@ -5,7 +5,8 @@ import pytest
 from helpers import cli, read_rows, study, write_table
 
 from rebalance.analysis.evidence import Context
-from rebalance.analysis.selection import advise
+from rebalance.analysis.selection import Contest, Side, advise
+from rebalance.analysis.statistics import corrected_t_test
 from rebalance.results.measures import MeasureColumn, MeasureEntry
 from rebalance.results.traits import MachineEntry, SettingTraits
 
@@ -41,6 +42,7 @@ def test_it_reports_the_inner_pick_not_the_best_test_score():
     advice = advise(Context("", settings, results, [], 0.4), MeasureColumn(MeasureEntry(name="aroc", title=""), False))
     assert advice.contest.rebalanced.test_scores.tolist() == [0.5, 0.7]
     assert (advice.contest.rebalanced.favourite, advice.contest.beats_baseline) == (1, False)
+    assert (advice.recommended.favourite, advice.evidence) == (1, "unclear")  # the choice does not wait for the verdict
 
 
 @pytest.mark.parametrize("nested", ["nested: aroc\n", ""])
@@ -91,3 +93,21 @@ def test_nested_decides_even_where_the_test_rows_disagree(narrowing):
     study("dataset: ring.csv\nnested: f1\nC: [1, 9]\nkernel: [linear, rbf]\nsplits: {test: test.csv}")
     assert "add `nested`" not in cli("report", "results/s").stdout
     assert "the recommended setting: ring.csv, yes, hsvm2, rbf" in cli("fit", "s.yaml", *narrowing).stdout
+
+
+@pytest.mark.parametrize(
+    ("differences", "evidence"),
+    [
+        ([0.05, 0.06, 0.04], "helps"),
+        ([-0.05, -0.06, -0.04], "hurts"),
+        ([0.001, -0.002, 0.0], "negligible"),
+        ([0.0, 0.0, 0.0], "negligible"),
+        ([0.05, -0.03, 0.04], "unclear"),
+        ([0.3], "untested"),
+    ],
+)
+def test_the_five_grades_of_evidence(differences, evidence):
+    picks, differences = np.zeros(len(differences), int), np.array(differences)
+    sides = (Side(0, 0, picks, scores, None) for scores in (0.5 + differences, 0.5 + picks))
+    contest = Contest(*sides, corrected_t_test(differences, 0.25), 1)
+    assert (contest.evidence, contest.beats_baseline) == (evidence, evidence == "helps")

@@ -76,3 +76,11 @@ def test_a_lone_text_column_is_scored_whole():
     cli("fit", write("s.yaml", "dataset: {path: d.csv, text: text}"))
     rows = predictions(write("n.csv", "text\nwin 5 free money\nsee you 2 lunch\n"))
     assert column(rows, "prediction").tolist() == [1, 0]
+
+
+def test_a_later_file_keeps_the_training_files_order_of_day_and_month():
+    days = pd.date_range("2023-01-01", periods=200)
+    pd.DataFrame({"when": days.strftime("%d/%m/%Y"), "y": days.day_of_week == 0}).to_csv("d.csv", index=False)
+    cli("fit", write("s.yaml", "dataset: {path: d.csv, date: when}\nscale: standard"))
+    # As day-first dates, only the first is a Monday. As month-first dates, only the second is.
+    assert column(predictions(write("n.csv", "when\n03/04/2023\n04/03/2023\n")), "prediction").tolist() == [1, 0]

@@ -12,6 +12,7 @@ from sklearn.svm import LinearSVC
 
 from rebalance.core.measures import BCR
 from rebalance.data.loading import Loader
+from rebalance.deploy.choice import Choice
 from rebalance.deploy.train import train
 from rebalance.spec.load import load_spec
 from rebalance.study.planner import make_plan
@@ -48,6 +49,8 @@ def column(rows, name):
         "machine: hsvm1\nkernel: poly\nbalancing: smote",
         "machine: bsvc\nfeatures: {select: chi2, fraction: 0.5}",
         "machine: nusvc",
+        "grids: {scale: quantile, kernel: {name: laplacian, landmarks: 20}, features: {pool_below: 99}}",
+        "grids: {scale: tfidf}",
         "machine: logistic\nbalancing: adasyn",
         "machine: {name: forest, params: {trees: 10}}",
         "machine: boosting\nbalancing: cost",
@@ -58,7 +61,7 @@ def test_fit_then_predict_reproduces_the_in_memory_scores(frame, setting):
     cli("fit", write("s.yaml", SPEC + setting))
     loader = Loader()
     plan = make_plan(load_spec(Path("s.yaml")), loader)
-    trained = train(plan, 0, loader, BCR)
+    trained = train(plan, Choice(0, ""), loader, BCR)
     (dataset,) = plan.datasets.values()
     rows = predictions("d.csv")
     assert column(rows, "score") == pytest.approx(trained.model.scores(dataset.x), abs=1e-12)

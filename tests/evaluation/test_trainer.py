@@ -84,10 +84,10 @@ def test_the_tuner_sees_chance_on_noise_because_each_fold_selects_its_own_column
     write_table("noise.csv", (x > 1).astype(float), positive)
     seen = []
 
-    def spy(grid, folds, measure, pool):
+    def spy(grid, folds, measure, **options):
         folds = list(folds)
         seen.extend(aroc(answers[0].scores, labels) for answers, labels in folds)
-        return best_combination(grid, folds, measure, pool=pool)
+        return best_combination(grid, folds, measure, **options)
 
     monkeypatch.setattr(trainer, "best_combination", spy)
     features = {"select": "chi2", "fraction": 0.02}

@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 from helpers import blobs, load, write
 from scipy import sparse
-from sklearn.preprocessing import MaxAbsScaler, StandardScaler, normalize
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, QuantileTransformer, StandardScaler, normalize
 
 from rebalance.data.dataset import Dataset
-from rebalance.features.preprocessing import SCALINGS, Features, fit_preprocessor
+from rebalance.features.preprocessing import Features, fit_preprocessor
+from rebalance.features.scaling import SCALINGS
 from rebalance.features.selection import SCORES
 
 
@@ -64,3 +67,45 @@ def test_unit_rows_match_scikit_learn_and_an_empty_row_stays_empty(width):
     x = sparse.random(50, width, 0.05, format="csr", random_state=0)
     preprocessor, _ = fit_preprocessor(Dataset("d", "t", x, np.arange(50) < 9), np.arange(30), Features("unit"))
     assert abs(preprocessor.transform(x) - normalize(x)).max() < 1e-12
+
+
+def test_ranks_and_ranges_match_scikit_learn_and_spare_zeros_and_ones():
+    x, positive = blobs(100, 400)
+    x = np.column_stack([np.exp(3 * x[:, 0]), x[:, 1].round(), x[:, 2] > 1])
+    data = Dataset("d", "t", sparse.csr_matrix(x), positive)
+    peers = {
+        "minmax": MinMaxScaler(),
+        "quantile": make_pipeline(QuantileTransformer(n_quantiles=201), StandardScaler()),
+    }
+    for scale, peer in peers.items():
+        prepared = fit_preprocessor(data, np.arange(400), Features(scale))[0].transform(data.x[400:])
+        # scikit-learn gives a column's highest value the top rank, where we give tied rows their middle one.
+        inside = x[400:, 1] < x[:400, 1].max()
+        assert prepared[inside, :2] == pytest.approx(peer.fit(x[:400, :2]).transform(x[400:, :2])[inside], abs=0.02)
+        assert prepared[:, 2].tolist() == x[400:, 2].tolist()
+
+
+def test_tfidf_matches_scikit_learn_and_leaves_other_columns_to_be_standardised():
+    counts = sparse.csr_matrix(np.random.default_rng(0).poisson(0.05, (60, 200)).astype(float))
+    preprocessor, _ = fit_preprocessor(Dataset("d", "t", counts, np.arange(60) < 9), np.arange(40), Features("tfidf"))
+    assert abs(preprocessor.transform(counts) - TfidfTransformer().fit(counts[:40]).transform(counts)).max() < 1e-12
+    data = load(write("d.csv", "n,note,y\n2,red apple,p\n4,red wine,q\n"), text="note")
+    prepared = fit_preprocessor(data, np.arange(2), Features("tfidf"))[1]
+    assert prepared[:, 0].tolist() == [-1, 1]
+    assert np.linalg.norm(prepared[:, 1:], axis=1) == pytest.approx(1)
+
+
+def test_rare_and_unseen_categories_share_one_column():
+    data = load(write("d.csv", "c,y\n" + "".join(f"{c},{i % 2}\n" for i, c in enumerate("aaabbbcdez"))), header=True)
+    preprocessor, _ = fit_preprocessor(data, np.arange(9), Features(pool_below=3))
+    assert preprocessor.transform(data.x).argmax(axis=1).tolist() == [0, 0, 0, 1, 1, 1, 2, 2, 2, 2]
+
+
+def test_a_date_becomes_a_trend_an_hour_a_weekday_and_a_month():
+    data = load(write("d.csv", "when,y\n29/02/2024 18:30,p\n01/03/2025,q\n,q\n"), date="when")
+    first, second, gap = (dict(zip(data.fields[0].levels, row, strict=True)) for row in data.x.toarray())
+    assert {name for name, value in first.items() if value == 1} == {"Thursday", "February"}
+    assert {name for name, value in second.items() if value == 1} == {"Saturday", "March"}
+    assert (first["hour"], second["trend"] - first["trend"]) == pytest.approx((18.5, 1), abs=1e-3)
+    assert np.isnan(gap["trend"])
+    assert data.is_level.tolist() == [False] * 2 + [True] * 19

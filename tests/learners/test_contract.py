@@ -29,14 +29,17 @@ def test_every_machine_ranks_clear_data_from_three_positives(machine):
 def test_every_machine_and_mode_is_at_chance_on_pure_noise():
     write_table("noise.csv", *blobs(150, 450, 10, shift=0))
     spec = {
-        "machine": [*(name for name in LEARNERS if name != "forest"), {"name": "forest", "params": {"trees": 20}}],
+        "machine": [
+            *(name for name in LEARNERS if name not in ("forest", "blend")),
+            {"name": "forest", "params": {"trees": 20}},
+        ],
         "balancing": EVERY_MODE,
         "C": 100,
         "nu": 0.1,
         "kernel": {"name": "rbf", "gamma": 0.3},
     }
     summary = run(dataset="noise.csv", splits={"repeats": 3, "train": 0.5}, **spec).summary
-    assert len(summary) == (len(LEARNERS) - 1) * len(SAMPLERS) + 1
+    assert len(summary) == (len(LEARNERS) - 2) * len(SAMPLERS) + 1
     assert summary.aroc_mean.between(0.41, 0.59).all()
 
 

@@ -97,7 +97,8 @@ def _has_header(grid: np.ndarray, options: ReadOptions, place: str) -> bool:
     """Whether the first row differs in kind from the rest: words over numbers, or labels seen only once."""
     first, rest = grid[0].tolist(), grid[~(grid == grid[0]).all(axis=1)]
     body = rest[:SAMPLED_ROWS]
-    named = [options.target, options.group, *options.ignore, *options.nominal, *options.text, *options.expected]
+    named = [options.target, options.group, options.time, options.fold, *options.ignore, *options.expected]
+    named += [*options.nominal, *options.text, *options.date]
     folded = {cell.casefold() for cell in first}
     if any(name and not looks_numeric(name) and name.casefold() in folded for name in named):
         return True

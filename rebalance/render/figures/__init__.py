@@ -26,6 +26,9 @@ def study_figures(study: StudyFolder, measure: MeasureColumn | None = None) -> I
         sections = [PlotSection.model_validate(section) for section in study.manifest.spec.get("plot", [])]
     except ValidationError as error:
         raise RebalanceError(f"The manifest in {study.path} has a damaged `plot` section.") from error
+    if "race" in study.manifest.spec:
+        yield from _race_figures(study, measure)
+        return
     palette = Palette(study.summary, study.choice_axes)
     diagnostic_figures = list(diagnostics.figures(study, palette))
     if sections or measure or not diagnostic_figures or len(study.summary) > 3:
@@ -35,6 +38,22 @@ def study_figures(study: StudyFolder, measure: MeasureColumn | None = None) -> I
             name = plan.name if shown == own else plan.named_for(file_stem(shown.name))
             yield name, sweep.draw(plan, shown, palette, study.manifest.simulated)
     yield from diagnostic_figures
+
+
+def _race_figures(study: StudyFolder, measure: MeasureColumn | None) -> Iterator[tuple[str, "Figure"]]:
+    """A race leaves gaps in every sweep, so its figure ranks the kinds of machine instead."""
+    from rebalance.analysis.findings import examine
+    from rebalance.render.figures import candidates
+
+    findings, stem = examine(study, measure.name if measure else None), Path(study.manifest.name).name
+    if findings.column.measure.name != study.manifest.spec["nested"]:
+        stem += f"-{file_stem(findings.column.name)}"
+    for page, finding in enumerate(findings.by_context, 1):
+        if finding.advice:
+            yield (
+                stem if page == 1 else f"{stem}-{page}",
+                candidates.draw_ranked(finding.context, finding.advice, findings.column),
+            )
 
 
 def draw_study(

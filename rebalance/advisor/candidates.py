@@ -1,0 +1,106 @@
+"""The settings that `advise` races, chosen from the data's shape and never from the clock."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from rebalance.core.arrays import is_dense_enough
+from rebalance.data.dataset import Dataset
+from rebalance.features.scaling import is_binary
+
+Block = dict[str, Any]
+
+WIDE = 500  # columns from which mostly empty data is treated as text is
+MOST_ENTRIES_FOR_SMOTE = 2_000_000
+FEWEST_POSITIVES_FOR_ENSEMBLE = 6
+
+
+@dataclass(frozen=True)
+class Effort:
+    folds: int
+    repeats: int
+    search_negatives: int  # that the race sees, or two per positive if that is more
+    fit_negatives: int  # that the winners train on, or twenty per positive if that is more
+    landmarks: int
+    gammas: tuple[str, ...]
+    trees: int
+    tries_more: bool = False
+
+
+EFFORTS = {
+    "quick": Effort(3, 1, 1000, 5000, 150, ("scale",), 50),
+    "normal": Effort(5, 1, 2000, 10_000, 300, ("scale/4", "scale", "scale*4"), 100),
+    "thorough": Effort(5, 2, 10_000, 50_000, 800, ("scale/16", "scale/4", "scale", "scale*4"), 300, tries_more=True),
+}
+
+
+def candidate_blocks(dataset: Dataset, effort: Effort, positive_units: int, *, svm_only: bool) -> list[Block]:
+    """Every re-balanced setting has a twin without, at the same C, so that the verdict compares like with like."""
+    is_wide = dataset.x.shape[1] >= WIDE and not is_dense_enough(dataset.x[: dataset.n_train])
+    scales = _scales(dataset, is_wide)
+    blocks = [
+        *_linear_svms(dataset, scales, effort),
+        *(_exact_kernels(scales) if is_wide else _mapped_kernels(scales, effort)),
+    ]
+    if effort.tries_more and positive_units >= FEWEST_POSITIVES_FOR_ENSEMBLE and not is_wide:
+        rbf = {"kernel": {"name": "rbf", "gamma": "scale"}, "C": [1, 10], "scale": scales[0]}
+        blocks += [{"machine": ["bsvc", "hkme-avg"], "nu": 0.05, "balancing": ["none", "undersample"], **rbf}]
+    return blocks if svm_only else [*blocks, *_references(scales, effort)]
+
+
+def _scales(dataset: Dataset, is_wide: bool) -> list[str]:
+    """The preparations worth trying, by the kinds of column. The first is the safest."""
+    has_text = any(field.kind == "text" for field in dataset.fields)
+    if is_binary(dataset.x[: dataset.n_train]).all():
+        return ["none", "unit", "tfidf"] if is_wide or has_text else ["none"]
+    if is_wide and not dataset.fields:  # counts, or weights of words
+        return ["maxabs", "unit", "tfidf"]
+    return ["standard", "quantile", "tfidf"] if has_text else ["standard", "quantile"]
+
+
+def _linear_svms(dataset: Dataset, scales: list[str], effort: Effort) -> list[Block]:
+    balancing: list[Any] = ["none", "cost", {"mode": "mixture", "ratios": [0, 1]}]
+    if effort.tries_more:
+        balancing = [
+            "none",
+            "cost",
+            {"mode": "mixture", "ratios": [0, 1, 3, 10]},
+            {"mode": "proportion", "ratios": "1:0"},
+        ]
+        balancing += ["smote"] if dataset.x.nnz <= MOST_ENTRIES_FOR_SMOTE else []
+    return [{"machine": "hsvm2", "scale": scales, "C": [0.001, 0.03, 1], "balancing": balancing}]
+
+
+def _mapped_kernels(scales: list[str], effort: Effort) -> list[Block]:
+    """The smooth RBF kernel on the columns' values, and the sharper Laplacian on their ranks."""
+    gammas = list(effort.gammas)
+    kernels = [("rbf", [scale for scale in scales if scale != "quantile"], gammas)]
+    if "quantile" in scales:  # on 0/1 columns, the two kernels are the same
+        kernels += [("laplacian", ["quantile"], gammas), ("laplacian", ["standard"], ["scale"])]
+        kernels += [("rbf", ["none"], ["scale"])]  # for columns that share a unit, such as pixels
+    return [
+        {
+            "machine": "hsvm2",
+            "scale": own_scales,
+            "kernel": {"name": name, "gamma": own_gammas, "landmarks": effort.landmarks},
+            "C": costs,
+            "balancing": mode,
+        }
+        for name, own_scales, own_gammas in kernels
+        for mode, costs in (("none", [0.3, 3, 30]), ("cost", [0.3]))
+    ]
+
+
+def _exact_kernels(scales: list[str]) -> list[Block]:
+    """A few hundred landmarks cannot span thousands of sparse columns, where libsvm's exact kernel is quick."""
+    kernel = {"name": "rbf", "gamma": "scale"}
+    return [{"machine": "bsvc", "scale": scales, "kernel": kernel, "C": 1, "balancing": ["none", "cost"]}]
+
+
+def _references(scales: list[str], effort: Effort) -> list[Block]:
+    boosting = {"name": "boosting", "params": {"ridge": 1, "column_share": 0.7, "leaf_rows": 10}}
+    return [
+        {"machine": "logistic", "scale": scales[0], "C": [0.03, 1], "balancing": ["none", "cost"]},
+        {"machine": {"name": "forest", "params": {"trees": effort.trees}}},
+        {"machine": boosting, "balancing": ["none", "cost"]},
+        {"machine": {"name": "blend", "params": {"members": [2, 3]}}},
+    ]

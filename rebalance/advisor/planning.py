@@ -1,0 +1,158 @@
+"""The study that `advise` runs on a data file."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from rebalance.advisor.candidates import EFFORTS, Effort, candidate_blocks
+from rebalance.core.errors import RebalanceError, counted
+from rebalance.core.plugins import Plugins
+from rebalance.data.dataset import Dataset
+from rebalance.data.date_features import date_columns
+from rebalance.data.loading import Loader
+from rebalance.data.source import Source
+from rebalance.evaluation.designs import TimeOrdered
+from rebalance.evaluation.folds import Rows
+from rebalance.spec.load import LoadedSpec, validate
+from rebalance.study.grid import expand
+from rebalance.study.plan import Plan
+from rebalance.study.planner import make_plan
+
+FEWEST_POSITIVES = 4  # three train, so that inner folds work, and one tests
+FEWEST_ROWS_OF_A_CATEGORY = 5
+MOST_PERIODS = 4
+
+
+@dataclass(frozen=True)
+class Request:
+    file: Path
+    reading: Mapping[str, Any]  # the spec's `dataset` keys
+    metric: str
+    effort: str = "normal"
+    svm_only: bool = False
+    time: str | None = None
+    test: Path | None = None
+    repeats: int | None = None
+    seed: int = 0
+    plugins: Plugins = ()
+
+
+def plan_advice(request: Request, out: Path) -> tuple[Plan, str]:
+    """The study, and its spec as YAML for a folder in `out`."""
+    loader, effort = Loader(), EFFORTS[request.effort]
+    reading, source, dataset = _read(request, loader)
+    own = slice(dataset.n_train)
+    units = Rows(dataset.positive[own], None if dataset.groups is None else dataset.groups[own]).fewest_units()
+    if units < FEWEST_POSITIVES:
+        unit = "row" if dataset.groups is None else f"`{source.options.group}` group"
+        raise RebalanceError(
+            f"{request.file}: too few positives for a verdict. The rarer class is in {counted(units, unit)}, "
+            f"and at least {FEWEST_POSITIVES} are needed."
+        )
+    named = [request.file.name.split(".")[0], reading.get("target"), source.task and source.task.name, "advice"]
+    name = re.sub(r"[^\w.+-]+", "_", "-".join(part[:30] for part in named if part)).lstrip("._-")
+    has_categories = any(field.kind == "nominal" for field in dataset.fields)
+    tools = "linear and kernel SVMs" + (
+        "" if request.svm_only else ", logistic regression, a forest, boosting and blends"
+    )
+    content = {
+        "name": name,
+        "description": f"A race of {tools}, with and without re-balancing.",
+        "dataset": {"path": str(request.file), **reading},
+        "splits": _splits(request, dataset, effort, units) | {"seed": request.seed},
+        "nested": request.metric,
+        **_thinning(dataset, effort),
+        "scores": True,
+        "features": {"binary": "keep", **({"pool_below": FEWEST_ROWS_OF_A_CATEGORY} if has_categories else {})},
+        "grids": candidate_blocks(dataset, effort, units, svm_only=request.svm_only),
+    }
+    # Paths in the saved spec are relative to it. Both spellings lead the loader to the file it has read.
+    saved = _with_relative_paths(content, out / name)
+    plan = make_plan(LoadedSpec(validate(content, None, request.plugins), name, Path(), request.plugins), loader)
+    plan = replace(plan, loaded=LoadedSpec(validate(saved, None, request.plugins), name, out / name, request.plugins))
+    return plan, yaml.dump(
+        saved, Dumper=_NoAliases, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110
+    )
+
+
+class _NoAliases(yaml.SafeDumper):
+    """A list that is written out in each place can be edited in one."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def _read(request: Request, loader: Loader) -> tuple[dict[str, Any], Source, Dataset]:
+    """The `dataset` keys, with any columns of dates named as such, and the data as they read it."""
+    splits = {"time": request.time} if request.time else {"test": str(request.test)} if request.test else {}
+
+    def load(reading: Mapping[str, Any], with_splits: Mapping[str, str]) -> tuple[Source, Dataset]:
+        spec = validate({"dataset": {"path": str(request.file), **reading}, "splits": with_splits})
+        source, *others = dict.fromkeys(setting.source for setting in expand(LoadedSpec(spec, "", Path())))
+        if others:
+            raise RebalanceError(
+                f"{request.file} gives several data files. `advise` takes one; for more, write a spec."
+            )
+        return source, loader.dataset(source)
+
+    reading = dict(request.reading)
+    source, dataset = load(reading, splits)
+    found = [name for name in date_columns(dataset.fields, source.options.dates) if name not in source.options.nominal]
+    if found:
+        reading["date"] = [*reading.get("date", ()), *found]
+        source, dataset = load(reading, splits)
+    return reading, source, dataset
+
+
+def _splits(request: Request, dataset: Dataset, effort: Effort, units: int) -> dict[str, Any]:
+    if request.test:
+        return {"test": str(request.test)}
+    if request.time:
+        return {"time": request.time, "folds": _usable_periods(dataset)}
+    if request.repeats:
+        return {"repeats": request.repeats, "train": 0.7}
+    folds = (
+        min(effort.folds, units) if units > 2 * FEWEST_POSITIVES else min(units, max(effort.folds, FEWEST_POSITIVES))
+    )
+    return {"folds": folds, "repeats": effort.repeats}
+
+
+def _usable_periods(dataset: Dataset) -> int:
+    """The most periods at which each has both classes, and the first enough positives for inner folds."""
+    for count in range(MOST_PERIODS, 1, -1):
+        try:
+            splits = [TimeOrdered(folds=count).split(dataset, index) for index in range(count)]
+        except RebalanceError:
+            continue
+        first = splits[0].train
+        assert dataset.times is not None
+        if Rows(dataset.positive[first], None, dataset.times[first]).fewest_units() >= 2 * FEWEST_POSITIVES:
+            return count
+    return 1
+
+
+def _thinning(dataset: Dataset, effort: Effort) -> dict[str, Any]:
+    positive = dataset.positive[: dataset.n_train]
+    n_pos, n_neg = int(positive.sum()), int((~positive).sum())
+    searched, fitted = max(effort.search_negatives, 2 * n_pos), max(effort.fit_negatives, 20 * n_pos)
+    race = {"race": {"most_negatives": searched} if searched < n_neg else True}
+    return race | ({"most_negatives": fitted} if fitted < n_neg else {})
+
+
+def _with_relative_paths(content: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    def relative(path: str) -> str:
+        absolute = Path(path).absolute()
+        return Path(os.path.relpath(absolute.parent.resolve() / absolute.name, folder.resolve())).as_posix()
+
+    dataset, splits = dict(content["dataset"]), dict(content["splits"])
+    dataset["path"] = relative(dataset["path"])
+    if "labels" in dataset:
+        dataset["labels"] = [relative(own) if own.lower().endswith(".xml") else own for own in dataset["labels"]]
+    if "test" in splits:
+        splits["test"] = relative(splits["test"])
+    return {**content, "dataset": dataset, "splits": splits}

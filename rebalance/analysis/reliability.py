@@ -1,0 +1,58 @@
+"""Calibration and lift of the recommended procedure, from its scores of the test rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rebalance.analysis.evidence import Context
+from rebalance.analysis.selection import Side
+from rebalance.core import formulas
+from rebalance.core.arrays import Floats
+from rebalance.core.ranking import Ranking
+from rebalance.results.folder import SCORES, StudyFolder
+
+SHARES = np.array([0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75, 1])
+MOST_BINS, LEAST_EXPECTED = 8, 5  # positives in a bin
+
+
+@dataclass(frozen=True)
+class Reliability:
+    prevalence: float
+    found: Floats  # the share of positives in the top SHARES of rows, averaged over splits
+    predicted: Floats  # each bin's mean probability
+    observed: Floats  # its share of positives
+    sizes: Floats
+
+    @property
+    def lift(self) -> Floats:
+        return self.found / SHARES
+
+
+def reliability(study: StudyFolder, context: Context, side: Side) -> Reliability | None:
+    """None unless the study kept its scores."""
+    if not (study.path / SCORES).exists():
+        return None
+    import pyarrow.parquet as pq
+
+    numbers = {id(row): number for number, row in enumerate(study.summary, 1)}
+    picked = [
+        [("summary_row", "=", numbers[id(context.settings[pick])]), ("split", "=", i)]
+        for i, pick in enumerate(side.picks)
+    ]
+    table = pq.read_table(study.path / SCORES, columns=["split", "label", "score", "probability"], filters=picked)
+    split, label, score, probability = (column.to_numpy() for column in table.columns)
+    rankings = [Ranking(score[split == own], label[split == own] == 1) for own in np.unique(split)]
+    found = [[formulas.positives_in_top(r, s * len(r.scores)) / r.cuts.n_pos for s in SHARES] for r in rankings]
+    return Reliability(float(label.mean()), np.mean(found, axis=0), *calibration_bins(probability.astype(float), label))
+
+
+def calibration_bins(probability: Floats, label: Floats) -> tuple[Floats, Floats, Floats]:
+    """Bins that each expect as many positives. Bins of equal width would leave all but the lowest nearly empty."""
+    levels, position = np.unique(probability, return_inverse=True)
+    expected = np.cumsum(np.bincount(position) * levels)
+    count = int(np.clip(expected[-1] // LEAST_EXPECTED, 1, MOST_BINS))
+    bins = np.unique(
+        np.minimum(expected / max(expected[-1], 1e-300) * count, count - 1).astype(int), return_inverse=True
+    )[1][position]
+    sizes = np.bincount(bins).astype(float)
+    return np.bincount(bins, probability) / sizes, np.bincount(bins, label) / sizes, sizes

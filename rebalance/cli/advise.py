@@ -1,0 +1,120 @@
+"""The command that goes from a data file to a model worth training."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rebalance.cli import options
+from rebalance.cli.console import say, show
+from rebalance.cli.studies import run_with_progress
+
+if TYPE_CHECKING:
+    from rebalance.study.plan import Plan
+
+
+@click.command()
+@click.argument("file", type=options.PATH)
+@click.option("--target", metavar="COLUMN", help="The label column.  [default: the last]")
+@click.option(
+    "--positive",
+    multiple=True,
+    metavar="VALUE",
+    help="The positive label; repeat for a union.  [default: the rarer of two]",
+)
+@click.option(
+    "--metric", default="aroc", show_default=True, metavar="NAME", help="Any measure, such as ap, f1 or recall@5%."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option("--group", metavar="COLUMN", help="Keep rows with the same value on one side of every split.")
+@click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column out.")
+@click.option("--nominal", multiple=True, metavar="COLUMN", help="Read a column as categories.")
+@click.option(
+    "--date", multiple=True, metavar="COLUMN", help="Read a column as dates.  [default: those that hold only dates]"
+)
+@click.option("--text", multiple=True, metavar="COLUMN", help="Read a column as free text.")
+@click.option("--labels", multiple=True, metavar="COLUMN", help="A label column of a multi-label file.")
+@click.option("--time", metavar="COLUMN", help="Test each period on a model of the earlier rows, by this column.")
+@click.option("--test", type=options.PATH, metavar="FILE", help="Test on this file, such as later rows.")
+@click.option("--effort", type=click.Choice(["quick", "normal", "thorough"]), default="normal", show_default=True)
+@click.option("--svm-only", is_flag=True, help="Leave out logistic regression, the forest, boosting and blends.")
+@click.option("--repeats", type=click.IntRange(2, 10_000), help="Use this many random 70:30 splits instead of k-fold.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+@options.running
+@options.plugins
+@options.file_format
+def advise(
+    file: Path,
+    positive: tuple[str, ...],
+    as_json: bool,
+    out: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    overwrite: bool,
+    plugins: tuple[str, ...],
+    **keys: Any,
+) -> None:
+    """From a data file to the best model for it, with no spec.
+
+    Races SVMs against logistic regression, a forest, boosting and their blends. Says which to use, what score to
+    expect, and whether re-balancing helps. Leaves an editable spec and a report. Where a message names a spec key,
+    use the option of that name.
+
+    \b
+    Examples:
+      rebalance advise loans.csv --target defaulted --ignore loan_id --time opened
+      rebalance advise visits.xlsx --positive sepsis --group patient --metric ap --json
+    """
+    import json
+
+    from rebalance.advisor import spec_file
+    from rebalance.advisor.planning import Request, plan_advice
+    from rebalance.advisor.verdict import verdict_object
+    from rebalance.analysis.findings import examine
+    from rebalance.core.plugins import load_plugins
+    from rebalance.render.report import write_report
+    from rebalance.results.folder import StudyFolder
+    from rebalance.study.runner import RunOptions
+
+    design = {key: keys.pop(key) for key in ("metric", "effort", "svm_only", "time", "test", "repeats", "seed")}
+    if sum(design[key] is not None for key in ("time", "test", "repeats")) > 1:
+        raise click.UsageError("--time, --test and --repeats each decide the splits. Give one of them.")
+    reading = options.given(keys) | ({"positive": {"any": list(positive)}} if positive else {})
+    plan, spec_text = plan_advice(Request(file, reading, **design, plugins=load_plugins(plugins)), out)
+    folder = out / plan.loaded.name
+    spec = folder / f"{plan.loaded.name}.yaml"
+    if not overwrite:
+        spec_file.require_unedited(spec)
+
+    def start() -> None:
+        spec_file.write_spec(spec, spec_text)
+        say(_job_size(plan))
+
+    # Advice from before the race had other splits, and the same command must still work on its folder.
+    predates_race = spec.exists() and "\nrace:" not in spec.read_text("utf-8", errors="replace")
+    outcome = run_with_progress(
+        plan, folder, RunOptions(jobs, overwrite, scheduler, on_start=start, any_splits=predates_race)
+    )
+    findings = examine(StudyFolder(folder))
+    page, verdict, finding = write_report(findings), verdict_object(findings), findings.by_context[0]
+    if as_json:
+        show(json.dumps(verdict | {"spec": str(spec), "report": str(page)}, indent=1))
+    else:
+        show("\n  ".join([finding.context.name, *finding.choice]))
+        show("\n  ".join([finding.headline, *finding.explanation]))
+        show(f"Tried:  {plan.loaded.spec.description}")
+        show(f"Report: {page}\nSpec:   {spec}\nTo train the recommended setting: rebalance fit {folder}")
+    sys.exit(int(bool(outcome.trouble)))
+
+
+def _job_size(plan: "Plan") -> str:
+    from rebalance.core.errors import counted
+
+    first, (dataset,) = plan.settings[0], plan.datasets.values()
+    shape, size = plan.shapes[first][-1], f"{dataset.x.shape[0]:,} rows by {dataset.x.shape[1]:,} columns"
+    negatives = min(shape.n_neg, (plan.race and plan.race.most_negatives) or shape.n_neg)
+    return (
+        f"Racing {len(plan.settings)} settings on {counted(plan.n_splits(first), 'split')} of {size}: {plan.n_fits:,} "
+        f"fits, most of them dropped early. Each search uses {shape.n_pos:,} positives and {negatives:,} negatives."
+    )

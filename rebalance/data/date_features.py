@@ -1,0 +1,47 @@
+"""A column of dates as features: the trend, the hour, and an indicator for each weekday and each month."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import numpy as np
+from scipy import sparse
+
+from rebalance.core.errors import RebalanceError
+from rebalance.data import dates
+from rebalance.data.dataset import DATE_PARTS, Field
+
+SECONDS_PER_DAY = 86_400
+THURSDAY = 3  # 1 January 1970, counted from Monday
+
+
+def date_matrix(cells: Sequence[str], order: str | None, locate: Callable[[str], str]) -> sparse.csr_matrix:
+    """The columns of DATE_PARTS. An empty cell is a gap in the trend and the hour, and sets no indicator."""
+    distinct, position = np.unique(cells, return_inverse=True)
+    known = np.flatnonzero(distinct != "")
+    values = np.zeros((len(distinct), len(DATE_PARTS)))
+    values[:, :2] = np.nan
+    if len(known):
+        seconds = dates.to_seconds(distinct[known].tolist(), order, locate)
+        days = (seconds // SECONDS_PER_DAY).astype(int)
+        values[known, :2] = np.column_stack([seconds / SECONDS_PER_DAY / 365.25, seconds % SECONDS_PER_DAY / 3600])
+        values[known, DATE_PARTS.index("Monday") + (days + THURSDAY) % 7] = 1
+        values[known, DATE_PARTS.index("January") + days.astype("M8[D]").astype("M8[M]").astype(int) % 12] = 1
+    return sparse.csr_matrix(values)[position]
+
+
+def date_columns(fields: Sequence[Field], order: str | None) -> list[str]:
+    """The columns of categories whose every value is a date that can be read in one way."""
+    found = []
+    for field in (field for field in fields if is_dated(field)):
+        with suppress(RebalanceError):
+            cells = [level for level in field.levels if level]
+            dates.to_seconds(cells, dates.settle_order(cells, order, str), str)
+            found.append(field.name)
+    return found
+
+
+def is_dated(field: Field) -> bool:
+    cells = [level for level in field.levels[:200] if level]
+    return field.kind == "date" or (
+        field.kind == "nominal" and len(cells) > 1 and all(map(dates.looks_like_date, cells))
+    )

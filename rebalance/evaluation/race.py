@@ -1,0 +1,108 @@
+"""Racing candidates through the inner folds of one split, and dropping the losers on the way.
+
+Candidates race within lanes, such as the plain kernel SVMs, so that each lane has a winner to compare.
+The split's test rows take no part.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from rebalance.core.arrays import Floats
+from rebalance.core.measures import Measure
+from rebalance.core.ranking import Ranking
+from rebalance.evaluation.fold import JUDGING, Fold
+from rebalance.evaluation.method import INNER_FOLDS, Method
+from rebalance.evaluation.out_of_fold import CrossValidation
+from rebalance.features.preprocessing import Features
+
+MOST_SURVIVORS = (4, 2)  # in a lane, after the first fold and after the second
+JACKKNIFE_BLOCKS = 8
+
+
+@dataclass(frozen=True)
+class Race:
+    measure: Measure
+    most_negatives: int | None = None  # that the search trains and judges on
+
+
+@dataclass(eq=False)
+class Runner:
+    method: Method
+    features: Features
+    validation: CrossValidation
+    qualities: list[float] = field(default_factory=list)  # by fold, and higher is better
+
+    def lag(self, winner: "Runner") -> float:
+        """How far it stayed behind its lane's winner on the folds that both ran: 0 or more."""
+        shared = len(self.qualities)
+        return max(0.0, float(np.mean(winner.qualities[:shared]) - np.mean(self.qualities))) if shared else 0.0
+
+
+def kind_of(method: Method) -> tuple[str, bool]:
+    """A linear machine and the same machine with a kernel are two kinds."""
+    return method.learner.name, method.learner.traits.linear
+
+
+def lane_of(method: Method) -> Hashable:
+    return kind_of(method), method.sampler.rebalances
+
+
+def run_race(
+    folds: Mapping[Features, Fold], candidates: Sequence[tuple[Features, Method]], race: Race
+) -> tuple[list[Runner], dict[Hashable, Runner]]:
+    """All runners, and the winner of each lane that has one. `folds` is the split under each preparation."""
+    runners = [Runner(method, features, CrossValidation(folds[features])) for features, method in candidates]
+    lanes: dict[Hashable, list[Runner]] = {}
+    for runner in runners:
+        lanes.setdefault(lane_of(runner.method), []).append(runner)
+    searched = next(iter(folds.values())).thinned(race.most_negatives)
+    for number, rows in enumerate(searched.inner(INNER_FOLDS, JUDGING)):
+        running = {runner for lane in lanes.values() for runner in lane}
+        for features in folds:
+            inner = replace(rows, features=features, _kept={})
+            for runner in (own for own in runners if own in running and own.features == features):
+                runner.validation.add(inner, runner.method)
+            inner.release()
+        most = MOST_SURVIVORS[min(number, len(MOST_SURVIVORS) - 1)]
+        lanes = {name: _survivors(lane, race.measure, most) for name, lane in lanes.items()}
+    return runners, {name: lane[0] for name, lane in lanes.items() if lane}
+
+
+def _survivors(lane: Sequence[Runner], measure: Measure, most: int) -> list[Runner]:
+    """Best first: at most `most`, and none that is more than two standard errors behind the leader."""
+    lane = [runner for runner in lane if not runner.validation.error]
+    for runner in lane:
+        runner.qualities += [quality(own, measure) for own in runner.validation.by_fold()[len(runner.qualities) :]]
+    if not lane or not lane[0].qualities:
+        return lane
+    leader, *others = sorted(lane, key=lambda runner: -round(float(np.mean(runner.qualities)), 9))[:most]
+    if not others:
+        return [leader]
+    lead = _left_out(leader, measure)
+    return [leader, *(own for own in others if own.lag(leader) <= 2 * jackknife_error(lead - _left_out(own, measure)))]
+
+
+def quality(ranking: Ranking, measure: Measure) -> float:
+    """A measure that needs a threshold is taken at its best one."""
+    return measure.sign * measure(ranking.at(measure.best_threshold(ranking)) if measure.needs_threshold else ranking)
+
+
+def _left_out(runner: Runner, measure: Measure) -> Floats:
+    """The runner's mean quality over its folds, with each block of rows left out in turn."""
+    by_fold = [[quality(part, measure) for part in without_each_block(own)] for own in runner.validation.by_fold()]
+    return np.mean(by_fold, axis=0)
+
+
+def without_each_block(ranking: Ranking, blocks: int = JACKKNIFE_BLOCKS) -> list[Ranking]:
+    """Each class is dealt evenly into the blocks, but for its first row, which keeps the class present."""
+    block = np.empty(len(ranking.positive), int)
+    for rows in (np.flatnonzero(ranking.positive), np.flatnonzero(~ranking.positive)):
+        block[rows] = np.append(-1, np.arange(len(rows) - 1) % blocks)
+    return [ranking.subset(block != left_out) for left_out in range(blocks)]
+
+
+def jackknife_error(values: Floats) -> float:
+    """sqrt((B - 1) mean((v_b - mean v)^2)), for a statistic's values v with each of B blocks left out."""
+    return float(np.sqrt((len(values) - 1) * np.var(values)))

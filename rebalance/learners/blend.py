@@ -1,0 +1,31 @@
+"""`blend`: the mean of the best few machines' probabilities.
+
+It extends the hybrid ensemble's average rule from two fixed SVMs to whichever kinds of machine do best.
+A race picks the members, so the race builds it, from their out-of-fold scores.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from rebalance.core.parameters import Number
+from rebalance.core.training import Sample
+from rebalance.learners.models import Fit
+from rebalance.learners.protocol import Cost, Inner, Learner, Traits, Workload
+
+
+@dataclass(frozen=True)
+class Blend(Learner):
+    members: int = 3  # each is the best of another kind of machine
+
+    parameters: ClassVar = {"members": Number(2, 20, whole=True)}
+    title = "blend"
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(blends=self.members)
+
+    def cost(self, workload: Workload) -> Cost:
+        return Cost(0)
+
+    def fit(self, sample: Sample, inner: Inner) -> Fit:
+        raise ValueError("a blend has no members outside a race")

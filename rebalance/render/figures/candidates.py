@@ -1,0 +1,72 @@
+"""The figures of a race: each kind of machine's score, and how far the winner's probabilities can be trusted."""
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, PercentFormatter
+
+from rebalance.analysis.advice_wording import plain_label
+from rebalance.analysis.evidence import Context
+from rebalance.analysis.reliability import SHARES, Reliability
+from rebalance.analysis.selection import Advice
+from rebalance.render.figures import style
+from rebalance.results.measures import MeasureColumn
+
+CHOSEN, OTHER = style.COLOURS[0], "#777777"
+
+
+def draw_ranked(context: Context, advice: Advice, column: MeasureColumn) -> Figure:
+    """The first line is the estimate of the verdict. The others are what each other kind alone would give."""
+    best = advice.recommended
+    kinds = sorted(advice.by_kind.items(), key=lambda item: -column.sign * item[1].estimate)
+    others = [(kind, side) for kind, side in kinds if side.favourite != best.favourite]
+    lines = [(f"Recommended: {plain_label(context, best.favourite)}", best), *others]
+    title = f"{context.name}\n{column.title} on rows that took no part in choosing, with 95% intervals"
+    figure, (ax,) = style.new_figure(1, 1, title)
+    figure.set_size_inches(7.6, 1.5 + 0.36 * len(lines))
+    for position, (_, side) in enumerate(lines):
+        colour = OTHER if position else CHOSEN
+        ax.plot(side.interval or [], [position] * len(side.interval or []), color=colour, linewidth=2)
+        ax.plot(side.estimate, position, "o", color=colour, markersize=7)
+        ax.annotate(
+            f"{side.estimate:z.3f}",
+            (side.estimate, position),
+            (0, 5),
+            textcoords="offset points",
+            ha="center",
+            fontsize=8,
+        )
+    ax.set_yticks(range(len(lines)), [style.wrapped(name, 34) for name, _ in lines])
+    ax.get_yticklabels()[0].set(color=CHOSEN, fontweight="bold")
+    ax.set(
+        ylim=(len(lines) - 0.5, -0.8), xlabel=f"{column.title} ({'higher' if column.sign > 0 else 'lower'} is better)"
+    )
+    ax.grid(False, axis="y")
+    return figure
+
+
+def draw_reliability(title: str, found: Reliability) -> Figure:
+    figure, (lift, calibration) = style.new_figure(1, 2, title, height=3.0)
+    figure.set_figwidth(8.4)
+    lift.semilogx(SHARES, found.lift, "o-", color=CHOSEN)
+    lift.axhline(1, color="#555555", linewidth=0.8, linestyle=(0, (1, 2)))
+    lift.set(
+        title="Lift",
+        xlabel="share of rows reviewed, highest scores first",
+        ylabel="times as many positives as by chance",
+        ylim=(0, None),
+    )
+    lift.set_xticks([0.01, 0.05, 0.2, 1])
+    lift.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    lift.xaxis.set_minor_formatter(NullFormatter())
+    errors = 1.96 * np.sqrt(found.observed * (1 - found.observed) / found.sizes)
+    top = min(1.02, 1.1 * max(found.predicted.max(), (found.observed + errors).max()))
+    calibration.plot([0, top], [0, top], color="#555555", linewidth=0.8, linestyle=(0, (1, 2)))
+    calibration.errorbar(found.predicted, found.observed, errors, fmt="o-", color=CHOSEN, capsize=2)
+    calibration.set(
+        title="Calibration",
+        xlabel="predicted probability",
+        ylabel="share that was positive",
+        xlim=(0, top),
+        ylim=(0, top),
+    )
+    return figure

@@ -1,0 +1,73 @@
+"""From a study's stored fits to its manifest, tables, scores and figures."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from rebalance.learners.sigmoid import Sigmoid
+from rebalance.render.tables import write_exports
+from rebalance.results import manifest
+from rebalance.results.columns import Cells
+from rebalance.results.folder import SCORES, StudyFolder
+from rebalance.results.measures import choose_column
+from rebalance.results.record import FitRecord
+from rebalance.results.store import FitStore
+from rebalance.results.tables import write_tables
+from rebalance.study.plan import Plan
+from rebalance.study.setting import Setting
+
+
+def publish(
+    plan: Plan, ids: Mapping[Setting, Sequence[str]], store: FitStore, folder: Path, description: manifest.Manifest
+) -> tuple[Counter[str], Counter[str]]:
+    """Write the manifest and the tables. Returns the counts of the fits' statuses and warnings."""
+    warnings: Counter[str] = Counter()
+
+    def results() -> Iterator[tuple[Cells, list[FitRecord]]]:
+        for setting, cells in zip(plan.settings, plan.cells, strict=True):
+            records = store.get(ids[setting])
+            warnings.update(f"{cells['machine']}: {r.values['warning']}" for r in records if "warning" in r.values)
+            warnings.update(
+                f"{cells['machine']}: {r.values['note']}" for r in records if r.values["status"] == "failed"
+            )
+            yield cells, records
+
+    manifest.write_manifest(folder, description)
+    if plan.loaded.spec.scores:
+        _write_scores(plan, ids, store, folder / SCORES, description.setting_columns)
+    tuned = (name for setting in plan.settings for name in setting.method.learner.automatic)
+    statuses = write_tables(folder, description, results(), tuned)
+    store.mark_published()
+    return statuses, warnings
+
+
+def _write_scores(
+    plan: Plan, ids: Mapping[Setting, Sequence[str]], store: FitStore, path: Path, columns: Sequence[str]
+) -> None:
+    from rebalance.results.scores import FitScores, write_scores
+
+    def fits() -> Iterator[FitScores]:
+        for position, setting in enumerate(plan.settings):
+            for index, fit_id in enumerate(ids[setting]):
+                if answer := store.answer(fit_id):
+                    split = setting.splitter.split(plan.datasets[setting.source], index)
+                    numbers = split.dataset.row_numbers
+                    rows = split.test + 1 if numbers is None else numbers[split.test]
+                    sigmoid = store.get([fit_id])[0].values.get("sigmoid")
+                    probabilities = Sigmoid(*sigmoid)(answer.scores) if sigmoid else np.full(len(rows), np.nan)
+                    yield FitScores(position, index, rows, split.dataset.positive[split.test], answer, probabilities)
+
+    write_scores(path, plan.cells, columns, fits())
+
+
+def render(plan: Plan, study: StudyFolder, plot: bool) -> None:
+    if table := plan.loaded.spec.table:
+        write_exports(
+            study, choose_column(study.manifest.measures, table.metric, table.threshold), table.across, table.rows
+        )
+    if plot:
+        from rebalance.render.figures import draw_study
+
+        draw_study(study)

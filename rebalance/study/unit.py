@@ -1,0 +1,39 @@
+"""What a worker is asked to do: some fits on one split."""
+
+from dataclasses import dataclass, replace
+
+from rebalance.core.measures import Measure
+from rebalance.evaluation.method import Method
+from rebalance.evaluation.race import Race
+from rebalance.evaluation.splitters import Splitter
+from rebalance.features.preprocessing import Features
+
+
+@dataclass(frozen=True)
+class Job:
+    fit_id: str
+    features: Features
+    method: Method
+    diagnostics: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Unit:
+    dataset: str  # its fingerprint
+    splitter: Splitter
+    split: int
+    imbalance: float | None
+    nested: bool
+    race: Race | None
+    measures: tuple[Measure, ...]
+    keeps_scores: bool
+    jobs: tuple[Job, ...]
+
+    def halves(self) -> list["Unit"]:
+        """None if it cannot be divided: it has one job, or its jobs race each other."""
+        middle = len(self.jobs) // 2
+        return (
+            []
+            if self.race or not middle
+            else [replace(self, jobs=own) for own in (self.jobs[:middle], self.jobs[middle:])]
+        )

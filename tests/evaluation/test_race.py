@@ -1,0 +1,142 @@
+"""Races, blends, and searching on fewer negatives."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import all_rows, blobs, cli, method, run, study, write, write_table
+from scipy import special
+
+from rebalance.analysis.reliability import calibration_bins
+from rebalance.core.measures import MEASURES, find_measure
+from rebalance.core.ranking import Ranking
+from rebalance.evaluation.race import jackknife_error, without_each_block
+
+SPEC = {
+    "dataset": "d.csv",
+    "nested": "aroc",
+    "splits": {"repeats": 3},
+    "kernel": {"name": "rbf", "gamma": [1e3, 0.3, 1e4, 300]},
+    "C": 1,
+}
+BLEND = "dataset: d.csv\nnested: ap\nrace: yes\nscores: yes\nsplits: {folds: 3}\nC: 1\ngrids:\n"
+BLEND += "- {machine: [logistic, row-length]}\n- {kernel: rbf, scale: quantile}\n"
+BLEND += "- {machine: {name: blend, params: {members: 2}}}\n"
+
+
+@pytest.fixture(autouse=True)
+def data(isolated):
+    write_table("d.csv", *blobs(60, 240))
+
+
+def test_clear_losers_go_after_one_fold_and_the_winner_scores_as_without_a_race():
+    raced, whole = run(**SPEC, race=True).runs, run(**SPEC).runs
+    won = raced.status == "ok"
+    assert raced.gamma[won].tolist() == [0.3] * 3
+    assert set(raced.note[~won]) == {"lost the race after 1 of the inner folds"}
+    assert raced.aroc[~won].isna().all()
+    columns = ["aroc", "inner_aroc", "bcr_tuned"]
+    assert raced[columns][won].to_numpy() == pytest.approx(whole[columns][won].to_numpy())
+
+
+def test_test_rows_take_no_part_in_a_race():
+    outcomes = []
+    for seed, shift in ((1, 1.5), (2, -9)):
+        write_table("test.csv", *blobs(seed=seed, shift=shift))
+        spec = SPEC | {
+            "splits": {"test": "test.csv"},
+            "C": [0.01, 1, 100],
+            "machine": ["hsvm2", "logistic", {"name": "blend", "params": {"members": 2}}],
+        }
+        outcomes.append(run(**spec, race={"most_negatives": 100}).runs[["status", "note", "inner_aroc"]])
+    pd.testing.assert_frame_equal(*outcomes)
+
+
+def test_a_new_rival_reruns_its_own_kind_and_no_other():
+    spec = "dataset: d.csv\nnested: aroc\nrace: yes\nsplits: {repeats: 2}\ngrids: [{machine: logistic}, {C: [1, 2]}]"
+    study(spec)
+    assert "6 fits computed, 2 reused" in study(spec.replace("[1, 2]", "[1, 2, 3]")).stderr
+
+
+def test_a_blend_is_the_mean_of_the_best_kinds_probabilities():
+    study(BLEND)
+    scores, runs = pd.read_parquet("results/s/scores.parquet"), pd.read_csv("results/s/runs.csv")
+    for split, rows in scores.groupby("split"):
+        best = runs[(runs.split == split) & (runs.machine != "blend")].nlargest(2, "inner_ap").machine
+        mean = np.mean([rows.probability[rows.machine == name] for name in best], axis=0)
+        assert special.expit(rows.score[rows.machine == "blend"]).to_numpy() == pytest.approx(mean, abs=1e-6)
+
+
+def test_a_stored_blend_is_its_members_stored_one_by_one():
+    study(BLEND)
+    assert cli("fit", "s.yaml", "--setting", "machine=blend").stdout.count("member:") == 2
+    probabilities = []
+    for name in ("logistic", "hsvm2"):
+        cli("fit", "s.yaml", "--setting", f"machine={name}", "-o", f"{name}.rbm")
+        cli("predict", f"{name}.rbm", "d.csv", "-o", f"{name}.csv")
+        probabilities.append(pd.read_csv(f"{name}.csv").probability)
+    cli("predict", "model.rbm", "d.csv", "-o", "blend.csv")
+    assert special.expit(pd.read_csv("blend.csv").score.to_numpy()) == pytest.approx(np.mean(probabilities, axis=0))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("machine: [hsvm2, logistic, forest, blend]", "Add `nested` and `race: yes`"),
+        ("machine: [hsvm2, blend]\nnested: ap\nrace: yes", "lower its `members`"),
+        ("race: yes", "needs `nested`"),
+    ],
+)
+def test_a_race_or_blend_that_cannot_work_is_refused(text, message):
+    assert message in study(f"dataset: d.csv\n{text}", status=2).stderr
+
+
+@pytest.mark.parametrize("name", [*MEASURES, "precision@5%", "recall@40"])
+def test_a_weighted_negative_counts_as_its_copies(name):
+    x, positive = blobs(columns=1)
+    copies, measure = np.where(positive, 1, 7), find_measure(name)
+    weighted, repeated = (
+        Ranking(x[:, 0] - 1, positive, neg_weight=7),
+        Ranking(np.repeat(x[:, 0] - 1, copies), np.repeat(positive, copies)),
+    )
+    assert measure(weighted) == pytest.approx(measure(repeated))
+
+
+@pytest.mark.parametrize("balancing", ["none", "cost", "mixture 2", "mixture 30", "weight 0.5", "oversample"])
+def test_thinned_negatives_weigh_as_much_as_all(balancing):
+    fold, sampler = all_rows(*blobs(20, 1000)), method("hsvm2", balancing).sampler
+    whole, thinned = (sampler.draw(own.training) for own in (fold, fold.thinned(100)))
+    assert thinned.n_neg <= 100
+    assert (thinned.n_pos * thinned.pos_weight, thinned.n_neg * thinned.neg_weight) == pytest.approx(
+        (whole.n_pos * whole.pos_weight, whole.n_neg * whole.neg_weight)
+    )
+
+
+def test_a_search_on_fewer_negatives_estimates_the_same_precision():
+    write_table("d.csv", *blobs(300, 15_000, 1, shift=1.5))
+    spec = {"dataset": "d.csv", "nested": "ap", "splits": {"repeats": 4}}
+    whole, thinned = (run(**spec, race=race).runs for race in (True, {"most_negatives": 2500}))
+    assert thinned.inner_ap.mean() == pytest.approx(whole.inner_ap.mean(), abs=0.04)
+    assert thinned.aroc.tolist() == whole.aroc.tolist()
+
+
+@pytest.mark.parametrize("machine", ["logistic", "{name: forest, params: {trees: 20, leaf_rows: 30}}"])
+def test_a_model_of_thinned_negatives_keeps_the_files_share_of_positives(machine):
+    x, positive = blobs(400, 7600, 1, shift=2)
+    write_table("d.csv", x, positive)
+    cli("fit", write("s.yaml", f"dataset: d.csv\nmachine: {machine}\nmost_negatives: 1500"))
+    cli("predict", "model.rbm", "d.csv", "-o", "p.csv")
+    assert pd.read_csv("p.csv").probability.mean() == pytest.approx(0.05, abs=0.008)
+
+
+def test_the_jackknife_gives_hanley_and_mcneils_error():
+    x, positive = blobs(400, 400, 1, shift=0)
+    values = [MEASURES["aroc"](part) for part in without_each_block(Ranking(x[:, 0], positive), 100)]
+    assert jackknife_error(np.array(values)) == pytest.approx(np.sqrt(801 / (12 * 400 * 400)), rel=0.2)
+
+
+def test_calibration_bins_show_a_true_probability_as_true():
+    random = np.random.default_rng(0)
+    probability = random.beta(0.2, 6, 60_000)
+    predicted, observed, sizes = calibration_bins(probability, (random.random(60_000) < probability).astype(float))
+    assert (len(sizes), sizes.sum()) == (8, 60_000)
+    assert observed == pytest.approx(predicted, rel=0.2)

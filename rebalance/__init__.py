@@ -10,12 +10,17 @@ from rebalance._version import __version__
 from rebalance.core.errors import RebalanceError
 
 if TYPE_CHECKING:
-    from rebalance.api import Results, run
+    from rebalance.api.studies import Results, run
     from rebalance.estimators import HomogeneousSVC, HybridEnsembleClassifier
 
 __all__ = ["HomogeneousSVC", "HybridEnsembleClassifier", "RebalanceError", "Results", "__version__", "run"]
 
-_HOMES = {"run": "api", "Results": "api", "HomogeneousSVC": "estimators", "HybridEnsembleClassifier": "estimators"}
+_HOMES = {
+    "run": "api.studies",
+    "Results": "api.studies",
+    "HomogeneousSVC": "estimators",
+    "HybridEnsembleClassifier": "estimators",
+}
 
 
 def __getattr__(name: str) -> Any:

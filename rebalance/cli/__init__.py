@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from rebalance._version import __version__
-from rebalance.cli import advise, data, models, studies, verdicts
+from rebalance.cli import advise, data, fit, studies, verdicts
 from rebalance.cli.console import say
 from rebalance.core.errors import RebalanceError
 
@@ -46,7 +46,7 @@ def program() -> None:
     """
 
 
-for command in (*studies.COMMANDS, *verdicts.COMMANDS, advise.advise, *models.COMMANDS, data.data):
+for command in (*studies.COMMANDS, *verdicts.COMMANDS, advise.advise, *fit.COMMANDS, data.data):
     program.add_command(command)
 
 

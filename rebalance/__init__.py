@@ -10,16 +10,29 @@ from rebalance._version import __version__
 from rebalance.core.errors import RebalanceError
 
 if TYPE_CHECKING:
+    from rebalance.api.advice import Advice, advise
+    from rebalance.api.models import Model, load_model
     from rebalance.api.studies import Results, run
     from rebalance.estimators import HomogeneousSVC, HybridEnsembleClassifier
 
-__all__ = ["HomogeneousSVC", "HybridEnsembleClassifier", "RebalanceError", "Results", "__version__", "run"]
+__all__ = [
+    "Advice",
+    "HomogeneousSVC",
+    "HybridEnsembleClassifier",
+    "Model",
+    "RebalanceError",
+    "Results",
+    "__version__",
+    "advise",
+    "load_model",
+    "run",
+]
 
 _HOMES = {
-    "run": "api.studies",
-    "Results": "api.studies",
-    "HomogeneousSVC": "estimators",
-    "HybridEnsembleClassifier": "estimators",
+    **dict.fromkeys(("run", "Results"), "api.studies"),
+    **dict.fromkeys(("advise", "Advice"), "api.advice"),
+    **dict.fromkeys(("load_model", "Model"), "api.models"),
+    **dict.fromkeys(("HomogeneousSVC", "HybridEnsembleClassifier"), "estimators"),
 }
 
 

@@ -1,13 +1,14 @@
 """The homogeneous SVM and the hybrid ensemble as scikit-learn classifiers."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
+from sklearn.utils import check_array, check_random_state
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -24,6 +25,7 @@ from rebalance.learners.fusion import RULES
 from rebalance.learners.models import Fit, LinearModel
 from rebalance.learners.protocol import Learner
 from rebalance.sampling import NO_BALANCING, SAMPLERS, named_sampler
+from rebalance.solvers.threads import one_libsvm_thread
 
 LOSSES = {"hinge": "hsvm1", "squared_hinge": "hsvm2"}
 
@@ -43,7 +45,23 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on the rows of X.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+            Labels of at most two classes.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Multiplies each row's cost, and 0 leaves the row out. The modes "cost" and "weight" even out the
+            classes' total weights. Sampling, tuning and an ensemble's fusion count each row once. A mode that
+            makes or edits rows by their neighbours, such as "smote", takes no weights.
+
+        Returns
+        -------
+        self
+        """
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
         check_classification_targets(y)
         if type_of_target(y, input_name="y", raise_unknown=True) != "binary":
@@ -54,24 +72,30 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         if len(counts) == 2 and self.pos_label_ not in self.classes_:
             raise ValueError(f"pos_label={self.pos_label!r} is not one of the classes {self.classes_}.")
         dataset = Dataset("X", "", canonical_csr(X.copy()) if sparse.issparse(X) else X, y == self.pos_label_)
-        rows, seed = np.arange(len(y)), int(check_random_state(self.random_state).randint(2**31))
-        fold, method = Fold(dataset, rows, rows[:0], None, seed), self._method()
+        weights, seed = _checked_weights(sample_weight, y), int(check_random_state(self.random_state).randint(2**31))
+        rows = np.flatnonzero(weights)
+        dataset = dataset if (weights[rows] == 1).all() else replace(dataset, weights=weights)
+        fold, method = Fold(dataset, rows, rows[:0], None, seed), self._method(len(np.unique(y[rows])))
         try:
             require_trainable(method, fold, dataset.name)
-            self.fit_: Fit = train(fold, method)
+            with one_libsvm_thread():
+                self.fit_: Fit = train(fold, method)
         except RebalanceError as error:
             raise ValueError(str(error)) from error
         finally:
             fold.release()
-        self.C_, self.gamma_ = self.fit_.used["C"], self.fit_.used.get("gamma")
+        self._set_attributes(self.fit_)
         if self.fit_.status == "uncertified":
             warnings.warn(f"The fit is uncertified: {self.fit_.note}.", ConvergenceWarning, stacklevel=2)
         return self
 
-    def _method(self) -> Method:
+    def _set_attributes(self, fit: Fit) -> None:
+        self.C_, self.gamma_ = fit.used["C"], fit.used.get("gamma")
+
+    def _method(self, classes: int) -> Method:
         ratio = "" if self.ratio is None else str(self.ratio).replace(" ", "")
         sampler = named_sampler(Choice(SAMPLERS).parse(self.mode), ratio)
-        if len(self.classes_) == 1 and sampler != NO_BALANCING:
+        if classes == 1 and sampler != NO_BALANCING:
             raise ValueError(f"y has one class, so mode '{self.mode}' has nothing to balance.")
         return Method(self._learner(), sampler)
 
@@ -81,14 +105,48 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         return 1 if self.pos_label_ == self.classes_[-1] else -1
 
     def decision_function(self, X: Any) -> Floats:
-        """Scores that are high for `classes_[-1]`."""
+        """Score the rows of X.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+
+        Returns
+        -------
+        scores : ndarray of shape (n_samples,)
+            High for `classes_[-1]`, whichever class is positive.
+        """
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
         return self._sign * self.fit_.scores(sparse.csr_matrix(X) if sparse.issparse(X) else X)
 
     def predict(self, X: Any) -> np.ndarray:
+        """Label the rows of X, at the machine's own threshold.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,)
+            `classes_[-1]` where the score is above 0, and otherwise `classes_[0]`.
+        """
         scores = self.decision_function(X)
         return self.classes_[np.where(scores > 0, -1, 0)]
+
+
+def _checked_weights(sample_weight: Any, y: np.ndarray) -> Floats:
+    if sample_weight is None:
+        return np.ones(len(y))
+    weights: Floats = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, ensure_non_negative=True, input_name="sample_weight"
+    )
+    if weights.shape != y.shape:
+        raise ValueError(f"sample_weight has the shape {weights.shape}, and y has {y.shape}.")
+    if not weights.any():
+        raise ValueError("Every sample weight is zero, so no row is left to train on.")
+    return weights
 
 
 def _configured(learner: Learner, **values: Any) -> Learner:
@@ -166,10 +224,9 @@ class HomogeneousSVC(_Classifier):
         learner = _configured(learner, **{name: value for name, value in shape.items() if name in learner.values})
         return learner if self.landmarks is None else _configured(learner, landmarks=self.landmarks)
 
-    def fit(self, X: Any, y: Any) -> Self:
-        super().fit(X, y)
-        self.objective_, self.gap_, self.status_ = self.fit_.objective, self.fit_.gap, self.fit_.status
-        return self
+    def _set_attributes(self, fit: Fit) -> None:
+        super()._set_attributes(fit)
+        self.objective_, self.gap_, self.status_ = fit.objective, fit.gap, fit.status
 
     @property
     def _linear(self) -> LinearModel:
@@ -239,7 +296,6 @@ class HybridEnsembleClassifier(_Classifier):
     def _learner(self) -> Learner:
         return _configured(LEARNERS[f"hkme-{Choice(RULES).parse(self.rule)}"], C=self.C, gamma=self.gamma, nu=self.nu)
 
-    def fit(self, X: Any, y: Any) -> Self:
-        super().fit(X, y)
-        self.nu_ = self.fit_.used["nu"]
-        return self
+    def _set_attributes(self, fit: Fit) -> None:
+        super()._set_attributes(fit)
+        self.nu_ = fit.used["nu"]

@@ -13,7 +13,17 @@ from rebalance import HomogeneousSVC, HybridEnsembleClassifier, estimators
 
 
 @parametrize_with_checks(
-    [HomogeneousSVC(), HomogeneousSVC(loss="hinge", kernel="rbf"), HybridEnsembleClassifier(C=1, gamma="scale", nu=0.1)]
+    [
+        HomogeneousSVC(),
+        HomogeneousSVC(loss="hinge", kernel="rbf"),
+        HybridEnsembleClassifier(C=1, gamma="scale", nu=0.1),
+    ],
+    # The ensemble cuts random folds, which fall otherwise when rows are repeated.
+    expected_failed_checks=lambda estimator: (
+        {f"check_sample_weight_equivalence_on_{kind}_data": "random folds" for kind in ("dense", "sparse")}
+        if isinstance(estimator, HybridEnsembleClassifier)
+        else {}
+    ),
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

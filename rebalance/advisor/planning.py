@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from rebalance.advisor.candidates import EFFORTS, Effort, candidate_blocks
-from rebalance.core.errors import RebalanceError, counted
+from rebalance.core.errors import RebalanceError, counted, did_you_mean
 from rebalance.core.plugins import Plugins
 from rebalance.data.dataset import Dataset
 from rebalance.data.date_features import date_columns
@@ -44,6 +44,10 @@ class Request:
 
 def plan_advice(request: Request, out: Path) -> tuple[Plan, str]:
     """The study, and its spec as YAML for a folder in `out`."""
+    if sum(own is not None for own in (request.time, request.test, request.repeats)) > 1:
+        raise RebalanceError("`time`, `test` and `repeats` each decide the splits. Give one of them.")
+    if request.effort not in EFFORTS:
+        raise RebalanceError(f"`effort` is '{request.effort}'. {did_you_mean(request.effort, EFFORTS)}")
     loader, effort = Loader(), EFFORTS[request.effort]
     reading, source, dataset = _read(request, loader)
     own = slice(dataset.n_train)

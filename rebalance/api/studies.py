@@ -10,7 +10,8 @@ from typing import Any
 
 import pandas as pd
 
-from rebalance.core.plugins import load_plugins
+from rebalance.api.frames import saved
+from rebalance.core.plugins import Plugins, load_plugins
 from rebalance.results.folder import SCORES, StudyFolder
 from rebalance.results.frames import typed_frame
 from rebalance.results.traits import MARK
@@ -31,9 +32,10 @@ class Results:
 
 
 def run(
-    spec: str | os.PathLike[str] | Mapping[str, Any],
+    spec: str | os.PathLike[str] | Mapping[str, Any] | pd.DataFrame,
     out: str | os.PathLike[str] | None = None,
     *,
+    data: pd.DataFrame | None = None,
     jobs: int | None = None,
     plot: bool = False,
     overwrite: bool = False,
@@ -42,23 +44,34 @@ def run(
 ) -> Results:
     """Run a spec, given as a YAML file's path or as a mapping with the same keys.
 
+    In a mapping, a data frame can stand wherever a file's path can. `data` is a frame that takes the place of the
+    spec's `dataset.path`, and a frame in place of the spec runs the default study on it.
+
     With `out`, the study is kept in `out/<name>/` and resumes like `rebalance run`. Without it, nothing
     stays on disk. `plugins` are the modules or .py files whose classes and measures the spec may name.
     Raises `RebalanceError` for a bad spec or bad data, and warns of doubtful data or fits.
     """
-    loaded_plugins = load_plugins([plugins] if isinstance(plugins, str | os.PathLike) else plugins)
-    plan = make_plan(load_spec(spec if isinstance(spec, Mapping) else Path(spec), loaded_plugins))
-    for warning in plan.warnings:
-        warnings.warn(warning, stacklevel=2)
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch if out is None else out) / plan.loaded.name
-        outcome = run_study(plan, folder, RunOptions(jobs, overwrite, scheduler, plot))
-        for warning in outcome.warnings:
-            warnings.warn(warning, stacklevel=2)
+        root = Path(scratch if out is None else out)
+        spec = {"dataset": spec} if isinstance(spec, pd.DataFrame) else spec
+        source = saved(spec, root) if isinstance(spec, Mapping) else Path(spec)
+        plan = make_plan(load_spec(source, plugins_of(plugins), saved(data, root)))
+        warn_all(plan.warnings)
+        folder = root / plan.loaded.name
+        warn_all(run_study(plan, folder, RunOptions(jobs, overwrite, scheduler, plot)).warnings)
         study = StudyFolder(folder)
-        kept = None if out is None else folder
         runs, summary = (
             typed_frame(rows, [c for c in rows[0] if not c.startswith(MARK)]) for rows in (study.runs, study.summary)
         )
         scores = pd.read_parquet(folder / SCORES) if plan.loaded.spec.scores else None
-        return Results(runs, summary, study.manifest.model_dump(), kept, scores)
+        return Results(runs, summary, study.manifest.model_dump(), None if out is None else folder, scores)
+
+
+def plugins_of(named: Iterable[str | os.PathLike[str]]) -> Plugins:
+    return load_plugins([named] if isinstance(named, str | os.PathLike) else named)
+
+
+def warn_all(texts: Iterable[str]) -> None:
+    """As from the line that called the public function."""
+    for text in texts:
+        warnings.warn(text, stacklevel=3)

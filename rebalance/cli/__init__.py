@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from rebalance._version import __version__
-from rebalance.cli import advise, data, fit, studies, verdicts
+from rebalance.cli import advise, data, fit, scoring, studies, verdicts
 from rebalance.cli.console import say
 from rebalance.core.errors import RebalanceError
 
@@ -42,11 +42,12 @@ def program() -> None:
       rebalance init synthetic_s1 && rebalance run synthetic_s1.yaml
       rebalance report results/synthetic_s1
 
-    Exit status: 0 done; 1 some fit failed or is uncertified; 2 bad spec, data or usage; 130 interrupted.
+    Exit status: 0 done; 1 some fit failed or is uncertified, or `evaluate` missed a limit; 2 bad spec, data or
+    usage; 130 interrupted.
     """
 
 
-for command in (*studies.COMMANDS, *verdicts.COMMANDS, advise.advise, *fit.COMMANDS, data.data):
+for command in (*studies.COMMANDS, *verdicts.COMMANDS, advise.advise, fit.fit, *scoring.COMMANDS, data.data):
     program.add_command(command)
 
 

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rebalance.cli import options
-from rebalance.cli.console import say, show
+from rebalance.cli.console import WithoutSpec, say, show
 from rebalance.cli.studies import run_with_progress
 
 if TYPE_CHECKING:
     from rebalance.study.plan import Plan
 
 
-@click.command()
+@click.command(cls=WithoutSpec)
 @click.argument("file", type=options.PATH)
 @click.option("--target", metavar="COLUMN", help="The label column.  [default: the last]")
 @click.option(
@@ -58,8 +58,7 @@ def advise(
     """From a data file to the best model for it, with no spec.
 
     Races SVMs against logistic regression, a forest, boosting and their blends. Says which to use, what score to
-    expect, and whether re-balancing helps. Leaves an editable spec and a report. Where a message names a spec key,
-    use the option of that name.
+    expect, and whether re-balancing helps. Leaves an editable spec and a report.
 
     \b
     Examples:
@@ -78,24 +77,12 @@ def advise(
     from rebalance.study.runner import RunOptions
 
     design = {key: keys.pop(key) for key in ("metric", "effort", "svm_only", "time", "test", "repeats", "seed")}
-    if sum(design[key] is not None for key in ("time", "test", "repeats")) > 1:
-        raise click.UsageError("--time, --test and --repeats each decide the splits. Give one of them.")
     reading = options.given(keys) | ({"positive": {"any": list(positive)}} if positive else {})
     plan, spec_text = plan_advice(Request(file, reading, **design, plugins=load_plugins(plugins)), out)
     folder = out / plan.loaded.name
     spec = folder / f"{plan.loaded.name}.yaml"
-    if not overwrite:
-        spec_file.require_unedited(spec)
-
-    def start() -> None:
-        spec_file.write_spec(spec, spec_text)
-        say(_job_size(plan))
-
-    # Advice from before the race had other splits, and the same command must still work on its folder.
-    predates_race = spec.exists() and "\nrace:" not in spec.read_text("utf-8", errors="replace")
-    outcome = run_with_progress(
-        plan, folder, RunOptions(jobs, overwrite, scheduler, on_start=start, any_splits=predates_race)
-    )
+    run_options = RunOptions(jobs, overwrite, scheduler, on_start=lambda: say(_job_size(plan)))
+    outcome = run_with_progress(plan, folder, spec_file.run_options(spec, spec_text, run_options))
     findings = examine(StudyFolder(folder))
     page, verdict, finding = write_report(findings), verdict_object(findings), findings.by_context[0]
     if as_json:

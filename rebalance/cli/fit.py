@@ -1,16 +1,17 @@
-"""The commands that train a model for use, and apply it."""
+"""The command that trains a model for use."""
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from rebalance.cli import options
-from rebalance.cli.console import inform, say, show, warn
+from rebalance.cli.console import inform, keys_as_options, say, show, show_table, warn
 from rebalance.core.errors import RebalanceError, counted
 
 if TYPE_CHECKING:
+    from rebalance.deploy.train import Trained
     from rebalance.spec.load import LoadedSpec
 
 
@@ -21,10 +22,14 @@ if TYPE_CHECKING:
 )
 @click.option("--out", "-o", type=options.PATH, default="model.rbm", show_default=True, help="The model file.")
 @click.option("--results", type=options.PATH, default="results", show_default=True, help="Where the spec was run.")
+@click.option("--top", metavar="SHARE", help="Set the threshold to flag this share of rows, such as 5%.")
+@click.option("--cost-ratio", metavar="N", help="Set it for the least cost, where a miss costs N false alarms.")
+@click.option("--min-precision", metavar="P", help="Set it for the most recall at this precision or more.")
+@click.option("--min-recall", metavar="R", help="Set it to flag the fewest rows at this recall or more.")
 @click.option(
     "--metric",
     metavar="NAME",
-    help="What the threshold maximises, such as f1 or mcc.  [default: the spec's `nested` if it can, else bcr]",
+    help="Set it to maximise a measure, such as f1.  [default: the spec's `nested` if it can, else bcr]",
 )
 @click.option("--overwrite", is_flag=True, help="Replace an existing model file.")
 @options.plugins
@@ -36,6 +41,7 @@ def fit(
     metric: str | None,
     overwrite: bool,
     plugins: tuple[str, ...],
+    **wishes: str | None,
 ) -> None:
     """Train one setting on all the data, and save the model.
 
@@ -43,7 +49,7 @@ def fit(
 
     \b
     Examples:
-      rebalance fit results/loans-advice --out loans.rbm
+      rebalance fit results/loans-advice --top 5% --out loans.rbm
       rebalance fit study.yaml --setting mode=mixture,ratio=1,C=10
     """
     from rebalance.advisor.spec_file import is_unedited
@@ -51,7 +57,8 @@ def fit(
     from rebalance.data.loading import Loader
     from rebalance.deploy.choice import choose
     from rebalance.deploy.model_file import save_model
-    from rebalance.deploy.train import threshold_measure, train
+    from rebalance.deploy.thresholds import goal_of
+    from rebalance.deploy.train import train
     from rebalance.results.columns import TWINS, setting_columns
     from rebalance.results.naming import label
     from rebalance.spec.load import load_spec
@@ -61,7 +68,8 @@ def fit(
         raise RebalanceError(f"{out} already exists. Use --overwrite, or another --out.")
     spec = _spec_at(source)
     loader, loaded = Loader(), load_spec(spec, load_plugins(plugins))
-    measure = threshold_measure(metric, loaded)
+    with keys_as_options():
+        goal = goal_of(loaded, metric, **wishes)
     plan = make_plan(loaded, loader)
     inform(plan.facts)
     warn(plan.warnings)
@@ -73,22 +81,37 @@ def fit(
             "it resumes where it stopped."
         )
     choice = choose(plan, setting, folder)
-    trained = train(plan, choice, loader, measure)
-    model, ranking = trained.model, trained.out_of_fold
+    trained = train(plan, choice, loader, goal)
+    model = trained.model
     save_model(model, out)
     axes = [axis for axis in setting_columns(plan.cells) if axis not in TWINS]
     simulated = [model.setting["dataset"]] * model.simulated
     names = [label(plan.cells[own], axes, simulated) for own in (choice.position, *choice.members)]
     show(f"Trained {choice.reason}: {names[0]}." + "".join(f"\n  member: {name}" for name in names[1:]))
-    reached = f"{measure.title} {measure(ranking.at(model.threshold)):.3f}"
-    show(f"Threshold {model.threshold:.4g}, which gives {reached} on the out-of-fold scores it was chosen on.")
+    _show_threshold(trained)
     show(f"Model: {out}\nTo score new rows: rebalance predict {out} FILE")
-    warn(
-        fit.warning or f"The fit is {fit.status}: {fit.note}."
-        for fit in trained.fits
-        if fit.warning or fit.status != "ok"
-    )
+    warn(trained.warnings)
+    if trained.shortfall:
+        say(f"Error: {trained.shortfall} The model is saved with that threshold.")
+        sys.exit(2)
     sys.exit(int(any(fit.status == "uncertified" for fit in trained.fits)))
+
+
+def _show_threshold(trained: "Trained") -> None:
+    from rebalance.deploy.thresholds import operating_points, percent
+
+    goal, chosen, ranking = trained.goal, trained.point, trained.out_of_fold
+    reached = f", which is {goal.measure(ranking.at(chosen.threshold)):.3f}" if goal.is_a_measure else ""
+    show(f"Threshold {chosen.threshold:.4g}, set on out-of-fold scores for {goal}{reached}.")
+    show(
+        f"It flags {percent(chosen.flagged)} of rows, with precision {percent(chosen.precision)} "
+        f"and recall {percent(chosen.recall)}. For another share, use --top:"
+    )
+    rows = (
+        [*map(percent, (p.flagged, p.precision, p.recall)), f"{p.threshold:.4g}", "chosen" * (p == chosen)]
+        for p in operating_points(ranking, chosen)
+    )
+    show_table(["flagged", "precision", "recall", "threshold", ""], rows, indent="  ")
 
 
 def _has_results_of(loaded: "LoadedSpec", folder: Path) -> bool:
@@ -111,48 +134,3 @@ def _spec_at(source: Path) -> Path:
             f"{source} is not a spec. For a data file, run `rebalance advise {source}` and fit the folder it leaves."
         )
     return source
-
-
-@click.command()
-@click.argument("model", type=options.PATH)
-@click.argument("file", type=options.PATH)
-@click.option("--out", "-o", type=options.PATH, help="Write the CSV here.  [default: standard output]")
-@click.option(
-    "--id", "ids", multiple=True, metavar="COLUMN", help="Copy this column through.  [default: id-like columns]"
-)
-@click.option("--overwrite", is_flag=True, help="Replace OUT even if it does not hold earlier predictions.")
-@options.file_format
-def predict(model: Path, file: Path, out: Path | None, ids: tuple[str, ...], overwrite: bool, **keys: Any) -> None:
-    """Score new rows: score, probability and prediction, in the file's order.
-
-    \b
-    Example:
-      rebalance predict loans.rbm applications.csv --id loan_id --out scores.csv
-    """
-    from rebalance.deploy import predict as scoring
-    from rebalance.deploy.model_file import load_model
-    from rebalance.results.columns import CsvWriter, write_csv
-    from rebalance.spec.load import validate
-
-    if out and out.resolve() in (file.resolve(), model.resolve()):
-        raise RebalanceError(f"--out would overwrite the input {out}. Choose another name.")
-    if out and out.suffix.lower() in (".xlsx", ".parquet", ".npz", ".gz"):
-        raise RebalanceError(f"Predictions are written as plain CSV. Name the file {out.with_suffix('.csv')}.")
-    if out and out.exists() and not overwrite and not scoring.holds_predictions(out):
-        raise RebalanceError(f"{out} exists and does not hold predictions. Use --overwrite, or another --out.")
-    reading = options.given(keys)
-    (section,) = validate({"dataset": {"path": str(file), **reading}}).dataset or ()
-    result = scoring.predict(load_model(model), file, ids, {key: getattr(section, key) for key in reading})
-    warn(result.notices)
-    names = list(result.columns)
-    rows = (dict(zip(names, values, strict=True)) for values in zip(*result.columns.values(), strict=True))
-    if out:
-        write_csv(out, names, rows)
-        say(f"Scored {counted(len(result.columns['row']), 'row')} into {out}.")
-    else:
-        writer = CsvWriter(sys.stdout, names)
-        for row in rows:
-            writer.write(row)
-
-
-COMMANDS = (fit, predict)

@@ -41,6 +41,23 @@ def canonical_csr(x: Matrix) -> sparse.csr_matrix:
     return matrix
 
 
+def csr_of_columns(columns: Sequence[Floats]) -> sparse.csr_matrix:
+    """Filled in blocks of rows, so that no dense copy of the whole is needed."""
+    rows, width, total = len(columns[0]), len(columns), sum(map(np.count_nonzero, columns))
+    index_type = np.int32 if total < 2**31 else np.int64
+    data, indices, indptr = np.empty(total), np.empty(total, index_type), np.zeros(rows + 1, index_type)
+    step = max(64, 500_000 // width)
+    for start in range(0, rows, step):
+        block = np.array([column[start : start + step] for column in columns]).T
+        is_stored, end = block != 0, start + len(block)
+        indptr[start + 1 : end + 1] = indptr[start] + np.cumsum(np.count_nonzero(is_stored, axis=1))
+        data[indptr[start] : indptr[end]] = block[is_stored]
+        indices[indptr[start] : indptr[end]] = np.broadcast_to(np.arange(width, dtype=index_type), block.shape)[
+            is_stored
+        ]
+    return sparse.csr_matrix((data, indices, indptr), (rows, width))
+
+
 def stack_rows(blocks: Sequence[Matrix]) -> Matrix:
     return sparse.vstack(blocks, format="csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
 

@@ -26,6 +26,7 @@ class TrainingSet:
     seed: int = 0
     parent: "tuple[TrainingSet, Indices] | None" = None  # a larger set that holds these very rows, and where
     neg_weight: float = 1  # the rows that each negative stands for, if they are a random part of all
+    weights: Floats | None = None  # each row's own
     _slots: dict[Hashable, tuple[Hashable, Any]] = field(default_factory=dict, repr=False)
 
     def shared(self, slot: Hashable, build: Callable[[], T], key: Hashable = None) -> T:
@@ -85,6 +86,16 @@ class Sample:
 
     def weights(self, positive: Mask) -> Floats:
         return np.where(positive, self.pos_weight, self.neg_weight)
+
+    @property
+    def own_weights(self) -> Floats | None:
+        return None if self.source.weights is None else self.source.weights[self.rows]
+
+    @property
+    def row_weights(self) -> Floats:
+        """Each row's class weight, times its own."""
+        own = self.own_weights
+        return self.weights(self.positive) * (1 if own is None else own)
 
     @property
     def identity(self) -> Hashable:

@@ -28,6 +28,7 @@ class Field:
     kind: Literal["numeric", "nominal", "text", "date"]
     levels: tuple[str, ...] = ()  # for a date, the names of its parts
     date_order: str | None = None
+    form: Literal["empty", "flag", "percent"] | None = None  # what a model remembers of a numeric column's cells
 
     @property
     def width(self) -> int:
@@ -60,6 +61,7 @@ class Dataset:
     partitions: tuple[Partition, ...] = ()
     own_rows: int | None = None  # when set, the rows after these serve only in the given partitions
     row_numbers: Indices | None = None  # each row's position in its file, from 1, where that is not its own
+    weights: Floats | None = None  # each row's, which only the estimators set
 
     @cached_property
     def fingerprint(self) -> str:

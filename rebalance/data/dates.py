@@ -65,9 +65,15 @@ def _is_valid(cell: str) -> bool:
     return any(_in_order(match.group(1, 3, 4), order) for order in ORDERS) if match else bool(_period_start(cell))
 
 
+def open_parts(cell: str) -> tuple[str, ...] | None:
+    """The three numbers of a date that does not start with its year in full, so that their order is open."""
+    match = THREE_NUMBERS.fullmatch(cell)
+    return match.group(1, 3, 4) if match and len(match[1]) < 3 else None
+
+
 def settle_order(cells: Sequence[str], order: str | None, locate: Callable[[str], str]) -> str | None:
     """The one order in which every date of three numbers is valid; None if the cells do not depend on it."""
-    parts = {c: match.group(1, 3, 4) for c in cells if (match := THREE_NUMBERS.fullmatch(c)) and len(match[1]) < 3}
+    parts = {cell: own for cell in cells if (own := open_parts(cell))}
     if not parts:
         return order
     readings = {

@@ -27,7 +27,7 @@ def read_family(member: Path, options: ReadOptions) -> tuple[Table, list[int]]:
     joined = replace(
         first,
         lines=np.concatenate([table.lines for table in tables]),
-        cells={name: np.concatenate([table.cells[name] for table in tables]) for name in first.cells},
+        cells={name: np.concatenate([table.column(name) for table in tables]) for name in first.cells},
         matrix=None if first.matrix is None else stack_rows([table.matrix for table in tables]),
         parts=tuple(zip((table.path for table in tables), sizes, strict=True)),
     )

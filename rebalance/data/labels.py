@@ -10,8 +10,7 @@ import numpy as np
 from rebalance.core.arrays import Mask
 from rebalance.core.errors import RebalanceError, did_you_mean, listed
 from rebalance.data import numbers
-from rebalance.data.columns import as_text
-from rebalance.data.readers.table import Table, clean
+from rebalance.data.readers.table import Table, as_text, clean
 from rebalance.data.source import ReadOptions, Task
 
 YES, NO = ("1", "true", "yes", "y", "t"), ("0", "-1", "false", "no", "n", "f")
@@ -66,6 +65,9 @@ class Labels:
 
     def classes(self) -> set[str]:
         return set() if self.target is None else set(map(label_key, self._sizes))
+
+    def has(self, label: str) -> bool:
+        return self.table.find(label) in self.label_columns or label_key(clean(label)) in self.classes()
 
     def negative_classes(self, task: Task) -> dict[str, int]:
         keys = set(map(label_key, task.members))

@@ -1,6 +1,8 @@
 """How a training file's columns map to the matrix, and reading later files to match."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +11,11 @@ from scipy import sparse
 from rebalance.core.arrays import Indices
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.data.columns import Columns
+from rebalance.data.conventions import Conventions
 from rebalance.data.dataset import Field
-from rebalance.data.readers import read_table
+from rebalance.data.readers import read_pieces
 from rebalance.data.readers.table import Table
+from rebalance.data.readers.text_file import WHOLE
 from rebalance.data.source import ReadOptions
 
 # Hashed features can number in billions. Past this, unused columns are dropped, so memory follows the non-zeros.
@@ -35,6 +39,21 @@ class Layout:
     def matrix_width(self) -> int:
         return len(self.kept) if self.kept is not None else self.width or sum(field.width for field in self.fields)
 
+    @cached_property
+    def starts(self) -> Indices:
+        """Each field's first matrix column, and then the end of the last."""
+        return np.cumsum([0, *(field.width for field in self.fields)])
+
+    def spans(self) -> list[tuple[Field, slice]]:
+        """Each field that has matrix columns, with those."""
+        ends = zip(self.fields, self.starts[:-1].tolist(), self.starts[1:].tolist(), strict=True)
+        return [(field, slice(start, end)) for field, start, end in ends if end > start]
+
+    def feature_name(self, column: int) -> str:
+        """A nameless column by its number: as a LIBSVM file writes it, and otherwise from 1."""
+        number = self.first_column + column if self.kept is None else self.kept[column]
+        return f"feature {number + (not self.is_libsvm)}"
+
 
 def matrix_layout(table: Table) -> Layout:
     used = np.unique(table.matrix.indices).astype(np.intp)
@@ -47,31 +66,38 @@ def matrix_layout(table: Table) -> Layout:
     return Layout(is_libsvm=is_libsvm, first_column=first, width=width, kept=kept)
 
 
-def read_like(path: Path, options: ReadOptions, layout: Layout) -> Table:
-    """Read a later file. The training file settles whether its first row is a header."""
+def read_like(path: Path, options: ReadOptions, layout: Layout, size: int) -> Iterator[tuple[Table, sparse.csr_matrix]]:
+    """A later file in pieces, each with its matrix. The training file settles whether the first row is a header."""
     header = False if options.header is None and not layout.has_header else options.header
-    table = read_table(path, replace(options, expected=layout.names, header=header))
-    if table.nameless and layout.first_column and (table.matrix.indices == 0).any():
-        notice = (
-            f"{path.name} has feature 0, which the training file lacks, and it is left out. If one file counts "
-            "from 0 and the other from 1, every column is off by one: save both the same way."
-        )
-        return replace(table, notices=(*table.notices, notice))
-    return table
+    options = replace(options, expected=layout.names, header=header)
+    pieces = partial(read_pieces, path, options, size)
+    conventions = Conventions(options, (layout.delimiter, layout.decimal), None if size == WHOLE else pieces)
+    for table in pieces():
+        if table.nameless and layout.first_column and (table.matrix.indices == 0).any():
+            notice = (
+                f"{path.name} has feature 0, which the training file lacks, and it is left out. If one file counts "
+                "from 0 and the other from 1, every column is off by one: save both the same way."
+            )
+            table = replace(table, notices=(*table.notices, notice))
+        yield table, encode_like(table, options, layout, conventions)
 
 
-def encode_like(table: Table, options: ReadOptions, layout: Layout) -> sparse.csr_matrix:
+def encode_like(
+    table: Table, options: ReadOptions, layout: Layout, conventions: Conventions | None = None
+) -> sparse.csr_matrix:
     if table.nameless == bool(layout.fields):
         kind = "named columns" if layout.fields else "LIBSVM or .npz form"
         raise RebalanceError(f"{table.path} must have the {kind} of the training file.")
     if table.nameless:
         return _matching_matrix(table, layout)
-    names = _matching_columns(table, layout)
-    kinds = {name: str(field.kind) for name, field in zip(names, layout.fields, strict=True)}
+    names = matching_columns(table, options, layout)
+    kinds = {
+        name: "empty" if field.form == "empty" else field.kind for name, field in zip(names, layout.fields, strict=True)
+    }
     try:
-        return Columns(table, names, options, kinds, (layout.delimiter, layout.decimal)).encode(layout.fields)
+        return Columns(table, names, options, kinds, conventions).encode(layout.fields)
     except RebalanceError as error:
-        if table.has_header or not str(error).startswith(table.place(0) + ":"):
+        if table.has_header or not str(error).startswith(f"{table.path}, {table.unit} 1:"):
             raise
         raise RebalanceError(f"{error} If that row is a header, set `header: yes`.") from error
 
@@ -94,19 +120,24 @@ def _matching_matrix(table: Table, layout: Layout) -> sparse.csr_matrix:
     return x
 
 
-def _matching_columns(table: Table, layout: Layout) -> list[str]:
+def matching_columns(table: Table, options: ReadOptions, layout: Layout) -> list[str]:
+    """The table's column for each field."""
     wanted = [field.name for field in layout.fields]
-    if not layout.has_header:
+    if not layout.has_header or options.header is False:
         if len(table.names) == len(layout.names):
             return [table.names[layout.names.index(name)] for name in wanted]
         if len(table.names) == len(wanted):
             return list(table.names)
         raise RebalanceError(
-            f"{table.path} has {len(table.names)} columns. The training file had no header, so they go by position: "
-            f"expected its {len(layout.names)} columns, or its {len(wanted)} features alone."
+            f"{table.path} has {len(table.names)} columns. Without a header, they go by position: "
+            f"expected the training file's {len(layout.names)} columns, or its {len(wanted)} features alone."
         )
     absent = [name for name in wanted if table.find(name) is None]
     if absent:
-        header = "" if table.has_header else " It needs a header row."
+        header = (
+            ""
+            if table.has_header
+            else " It needs a header row; or, to match the columns by position, set `header: no`."
+        )
         raise RebalanceError(f"{table.path} lacks the training file's columns {listed(absent)}.{header}")
     return [table.require(name, "columns") for name in wanted]

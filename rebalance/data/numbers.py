@@ -2,11 +2,26 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from rebalance.core.arrays import Floats
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "null", "<null>", "<na>", "\\n"})
 NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity)", re.IGNORECASE)
 DECORATION = re.compile(r"^([-+]?)[$€£¥]\s*|\s*[$€£¥%]$")
 SPACES = "'\u2019 \u00a0\u202f"
+ONE_GROUP = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}([eE].*)?$"  # as in 1,234: the mark may stand for thousands
+
+
+class PlainNumbers(NamedTuple):
+    values: Floats  # NaN where missing
+    mark: str  # the decimal mark that they were read with
 
 
 def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
@@ -45,3 +60,40 @@ def to_number(cell: str, decimal: str) -> float | None:
         return None
     number = float(re.sub(rf"[^-+\deE{decimal}]", "", text).replace(",", "."))
     return number / 100 if cell.endswith("%") else number
+
+
+def plain_numbers(text: "pa.ChunkedArray", extra_missing: Iterable[str]) -> PlainNumbers | None:
+    """A whole column at the parser's speed; None if some cell needs a closer look."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if (values := _parsed(text)) is not None:
+        return PlainNumbers(values, ".")
+    text = pc.utf8_trim_whitespace(text)
+    is_gap = pc.is_in(pc.utf8_lower(text), pa.array([*MISSING, *map(str.lower, extra_missing)]))
+    text = pc.if_else(is_gap, None, text)
+    if (values := _parsed(text)) is not None:
+        return PlainNumbers(values, ".")
+    if pc.any(pc.match_substring(text, ".")).as_py():
+        return None
+    values = _parsed(pc.replace_substring(text, ",", "."))
+    return None if values is None else PlainNumbers(values, ",")
+
+
+def examples_of_mark(text: "pa.ChunkedArray", mark: str) -> list[str]:
+    """Among plain numbers, the first in which the mark may group thousands, and the first in which it cannot."""
+    import pyarrow.compute as pc
+
+    marked = pc.utf8_trim_whitespace(text.filter(pc.match_substring(text, mark)))
+    is_doubtful = pc.match_substring_regex(marked, ONE_GROUP)
+    return [cell for kept in (is_doubtful, pc.invert(is_doubtful)) for cell in marked.filter(kept)[:1].to_pylist()]
+
+
+def _parsed(text: "pa.ChunkedArray") -> Floats | None:
+    with suppress(ValueError):
+        if len(text) > 1000:
+            text.slice(0, 50).cast("float64")  # a cast goes on to the end after a failure, and slowly
+        values: Floats = text.cast("float64").to_numpy()
+        if np.count_nonzero(np.isfinite(values)) + text.null_count == len(values):
+            return values
+    return None

@@ -7,9 +7,9 @@ import numpy as np
 from rebalance.core.arrays import Floats, Indices
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.data import dates, numbers
-from rebalance.data.columns import Columns, as_text, level_of
+from rebalance.data.columns import Columns, level_of
 from rebalance.data.dataset import Field, Partition
-from rebalance.data.readers.table import Table
+from rebalance.data.readers.table import Table, as_text
 from rebalance.data.source import ReadOptions
 
 MOST_GIVEN_FOLDS = 1000

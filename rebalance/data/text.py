@@ -1,7 +1,7 @@
 """Text to word presence: lower case, tokens [a-z]{2,}, English stop words removed, Porter stems."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -15,6 +15,15 @@ def stem_sets(texts: Iterable[str]) -> list[set[str]]:
 
     stemmer = Stemmer.Stemmer("porter", 200_000)
     return [set(stemmer.stemWords(set(TOKEN.findall(text.lower())) - ENGLISH_STOP_WORDS)) for text in texts]
+
+
+def stems_of_words(texts: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each word of the texts, after its stem."""
+    import Stemmer
+
+    stemmer = Stemmer.Stemmer("porter", 200_000)
+    for words in (TOKEN.findall(text.lower()) for text in texts):
+        yield from zip(stemmer.stemWords(words), words, strict=True)
 
 
 def presence_matrix(

@@ -16,6 +16,7 @@ from rebalance.data.labels import Labels, sounds_negative
 from rebalance.data.layout import Layout, encode_like, matrix_layout, read_like
 from rebalance.data.readers import read_table
 from rebalance.data.readers.table import Table
+from rebalance.data.readers.text_file import WHOLE
 from rebalance.data.source import ReadOptions, Source, Task
 
 
@@ -34,10 +35,9 @@ class UserFile:
         self.layout, self.x = self._learn_layout()
         self.test_labels = None
         if test_path is not None:
-            test = read_like(test_path, options, self.layout)
+            ((test, self.test_x),) = read_like(test_path, options, self.layout, WHOLE)
             label_options = replace(options, target=self.labels.target, labels=self.labels.label_columns)
             self.test_labels = _labels(test, label_options)
-            self.test_x = encode_like(test, options, self.layout)
 
     def dataset(self, source: Source) -> Dataset:
         task = source.task or self.labels.default_task()

@@ -7,10 +7,17 @@ from scipy import sparse
 from rebalance.core.arrays import Floats
 from rebalance.data.layout import Layout
 from rebalance.data.source import ReadOptions
+from rebalance.deploy.profile import Profile
 from rebalance.evaluation.blending import blended_scores
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import Model
 from rebalance.learners.sigmoid import Sigmoid
+from rebalance.results.columns import TWINS
+
+NO_RECORD = (
+    "This model is from an earlier release. It scores as before, but has no record of its training rows, so it cannot "
+    "tell whether values are out of range, or whether its fit was certified. Run `rebalance fit` again to add that."
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,36 @@ class BlendModel:
 
 
 @dataclass(frozen=True)
+class Driver:
+    """A column of the user's file, and what it does to the scores."""
+
+    name: str
+    importance: float
+    effect: str
+
+
+@dataclass(frozen=True)
+class LabelRecord:
+    target: str | None
+    columns: tuple[str, ...]  # of a multi-label file, those that the task needs
+    positive: tuple[str, ...]
+    classes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class TrainingRecord:
+    """What a model remembers besides how to score."""
+
+    labels: LabelRecord | None  # None for a built-in set
+    goal: str  # of the threshold
+    cautions: tuple[str, ...]
+    profile: Profile
+    typical: sparse.csr_matrix  # one row
+    words: dict[str, str]  # for stems
+    drivers: tuple[Driver, ...]
+
+
+@dataclass(frozen=True)
 class TrainedModel:
     setting: dict[str, str]
     simulated: bool
@@ -39,6 +76,19 @@ class TrainedModel:
     machine: Model
     threshold: float
     calibration: Sigmoid
+    record: TrainingRecord | None = None  # old files have none
+
+    @property
+    def cautions(self) -> list[str]:
+        """What its user should hear at every use."""
+        own = self.record.cautions if self.record else [NO_RECORD]
+        return [*own, *["This model was trained on simulated data."] * self.simulated]
+
+    @property
+    def description(self) -> str:
+        setting = ", ".join(f"{axis} {value}" for axis, value in self.setting.items() if axis not in TWINS)
+        goal = f", set for {self.record.goal}" if self.record else ""
+        return f"Trained with {setting}. The threshold is {self.threshold:.4g}{goal}."
 
     def scores(self, x: sparse.csr_matrix) -> Floats:
         return self.machine.scores(self.preprocessor.transform(x) if self.preprocessor else x)

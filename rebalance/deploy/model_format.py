@@ -10,7 +10,8 @@ from typing import Any
 from rebalance.data.dataset import Field
 from rebalance.data.layout import Layout
 from rebalance.data.source import ReadOptions
-from rebalance.deploy.model import BlendMember, BlendModel, TrainedModel
+from rebalance.deploy.model import BlendMember, BlendModel, Driver, LabelRecord, TrainedModel, TrainingRecord
+from rebalance.deploy.profile import Profile
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.features.quantiles import QuantileMap
 from rebalance.features.words import WordWeights
@@ -44,7 +45,7 @@ def _part(record: type, same: str = "", **renamed: str) -> Part:
 PARTS = {
     "model": _part(
         TrainedModel,
-        "setting simulated layout machine threshold calibration",
+        "setting simulated layout machine threshold calibration record",
         reading="options",
         preparation="preprocessor",
     ),
@@ -54,10 +55,14 @@ PARTS = {
         "nominal text date dates time fold",
     ),
     "layout": _part(Layout, "names has_header delimiter decimal is_libsvm first_column width kept", columns="fields"),
-    "column": _part(Field, "name kind levels date_order"),
+    "column": _part(Field, "name kind levels date_order form"),
     "preparation": _part(Preprocessor, "columns fill shift spread densify unit_rows pooled_into reshaping"),
     "ranks": _part(QuantileMap, "columns knots"),
     "word-weights": _part(WordWeights, "idf"),
+    "record": _part(TrainingRecord, "labels goal cautions profile typical words drivers"),
+    "labels": _part(LabelRecord, "target columns positive classes"),
+    "profile": _part(Profile, "rows columns least most low high small counts"),
+    "driver": _part(Driver, "name importance effect"),
     "blend": _part(BlendModel, "members"),
     "blend-member": _part(BlendMember, "machine sigmoid", preparation="preprocessor"),
     "linear": _part(LinearModel, "weights bias"),

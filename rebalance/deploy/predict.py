@@ -1,70 +1,78 @@
-"""Scoring a new file with a trained model."""
+"""The output of `predict`: a row for each data row, in the file's order."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-import numpy as np
-from scipy import sparse
-
-from rebalance.core.errors import counted
 from rebalance.data.audit import ID_NAME
-from rebalance.data.columns import as_text
-from rebalance.data.layout import encode_like, read_like
-from rebalance.data.readers.table import Table
-from rebalance.data.source import ReadOptions
+from rebalance.data.readers.table import Table, as_text
 from rebalance.deploy.model import TrainedModel
+from rebalance.deploy.new_rows import NewRows, Piece
+from rebalance.deploy.reasons import Explainer
+from rebalance.results.columns import escape
 
 OUTPUTS = ("row", "score", "probability", "prediction")
+ROWS_THAT_SHOW_AN_ID = 1000
 
 
-@dataclass(frozen=True)
-class Predictions:
-    columns: dict[str, list[Any]]
-    notices: list[str]
+def predictions(rows: NewRows, ids: Sequence[str], reasons: int) -> Iterator[dict[str, list[Any]]]:
+    """The output's columns, for one piece after another."""
+    model, pieces, first, done = rows.model, iter(rows), list[Piece](), 0
+    while sum(len(piece.scores) for piece in first) < ROWS_THAT_SHOW_AN_ID and (piece := next(pieces, None)):
+        first.append(piece)
+    kept = [first[0].table.require(name, "id") for name in ids] or _id_columns([own.table for own in first], model)
+    explainer = Explainer.of(model) if reasons else None
+    for piece in chain(first, pieces):
+        scores = piece.scores
+        numbers = list(range(done + 1, done + len(scores) + 1))
+        values = [own.tolist() for own in (scores, model.calibration(scores), (scores > model.threshold).astype(int))]
+        outputs = dict(zip(OUTPUTS, [numbers, *values], strict=True))
+        if explainer:
+            outputs |= explainer.reasons(piece.table, piece.x, rows.options, reasons)
+        yield {
+            f"input_{name}" if name in outputs else name: as_text(piece.table.column(name)) for name in kept
+        } | outputs
+        done += len(scores)
 
 
-def predict(model: TrainedModel, path: Path, ids: Sequence[str], reading: Mapping[str, Any]) -> Predictions:
-    """A row of output per data row, in the file's order. `reading` holds the new file's own format keys."""
-    options = replace(
-        ReadOptions(missing=model.options.missing, target=model.options.target, keep_empty_rows=True), **reading
-    )
-    table = read_like(path, options, model.layout)
-    x = encode_like(table, options, model.layout)
-    scores = model.scores(x)
-    outputs = [range(1, len(scores) + 1), scores, model.calibration(scores), (scores > model.threshold).astype(int)]
-    kept = [table.require(name, "--id") for name in ids] or _id_columns(table, model)
-    columns: dict[str, list[Any]] = {f"input_{n}" if n in OUTPUTS else n: as_text(table.column(n)) for n in kept}
-    columns |= {name: np.asarray(values).tolist() for name, values in zip(OUTPUTS, outputs, strict=True)}
-    notices = [*table.notices, *_unseen_notices(x, model)]
-    return Predictions(columns, notices + ["This model was trained on simulated data."] * model.simulated)
+def write_predictions(stream: BinaryIO, pieces: Iterator[dict[str, list[Any]]]) -> int:
+    """Write CSV in place of whatever the stream holds, and return the number of rows."""
+    stream.seek(0)
+    stream.truncate()
+    count = 0
+    for columns in pieces:
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        if count == 0:
+            writer.writerow(map(escape, columns))
+        writer.writerows(
+            zip(*(map(escape, own) if isinstance(own[0], str) else own for own in columns.values()), strict=True)
+        )
+        stream.write(text.getvalue().encode())
+        count += len(columns["row"])
+    return count
 
 
 def holds_predictions(path: Path) -> bool:
     with path.open("rb") as stream:
-        return stream.readline(10_000).rstrip().endswith(",".join(OUTPUTS).encode())
+        return ",".join(OUTPUTS).encode() in stream.readline(10_000)
 
 
-def _id_columns(table: Table, model: TrainedModel) -> list[str]:
-    """Columns named like an id, and those that training set aside as a group or ignored as distinct."""
+def _id_columns(tables: Sequence[Table], model: TrainedModel) -> list[str]:
+    """Columns named like an id, and those that training set aside as a group, or ignored and that start distinct."""
+    table = tables[0]
     ignored = {table.find(name) for name in model.options.ignore}
+
+    def starts_distinct(name: str) -> bool:
+        cells = [cell for own in tables for cell in as_text(own.column(name)[:ROWS_THAT_SHOW_AN_ID])]
+        return len(set(cells[:ROWS_THAT_SHOW_AN_ID])) == len(cells[:ROWS_THAT_SHOW_AN_ID])
+
+    group = table.find(model.options.group or "")
     return [
         name
-        for name, cells in table.cells.items()
-        if ID_NAME.search(name)
-        or name == table.find(model.options.group or "")
-        or (name in ignored and len(set(cells)) == len(cells))
+        for name in table.cells
+        if ID_NAME.search(name) or name == group or (name in ignored and starts_distinct(name))
     ]
-
-
-def _unseen_notices(x: sparse.csr_matrix, model: TrainedModel) -> list[str]:
-    notices, start = [], 0
-    for field in model.layout.fields:
-        if field.kind == "nominal" and (unseen := x.shape[0] - x[:, start : start + field.width].nnz):
-            notices.append(
-                f"Column '{field.name}' has a category unseen in training in {counted(unseen, 'row')}; "
-                "it counts as none of the known ones."
-            )
-        start += field.width
-    return notices

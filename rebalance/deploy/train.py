@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rebalance.core.errors import RebalanceError
-from rebalance.core.measures import BCR, Measure, find_measure
 from rebalance.core.ranking import Ranking
 from rebalance.core.seeds import derive_seed
 from rebalance.data.dataset import Dataset, Field
@@ -14,6 +13,8 @@ from rebalance.data.layout import Layout
 from rebalance.data.loading import Loader
 from rebalance.deploy.choice import Choice
 from rebalance.deploy.model import BlendMember, BlendModel, TrainedModel
+from rebalance.deploy.record import with_record
+from rebalance.deploy.thresholds import Goal, OperatingPoint
 from rebalance.evaluation import feasibility, trainer
 from rebalance.evaluation.blending import blended
 from rebalance.evaluation.fold import Fold
@@ -23,8 +24,7 @@ from rebalance.learners.models import Fit
 from rebalance.learners.sigmoid import Sigmoid, fit_sigmoid
 from rebalance.results.columns import CORE
 from rebalance.results.traits import MARK
-from rebalance.spec.load import LoadedSpec
-from rebalance.study.local import single_threaded
+from rebalance.solvers.threads import single_threaded
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
 
@@ -36,20 +36,23 @@ class Trained:
     model: TrainedModel
     fits: Sequence[Fit]  # several for a blend
     out_of_fold: Ranking
+    goal: Goal
+
+    @property
+    def point(self) -> OperatingPoint:
+        return OperatingPoint.at(self.out_of_fold, self.model.threshold)
+
+    @property
+    def shortfall(self) -> str:
+        return self.goal.shortfall(self.point)
+
+    @property
+    def warnings(self) -> list[str]:
+        troubled = (fit for fit in self.fits if fit.warning or fit.status != "ok")
+        return [fit.warning or f"The fit is {fit.status}: {fit.note}." for fit in troubled]
 
 
-def threshold_measure(name: str | None, loaded: LoadedSpec) -> Measure:
-    """The measure that the threshold is chosen for: the one named, else the spec's `nested` if it has a threshold."""
-    try:
-        measure = find_measure(name or loaded.spec.nested or BCR.name, loaded.plugins)
-    except ValueError as error:
-        raise RebalanceError(f"--metric: {str(error).rstrip('.')}.") from error
-    if name and not measure.needs_threshold:
-        raise RebalanceError(f"--metric: {name} is the same at every threshold. Use bcr, f1, gmean or mcc.")
-    return measure if measure.needs_threshold else BCR
-
-
-def train(plan: Plan, choice: Choice, loader: Loader, measure: Measure) -> Trained:
+def train(plan: Plan, choice: Choice, loader: Loader, goal: Goal) -> Trained:
     """Fit on every training row. The threshold and probabilities come from out-of-fold scores.
 
     Those are scores of rows in their natural proportions, whatever the setting does to the rows it trains on.
@@ -78,10 +81,16 @@ def train(plan: Plan, choice: Choice, loader: Loader, measure: Measure) -> Train
         layout=layout,
         preprocessor=preprocessor,
         machine=machine,
-        threshold=measure.best_threshold(ranking),
+        threshold=goal.threshold(ranking),
         calibration=_sigmoid(ranking),
     )
-    return Trained(model, fits, ranking)
+    model = with_record(model, dataset, file, setting.source.task, str(goal), _uncertified(fits))
+    return Trained(model, fits, ranking, goal)
+
+
+def _uncertified(fits: Sequence[Fit]) -> list[str]:
+    notes = dict.fromkeys(fit.note for fit in fits if fit.status == "uncertified")
+    return [f"This model's fit is uncertified, so its scores may reflect the solver: {note}." for note in notes]
 
 
 def _all_rows(dataset: Dataset, setting: Setting) -> Fold:

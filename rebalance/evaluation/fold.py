@@ -49,7 +49,8 @@ class Fold:
         # Where preparing changes no value, the inner folds can share the outer one's distances.
         if self.outer and learns_nothing(self.dataset, self.features or Features()):
             parent = self.outer.training, np.searchsorted(self.outer.train, self.train)
-        return TrainingSet(x, self.train_positive, self.seed, parent, self.neg_weight)
+        weights = None if self.dataset.weights is None else self.dataset.weights[self.train]
+        return TrainingSet(x, self.train_positive, self.seed, parent, self.neg_weight, weights)
 
     @cached_property
     def test_x(self) -> Matrix:

@@ -78,7 +78,7 @@ class Boosting(Learner):
             "seed": derive_seed(sample.data.seed, "learner") % 2**31,
         }
         # A leaf needs a least total weight, which weights that sum to 1 would seldom reach.
-        weights = sample.cost_unit * sample.weights(sample.positive) if sample.is_weighted else None
+        weights = sample.cost_unit * sample.row_weights if sample.is_weighted else None
         rows = lightgbm.Dataset(sample.x, sample.positive.astype(int), weight=weights, params=settings)
         booster = lightgbm.train(settings, rows, int(self.rounds or ROUNDS))
         model = BoostedModel(booster.model_to_string())

@@ -18,6 +18,7 @@ from rebalance.learners.libsvm_input import KernelInput
 from rebalance.learners.models import Fit, KernelModel
 from rebalance.learners.protocol import COST, Cost, Inner, InnerFold, Traits, Workload
 from rebalance.solvers import libsvm
+from rebalance.solvers.weighted_libsvm import WeightedRows
 
 C_GRID = (1.0, 10.0, 0.1, 100.0, 1000.0)
 
@@ -45,7 +46,7 @@ class TwoClassSvm(KernelMachine):
         kernel, C = self.kernel_function, float(self.C)
         problem = KernelInput(sample.source, sample.rows, kernel.name)
         # libsvm's tolerance is absolute, and at a tiny C it would exceed the scores' whole range.
-        reach = C * sample.weights(sample.positive).max() * libsvm_input.largest_kernel_value(kernel, problem.x)
+        reach = C * sample.row_weights.max() * libsvm_input.largest_kernel_value(kernel, problem.x)
         tolerance = max(1e-13, libsvm_input.FINAL_TOLERANCE * min(1, reach))
         coefficients, bias = _train(problem.rows(kernel), sample, C, tolerance)
         model = KernelModel.over(kernel, problem.x, coefficients, bias)
@@ -67,22 +68,22 @@ class TwoClassSvm(KernelMachine):
         return [Scored(scores, scores > 0) for scores in answers]
 
 
-def _train(rows: libsvm.Rows, sample: Sample, C: float, tolerance: float) -> tuple[Floats, float]:
+def _train(rows: libsvm.Rows | WeightedRows, sample: Sample, C: float, tolerance: float) -> tuple[Floats, float]:
     return rows.two_class(sample.positive, C * sample.pos_weight, C * sample.neg_weight, tolerance)
 
 
 def _violation(sample: Sample, C: float, coefficients: Floats, scores: Floats) -> float:
     """The largest breach of optimality: rows below their cap need margin >= 1, support vectors <= 1."""
     excess = np.where(sample.positive, scores, -scores) - 1
-    below_cap = np.abs(coefficients) < C * sample.weights(sample.positive) * (1 - 1e-9)
+    below_cap = np.abs(coefficients) < C * sample.row_weights * (1 - 1e-9)
     return float(max(-excess[below_cap].min(initial=0), excess[coefficients != 0].max(initial=0)))
 
 
 def _along_costs(
-    rows: libsvm.Rows, sample: Sample, rising: Sequence[float]
+    rows: libsvm.Rows | WeightedRows, sample: Sample, rising: Sequence[float]
 ) -> Iterator[tuple[float, tuple[Floats, float]]]:
     """Each C with its solution. Once no coefficient is at its cap, larger C have the same one."""
-    caps, settled = (1 - 1e-9) * sample.weights(sample.positive), False
+    caps, settled = (1 - 1e-9) * sample.row_weights, False
     for C in rising:
         if not settled:
             solution = _train(rows, sample, C, libsvm_input.SEARCH_TOLERANCE)

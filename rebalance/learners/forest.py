@@ -1,7 +1,8 @@
 """`forest`: a random forest. The score is the trees' mean share of positives at the row's leaf, less 1/2."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -47,14 +48,29 @@ class TreesModel:
         values = dense(x).astype(np.float32)  # the trees were grown in single precision
         total = np.zeros(len(values))
         for root in self.roots:
-            nodes, rows = np.full(len(values), root), np.arange(len(values))
-            while len(rows := rows[self.left[nodes[rows]] >= 0]):
-                at = nodes[rows]
-                nodes[rows] = np.where(
-                    values[rows, self.column[at]] <= self.threshold[at], self.left[at], self.right[at]
-                )
-            total += self.share[nodes]
-        return _score(total / len(self.roots), self.neg_weight)
+            leaves = np.full(len(values), root)
+            for rows, _, following in self.walk(values, root):
+                leaves[rows] = following
+            total += self.share[leaves]
+        return self.score_of_share(total / len(self.roots))
+
+    def walk(self, values: np.ndarray, root: int) -> Iterator[tuple[Indices, Indices, Indices]]:
+        """For each step down one tree: the rows that are not at a leaf yet, their nodes, and their next nodes."""
+        rows, at, flat = np.arange(len(values)), np.full(len(values), root), values.ravel()
+        while len(inner := np.flatnonzero(self.left[at] >= 0)):
+            if len(inner) < len(at):
+                rows, at = rows[inner], at[inner]
+            goes_right = flat[rows * values.shape[1] + self.column[at]] > self.threshold[at]
+            following = self._children[2 * at + goes_right]
+            yield rows, at, following
+            at = following
+
+    @cached_property
+    def _children(self) -> Indices:
+        return np.column_stack([self.left, self.right]).ravel()
+
+    def score_of_share(self, share: Floats) -> Floats:
+        return _score(share, self.neg_weight)
 
 
 @dataclass(frozen=True)

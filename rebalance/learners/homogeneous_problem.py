@@ -23,7 +23,7 @@ def make_problem(sample: Sample, kernel: Kernel, landmarks: int | None) -> "Prob
     """Merge equal rows: k copies at cost C are one row at cost k C."""
     source = sample.source
     first, position = source.shared("distinct", lambda: distinct_rows(source.x, source.positive))
-    copies = np.bincount(position[sample.rows])
+    copies = np.bincount(position[sample.rows], sample.own_weights)
     rows = first[np.flatnonzero(copies)]
     arguments = (source.x[rows], source.positive[rows], copies[copies > 0])
     if landmarks:

@@ -12,6 +12,7 @@ from rebalance.learners.kernels import OF_DISTANCE, Kernel, from_pairwise, pairw
 from rebalance.learners.models import FLAT_NOTE, Fit, KernelModel
 from rebalance.learners.protocol import Cost
 from rebalance.solvers import libsvm
+from rebalance.solvers.weighted_libsvm import WeightedRows
 
 SEARCH_TOLERANCE, FINAL_TOLERANCE = 1e-3, 1e-5
 LARGEST_VIOLATION = 0.02  # far above those, and the noise of libsvm's single-precision kernel cache
@@ -46,14 +47,17 @@ class KernelInput:
 
     def __init__(self, data: TrainingSet, rows: Indices, kernel_name: str, probes: Matrix = None) -> None:
         self.x = data.x[rows]
-        self._probes = probes
+        self._probes, self._weights = probes, None if data.weights is None else data.weights[rows]
         self._among = self._to_probes = None
         if len(rows) <= MOST_PRECOMPUTED_ROWS or kernel_name not in libsvm.KERNEL_CODES:
             self._among = _pairwise_among(data, rows, kernel_name)
             if probes is not None and probes.shape[0] <= 5 * MOST_PRECOMPUTED_ROWS:
                 self._to_probes = pairwise(kernel_name, probes, self.x)
 
-    def rows(self, kernel: Kernel) -> libsvm.Rows:
+    def rows(self, kernel: Kernel) -> libsvm.Rows | WeightedRows:
+        if self._weights is not None:
+            shape = {"degree": kernel.degree or 1, "gamma": float(kernel.gamma or 1)}
+            return WeightedRows(self.x, self._weights, kernel=kernel.name, **shape)
         if self._among is not None:
             return libsvm.Rows.from_gram(from_pairwise(kernel, self._among))
         # libsvm's poly kernel is (gamma x.x')^d.

@@ -23,7 +23,7 @@ RESPONSES = ("decision_function", "predict_proba", "predict")  # in the order of
 
 def fit_estimator(estimator: Any, x: Matrix, sample: Sample) -> str:
     """Fit on labels of 0 and 1, with weights if the sample has any. Returns the library's first warning."""
-    weights = {"sample_weight": sample.weights(sample.positive)} if sample.is_weighted else {}
+    weights = {"sample_weight": sample.row_weights} if sample.is_weighted else {}
     with warnings.catch_warnings(record=True, action="always") as caught:
         estimator.fit(x, sample.positive.astype(int), **weights)
     return f"{caught[0].category.__name__}: {str(caught[0].message).strip().splitlines()[0]}" if caught else ""

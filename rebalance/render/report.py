@@ -1,14 +1,10 @@
 """Writing findings as CSV tables and as one self-contained HTML page."""
 
-import base64
-import io
-import math
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 import yaml
 from matplotlib.figure import Figure
@@ -20,6 +16,7 @@ from rebalance.analysis.reliability import SHARES, reliability
 from rebalance.core.files import atomic, write_text
 from rebalance.render.figures import candidates, critical_difference, curves, study_figures, style
 from rebalance.render.figures.palette import Palette
+from rebalance.render.pages import data_address, render
 from rebalance.render.tables import by_dataset
 from rebalance.results.columns import TEST_COLUMNS, write_csv
 from rebalance.results.folder import COMPARISONS, CRITICAL_DIFFERENCE, CURVES, RANK_TESTS, RANKS, REPORT
@@ -79,25 +76,14 @@ def _rank_figure(findings: Findings) -> Figure:
 
 
 def _page(findings: Findings) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("rebalance.render", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
-    environment.filters["decimals"] = lambda value: "" if value in ("", None) else f"{float(value):z.3f}"
-    environment.filters["signed"] = lambda value: f"{value:+z.3f}"
-    environment.filters["p_value"] = lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}"
-    environment.filters["best_first"] = lambda found: sorted(
-        found, key=lambda c: (math.isnan(c.mean), -c.sign * c.mean)
-    )
     study = findings.study
     with style.applied():
-        figures = [(name, _data_address(figure)) for name, figure in study_figures(study, findings.column)]
+        figures = [(name, data_address(figure)) for name, figure in study_figures(study, findings.column)]
         curve_figures = dict(_curve_figures(findings))
         reliabilities = dict(_reliabilities(findings))
-        rank_figure = _data_address(_rank_figure(findings)) if findings.ranking else None
-    return environment.get_template("report.html.jinja").render(
+        rank_figure = data_address(_rank_figure(findings)) if findings.ranking else None
+    return render(
+        "report",
         findings=findings,
         manifest=study.manifest,
         metric_name=findings.column.title,
@@ -124,7 +110,7 @@ def _reliabilities(findings: Findings) -> Iterator[tuple[str, tuple[str, str]]]:
                 f"Reviewing the top {SHARES[at]:.0%} of rows finds {found.found[at]:.0%} of the positives, which is "
                 f"{found.lift[at]:.1f} times as many as chance. {found.prevalence:.1%} of all rows are positive."
             )
-            yield context.name, (_data_address(candidates.draw_reliability(context.name, found)), sentence)
+            yield context.name, (data_address(candidates.draw_reliability(context.name, found)), sentence)
 
 
 def _curve_figures(findings: Findings) -> Iterator[tuple[str, str]]:
@@ -139,7 +125,7 @@ def _curve_figures(findings: Findings) -> Iterator[tuple[str, str]]:
         drawn = {name: (table[n, "roc"], table[n, "precision"]) for name, n in numbers.items() if (n, "roc") in table}
         looks = {name: palette.look(row, palette.method_axes) for name, row in rows.items()}
         if drawn:
-            yield context.name, _data_address(curves.draw(context.name, drawn, looks))
+            yield context.name, data_address(curves.draw(context.name, drawn, looks))
 
 
 def _notable(finding: Finding, column: MeasureColumn) -> list[int]:
@@ -149,9 +135,3 @@ def _notable(finding: Finding, column: MeasureColumn) -> list[int]:
     means = [column.sign * number(row[f"{column.name}_mean"] or "0") for row in finding.context.settings]
     ranked = sorted(finding.comparisons, key=lambda c: -means[c.setting])
     return [ranked[0].baseline, *(c.setting for c in ranked[: MOST_CURVES - 1])] if ranked else [0]
-
-
-def _data_address(figure: Figure) -> str:
-    stream = io.BytesIO()
-    style.save(figure, stream, "png", dpi=120)
-    return "data:image/png;base64," + base64.b64encode(stream.getvalue()).decode()

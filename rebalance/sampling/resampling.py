@@ -26,6 +26,8 @@ def resampled(data: TrainingSet, resampler: Any) -> TrainingSet:
 
 def sample_of_new_rows(data: TrainingSet, sampler: Sampler, make: Callable[[], tuple[TrainingSet, str]]) -> Sample:
     """All the rows that `make` returns, with its note. They are kept while the same sampler asks again."""
+    if data.weights is not None:
+        raise ValueError(f"mode {sampler.name} makes rows of its own, so it cannot take sample_weight. Use mode cost")
     source, note = data.shared("resampled", make, sampler)
     # On thinned negatives, the result is a small copy of what all rows would give, unless positives were left alone.
     weight, changes_positives = data.neg_weight, source.positive.sum() != data.positive.sum()

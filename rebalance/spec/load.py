@@ -34,13 +34,24 @@ class LoadedSpec:
     plugins: Plugins = ()
 
 
-def load_spec(source: Path | Mapping[str, Any], plugins: Plugins = ()) -> LoadedSpec:
+def load_spec(source: Path | Mapping[str, Any], plugins: Plugins = (), data: str | None = None) -> LoadedSpec:
+    """`data` is a file to read in place of the spec's own."""
     if isinstance(source, Mapping):
-        spec = validate(dict(source), None, plugins)
+        spec = validate(_with_data(dict(source), data), None, plugins)
         return LoadedSpec(spec, spec.name or "study", Path(), plugins)
     document = Document(_read(source), str(source))
-    spec = validate(document.content, document, plugins)
+    spec = validate(_with_data(document.content, data), document, plugins)
     return LoadedSpec(spec, spec.name or source.stem.strip(".") or "study", source.parent, plugins)
+
+
+def _with_data(content: Any, data: str | None) -> Any:
+    if data is None or not isinstance(content, dict):
+        return content
+    section = content.get("dataset")
+    if isinstance(section, list | tuple):
+        raise RebalanceError("`data` takes the place of one data set, and the spec lists several.")
+    keys = section if isinstance(section, Mapping) else {}
+    return content | {"dataset": {key: own for key, own in keys.items() if key != "format"} | {"path": data}}
 
 
 def validate(content: Any, document: Document | None = None, plugins: Plugins = ()) -> Spec:

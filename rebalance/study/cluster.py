@@ -14,7 +14,8 @@ from rebalance._version import __version__
 from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
 from rebalance.results.record import FitRecord
-from rebalance.study.local import CRASH_NOTE, single_threaded
+from rebalance.solvers.threads import single_threaded
+from rebalance.study.local import CRASH_NOTE
 from rebalance.study.unit import Unit
 from rebalance.study.worker import run_unit
 

@@ -14,11 +14,9 @@ from contextlib import contextmanager
 from multiprocessing import resource_tracker
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from rebalance.data.dataset import Dataset
 from rebalance.results.record import FitRecord
-from rebalance.solvers import libsvm
+from rebalance.solvers.threads import single_threaded
 from rebalance.study import bootstrap
 from rebalance.study.unit import Unit
 from rebalance.study.worker import run_unit
@@ -28,12 +26,6 @@ ONE_THREAD = dict.fromkeys(
 )
 CRASH_NOTE = "the worker process died on this fit, perhaps for lack of memory"
 MOST_CRASHES = 2  # of one fit running alone
-
-
-def single_threaded() -> threadpool_limits:
-    """One BLAS and OpenMP thread: workers then don't compete, and sums keep one order at any --jobs."""
-    libsvm.load()  # its OpenMP runtime can be limited only once it is loaded
-    return threadpool_limits(1)
 
 
 def run_here(units: Sequence[Unit], datasets: Mapping[str, Dataset]) -> Generator[list[FitRecord], None, None]:

@@ -59,7 +59,7 @@ def test_predict_reads_doubtful_numbers_as_training_did():
     write("d.tsv", "amount\ty\n" + rows)
     cli("fit", write("s.yaml", "dataset: {path: d.tsv, decimal: ','}\nscale: standard"))
     assert column(predictions("d.tsv"), "prediction").tolist() == [0, 0, 1] * 10
-    assert "`decimal" in cli("predict", "model.rbm", write("n.csv", "amount,z\n3.100,1\n"), status=2).stderr
+    assert "--decimal" in cli("predict", "model.rbm", write("n.csv", "amount,z\n3.100,1\n"), status=2).stderr
 
 
 def test_without_a_header_a_gap_never_shifts_columns():

@@ -13,7 +13,7 @@ from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.data.builtin.ahr_simulated import CLASS_SIZES
 from rebalance.data.corpus import Corpus
 from rebalance.data.readers import read_table
-from rebalance.data.readers.table import read_text
+from rebalance.data.readers.text_file import read_text
 from rebalance.data.source import ReadOptions
 from rebalance.data.text import presence_matrix, stem_sets
 

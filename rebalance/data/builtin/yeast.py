@@ -20,7 +20,7 @@ from rebalance.core.files import cache_folder
 from rebalance.data.corpus import Corpus
 from rebalance.data.dataset import Dataset
 from rebalance.data.downloads import Remote, fetch
-from rebalance.data.readers.table import read_text
+from rebalance.data.readers.text_file import read_text
 from rebalance.data.source import Source
 from rebalance.data.text import presence_matrix, stem_sets
 

@@ -1,11 +1,13 @@
-"""File readers. Each module here has `read(path, options) -> Table`."""
+"""File readers. Each module here has `read(path, options, size)`, which yields tables of about `size` bytes."""
 
 import importlib
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from rebalance.core.errors import RebalanceError
-from rebalance.data.readers.table import Table, read_text
+from rebalance.data.readers.table import Table
+from rebalance.data.readers.text_file import WHOLE, read_text
 from rebalance.data.source import ReadOptions
 
 # Format name -> module, imported on use.
@@ -27,15 +29,27 @@ UNSUPPORTED = (".xls", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".bz2", ".
 
 
 def read_table(path: Path, options: ReadOptions) -> Table:
+    (table,) = read_pieces(path, options, WHOLE)
+    return table
+
+
+def read_pieces(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
+    """The file's rows in order. A workbook or an .npz archive comes in one piece, whatever the size."""
     if not path.is_file():
         raise RebalanceError(f"{path} {'is a folder, not a file' if path.is_dir() else 'does not exist'}.")
     if path.stat().st_size == 0:
         raise RebalanceError(f"{path} is empty.")
     reader = importlib.import_module(f"{__name__}.{READERS[options.format or _format_of(path, options)]}")
-    table: Table = reader.read(path, options)
-    if len(table.lines) == 0:
+    table, has_rows = None, False
+    for table in reader.read(path, options, size):
+        if len(table.lines):
+            has_rows = True
+            yield table
+    if not has_rows:
+        is_lone_row = table and options.expected and not any(map(table.find, options.expected))
+        if is_lone_row and table and table.delimiter:
+            raise RebalanceError(f"{path} has one line, and it is not the header. Add a header, or set `header: no`.")
         raise RebalanceError(f"{path} is empty: it has no data rows.")
-    return table
 
 
 def _format_of(path: Path, options: ReadOptions) -> str:

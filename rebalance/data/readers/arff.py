@@ -1,7 +1,9 @@
 """Weka's ARFF, dense or sparse, and KEEL's dialect of it. No library reads all three."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -10,7 +12,8 @@ from scipy import sparse
 
 from rebalance.core.arrays import canonical_csr
 from rebalance.core.errors import RebalanceError, counted
-from rebalance.data.readers.table import Table, clean, read_text, require_distinct
+from rebalance.data.readers.table import Table, clean, require_distinct
+from rebalance.data.readers.text_file import numbered_lines
 from rebalance.data.source import ReadOptions
 
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -32,13 +35,23 @@ class Attribute:
         return self.kind == "numeric" or self.levels == ("0", "1")
 
 
-def read(path: Path, options: ReadOptions) -> Table:
-    numbered = enumerate((line.strip() for line in read_text(path, options.encoding).split("\n")), 1)
-    lines = [(number, line) for number, line in numbered if line and not line.startswith("%")]
-    start = next((i for i, (_, line) in enumerate(lines) if line.lower().startswith("@data")), None)
-    if start is None:
+def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
+    blocks = (
+        [(number, text) for number, line in block if (text := line.strip()) and not text.startswith("%")]
+        for block in numbered_lines(path, options.encoding, size)
+    )
+    lines = []
+    for block in blocks:
+        lines += block
+        if any(line.lower().startswith("@data") for _, line in block):
+            break
+    else:
         raise RebalanceError(f"{path} has no @data line. If it is not ARFF or KEEL, set `format`.")
-    header, body = lines[:start], lines[start + 1 :]
+    start = next(position for position, (_, line) in enumerate(lines) if line.lower().startswith("@data"))
+    return (_table(lines[:start], body, path, options) for body in chain([lines[start + 1 :]], blocks))
+
+
+def _table(header: list[tuple[int, str]], body: list[tuple[int, str]], path: Path, options: ReadOptions) -> Table:
     attributes = [_attribute(line, f"{path}, line {n}") for n, line in header if line.lower().startswith("@attribute")]
     names = require_distinct([attribute.name for attribute in attributes], str(path))
     outputs = [

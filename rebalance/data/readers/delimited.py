@@ -1,58 +1,123 @@
-"""CSV, TSV and other delimited text."""
+"""CSV, TSV and other delimited text.
+
+pyarrow parses the lines in blocks. Python's slower parser takes a block that is not one plain row per line,
+since it knows each row's line and can name a fault.
+"""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
 
 from rebalance.core.errors import RebalanceError
-from rebalance.data.readers.sheet import Row, table_from_rows
-from rebalance.data.readers.table import Table, clean, read_text
+from rebalance.data.readers import sheet
+from rebalance.data.readers.sheet import Block, Row, Top
+from rebalance.data.readers.table import Table, clean
+from rebalance.data.readers.text_file import WHOLE, open_text, read_lines, read_text
 from rebalance.data.source import ReadOptions
 
 # A comma also occurs inside numbers and a space inside text, so they lose a tie.
 DELIMITERS = ("\t", ";", "|", ",", " ")
-SNIFFED_ROWS = 500
+SNIFFED_ROWS, SNIFFED_CHARACTERS = 500, 1_000_000
+BLOCK_CHARACTERS = 8_000_000
+END_OF_FILE = "\x1a"  # which DOS programs wrote
 
 
-def read(path: Path, options: ReadOptions) -> Table:
-    text = read_text(path, options.encoding).removesuffix("\x1a")
+def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
     csv.field_size_limit(2**31 - 1)  # free text can be long
-    declared = re.match(r'"?sep=(.)"?\n', text)  # Excel's hint
+    declared = re.match(r'"?sep=(.)"?\n', read_text(path, options.encoding, 10))  # Excel's hint
     skipped = max(options.skip_rows or 0, bool(declared))
-    text = "\n" * skipped + "".join(text.split("\n", skipped)[skipped:])
-    delimiter = options.delimiter or (declared[1] if declared else _delimiter(text))
-    if options.delimiter is None and clean(text.partition("\n")[0]) in options.expected:
-        delimiter = ","  # a lone known column, whatever its cells hold
-    rows = list(_rows(text, delimiter, options.quotes, path))
-    return replace(table_from_rows(rows, path, options), delimiter=delimiter)
+    with open_text(path, options.encoding) as stream:
+        start = read_lines(_after(skipped, stream), SNIFFED_CHARACTERS)
+        delimiter = options.delimiter or (declared[1] if declared else _delimiter(start))
+        if options.delimiter is None and clean(start.partition("\n")[0]) in options.expected:
+            delimiter = ","  # a lone known column, whatever its cells hold
+        options = replace(options, delimiter=delimiter)
+        top = sheet.find_top(_rows(chain(io.StringIO(start), stream), skipped + 1, options, path), path, options)
+    with open_text(path, options.encoding) as stream:
+        blocks = _blocks(_after(top.line - 1, stream), top, options, BLOCK_CHARACTERS if size == WHOLE else size)
+        for table in sheet.tables([sheet.joined(list(blocks))] if size == WHOLE else blocks, top, options):
+            yield replace(table, delimiter=delimiter)
 
 
-def _reader(text: str, delimiter: str, *, strict: bool, quotes: bool = True) -> Any:
+def _after(lines: int, stream: TextIO) -> TextIO:
+    for _ in islice(stream, lines):
+        pass
+    return stream
+
+
+def _blocks(stream: TextIO, top: Top, options: ReadOptions, size: int) -> Iterator[Block]:
+    line = top.line
+    while text := read_lines(stream, size):
+        end = line + text.count("\n") + (not text.endswith("\n"))
+        if (cells := _plain_rows(text, end - line, top.width, options)) is not None:
+            yield Block(np.arange(line, line + cells.num_rows), cells)
+        else:
+            rows = []
+            # The last row may run on past the block, in a quoted cell.
+            for row in _rows(chain(io.StringIO(text), stream), line, options, top.path):
+                rows.append(row)
+                if (following := row[0] + 1 + "".join(row[1]).count("\n")) >= end:
+                    break
+            end = following
+            yield sheet.block_of(rows, top)
+        line = end
+
+
+def _plain_rows(text: str, lines: int, width: int, options: ReadOptions) -> pa.Table | None:
+    """None unless each line is a row of that width, with quotes only around whole cells."""
+    delimiter, quotes = options.delimiter or ",", options.quotes is not False
+    body, inner = text.rstrip("\n"), f'[^"\n{re.escape(delimiter)}]'
+    has_loose_quote = quotes and (re.search(f'"(?<={inner}"){inner}', body) or body.rpartition("\n")[2].count('"') % 2)
+    if delimiter == " " or not delimiter.isascii() or has_loose_quote or body.endswith(END_OF_FILE):
+        return None
+    names, data = [str(position) for position in range(width)], body.encode() + b"\n"
+    try:
+        cells = arrow_csv.read_csv(
+            pa.BufferReader(data),
+            arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+            arrow_csv.ParseOptions(delimiter=delimiter, quote_char='"' if quotes else False),
+            arrow_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    blank_at_end = max(0, len(text) - len(body) - 1)
+    return cells if cells.num_rows == lines - blank_at_end else None
+
+
+def _reader(lines: Iterable[str], delimiter: str, *, strict: bool, quotes: bool = True) -> Any:
+    lines = (line.removesuffix(END_OF_FILE) for line in lines)
     if delimiter == " ":
-        text = re.sub(r"(?m)^ +| +$", "", text.replace("\t", " "))
+        lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
     elif strict and quotes:  # padding after a closing quote is harmless
-        text = re.sub(rf'" +(?={re.escape(delimiter)}|\n|$)', '"', text)
+        padding = re.compile(rf'" +(?={re.escape(delimiter)}|\n|$)')
+        lines = (padding.sub('"', line) for line in lines)
     quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
-    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict, quoting=quoting)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict, quoting=quoting)
 
 
-def _rows(text: str, delimiter: str, quotes: bool | None, path: Path) -> Iterator[Row]:
-    reader, line = _reader(text, delimiter, strict=True, quotes=quotes is not False), 1
+def _rows(lines: Iterable[str], first: int, options: ReadOptions, path: Path) -> Iterator[Row]:
+    delimiter = options.delimiter or ","
+    reader, line = _reader(lines, delimiter, strict=True, quotes=options.quotes is not False), first
     try:
         for cells in reader:
-            if reader.line_num > line and quotes is None and _swallows_rows(cells, delimiter):
+            last = first + reader.line_num - 1
+            if last > line and options.quotes is None and _swallows_rows(cells, delimiter):
                 raise RebalanceError(
-                    f"{path}, line {line}: a quoted cell runs to line {reader.line_num}, over what look like rows. "
+                    f"{path}, line {line}: a quoted cell runs to line {last}, over what look like rows. "
                     "Set `quotes: no` if the quotes are plain text, or `quotes: yes` if it is one cell."
                 )
             yield line, cells
-            line = reader.line_num + 1
+            line = last + 1
     except csv.Error as error:
         raise RebalanceError(
             f"{path}, line {line}: a quote is not closed properly ({error}). "
@@ -71,7 +136,7 @@ def _delimiter(text: str) -> str:
     """The delimiter that gives the most rows one same number of cells, above 1."""
 
     def agreement(delimiter: str) -> float:
-        rows = (cells for cells in _reader(text[:2_000_000], delimiter, strict=False) if "".join(cells).strip())
+        rows = (cells for cells in _reader(io.StringIO(text), delimiter, strict=False) if "".join(cells).strip())
         widths = Counter(map(len, islice(rows, SNIFFED_ROWS)))
         agreeing = max((count for width, count in widths.items() if width > 1), default=0)
         return agreeing / max(1, widths.total())

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,12 @@ from typing import Any
 import openpyxl
 
 from rebalance.core.errors import RebalanceError, did_you_mean, listed
-from rebalance.data.readers.sheet import Row, table_from_rows
+from rebalance.data.readers.sheet import Row, block_of, find_top, tables
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 
 
-def read(path: Path, options: ReadOptions) -> Table:
+def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
     try:
         sheets = _sheets(path)
     except Exception as error:  # openpyxl lets zip, XML and key errors through
@@ -22,13 +23,14 @@ def read(path: Path, options: ReadOptions) -> Table:
     if options.sheet is not None and options.sheet not in sheets:
         raise RebalanceError(f"{path} has no sheet '{options.sheet}' with data. {did_you_mean(options.sheet, sheets)}")
     # A sheet of notes never has two cells side by side.
-    tables = [title for title, rows in sheets.items() if any(sum(map(bool, cells)) > 1 for _, cells in rows)]
-    if options.sheet is None and len(tables) > 1:
-        raise RebalanceError(f"{path} has tables on several sheets: {listed(tables)}. Choose one with `sheet`.")
-    rows = sheets.get(options.sheet or next(iter(tables or sheets), ""), [])
+    filled = [title for title, rows in sheets.items() if any(sum(map(bool, cells)) > 1 for _, cells in rows)]
+    if options.sheet is None and len(filled) > 1:
+        raise RebalanceError(f"{path} has tables on several sheets: {listed(filled)}. Choose one with `sheet`.")
+    rows = sheets.get(options.sheet or next(iter(filled or sheets), ""), [])
     width = max((len(cells) for _, cells in rows), default=0)
     padded = [(n, cells + [""] * (width - len(cells))) for n, cells in rows if n > (options.skip_rows or 0)]
-    return table_from_rows(padded, path, options, unit="row")
+    top = find_top(padded, path, options, unit="row")
+    return tables([block_of([row for row in padded if row[0] >= top.line], top)], top, options)
 
 
 def _sheets(path: Path) -> dict[str, list[Row]]:

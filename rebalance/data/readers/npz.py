@@ -1,6 +1,7 @@
 """NumPy archives: `X` and `y`, or the parts of a CSR matrix and `y`."""
 
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -18,7 +19,7 @@ FEATURE_KEYS = ("x", "data", "features", "arr_0")
 LABEL_KEYS = ("y", "label", "labels", "target", "arr_1")
 
 
-def read(path: Path, options: ReadOptions) -> Table:
+def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
     try:
         with np.load(path, allow_pickle=False) as archive:
             arrays = {key.lower(): archive[key] for key in archive.files}
@@ -31,7 +32,7 @@ def read(path: Path, options: ReadOptions) -> Table:
         raise RebalanceError(f"{path} has {x.shape[0]:,} rows but {len(y):,} labels.")
     if y is not None:
         y = y.astype(float) if y.dtype.kind in "iuf" else np.array([clean(v) for v in y.astype(str).tolist()], object)
-    return matrix_table(path, np.arange(1, x.shape[0] + 1), x, y, unit="row")
+    yield matrix_table(path, np.arange(1, x.shape[0] + 1), x, y, unit="row")
 
 
 def _features(arrays: dict[str, Any], path: Path) -> sparse.csr_matrix:

@@ -1,129 +1,182 @@
-"""Finding the table in a sheet of cells: titles, the header, and blank rows and columns."""
+"""Finding the table in a sheet of cells: titles, blank rows and columns, and repeated headers."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from rebalance.core.arrays import Indices, Mask
 from rebalance.core.errors import RebalanceError, counted
-from rebalance.data.numbers import is_missing, looks_numeric
-from rebalance.data.readers.table import Table, clean, require_distinct
+from rebalance.data.numbers import looks_numeric
+from rebalance.data.readers.header import has_header
+from rebalance.data.readers.table import Table, clean, distinct_cells, require_distinct
 from rebalance.data.source import ReadOptions
 
 Row = tuple[int, list[str]]  # a line number and its cells
-SAMPLED_ROWS = 2000
+SAMPLED_ROWS, SAMPLED_CELLS, FEWEST_SAMPLED_ROWS = 2000, 100_000, 12
 
 
-def table_from_rows(rows: list[Row], path: Path, options: ReadOptions, unit: str = "line") -> Table:
-    empty = [row for row in rows if row[1] and not any(cell.strip() for cell in row[1])]
-    rows = [row for row in rows if any(cell.strip() for cell in row[1])]
-    if not rows:
+@dataclass(frozen=True)
+class Top:
+    """The table's first row, which may be its header."""
+
+    path: Path
+    unit: str
+    line: int
+    cells: tuple[str, ...]
+    notices: tuple[str, ...]
+
+    @property
+    def width(self) -> int:
+        return len(self.cells)
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}, {self.unit} {self.line}"
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some rows of the table, as columns of text."""
+
+    lines: Indices
+    cells: pa.Table
+
+    def where(self, kept: Mask) -> "Block":
+        """Dropping only leading rows, as for a header, copies nothing."""
+        first = int(kept.argmax())
+        return Block(self.lines[kept], self.cells.slice(first) if kept[first:].all() else self.cells.filter(kept))
+
+    def rows_equal_to(self, cells: Sequence[str]) -> Mask:
+        rows = np.arange(len(self.lines))
+        for position, wanted in enumerate(cells):
+            column = self.cells.column(position).take(rows)
+            # The search is quick, and spares the cleaning of most cells.
+            likely = pc.match_substring(column, max(wanted.split(" "), key=len)) if wanted else _lacks_text(column)
+            distinct, codes = distinct_cells(column.filter(likely))
+            rows = rows[likely.to_numpy()][np.array([cell == wanted for cell in distinct], bool)[codes]]
+            if len(rows) == 0:
+                break
+        return np.isin(np.arange(len(self.lines)), rows)
+
+
+def _lacks_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.equal(pc.utf8_trim_whitespace(column), "")
+
+
+def joined(blocks: Sequence[Block]) -> Block:
+    return Block(np.concatenate([block.lines for block in blocks]), pa.concat_tables([block.cells for block in blocks]))
+
+
+def find_top(rows: Iterable[Row], path: Path, options: ReadOptions, unit: str = "line") -> Top:
+    sample, cells_seen = [], 0
+    for row in (row for row in rows if any(cell.strip() for cell in row[1])):
+        sample.append(row)
+        cells_seen += len(row[1])
+        if len(sample) == SAMPLED_ROWS or (cells_seen > SAMPLED_CELLS and len(sample) >= FEWEST_SAMPLED_ROWS):
+            break
+    if not sample:
         raise RebalanceError(f"{path} is empty.")
-    notices = []
-    titles = 0 if options.skip_rows is not None else _title_rows(rows)
-    if titles:
-        notices.append(f"{path.name}: skipped {counted(titles, unit)} above the table.")
-    rows = rows[titles:]
-    if options.keep_empty_rows:  # a case with every value missing, unlike a blank line or padding below the table
-        rows = sorted(rows + [r for r in empty if rows[0][0] < r[0] < rows[-1][0] and len(r[1]) == len(rows[0][1])])
-    lines, grid = _rectangle(rows, path, unit)
-    has_header = options.header
-    if has_header is None:
-        has_header = _has_header(grid, options, f"{path}, {unit} {lines[0]}")
-
-    # Without names, columns go by position, so only blank ones at the far end may be dropped.
-    in_use = (grid != "").any(axis=0)
-    grid = grid[:, in_use] if has_header else grid[:, : max(np.flatnonzero(in_use)[-1] + 1, len(options.expected))]
-    names = [str(position + 1) for position in range(grid.shape[1])]
-    if has_header:
-        is_data = ~(grid == grid[0]).all(axis=1)  # files joined end to end repeat their header
-        header, place = grid[0], f"{path}, {unit} {lines[0]}"
-        grid, lines = grid[is_data], lines[is_data]
-        names = [name or f"column {i + 1}" for i, name in enumerate(header)]
-        require_distinct(names, place)
-        if not header[0] and len(set(grid[:, 0])) == len(grid) and _is_index(grid[:, 0]):
-            notices.append(f"{path.name}: the unnamed first column is a row index, and is not used.")
-            names, grid = names[1:], grid[:, 1:]
-    cells = {name: grid[:, position] for position, name in enumerate(names)}
-    return Table(path, lines, tuple(names), cells, has_header=has_header, unit=unit, notices=tuple(notices))
+    titles = 0 if options.skip_rows is not None else _title_rows(sample)
+    notices = (f"{path.name}: skipped {counted(titles, unit)} above the table.",) if titles else ()
+    line, cells = sample[titles]
+    if all(len(other) == len(cells) + 1 for _, other in sample[titles + 1 :]) and sample[-1][1][len(cells) :] not in (
+        [],
+        [""],
+    ):
+        raise RebalanceError(
+            f"{path}, {unit} {line} has one cell fewer than the rest. "
+            "If the rows start with row names, as R writes them, give that column a name and `ignore` it."
+        )
+    return Top(path, unit, line, tuple(map(clean, cells)), notices)
 
 
-def _is_index(cells: Sequence[str]) -> bool:
-    return all(cell.isdecimal() or not looks_numeric(cell) for cell in cells)
+def block_of(rows: Sequence[Row], top: Top) -> Block:
+    """Rows may differ in width only by blank cells at their end."""
+    needed, kept = max((position + 1 for position, cell in enumerate(top.cells) if cell), default=0), []
+    for line, cells in rows:
+        if len(cells) != top.width and not any(cell.strip() for cell in cells):
+            continue
+        if len(cells) < needed or any(cell.strip() for cell in cells[top.width :]):
+            raise RebalanceError(
+                f"{top.path}, {top.unit} {line} has {counted(len(cells), 'cell')}, but {top.unit} {top.line} has "
+                f"{needed}. Mend or remove it, quote cells that hold the delimiter, or set `delimiter` or `skip_rows`."
+            )
+        kept.append((line, cells if len(cells) == top.width else (cells + [""] * top.width)[: top.width]))
+    columns = list(zip(*(cells for _, cells in kept), strict=True)) or [()] * top.width
+    arrays = {str(position): pa.array(column, pa.string()) for position, column in enumerate(columns)}
+    return Block(np.array([line for line, _ in kept], np.intp), pa.table(arrays))
+
+
+def tables(blocks: Iterable[Block], top: Top, options: ReadOptions) -> Iterator[Table]:
+    """A table for each block. The first block starts with the top row."""
+    is_named, waiting = options.header, None
+    for block in (block for block in blocks if len(block.lines)):
+        block = joined([waiting, block]) if waiting else block
+        is_filled = ~block.rows_equal_to([""] * top.width)
+        if options.keep_empty_rows:  # a case with every value missing, unlike padding below the table
+            is_filled = np.logical_or.accumulate(is_filled[::-1])[::-1]
+            waiting = None if is_filled.all() else block.where(~is_filled)
+        block = block.where(is_filled)
+        if is_named is not False and len(block.lines):
+            is_other = block.lines != top.line
+            is_other[is_other] = ~block.where(is_other).rows_equal_to(top.cells) if is_other.any() else []
+            body = block.where(is_other)  # files joined end to end repeat their header
+            is_named = is_named or has_header(top.cells, body.cells, options, top.place)
+            block = body if is_named else block
+        yield _named(block, top, options) if is_named else _numbered(block, top, options)
+
+
+def _is_blank(column: pa.ChunkedArray) -> bool:
+    return not any(distinct_cells(column.filter(pc.invert(_lacks_text(column))).slice(0, 100))[0])
+
+
+def _numbered(block: Block, top: Top, options: ReadOptions) -> Table:
+    """Without names, columns go by position, so only blank ones at the far end may be dropped."""
+    columns = block.cells.columns
+    while len(columns) > max(1, len(options.expected)) and _is_blank(columns[-1]):
+        columns.pop()
+    cells = {str(position): column for position, column in enumerate(columns, 1)}
+    return Table(top.path, block.lines, tuple(cells), cells, has_header=False, unit=top.unit, notices=top.notices)
+
+
+def _named(block: Block, top: Top, options: ReadOptions) -> Table:
+    names, columns, notices = list[str](), [], top.notices
+    for name, column in zip(top.cells, block.cells.columns, strict=True):
+        if name or f"column {len(names) + 1}" in options.expected or not _is_blank(column):
+            names.append(name or f"column {len(names) + 1}")
+            columns.append(column)
+    require_distinct(names, top.place)
+    if names[:1] == ["column 1"] and "column 1" not in (*top.cells, *options.expected) and _is_index(columns[0]):
+        notices += (f"{top.path.name}: the unnamed first column is a row index, and is not used.",)
+        names, columns = names[1:], columns[1:]
+    cells = dict(zip(names, columns, strict=True))
+    return Table(top.path, block.lines, tuple(names), cells, unit=top.unit, notices=notices)
+
+
+def _is_index(column: pa.ChunkedArray) -> bool:
+    cells = set(distinct_cells(column)[0])
+    return len(cells) == len(column) and all(cell.isdecimal() or not looks_numeric(cell) for cell in cells)
 
 
 def _filled(cells: Sequence[str]) -> list[str]:
-    return [clean(cell) for cell in cells if cell.strip()]
+    return [cell for cell in cells if cell.strip()]
 
 
-def _title_rows(rows: Sequence[Row]) -> int:
+def _title_rows(sample: Sequence[Row]) -> int:
     """Leading rows that start with words and fill far less than the table's width."""
-    sample = rows[:SAMPLED_ROWS]
     usual = max(Counter(len(cells) for _, cells in sample).items(), key=lambda item: item[::-1])[0]
     width = max(len(_filled(cells)) for _, cells in sample if len(cells) == usual)
-    for count, (_, cells) in enumerate(rows[:-1]):
+    for count, (_, cells) in enumerate(sample[:-1]):
         filled = _filled(cells)
         narrow = len(filled) < width and (len(filled) <= max(1, width // 2) or len(cells) < width - 1)
         # A data row with many gaps also fills little, but its label shows up again below.
         recurs = len(cells) == usual and any(cells[-1].strip() and cells[-1] == r[-1] for _, r in sample[count + 1 :])
-        is_comment = filled[0].startswith("#") and len(cells) != usual
-        if not is_comment and (not narrow or looks_numeric(filled[0]) or recurs):
+        is_comment = clean(filled[0]).startswith("#") and len(cells) != usual
+        if not is_comment and (not narrow or looks_numeric(clean(filled[0])) or recurs):
             return count
     return 0
-
-
-def _rectangle(rows: Sequence[Row], path: Path, unit: str) -> tuple[np.ndarray, np.ndarray]:
-    """Line numbers and cleaned cells."""
-    first_line, first = rows[0]
-    width = max(position for position, cell in enumerate(first) if cell.strip()) + 1
-    if all(len(cells) == len(first) for _, cells in rows):
-        width = len(first)
-    for line, cells in rows:
-        if len(cells) < width or any(cell.strip() for cell in cells[width:]):
-            fix = "Mend or remove it, quote cells that hold the delimiter, or set `delimiter` or `skip_rows`"
-            if all(len(other) == width + 1 for _, other in rows[1:]):
-                fix = "If the rows start with row names, as R writes them, give that column a name and `ignore` it"
-            raise RebalanceError(
-                f"{path}, {unit} {line} has {counted(len(cells), 'cell')}, but {unit} {first_line} has {width}. {fix}."
-            )
-    grid = np.empty((len(rows), width), object)
-    for position, (_, cells) in enumerate(rows):
-        grid[position] = list(map(clean, cells[:width]))
-    return np.array([line for line, _ in rows]), grid
-
-
-def _has_header(grid: np.ndarray, options: ReadOptions, place: str) -> bool:
-    """Whether the first row differs in kind from the rest: words over numbers, or labels seen only once."""
-    first, rest = grid[0].tolist(), grid[~(grid == grid[0]).all(axis=1)]
-    body = rest[:SAMPLED_ROWS]
-    named = [options.target, options.group, options.time, options.fold, *options.ignore, *options.expected]
-    named += [*options.nominal, *options.text, *options.date]
-    folded = {cell.casefold() for cell in first}
-    if any(name and not looks_numeric(name) and name.casefold() in folded for name in named):
-        return True
-    filled = list(filter(None, first))
-    if len(filled) > 2 and filled in ([str(i + start) for i in range(len(filled))] for start in (0, 1)):
-        return True  # the column numbers that pandas writes
-    over_numbers = numbers = recurring = unseen = 0
-    for position, cell in enumerate(first):
-        below = [value for value in body[:, position] if not is_missing(value)]
-        if is_missing(cell) or cell.lower() in ("nan", "inf", "-inf"):
-            continue
-        if 2 * sum(map(looks_numeric, below)) > len(below):
-            numbers += looks_numeric(cell)
-            over_numbers += not looks_numeric(cell)
-        elif cell in rest[:, position]:
-            recurring += 1
-        else:
-            unseen += 2 * len(set(below)) <= len(below) or not below
-    if over_numbers + unseen and not numbers and not recurring:
-        return True
-    if not over_numbers and (recurring > unseen or (numbers and not unseen)):
-        return False
-    if over_numbers + unseen > numbers + recurring:
-        return True
-    raise RebalanceError(
-        f"{place} could be a header or a data row: {', '.join(first[:6])}{', ...' * (len(first) > 6)}. "
-        "Set `header: yes` or `header: no`."
-    )

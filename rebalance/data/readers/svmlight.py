@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +12,22 @@ from scipy import sparse
 
 from rebalance.core.arrays import Indices, canonical_csr
 from rebalance.core.errors import RebalanceError
-from rebalance.data.readers.table import Table, read_text
+from rebalance.data.readers.table import Table
+from rebalance.data.readers.text_file import numbered_lines
 from rebalance.data.source import ReadOptions
 
 LABEL = "label"
 
 
-def read(path: Path, options: ReadOptions) -> Table:
+def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
+    return (_table(block, path) for block in numbered_lines(path, options.encoding, size))
+
+
+def _table(block: list[tuple[int, str]], path: Path) -> Table:
     from sklearn.datasets import load_svmlight_file
 
     lines, labels, entries = [], [], []
-    for number, line in enumerate(read_text(path, options.encoding).split("\n"), 1):
+    for number, line in block:
         words = line.partition("#")[0].split(None, 1)
         if words:
             label = "" if ":" in words[0] else words.pop(0)  # a multi-label row may have none

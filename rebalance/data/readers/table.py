@@ -1,19 +1,24 @@
 """What every reader returns: a file's cells, not yet interpreted."""
 
-import gzip
+import math
 import unicodedata
-import zlib
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 from rebalance.core.arrays import Indices, Matrix
 from rebalance.core.errors import RebalanceError, did_you_mean
+from rebalance.data import numbers
+
+# A pyarrow array of text as the file has it, an object array of cleaned text, or an array of typed numbers.
+Cells: TypeAlias = Any
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,7 @@ class Table:
     path: Path
     lines: Indices  # where each row stands in the file
     names: tuple[str, ...]  # every named column, in the file's order
-    cells: Mapping[str, NDArray[Any]]  # text as object arrays, typed numbers as float arrays
+    cells: Mapping[str, Cells]
     matrix: Matrix = None  # numeric columns held sparse: the names not in `cells`, or nameless ones
     nameless: bool = False  # the matrix's columns go by position alone
     kinds: Mapping[str, str] = field(default_factory=dict)  # as the file declares them
@@ -32,15 +37,62 @@ class Table:
     unit: str = "line"
     notices: tuple[str, ...] = ()
     parts: tuple[tuple[Path, int], ...] = ()  # each file and its number of rows, if several were joined
+    _distinct: dict[str, tuple[list[str], Indices]] = field(default_factory=dict, init=False, repr=False)
+    _plain: dict[str, numbers.PlainNumbers | None] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def matrix_positions(self) -> dict[str, int]:
         return {name: i for i, name in enumerate(name for name in self.names if name not in self.cells)}
 
+    def is_text(self, name: str) -> bool:
+        cells = self.cells.get(name)
+        return cells is not None and not (isinstance(cells, np.ndarray) and cells.dtype != object)
+
     def column(self, name: str) -> NDArray[Any]:
-        if name in self.cells:
+        """Cleaned text as an object array, or typed numbers."""
+        if name not in self.cells:
+            return self.matrix[:, self.matrix_positions[name]].toarray().ravel()
+        if isinstance(self.cells[name], np.ndarray):
             return self.cells[name]
-        return self.matrix[:, self.matrix_positions[name]].toarray().ravel()
+        distinct, codes = self.distinct(name)
+        return np.array(distinct, object)[codes]
+
+    def distinct(self, name: str) -> tuple[list[str], Indices]:
+        """The column's values as text in order of first use, and each row's position among them."""
+        if name not in self._distinct:
+            cells = self.cells[name] if name in self.cells else self.column(name)
+            self._distinct[name] = distinct_cells(cells)
+        return self._distinct[name]
+
+    def counts(self, name: str) -> Counter[str]:
+        distinct, codes = self.distinct(name)
+        counts: Counter[str] = Counter()
+        for cell, count in zip(distinct, np.bincount(codes).tolist(), strict=True):
+            counts[cell] += count
+        return counts
+
+    def holds(self, name: str, part: str) -> bool:
+        """Whether some cell of the column has that text in it."""
+        import pyarrow.compute as pc
+
+        return self.is_text(name) and bool(pc.any(pc.match_substring(self.text(name), part)).as_py())
+
+    def text(self, name: str) -> Cells:
+        """A column of text as a pyarrow array."""
+        import pyarrow as pa
+
+        cells = self.cells[name]
+        return pa.chunked_array([cells], pa.string()) if isinstance(cells, np.ndarray) else cells
+
+    def plain_numbers(self, name: str, missing: Sequence[str]) -> numbers.PlainNumbers | None:
+        if name not in self._plain:
+            self._plain[name] = numbers.plain_numbers(self.text(name), missing)
+        return self._plain[name]
+
+    def locate(self, name: str, cell: str) -> str:
+        """Where that value first stands."""
+        distinct, codes = self.distinct(name)
+        return f"{self.place(int(np.argmax(codes == distinct.index(cell))))}: '{cell}' in column '{name}'"
 
     def place(self, row: int) -> str:
         ends = accumulate(size for _, size in self.parts)
@@ -63,7 +115,7 @@ class Table:
             hint = did_you_mean(name, self.names)
             if not self.has_header:
                 hint = f"It has no header, so its columns are 1 to {len(self.names)}; if it has one, set `header: yes`."
-            raise RebalanceError(f"{self.path} has no column '{name}' (the spec's `{key}`). {hint}")
+            raise RebalanceError(f"{self.path} has no column '{name}', which `{key}` names. {hint}")
         return found
 
 
@@ -75,20 +127,23 @@ def clean(cell: str) -> str:
     return cell if cell.isascii() else unicodedata.normalize("NFC", cell)
 
 
-def read_text(path: Path, encoding: str, most_characters: int = -1) -> str:
-    """The file's text with \\n line ends, unzipped if its name ends in .gz."""
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    advice = "Save it as UTF-8, or set `encoding` (cp1252 for older Windows files, utf-16 for Excel's Unicode text)."
-    try:
-        with opener(path, "rt", encoding="utf-8-sig" if encoding == "utf-8" else encoding) as stream:
-            text: str = stream.read(most_characters)
-    except UnicodeError as error:
-        raise RebalanceError(f"{path} is not {encoding} text. {advice}") from error
-    except (OSError, EOFError, zlib.error) as error:
-        raise RebalanceError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
-    if "\0" in text:
-        raise RebalanceError(f"{path} is not {encoding} text. {advice}")
-    return text
+def distinct_cells(cells: Cells) -> tuple[list[str], Indices]:
+    """Two spellings that clean to the same text stay two entries."""
+    import pyarrow as pa
+
+    if isinstance(cells, np.ndarray):
+        encoded = pa.array(cells, pa.string() if cells.dtype == object else None).dictionary_encode()
+        distinct = as_text(encoded.dictionary.to_numpy(zero_copy_only=False))
+    else:
+        encoded = cells.cast(pa.large_string()).combine_chunks().dictionary_encode()
+        distinct = list(map(clean, encoded.dictionary.to_pylist()))
+    return distinct, encoded.indices.to_numpy()
+
+
+def as_text(cells: NDArray[Any]) -> list[str]:
+    if cells.dtype == object:
+        return cells.tolist()
+    return ["" if math.isnan(value) else repr(value).removesuffix(".0") for value in cells.tolist()]
 
 
 def require_distinct(names: list[str], place: str) -> tuple[str, ...]:

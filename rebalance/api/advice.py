@@ -1,0 +1,108 @@
+"""Asking for advice from Python."""
+
+import os
+import tempfile
+import weakref
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from rebalance.advisor import spec_file
+from rebalance.advisor.planning import Request, plan_advice
+from rebalance.advisor.verdict import verdict_object
+from rebalance.analysis.findings import examine
+from rebalance.api.frames import saved
+from rebalance.api.models import Model
+from rebalance.api.studies import plugins_of, warn_all
+from rebalance.data.loading import Loader
+from rebalance.deploy.choice import choose
+from rebalance.deploy.thresholds import goal_of
+from rebalance.deploy.train import train
+from rebalance.render.report import write_report
+from rebalance.results.folder import StudyFolder
+from rebalance.study.plan import Plan
+from rebalance.study.runner import RunOptions, run_study
+
+Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
+
+
+class Advice(dict[str, Any]):
+    """The keys of `rebalance advise --json`, which are attributes too. `spec` and `report` are None without `out`."""
+
+    def __init__(self, verdict: Mapping[str, Any], plan: Plan, folder: Path) -> None:
+        super().__init__(verdict)
+        self._plan, self._folder = plan, folder
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(f"Advice has no attribute '{name}'")
+        return self[name]
+
+    def fit(
+        self,
+        *,
+        top: str | float | None = None,
+        cost_ratio: float | None = None,
+        min_precision: str | float | None = None,
+        min_recall: str | float | None = None,
+        metric: str | None = None,
+    ) -> Model:
+        """Train the recommended setting on all rows. At most one argument sets the threshold, as in `rebalance fit`.
+
+        A target that cannot be reached gives the best that can, with a warning.
+        """
+        wishes = {"top": top, "cost_ratio": cost_ratio, "min_precision": min_precision, "min_recall": min_recall}
+        goal = goal_of(self._plan.loaded, metric, **wishes)
+        trained = train(self._plan, choose(self._plan, [], self._folder), Loader(), goal)
+        warn_all(filter(None, [*trained.warnings, trained.shortfall]))
+        return Model(trained.model)
+
+
+def advise(
+    data: Data,
+    target: str | None = None,
+    *,
+    positive: Any = None,
+    metric: str = "aroc",
+    effort: str = "normal",
+    svm_only: bool = False,
+    time: str | None = None,
+    test: Data | None = None,
+    repeats: int | None = None,
+    seed: int = 0,
+    out: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    overwrite: bool = False,
+    scheduler: str | None = None,
+    plugins: Iterable[str | os.PathLike[str]] = (),
+    **reading: Any,
+) -> Advice:
+    """Find the best model for a data frame or a file, as `rebalance advise` does.
+
+    The arguments are that command's options. `reading` takes a spec's other `dataset` keys, such as `ignore` and
+    `group`. With `out`, the study, its spec and its report are kept in a folder there, and a frame is saved beside it.
+    Raises `RebalanceError` for bad data, and warns of doubtful data or fits.
+    """
+    scratch = tempfile.TemporaryDirectory(prefix="rebalance-")
+    root = Path(scratch.name if out is None else out)
+    if target is not None:
+        reading["target"] = str(target)
+    if positive is not None:
+        reading["positive"] = {"any": list(map(str, positive if isinstance(positive, list | tuple) else [positive]))}
+    file, test_file = Path(saved(data, root)), None if test is None else Path(saved(test, root))
+    design = (metric, effort, svm_only, time, test_file, repeats, seed)
+    plan, spec_text = plan_advice(Request(file, saved(reading, root), *design, plugins_of(plugins)), root)
+    warn_all(plan.warnings)
+    folder = root / plan.loaded.name
+    spec = folder / f"{plan.loaded.name}.yaml"
+    options = spec_file.run_options(spec, spec_text, RunOptions(jobs, overwrite, scheduler, plot=out is not None))
+    warn_all(run_study(plan, folder, options).warnings)
+    findings = examine(StudyFolder(folder))
+    files = (
+        {"spec": None, "report": None} if out is None else {"spec": str(spec), "report": str(write_report(findings))}
+    )
+    advice = Advice(verdict_object(findings) | files, plan, folder)
+    weakref.finalize(advice, scratch.cleanup)  # its `fit` needs the folder
+    return advice

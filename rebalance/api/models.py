@@ -1,0 +1,89 @@
+"""Using a saved model from Python."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rebalance.api.frames import FRAME, arrow_table
+from rebalance.api.studies import warn_all
+from rebalance.data.layout import encode_like
+from rebalance.data.readers.parquet import typed_table
+from rebalance.deploy import model_file
+from rebalance.deploy.model import TrainedModel
+from rebalance.deploy.new_rows import NewRows, options_for, with_rows
+from rebalance.deploy.predict import predictions
+
+
+class Model:
+    """A trained model, from `load_model` or `Advice.fit`.
+
+    Attributes
+    ----------
+    setting : dict
+        The data set, machine and balancing that it was trained with.
+    threshold : float
+        A row is flagged if its score is above this.
+    columns : list of str
+        The columns that it needs. Empty if the training file's had no names.
+    """
+
+    def __init__(self, trained: TrainedModel) -> None:
+        self._trained = trained
+        self.setting, self.threshold = dict(trained.setting), trained.threshold
+        self.columns = [field.name for field in trained.layout.fields]
+
+    def __repr__(self) -> str:
+        return f"<rebalance.Model: {self._trained.description}>"
+
+    def predict(
+        self,
+        data: pd.DataFrame | str | os.PathLike[str],
+        *,
+        reasons: int = 0,
+        ids: str | Sequence[str] = (),
+        **reading: Any,
+    ) -> pd.DataFrame:
+        """The columns of `rebalance predict`, with a data frame's own index.
+
+        Parameters
+        ----------
+        data : DataFrame or path
+            Columns are found by name, and others are ignored.
+        reasons : int, default=0
+            Add each row's largest contributions, this many.
+        ids : str or list of str
+            Columns to copy through. The default is those that look like ids.
+        **reading
+            How to read a file, by a spec's keys, such as `decimal=","`.
+
+        Warns of columns that are unlike the training rows', and raises `RebalanceError` for bad data.
+        """
+        names = [ids] if isinstance(ids, str) else list(ids)
+
+        def scored(rows: NewRows) -> pd.DataFrame:
+            return pd.concat(map(pd.DataFrame, predictions(rows, names, reasons)), ignore_index=True)
+
+        if isinstance(data, str | os.PathLike):
+            result, found = with_rows(self._trained, Path(data), reading, scored)
+            warn_all(found)
+            return result
+        frame, options = pd.DataFrame(data), options_for(self._trained, reading)
+        table = typed_table(arrow_table(frame), FRAME, options)
+        rows = NewRows(self._trained, options, [(table, encode_like(table, options, self._trained.layout))])
+        result = scored(rows).set_axis(frame.index)
+        warn_all(rows.warnings)
+        # Ids keep their own type, so that the result joins with the frame.
+        copied = result.columns[: result.columns.get_loc("row")]
+        return result.assign(**{name: frame[name].array for name in copied if name in frame})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file that the commands and `load_model` read."""
+        model_file.save_model(self._trained, Path(path))
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """Open a model file from `rebalance fit`. Loading runs none of its author's code."""
+    return Model(model_file.load_model(Path(path)))

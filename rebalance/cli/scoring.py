@@ -1,0 +1,179 @@
+"""The commands that use a saved model: to score rows, to check it on labelled ones, and to explain it."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rebalance.cli import options
+from rebalance.cli.console import WithoutSpec, as_options, say, show, show_table, warn
+from rebalance.core.errors import RebalanceError, counted
+
+MOST_REASONS = 1000
+
+
+@click.command(cls=WithoutSpec)
+@click.argument("model", type=options.PATH)
+@click.argument("file", type=options.PATH)
+@click.option("--out", "-o", type=options.PATH, help="Write the CSV here.  [default: standard output]")
+@click.option(
+    "--id", "ids", multiple=True, metavar="COLUMN", help="Copy this column through.  [default: id-like columns]"
+)
+@click.option(
+    "--reasons",
+    type=click.IntRange(0, MOST_REASONS),
+    default=0,
+    metavar="N",
+    help="Add each row's N largest contributions to its score.",
+)
+@click.option("--overwrite", is_flag=True, help="Replace OUT even if it does not hold earlier predictions.")
+@options.file_format
+def predict(
+    model: Path, file: Path, out: Path | None, ids: tuple[str, ...], reasons: int, overwrite: bool, **keys: Any
+) -> None:
+    """Score new rows: score, probability and prediction, in the file's order.
+
+    \b
+    Example:
+      rebalance predict loans.rbm applications.csv --id loan_id --reasons 3 --out scores.csv
+    """
+    import shutil
+    import tempfile
+
+    from rebalance.core.files import atomic
+    from rebalance.deploy.attribution import method_words
+    from rebalance.deploy.model_file import load_model
+    from rebalance.deploy.new_rows import with_rows
+    from rebalance.deploy.predict import holds_predictions, predictions, write_predictions
+
+    _require_new(out, "--out", model, file)
+    if out and out.suffix.lower() in (".xlsx", ".parquet", ".npz", ".gz"):
+        raise RebalanceError(f"Predictions are written as plain CSV. Name the file {out.with_suffix('.csv')}.")
+    if out and out.exists() and not overwrite and not holds_predictions(out):
+        raise RebalanceError(f"{out} exists and does not hold predictions. Use --overwrite, or another --out.")
+    trained = load_model(model)
+    # Standard output waits in a file too, so that a bad line late in the input leaves none.
+    with atomic(out) if out else tempfile.TemporaryFile() as stream:
+        count, warnings = with_rows(
+            trained, file, options.given(keys), lambda rows: write_predictions(stream, predictions(rows, ids, reasons))
+        )
+        warn(warnings)
+        if not out:
+            stream.seek(0)
+            shutil.copyfileobj(stream, sys.stdout.buffer)
+    if reasons:
+        say(f"Contributions are by {method_words(trained.machine)}.")
+    if out:
+        say(f"Scored {counted(count, 'row')} into {out}.")
+
+
+def _require_new(out: Path | None, option: str, *inputs: Path) -> None:
+    if out and out.resolve() in (path.resolve() for path in inputs):
+        raise RebalanceError(f"{option} would overwrite the input {out}. Choose another name.")
+
+
+@click.command(cls=WithoutSpec)
+@click.argument("model", type=options.PATH)
+@click.argument("file", type=options.PATH)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option("--html", type=options.PATH, metavar="PAGE.html", help="Also write one page, with figures.")
+@click.option("--fail-under", multiple=True, metavar="MEASURE=VALUE", help="Exit 1 below this, as in ap=0.3.")
+@click.option("--fail-over", multiple=True, metavar="MEASURE=VALUE", help="Exit 1 above this, as in flagged=8%.")
+@click.option("--target", metavar="COLUMN", help="The label column.  [default: as in training]")
+@click.option("--positive", multiple=True, metavar="VALUE", help="The positive label.  [default: as in training]")
+@options.file_format
+def evaluate(
+    model: Path,
+    file: Path,
+    as_json: bool,
+    html: Path | None,
+    fail_under: tuple[str, ...],
+    fail_over: tuple[str, ...],
+    target: str | None,
+    positive: tuple[str, ...],
+    **keys: Any,
+) -> None:
+    """Measure a model on a labelled file that it was not trained on.
+
+    \b
+    Examples:
+      rebalance evaluate loans.rbm last-month.csv --html last-month.html
+      rebalance evaluate loans.rbm last-month.csv --fail-under ap=0.3 --fail-over flagged=8%
+    """
+    import json
+
+    from rebalance.core.files import write_text
+    from rebalance.deploy import evaluate as evaluation
+    from rebalance.deploy.model_file import load_model
+    from rebalance.deploy.new_rows import with_rows
+    from rebalance.render import assessment
+
+    _require_new(html, "--html", model, file)
+    if html and html.suffix.lower() not in (".html", ".htm"):
+        raise RebalanceError(f"--html names the page to write. Use a name such as {html.with_suffix('.html')}.")
+    limits = [evaluation.Limit.parse(text, is_floor=True) for text in fail_under]
+    limits += [evaluation.Limit.parse(text, is_floor=False) for text in fail_over]
+    trained = load_model(model)
+    found, warnings = with_rows(
+        trained, file, options.given(keys), lambda rows: evaluation.evaluate(rows, target, positive)
+    )
+    warnings = list(map(as_options, warnings))
+    warn(warnings)
+    misses = [miss for limit in limits if (miss := limit.miss(found))]
+    gate = [f"Failed: {miss}" for miss in misses] or ["Passed: every limit is met."] * bool(limits)
+    title = f"{model.name} on {file.name}" + " (trained on simulated data)" * trained.simulated
+    if html:
+        write_text(html, assessment.page(found, title, model=trained.description, gate=gate, warnings=warnings))
+        say(f"Page: {html}")
+    if as_json:
+        outcome = {"threshold": trained.threshold, "passed": not misses, "misses": misses, "warnings": warnings}
+        show(json.dumps(found.figures() | outcome, indent=1))
+    else:
+        show("\n".join([title, *assessment.summary(found)]))
+        for section in assessment.sections(found):
+            show(f"\n{section.title}")
+            show_table(section.header, section.rows, indent="  ")
+    for line in gate:
+        say(line)
+    sys.exit(int(bool(misses)))
+
+
+@click.command(cls=WithoutSpec)
+@click.argument("model", type=options.PATH)
+@click.argument("file", type=options.PATH, required=False)
+@click.option("--top", type=click.IntRange(min=1), default=20, show_default=True, help="The columns to show.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@options.file_format
+def explain(model: Path, file: Path | None, top: int, as_json: bool, **keys: Any) -> None:
+    """Show what drives a model's scores, on its training rows or on FILE.
+
+    \b
+    Example:
+      rebalance explain loans.rbm
+    """
+    import json
+    from dataclasses import asdict
+
+    from rebalance.deploy import explain as explanation
+    from rebalance.deploy.model_file import load_model
+    from rebalance.deploy.new_rows import with_rows
+
+    trained = load_model(model)
+    if file:
+        found, warnings = with_rows(trained, file, options.given(keys), explanation.on_rows)
+    else:
+        found, warnings = explanation.as_trained(trained), trained.cautions
+    warn(warnings)
+    shown = found.drivers[:top]
+    if as_json:
+        about = {"setting": trained.setting, "method": found.method, "importance": found.importance}
+        show(json.dumps(about | {"columns": list(map(asdict, shown)), "warnings": warnings}, indent=1))
+        return
+    show(f"{trained.description}\nContributions are by {found.method}.\nImportance is {found.importance}.\n")
+    show_table(["column", "importance", "effect"], ([d.name, f"{d.importance:.3g}", d.effect] for d in shown))
+    if len(found.drivers) > top:
+        say(f"There are more columns. To see them, use --top {len(found.drivers)}.")
+
+
+COMMANDS = (predict, evaluate, explain)

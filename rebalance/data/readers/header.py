@@ -1,0 +1,49 @@
+"""Telling a header from a first row of data."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from rebalance.core.errors import RebalanceError
+from rebalance.data.numbers import NOT_FINITE, is_missing, looks_numeric
+from rebalance.data.readers.table import distinct_cells
+from rebalance.data.source import ReadOptions
+
+SAMPLED_ROWS, SAMPLED_NUMBERS = 2000, 100
+COLUMNS_AT_EACH_END = 100  # that are looked at
+
+
+def has_header(first: Sequence[str], rest: pa.Table, options: ReadOptions, place: str) -> bool:
+    """Whether the first row differs in kind from the rest: words over numbers, or labels seen only once."""
+    named = [options.target, options.group, options.time, options.fold, *options.ignore, *options.expected]
+    named += [*options.nominal, *options.text, *options.date]
+    folded = {cell.casefold() for cell in first}
+    if any(name and not looks_numeric(name) and name.casefold() in folded for name in named):
+        return True
+    filled = list(filter(None, first))
+    if len(filled) > 2 and filled in ([str(i + start) for i in range(len(filled))] for start in (0, 1)):
+        return True  # the column numbers that pandas writes
+    over_numbers = numbers = recurring = unseen = 0
+    for position, cell in enumerate(first):
+        is_looked_at = min(position, len(first) - 1 - position) < COLUMNS_AT_EACH_END
+        if not is_looked_at or is_missing(cell) or NOT_FINITE.fullmatch(cell):
+            continue
+        distinct, codes = distinct_cells(rest.column(position).slice(0, SAMPLED_ROWS))
+        below = [distinct[code] for code in codes if not is_missing(distinct[code])]
+        if 2 * sum(map(looks_numeric, below[:SAMPLED_NUMBERS])) > len(below[:SAMPLED_NUMBERS]):
+            numbers += looks_numeric(cell)
+            over_numbers += not looks_numeric(cell)
+        elif cell in distinct_cells(rest.column(position))[0]:
+            recurring += 1
+        else:
+            unseen += 2 * len(set(below)) <= len(below) or not below
+    if over_numbers + unseen and not numbers and not recurring:
+        return True
+    if not over_numbers and (recurring > unseen or (numbers and not unseen)):
+        return False
+    if over_numbers + unseen > numbers + recurring:
+        return True
+    raise RebalanceError(
+        f"{place} could be a header or a data row: {', '.join(first[:6])}{', ...' * (len(first) > 6)}. "
+        "Set `header: yes` or `header: no`."
+    )

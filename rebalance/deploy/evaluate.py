@@ -1,0 +1,128 @@
+"""Scoring a labelled file, and holding the result against the user's limits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rebalance.analysis.assessment import Assessment, assess
+from rebalance.core.arrays import Mask
+from rebalance.core.errors import RebalanceError, listed
+from rebalance.core.measures import find_measure
+from rebalance.core.ranking import Ranking
+from rebalance.data.labels import Labels
+from rebalance.data.readers.table import Table
+from rebalance.data.source import Task
+from rebalance.deploy.model import LabelRecord, TrainedModel
+from rebalance.deploy.new_rows import NewRows
+
+NOT_MEASURES = ("brier", "flagged")  # figures of an assessment that a limit can name too
+
+
+@dataclass(frozen=True)
+class Limit:
+    name: str
+    bound: float
+    is_floor: bool
+
+    @classmethod
+    def parse(cls, text: str, *, is_floor: bool) -> "Limit":
+        option = "--fail-under" if is_floor else "--fail-over"
+        name, _, written = (part.strip() for part in text.lower().rpartition("="))
+        try:
+            bound = float(written.removesuffix("%")) / (100 if written.endswith("%") else 1)
+        except ValueError:
+            bound = np.nan
+        if not name or not -1 <= bound <= 1:
+            raise RebalanceError(f"{option} {text}: write a measure and a value up to 1, as in ap=0.3 or recall=80%.")
+        if name == "brier" and is_floor:
+            raise RebalanceError(f"{option} {text}: a lower Brier score is better. Use --fail-over.")
+        try:
+            return cls(name if name in NOT_MEASURES else find_measure(name).name, bound, is_floor)
+        except ValueError as error:
+            cause = str(error).removesuffix(" A measure of your own needs --plugin").rstrip(".")
+            raise RebalanceError(f"{option}: {cause}{'' if cause.endswith('?') else '.'}") from error
+
+    def value(self, found: Assessment) -> float:
+        return float(getattr(found, self.name) if self.name in NOT_MEASURES else find_measure(self.name)(found.ranking))
+
+    def miss(self, found: Assessment) -> str:
+        value = self.value(found)
+        if value >= self.bound if self.is_floor else value <= self.bound:
+            return ""
+        return f"{self.name} is {value:.6g}, {'under' if self.is_floor else 'over'} the limit of {self.bound:g}."
+
+
+def evaluate(rows: NewRows, target: str | None, positive: Sequence[str]) -> Assessment:
+    """`target` and `positive` replace what the model remembers of its labels."""
+    model, known = rows.model, _known_labels(rows.model)
+    if target and target != known.target:
+        known = replace(known, target=target, columns=())
+    if positive:
+        known = replace(known, positive=tuple(positive), classes=(), columns=tuple(positive) if known.columns else ())
+    scores, parts = [], []
+    for piece in rows:
+        scores.append(piece.scores)
+        parts.append(_kept_columns(piece.table, model, known))
+    cells = {name: np.concatenate([part.cells[name] for part in parts]) for name in parts[0].names}
+    table = replace(parts[0], lines=np.concatenate([part.lines for part in parts]), cells=cells)
+    group = model.options.group
+    groups = table.distinct(group)[1] if group in cells and group else None
+    ranking = Ranking(np.concatenate(scores), _positives(table, known, rows)).at(model.threshold)
+    return assess(ranking, model.calibration(ranking.scores), groups)
+
+
+def _known_labels(model: TrainedModel) -> LabelRecord:
+    """An old model has only its setting's task, and the spec's `target` if that was given."""
+    if model.record and model.record.labels:
+        return model.record.labels
+    names, task = model.layout.names, model.setting.get("task", "")
+    if task in names:
+        return LabelRecord(None, (task,), (task,), ())
+    target = model.options.target or ""
+    if target.isdecimal() and target not in names and int(target) <= len(names):
+        target = names[int(target) - 1]
+    return LabelRecord(target or (names[-1] if names else None), (), tuple(task.split("+")), ())
+
+
+def _kept_columns(table: Table, model: TrainedModel, known: LabelRecord) -> Table:
+    """The label and group columns alone, under the training file's names."""
+
+    def find(name: str) -> str | None:
+        if table.nameless:
+            return next(iter(table.names), None)
+        if table.has_header and model.layout.has_header:
+            return table.find(name)
+        is_whole = len(table.names) == len(model.layout.names) and name in model.layout.names
+        return table.names[model.layout.names.index(name)] if is_whole else None
+
+    wanted = known.columns or (known.target or "label",)
+    if absent := [name for name in wanted if not find(name)]:
+        raise RebalanceError(
+            f"{table.path} lacks the label column {listed(absent)}. Name another with `target`; "
+            "or, for rows without labels, use `rebalance predict`."
+        )
+    names = [name for name in (*wanted, model.options.group) if name and find(name)]
+    cells = {name: table.column(find(name) or name) for name in names}
+    return replace(table, names=tuple(cells), cells=cells, matrix=None)
+
+
+def _positives(table: Table, known: LabelRecord, rows: NewRows) -> Mask:
+    target = None if known.columns else table.names[0]
+    labels = Labels(table, target, known.columns, replace(rows.options, target=target))
+    if len(known.classes) == 2 and (unknown := sorted(labels.classes() - set(known.classes))):
+        raise RebalanceError(
+            f"{table.path} has labels that training lacked: {listed(unknown)}. Spell them as in training "
+            f"({listed(known.classes)}), or name the positive one with `positive`."
+        )
+    # A union of classes is still the same task when this file lacks one of them.
+    members = tuple(member for member in known.positive if labels.has(member))
+    if not members:
+        raise RebalanceError(
+            f"{table.path} has no row labelled {listed(known.positive)}. "
+            "If its positive class is written in another way, name it with `positive`."
+        )
+    positive = labels.positives(Task("", members))
+    if positive.all() or not positive.any():
+        raise RebalanceError(f"{table.path} holds one class only, and both are needed.")
+    return positive

@@ -1,0 +1,85 @@
+"""Reading and scoring a later file piece by piece, so that memory does not grow with its length."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from scipy import sparse
+
+from rebalance.core.arrays import Floats
+from rebalance.core.errors import RebalanceError
+from rebalance.data.layout import read_like
+from rebalance.data.readers.table import Table
+from rebalance.data.source import ReadOptions
+from rebalance.deploy.drift import DriftWatch
+from rebalance.deploy.model import TrainedModel
+from rebalance.spec.load import validate
+
+T = TypeVar("T")
+PIECE_BYTES = 4_000_000
+FORM_KEYS = ("format", "encoding", "delimiter", "header", "quotes", "skip_rows", "sheet")
+
+
+@dataclass(frozen=True)
+class Piece:
+    table: Table
+    x: sparse.csr_matrix
+    scores: Floats
+
+
+class NewRows:
+    """One pass over some rows. Its warnings are complete when the pass has ended."""
+
+    def __init__(
+        self, model: TrainedModel, options: ReadOptions, tables: Iterable[tuple[Table, sparse.csr_matrix]]
+    ) -> None:
+        self.model, self.options, self._tables = model, options, tables
+        self._watch, self._notices = DriftWatch(model), list[str]()
+
+    def __iter__(self) -> Iterator[Piece]:
+        for table, x in self._tables:
+            self._notices += [notice for notice in table.notices if notice not in self._notices]
+            self._watch.see(table, x, self.options)
+            yield Piece(table, x, self.model.scores(x))
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self._notices, *self._watch.warnings(), *self.model.cautions]
+
+
+def options_for(model: TrainedModel, reading: Mapping[str, Any]) -> ReadOptions:
+    """`reading` holds the later file's own format keys, as a spec would write them."""
+    (section,) = validate({"dataset": {"path": "file", **reading}}).dataset or ()
+    given = {key: getattr(section, key) for key in reading}
+    given["missing"] = (*model.options.missing, *section.missing)
+    return ReadOptions(**given, target=model.options.target, expected=model.layout.names, keep_empty_rows=True)
+
+
+def with_rows(
+    model: TrainedModel, path: Path, reading: Mapping[str, Any], work: Callable[[NewRows], T]
+) -> tuple[T, list[str]]:
+    """The work's result, and the warnings.
+
+    The file is read as it stands, and only if it is refused, again with the training file's keys.
+    That order keeps `skip_rows`, say, from cutting the first rows off a file that has no titles.
+    """
+
+    def attempt(options: ReadOptions) -> tuple[T, list[str]]:
+        rows = NewRows(model, options, read_like(path, options, model.layout, PIECE_BYTES))
+        return work(rows), rows.warnings
+
+    options = options_for(model, reading)
+    trained_with = {key: getattr(model.options, key) for key in FORM_KEYS if key not in reading}
+    remembered = {key: value for key, value in trained_with.items() if value != getattr(options, key)}
+    try:
+        return attempt(options)
+    except RebalanceError as first:
+        if not remembered:
+            raise
+        try:
+            return attempt(replace(options, **remembered))
+        except RebalanceError as second:
+            keys = ", ".join(f"{key} {value!r}" for key, value in remembered.items())
+            again = f"\nRead like the training file ({keys}), it fails too: {second}"
+            raise RebalanceError(f"{first}{again if str(second) != str(first) else ''}") from second

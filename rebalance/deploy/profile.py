@@ -1,0 +1,127 @@
+"""What the training rows were like, and counting the rows of any file that are unlike that."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from rebalance.core.arrays import Floats, Indices, canonical_csr, column_counts
+from rebalance.data import numbers
+from rebalance.data.dataset import Field
+from rebalance.data.layout import Layout, matching_columns
+from rebalance.data.readers.table import Table
+from rebalance.data.source import ReadOptions
+
+# The rows of a table of counts, which has a column for each watched column of the file.
+GAP, FAR, WILD, NEAR_ZERO, UNKNOWN = KINDS = range(5)
+WILD_RANGES = 100  # a value this many training ranges outside is reported, even in one row of many
+MOST_NAMELESS = 2000  # columns of a LIBSVM or .npz file that are watched: the most used ones
+
+
+@dataclass(frozen=True)
+class Profile:
+    rows: int
+    columns: Indices  # the first matrix column of each watched column
+    least: Floats
+    most: Floats
+    low: Floats  # the 1st percentile less the distance to the 99th, and `high` likewise
+    high: Floats
+    small: Floats  # a third of the 5th percentile of the sizes that are not 0
+    counts: Indices  # of each kind; for UNKNOWN, the rows whose category or words no other row has
+
+    @classmethod
+    def without_limits(cls, layout: Layout, columns: Indices | None = None) -> "Profile":
+        if columns is None:
+            columns = layout.starts[:-1]
+        low, high = np.full(len(columns), -np.inf), np.full(len(columns), np.inf)
+        return cls(0, columns, low, high, low, high, np.zeros(len(columns)), np.zeros((len(KINDS), len(columns)), int))
+
+
+def learn_profile(x: sparse.csr_matrix, layout: Layout, table: Table | None, options: ReadOptions) -> Profile:
+    used = column_counts(x)
+    commonest = np.sort(np.argsort(-used, kind="stable")[: min(MOST_NAMELESS, np.count_nonzero(used))])
+    profile = Profile.without_limits(layout, None if layout.fields else commonest)
+    limits = np.array([profile.least, profile.most, profile.low, profile.high, profile.small])
+    by_column = x.tocsc()
+    for position, column in enumerate(profile.columns):
+        if not layout.fields or layout.fields[position].kind == "numeric":
+            stored = by_column.data[by_column.indptr[column] : by_column.indptr[column + 1]]
+            if len(stored) < x.shape[0] or not np.isnan(stored).all():
+                limits[:, position] = _limits(stored[~np.isnan(stored)], has_zeros=len(stored) < x.shape[0])
+    least, most, low, high, small = limits
+    profile = Profile(x.shape[0], profile.columns, least, most, low, high, small, profile.counts)
+    counts = count_unlike(x, profile, layout, table, options)
+    # A new row meets an unseen category about as often as a training row holds the only one of its kind.
+    if any(field.kind in ("nominal", "text") for field in layout.fields):
+        shared = canonical_csr(x.multiply(used > 1))
+        counts[UNKNOWN] = count_unlike(shared, profile, layout, table, options)[UNKNOWN]
+    return replace(profile, counts=counts)
+
+
+def _limits(values: Floats, *, has_zeros: bool) -> tuple[float, float, float, float, float]:
+    """Percentiles are taken of the values that are not 0, or a mostly empty column would have no range."""
+    if len(values) == 0:
+        return 0, 0, -np.inf, np.inf, 0
+    least, low, high, most = np.quantile(values, [0, 0.01, 0.99, 1])
+    if has_zeros:
+        least, low, high, most = min(least, 0), min(low, 0), max(high, 0), max(most, 0)
+    reach = (high - low) or abs(high)
+    return least, most, low - reach, high + reach, float(np.quantile(np.abs(values), 0.05)) / 3
+
+
+def count_unlike(
+    x: sparse.csr_matrix, profile: Profile, layout: Layout, table: Table | None, options: ReadOptions
+) -> Indices:
+    """For each kind and watched column, the number of such rows."""
+    counts, width = np.zeros((len(KINDS), len(profile.columns)), int), len(profile.columns)
+    is_numeric = np.array([field.kind == "numeric" for field in layout.fields] or [True] * width)
+    watched = np.flatnonzero(is_numeric)
+    own = x if len(watched) == x.shape[1] else x[:, profile.columns[watched]]
+    values, position = own.data, watched[own.indices]
+
+    def count(chosen: np.ndarray) -> Indices:
+        return np.bincount(position[chosen], minlength=width)
+
+    zeros = (x.shape[0] - np.bincount(position, minlength=width)) * is_numeric
+    far = np.flatnonzero((values < profile.low[position]) | (values > profile.high[position]))
+    least, most = profile.least[position[far]], profile.most[position[far]]
+    reach = WILD_RANGES * np.where(most > least, most - least, np.abs(most))
+    counts[GAP] = count(np.isnan(values))
+    counts[FAR] = count(far) + zeros * ((profile.low > 0) | (profile.high < 0))
+    counts[WILD] = count(far[(values[far] < least - reach) | (values[far] > most + reach)])
+    counts[NEAR_ZERO] = count(np.abs(values) < profile.small[position]) + zeros * (profile.small > 0)
+    if table is not None and not is_numeric.all():
+        names = matching_columns(table, options, layout)
+        for index in np.flatnonzero(~is_numeric).tolist():
+            is_gap = gaps(table, names[index], options)
+            counts[GAP, index] = is_gap.sum()
+            counts[UNKNOWN, index] = (~is_gap & sets_nothing(x, layout, index)).sum()
+    return counts
+
+
+def gaps(table: Table, name: str, options: ReadOptions) -> np.ndarray:
+    distinct, codes = table.distinct(name)
+    return np.array([numbers.is_missing(cell, options.missing) for cell in distinct], bool)[codes]
+
+
+def sets_nothing(x: sparse.csr_matrix, layout: Layout, index: int) -> np.ndarray:
+    """The rows with no known category or word in that field."""
+    is_empty = np.diff(x[:, layout.starts[index] : layout.starts[index + 1]].indptr) == 0
+    return is_empty & (layout.fields[index].kind != "date")
+
+
+def with_forms(layout: Layout, x: sparse.csr_matrix, table: Table) -> Layout:
+    """The layout, knowing which numeric columns were empty, held only 0 and 1, or were written as percentages."""
+    missing = np.bincount(x.indices[np.isnan(x.data)], minlength=x.shape[1])
+    others = np.bincount(x.indices[x.data != 1], minlength=x.shape[1]) - missing
+
+    def formed(field: Field, column: int) -> Field:
+        if field.kind != "numeric":
+            return field
+        if missing[column] == x.shape[0]:
+            return replace(field, form="empty")
+        if table.holds(field.name, "%"):
+            return replace(field, form="percent")
+        return field if others[column] else replace(field, form="flag")
+
+    return replace(layout, fields=tuple(map(formed, layout.fields, layout.starts)))

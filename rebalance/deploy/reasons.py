@@ -1,0 +1,198 @@
+"""Contributions by the user's own names: for each row, and as what drives the model's scores in general."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from rebalance.core.arrays import Floats, Indices, column_counts
+from rebalance.core.errors import listed
+from rebalance.data.dataset import Field
+from rebalance.data.layout import Layout, matching_columns
+from rebalance.data.readers.table import Table, as_text
+from rebalance.data.source import ReadOptions
+from rebalance.data.text import stems_of_words
+from rebalance.deploy.attribution import Attribution, attribute
+from rebalance.deploy.model import Driver, TrainedModel
+from rebalance.features.preprocessing import Preprocessor
+from rebalance.learners.models import BLOCK_CELLS, LinearModel
+
+MOST_ROWS_AT_ONCE, MOST_DRIVERS, MOST_TERMS = 1000, 1000, 5
+CLEAR_TREND = 0.5  # the correlation between a column's values and its contributions
+
+
+def typical_row(x: sparse.csr_matrix, layout: Layout) -> sparse.csr_matrix:
+    """Each number's median, each commonest category, no word, and no weekday or month."""
+    row, by_column, used = np.zeros(x.shape[1]), x.tocsc(), column_counts(x)
+    for column in np.flatnonzero(2 * used >= x.shape[0]):
+        stored = by_column.data[by_column.indptr[column] : by_column.indptr[column + 1]]
+        known = np.append(stored[~np.isnan(stored)], np.zeros(x.shape[0] - len(stored)))
+        row[column] = np.median(known) if len(known) else 0
+    for field, own in layout.spans():
+        if field.kind in ("nominal", "text"):
+            row[own] = 0
+        if field.kind == "nominal":
+            row[own.start + used[own].argmax()] = 1
+    return sparse.csr_matrix(row)
+
+
+def usual_words(table: Table, layout: Layout) -> dict[str, str]:
+    """For each stem, the word that most often stands behind it, where the two differ."""
+    texts = (text for field in layout.fields if field.kind == "text" for text in table.distinct(field.name)[0])
+    pairs = Counter(stems_of_words(texts)) if any(field.kind == "text" for field in layout.fields) else Counter()
+    words = {stem: word for (stem, word), _ in reversed(pairs.most_common())}
+    return {stem: word for stem, word in words.items() if stem != word}
+
+
+class Explainer:
+    """A reason is a whole column of the file, or one word of a free text."""
+
+    def __init__(self, model: TrainedModel, typical: sparse.csr_matrix, words: Mapping[str, str]) -> None:
+        self._model, self._layout, self._typical, self._words = model, model.layout, typical, words
+
+    @classmethod
+    def of(cls, model: TrainedModel) -> "Explainer":
+        if model.record:
+            return cls(model, model.record.typical, model.record.words)
+        # An old model knows its medians, which fill gaps, and no commonest category.
+        is_numeric = np.zeros(model.layout.matrix_width, bool)
+        is_numeric[[own.start for field, own in model.layout.spans() if field.kind == "numeric"]] = True
+        return cls(model, sparse.csr_matrix(np.where(is_numeric, np.nan, 0)), {})
+
+    @cached_property
+    def _reason_of_column(self) -> Indices:
+        """A reason goes by its first matrix column."""
+        first = np.arange(self._layout.matrix_width)
+        for field, own in self._layout.spans():
+            if field.kind != "text":
+                first[own] = own.start
+        return first
+
+    def _by_column(self, x: sparse.csr_matrix) -> Attribution:
+        step = int(np.clip(BLOCK_CELLS // x.shape[1], 1, MOST_ROWS_AT_ONCE))
+        blocks = [
+            attribute(self._model, x[start : start + step], self._typical) for start in range(0, x.shape[0], step)
+        ]
+        return Attribution(blocks[0].base, sparse.vstack([block.parts for block in blocks], format="csr"))
+
+    def _by_reason(self, parts: sparse.csr_matrix) -> sparse.csr_matrix:
+        merged = sparse.csr_matrix(
+            (parts.data, self._reason_of_column[parts.indices], parts.indptr), parts.shape, copy=True
+        )
+        merged.sum_duplicates()
+        merged.eliminate_zeros()
+        return merged
+
+    def reasons(self, table: Table, x: sparse.csr_matrix, options: ReadOptions, count: int) -> dict[str, list[Any]]:
+        """Output columns with the base score, and each row's largest contributions in size."""
+        attribution = self._by_column(x)
+        parts = self._by_reason(attribution.parts).tocoo()
+        order = np.lexsort((parts.col, -np.abs(parts.data), parts.row))
+        rank = np.arange(parts.nnz) - np.searchsorted(parts.row[order], parts.row[order])
+        kept, rank = order[rank < count], rank[rank < count]
+        texts, sizes = np.full((count, x.shape[0]), "", object), np.full((count, x.shape[0]), None)
+        texts[rank, parts.row[kept]] = self._reason_texts(table, x, options, parts.row[kept], parts.col[kept])
+        sizes[rank, parts.row[kept]] = parts.data[kept].tolist()
+        columns = {"base_score": [attribution.base] * x.shape[0]}
+        for place in range(count):
+            columns |= {
+                f"reason_{place + 1}": texts[place].tolist(),
+                f"contribution_{place + 1}": sizes[place].tolist(),
+            }
+        return columns
+
+    def _reason_texts(
+        self, table: Table, x: sparse.csr_matrix, options: ReadOptions, rows: Indices, columns: Indices
+    ) -> np.ndarray:
+        layout, texts = self._layout, np.empty(len(rows), object)
+        values = np.ravel(x[rows, columns]) if len(rows) else np.empty(0)
+        if not layout.fields:
+            texts[:] = [f"{layout.feature_name(c)} = {value:g}" for c, value in zip(columns, values, strict=True)]
+            return texts
+        names, field_of = matching_columns(table, options, layout), np.searchsorted(layout.starts, columns, "right") - 1
+        for index in np.unique(field_of):
+            field, own = layout.fields[index], np.flatnonzero(field_of == index)
+            if field.kind == "text":
+                words = (self._term(field, column - layout.starts[index]) for column in columns[own])
+                pairs = zip(words, values[own], strict=True)
+                texts[own] = [f"{field.name} {'has' if value else 'lacks'} {word}" for word, value in pairs]
+            else:
+                cells = as_text(table.column(names[index])[rows[own]])
+                texts[own] = [f"{field.name} = {cell}" if cell else f"{field.name} is missing" for cell in cells]
+        return texts
+
+    def _term(self, field: Field, position: int) -> str:
+        level = field.levels[position]
+        return f"'{self._words.get(level, level) if field.kind == 'text' else level}'" if level else "a gap"
+
+    def drivers(self, x: sparse.csr_matrix) -> tuple[Driver, ...]:
+        """The file's columns by their mean absolute contribution over these rows."""
+        parts = self._by_column(x).parts
+        merged, present = self._by_reason(parts), sparse.csr_matrix(x != 0, dtype=float)
+        # What the rows that have a category or word get from it, in all.
+        effects = np.ravel(present.multiply(merged[:, self._reason_of_column]).sum(axis=0))
+        sizes = np.ravel(abs(merged).mean(axis=0))
+        by_column, values = merged.tocsc(), x.tocsc()
+        for field, own in self._layout.spans():
+            if field.kind == "text":
+                sizes[own.start] = np.abs(by_column[:, own].sum(axis=1)).mean()
+            elif field.kind == "date":
+                effects[own] = np.ravel(abs(parts[:, own]).sum(axis=0))
+        ranked = self._ranked(sizes)
+        for field, own in ranked:
+            if field.kind == "numeric":
+                effects[own] = _trend(values[:, own].toarray().ravel(), by_column[:, own].toarray().ravel())
+        return tuple(
+            Driver(field.name, float(sizes[own.start]), self._effect(field, effects[own])) for field, own in ranked
+        )
+
+    def drivers_by_weight(self, preprocessor: Preprocessor, machine: LinearModel) -> tuple[Driver, ...]:
+        """The file's columns by their largest weight, which needs no rows."""
+        weights = np.zeros(self._layout.matrix_width)
+        weights[preprocessor.columns] = machine.weights
+        sizes, effects = np.abs(weights), weights.copy()
+        for _, own in self._layout.spans():
+            sizes[own.start] = sizes[own].max()
+        return tuple(
+            Driver(
+                field.name,
+                float(sizes[own.start]),
+                self._effect(field, np.sign(effects[own]) if field.kind == "numeric" else effects[own]),
+            )
+            for field, own in self._ranked(sizes)
+        )
+
+    def _ranked(self, sizes: Floats) -> list[tuple[Field, slice]]:
+        if self._layout.fields:
+            return sorted(self._layout.spans(), key=lambda pair: -sizes[pair[1].start])[:MOST_DRIVERS]
+        largest = np.argsort(-sizes, kind="stable")[:MOST_DRIVERS]
+        return [(Field(self._layout.feature_name(c), "numeric"), slice(c, c + 1)) for c in largest if sizes[c]]
+
+    def _effect(self, field: Field, effects: Floats) -> str:
+        if not effects.any():
+            return "no effect"
+        if field.kind == "numeric":
+            way = "raise" if effects[0] > 0 else "lower"
+            return f"higher values {way} the score" if abs(effects[0]) >= CLEAR_TREND else "goes both ways"
+        if field.kind == "date":
+            return f"mostly by {listed(field.levels[part] for part in np.argsort(-np.abs(effects))[:3])}"
+        return "; ".join(self._strongest(field, effects))
+
+    def _strongest(self, field: Field, effects: Floats) -> Iterator[str]:
+        for way, signed in (("raised", effects), ("lowered", -effects)):
+            strongest: Sequence[int] = [own for own in np.argsort(-signed)[:MOST_TERMS] if signed[own] > 0]
+            if strongest:
+                yield f"{way} by {listed(self._term(field, own) for own in strongest)}"
+
+
+def _trend(values: Floats, contributions: Floats) -> float:
+    """Spearman's correlation, and a trace above 0 where the contributions vary without one."""
+    from scipy.stats import spearmanr
+
+    known = ~np.isnan(values)
+    if known.sum() < 2 or np.ptp(values[known]) == 0 or np.ptp(contributions[known]) == 0:
+        return float(contributions.any()) * 1e-9
+    return float(spearmanr(values[known], contributions[known]).statistic) or 1e-9

@@ -1,0 +1,162 @@
+"""Measure the models that `advise` hands over, on rows that it never saw.
+
+    python scripts/advice_benchmark.py [PART...]
+
+The parts `sets` and `yeast` need their data: see docs/data.md. The other three simulate theirs.
+Each prints a line per case on standard error, and its figures on standard output.
+"""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from advised import advised
+from joblib import Parallel, delayed
+from processes import REBALANCE, measure
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.model_selection import StratifiedShuffleSplit
+from sklearn.svm import SVC
+
+from rebalance import HomogeneousSVC
+from rebalance.data.builtin import BUILT_IN, benchmarks, yeast
+from rebalance.data.source import Source, Task
+
+SCORERS = {"aroc": roc_auc_score, "ap": average_precision_score}
+SPLITS, SCREENS, SIMULATED_SETS = 3, 10, 40
+PEER = """
+import sys, pandas
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.model_selection import cross_val_score
+table = pandas.read_csv(sys.argv[1])
+boosting = HistGradientBoostingClassifier(max_iter=100, early_stopping=False)
+cross_val_score(boosting, table.drop(columns="y"), table.y, cv=5, scoring="average_precision")
+"""
+
+
+def in_parallel(function: Callable[..., list[float]], cases: Iterable[tuple[Any, ...]]) -> np.ndarray:
+    return np.array(Parallel(n_jobs=-1)(delayed(function)(*case) for case in cases))
+
+
+def held_out(y: np.ndarray, share: float, index: int) -> tuple[np.ndarray, np.ndarray]:
+    return list(StratifiedShuffleSplit(index + 1, test_size=share, random_state=5).split(y, y))[index]
+
+
+def one_set(index: int, name: str) -> list[float]:
+    dataset = BUILT_IN[name].load(Source(name))
+    x, y = dataset.x.toarray(), dataset.positive
+    train, test = held_out(y, 0.4, index)
+    ours = list(advised(x[train], y[train], x[test], "ap", svm_only=(False, True)))
+    peer = HistGradientBoostingClassifier(random_state=0).fit(x[train], y[train]).decision_function(x[test])
+    figures = [average_precision_score(y[test], scores) for scores in (*(own.scores for own in ours), peer)]
+    print(
+        name, index, np.round(figures, 3), ours[0].verdict["recommended"]["machine"], ours[0].trouble, file=sys.stderr
+    )
+    return [*figures, y.sum()]
+
+
+def sets() -> Iterator[str]:
+    names = benchmarks.every_set()[0]
+    ours, svm, peer, positives = (
+        in_parallel(one_set, product(range(SPLITS), names)).reshape(SPLITS, -1, 4).mean(axis=0).T
+    )
+    yield f"Mean average precision on {len(names)} sets, {SPLITS} held-out splits each: {ours.mean():.3f}"
+    yield f"  with --svm-only {svm.mean():.3f}; default boosting {peer.mean():.3f}, which loses on {sum(ours > peer)}"
+    worst = np.where(positives >= 100, ours - peer, np.inf).argmin()
+    yield f"  the worst set with 100 positives or more is {names[worst]}: {ours[worst] - peer[worst]:+.3f}"
+
+
+def one_screen(screen: str) -> list[float]:
+    dataset = BUILT_IN["yeast"].load(Source("yeast", Task(screen, (screen,))))
+    x, y = dataset.x, dataset.positive
+    train, test = held_out(y, 0.3, 0)
+    (ours,) = advised(x[train], y[train], x[test], "aroc")
+    peers = (HomogeneousSVC(C=0.001, mode="cost"), SVC(C=1, gamma="scale"))
+    scores = (ours.scores, *(peer.fit(x[train], y[train]).decision_function(x[test]) for peer in peers))
+    figures = [roc_auc_score(y[test], own) for own in scores]
+    print(screen, np.round(figures, 3), ours.verdict["recommended"]["machine"], ours.trouble, file=sys.stderr)
+    return figures
+
+
+def screens() -> Iterator[str]:
+    ours, linear, kernel = in_parallel(one_screen, product(list(yeast.screens())[:SCREENS])).mean(axis=0)
+    yield f"Mean AROC on the first {SCREENS} yeast screens: {ours:.3f}"
+    yield f"  hsvm2 with cost at C = 0.001 {linear:.3f}; the plain RBF SVM at C = 1 {kernel:.3f}"
+
+
+def simulated(random: np.random.Generator, positive: np.ndarray, columns: int, signal: float) -> np.ndarray:
+    """Normal columns. Positives are shifted in the first two and more spread in the third."""
+    x = random.normal(size=(len(positive), columns))
+    x[positive, :2] += signal
+    x[positive, 2] *= 1 + signal
+    return x
+
+
+def small_problem(seed: int, signal: float) -> tuple[np.ndarray, np.ndarray, np.random.Generator]:
+    random = np.random.default_rng(seed)
+    rows, columns = int(random.choice([300, 500, 800])), int(random.choice([3, 10, 30]))
+    y = random.permutation(rows) < max(12, round(rows * random.choice([0.03, 0.05, 0.1])))
+    return simulated(random, y, columns, signal), y, random
+
+
+def one_noise_set(metric: str, seed: int) -> list[float]:
+    x, y, _ = small_problem(seed, 0)
+    (ours,) = advised(x, y, None, metric)
+    return [ours.verdict["evidence"] == "helps", ours.verdict["estimate"]]
+
+
+def noise() -> Iterator[str]:
+    for metric in SCORERS:
+        helps, estimates = in_parallel(one_noise_set, product([metric], range(SIMULATED_SETS))).T
+        yield f"By {metric}, 'helps' on {helps.sum():.0f} of {len(helps)} simulated noise sets"
+        yield f"  their mean estimate is {estimates.mean():.3f}"
+
+
+def one_interval(seed: int) -> list[float]:
+    metric, signal = list(SCORERS)[seed % 2], (0.5, 1.0, 1.5)[seed % 3]
+    x, y, random = small_problem(1000 + seed, signal)
+    fresh_y = random.random(30_000) < y.mean()
+    (ours,) = advised(x, y, simulated(random, fresh_y, x.shape[1], signal), metric)
+    truth, (low, high) = SCORERS[metric](fresh_y, ours.scores), ours.verdict["estimate_interval"]
+    print(metric, np.round([low, truth, high], 3), file=sys.stderr)
+    return [low <= truth <= high, high - low]
+
+
+def coverage() -> Iterator[str]:
+    covered, widths = in_parallel(one_interval, product(range(SIMULATED_SETS))).T
+    yield f"The interval covers the score on 30,000 fresh simulated rows in {covered.sum():.0f} of {len(covered)} sets"
+    yield f"  half by AROC and half by average precision; its median width is {np.median(widths):.2f}"
+
+
+def large() -> Iterator[str]:
+    random = np.random.default_rng(0)
+    y = random.permutation(284_807) < 492
+    with tempfile.TemporaryDirectory() as scratch:
+        file, header = Path(scratch, "large.csv"), ",".join([*(f"v{i}" for i in range(30)), "y"])
+        np.savetxt(file, np.column_stack([simulated(random, y, 30, 2.0), y]), "%.6g", ",", header=header, comments="")
+        peer = measure([sys.executable, "-c", PEER, file]).seconds
+        ours = measure([*REBALANCE, "advise", file, "--metric", "ap", "--out", scratch]).seconds
+    yield f"On 284,807 x 30 simulated rows: {ours:.0f} s, or {ours / peer:.1f}x one 5-fold run of 100 boosting rounds"
+
+
+PARTS = {"sets": sets, "yeast": screens, "noise": noise, "coverage": coverage, "large": large}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parts = parser.parse_args().parts or list(PARTS)
+    if not set(parts) <= set(PARTS):
+        parser.error(f"the parts are {', '.join(PARTS)}")
+    for part in parts:
+        for line in PARTS[part]():
+            print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()

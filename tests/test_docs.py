@@ -1,4 +1,8 @@
+import os
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,18 +14,33 @@ def blocks(page, language):
 
 
 def write_loans():
-    x, positive = blobs(20, 130, 1)
-    ids = {"loan_id": [f"L{i:04}" for i in range(150)], "customer": [f"C{i // 2}" for i in range(150)]}
-    loans = pd.DataFrame(ids | {"amount": x[:, 0], "region": np.resize(["north", "south"], 150)})
+    x, positive = blobs(40, 260, 1, shift=2)
+    ids = {"loan_id": [f"L{i:04}" for i in range(300)], "customer": [f"C{i // 2}" for i in range(300)]}
+    loans = pd.DataFrame(ids | {"amount": x[:, 0], "region": np.resize(["north", "south"], 300)})
     loans.to_csv("applications.csv", index=False)
-    loans.assign(defaulted=np.where(positive, "yes", "no")).to_csv("loans.csv", index=False)
+    loans = loans.assign(defaulted=np.where(positive, "yes", "no"))
+    loans[:150].to_csv("loans.csv", index=False)
+    loans[150:].to_csv("last-month.csv", index=False)
 
 
-def test_the_tutorial_runs_as_written():
+def shell(script):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    return subprocess.run(["sh", "-c", script], env=os.environ | {"PATH": path}, capture_output=True).returncode
+
+
+def test_the_tutorial_runs_as_written_and_its_gate_stops_a_bad_model():
     write_loans()
-    for line in "".join(blocks("tutorial.md", "sh")).splitlines():
+    *training, predicting = "".join(blocks("tutorial.md", "sh")).splitlines()
+    for line in training:
         cli(*line.split()[1:], *["--effort", "quick"] * ("advise" in line))
-    assert list(read_rows("scores.csv")[0]) == ["loan_id", "customer", "row", "score", "probability", "prediction"]
+    (gate,), good = blocks("tutorial.md", "bash"), pd.read_csv("last-month.csv")
+    good.assign(defaulted=np.roll(good.defaulted, 1)).to_csv("last-month.csv", index=False)
+    assert (shell(gate), Path("live.rbm").exists()) == (1, False)
+    good.to_csv("last-month.csv", index=False)
+    assert shell(gate) == 0
+    cli(*predicting.split()[1:])
+    outputs = ["row", "score", "probability", "prediction", "base_score", "reason_1", "contribution_1"]
+    assert list(read_rows("scores.csv")[0]) == ["loan_id", "customer", *outputs]
 
 
 def test_the_spec_references_examples_are_valid():
@@ -31,9 +50,11 @@ def test_the_spec_references_examples_are_valid():
 
 
 def test_the_python_examples_run():
+    write_loans()
     names = {}
     exec("\n".join(blocks("python.md", "python")), names)
     assert names["results"].summary.aroc_mean[0] > 0.85
+    assert len(names["scored"].reason_2) == 300
     assert names["search"].best_score_ > 0.7
 
 

@@ -16,6 +16,7 @@ from rebalance.analysis.findings import examine
 from rebalance.api.frames import saved
 from rebalance.api.models import Model
 from rebalance.api.studies import plugins_of, warn_all
+from rebalance.core.errors import RebalanceError
 from rebalance.data.loading import Loader
 from rebalance.deploy.choice import choose
 from rebalance.deploy.thresholds import goal_of
@@ -85,6 +86,8 @@ def advise(
     `group`. With `out`, the study, its spec and its report are kept in a folder there, and a frame is saved beside it.
     Raises `RebalanceError` for bad data, and warns of doubtful data or fits.
     """
+    if not all(isinstance(own, Data | None) for own in (data, test)):
+        raise RebalanceError("`advise` takes a pandas data frame or a file's path. Put an array in a frame first.")
     scratch = tempfile.TemporaryDirectory(prefix="rebalance-")
     root = Path(scratch.name if out is None else out)
     if target is not None:

@@ -27,6 +27,10 @@ def arrow_table(frame: pd.DataFrame) -> pa.Table:
 def _arrow_column(column: pd.Series) -> pa.Array:
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.start_time
+    if isinstance(column.dtype, pd.CategoricalDtype):  # Parquet keeps categories only as text
+        return pa.array(column.astype("string"), from_pandas=True).dictionary_encode()
     try:
         return pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # mixed types are read as text, as in a CSV file

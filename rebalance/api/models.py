@@ -9,6 +9,7 @@ import pandas as pd
 
 from rebalance.api.frames import FRAME, arrow_table
 from rebalance.api.studies import warn_all
+from rebalance.core.errors import RebalanceError
 from rebalance.data.layout import encode_like
 from rebalance.data.readers.parquet import typed_table
 from rebalance.deploy import model_file
@@ -61,6 +62,8 @@ class Model:
 
         Warns of columns that are unlike the training rows', and raises `RebalanceError` for bad data.
         """
+        if reasons < 0:
+            raise RebalanceError("`reasons` must be 0 or more.")
         names = [ids] if isinstance(ids, str) else list(ids)
 
         def scored(rows: NewRows) -> pd.DataFrame:
@@ -70,6 +73,8 @@ class Model:
             result, found = with_rows(self._trained, Path(data), reading, scored)
             warn_all(found)
             return result
+        if not self.columns:
+            raise RebalanceError("This model's columns have no names. Pass the path of a file like its training file.")
         frame, options = pd.DataFrame(data), options_for(self._trained, reading)
         table = typed_table(arrow_table(frame), FRAME, options)
         rows = NewRows(self._trained, options, [(table, encode_like(table, options, self._trained.layout))])

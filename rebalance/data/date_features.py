@@ -10,7 +10,7 @@ from rebalance.core.errors import RebalanceError
 from rebalance.data import dates
 from rebalance.data.dataset import DATE_PARTS, Field
 
-SECONDS_PER_DAY = 86_400
+SECONDS_PER_DAY, DAYS_PER_YEAR = 86_400, 365.25
 THURSDAY = 3  # 1 January 1970, counted from Monday
 
 
@@ -21,12 +21,18 @@ def date_matrix(cells: Sequence[str], order: str | None, locate: Callable[[str],
     values = np.zeros((len(distinct), len(DATE_PARTS)))
     values[:, :2] = np.nan
     if len(known):
-        seconds = dates.to_seconds(distinct[known].tolist(), order, locate)
+        seconds = dates.to_seconds(distinct[known].tolist(), order, locate, local=True)
         days = (seconds // SECONDS_PER_DAY).astype(int)
-        values[known, :2] = np.column_stack([seconds / SECONDS_PER_DAY / 365.25, seconds % SECONDS_PER_DAY / 3600])
+        values[known, :2] = np.column_stack(
+            [seconds / SECONDS_PER_DAY / DAYS_PER_YEAR, seconds % SECONDS_PER_DAY / 3600]
+        )
         values[known, DATE_PARTS.index("Monday") + (days + THURSDAY) % 7] = 1
         values[known, DATE_PARTS.index("January") + days.astype("M8[D]").astype("M8[M]").astype(int) % 12] = 1
     return sparse.csr_matrix(values)[position]
+
+
+def day_of(trend: float) -> str:
+    return str(np.datetime64(int(trend * DAYS_PER_YEAR + 1e-6), "D"))
 
 
 def date_columns(fields: Sequence[Field], order: str | None) -> list[str]:

@@ -22,6 +22,7 @@ NAMED_MONTH = re.compile(
 CLOCK = re.compile(
     r"(?<!\d)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:Z|UTC|GMT))?(?: ?[-+]\d\d?(?::?\d\d)?)?", re.IGNORECASE
 )
+ZONE = re.compile(r"(:\d\d(?:\.\d+)?(?: ?[ap]m)?) ?[-+]\d\d?(?::?\d\d)?$", re.IGNORECASE)
 PERIODS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -92,11 +93,13 @@ def settle_order(cells: Sequence[str], order: str | None, locate: Callable[[str]
     return valid[0]
 
 
-def to_seconds(cells: Sequence[str], order: str | None, locate: Callable[[str], str]) -> Floats:
-    """Each cell's moment. A time with a zone is moved to UTC, and one without is taken as it stands."""
+def to_seconds(cells: Sequence[str], order: str | None, locate: Callable[[str], str], *, local: bool = False) -> Floats:
+    """Each cell's moment. A time with a zone is moved to UTC, unless `local` asks for the clock as it is written."""
     import pandas as pd
 
     texts = pd.Series([_year_first(cell, order) for cell in cells], dtype=object)
+    if local:
+        texts = texts.str.replace(ZONE, r"\1", regex=True)
 
     def seconds(form: str, rows: pd.Series) -> pd.Series:
         with warnings.catch_warnings(action="ignore"):

@@ -1,7 +1,7 @@
 """Choosing the setting of a spec that `fit` trains."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rebalance.analysis.evidence import contexts, select
@@ -60,7 +60,11 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> Choice:
     chosen = _recommended(study, tried, allowed) if "nested" in study.manifest.spec else _highest(study, allowed)
     if chosen is None:
         raise RebalanceError(f"{choices}; or run the study again, since {study_folder} has none of them.")
-    return chosen
+    return (
+        replace(chosen, reason="the best of the settings named")
+        if conditions and "nested" in study.manifest.spec
+        else chosen
+    )
 
 
 def _recommended(study: StudyFolder, tried: Mapping[int, int], allowed: Mapping[int, int]) -> Choice | None:

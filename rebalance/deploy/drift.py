@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from rebalance.core.errors import counted, listed
+from rebalance.data.date_features import day_of
 from rebalance.data.layout import matching_columns
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
@@ -55,6 +56,9 @@ class DriftWatch:
         span = f"the training range of {profile.least[index]:.6g} to {profile.most[index]:.6g}"
         if self._counts[WILD, index] or self._is_unusual(FAR, index):
             cause = "Check its unit."
+            if field and field.kind == "date":
+                span = f"the training dates of {day_of(profile.least[index])} to {day_of(profile.most[index])}"
+                cause = "The model extends its trend to them. Blank any placeholder dates, or train again."
             if field and field.form == "percent":
                 cause = "Training wrote it with a percent sign: 45% is 0.45, and a plain 45 is 100 times that."
             yield f"is far outside {span} in {self._how_often(FAR, index)}. {cause}"

@@ -19,6 +19,7 @@ from rebalance.spec.load import validate
 T = TypeVar("T")
 PIECE_BYTES = 4_000_000
 FORM_KEYS = ("format", "encoding", "delimiter", "header", "quotes", "skip_rows", "sheet")
+OTHER_KEYS = ("decimal", "dates", "missing", "unlabelled", "max_megabytes", "max_columns")
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class NewRows:
 
 def options_for(model: TrainedModel, reading: Mapping[str, Any]) -> ReadOptions:
     """`reading` holds the later file's own format keys, as a spec would write them."""
+    if unknown := sorted(reading.keys() - {*FORM_KEYS, *OTHER_KEYS}):
+        raise RebalanceError(f"`{unknown[0]}` does not say how to read a file. The model knows its own columns.")
     (section,) = validate({"dataset": {"path": "file", **reading}}).dataset or ()
     given = {key: getattr(section, key) for key in reading}
     given["missing"] = (*model.options.missing, *section.missing)
@@ -70,7 +73,9 @@ def with_rows(
         return work(rows), rows.warnings
 
     options = options_for(model, reading)
-    trained_with = {key: getattr(model.options, key) for key in FORM_KEYS if key not in reading}
+    # Without labels, LIBSVM rows are hard to tell from other text.
+    stated = replace(model.options, format="libsvm") if model.layout.is_libsvm else model.options
+    trained_with = {key: getattr(stated, key) for key in FORM_KEYS if key not in reading}
     remembered = {key: value for key, value in trained_with.items() if value != getattr(options, key)}
     try:
         return attempt(options)

@@ -44,10 +44,12 @@ def learn_profile(x: sparse.csr_matrix, layout: Layout, table: Table | None, opt
     limits = np.array([profile.least, profile.most, profile.low, profile.high, profile.small])
     by_column = x.tocsc()
     for position, column in enumerate(profile.columns):
-        if not layout.fields or layout.fields[position].kind == "numeric":
+        if not layout.fields or layout.fields[position].kind in ("numeric", "date"):
             stored = by_column.data[by_column.indptr[column] : by_column.indptr[column + 1]]
             if len(stored) < x.shape[0] or not np.isnan(stored).all():
                 limits[:, position] = _limits(stored[~np.isnan(stored)], has_zeros=len(stored) < x.shape[0])
+                if layout.fields and layout.fields[position].kind == "date":
+                    limits[2:, position] = _date_limits(*limits[:2, position])
     least, most, low, high, small = limits
     profile = Profile(x.shape[0], profile.columns, least, most, low, high, small, profile.counts)
     counts = count_unlike(x, profile, layout, table, options)
@@ -69,12 +71,18 @@ def _limits(values: Floats, *, has_zeros: bool) -> tuple[float, float, float, fl
     return least, most, low - reach, high + reach, float(np.quantile(np.abs(values), 0.05)) / 3
 
 
+def _date_limits(first: float, last: float) -> tuple[float, float, float]:
+    """In years. Later dates are what a model is for, so they get more room."""
+    reach = 2 * max(last - first, 1)
+    return first - reach, last + reach, 0
+
+
 def count_unlike(
     x: sparse.csr_matrix, profile: Profile, layout: Layout, table: Table | None, options: ReadOptions
 ) -> Indices:
     """For each kind and watched column, the number of such rows."""
     counts, width = np.zeros((len(KINDS), len(profile.columns)), int), len(profile.columns)
-    is_numeric = np.array([field.kind == "numeric" for field in layout.fields] or [True] * width)
+    is_numeric = np.array([field.kind in ("numeric", "date") for field in layout.fields] or [True] * width)
     watched = np.flatnonzero(is_numeric)
     own = x if len(watched) == x.shape[1] else x[:, profile.columns[watched]]
     values, position = own.data, watched[own.indices]
@@ -106,8 +114,7 @@ def gaps(table: Table, name: str, options: ReadOptions) -> np.ndarray:
 
 def sets_nothing(x: sparse.csr_matrix, layout: Layout, index: int) -> np.ndarray:
     """The rows with no known category or word in that field."""
-    is_empty = np.diff(x[:, layout.starts[index] : layout.starts[index + 1]].indptr) == 0
-    return is_empty & (layout.fields[index].kind != "date")
+    return np.diff(x[:, layout.starts[index] : layout.starts[index + 1]].indptr) == 0
 
 
 def with_forms(layout: Layout, x: sparse.csr_matrix, table: Table) -> Layout:

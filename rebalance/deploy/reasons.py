@@ -146,8 +146,18 @@ class Explainer:
             if field.kind == "numeric":
                 effects[own] = _trend(values[:, own].toarray().ravel(), by_column[:, own].toarray().ravel())
         return tuple(
-            Driver(field.name, float(sizes[own.start]), self._effect(field, effects[own])) for field, own in ranked
+            Driver(
+                field.name,
+                float(sizes[own.start]),
+                self._effect(field, effects[own]) + self._against(field, own, effects),
+            )
+            for field, own in ranked
         )
+
+    def _against(self, field: Field, own: slice, effects: Floats) -> str:
+        """The typical row's category contributes nothing, so it would otherwise go unnamed."""
+        typical = self._typical[0, own].indices if field.kind == "nominal" and effects[own].any() else []
+        return "".join(f"; against {self._term(field, level)}" for level in typical if abs(effects[own][level]) < 1e-9)
 
     def drivers_by_weight(self, preprocessor: Preprocessor, machine: LinearModel) -> tuple[Driver, ...]:
         """The file's columns by their largest weight, which needs no rows."""

@@ -65,7 +65,7 @@ class Goal:
         if self.min_precision and point.precision < self.min_precision - SLACK:
             return (
                 f"No threshold reaches {self}. The best is {percent(point.precision)}, "
-                f"at a recall of {percent(point.recall)}."
+                f"at a recall of {percent(point.recall)}. A precision counts from {FEWEST_FOUND} positives found."
             )
         if self.top and point.flagged > self.top + SLACK:
             return f"No threshold keeps to {self}. The fewest that can be flagged are {percent(point.flagged)}."

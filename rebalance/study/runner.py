@@ -113,7 +113,7 @@ def _prepare_folder(folder: Path, store: FitStore, description: manifest.Manifes
         if reason:
             raise RebalanceError(
                 f"{folder} holds the results of a different study: {reason}. "
-                "Use --overwrite to replace them, or give this study another `name`."
+                "Use --overwrite to replace them; or keep both, with another --out or a spec's `name`."
             )
     # Unpublished fits come from an interrupted run. Published ones go when the user removes runs.csv.
     if overwrite or (store.published and not (folder / RUNS).exists()):

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 from claims import claims, fitted, predicted
 from helpers import cli, write
 
@@ -41,3 +42,15 @@ def test_an_uncertified_model_says_so_at_every_use(monkeypatch):
     fitted(rows=300, status=1)
     for command in ("predict", "evaluate", "explain"):
         assert "uncertified" in cli(command, "model.rbm", "d.csv").stderr
+
+
+def test_placeholder_dates_are_named_and_next_years_are_not():
+    days = pd.date_range("2023-01-01", periods=350, tz="Europe/Berlin")
+    pd.DataFrame({"day": days, "y": days.day_of_week == 0}).to_csv("d.csv", index=False)
+    cli("fit", write("s.yaml", "dataset: {path: d.csv, date: day}\nscale: standard"))
+    # Midnight in Berlin is still the day before in UTC.
+    out, warnings = predicted(pd.DataFrame({"day": ["2024-06-02", "2024-06-03"]}))
+    assert (out.prediction.tolist(), warnings) == ([0, 1], [])
+    for placeholder in ("9999-12-31", "1970-01-01"):
+        (warning,) = predicted(pd.DataFrame({"day": [placeholder] * 5}))[1]
+        assert "far outside the training dates of 2023-01-01 to 2023-12-16" in warning

@@ -68,3 +68,8 @@ def test_one_row_without_a_header_is_told_what_to_do_and_that_works():
 def test_a_model_reads_its_own_training_file_and_a_plain_one_too():
     fit_on(("rosé", "blue"), "encoding: cp1252, skip_rows: 1", "a,b,c\nsize,kind,y\n", "cp1252")
     assert scores("d.csv")[:2] == scores(write("n.csv", "size,kind\n0,blue\n1,rosé\n"))
+
+
+def test_libsvm_rows_need_no_labels():
+    cli("fit", write("s.yaml", "dataset: " + str(write("d.svm", "1 1:1 2:1\n-1 2:1\n-1 3:1\n" * 9))))
+    assert scores(write("rows", "1:1 2:1\n2:1\n")) == scores("d.svm")[:2]

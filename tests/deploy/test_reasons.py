@@ -59,6 +59,7 @@ def test_reasons_and_drivers_use_the_users_own_columns_categories_and_words():
     assert list(found)[-1] == "age"
     assert found["amount"]["effect"] == "higher values raise the score"
     assert found["region"]["effect"].startswith("raised by 'port'")
+    assert "; against '" in found["region"]["effect"]
     assert "of the file's rows" in cli("explain", "model.rbm", "d.csv").stdout
 
 

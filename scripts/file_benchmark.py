@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from processes import REBALANCE, measure
 
+READ = "import sys, pandas; pandas.read_csv(sys.argv[1])"
 READ_AND_WRITE = "import sys, pandas; pandas.read_csv(sys.argv[1]).iloc[:, :3].to_csv(sys.argv[2], index=False)"
 BLOCK_CELLS = 3_000_000
 RUNS = 3
@@ -44,6 +45,9 @@ def main() -> None:
     print("| Job (simulated) | Time | Against pandas | Peak memory | Against pandas |\n|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         spec, model, out, file = (Path(scratch, name) for name in ("s.yaml", "m.rbm", "out.csv", "rows.csv"))
+        spec.write_text("dataset: rows.csv\nscale: standard")
+        for rows, columns in ((284_807, 30), (200, 20_000)):
+            compare(f"`check`, {rows:,} x {columns:,}", ["check", spec], [READ, write_rows(file, rows, columns)])
         write_rows(Path(scratch, "train.csv"), 3000, 30)
         write_rows(file, 1_000_000, 30)
         for machine in ("hsvm2", "boosting"):

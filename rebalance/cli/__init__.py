@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from rebalance._version import __version__
-from rebalance.cli import advise, data, fit, scoring, studies, verdicts
+from rebalance.cli import advise, check, data, fit, scoring, studies, verdicts
 from rebalance.cli.console import say
 from rebalance.core.errors import RebalanceError
 
@@ -47,7 +47,15 @@ def program() -> None:
     """
 
 
-for command in (*studies.COMMANDS, *verdicts.COMMANDS, advise.advise, fit.fit, *scoring.COMMANDS, data.data):
+for command in (
+    *studies.COMMANDS,
+    *verdicts.COMMANDS,
+    check.check,
+    advise.advise,
+    fit.fit,
+    *scoring.COMMANDS,
+    data.data,
+):
     program.add_command(command)
 
 

@@ -16,25 +16,11 @@ if TYPE_CHECKING:
 
 @click.command(cls=WithoutSpec)
 @click.argument("file", type=options.PATH)
-@click.option("--target", metavar="COLUMN", help="The label column.  [default: the last]")
-@click.option(
-    "--positive",
-    multiple=True,
-    metavar="VALUE",
-    help="The positive label; repeat for a union.  [default: the rarer of two]",
-)
+@options.columns
 @click.option(
     "--metric", default="aroc", show_default=True, metavar="NAME", help="Any measure, such as ap, f1 or recall@5%."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-@click.option("--group", metavar="COLUMN", help="Keep rows with the same value on one side of every split.")
-@click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column out.")
-@click.option("--nominal", multiple=True, metavar="COLUMN", help="Read a column as categories.")
-@click.option(
-    "--date", multiple=True, metavar="COLUMN", help="Read a column as dates.  [default: those that hold only dates]"
-)
-@click.option("--text", multiple=True, metavar="COLUMN", help="Read a column as free text.")
-@click.option("--labels", multiple=True, metavar="COLUMN", help="A label column of a multi-label file.")
 @click.option("--time", metavar="COLUMN", help="Test each period on a model of the earlier rows, by this column.")
 @click.option("--test", type=options.PATH, metavar="FILE", help="Test on this file, such as later rows.")
 @click.option("--effort", type=click.Choice(["quick", "normal", "thorough"]), default="normal", show_default=True)
@@ -46,7 +32,6 @@ if TYPE_CHECKING:
 @options.file_format
 def advise(
     file: Path,
-    positive: tuple[str, ...],
     as_json: bool,
     out: Path,
     jobs: int | None,
@@ -77,7 +62,7 @@ def advise(
     from rebalance.study.runner import RunOptions
 
     design = {key: keys.pop(key) for key in ("metric", "effort", "svm_only", "time", "test", "repeats", "seed")}
-    reading = options.given(keys) | ({"positive": {"any": list(positive)}} if positive else {})
+    reading = options.dataset_keys(keys)
     plan, spec_text = plan_advice(Request(file, reading, **design, plugins=load_plugins(plugins)), out)
     folder = out / plan.loaded.name
     spec = folder / f"{plan.loaded.name}.yaml"

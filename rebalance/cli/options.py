@@ -48,7 +48,31 @@ def measure(default: str) -> Callable[[Any], Any]:
     )
 
 
-# These mirror the spec's `dataset` keys, which error messages name.
+def _columns(name: str, help_text: str) -> Callable[[Any], Any]:
+    return click.option(name, multiple=True, metavar="COLUMN", help=help_text)
+
+
+# The options below mirror the spec's `dataset` keys, which error messages name.
+unlabelled = click.option("--unlabelled", type=click.Choice(["drop", "refuse"]), help="Rows without a label.")
+columns = _together(
+    click.option("--target", metavar="COLUMN", help="The label column.  [default: the last]"),
+    click.option(
+        "--positive",
+        multiple=True,
+        metavar="VALUE",
+        help="The positive label; repeat for a union.  [default: the rarer of two]",
+    ),
+    click.option("--group", metavar="COLUMN", help="Keep rows with the same value on one side of every split."),
+    _columns("--ignore", "Leave a column out."),
+    _columns("--nominal", "Read a column as categories."),
+    _columns("--numeric", "Read a column as numbers, even with leading zeros."),
+    _columns("--date", "Read a column as dates."),
+    _columns("--text", "Read a column as free text."),
+    _columns("--verbatim", "Keep a column's spellings apart, such as Aa and AA."),
+    _columns("--labels", "A label column of a multi-label file."),
+    click.option("--not-missing", multiple=True, metavar="TEXT", help="A real value that looks missing, such as NA."),
+    unlabelled,
+)
 file_format = _together(
     click.option("--format", help="csv, tsv, excel, parquet, arff, keel, libsvm or npz.  [default: from the file]"),
     click.option("--delimiter", help="A character, or tab, comma, semicolon or space."),
@@ -60,9 +84,16 @@ file_format = _together(
     click.option("--sheet", help="The Excel sheet."),
     click.option("--encoding", help="The text encoding.  [default: utf-8]"),
     click.option("--missing", multiple=True, metavar="TEXT", help="Another spelling of a missing value."),
+    click.option("--max-megabytes", type=click.IntRange(min=1), help="The limit on a file's expanded size."),
+    click.option("--max-columns", type=click.IntRange(min=1), help="The limit on its columns."),
 )
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
     """The options that the user set, as spec values."""
     return {key: list(v) if isinstance(v, tuple) else v for key, v in options.items() if v not in (None, ())}
+
+
+def dataset_keys(options: dict[str, Any]) -> dict[str, Any]:
+    keys = given(options)
+    return keys | ({"positive": {"any": keys["positive"]}} if "positive" in keys else {})

@@ -82,6 +82,7 @@ def _require_new(out: Path | None, option: str, *inputs: Path) -> None:
 @click.option("--fail-over", multiple=True, metavar="MEASURE=VALUE", help="Exit 1 above this, as in flagged=8%.")
 @click.option("--target", metavar="COLUMN", help="The label column.  [default: as in training]")
 @click.option("--positive", multiple=True, metavar="VALUE", help="The positive label.  [default: as in training]")
+@options.unlabelled
 @options.file_format
 def evaluate(
     model: Path,

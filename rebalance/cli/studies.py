@@ -1,7 +1,6 @@
 """The commands that write, check, run and draw studies."""
 
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,6 @@ from rebalance.cli.console import inform, progress_bar, say, show, show_table, w
 from rebalance.core.errors import RebalanceError, counted
 
 if TYPE_CHECKING:
-    from rebalance.data.source import Source
     from rebalance.study.plan import Plan
     from rebalance.study.runner import Outcome, RunOptions
 
@@ -103,47 +101,6 @@ def _show_summary(folder: Path) -> None:
     say(f"{', '.join(at_threshold)}: at each machine's own threshold.")
     if len(rows) > MOST_PRINTED_ROWS:
         show(f"... and {len(rows) - MOST_PRINTED_ROWS:,} more settings in {folder / 'summary.csv'}")
-
-
-@click.command()
-@click.argument("spec", type=options.PATH)
-@options.plugins
-def check(spec: Path, plugins: tuple[str, ...]) -> None:
-    """Validate a spec and its data, and count its fits.
-
-    \b
-    Example:
-      rebalance check configs/synthetic_s1.yaml
-    """
-    from rebalance.core.plugins import load_plugins
-    from rebalance.evaluation.memory import workers_that_fit
-    from rebalance.spec.load import load_spec
-    from rebalance.study.planner import make_plan
-
-    plan = make_plan(load_spec(spec, load_plugins(plugins)))
-    workers_that_fit(plan.largest_gram, 1)
-    inform(plan.facts)
-    warn(plan.warnings)
-    for source, dataset in plan.datasets.items():
-        name = ", ".join(
-            [dataset.name + " (simulated)" * dataset.simulated, *(f"{k} {v:g}" for k, v in source.parameters)]
-        )
-        positive, columns = dataset.positive[: dataset.own_rows], dataset.x.shape[1]
-        show(f"{name}, task {dataset.task}: {len(positive):,} rows, {columns:,} columns, {positive.sum():,} positives")
-        show_table(["  training rows", "positives", "negatives"], dict.fromkeys(_training_rows(plan, source)))
-    show(f"{plan.loaded.name}: {counted(len(plan.settings), 'setting')}, {plan.n_fits} fits")
-
-
-def _training_rows(plan: "Plan", source: "Source") -> Iterator[tuple[str, str, str]]:
-    from rebalance.evaluation.feasibility import planned_quota
-    from rebalance.results.naming import label
-
-    for setting, cells in zip(plan.settings, plan.cells, strict=True):
-        if setting.source == source:
-            method, quota = setting.method, planned_quota(setting.method, plan.shapes[setting][0])
-            balancing = method.learner.name if method.learner.traits.negatives_only else str(method.sampler)
-            sizes = (str(quota.n_pos), str(quota.n_neg)) if quota.exact else ("varies", "varies")
-            yield f"  {balancing}  {label(cells, ['train', 'imbalance'])}", *sizes
 
 
 @click.command()
@@ -240,4 +197,4 @@ def schema() -> None:
     show(json.dumps(Spec.model_json_schema(), indent=1))
 
 
-COMMANDS = (run, check, init, plot, table, schema)
+COMMANDS = (run, init, plot, table, schema)

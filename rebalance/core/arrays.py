@@ -17,6 +17,7 @@ Matrix: TypeAlias = Any  # a 2-d float array or a scipy CSR matrix
 
 # From this share of non-zeros on, a dense array takes at most twice the memory of CSR and is far faster.
 DENSE_ENOUGH = 1 / 3
+CELLS_IN_CACHE = 50_000  # blocks of this size are several times faster than one pass over a large array
 
 
 @lru_cache(maxsize=4096)
@@ -46,15 +47,17 @@ def csr_of_columns(columns: Sequence[Floats]) -> sparse.csr_matrix:
     rows, width, total = len(columns[0]), len(columns), sum(map(np.count_nonzero, columns))
     index_type = np.int32 if total < 2**31 else np.int64
     data, indices, indptr = np.empty(total), np.empty(total, index_type), np.zeros(rows + 1, index_type)
-    step = max(64, 500_000 // width)
+    step = max(64, CELLS_IN_CACHE // width)
+    positions = np.tile(np.arange(width, dtype=index_type), step)
     for start in range(0, rows, step):
-        block = np.array([column[start : start + step] for column in columns]).T
+        block = np.array([column[start : start + step] for column in columns]).T.copy()
         is_stored, end = block != 0, start + len(block)
         indptr[start + 1 : end + 1] = indptr[start] + np.cumsum(np.count_nonzero(is_stored, axis=1))
-        data[indptr[start] : indptr[end]] = block[is_stored]
-        indices[indptr[start] : indptr[end]] = np.broadcast_to(np.arange(width, dtype=index_type), block.shape)[
-            is_stored
-        ]
+        stored = slice(block.size) if is_stored.all() else np.flatnonzero(is_stored)
+        data[indptr[start] : indptr[end]], indices[indptr[start] : indptr[end]] = (
+            block.ravel()[stored],
+            positions[stored],
+        )
     return sparse.csr_matrix((data, indices, indptr), (rows, width))
 
 
@@ -102,9 +105,14 @@ def inner_products(a: Matrix, b: Matrix) -> Floats:
 def row_hashes(x: Matrix) -> NDArray[np.uint64]:
     """A 64-bit hash of each row's content."""
     rows = sparse.csr_matrix(x)
-    entries = _scramble(_scramble(rows.indices.astype(np.uint64) + np.uint64(1)) ^ rows.data.view(np.uint64))
-    totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(entries)])
-    return totals[rows.indptr[1:]] - totals[rows.indptr[:-1]]
+    hashes, of_column = np.empty(rows.shape[0], np.uint64), _scramble(np.arange(1, rows.shape[1] + 1, dtype=np.uint64))
+    step = max(1, CELLS_IN_CACHE * rows.shape[0] // max(1, rows.nnz))
+    for start in range(0, rows.shape[0], step):
+        ends = rows.indptr[start : start + step + 1]
+        own = slice(ends[0], ends[-1])
+        entries = _scramble(of_column[rows.indices[own]] ^ rows.data[own].view(np.uint64))
+        hashes[start : start + step] = np.diff(np.append(np.uint64(0), np.cumsum(entries))[ends - ends[0]])
+    return hashes
 
 
 def _scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:

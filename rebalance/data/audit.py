@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 
 import numpy as np
 from scipy import sparse
@@ -15,15 +16,16 @@ from rebalance.data.dataset import Dataset, Field
 GIVEAWAY = 0.99  # one column's AROC
 ID_NAME = re.compile(r"(^|[\W_])(id|index|key|no|nr|number|uuid)$|^id[\W_]|^unnamed|[a-z](?-i:I[dD])$", re.IGNORECASE)
 FEWEST_ROWS = 20  # below this, distinct values and clean separation are unremarkable
-MOST_RANKED_COLUMNS = 2000
+MOST_RANKED_COLUMNS, SCREENED_ROWS = 2000, 100
+FEWEST_ID_DIGITS = 7
 
 
 def column_warnings(dataset: Dataset) -> Iterator[str]:
-    rows, by_column = len(dataset.positive), dataset.x.tocsc()
-    if rows < FEWEST_ROWS:
+    rows = len(dataset.positive)
+    if rows < FEWEST_ROWS or dataset.positive.all() or not dataset.positive.any():
         return
     ids, giveaways, empty, measured = [], [], [], []
-    for field, block in _suspects(dataset, by_column):
+    for field, block in _suspects(dataset):
         if field.kind == "numeric":
             values = block.toarray().ravel()
             if np.isnan(values).all():
@@ -60,7 +62,8 @@ def column_warnings(dataset: Dataset) -> Iterator[str]:
 
 def duplicate_warning(dataset: Dataset, train: Indices, test: Indices) -> Iterator[str]:
     hashes = row_hashes(dataset.x) + dataset.positive
-    repeated = int(np.isin(hashes[test], hashes[train]).sum())
+    known, tested = np.sort(hashes[train]), np.sort(hashes[test])
+    repeated = np.count_nonzero(np.searchsorted(known, tested, "left") < np.searchsorted(known, tested, "right"))
     if repeated:
         yield (
             f"{dataset.name}: {repeated:,} of {len(test):,} test rows in the first split are duplicates of "
@@ -68,20 +71,43 @@ def duplicate_warning(dataset: Dataset, train: Indices, test: Indices) -> Iterat
         )
 
 
-def _suspects(dataset: Dataset, by_column: sparse.csc_matrix) -> Iterator[tuple[Field, sparse.csc_matrix]]:
-    """The fields worth ranking. A column that is zero in most rows of both classes can be neither fault."""
-    positive = dataset.positive
-    common = np.zeros(dataset.x.shape[1], bool)
-    for rows in (positive, ~positive):
-        common |= column_counts(dataset.x[rows]) > 0.9 * rows.sum()
+def _suspects(dataset: Dataset) -> Iterator[tuple[Field, sparse.csc_matrix]]:
+    """The fields worth a closer look, each with its columns. Numeric ones are screened all at once."""
+    suspicious = _may_separate(dataset.x, dataset.positive) | _may_be_ids(dataset)
     if not dataset.fields:
-        for column in np.flatnonzero(common)[:MOST_RANKED_COLUMNS]:
-            yield Field(f"feature {column + 1}", "numeric"), by_column[:, [column]]
-    start = 0
-    for field in dataset.fields:
-        if field.kind in ("nominal", "text") or (field.kind == "numeric" and common[start]):
-            yield field, by_column[:, start : start + field.width]
-        start += field.width
+        chosen = [(Field(f"feature {c + 1}", "numeric"), c) for c in np.flatnonzero(suspicious)[:MOST_RANKED_COLUMNS]]
+    else:
+        starts = accumulate((field.width for field in dataset.fields), initial=0)
+        chosen = [
+            (field, start)
+            for field, start in zip(dataset.fields, starts, strict=False)
+            if field.kind in ("nominal", "text") or (field.kind == "numeric" and suspicious[start])
+        ]
+    by_column, end = dataset.x[:, [start + i for field, start in chosen for i in range(field.width)]].tocsc(), 0
+    for field, _ in chosen:
+        yield field, by_column[:, end : (end := end + field.width)]
+
+
+def _may_separate(x: sparse.csr_matrix, positive: Mask) -> Mask:
+    """AROC is the share of (positive, negative) pairs that a column orders rightly, so a few pairs rule out most."""
+    random = np.random.default_rng(0)
+    first, second = (x[random.choice(np.flatnonzero(rows), SCREENED_ROWS)] for rows in (positive, ~positive))
+    differences = first - second
+    above, below, gaps = (
+        np.bincount(differences.indices[chosen], minlength=x.shape[1])
+        for chosen in (differences.data > 0, differences.data < 0, np.isnan(differences.data))
+    )
+    return np.maximum(above, below) + gaps >= 0.85 * SCREENED_ROWS
+
+
+def _may_be_ids(dataset: Dataset) -> Mask:
+    """Columns that hold many different whole numbers, in rows spread over the file."""
+    sample = dataset.x[:: max(1, dataset.x.shape[0] // SCREENED_ROWS)]
+    fractions = np.bincount(sample.indices[sample.data % 1 != 0], minlength=sample.shape[1])
+    whole = (fractions == 0) & (column_counts(sample) > 0.8 * sample.shape[0])
+    steps = np.diff(np.sort(sample[:, whole].toarray(), axis=0), axis=0)
+    whole[whole] = np.count_nonzero(steps, axis=0) >= FEWEST_ROWS / 4
+    return whole
 
 
 def _looks_measured(field: Field) -> bool:
@@ -95,6 +121,9 @@ def _is_numeric_id(name: str, values: Floats) -> bool:
     distinct = len(np.unique(values))
     if ID_NAME.search(name):
         return distinct > max(FEWEST_ROWS / 2, len(values) / 20)
+    digits = {len(f"{value:.0f}") for value in (values.min(), values.max())}
+    if len(digits) == 1 and digits.pop() >= FEWEST_ID_DIGITS and values.min() > 0:
+        return distinct > 0.95 * len(values)
     return distinct == len(values) and bool((np.diff(values) > 0).all() or np.ptp(values) < 2 * len(values))
 
 

@@ -1,8 +1,8 @@
 """Deciding what each column is, and turning columns into a matrix."""
 
-import re
+from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -11,18 +11,19 @@ from scipy import sparse
 from rebalance.core.arrays import Floats, canonical_csr, csr_of_columns
 from rebalance.core.errors import RebalanceError
 from rebalance.data import numbers
+from rebalance.data.categories import FLAGS, TRUTH, are_booleans, level_of, other_spellings, usual_spellings
 from rebalance.data.conventions import Conventions
 from rebalance.data.dataset import DATE_PARTS, Field
 from rebalance.data.date_features import date_matrix
+from rebalance.data.missing import NAN, is_missing
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 from rebalance.data.text import presence_matrix, stem_sets
 
 MISSING_LEVEL = ""
 LARGEST_VALUE = 1e100  # its square must still be finite
+SHORTEST_CODE = 3  # digits; 01 is as often a month or an hour
 PROSE_WORDS = 4  # mostly distinct cells of this many words on average are free text
-TRUTH = {"true": 1, "false": 0}
-FLAGS = {**TRUTH, "1": 1, "0": 0, "yes": 1, "no": 0, "y": 1, "n": 0, "t": 1, "f": 0}
 
 
 class Columns:
@@ -38,6 +39,10 @@ class Columns:
     ) -> None:
         self.table, self.names, self.options, self.kinds = table, names, options, kinds
         self.conventions = conventions or Conventions(options)
+        self._spellings: dict[str, dict[str, str]] = {}
+        self._gap_words = cache(partial(table.gap_words, options=options))
+        self.padded_digits = cache(self._count_padded_digits)
+        table.require_readable(names, options)
 
     def infer(self) -> tuple[Field, ...]:
         fields = []
@@ -69,7 +74,7 @@ class Columns:
             return presence_matrix(self._terms(name, own.kind, own.levels), own.levels)[0][codes]
         # A later file keeps the training file's order of day and month, unless it is told otherwise.
         order = self.conventions.date_order(self.table, name, self.options.dates or own.date_order)
-        cells = ["" if self._is_missing(cell) else cell for cell in distinct]
+        cells = ["" if self._is_missing(name, cell) else cell for cell in distinct]
         return date_matrix(cells, order, partial(self.table.locate, name))[codes]
 
     def _numeric_blocks(self, run: Sequence[tuple[str, Field]]) -> list[sparse.csr_matrix]:
@@ -78,8 +83,8 @@ class Columns:
             return [self.table.matrix[:, [positions[name] for name, _ in run]]]
         return [csr_of_columns([self._numbers(name, own) for name, own in run])] if run else []
 
-    def _is_missing(self, cell: str) -> bool:
-        return numbers.is_missing(cell, self.options.missing)
+    def _is_missing(self, name: str, cell: str) -> bool:
+        return is_missing(cell, self._gap_words(name))
 
     def _kind(self, name: str) -> Literal["numeric", "nominal", "text"]:
         declared = self.kinds.get(name)
@@ -88,16 +93,29 @@ class Columns:
         if name in self._numeric_text or not self.table.is_text(name):
             return "numeric"
         counts = self._known_cells(name)
-        words = sum(count * len(cell.split()) for cell, count in counts.items()) / sum(counts.values())
+        words = sum(count * len(cell.split()) for cell, count in counts.items()) / max(1, sum(counts.values()))
         return "text" if 2 * len(counts) > sum(counts.values()) and words >= PROSE_WORDS else "nominal"
+
+    def _count_padded_digits(self, name: str) -> int:
+        """The length of the longest cell such as 04100, in an undeclared column of digits alone; otherwise 0."""
+        if name in self.kinds or not self.table.is_text(name):
+            return 0
+        plain = self.table.plain_numbers(name, self.options)
+        if plain and not (_is_whole(plain.values) and self.table.matches(name, r"^\s*0\d")):
+            return 0
+        cells = self._known_cells(name)
+        is_digits = all(cell.isdecimal() for cell in cells)
+        return max((len(cell) for cell in cells if is_digits and len(cell) > 1 and cell[0] == "0"), default=0)
 
     def _known_cells(self, name: str) -> dict[str, int]:
         """Each value that is not missing, with its number of rows."""
-        return {cell: count for cell, count in self.table.counts(name).items() if not self._is_missing(cell)}
+        return {cell: count for cell, count in self.table.counts(name).items() if not self._is_missing(name, cell)}
 
     @cached_property
     def _numeric_text(self) -> dict[str, None]:
         """The text columns that are meant as numbers."""
+        likely = (name for name in self.names if self.kinds.get(name, "numeric") == "numeric")
+        self.table.parse_numbers(filter(self.table.is_text, likely), self.options)
         return dict.fromkeys(
             name
             for name in filter(self.table.is_text, self.names)
@@ -106,9 +124,13 @@ class Columns:
 
     def _is_mostly_numbers(self, name: str) -> bool:
         """Generous on purpose: a stray word among numbers must raise an error, not make categories."""
-        if self.table.plain_numbers(name, self.options.missing):
+        if self.padded_digits(name) >= SHORTEST_CODE:
+            return False
+        if self.table.plain_numbers(name, self.options):
             return True
         counts = self._known_cells(name)
+        if are_booleans(counts):
+            return False
         numeric = {cell for cell in counts if numbers.looks_numeric(cell) or numbers.NOT_FINITE.fullmatch(cell)}
         by_rows = 2 * sum(counts[cell] for cell in numeric) >= sum(counts.values())
         return by_rows or len(numeric) > max(2, len(counts) - len(numeric))
@@ -122,7 +144,9 @@ class Columns:
             return np.full(len(self.table.lines), np.nan)
         values = self._parsed(name, own) if self.table.is_text(name) else self.table.column(name)
         codes = [code for word in self.options.missing if (code := numbers.to_number(word, ".")) is not None]
-        if codes:
+        if codes:  # a column stored in single precision holds a rounded code
+            with np.errstate(over="ignore"):
+                codes += [] if self.table.is_text(name) else np.array(codes, np.float32).tolist()
             values = np.where(np.isin(values, codes), np.nan, values)
         if (huge := np.abs(values) > LARGEST_VALUE).any():
             distinct, positions = self.table.distinct(name)
@@ -131,14 +155,14 @@ class Columns:
         return values
 
     def _parsed(self, name: str, own: Field) -> Floats:
-        plain, mark = self.table.plain_numbers(name, self.options.missing), self.decimal or "."
+        plain, mark = self.table.plain_numbers(name, self.options), self.decimal or "."
         if plain and (plain.mark == mark or not self.table.holds(name, plain.mark)):
             return plain.values
         distinct, codes = self.table.distinct(name)
         return np.array([self._number(name, cell, own) for cell in distinct], float)[codes]
 
     def _number(self, name: str, cell: str, own: Field) -> float:
-        if self._is_missing(cell):
+        if is_missing(cell) or self._is_missing(name, cell):
             return np.nan
         number = numbers.to_number(cell, self.decimal or ".")
         if number is None and self.options.expected:
@@ -147,9 +171,7 @@ class Columns:
             return number
         place, as_missing = self.table.locate(name, cell), f"if it marks a missing value, set `missing: ['{cell}']`"
         if numbers.NOT_FINITE.fullmatch(cell):
-            raise RebalanceError(
-                f"{place} is {'NaN' if 'nan' in cell.lower() else 'infinite'}. Replace it or, {as_missing}."
-            )
+            raise RebalanceError(f"{place} is infinite. Replace it or, {as_missing}.")
         as_category = (
             "" if self.options.expected else f"; or, if the column holds categories, set `nominal: ['{name}']`"
         )
@@ -157,27 +179,37 @@ class Columns:
             f"{place} is not a number, though the column is numeric. Correct it; or, {as_missing}{as_category}."
         )
 
-    def _terms(self, name: str, kind: str, known: Sequence[str] = ()) -> Sequence[set[str]]:
-        """The stems, or the one level, of each distinct cell."""
+    def _terms(self, name: str, kind: str, known: Sequence[str] | None = None) -> Sequence[set[str]]:
+        """The stems, or the one level, of each distinct cell. `known` holds the levels, once they are settled."""
         cells = self.table.distinct(name)[0]
         if kind == "text":
-            return stem_sets("" if self._is_missing(cell) else cell for cell in cells)
-        spelling, exact = _other_spellings(known), set(known)
-        levels = (MISSING_LEVEL if self._is_missing(cell) else level_of(cell) for cell in cells)
-        return [{level if level in exact else spelling.get(level.casefold(), level)} for level in levels]
+            return stem_sets("" if self._is_missing(name, cell) else cell for cell in cells)
+        words = self.table.gap_words(name, self.options, known or ())
+        levels = [MISSING_LEVEL if is_missing(cell, words) else level_of(cell) for cell in cells]
+        if known is None or name in self._spellings:
+            spellings = self.spellings(name)
+            return [{spellings.get(level, level)} for level in levels]
+        exact, others = set(known), other_spellings(known)
+        return [{level if level in exact else others.get(level.casefold(), level)} for level in levels]
+
+    def spellings(self, name: str) -> dict[str, str]:
+        """For each way that a category is written, the one that stands for it."""
+        if name not in self._spellings:
+            counts: Counter[str] = Counter()
+            for cell, count in self._known_cells(name).items():
+                counts[level_of(cell)] += count
+            self._spellings[name] = {} if self.table.is_verbatim(name, self.options) else usual_spellings(counts)
+        return self._spellings[name]
+
+    def nan_count(self, own: Field) -> int:
+        if not self.table.is_text(own.name):
+            return 0
+        if own.kind == "numeric" and (plain := self.table.plain_numbers(own.name, self.options)):
+            return plain.nans
+        words = NAN & self.table.gap_words(own.name, self.options)
+        return sum(count for cell, count in self.table.counts(own.name).items() if is_missing(cell, words))
 
 
-def _other_spellings(levels: Sequence[str]) -> dict[str, str]:
-    """A spreadsheet turns False into FALSE, and a database into 0."""
-    spelling = {level.casefold(): level for level in levels}
-    by_truth = {FLAGS.get(folded): level for folded, level in spelling.items() if folded}
-    if by_truth.keys() != {0, 1}:
-        return spelling
-    return {word: by_truth[truth] for word, truth in FLAGS.items()} | spelling
-
-
-def level_of(cell: str) -> str:
-    """A code is the same category as 7 and as 7.0, which is how a column with gaps gets saved."""
-    if re.fullmatch(r"-?\d+e-\d+", cell):  # as the Excel reader writes fractions
-        return repr(float(cell))
-    return re.sub(r"^(-?\d+)[.,]0$", r"\1", cell)
+def _is_whole(values: Floats) -> bool:
+    """One row settles most columns."""
+    return not values[-1] % 1 > 0 and not (values % 1 > 0).any()

@@ -6,6 +6,7 @@ from functools import partial
 
 from rebalance.core.errors import RebalanceError
 from rebalance.data import dates, numbers
+from rebalance.data.missing import is_missing
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 
@@ -57,14 +58,17 @@ class Conventions:
                     found.setdefault(mark, partial(table.locate, name, cell))
 
     def _marked_cells(self, table: Table, name: str) -> Iterator[str]:
-        plain = table.plain_numbers(name, self.options.missing)
+        plain = table.plain_numbers(name, self.options)
         if plain is None:
             yield from (cell for cell in table.distinct(name)[0] if "." in cell or "," in cell)
         elif plain.mark not in self._shown and table.holds(name, plain.mark):
-            yield from numbers.examples_of_mark(table.text(name), plain.mark)
+            yield from numbers.examples_of_mark(table.text(name)[:1000], plain.mark)
+            if plain.mark not in self._shown:  # the first rows have not settled it
+                yield from numbers.examples_of_mark(table.text(name)[1000:], plain.mark)
 
     def date_order(self, table: Table, name: str, given: str | None) -> str | None:
-        cells = [cell for cell in table.distinct(name)[0] if not numbers.is_missing(cell, self.options.missing)]
+        words = table.gap_words(name, self.options)
+        cells = [cell for cell in table.distinct(name)[0] if not is_missing(cell, words)]
         if given or self.pieces is None or not any(map(dates.open_parts, cells)):
             return dates.settle_order(cells, given, partial(table.locate, name))
         if name not in self._orders:

@@ -34,6 +34,10 @@ class Field:
     def width(self) -> int:
         return 1 if self.kind == "numeric" else len(self.levels)
 
+    @property
+    def categories(self) -> tuple[str, ...]:
+        return self.levels if self.kind == "nominal" else ()
+
 
 @dataclass(frozen=True)
 class Partition:

@@ -15,8 +15,8 @@ from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 
 
-def read_family(member: Path, options: ReadOptions) -> tuple[Table, list[int]]:
-    """All test files and then all training files, joined end to end, and the number of rows in each."""
+def read_family(member: Path, options: ReadOptions) -> Table:
+    """All test files and then all training files, joined end to end."""
     training, test = zip(*keel_pairs(member), strict=True)
     tables = [read_table(path, options) for path in (*test, *training)]
     first = tables[0]
@@ -24,14 +24,13 @@ def read_family(member: Path, options: ReadOptions) -> tuple[Table, list[int]]:
         if table.nameless or (table.names, list(table.cells)) != (first.names, list(first.cells)):
             raise RebalanceError(f"{table.path} must have named columns, and the same ones as {first.path.name}.")
     sizes = [len(table.lines) for table in tables]
-    joined = replace(
+    return replace(
         first,
         lines=np.concatenate([table.lines for table in tables]),
         cells={name: np.concatenate([table.column(name) for table in tables]) for name in first.cells},
         matrix=None if first.matrix is None else stack_rows([table.matrix for table in tables]),
         parts=tuple(zip((table.path for table in tables), sizes, strict=True)),
     )
-    return joined, sizes
 
 
 def partitioned(joined: Dataset, sizes: Sequence[int]) -> Dataset:

@@ -2,18 +2,21 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from rebalance.core.arrays import Mask
-from rebalance.core.errors import RebalanceError, did_you_mean, listed
+from rebalance.core.errors import RebalanceError, counted, did_you_mean, listed
 from rebalance.data import numbers
-from rebalance.data.readers.table import Table, as_text, clean
+from rebalance.data.missing import NEVER_VALUES, USUAL, is_missing
+from rebalance.data.readers.table import Table, clean
 from rebalance.data.source import ReadOptions, Task
 
 YES, NO = ("1", "true", "yes", "y", "t"), ("0", "-1", "false", "no", "n", "f")
+INFINITE = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 NEGATIVE_WORDS = re.compile(r"neg(ative)?s?|normal|benign|healthy|control|none|absent|ham|(no|non|not)([\W_].*)?")
 
 
@@ -64,52 +67,98 @@ class Labels:
         return np.any([self._rows_of(member) for member in task.members], axis=0)
 
     def classes(self) -> set[str]:
-        return set() if self.target is None else set(map(label_key, self._sizes))
+        return set() if self.target is None else set(map(self._key, self._sizes))
 
     def has(self, label: str) -> bool:
-        return self.table.find(label) in self.label_columns or label_key(clean(label)) in self.classes()
+        return self.table.find(label) in self.label_columns or self._key(clean(label)) in self.classes()
 
     def negative_classes(self, task: Task) -> dict[str, int]:
-        keys = set(map(label_key, task.members))
-        return {} if self.target is None else {k: n for k, n in self._sizes.items() if label_key(k) not in keys}
+        keys = set(map(self._key, task.members))
+        return {} if self.target is None else {k: n for k, n in self._sizes.items() if self._key(k) not in keys}
 
     def _rows_of(self, label: str) -> Mask:
         if self.table.find(label) in self.label_columns:
             return self._marked(self.table.require(label, "positive"))
         if self.target is None:
             raise RebalanceError(f"{self.table.path} has no label '{label}'. {did_you_mean(label, self.label_columns)}")
-        wanted, keys = label_key(clean(label)), {label_key(known) for known in self._sizes}
+        wanted, keys = self._key(clean(label)), {self._key(known) for known in self._sizes}
         if wanted not in keys:
             hint = did_you_mean(label, self._sizes)
             raise RebalanceError(f"{self.table.path}: no row of column '{self.target}' has the label '{label}'. {hint}")
-        match = {cell: wanted in map(label_key, parts) for cell, parts in self._parts.items()}
-        return np.array([match[cell] for cell in self._cells], bool)
+        distinct, codes = self.table.distinct(self.target)
+        return np.array([wanted in map(self._key, self._parts[cell]) for cell in distinct], bool)[codes]
 
     @cached_property
-    def _cells(self) -> list[str]:
-        return as_text(self.table.column(self.target or ""))
+    def gaps(self) -> frozenset[str]:
+        return self.table.gap_words(self.target or "", self.options, self.options.named_labels)
+
+    def of_labelled_rows(self) -> tuple["Labels", Mask, list[str]]:
+        """The labels of the rows that have one, which rows those are, and a notice if some were left out."""
+        columns = [self.target] if self.target else self.label_columns
+        self.table.require_readable(columns, self.options)
+        kept = np.ones(len(self.table.lines), bool)
+        if self.options.unlabelled == "drop":
+            kept = ~np.any([self._unlabelled(column) for column in columns], axis=0)
+        if kept.all():
+            return self, kept, []
+        if not kept.any():
+            raise RebalanceError(f"{self.table.path}: no row has a label in {listed(columns)}.{self._target_hint}")
+        places = f"{self.table.unit}{'s' * int((~kept).sum() > 1)} {listed(self.table.lines[~kept])}"
+        notice = f"{self.table.path.name}: left out {counted((~kept).sum(), 'row')} without a label: {places}."
+        return replace(self, table=self.table.where(kept)), kept, [notice]
+
+    def _unlabelled(self, column: str) -> Mask:
+        distinct, codes = self.table.distinct(column)
+        is_gap = [is_missing(cell, self.gaps) or bool(INFINITE.fullmatch(cell)) for cell in distinct]
+        return np.array(is_gap, bool)[codes] & (not self._is_list)
+
+    def _require_labelled(self, column: str) -> None:
+        if (rows := np.flatnonzero(self._unlabelled(column))).size:
+            distinct, codes = self.table.distinct(column)
+            cell = distinct[codes[rows[0]]]
+            is_word = cell.casefold() not in NEVER_VALUES and cell.casefold() in USUAL and not self.options.expected
+            raise RebalanceError(
+                f"{self.table.place(rows[0])}: the label in column '{column}' is missing{f' ({cell})' * bool(cell)}. "
+                f"That is so in {counted(len(rows), 'row')}. Fill them in, or set `unlabelled: drop`."
+                + f" If {cell} is a label, set `not_missing: [{cell}]`." * is_word
+                + self._target_hint
+            )
+
+    @cached_property
+    def _is_list(self) -> bool:
+        """LIBSVM's multi-label form is 1,4,7, and may be empty."""
+        return self.table.nameless and any("," in cell for cell in self.table.distinct(self.target or "")[0])
 
     @cached_property
     def _parts(self) -> dict[str, list[str]]:
-        """The labels in each distinct cell. LIBSVM's multi-label form is 1,4,7, and may be empty."""
-        distinct = dict.fromkeys(self._cells)
-        if self.table.nameless and any("," in cell for cell in distinct):
-            return {cell: [part for part in cell.split(",") if part] for cell in distinct}
-        for cell in distinct:
-            if numbers.is_missing(cell, self.options.missing) or numbers.NOT_FINITE.fullmatch(cell):
-                raise RebalanceError(
-                    f"{self.table.place(self._cells.index(cell))}: the label in column '{self.target}' is "
-                    f"missing{f' ({cell})' * bool(cell)}. Fill it in or remove the row."
-                )
-        return {cell: [cell] for cell in distinct}
+        """The labels in each distinct cell."""
+        self._require_labelled(self.target or "")
+        distinct = self.table.distinct(self.target or "")[0]
+        return {cell: list(filter(None, cell.split(","))) if self._is_list else [cell] for cell in distinct}
+
+    @cached_property
+    def _key(self) -> Callable[[str], str]:
+        """What makes two labels the same. Declared levels that would merge are kept as they are written."""
+        target, declared = self.target or "", self.table.levels.get(self.target or "")
+        if declared:
+            return label_key if len(set(map(label_key, declared))) == len(set(declared)) else str
+        return str if target and self.table.is_verbatim(target, self.options) else label_key
+
+    def merged_codes(self) -> list[str]:
+        """Labels that are one number, but may be two codes: they differ in more than a sign or a .0."""
+        forms: dict[str, set[str]] = {}
+        for part in {part for parts in self._parts.values() for part in parts} if self.target else ():
+            if numbers.looks_numeric(part):
+                forms.setdefault(self._key(part), set()).add(re.sub(r"^\+|[.,]0*$", "", part))
+        return [" and ".join(sorted(own)) for _, own in sorted(forms.items()) if len(own) > 1]
 
     @cached_property
     def _sizes(self) -> dict[str, int]:
         spelling: dict[str, str] = {}
         sizes: Counter[str] = Counter()
-        for cell, count in sorted(Counter(self._cells).items()):
+        for cell, count in sorted(self.table.counts(self.target or "").items()):
             for part in self._parts[cell]:
-                key = label_key(part)
+                key = self._key(part)
                 sizes[spelling.setdefault(key, key if numbers.looks_numeric(part) else part)] += count
         if len(sizes) == 1:
             raise RebalanceError(
@@ -119,11 +168,12 @@ class Labels:
         return dict(sizes)
 
     def _marked(self, column: str) -> Mask:
-        keys = [label_key(cell) for cell in as_text(self.table.column(column))]
-        for row, key in enumerate(keys):
-            if key not in YES + NO:
-                raise RebalanceError(f"{self.table.place(row)}: label column '{column}' has '{key}', not 0 or 1.")
-        return np.isin(keys, YES)
+        self._require_labelled(column)
+        distinct, codes = self.table.distinct(column)
+        for cell in distinct:
+            if label_key(cell) not in YES + NO:
+                raise RebalanceError(f"{self.table.locate(column, cell)} is a label, and not 0 or 1.")
+        return np.isin(list(map(label_key, distinct)), YES)[codes]
 
 
 def _by_size(sizes: dict[str, int]) -> str:

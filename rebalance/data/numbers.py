@@ -1,18 +1,18 @@
 """Numbers as people write them: either decimal mark, grouped thousands, currency signs and percentages."""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from rebalance.core.arrays import Floats
+from rebalance.data.missing import NAN
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "null", "<null>", "<na>", "\\n"})
 NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity)", re.IGNORECASE)
 DECORATION = re.compile(r"^([-+]?)[$€£¥]\s*|\s*[$€£¥%]$")
 SPACES = "'\u2019 \u00a0\u202f"
@@ -22,6 +22,7 @@ ONE_GROUP = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}([eE].*)?$"  # as in 1,234: the mark ma
 class PlainNumbers(NamedTuple):
     values: Floats  # NaN where missing
     mark: str  # the decimal mark that they were read with
+    nans: int  # the cells that say NaN
 
 
 def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
@@ -32,16 +33,12 @@ def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
 NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
-def is_missing(cell: str, extra: Iterable[str] = ()) -> bool:
-    return cell.lower() in MISSING or any(cell.casefold() == word.casefold() for word in extra)
-
-
 def bare(cell: str) -> str:
     """The cell without a currency or percent sign, and with (5) and a typographic minus as -5."""
-    cell = cell.replace("\u2212", "-")
+    cell = DECORATION.sub(r"\1", cell.replace("\u2212", "-"))
     if cell.startswith("(") and cell.endswith(")"):
-        cell = "-" + cell[1:-1]
-    return DECORATION.sub(lambda match: match[1] or "", cell)
+        return DECORATION.sub(r"\1", "-" + cell[1:-1].strip())
+    return cell
 
 
 def marks_that_fit(cell: str) -> str:
@@ -50,6 +47,7 @@ def marks_that_fit(cell: str) -> str:
     return "".join(mark for mark, pattern in NUMBER.items() if pattern.fullmatch(text))
 
 
+@lru_cache(maxsize=1024)
 def looks_numeric(cell: str) -> bool:
     return bool(marks_that_fit(cell))
 
@@ -59,25 +57,28 @@ def to_number(cell: str, decimal: str) -> float | None:
     if not NUMBER[decimal].fullmatch(text):
         return None
     number = float(re.sub(rf"[^-+\deE{decimal}]", "", text).replace(",", "."))
-    return number / 100 if cell.endswith("%") else number
+    return number / 100 if "%" in cell else number
 
 
-def plain_numbers(text: "pa.ChunkedArray", extra_missing: Iterable[str]) -> PlainNumbers | None:
+def plain_numbers(text: "pa.ChunkedArray", gap_words: frozenset[str]) -> PlainNumbers | None:
     """A whole column at the parser's speed; None if some cell needs a closer look."""
-    import pyarrow as pa
     import pyarrow.compute as pc
 
-    if (values := _parsed(text)) is not None:
-        return PlainNumbers(values, ".")
+    if plain := _parsed(text, "."):
+        return plain
     text = pc.utf8_trim_whitespace(text)
-    is_gap = pc.is_in(pc.utf8_lower(text), pa.array([*MISSING, *map(str.lower, extra_missing)]))
-    text = pc.if_else(is_gap, None, text)
-    if (values := _parsed(text)) is not None:
-        return PlainNumbers(values, ".")
-    if pc.any(pc.match_substring(text, ".")).as_py():
-        return None
-    values = _parsed(pc.replace_substring(text, ",", "."))
-    return None if values is None else PlainNumbers(values, ",")
+    text = pc.if_else(pc.is_in(pc.utf8_lower(text), value_set=_words(gap_words)), None, text)
+    if (plain := _parsed(text, ".")) or pc.any(pc.match_substring(text, ".")).as_py():
+        return plain
+    return _parsed(pc.replace_substring(text, ",", "."), ",")
+
+
+@lru_cache(maxsize=8)
+def _words(gap_words: frozenset[str]) -> "pa.Array":
+    """NaN is left to the parser, so that it can be counted."""
+    import pyarrow as pa
+
+    return pa.array(list(gap_words - NAN))
 
 
 def examples_of_mark(text: "pa.ChunkedArray", mark: str) -> list[str]:
@@ -89,11 +90,11 @@ def examples_of_mark(text: "pa.ChunkedArray", mark: str) -> list[str]:
     return [cell for kept in (is_doubtful, pc.invert(is_doubtful)) for cell in marked.filter(kept)[:1].to_pylist()]
 
 
-def _parsed(text: "pa.ChunkedArray") -> Floats | None:
+def _parsed(text: "pa.ChunkedArray", mark: str) -> PlainNumbers | None:
     with suppress(ValueError):
         if len(text) > 1000:
             text.slice(0, 50).cast("float64")  # a cast goes on to the end after a failure, and slowly
         values: Floats = text.cast("float64").to_numpy()
-        if np.count_nonzero(np.isfinite(values)) + text.null_count == len(values):
-            return values
+        if not np.isinf(values).any():
+            return PlainNumbers(values, mark, np.count_nonzero(np.isnan(values)) - text.null_count)
     return None

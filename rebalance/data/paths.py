@@ -16,12 +16,16 @@ COMPANIONS = re.compile(
     r"(\.|~\$).*|(readme|licen[cs]e)(\.txt)?|.*\.(xml|md|ya?ml|names|py|ipynb|pdf|png|html|rbm|log)|thumbs\.db|desktop\.ini",
     re.IGNORECASE,
 )
+PARQUET = (".parquet", ".pq")
+PARQUET_PART = re.compile(r"part[.-]\d.*\.parquet|[^=]+=[^=]*")
 KEEL_PART = re.compile(r"(?P<name>.+)-(?P<scheme>\d+[a-z]*\d*)-(?P<fold>\d+)(?P<side>tra|tst)(?P<suffix>\..+)")
 
 
 def data_files(folder: Path, pattern: str, *, keel: bool) -> list[Path]:
     """The files that `pattern` names, relative to `folder`. A name that exists is never taken as a glob."""
     path = folder / Path(pattern).expanduser()
+    if _is_one_table(path):
+        return [path]
     if path.is_dir():
         found = list(path.rglob("*") if keel else path.iterdir())
     elif not path.exists() and re.search(r"[*?[]", pattern):
@@ -29,7 +33,7 @@ def data_files(folder: Path, pattern: str, *, keel: bool) -> list[Path]:
         found = [folder / match for match in matches]
     else:
         return [path]
-    files = [file for file in found if file.is_file() and not COMPANIONS.fullmatch(file.name)]
+    files = [file for file in found if (file.is_file() or _is_one_table(file)) and not COMPANIONS.fullmatch(file.name)]
     if not files:
         raise RebalanceError(f"{path} {'holds' if path.is_dir() else 'matches'} no data file.")
     if len(files) > MOST_FILES:
@@ -40,6 +44,26 @@ def data_files(folder: Path, pattern: str, *, keel: bool) -> list[Path]:
             f"{path} includes KEEL's partition files, such as {min(parts).name}, which are folds of one data set. "
             "Add `splits: {partitions: keel}`, or use a pattern that leaves them out."
         )
+    return sorted(files, key=lambda file: natural_order(str(file)))
+
+
+def _is_one_table(folder: Path) -> bool:
+    """Whether it is a folder of Parquet parts, as pandas, Dask and Spark write them."""
+    if not folder.is_dir():
+        return False
+    names = [own.name for own in folder.iterdir() if not own.name.startswith((".", "_"))]
+    is_marked = folder.suffix.lower() in PARQUET or (folder / "_metadata").exists()
+    return (is_marked or all(map(PARQUET_PART.fullmatch, names))) and bool(_parquet_files(folder))
+
+
+def _parquet_files(folder: Path) -> list[Path]:
+    files = (file for file in folder.rglob("*") if file.suffix.lower() in PARQUET and file.is_file())
+    return [file for file in files if not any(part.startswith((".", "_")) for part in file.relative_to(folder).parts)]
+
+
+def parquet_parts(folder: Path) -> list[Path]:
+    if not (files := _parquet_files(folder)):
+        raise RebalanceError(f"{folder} is a folder, and not one of Parquet parts. Name a file.")
     return sorted(files, key=lambda file: natural_order(str(file)))
 
 

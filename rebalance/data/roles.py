@@ -1,14 +1,17 @@
 """The columns that place a row in a split, and are not features: its group, its time and its fold."""
 
 import re
+from collections import Counter
 
 import numpy as np
 
 from rebalance.core.arrays import Floats, Indices
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.data import dates, numbers
-from rebalance.data.columns import Columns, level_of
+from rebalance.data.categories import level_of, usual_spellings
+from rebalance.data.columns import Columns
 from rebalance.data.dataset import Field, Partition
+from rebalance.data.missing import is_missing
 from rebalance.data.readers.table import Table, as_text
 from rebalance.data.source import ReadOptions
 
@@ -17,13 +20,16 @@ ALWAYS_TRAINS = ("-1", "train", "training")  # scikit-learn's PredefinedSplit ma
 
 
 def group_names(table: Table, column: str) -> list[str]:
-    return [level_of(cell) for cell in as_text(table.column(column))]
+    distinct, codes = table.distinct(column)
+    return np.array(list(map(level_of, distinct)), object)[codes].tolist()
 
 
 def _complete(table: Table, name: str, role: str, options: ReadOptions) -> list[str]:
-    cells = group_names(table, table.require(name, role))
+    column = table.require(name, role)
+    table.require_readable([column], options)
+    cells, words = group_names(table, column), table.gap_words(column, options)
     for cell in dict.fromkeys(cells):
-        if numbers.is_missing(cell, options.missing):
+        if is_missing(cell, words):
             place = table.place(cells.index(cell))
             raise RebalanceError(f"{place}: the {role} in column '{name}' is missing. Fill it in.")
     return cells
@@ -32,7 +38,10 @@ def _complete(table: Table, name: str, role: str, options: ReadOptions) -> list[
 def read_groups(table: Table, options: ReadOptions) -> Indices | None:
     if options.group is None:
         return None
-    return np.unique(_complete(table, options.group, "group", options), return_inverse=True)[1]
+    cells = _complete(table, options.group, "group", options)
+    if not table.is_verbatim(table.require(options.group, "group"), options):
+        cells = list(map(usual_spellings(Counter(cells)).__getitem__, cells))
+    return np.unique(cells, return_inverse=True)[1]
 
 
 def read_times(table: Table, options: ReadOptions) -> Floats | None:

@@ -25,14 +25,21 @@ class ReadOptions:
     skip_rows: int | None = None
     sheet: str | None = None
     missing: tuple[str, ...] = ()
+    not_missing: tuple[str, ...] = ()
+    unlabelled: str = "refuse"
+    max_megabytes: int = 2000
+    max_columns: int = 1_000_000
     target: str | None = None
     labels: tuple[str, ...] = ()
     group: str | None = None
     ignore: tuple[str, ...] = ()
     nominal: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
+    verbatim: tuple[str, ...] = ()
     text: tuple[str, ...] = ()
     date: tuple[str, ...] = ()
     dates: str | None = None  # the order of day and month
+    named_labels: tuple[str, ...] = ()  # those that `positive` names, and that look like missing values
     # These follow from the spec's `splits`.
     time: str | None = None
     fold: str | None = None

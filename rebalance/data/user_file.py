@@ -15,29 +15,51 @@ from rebalance.data.dataset import Dataset
 from rebalance.data.labels import Labels, sounds_negative
 from rebalance.data.layout import Layout, encode_like, matrix_layout, read_like
 from rebalance.data.readers import read_table
+from rebalance.data.readers.svmlight import QUERY
 from rebalance.data.readers.table import Table
 from rebalance.data.readers.text_file import WHOLE
+from rebalance.data.remarks import reading_remarks
 from rebalance.data.source import ReadOptions, Source, Task
+
+KIND_KEYS = ("numeric", "nominal", "text", "date")
 
 
 class UserFile:
     """A file read and encoded once, for all of its tasks."""
 
     def __init__(self, path: Path, test_path: Path | None, options: ReadOptions) -> None:
-        if options.keel_partitions:
-            table, self._file_sizes = keel_partitions.read_family(path, options)
-        else:
-            table = read_table(path, options)
-        self.table, self.options = table, options
-        self.labels = _labels(table, options)
+        table = keel_partitions.read_family(path, options) if options.keel_partitions else read_table(path, options)
+        self.labels, self._kept, self._remarks = _labels(table, options).of_labelled_rows()
+        self.table, self.options = (table := self.labels.table), options
         self.groups, self.times = roles.read_groups(table, options), roles.read_times(table, options)
         self.partitions = roles.read_partitions(table, options)
+        self._roles = self._stated_roles()
         self.layout, self.x = self._learn_layout()
         self.test_labels = None
         if test_path is not None:
-            ((test, self.test_x),) = read_like(test_path, options, self.layout, WHOLE)
+            ((test, test_x),) = read_like(test_path, options, self.layout, WHOLE)
             label_options = replace(options, target=self.labels.target, labels=self.labels.label_columns)
-            self.test_labels = _labels(test, label_options)
+            self.test_labels, self._test_kept, notices = _labels(test, label_options).of_labelled_rows()
+            self.test_x = test_x if self._test_kept.all() else test_x[self._test_kept]
+            self._remarks += notices
+
+    def role_of(self, name: str) -> str:
+        return self._roles.get(name, "feature")
+
+    def _stated_roles(self) -> dict[str, str]:
+        """The columns that are no features. Giving a column a type overrules the file's word that it is none."""
+        table, options = self.table, self.options
+        for name in options.verbatim:
+            table.require(name, "verbatim")
+        found = {name: role for name, role in table.set_aside.items() if name not in self._stated_kinds()}
+        found |= dict.fromkeys(self.labels.label_columns, "label")
+        found |= {table.require(name, "ignore"): "ignored" for name in options.ignore if not table.nameless}
+        found |= {table.require(name, key): key for key in ("group", "time", "fold") if (name := getattr(options, key))}
+        return found | ({self.labels.target: "target"} if self.labels.target else {})
+
+    def _stated_kinds(self) -> dict[str, str]:
+        keys = () if self.table.nameless else KIND_KEYS
+        return {self.table.require(name, key): key for key in keys for name in getattr(self.options, key)}
 
     def dataset(self, source: Source) -> Dataset:
         task = source.task or self.labels.default_task()
@@ -53,13 +75,14 @@ class UserFile:
             positive,
             self.layout.fields,
             self.groups,
-            notices=(*self.table.notices, *self._notices(task)),
+            notices=(*self.table.notices, *self._remarks, *self._notices(task)),
             facts=() if self.times is None else (roles.time_span(self.table, self.options, self.times),),
             times=self.times,
             partitions=self.partitions,
+            row_numbers=None if self._kept.all() else np.flatnonzero(self._kept) + 1,
         )
         if self.options.keel_partitions:
-            dataset = keel_partitions.partitioned(dataset, self._file_sizes)
+            dataset = keel_partitions.partitioned(dataset, [size for _, size in self.table.parts])
         if source.task is None and not self.labels.label_columns:
             dataset = _with_default_explained(dataset, self.labels.target)
         if self.test_labels is None:
@@ -73,33 +96,27 @@ class UserFile:
             positive=np.concatenate([positive[order], self.test_labels.positives(task)]),
             groups=None if self.groups is None else np.append(self.groups[order], np.full(test_rows, -1)),
             n_train=len(order),
-            row_numbers=np.append(order, np.arange(test_rows)) + 1,
+            row_numbers=np.append(np.flatnonzero(self._kept)[order], np.flatnonzero(self._test_kept)) + 1,
         )
 
     def _learn_layout(self) -> tuple[Layout, sparse.csr_matrix]:
         table, options = self.table, self.options
         if table.nameless:
-            for key in ("ignore", "nominal", "text", "date"):
+            for key in ("ignore", *KIND_KEYS):
                 if getattr(options, key):
                     raise RebalanceError(f"{table.path} has no named columns, so `{key}` does not apply. Remove it.")
             layout = matrix_layout(table)
             return layout, encode_like(table, options, layout)
-        unused = {self.labels.target, *self.labels.label_columns}
-        unused |= {table.require(name, "ignore") for name in options.ignore}
-        unused |= {table.require(name, key) for key in ("group", "time", "fold") if (name := getattr(options, key))}
-        names = [name for name in table.names if name not in unused]
+        names = [name for name in table.names if name not in self._roles]
         if not names:
             raise RebalanceError(
                 f"{table.path} has no feature column beside its label. Check `delimiter` and `ignore`."
             )
-        kinds = dict(table.kinds)
-        kinds |= {
-            table.require(name, key): key for key in ("nominal", "text", "date") for name in getattr(options, key)
-        }
-        columns = Columns(table, names, options, kinds)
+        columns = Columns(table, names, options, {**table.kinds, **self._stated_kinds()})
         fields = columns.infer()
         if not any(field.width for field in fields):
             raise RebalanceError(f"{table.path} has no feature values: its text holds no English words.")
+        self._remarks += reading_remarks(columns, fields)
         return Layout(fields, table.names, table.has_header, table.delimiter, columns.decimal), columns.encode(fields)
 
     def _notices(self, task: Task) -> list[str]:
@@ -109,10 +126,13 @@ class UserFile:
             notices.append(f"{name}: for task {task.name}, these labels are all negative: {listed(negatives)}.")
         if self.test_labels is not None:
             notices += [*self.test_labels.table.notices, *self._test_notices(self.test_labels)]
-        declared = {self.table.require(column, "text") for column in self.options.text}
-        prose = [f.name for f in self.layout.fields if f.kind == "text" and f.name not in declared]
-        if prose:
-            notices.append(f"{name}: read as free text: {listed(prose)}. Use `nominal` or `ignore` if that is wrong.")
+        if merged := self.labels.merged_codes():
+            notices.append(
+                f"{name}: these labels are the same number, and are merged: {listed(merged)}. "
+                f"To keep them apart, set `verbatim: [{self.labels.target}]`."
+            )
+        if self.table.nameless and QUERY in self.table.names and self.role_of(QUERY) == "not an input":
+            notices.append(f"{name} has query ids. To keep each query's rows together, set `group: {QUERY}`.")
         return notices
 
     def _test_notices(self, test_labels: Labels) -> Iterator[str]:
@@ -154,14 +174,14 @@ def _labels(table: Table, options: ReadOptions) -> Labels:
         target = None
     if target is not None:
         return Labels(table, table.require(target, "target"), columns, options)
-    placing = {table.find(name) for name in (options.time, options.fold) if name}
+    placing = {table.find(name) for name in (options.time, options.fold) if name} | table.set_aside.keys()
     last = next((name for name in reversed(table.names) if name not in placing), table.names[-1])
     return Labels(table, None if columns else last, columns, options)
 
 
 def _listed_labels(labels: Sequence[str]) -> Sequence[str]:
     if len(labels) == 1 and labels[0].lower().endswith(".xml"):
-        from rebalance.data.readers.arff import mulan_labels
+        from rebalance.data.readers.arff_header import mulan_labels
 
         return mulan_labels(Path(labels[0]))
     return labels

@@ -32,7 +32,9 @@ class DriftWatch:
         self._counts += counts
         for index in set(np.flatnonzero(counts[UNKNOWN]).tolist()) - self._examples.keys():
             name = matching_columns(table, options, self._layout)[index]
-            row = np.argmax(sets_nothing(x, self._layout, index) & ~gaps(table, name, options))
+            row = np.argmax(
+                sets_nothing(x, self._layout, index) & ~gaps(table, name, options, self._layout.fields[index])
+            )
             distinct, codes = table.distinct(name)
             self._examples[index] = distinct[codes[row]][:40]
 

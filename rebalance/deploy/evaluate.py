@@ -66,9 +66,13 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str]) -> Asse
         parts.append(_kept_columns(piece.table, model, known))
     cells = {name: np.concatenate([part.cells[name] for part in parts]) for name in parts[0].names}
     table = replace(parts[0], lines=np.concatenate([part.lines for part in parts]), cells=cells)
+    target = None if known.columns else table.names[0]
+    options = replace(rows.options, target=target, named_labels=(*known.positive, *known.classes))
+    labels, kept, notices = Labels(table, target, known.columns, options).of_labelled_rows()
+    rows.notices += notices
     group = model.options.group
-    groups = table.distinct(group)[1] if group in cells and group else None
-    ranking = Ranking(np.concatenate(scores), _positives(table, known, rows)).at(model.threshold)
+    groups = table.distinct(group)[1][kept] if group in cells and group else None
+    ranking = Ranking(np.concatenate(scores)[kept], _positives(labels, known)).at(model.threshold)
     return assess(ranking, model.calibration(ranking.scores), groups)
 
 
@@ -90,7 +94,7 @@ def _kept_columns(table: Table, model: TrainedModel, known: LabelRecord) -> Tabl
 
     def find(name: str) -> str | None:
         if table.nameless:
-            return next(iter(table.names), None)
+            return table.find(name) if name == model.options.group else next(iter(table.names), None)
         if table.has_header and model.layout.has_header:
             return table.find(name)
         is_whole = len(table.names) == len(model.layout.names) and name in model.layout.names
@@ -107,9 +111,8 @@ def _kept_columns(table: Table, model: TrainedModel, known: LabelRecord) -> Tabl
     return replace(table, names=tuple(cells), cells=cells, matrix=None)
 
 
-def _positives(table: Table, known: LabelRecord, rows: NewRows) -> Mask:
-    target = None if known.columns else table.names[0]
-    labels = Labels(table, target, known.columns, replace(rows.options, target=target))
+def _positives(labels: Labels, known: LabelRecord) -> Mask:
+    table = labels.table
     if len(known.classes) == 2 and (unknown := sorted(labels.classes() - set(known.classes))):
         raise RebalanceError(
             f"{table.path} has labels that training lacked: {listed(unknown)}. Spell them as in training "

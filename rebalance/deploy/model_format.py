@@ -52,7 +52,7 @@ PARTS = {
     "reading": _part(
         ReadOptions,
         "format encoding delimiter decimal header quotes skip_rows sheet missing target labels group ignore "
-        "nominal text date dates time fold",
+        "nominal text date dates time fold not_missing unlabelled numeric verbatim named_labels",
     ),
     "layout": _part(Layout, "names has_header delimiter decimal is_libsvm first_column width kept", columns="fields"),
     "column": _part(Field, "name kind levels date_order form"),

@@ -36,17 +36,17 @@ class NewRows:
         self, model: TrainedModel, options: ReadOptions, tables: Iterable[tuple[Table, sparse.csr_matrix]]
     ) -> None:
         self.model, self.options, self._tables = model, options, tables
-        self._watch, self._notices = DriftWatch(model), list[str]()
+        self._watch, self.notices = DriftWatch(model), list[str]()
 
     def __iter__(self) -> Iterator[Piece]:
         for table, x in self._tables:
-            self._notices += [notice for notice in table.notices if notice not in self._notices]
+            self.notices += [notice for notice in table.notices if notice not in self.notices]
             self._watch.see(table, x, self.options)
             yield Piece(table, x, self.model.scores(x))
 
     @property
     def warnings(self) -> list[str]:
-        return [*self._notices, *self._watch.warnings(), *self.model.cautions]
+        return [*self.notices, *self._watch.warnings(), *self.model.cautions]
 
 
 def options_for(model: TrainedModel, reading: Mapping[str, Any]) -> ReadOptions:
@@ -56,7 +56,8 @@ def options_for(model: TrainedModel, reading: Mapping[str, Any]) -> ReadOptions:
     (section,) = validate({"dataset": {"path": "file", **reading}}).dataset or ()
     given = {key: getattr(section, key) for key in reading}
     given["missing"] = (*model.options.missing, *section.missing)
-    return ReadOptions(**given, target=model.options.target, expected=model.layout.names, keep_empty_rows=True)
+    meanings = {key: getattr(model.options, key) for key in ("target", "not_missing", "verbatim", "named_labels")}
+    return ReadOptions(**given, **meanings, expected=model.layout.names, keep_empty_rows=True)
 
 
 def with_rows(

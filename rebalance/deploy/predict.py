@@ -74,5 +74,8 @@ def _id_columns(tables: Sequence[Table], model: TrainedModel) -> list[str]:
     return [
         name
         for name in table.cells
-        if ID_NAME.search(name) or name == group or (name in ignored and starts_distinct(name))
+        if ID_NAME.search(name)
+        or name == group
+        or table.set_aside.get(name) == "index"
+        or (name in ignored and starts_distinct(name))
     ]

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices, canonical_csr, column_counts
-from rebalance.data import numbers
 from rebalance.data.dataset import Field
 from rebalance.data.layout import Layout, matching_columns
+from rebalance.data.missing import is_missing
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 
@@ -101,15 +101,15 @@ def count_unlike(
     if table is not None and not is_numeric.all():
         names = matching_columns(table, options, layout)
         for index in np.flatnonzero(~is_numeric).tolist():
-            is_gap = gaps(table, names[index], options)
+            is_gap = gaps(table, names[index], options, layout.fields[index])
             counts[GAP, index] = is_gap.sum()
             counts[UNKNOWN, index] = (~is_gap & sets_nothing(x, layout, index)).sum()
     return counts
 
 
-def gaps(table: Table, name: str, options: ReadOptions) -> np.ndarray:
-    distinct, codes = table.distinct(name)
-    return np.array([numbers.is_missing(cell, options.missing) for cell in distinct], bool)[codes]
+def gaps(table: Table, name: str, options: ReadOptions, field: Field) -> np.ndarray:
+    (distinct, codes), words = table.distinct(name), table.gap_words(name, options, field.categories)
+    return np.array([is_missing(cell, words) for cell in distinct], bool)[codes]
 
 
 def sets_nothing(x: sparse.csr_matrix, layout: Layout, index: int) -> np.ndarray:

@@ -11,7 +11,7 @@ from rebalance.data.builtin import BUILT_IN
 from rebalance.data.builtin.benchmarks import EVERY_SET, PREFIX
 from rebalance.data.dates import NUMBERS, ORDERS
 from rebalance.data.readers import READERS
-from rebalance.data.source import Task
+from rebalance.data.source import ReadOptions, Task
 from rebalance.spec.values import Axis, Section, Several, Share, Text, one_of
 
 Rows = Annotated[int, Field(ge=2, le=10_000_000)]
@@ -53,11 +53,22 @@ class DatasetSection(Section):
     """A column whose equal values stay on one side of every split."""
     ignore: Several[Text] = ()
     nominal: Several[Text] = ()
+    numeric: Several[Text] = ()
+    """Columns of numbers, even where leading zeros make them look like codes."""
     text: Several[Text] = ()
     date: Several[Text] = ()
     """Columns of dates, which become a trend, the hour, the weekday and the month."""
     missing: Several[Text] = ()
     """More spellings of a missing value."""
+    not_missing: Several[Text] = ()
+    """Real values that look like missing ones, such as NA."""
+    verbatim: Several[Text] = ()
+    """Columns whose values are compared as they are written, such as Aa and AA, or 1.1 and 1.10."""
+    unlabelled: Literal["refuse", "drop"] = "refuse"
+    """What to do with rows whose label is missing."""
+    max_megabytes: Annotated[int, Field(ge=1)] = ReadOptions.max_megabytes
+    """The limit on a file's expanded size."""
+    max_columns: Annotated[int, Field(ge=1)] = ReadOptions.max_columns
     format: Annotated[str, *one_of(READERS)] | None = None
     encoding: str = "utf-8"
     delimiter: str | None = None

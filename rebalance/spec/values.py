@@ -1,7 +1,10 @@
 """The building blocks of the schema: axes, named choices, and sections that reject unknown keys."""
 
+import ast
+import inspect
 from collections.abc import Collection
-from typing import Annotated, Any, ClassVar, TypeVar
+from itertools import pairwise
+from typing import Annotated, Any, ClassVar, TypeVar, cast
 
 from pydantic import (
     AfterValidator,
@@ -103,10 +106,23 @@ MeasureName = Annotated[str, AfterValidator(_known_measure), _MEASURE]
 MeasureColumnName = Annotated[str, AfterValidator(_known_column), _MEASURE]  # `bcr_tuned` too
 
 
+def _describe_keys(schema: dict[str, Any], section: type) -> None:
+    """Put each key's docstring in the JSON schema. Pydantic's own option would parse the source at every start."""
+    for own in reversed([own for own in section.__mro__ if issubclass(own, Section)]):
+        (definition,) = ast.parse(inspect.getsource(own)).body
+        for key, below in pairwise(cast(ast.ClassDef, definition).body):
+            if isinstance(key, ast.AnnAssign) and isinstance(below, ast.Expr):
+                name = ast.unparse(key.target)
+                entry = schema["properties"][own.model_fields[name].alias or name]
+                entry["description"] = inspect.cleandoc(ast.literal_eval(below.value))
+
+
 class Section(BaseModel):
     """A mapping in the spec. One with a `shorthand` key may be written as that key's value alone."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True, json_schema_extra=_describe_keys
+    )
     shorthand: ClassVar[str | None] = None
 
     @classmethod

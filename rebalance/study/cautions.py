@@ -45,7 +45,7 @@ def _data_warnings(dataset: Dataset, settings: Sequence[tuple[Setting, TrainingS
     if first.source.path is not None:
         split = first.splitter.split(dataset, 0)
         yield from duplicate_warning(dataset, split.train, split.test)
-        largest = np.nanmax(np.abs(dataset.x.data), initial=0)
+        largest = max(np.nanmax(dataset.x.data, initial=0), -np.nanmin(dataset.x.data, initial=0))
         minds_scale = any(not setting.method.learner.traits.steady_scores for setting, _ in settings)
         if largest > LARGE_VALUE and minds_scale and all(own.scale == "none" for own in features):
             yield (

@@ -112,11 +112,12 @@ def require_distinguishable(
 ) -> None:
     """Two different settings must never share a row's description, nor two data sets a name."""
     rows: set[frozenset[tuple[str, str]]] = set()
-    content: dict[tuple[object, ...], str] = {}
+    named: dict[tuple[object, ...], Dataset] = {}
     for setting, own in zip(settings, cells, strict=True):
         dataset, row = datasets[setting.source], frozenset(own.items())
         key = (dataset.name, dataset.task, setting.source.parameters)
-        if content.setdefault(key, dataset.fingerprint) != dataset.fingerprint or row in rows:
+        first = named.setdefault(key, dataset)
+        if (first is not dataset and first.fingerprint != dataset.fingerprint) or row in rows:
             raise RebalanceError(
                 f"{name}: two different settings of {dataset.name}, task {dataset.task}, would look the same in the "
                 "tables. Give each data set and each class its own `name`, and use one `repeats` and one `tune`."

@@ -8,6 +8,7 @@ from pathlib import Path
 from rebalance.core.errors import RebalanceError
 from rebalance.data import paths
 from rebalance.data.builtin import BUILT_IN, benchmarks
+from rebalance.data.missing import spared_by
 from rebalance.data.source import ReadOptions, Source, Task
 from rebalance.spec.dataset_section import DatasetSection
 from rebalance.spec.splits_section import SplitsSection
@@ -53,6 +54,9 @@ def _read_options(section: DatasetSection, splits: SplitsSection, folder: Path) 
     return replace(
         ReadOptions(**shared),
         labels=labels or (targets if len(targets) > 1 else ()),
+        named_labels=tuple(
+            sorted(spared_by(name for task in section.task or section.positive or () for name in task.any))
+        ),
         time=splits.time,
         fold=partitions.column if partitions else None,
         keel_partitions=bool(partitions and partitions.files),

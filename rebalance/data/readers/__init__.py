@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rebalance.core.errors import RebalanceError
+from rebalance.data.readers.limits import require_small_text
 from rebalance.data.readers.table import Table
 from rebalance.data.readers.text_file import WHOLE, read_text
 from rebalance.data.source import ReadOptions
@@ -25,7 +26,9 @@ SUFFIXES = {
     **{f".{name}": name for name in ("csv", "tsv", "parquet", "arff", "libsvm", "npz")},
     **{".xlsx": "excel", ".xlsm": "excel", ".pq": "parquet", ".svm": "libsvm", ".svmlight": "libsvm"},
 }
-UNSUPPORTED = (".xls", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".bz2", ".xz", ".pkl", ".pickle", ".mat")
+UNSUPPORTED = re.compile(
+    r"\.(xlsb?|ods|numbers|jsonl?|zip|bz2|xz|7z|zst|tar|pkl|pickle|mat|dta|sav|sas7bdat|rds|rda|rdata|h5|feather|orc)"
+)
 
 
 def read_table(path: Path, options: ReadOptions) -> Table:
@@ -35,11 +38,14 @@ def read_table(path: Path, options: ReadOptions) -> Table:
 
 def read_pieces(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
     """The file's rows in order. A workbook or an .npz archive comes in one piece, whatever the size."""
-    if not path.is_file():
-        raise RebalanceError(f"{path} {'is a folder, not a file' if path.is_dir() else 'does not exist'}.")
-    if path.stat().st_size == 0:
+    if not path.exists():
+        raise RebalanceError(f"{path} does not exist.")
+    if path.is_file() and path.stat().st_size == 0:
         raise RebalanceError(f"{path} is empty.")
-    reader = importlib.import_module(f"{__name__}.{READERS[options.format or _format_of(path, options)]}")
+    if size == WHOLE and not path.is_dir():
+        require_small_text(path, options)
+    name = "parquet" if path.is_dir() else options.format or _format_of(path, options)
+    reader = importlib.import_module(f"{__name__}.{READERS[name]}")
     table, has_rows = None, False
     for table in reader.read(path, options, size):
         if len(table.lines):
@@ -54,8 +60,11 @@ def read_pieces(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
 
 def _format_of(path: Path, options: ReadOptions) -> str:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in UNSUPPORTED:
-        raise RebalanceError(f"{path}: {suffix} files are not read. Save it as CSV, .xlsx, Parquet or LIBSVM.")
+    if UNSUPPORTED.fullmatch(suffix):
+        raise RebalanceError(
+            f"{path}: {suffix} files are not read. Save it as CSV, .xlsx, Parquet or LIBSVM. "
+            "If it is one of those, set `format`."
+        )
     if suffix in SUFFIXES:
         return SUFFIXES[suffix]
     start = read_text(path, options.encoding, 100_000)

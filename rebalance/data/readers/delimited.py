@@ -20,15 +20,17 @@ from pyarrow import csv as arrow_csv
 
 from rebalance.core.errors import RebalanceError
 from rebalance.data.readers import sheet
-from rebalance.data.readers.sheet import Block, Row, Top
+from rebalance.data.readers.sheet import Block, Top
 from rebalance.data.readers.table import Table, clean
 from rebalance.data.readers.text_file import WHOLE, open_text, read_lines, read_text
+from rebalance.data.readers.titles import Row
 from rebalance.data.source import ReadOptions
 
 # A comma also occurs inside numbers and a space inside text, so they lose a tie.
 DELIMITERS = ("\t", ";", "|", ",", " ")
 SNIFFED_ROWS, SNIFFED_CHARACTERS = 500, 1_000_000
-BLOCK_CHARACTERS = 8_000_000
+BLOCK_CHARACTERS, LINES_PER_THREAD = 4_000_000, 2000
+CHARACTERS_PER_COLUMN = 3000  # in a block, since each of its columns has a cost of its own
 END_OF_FILE = "\x1a"  # which DOS programs wrote
 
 
@@ -44,7 +46,8 @@ def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
         options = replace(options, delimiter=delimiter)
         top = sheet.find_top(_rows(chain(io.StringIO(start), stream), skipped + 1, options, path), path, options)
     with open_text(path, options.encoding) as stream:
-        blocks = _blocks(_after(top.line - 1, stream), top, options, BLOCK_CHARACTERS if size == WHOLE else size)
+        characters = max(BLOCK_CHARACTERS if size == WHOLE else size, CHARACTERS_PER_COLUMN * min(top.width, 30_000))
+        blocks = _blocks(_after(top.line - 1, stream), top, options, characters)
         for table in sheet.tables([sheet.joined(list(blocks))] if size == WHOLE else blocks, top, options):
             yield replace(table, delimiter=delimiter)
 
@@ -58,8 +61,9 @@ def _after(lines: int, stream: TextIO) -> TextIO:
 def _blocks(stream: TextIO, top: Top, options: ReadOptions, size: int) -> Iterator[Block]:
     line = top.line
     while text := read_lines(stream, size):
-        end = line + text.count("\n") + (not text.endswith("\n"))
-        if (cells := _plain_rows(text, end - line, top.width, options)) is not None:
+        data = text.encode() if text.endswith("\n") else text.encode() + b"\n"
+        end = line + int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        if (cells := _plain_rows(data, end - line, top.width, options)) is not None:
             yield Block(np.arange(line, line + cells.num_rows), cells)
         else:
             rows = []
@@ -73,25 +77,36 @@ def _blocks(stream: TextIO, top: Top, options: ReadOptions, size: int) -> Iterat
         line = end
 
 
-def _plain_rows(text: str, lines: int, width: int, options: ReadOptions) -> pa.Table | None:
+def _plain_rows(data: bytes, lines: int, width: int, options: ReadOptions) -> pa.Table | None:
     """None unless each line is a row of that width, with quotes only around whole cells."""
     delimiter, quotes = options.delimiter or ",", options.quotes is not False
-    body, inner = text.rstrip("\n"), f'[^"\n{re.escape(delimiter)}]'
-    has_loose_quote = quotes and (re.search(f'"(?<={inner}"){inner}', body) or body.rpartition("\n")[2].count('"') % 2)
-    if delimiter == " " or not delimiter.isascii() or has_loose_quote or body.endswith(END_OF_FILE):
+    if delimiter == " " or not delimiter.isascii() or (quotes and _has_loose_quote(data, delimiter)):
         return None
-    names, data = [str(position) for position in range(width)], body.encode() + b"\n"
+    ending = data[-1000:].rstrip(b"\n")
+    if ending.endswith(END_OF_FILE.encode()):
+        return None
+    names, shares = [str(position) for position in range(width)], 1 + lines // LINES_PER_THREAD
     try:
         cells = arrow_csv.read_csv(
             pa.BufferReader(data),
-            arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
-            arrow_csv.ParseOptions(delimiter=delimiter, quote_char='"' if quotes else False),
+            arrow_csv.ReadOptions(use_threads=shares > 1, block_size=len(data) // shares + 1000, column_names=names),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter, quote_char='"' if quotes else False, newlines_in_values=b'"' in data
+            ),
             arrow_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
         )
     except pa.ArrowInvalid:
         return None
-    blank_at_end = max(0, len(text) - len(body) - 1)
+    blank_at_end = len(data[-1000:]) - len(ending) - 1
     return cells if cells.num_rows == lines - blank_at_end else None
+
+
+def _has_loose_quote(data: bytes, delimiter: str) -> bool:
+    """One in the middle of a cell, or one that the last line leaves open."""
+    if b'"' not in data:
+        return False
+    inner, last_line = f'[^"\n{re.escape(delimiter)}]', data.rstrip(b"\n").rpartition(b"\n")[2]
+    return bool(re.search(f'"(?<={inner}"){inner}'.encode(), data) or last_line.count(b'"') % 2)
 
 
 def _reader(lines: Iterable[str], delimiter: str, *, strict: bool, quotes: bool = True) -> Any:

@@ -2,24 +2,37 @@
 
 import math
 import warnings
+import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import openpyxl
+from openpyxl.cell.read_only import EMPTY_CELL
 
 from rebalance.core.errors import RebalanceError, did_you_mean, listed
-from rebalance.data.readers.sheet import Row, block_of, find_top, tables
+from rebalance.data.readers.limits import require_size, require_small_archive
+from rebalance.data.readers.sheet import block_of, find_top, tables
 from rebalance.data.readers.table import Table
+from rebalance.data.readers.text_file import other_format
+from rebalance.data.readers.titles import Row
 from rebalance.data.source import ReadOptions
+
+UNSAVED = "=(no value)"
+BYTES_PER_CELL = 32  # about what a cell takes in the workbook's XML
 
 
 def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
+    require_small_archive(path, options)
     try:
         sheets = _sheets(path)
     except Exception as error:  # openpyxl lets zip, XML and key errors through
-        raise RebalanceError(f"{path} is not a readable .xlsx workbook ({error}).") from error
+        cause = None if zipfile.is_zipfile(path) else other_format(path)
+        raise RebalanceError(
+            cause or f"{path} is not a readable .xlsx workbook ({error}). If it is text, set `format: csv`."
+        ) from error
     if options.sheet is not None and options.sheet not in sheets:
         raise RebalanceError(f"{path} has no sheet '{options.sheet}' with data. {did_you_mean(options.sheet, sheets)}")
     # A sheet of notes never has two cells side by side.
@@ -28,20 +41,47 @@ def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
         raise RebalanceError(f"{path} has tables on several sheets: {listed(filled)}. Choose one with `sheet`.")
     rows = sheets.get(options.sheet or next(iter(filled or sheets), ""), [])
     width = max((len(cells) for _, cells in rows), default=0)
+    require_size(path, len(rows) * width * BYTES_PER_CELL, options)
     padded = [(n, cells + [""] * (width - len(cells))) for n, cells in rows if n > (options.skip_rows or 0)]
     top = find_top(padded, path, options, unit="row")
-    return tables([block_of([row for row in padded if row[0] >= top.line], top)], top, options)
+    for table in tables([block_of([row for row in padded if row[0] >= top.line], top)], top, options):
+        unsaved = {
+            name: f"{table.locate(name, UNSAVED)} is a formula whose value was never saved. Open and save the workbook"
+            for name in table.names
+            if table.holds(name, UNSAVED)
+        }
+        yield replace(table, unreadable=unsaved)
 
 
 def _sheets(path: Path) -> dict[str, list[Row]]:
     """The filled rows of every sheet that has any."""
-    sheets = {}
+    sheets: dict[str, dict[int, list[str]]] = {}
+    valueless = set()
+    for title, number, cells in _rows(path, saved_values=True):
+        sheets.setdefault(title, {})[number] = list(map(_shown, cells))
+        valueless |= {
+            (title, number, c.column) for c in cells if c is not EMPTY_CELL and c.value is None and c.data_type == "n"
+        }
+    # Such a cell is either a styled blank, or a formula from a program that does not calculate.
+    for title, number, cells in _rows(path, saved_values=False) if valueless else ():
+        for cell in cells:
+            if cell.data_type == "f" and (title, number, cell.column) in valueless:
+                sheets[title][number][cell.column - 1] = UNSAVED
+    filled = {title: [row for row in rows.items() if any(row[1])] for title, rows in sheets.items()}
+    return {title: rows for title, rows in filled.items() if rows}
+
+
+def _rows(path: Path, *, saved_values: bool) -> Iterator[tuple[str, int, tuple[Any, ...]]]:
     with warnings.catch_warnings(action="ignore"), path.open("rb") as stream:  # warnings concern styles
-        for sheet in openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets:
+        for sheet in openpyxl.load_workbook(stream, read_only=True, data_only=saved_values).worksheets:
             sheet.reset_dimensions()  # some programs record a wrong size
-            numbered = enumerate(sheet.iter_rows(values_only=True), 1)
-            sheets[sheet.title] = [(n, list(map(_text, row))) for n, row in numbered if set(row) - {None}]
-    return {title: rows for title, rows in sheets.items() if rows}
+            yield from ((sheet.title, number, cells) for number, cells in enumerate(sheet.iter_rows(), 1) if cells)
+
+
+def _shown(cell: Any) -> str:
+    """A postcode is often a number under the format 00000."""
+    is_padded = type(cell.value) is int and set(cell.number_format) == {"0"}
+    return str(cell.value).zfill(len(cell.number_format)) if is_padded else _text(cell.value)
 
 
 def _text(value: Any) -> str:

@@ -5,18 +5,20 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from rebalance.core.errors import RebalanceError
-from rebalance.data.numbers import NOT_FINITE, is_missing, looks_numeric
+from rebalance.data.missing import gap_words, is_missing
+from rebalance.data.numbers import NOT_FINITE, looks_numeric
 from rebalance.data.readers.table import distinct_cells
 from rebalance.data.source import ReadOptions
 
 SAMPLED_ROWS, SAMPLED_NUMBERS = 2000, 100
+FEWEST_ROWS = 10  # below a second header
 COLUMNS_AT_EACH_END = 100  # that are looked at
 
 
 def has_header(first: Sequence[str], rest: pa.Table, options: ReadOptions, place: str) -> bool:
     """Whether the first row differs in kind from the rest: words over numbers, or labels seen only once."""
     named = [options.target, options.group, options.time, options.fold, *options.ignore, *options.expected]
-    named += [*options.nominal, *options.text, *options.date]
+    named += [*options.nominal, *options.numeric, *options.verbatim, *options.text, *options.date]
     folded = {cell.casefold() for cell in first}
     if any(name and not looks_numeric(name) and name.casefold() in folded for name in named):
         return True
@@ -28,8 +30,9 @@ def has_header(first: Sequence[str], rest: pa.Table, options: ReadOptions, place
         is_looked_at = min(position, len(first) - 1 - position) < COLUMNS_AT_EACH_END
         if not is_looked_at or is_missing(cell) or NOT_FINITE.fullmatch(cell):
             continue
-        distinct, codes = distinct_cells(rest.column(position).slice(0, SAMPLED_ROWS))
-        below = [distinct[code] for code in codes if not is_missing(distinct[code])]
+        below = _known_cells(rest.column(position), SAMPLED_NUMBERS)
+        if len(below) < SAMPLED_NUMBERS or not all(map(looks_numeric, below)):
+            below = _known_cells(rest.column(position), SAMPLED_ROWS)
         if 2 * sum(map(looks_numeric, below[:SAMPLED_NUMBERS])) > len(below[:SAMPLED_NUMBERS]):
             numbers += looks_numeric(cell)
             over_numbers += not looks_numeric(cell)
@@ -47,3 +50,28 @@ def has_header(first: Sequence[str], rest: pa.Table, options: ReadOptions, place
         f"{place} could be a header or a data row: {', '.join(first[:6])}{', ...' * (len(first) > 6)}. "
         "Set `header: yes` or `header: no`."
     )
+
+
+def _known_cells(column: pa.ChunkedArray, rows: int) -> list[str]:
+    distinct, codes = distinct_cells(column.slice(0, rows))
+    return [distinct[code] for code in codes if not is_missing(distinct[code])]
+
+
+def is_second_header(body: pa.Table, options: ReadOptions) -> bool:
+    """Whether the first row is all words that never recur, over two or more columns of numbers or of few values."""
+    if body.num_rows <= FEWEST_ROWS:
+        return False
+    words, telling = gap_words(options.missing, frozenset()), 0
+    for position in range(min(body.num_columns, 2 * COLUMNS_AT_EACH_END)):
+        column = body.column(position)
+        (cell,) = distinct_cells(column.slice(0, 1))[0]
+        if is_missing(cell, words):
+            continue
+        if looks_numeric(cell):
+            return False
+        below = distinct_cells(column.slice(1, SAMPLED_ROWS))[0]
+        if cell.casefold() in map(str.casefold, below):
+            return False
+        is_numeric = 2 * sum(map(looks_numeric, below[:SAMPLED_NUMBERS])) > len(below[:SAMPLED_NUMBERS])
+        telling += is_numeric or 5 * len(below) <= min(body.num_rows, SAMPLED_ROWS)
+    return telling > 1

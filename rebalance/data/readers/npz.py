@@ -11,6 +11,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import canonical_csr
 from rebalance.core.errors import RebalanceError, listed
+from rebalance.data.readers.limits import require_small_archive
 from rebalance.data.readers.svmlight import matrix_table
 from rebalance.data.readers.table import Table, clean
 from rebalance.data.source import ReadOptions
@@ -20,6 +21,7 @@ LABEL_KEYS = ("y", "label", "labels", "target", "arr_1")
 
 
 def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
+    require_small_archive(path, options)
     try:
         with np.load(path, allow_pickle=False) as archive:
             arrays = {key.lower(): archive[key] for key in archive.files}

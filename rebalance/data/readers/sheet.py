@@ -1,8 +1,7 @@
 """Finding the table in a sheet of cells: titles, blank rows and columns, and repeated headers."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rebalance.core.arrays import Indices, Mask
-from rebalance.core.errors import RebalanceError, counted
-from rebalance.data.numbers import looks_numeric
-from rebalance.data.readers.header import has_header
+from rebalance.core.errors import RebalanceError, counted, listed
+from rebalance.data.readers.header import has_header, is_second_header
+from rebalance.data.readers.limits import require_columns
 from rebalance.data.readers.table import Table, clean, distinct_cells, require_distinct
+from rebalance.data.readers.titles import Row, are_row_names, lacks_first_name, title_rows
 from rebalance.data.source import ReadOptions
 
-Row = tuple[int, list[str]]  # a line number and its cells
 SAMPLED_ROWS, SAMPLED_CELLS, FEWEST_SAMPLED_ROWS = 2000, 100_000, 12
 
 
@@ -48,20 +47,22 @@ class Block:
 
     def where(self, kept: Mask) -> "Block":
         """Dropping only leading rows, as for a header, copies nothing."""
+        if kept.all():
+            return self
         first = int(kept.argmax())
         return Block(self.lines[kept], self.cells.slice(first) if kept[first:].all() else self.cells.filter(kept))
 
     def rows_equal_to(self, cells: Sequence[str]) -> Mask:
         rows = np.arange(len(self.lines))
         for position, wanted in enumerate(cells):
-            column = self.cells.column(position).take(rows)
+            column = self.cells.column(position).take(rows) if position else self.cells.column(0)
             # The search is quick, and spares the cleaning of most cells.
             likely = pc.match_substring(column, max(wanted.split(" "), key=len)) if wanted else _lacks_text(column)
             distinct, codes = distinct_cells(column.filter(likely))
             rows = rows[likely.to_numpy()][np.array([cell == wanted for cell in distinct], bool)[codes]]
             if len(rows) == 0:
                 break
-        return np.isin(np.arange(len(self.lines)), rows)
+        return np.bincount(rows, minlength=len(self.lines)) > 0
 
 
 def _lacks_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -81,24 +82,24 @@ def find_top(rows: Iterable[Row], path: Path, options: ReadOptions, unit: str = 
             break
     if not sample:
         raise RebalanceError(f"{path} is empty.")
-    titles = 0 if options.skip_rows is not None else _title_rows(sample)
-    notices = (f"{path.name}: skipped {counted(titles, unit)} above the table.",) if titles else ()
-    line, cells = sample[titles]
-    if all(len(other) == len(cells) + 1 for _, other in sample[titles + 1 :]) and sample[-1][1][len(cells) :] not in (
-        [],
-        [""],
-    ):
-        raise RebalanceError(
-            f"{path}, {unit} {line} has one cell fewer than the rest. "
-            "If the rows start with row names, as R writes them, give that column a name and `ignore` it."
+    require_columns(path, max(len(cells) for _, cells in sample), options)
+    titles = 0 if options.skip_rows is not None else title_rows(sample)
+    (line, cells), notices = sample[titles], []
+    if titles:
+        named = listed((f"{unit} {number} ('{clean(' '.join(own))[:30]}')" for number, own in sample[:titles]), 3)
+        notices.append(
+            f"{path.name}: skipped {counted(titles, unit)} above the table: {named}. `skip_rows` overrules that."
         )
-    return Top(path, unit, line, tuple(map(clean, cells)), notices)
+    if lacks_first_name(cells, [own for _, own in sample[titles + 1 :]], f"{path}, {unit} {line}"):
+        cells = ["", *cells]
+    return Top(path, unit, line, tuple(map(clean, cells)), tuple(notices))
 
 
 def block_of(rows: Sequence[Row], top: Top) -> Block:
     """Rows may differ in width only by blank cells at their end."""
     needed, kept = max((position + 1 for position, cell in enumerate(top.cells) if cell), default=0), []
-    for line, cells in rows:
+    for line, written in rows:
+        cells = list(top.cells) if line == top.line else written
         if len(cells) != top.width and not any(cell.strip() for cell in cells):
             continue
         if len(cells) < needed or any(cell.strip() for cell in cells[top.width :]):
@@ -114,7 +115,7 @@ def block_of(rows: Sequence[Row], top: Top) -> Block:
 
 def tables(blocks: Iterable[Block], top: Top, options: ReadOptions) -> Iterator[Table]:
     """A table for each block. The first block starts with the top row."""
-    is_named, waiting = options.header, None
+    is_named, waiting, repeats = options.header, None, list[int]()
     for block in (block for block in blocks if len(block.lines)):
         block = joined([waiting, block]) if waiting else block
         is_filled = ~block.rows_equal_to([""] * top.width)
@@ -127,8 +128,29 @@ def tables(blocks: Iterable[Block], top: Top, options: ReadOptions) -> Iterator[
             is_other[is_other] = ~block.where(is_other).rows_equal_to(top.cells) if is_other.any() else []
             body = block.where(is_other)  # files joined end to end repeat their header
             is_named = is_named or has_header(top.cells, body.cells, options, top.place)
-            block = body if is_named else block
-        yield _named(block, top, options) if is_named else _numbered(block, top, options)
+            if is_named:
+                if block.lines[0] == top.line:
+                    _require_one_header(body, top, options)
+                repeats += block.lines[~is_other & (block.lines != top.line)].tolist()
+                block = body
+        table = _named(block, top, options) if is_named else _numbered(block, top, options)
+        if repeats:  # a later file comes in pieces, and gets one notice for all of them
+            where = (
+                f"{repeats[0]} and wherever else"
+                if options.expected
+                else f"{listed(repeats)} ({len(repeats):,} in all)"
+            )
+            notice = f"{top.path.name}: skipped the header where it is repeated, at {top.unit} {where}."
+            table = replace(table, notices=(*table.notices, notice))
+        yield table
+
+
+def _require_one_header(body: Block, top: Top, options: ReadOptions) -> None:
+    if options.skip_rows is None and not options.expected and is_second_header(body.cells, options):
+        raise RebalanceError(
+            f"{top.path}, {top.unit} {body.lines[0]} looks like a second header row. To use it as the header, "
+            f"set `skip_rows: {body.lines[0] - 1}`. If it holds units or notes, remove it."
+        )
 
 
 def _is_blank(column: pa.ChunkedArray) -> bool:
@@ -155,28 +177,21 @@ def _named(block: Block, top: Top, options: ReadOptions) -> Table:
         notices += (f"{top.path.name}: the unnamed first column is a row index, and is not used.",)
         names, columns = names[1:], columns[1:]
     cells = dict(zip(names, columns, strict=True))
+    notices += _spill_notice(block, top) if not options.expected else ()
     return Table(top.path, block.lines, tuple(names), cells, unit=top.unit, notices=notices)
 
 
+def _spill_notice(block: Block, top: Top) -> tuple[str, ...]:
+    beyond = block.cells.columns[max((position + 1 for position, cell in enumerate(top.cells) if cell), default=0) :]
+    spilled = np.any([np.zeros(len(block.lines), bool), *(~_lacks_text(own).to_numpy() for own in beyond)], axis=0)
+    if not 0 < 2 * spilled.sum() < len(spilled):
+        return ()
+    return (
+        f"{top.path.name}: cells stand past the last named column in {counted(spilled.sum(), 'row')}: "
+        f"{top.unit} {listed(block.lines[spilled])}. They are read as extra columns. Look for a stray delimiter.",
+    )
+
+
 def _is_index(column: pa.ChunkedArray) -> bool:
-    cells = set(distinct_cells(column)[0])
-    return len(cells) == len(column) and all(cell.isdecimal() or not looks_numeric(cell) for cell in cells)
-
-
-def _filled(cells: Sequence[str]) -> list[str]:
-    return [cell for cell in cells if cell.strip()]
-
-
-def _title_rows(sample: Sequence[Row]) -> int:
-    """Leading rows that start with words and fill far less than the table's width."""
-    usual = max(Counter(len(cells) for _, cells in sample).items(), key=lambda item: item[::-1])[0]
-    width = max(len(_filled(cells)) for _, cells in sample if len(cells) == usual)
-    for count, (_, cells) in enumerate(sample[:-1]):
-        filled = _filled(cells)
-        narrow = len(filled) < width and (len(filled) <= max(1, width // 2) or len(cells) < width - 1)
-        # A data row with many gaps also fills little, but its label shows up again below.
-        recurs = len(cells) == usual and any(cells[-1].strip() and cells[-1] == r[-1] for _, r in sample[count + 1 :])
-        is_comment = clean(filled[0]).startswith("#") and len(cells) != usual
-        if not is_comment and (not narrow or looks_numeric(clean(filled[0])) or recurs):
-            return count
-    return 0
+    cells = distinct_cells(column)[0]
+    return len(cells) == len(column) and are_row_names(cells)

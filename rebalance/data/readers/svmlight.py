@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,8 @@ from rebalance.data.readers.table import Table
 from rebalance.data.readers.text_file import numbered_lines
 from rebalance.data.source import ReadOptions
 
-LABEL = "label"
+LABEL, QUERY = "label", "qid"
+QUERY_ID = re.compile(r"qid:(\S*)\s*")
 
 
 def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
@@ -26,14 +28,16 @@ def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
 def _table(block: list[tuple[int, str]], path: Path) -> Table:
     from sklearn.datasets import load_svmlight_file
 
-    lines, labels, entries = [], [], []
+    lines, labels, queries, entries = [], [], [], []
     for number, line in block:
         words = line.partition("#")[0].split(None, 1)
         if words:
             label = "" if ":" in words[0] else words.pop(0)  # a multi-label row may have none
             lines.append(number)
             labels.append(label)
-            entries.append(" ".join(words))
+            query = QUERY_ID.match(row := " ".join(words))
+            queries.append(query[1] if query else "")
+            entries.append(row[query.end() :] if query else row)
     # Labels are read here, since scikit-learn accepts only numbers.
     stream = io.BytesIO("".join(f"0 {row}\n" for row in entries).encode())
     try:
@@ -43,12 +47,16 @@ def _table(block: list[tuple[int, str]], path: Path) -> Table:
             if fault := _fault(row):
                 raise RebalanceError(f"{path}, line {number}: {fault}.") from error
         raise RebalanceError(f"{path} is not a LIBSVM file ({error}).") from error
-    return matrix_table(path, np.array(lines), canonical_csr(x), np.array(labels, object))
+    table = matrix_table(path, np.array(lines), canonical_csr(x), np.array(labels, object))
+    if not any(queries):
+        return table
+    cells = {**table.cells, QUERY: np.array(queries, object)}
+    return replace(table, names=tuple(cells), cells=cells, set_aside={QUERY: "not an input"})
 
 
 def _fault(row: str) -> str | None:
     previous = -1
-    for entry in re.sub(r"^qid:\S+", "", row).split():
+    for entry in row.split():
         index, _, value = entry.partition(":")
         try:
             float(value)

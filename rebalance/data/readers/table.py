@@ -1,11 +1,13 @@
 """What every reader returns: a file's cells, not yet interpreted."""
 
 import math
+import os
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,12 +15,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from rebalance.core.arrays import Indices, Matrix
+from rebalance.core.arrays import Indices, Mask, Matrix
 from rebalance.core.errors import RebalanceError, did_you_mean
-from rebalance.data import numbers
+from rebalance.data import missing, numbers
+from rebalance.data.source import ReadOptions
 
 # A pyarrow array of text as the file has it, an object array of cleaned text, or an array of typed numbers.
 Cells: TypeAlias = Any
+LONG_COLUMN = 10_000
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,9 @@ class Table:
     unit: str = "line"
     notices: tuple[str, ...] = ()
     parts: tuple[tuple[Path, int], ...] = ()  # each file and its number of rows, if several were joined
+    levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # as the file declares them
+    set_aside: Mapping[str, str] = field(default_factory=dict)  # what the file says is no feature, and why
+    unreadable: Mapping[str, str] = field(default_factory=dict)  # columns that must not be used, and why
     _distinct: dict[str, tuple[list[str], Indices]] = field(default_factory=dict, init=False, repr=False)
     _plain: dict[str, numbers.PlainNumbers | None] = field(default_factory=dict, init=False, repr=False)
 
@@ -77,6 +84,11 @@ class Table:
 
         return self.is_text(name) and bool(pc.any(pc.match_substring(self.text(name), part)).as_py())
 
+    def matches(self, name: str, pattern: str) -> bool:
+        import pyarrow.compute as pc
+
+        return bool(pc.any(pc.match_substring_regex(self.text(name), pattern)).as_py())
+
     def text(self, name: str) -> Cells:
         """A column of text as a pyarrow array."""
         import pyarrow as pa
@@ -84,10 +96,40 @@ class Table:
         cells = self.cells[name]
         return pa.chunked_array([cells], pa.string()) if isinstance(cells, np.ndarray) else cells
 
-    def plain_numbers(self, name: str, missing: Sequence[str]) -> numbers.PlainNumbers | None:
+    def plain_numbers(self, name: str, options: ReadOptions) -> numbers.PlainNumbers | None:
         if name not in self._plain:
-            self._plain[name] = numbers.plain_numbers(self.text(name), missing)
+            self._plain[name] = numbers.plain_numbers(self.text(name), missing.gap_words(options.missing, frozenset()))
         return self._plain[name]
+
+    def parse_numbers(self, names: Iterable[str], options: ReadOptions) -> None:
+        """Ahead of need and on all cores, where the columns are long enough to gain by that."""
+        if len(self.lines) > LONG_COLUMN:
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                list(pool.map(partial(self.plain_numbers, options=options), names))
+
+    def gap_words(self, name: str, options: ReadOptions, known: Sequence[str] = ()) -> frozenset[str]:
+        """What marks a gap among categories or labels: not a level that the file, the user or a model knows."""
+        real = (*self.levels.get(name, ()), *options.not_missing, *known)
+        return missing.gap_words(options.missing, missing.spared_by(real))
+
+    def is_verbatim(self, name: str, options: ReadOptions) -> bool:
+        """Whether each spelling is a value of its own, as it is among declared levels."""
+        numbered = str(self.names.index(name) + 1) if options.verbatim else ""
+        return name in self.levels or any(self.find(own) == name or own == numbered for own in options.verbatim)
+
+    def require_readable(self, names: Iterable[str], options: ReadOptions) -> None:
+        for name in self.unreadable.keys() & names:
+            raise RebalanceError(self.unreadable[name] + ("." if options.expected else ", or `ignore` it."))
+
+    def where(self, kept: Mask) -> "Table":
+        """Just those rows."""
+        cells = {
+            name: own[kept] if isinstance(own, np.ndarray) else own.filter(kept) for name, own in self.cells.items()
+        }
+        ends = np.cumsum([size for _, size in self.parts], dtype=int)
+        parts = tuple((path, int(own.sum())) for (path, _), own in zip(self.parts, np.split(kept, ends), strict=False))
+        matrix = None if self.matrix is None else self.matrix[kept]
+        return replace(self, lines=self.lines[kept], cells=cells, matrix=matrix, parts=parts)
 
     def locate(self, name: str, cell: str) -> str:
         """Where that value first stands."""

@@ -1,0 +1,57 @@
+"""One category for each meaning, however it is spelt."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+TRUTH = {"true": 1, "false": 0}
+PLAIN_FLAGS = {**TRUTH, "1": 1, "0": 0, "yes": 1, "no": 0}
+FLAGS = {**PLAIN_FLAGS, "y": 1, "n": 0, "t": 1, "f": 0}
+PUNCTUATION = re.compile(r"[\s_]|(?<=[^\W\d])[-.,;:'!]|[.,;:'!]$")  # not within or before a number
+
+
+def level_of(cell: str) -> str:
+    """A code is the same category as 7 and as 7.0, which is how a column with gaps gets saved."""
+    if re.fullmatch(r"-?\d+e-\d+", cell):  # as the Excel reader writes fractions
+        return repr(float(cell))
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", cell)
+
+
+def are_booleans(levels: Iterable[str]) -> bool:
+    """A lone letter counts only beside a word that it starts, since f, n, t and y are common as codes."""
+    folded = {level.casefold() for level in levels}
+    words = folded & PLAIN_FLAGS.keys()
+    letters = {letter for pair in ("yn", "tf") if any(word[0] in pair for word in words) for letter in pair}
+    return folded <= words | letters and any(map(str.isalpha, folded))
+
+
+def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """For each level, the commonest spelling of its meaning."""
+    meaning: Callable[[str], object] = str.casefold
+    if are_booleans(counts):
+        meaning = lambda level: FLAGS[level.casefold()]  # noqa: E731
+    usual: dict[object, str] = {}
+    for level in sorted(counts, key=lambda level: (-counts[level], level)):
+        usual.setdefault(meaning(level), level)
+    return {level: usual[meaning(level)] for level in counts}
+
+
+def other_spellings(levels: Sequence[str]) -> dict[str, str]:
+    """From folded case to a known level. A spreadsheet turns False into FALSE and 007 into 7, and a database into 0."""
+    spelling = {level.casefold(): level for level in levels}
+    by_truth = {FLAGS.get(folded): level for folded, level in spelling.items() if folded}
+    if None not in by_truth and (len(by_truth) == 2 or are_booleans(by_truth.values())):
+        return {word: by_truth[truth] for word, truth in FLAGS.items() if truth in by_truth} | spelling
+    unpadded = {level: level.lstrip("0") or "0" for level in levels if level.isdecimal()}
+    uses = Counter(unpadded.values())
+    return {number: level for level, number in unpadded.items() if uses[number] == 1} | spelling
+
+
+def near_twins(levels: Iterable[str]) -> list[list[str]]:
+    """Sets of levels that differ only in punctuation, spaces or leading zeros."""
+    alike: dict[str, list[str]] = {}
+    for level in levels:
+        # A final minus is a grade or a blood group, not a slip.
+        key = PUNCTUATION.sub("", level.removesuffix("-")).lstrip("0") + "-" * level.endswith("-")
+        alike.setdefault(key.casefold(), []).append(level)
+    return [own for key, own in alike.items() if key and len(own) > 1]

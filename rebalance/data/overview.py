@@ -1,0 +1,82 @@
+"""What was understood of each column of a file, for a person to check."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from rebalance.core.errors import listed
+from rebalance.data.dataset import Field
+from rebalance.data.date_features import day_of
+from rebalance.data.missing import is_missing
+from rebalance.data.user_file import UserFile
+
+HEADER = ("column", "role", "type", "gaps", "values")
+TYPES = {"numeric": "number", "nominal": "category", "text": "free text", "date": "date"}
+CELLS_AT_ONCE = 200_000
+SHOWN_LEVELS, LONGEST_LEVEL = 5, 24
+
+
+@dataclass(frozen=True)
+class Overview:
+    rows: list[tuple[str, ...]]
+    left_out: Counter[str]  # the columns that are not shown, by type or role
+
+
+def overview(file: UserFile, most: int | None) -> Overview:
+    """Past `most` columns, those are shown that are least like their neighbours, and then the first."""
+    fields = {field.name: (field, own.start) for field, own in file.layout.spans()}
+    names = file.table.names
+    sorts = [TYPES[fields[name][0].kind] if name in fields else file.role_of(name) for name in names]
+    sizes = Counter(sorts)
+    by_interest = sorted(range(len(names)), key=lambda position: sizes[sorts[position]])
+    shown = [names[position] for position in sorted(by_interest[:most])]
+    measured = [name for name in shown if name in fields and fields[name][0].kind in ("numeric", "date")]
+    ranges = _ranges(file.x, [fields[name][1] for name in measured])
+    described = {name: _of_numbers(fields[name][0], *own) for name, own in zip(measured, ranges, strict=True)}
+    rows: list[tuple[str, ...]] = []
+    for name in shown:
+        field = fields[name][0] if name in fields else None
+        kind = TYPES[field.kind] if field else ""
+        rows.append((name, file.role_of(name), kind, *(described.get(name) or _of_cells(file, name, field))))
+    if file.table.nameless:
+        share = file.x.nnz / np.prod(file.x.shape, dtype=float)
+        span = f"{file.x.min():g} to {file.x.max():g}, and {share:.2%} are not 0"
+        rows.append((f"{file.x.shape[1]:,} unnamed", "feature", "number", "0", span))
+    return Overview(rows, Counter(sorts[position] for position in by_interest[len(shown) :]))
+
+
+def _ranges(x: sparse.csr_matrix, columns: Sequence[int]) -> np.ndarray:
+    """For each of those columns, its number of gaps and its least and greatest value."""
+    gaps, least, most = np.zeros(len(columns)), np.full(len(columns), np.nan), np.full(len(columns), np.nan)
+    step = max(1, CELLS_AT_ONCE // max(1, len(columns)))
+    for start in range(0, x.shape[0], step):
+        block = x[start : start + step]
+        block = (block if len(columns) == x.shape[1] else block[:, columns]).toarray()
+        gaps += np.isnan(block).sum(axis=0)
+        least, most = np.fmin(least, np.fmin.reduce(block)), np.fmax(most, np.fmax.reduce(block))
+    return np.column_stack([gaps, least, most])
+
+
+def _of_numbers(field: Field, gaps: float, least: float, most: float) -> tuple[str, str]:
+    ends = [day_of(end) if field.kind == "date" else f"{end:.10g}" for end in (least, most) if not np.isnan(end)]
+    return f"{gaps:,.0f}", " to ".join(ends)
+
+
+def _of_cells(file: UserFile, name: str, field: Field | None) -> tuple[str, str]:
+    is_target = name == file.labels.target
+    words = file.labels.gaps if is_target else file.table.gap_words(name, file.options)
+    counts = file.table.counts(name)
+    gaps = sum(count for cell, count in counts.items() if is_missing(cell, words))
+    if field and field.kind == "text":
+        return f"{gaps:,}", f"{field.width:,} word stems"
+    commonest = [(cell, count) for cell, count in counts.most_common() if not is_missing(cell, words)]
+    if field:
+        return f"{gaps:,}", _levels([level[:LONGEST_LEVEL] for level in field.levels if level])
+    return f"{gaps:,}", _levels([cell[:LONGEST_LEVEL] + f" ({count:,})" * is_target for cell, count in commonest])
+
+
+def _levels(levels: Sequence[str]) -> str:
+    return f"{len(levels):,}: {listed(levels, SHOWN_LEVELS)}" if levels else ""

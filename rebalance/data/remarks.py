@@ -1,0 +1,45 @@
+"""Warnings about how a file's cells were read, where the user may have meant otherwise."""
+
+from collections.abc import Iterator, Sequence
+
+from rebalance.core.errors import counted, listed
+from rebalance.data.categories import near_twins
+from rebalance.data.columns import Columns
+from rebalance.data.dataset import Field
+
+
+def reading_remarks(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
+    table, options, file = columns.table, columns.options, columns.table.path.name
+    if prose := [f.name for f in fields if f.kind == "text" and columns.kinds.get(f.name) != "text"]:
+        yield f"{file}: read as free text: {listed(prose)}. Use `nominal` or `ignore` if that is wrong."
+    nans = {f.name: count for f in fields if (count := columns.nan_count(f))}
+    if nans and "nan" not in map(str.lower, options.missing):
+        yield f"{file}: NaN is read as a missing value, in {counted(sum(nans.values()), 'cell')} of {listed(nans)}."
+    padded = [f for f in fields if columns.padded_digits(f.name)]
+    if codes := [f.name for f in padded if f.kind == "nominal"]:
+        yield (
+            f"{file}: leading zeros mark these columns as codes, which are read as categories: {listed(codes)}. "
+            "If one is a quantity, list it under `numeric`."
+        )
+    if short := [f.name for f in padded if f.kind == "numeric"]:
+        yield (
+            f"{file}: these columns have values such as 01, and are read as numbers: {listed(short)}. "
+            "List each under `nominal` if it holds codes, or under `numeric` if not."
+        )
+    categorical = [f for f in fields if f.kind == "nominal"]
+    merged = [
+        f"'{level}' as '{usual}' in {f.name}"
+        for f in categorical
+        for level, usual in columns.spellings(f.name).items()
+        if level != usual
+    ]
+    if merged:
+        yield f"{file}: read {listed(merged, 4)}. If a column's spellings differ in meaning, list it under `verbatim`."
+    twins = [
+        " and ".join(f"'{level}'" for level in own[:3]) + f" in {f.name}"
+        for f in categorical
+        if not table.is_verbatim(f.name, options)
+        for own in near_twins(f.levels)
+    ]
+    if twins:
+        yield f"{file}: these categories are nearly the same, and are kept apart: {listed(twins, 4)}. Mend any typos."

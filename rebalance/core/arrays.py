@@ -61,6 +61,13 @@ def csr_of_columns(columns: Sequence[Floats]) -> sparse.csr_matrix:
     return sparse.csr_matrix((data, indices, indptr), (rows, width))
 
 
+def from_arrow(array: Any) -> NDArray[Any]:
+    """A pyarrow array of numbers, with NaN for null. Its own `to_numpy` imports pandas, which most runs never need."""
+    if array.null_count or len(array) == 0:
+        return array.to_numpy(zero_copy_only=False)
+    return np.concatenate([np.from_dlpack(chunk) for chunk in getattr(array, "chunks", [array]) if len(chunk)])
+
+
 def stack_rows(blocks: Sequence[Matrix]) -> Matrix:
     return sparse.vstack(blocks, format="csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
 

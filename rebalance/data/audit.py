@@ -61,9 +61,12 @@ def column_warnings(dataset: Dataset) -> Iterator[str]:
 
 
 def duplicate_warning(dataset: Dataset, train: Indices, test: Indices) -> Iterator[str]:
-    hashes = row_hashes(dataset.x) + dataset.positive
-    known, tested = np.sort(hashes[train]), np.sort(hashes[test])
-    repeated = np.count_nonzero(np.searchsorted(known, tested, "left") < np.searchsorted(known, tested, "right"))
+    # Equal rows have equal projections, and only rows that share one need the slower exact hash.
+    projections = np.nan_to_num(dataset.x @ np.random.default_rng(0).random(dataset.x.shape[1]))
+    _, which, sizes = np.unique(projections, return_inverse=True, return_counts=True)
+    sides = (rows[sizes[which[rows]] > 1] for rows in (test, train))
+    tested, known = (row_hashes(dataset.x[rows]) + dataset.positive[rows] for rows in sides)
+    repeated = np.isin(tested, known).sum()
     if repeated:
         yield (
             f"{dataset.name}: {repeated:,} of {len(test):,} test rows in the first split are duplicates of "

@@ -41,7 +41,6 @@ class Columns:
         self.conventions = conventions or Conventions(options)
         self._spellings: dict[str, dict[str, str]] = {}
         self._gap_words = cache(partial(table.gap_words, options=options))
-        self.padded_digits = cache(self._count_padded_digits)
         table.require_readable(names, options)
 
     def infer(self) -> tuple[Field, ...]:
@@ -96,7 +95,7 @@ class Columns:
         words = sum(count * len(cell.split()) for cell, count in counts.items()) / max(1, sum(counts.values()))
         return "text" if 2 * len(counts) > sum(counts.values()) and words >= PROSE_WORDS else "nominal"
 
-    def _count_padded_digits(self, name: str) -> int:
+    def padded_digits(self, name: str) -> int:
         """The length of the longest cell such as 04100, in an undeclared column of digits alone; otherwise 0."""
         if name in self.kinds or not self.table.is_text(name):
             return 0

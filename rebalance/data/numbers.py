@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from rebalance.core.arrays import Floats
+from rebalance.core.arrays import Floats, from_arrow
 from rebalance.data.missing import NAN
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ def _parsed(text: "pa.ChunkedArray", mark: str) -> PlainNumbers | None:
     with suppress(ValueError):
         if len(text) > 1000:
             text.slice(0, 50).cast("float64")  # a cast goes on to the end after a failure, and slowly
-        values: Floats = text.cast("float64").to_numpy()
+        values = from_arrow(text.cast("float64"))
         if not np.isinf(values).any():
             return PlainNumbers(values, mark, np.count_nonzero(np.isnan(values)) - text.null_count)
     return None

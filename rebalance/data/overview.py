@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from rebalance.core.arrays import CELLS_IN_CACHE
 from rebalance.core.errors import listed
 from rebalance.data.dataset import Field
 from rebalance.data.date_features import day_of
@@ -15,7 +16,6 @@ from rebalance.data.user_file import UserFile
 
 HEADER = ("column", "role", "type", "gaps", "values")
 TYPES = {"numeric": "number", "nominal": "category", "text": "free text", "date": "date"}
-CELLS_AT_ONCE = 200_000
 SHOWN_LEVELS, LONGEST_LEVEL = 5, 24
 
 
@@ -48,16 +48,19 @@ def overview(file: UserFile, most: int | None) -> Overview:
     return Overview(rows, Counter(sorts[position] for position in by_interest[len(shown) :]))
 
 
-def _ranges(x: sparse.csr_matrix, columns: Sequence[int]) -> np.ndarray:
+def _ranges(x: sparse.csr_matrix, columns: list[int]) -> np.ndarray:
     """For each of those columns, its number of gaps and its least and greatest value."""
-    gaps, least, most = np.zeros(len(columns)), np.full(len(columns), np.nan), np.full(len(columns), np.nan)
-    step = max(1, CELLS_AT_ONCE // max(1, len(columns)))
-    for start in range(0, x.shape[0], step):
-        block = x[start : start + step]
-        block = (block if len(columns) == x.shape[1] else block[:, columns]).toarray()
-        gaps += np.isnan(block).sum(axis=0)
-        least, most = np.fmin(least, np.fmin.reduce(block)), np.fmax(most, np.fmax.reduce(block))
-    return np.column_stack([gaps, least, most])
+    ends = np.full((2, x.shape[1]), np.nan)
+    sizes, gaps = np.zeros((2, x.shape[1]), int)
+    step = max(CELLS_IN_CACHE, x.shape[1])
+    for start in range(0, x.nnz if columns else 0, step):
+        at, values = x.indices[start : start + step].astype(np.intp), x.data[start : start + step]
+        np.fmin.at(ends[0], at, values)
+        np.fmax.at(ends[1], at, values)
+        sizes += np.bincount(at, minlength=x.shape[1])
+        gaps += np.bincount(at[np.isnan(values)], minlength=x.shape[1])
+    zero = np.where(sizes < x.shape[0], 0, np.nan)
+    return np.column_stack([gaps, np.fmin(ends[0], zero), np.fmax(ends[1], zero)])[columns]
 
 
 def _of_numbers(field: Field, gaps: float, least: float, most: float) -> tuple[str, str]:

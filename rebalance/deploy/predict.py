@@ -1,11 +1,14 @@
 """The output of `predict`: a row for each data row, in the file's order."""
 
-import csv
-import io
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from rebalance.data.audit import ID_NAME
 from rebalance.data.readers.table import Table, as_text
@@ -16,9 +19,10 @@ from rebalance.results.columns import escape
 
 OUTPUTS = ("row", "score", "probability", "prediction")
 ROWS_THAT_SHOW_AN_ID = 1000
+NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
 
-def predictions(rows: NewRows, ids: Sequence[str], reasons: int) -> Iterator[dict[str, list[Any]]]:
+def predictions(rows: NewRows, ids: Sequence[str], reasons: int) -> Iterator[dict[str, Any]]:
     """The output's columns, for one piece after another."""
     model, pieces, first, done = rows.model, iter(rows), list[Piece](), 0
     while sum(len(piece.scores) for piece in first) < ROWS_THAT_SHOW_AN_ID and (piece := next(pieces, None)):
@@ -27,9 +31,9 @@ def predictions(rows: NewRows, ids: Sequence[str], reasons: int) -> Iterator[dic
     explainer = Explainer.of(model) if reasons else None
     for piece in chain(first, pieces):
         scores = piece.scores
-        numbers = list(range(done + 1, done + len(scores) + 1))
-        values = [own.tolist() for own in (scores, model.calibration(scores), (scores > model.threshold).astype(int))]
-        outputs = dict(zip(OUTPUTS, [numbers, *values], strict=True))
+        numbers = np.arange(done + 1, done + len(scores) + 1)
+        values = [scores, model.calibration(scores), (scores > model.threshold).astype(int)]
+        outputs: dict[str, Any] = dict(zip(OUTPUTS, [numbers, *values], strict=True))
         if explainer:
             outputs |= explainer.reasons(piece.table, piece.x, rows.options, reasons)
         yield {
@@ -38,22 +42,28 @@ def predictions(rows: NewRows, ids: Sequence[str], reasons: int) -> Iterator[dic
         done += len(scores)
 
 
-def write_predictions(stream: BinaryIO, pieces: Iterator[dict[str, list[Any]]]) -> int:
+def write_predictions(stream: BinaryIO, pieces: Iterator[dict[str, Any]]) -> int:
     """Write CSV in place of whatever the stream holds, and return the number of rows."""
     stream.seek(0)
     stream.truncate()
     count = 0
     for columns in pieces:
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
         if count == 0:
-            writer.writerow(map(escape, columns))
-        writer.writerows(
-            zip(*(map(escape, own) if isinstance(own[0], str) else own for own in columns.values()), strict=True)
-        )
-        stream.write(text.getvalue().encode())
-        count += len(columns["row"])
+            stream.write((",".join(map(_quoted, columns)) + "\n").encode())
+        lines = pc.binary_join_element_wise(*map(_as_cells, columns.values()), ",", null_handling="replace")
+        stream.write(("\n".join(lines.to_pylist()) + "\n").encode())
+        count += len(lines)
     return count
+
+
+def _as_cells(column: Any) -> pa.Array:
+    """pyarrow writes numbers several times faster than Python, but its own CSV writer would quote all text."""
+    return pa.array(list(map(_quoted, column)) if isinstance(column[0], str) else column).cast(pa.string())
+
+
+def _quoted(text: str) -> str:
+    text = escape(text)
+    return '"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text
 
 
 def holds_predictions(path: Path) -> bool:

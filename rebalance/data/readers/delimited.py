@@ -29,7 +29,7 @@ from rebalance.data.source import ReadOptions
 # A comma also occurs inside numbers and a space inside text, so they lose a tie.
 DELIMITERS = ("\t", ";", "|", ",", " ")
 SNIFFED_ROWS, SNIFFED_CHARACTERS = 500, 1_000_000
-BLOCK_CHARACTERS, LINES_PER_THREAD = 4_000_000, 2000
+BLOCK_CHARACTERS, LINES_PER_THREAD = 2_000_000, 1000
 CHARACTERS_PER_COLUMN = 3000  # in a block, since each of its columns has a cost of its own
 END_OF_FILE = "\x1a"  # which DOS programs wrote
 

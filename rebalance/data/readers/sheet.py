@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rebalance.core.arrays import Indices, Mask
+from rebalance.core.arrays import Indices, Mask, from_arrow
 from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.data.readers.header import has_header, is_second_header
 from rebalance.data.readers.limits import require_columns
@@ -53,20 +53,21 @@ class Block:
         return Block(self.lines[kept], self.cells.slice(first) if kept[first:].all() else self.cells.filter(kept))
 
     def rows_equal_to(self, cells: Sequence[str]) -> Mask:
-        rows = np.arange(len(self.lines))
+        first = self.cells.column(0)
+        # The search is quick, and spares the cleaning of most cells.
+        likely = pc.match_substring(first, max(cells[0].split(" "), key=len)) if cells[0] else _lacks_text(first)
+        rows = np.flatnonzero(from_arrow(likely.cast(pa.uint8())))
         for position, wanted in enumerate(cells):
-            column = self.cells.column(position).take(rows) if position else self.cells.column(0)
-            # The search is quick, and spares the cleaning of most cells.
-            likely = pc.match_substring(column, max(wanted.split(" "), key=len)) if wanted else _lacks_text(column)
-            distinct, codes = distinct_cells(column.filter(likely))
-            rows = rows[likely.to_numpy()][np.array([cell == wanted for cell in distinct], bool)[codes]]
             if len(rows) == 0:
                 break
+            column = self.cells.column(position)
+            distinct, codes = distinct_cells(column.take(rows) if position else column.filter(likely))
+            rows = rows[np.array([cell == wanted for cell in distinct], bool)[codes]]
         return np.bincount(rows, minlength=len(self.lines)) > 0
 
 
 def _lacks_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.equal(pc.utf8_trim_whitespace(column), "")
+    return pc.invert(pc.binary_length(pc.utf8_trim_whitespace(column)).cast(pa.bool_()))
 
 
 def joined(blocks: Sequence[Block]) -> Block:

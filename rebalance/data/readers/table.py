@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from rebalance.core.arrays import Indices, Mask, Matrix
+from rebalance.core.arrays import Indices, Mask, Matrix, from_arrow
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.data import missing, numbers
 from rebalance.data.source import ReadOptions
@@ -179,7 +179,7 @@ def distinct_cells(cells: Cells) -> tuple[list[str], Indices]:
     else:
         encoded = cells.cast(pa.large_string()).combine_chunks().dictionary_encode()
         distinct = list(map(clean, encoded.dictionary.to_pylist()))
-    return distinct, encoded.indices.to_numpy()
+    return distinct, from_arrow(encoded.indices)
 
 
 def as_text(cells: NDArray[Any]) -> list[str]:

@@ -151,7 +151,10 @@ def _thinning(dataset: Dataset, effort: Effort) -> dict[str, Any]:
 def _with_relative_paths(content: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     def relative(path: str) -> str:
         absolute = Path(path).absolute()
-        return Path(os.path.relpath(absolute.parent.resolve() / absolute.name, folder.resolve())).as_posix()
+        try:
+            return Path(os.path.relpath(absolute.parent.resolve() / absolute.name, folder.resolve())).as_posix()
+        except ValueError:  # on Windows, no relative path leads to another drive
+            return absolute.as_posix()
 
     dataset, splits = dict(content["dataset"]), dict(content["splits"])
     dataset["path"] = relative(dataset["path"])

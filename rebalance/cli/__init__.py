@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from rebalance._version import __version__
-from rebalance.cli import advise, check, data, fit, scoring, studies, verdicts
+from rebalance.cli import advise, check, data, fit, process, scoring, studies, verdicts
 from rebalance.cli.console import say
 from rebalance.core.errors import RebalanceError
 
@@ -18,10 +18,13 @@ class Program(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            try:
+                return super().invoke(ctx)
+            finally:
+                process.stop_if_interrupted()
         except KeyboardInterrupt:
             say("\nInterrupted. Finished fits are kept; run the same command to resume.")
-            sys.exit(130)
+            sys.exit(process.interrupted_status())
         except BrokenPipeError:
             raise  # click ends quietly when a reader such as `head` has had enough
         except (RebalanceError, OSError) as error:
@@ -43,7 +46,7 @@ def program() -> None:
       rebalance report results/synthetic_s1
 
     Exit status: 0 done; 1 some fit failed or is uncertified, or `evaluate` missed a limit; 2 bad spec, data or
-    usage; 130 interrupted.
+    usage; 130 interrupted; 143 terminated.
     """
 
 
@@ -64,7 +67,10 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports create many objects that live to the end, and the default threshold would rescan them all.
     gc.set_threshold(50_000)
+    process.accept_any_text()
+    process.handle_signals()
     try:
         program()
     finally:
+        process.leave_abandoned_fit()
         gc.freeze()  # nor need they be scanned at exit

@@ -1,8 +1,7 @@
 """Printing: results to stdout, everything else to stderr."""
 
 import re
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -41,17 +40,17 @@ def as_options(text: str) -> str:
     return SPEC_KEY.sub(option, text)
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """A user's text must not steer the terminal."""
     return CONTROL_CHARACTERS.sub("?", text)
 
 
 def show(text: str = "") -> None:
-    click.echo(_plain(text))
+    click.echo(plain(text))
 
 
 def say(text: str) -> None:
-    click.echo(_plain(text), err=True)
+    click.echo(plain(text), err=True)
 
 
 def inform(facts: Iterable[str]) -> None:
@@ -71,24 +70,3 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], indent: str
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         show(indent + "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
-
-
-@contextmanager
-def progress_bar(name: str) -> Iterator[Callable[[int, int], None]]:
-    if not sys.stderr.isatty():
-        yield lambda done, total: None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TextColumn("fits"),
-        progress.TimeRemainingColumn(),
-    )
-    # Without a refresh thread, workers can be forked.
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
-        task = bar.add_task(_plain(name), total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)

@@ -54,6 +54,7 @@ def fit(
     """
     from rebalance.advisor.spec_file import is_unedited
     from rebalance.core.plugins import load_plugins
+    from rebalance.core.waiting import in_background
     from rebalance.data.loading import Loader
     from rebalance.deploy.choice import choose
     from rebalance.deploy.model_file import save_model
@@ -81,7 +82,7 @@ def fit(
             "it resumes where it stopped."
         )
     choice = choose(plan, setting, folder)
-    trained = train(plan, choice, loader, goal)
+    trained = in_background(lambda: train(plan, choice, loader, goal)).result()
     model = trained.model
     save_model(model, out)
     axes = [axis for axis in setting_columns(plan.cells) if axis not in TWINS]

@@ -1,13 +1,15 @@
 """The commands that write, check, run and draw studies."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from rebalance.cli import options
-from rebalance.cli.console import inform, progress_bar, say, show, show_table, warn
+from rebalance.cli.console import inform, say, show, show_table, warn
+from rebalance.cli.progress import progress_of
 from rebalance.core.errors import RebalanceError, counted
 
 if TYPE_CHECKING:
@@ -65,8 +67,8 @@ def run_with_progress(plan: "Plan", folder: Path, run_options: "RunOptions") -> 
 
     inform(plan.facts)
     warn(plan.warnings)
-    with progress_bar(plan.loaded.name) as progress:
-        outcome = run_study(plan, folder, run_options, progress)
+    with progress_of(plan.loaded.name) as progress:
+        outcome = run_study(plan, folder, replace(run_options, on_notice=lambda text: warn([text])), progress)
     kept = f" Kept {counted(outcome.outside_grid, 'earlier fit')} from outside this grid." * bool(outcome.outside_grid)
     work = f"{counted(outcome.computed, 'fit')} computed, {outcome.reused:,} reused"
     say(f"{plan.loaded.name}: {work}, in {folder}.{kept}")

@@ -10,6 +10,7 @@ from rebalance.learners.protocol import Cost, Workload
 from rebalance.sampling.protocol import Quota
 
 MOST_DENSE_CELLS = 250_000_000  # 2 GB
+TUNING_FITS, NESTED_FITS = 20, 3  # roughly how many fits each costs
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,12 @@ def planned_cost(method: Method, shape: TrainingShape) -> Cost:
     new_rows = rows - originals if quota.made_by else 0
     workload = Workload(rows, min(originals, shape.distinct_rows) + new_rows, shape.n_neg, shape.entries_per_row)
     return method.learner.cost(workload)
+
+
+def planned_effort(method: Method, shape: TrainingShape) -> float:
+    """Of one fit, with its tuning and its inner folds."""
+    fits = (TUNING_FITS if method.uses_inner_folds else 1) * (1 if shape.inner is None else NESTED_FITS)
+    return planned_cost(method, shape).effort * fits
 
 
 def require_feasible(method: Method, shape: TrainingShape) -> None:

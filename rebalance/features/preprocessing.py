@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats, Indices, Matrix, column_counts, is_dense_enough, share_of
+from rebalance.core.arrays import Floats, Indices, Matrix, canonical_csr, column_counts, is_dense_enough, share_of
 from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
 from rebalance.features import scaling
@@ -56,6 +56,8 @@ class Preprocessor:
             x = scaling.unit_rows(x)
         if self.densify:
             return (x.toarray() - self.shift) / self.spread
+        if self.shift.any():
+            x = canonical_csr(x - sparse.csr_matrix(self.shift)[np.zeros(x.shape[0], int)])
         if (self.spread == 1).all():
             return x
         return sparse.csr_matrix((x.data / self.spread[x.indices], x.indices, x.indptr), x.shape)
@@ -92,7 +94,9 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
     elif features.scale == "tfidf":
         reshaping, scaled = WordWeights.learn(x, dataset.is_word[columns]), scaled & ~dataset.is_word[columns]
     x = reshaping(x) if reshaping else x
-    shift, spread = scaling.shift_and_spread(x, features.scale, scaled, centre=densify)
+    # Centring a table's mostly filled columns costs little. The others' means are small beside their spreads.
+    centred = densify | (bool(dataset.fields) & (2 * column_counts(x) > len(train)))
+    shift, spread = scaling.shift_and_spread(x, features.scale, scaled, centred)
     preprocessor = Preprocessor(columns, fill, shift, spread, densify, features.scale == "unit", pooled_into, reshaping)
     return preprocessor, preprocessor.scaled(x)
 

@@ -22,8 +22,8 @@ def is_binary(x: sparse.csr_matrix) -> Mask:
     return np.bincount(x.indices[x.data != 1], minlength=x.shape[1]) == 0
 
 
-def shift_and_spread(x: sparse.csr_matrix, scale: str, scaled: Mask, *, centre: bool) -> tuple[Floats, Floats]:
-    """For the columns in `scaled`; the others stay as they are. Without `centre`, nothing is shifted."""
+def shift_and_spread(x: sparse.csr_matrix, scale: str, scaled: Mask, centred: Mask) -> tuple[Floats, Floats]:
+    """For the columns in `scaled`; the others stay as they are. Only those in `centred` are shifted."""
     (rows, width), rule = x.shape, SCALINGS[scale]
     shift, spread = np.zeros(width), np.zeros(width)
     if rule == "maxabs":
@@ -36,7 +36,7 @@ def shift_and_spread(x: sparse.csr_matrix, scale: str, scaled: Mask, *, centre: 
         squares = np.bincount(x.indices, (x.data - shift[x.indices]) ** 2, width)
         spread = np.sqrt((squares + (rows - column_counts(x)) * shift**2) / rows)
         spread[spread <= 1e-12 * np.abs(shift)] = 0  # constant but for round-off
-    return np.where(scaled & centre, shift, 0), np.where(scaled & (spread > 0), spread, 1)
+    return np.where(scaled & centred, shift, 0), np.where(scaled & (spread > 0), spread, 1)
 
 
 def unit_rows(x: sparse.csr_matrix) -> sparse.csr_matrix:

@@ -24,6 +24,7 @@ from rebalance.learners.models import Fit, KernelModel
 from rebalance.learners.protocol import Cost, Inner, InnerFold, Traits, Workload
 
 NU = Number(1e-6, 0.999, (AUTO,))
+SMALL_TOTAL = 0.1
 NU_GRID = (0.05, 0.1, 0.02, 0.2, 0.01)
 
 
@@ -51,11 +52,17 @@ class OneClassSvm(KernelMachine):
 
     def fit(self, sample: Sample, inner: Inner) -> Fit:
         model = self.train(sample.data)
-        return libsvm_input.unless_flat(Fit(model), model, model.scores(model.support), libsvm_input.FINAL_TOLERANCE)
+        tolerance = self._tolerance(libsvm_input.FINAL_TOLERANCE, int((~sample.data.positive).sum()))
+        return libsvm_input.unless_flat(Fit(model), model, model.scores(model.support), tolerance)
+
+    def _tolerance(self, usual: float, rows: int) -> float:
+        """libsvm's tolerance is absolute, while the coefficients sum to nu m and the scores shrink with them."""
+        return usual * min(1, float(self.nu) * rows / SMALL_TOTAL)
 
     def train(self, data: TrainingSet) -> KernelModel:
         problem = KernelInput(data, np.flatnonzero(~data.positive), self.kernel)
-        coefficients, bias = problem.rows(self.kernel_function).one_class(float(self.nu), libsvm_input.FINAL_TOLERANCE)
+        tolerance = self._tolerance(libsvm_input.FINAL_TOLERANCE, problem.x.shape[0])
+        coefficients, bias = problem.rows(self.kernel_function).one_class(float(self.nu), tolerance)
         return KernelModel.over(self.kernel_function, problem.x, -coefficients, -bias)
 
     def score_candidates(self, candidates: Sequence[Self], fold: InnerFold, inner: Inner) -> list[Scored]:
@@ -64,6 +71,9 @@ class OneClassSvm(KernelMachine):
         problem = KernelInput(data, np.flatnonzero(~data.positive), self.kernel, fold.held_x)
         for kernel, group in groupby(candidates, key=lambda candidate: candidate.kernel_function):
             rows = problem.rows(kernel)
-            solutions = [rows.one_class(float(candidate.nu), libsvm_input.SEARCH_TOLERANCE) for candidate in group]
+            solutions = [
+                rows.one_class(float(own.nu), own._tolerance(libsvm_input.SEARCH_TOLERANCE, problem.x.shape[0]))
+                for own in group
+            ]
             inlier_scores += problem.probe_scores(kernel, solutions)
         return [Scored(-scores, scores < 0) for scores in inlier_scores]

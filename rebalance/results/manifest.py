@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from rebalance.core.errors import RebalanceError
 from rebalance.core.files import write_text
@@ -15,6 +15,10 @@ from rebalance.results.traits import SettingTraits
 FORMAT_NAME = "rebalance-results"
 FORMAT_VERSION = 2
 FILE_NAME = "manifest.json"
+
+
+class DamagedManifestError(RebalanceError):
+    pass
 
 
 class SplitEntry(BaseModel):
@@ -55,7 +59,7 @@ class Manifest(BaseModel):
     setting_columns: list[str]
     traits: SettingTraits
     measures: list[MeasureEntry]
-    datasets: list[DatasetEntry]
+    datasets: list[DatasetEntry] = Field(min_length=1)
     warnings: list[str]
     solver_version: int
     versions: dict[str, str]
@@ -91,6 +95,8 @@ def read_manifest(folder: Path) -> Manifest:
             content = MIGRATIONS[version](content)
         return Manifest.model_validate(content)
     except OSError as error:
-        raise RebalanceError(f"Cannot read {path}: {error.strerror}.") from error
-    except (ValueError, KeyError, TypeError, AttributeError, ValidationError) as error:
-        raise RebalanceError(f"{path} is damaged, or is not a rebalance manifest.") from error
+        raise DamagedManifestError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, ValidationError) as error:
+        raise DamagedManifestError(
+            f"{path} is damaged, or is not a rebalance manifest. Run the study again."
+        ) from error

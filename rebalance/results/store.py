@@ -5,27 +5,44 @@ releases that lock however the process ends.
 """
 
 import json
+import os
 import sqlite3
-from collections.abc import Iterable, Sequence, Set
+import zlib
+from collections.abc import Iterable, Mapping, Sequence, Set
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from rebalance.core.errors import RebalanceError
-from rebalance.core.ranking import Scored
-from rebalance.results.record import FitRecord
+from rebalance.core.errors import RebalanceError, counted
+from rebalance.core.files import PARTIAL_SUFFIX
+from rebalance.core.ranking import RECALLS, Scored
+from rebalance.results.record import SCORES, FitRecord
+from rebalance.results.salvage import FAULTS, lenient_text, readable_rows
 
 FILE_NAME = "fits.sqlite"
-STORE_VERSION = 2  # kept as SQLite's user_version, which version 1 left at 0
+STORE_VERSION = 3  # kept as SQLite's user_version, which version 1 left at 0
+FIRST_TABLES = """
+    CREATE TABLE IF NOT EXISTS fits (id TEXT PRIMARY KEY, status TEXT, cells TEXT, curves BLOB, diagnostics TEXT);
+    CREATE TABLE IF NOT EXISTS scores (id TEXT PRIMARY KEY, scores BLOB, flagged BLOB);
+    CREATE TABLE IF NOT EXISTS flags (name TEXT PRIMARY KEY);
+"""
 # Each step takes the store from that version to the next. Version 1 always took the same measures.
-MIGRATIONS = {1: "ALTER TABLE fits ADD COLUMN measured TEXT NOT NULL DEFAULT 'aroc ap bcr bcr_tuned f1_tuned'"}
+MIGRATIONS = {
+    1: "ALTER TABLE fits ADD COLUMN measured TEXT NOT NULL DEFAULT 'aroc ap bcr bcr_tuned f1_tuned'",
+    2: "ALTER TABLE fits ADD COLUMN checksum INTEGER; ALTER TABLE scores ADD COLUMN checksum INTEGER",
+}
+CHECKED = {"fits": ("status", "cells", "curves", "diagnostics", "measured"), "scores": ("scores", "flagged")}
+NOT_DAMAGE = ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "PERM")
 
 
 class FitStore:
-    def __init__(self, folder: Path) -> None:
-        self._path = folder / FILE_NAME
+    """With `discard`, a file that cannot be used is replaced. Otherwise its intact fits are kept."""
+
+    def __init__(self, folder: Path, *, discard: bool = False) -> None:
+        self._path, self._discard = folder / FILE_NAME, discard
+        self.notice = ""
 
     def __enter__(self) -> Self:
         try:
@@ -36,28 +53,74 @@ class FitStore:
                 f"Cannot write in {self._path.parent}: {getattr(error, 'strerror', error)}."
             ) from error
         try:
-            # The lock is taken before it is made to last, or two starting runs could block each other.
-            self._db.executescript(
-                """
-                BEGIN EXCLUSIVE;
-                PRAGMA locking_mode = EXCLUSIVE;
-                CREATE TABLE IF NOT EXISTS fits
-                    (id TEXT PRIMARY KEY, status TEXT, cells TEXT, curves BLOB, diagnostics TEXT);
-                CREATE TABLE IF NOT EXISTS scores (id TEXT PRIMARY KEY, scores BLOB, flagged BLOB);
-                CREATE TABLE IF NOT EXISTS flags (name TEXT PRIMARY KEY);
-                COMMIT;
-                """
-            )
-            self._migrate()
+            if not self._opens_whole():
+                self._rebuild()
         except (sqlite3.Error, RebalanceError) as error:
             self.__exit__(None, error, None)
             raise
         return self
 
+    def _open(self) -> None:
+        self._db.text_factory = lenient_text
+        # The lock is taken before it is made to last, or two starting runs could block each other.
+        self._db.executescript(f"BEGIN EXCLUSIVE; PRAGMA locking_mode = EXCLUSIVE; {FIRST_TABLES} COMMIT;")
+        self._migrate()
+
+    def _opens_whole(self) -> bool:
+        try:
+            self._open()
+            if self._db.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+                return False
+            self._db.execute("SELECT name FROM flags")
+            for table, columns in CHECKED.items():
+                names = ("id", *columns, "checksum")
+                rows = self._db.execute(f"SELECT {', '.join(names)} FROM {table}")
+                if not all(_is_intact(table, dict(zip(names, row, strict=True))) for row in rows):
+                    return False
+        except RebalanceError:
+            if not self._discard:
+                raise
+            return False
+        except FAULTS as error:
+            if getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(NOT_DAMAGE):
+                raise
+            return False
+        return True
+
+    def _rebuild(self) -> None:
+        """The damaged file stays until the new one is whole."""
+        self._db.close()
+        fresh = self._path.with_name(f".{FILE_NAME}.{os.getpid()}{PARTIAL_SUFFIX}")
+        self._db = sqlite3.connect(fresh)
+        try:
+            self._open()
+            with self._db:
+                for table in () if self._discard else CHECKED:
+                    for row in (row for row in readable_rows(self._path, table) if _is_intact(table, row)):
+                        names = [name for name in ("id", *CHECKED[table], "checksum") if name in row]
+                        values = ", ".join(f":{name}" for name in names)
+                        self._db.execute(f"INSERT OR IGNORE INTO {table} ({', '.join(names)}) VALUES ({values})", row)
+                self._db.execute(
+                    "DELETE FROM fits WHERE ' ' || measured || ' ' LIKE ? AND id NOT IN (SELECT id FROM scores) "
+                    "AND curves IS NOT NULL",
+                    (f"% {SCORES} %",),
+                )
+            self._db.close()
+            fresh.replace(self._path)
+        finally:
+            self._db.close()
+            fresh.unlink(missing_ok=True)
+        self._db = sqlite3.connect(self._path, timeout=0.5)
+        self._open()
+        kept = counted(len(self.finished_ids()), "intact fit")
+        self.notice = "" if self._discard else f"{self._path} was damaged. Kept {kept}; the rest are computed again."
+
     def _migrate(self) -> None:
         found = max(1, self._db.execute("PRAGMA user_version").fetchone()[0])
         if found > STORE_VERSION:
-            raise RebalanceError(f"{self._path} is from a newer rebalance. Upgrade, or choose another --out.")
+            raise RebalanceError(
+                f"{self._path} is from a newer rebalance. Upgrade, or use --overwrite or another --out."
+            )
         for version in range(found, STORE_VERSION):
             self._db.executescript(f"BEGIN; {MIGRATIONS[version]}; PRAGMA user_version = {version + 1}; COMMIT;")
 
@@ -69,7 +132,7 @@ class FitStore:
         if code.startswith("SQLITE_BUSY"):
             message = f"Another run is using {self._path.parent}. Wait for it, or choose another --out."
         elif code.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
-            message = f"{self._path} is damaged. Delete it, and the next run recomputes its fits."
+            message = f"{self._path} is damaged. Run again, which keeps its intact fits, or use --overwrite."
         else:
             message = f"Cannot write {self._path}: {error}. Finished fits are kept. Free some disk space and run again."
         raise RebalanceError(message) from error
@@ -95,9 +158,12 @@ class FitStore:
         return {fit_id for fit_id, held in rows if measured <= set(held.split())}
 
     def rename(self, pairs: Iterable[tuple[str, str]]) -> None:
-        """Give each (old, new) fit its new id, unless a fit has that already."""
+        """Give each (old, new) fit its new id, unless a fit has that already. An uncertified one is worth a new try."""
         with self._db:
-            self._db.executemany("UPDATE OR IGNORE fits SET id = ? WHERE id = ?", ((new, old) for old, new in pairs))
+            self._db.executemany(
+                "UPDATE OR IGNORE fits SET id = ? WHERE id = ? AND status != 'uncertified'",
+                ((new, old) for old, new in pairs),
+            )
 
     def has_failures(self) -> bool:
         return self._db.execute("SELECT 1 FROM fits WHERE status = 'failed'").fetchone() is not None
@@ -120,8 +186,8 @@ class FitStore:
             if record.answer
         )
         with self._db:
-            self._db.executemany("INSERT OR REPLACE INTO fits VALUES (?, ?, ?, ?, ?, ?)", rows)
-            self._db.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?, ?)", answers)
+            self._db.executemany("INSERT OR REPLACE INTO fits VALUES (?, ?, ?, ?, ?, ?, ?)", map(_with_checksum, rows))
+            self._db.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?, ?, ?)", map(_with_checksum, answers))
 
     def answer(self, fit_id: str) -> Scored | None:
         """The fit's answer for its test rows; None if it has none."""
@@ -140,3 +206,28 @@ class FitStore:
             curves = np.frombuffer(blob, "<f4").astype(float).reshape(2, -1) if blob else None
             records.append(FitRecord(fit_id, json.loads(cells), curves, json.loads(diagnostics)))
         return records
+
+
+def _checksum(values: Iterable[Any]) -> int:
+    return zlib.crc32(b"".join(own if isinstance(own, bytes) else str(own).encode() for own in values))
+
+
+def _with_checksum(row: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The id stays out of it, since an old fit may be renamed."""
+    return (*row, _checksum(row[1:]))
+
+
+def _is_intact(table: str, row: Mapping[str, Any]) -> bool:
+    """Rows from before version 3 have no checksum, and are judged by their form."""
+    try:
+        if row.get("checksum") is not None:
+            return bool(row["checksum"] == _checksum(row[name] for name in CHECKED[table]))
+        if table == "scores":
+            return len(row["flagged"]) == -(-len(row["scores"]) // 64)
+        json.loads(row["diagnostics"])
+        has_curves = row["curves"] is None or len(row["curves"]) == 2 * 4 * len(RECALLS)
+        return bool(
+            json.loads(row["cells"])["status"] == row["status"] and has_curves and row.get("measured", "").isprintable()
+        )
+    except (KeyError, TypeError, ValueError, AttributeError):
+        return False

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Mask, Matrix
 from rebalance.solvers.nodes import import_without_numba, row_pointers, sparse_nodes
+from rebalance.solvers.quiet import silent_printer
 
 PRIMAL_SQUARED_HINGE, DUAL_HINGE = 2, 3
 
@@ -38,6 +39,7 @@ def train(z: Matrix, positive: Mask, costs: Floats, solver: int, tolerance: floa
     # liblinear's objective has |w|^2 / 2, hence half the cost.
     weights = "".join(f" -w{label:.0f} {costs[labels == label].mean() / 2:.17g}" for label in set(labels))
     parameter = binding.parameter(f"-q -s {solver} -e {tolerance} -c 1{weights}")
+    binding.liblinear.set_print_string_function(silent_printer(binding.PRINT_STRING_FUN))
     if hasattr(binding.liblinear, "srand"):
         binding.liblinear.srand(1)  # the dual solvers shuffle with the process-wide rand()
     model = binding.toPyModel(binding.liblinear.train(problem, parameter))

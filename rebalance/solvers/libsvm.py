@@ -11,6 +11,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices, Mask, Matrix
 from rebalance.solvers.nodes import gram_nodes, import_without_numba, row_pointers, sparse_nodes
+from rebalance.solvers.quiet import silent_printer, without_c_errors
 
 KERNEL_CODES = {"linear": 0, "poly": 1, "rbf": 2}
 PRECOMPUTED = 4
@@ -25,7 +26,10 @@ def load() -> ModuleType:
 @lru_cache(maxsize=256)
 def _parameter(options: str) -> Any:
     """Parsing the options takes as long as a small fit, and a search repeats the same few."""
-    return load().svm_parameter(options)
+    binding = load()
+    parameter = binding.svm_parameter(options)
+    binding.libsvm.svm_set_print_string_function(silent_printer(binding.PRINT_STRING_FUN))
+    return parameter
 
 
 class Rows:
@@ -75,7 +79,8 @@ class Rows:
         problem.y = labels.ctypes.data_as(ctypes.POINTER(ctypes.c_double))
         problem.x = self._pointers.ctypes.data_as(ctypes.POINTER(ctypes.POINTER(binding.svm_node)))
         parameter = _parameter(f"{self._options} {options}")
-        model = binding.toPyModel(binding.libsvm.svm_train(problem, parameter))
+        with without_c_errors():
+            model = binding.toPyModel(binding.libsvm.svm_train(problem, parameter))
         coefficients = np.zeros(len(labels))
         support = np.array(model.sv_indices[: model.l], np.intp) - 1
         coefficients[support] = model.sv_coef[0][: model.l]

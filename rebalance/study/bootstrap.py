@@ -9,6 +9,7 @@ import pickle
 import signal
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 Packed = tuple[bytes, list[bytearray]]
@@ -30,13 +31,20 @@ def start_packed(packed: Packed, parent: int) -> None:
 def start(datasets: Any, parent: int) -> None:
     global _datasets
     _datasets = datasets
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)  # the parent decides
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 
 def _exit_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.2)
+    """On Windows `getppid` never changes, and may name a launcher instead of the run."""
+    time.sleep(0.5)  # most workers are busy starting
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.2)
     os._exit(1)
 
 

@@ -11,12 +11,13 @@ from rebalance.data.builtin import benchmarks
 from rebalance.data.dataset import Dataset
 from rebalance.data.date_features import is_dated
 from rebalance.data.source import Source
-from rebalance.evaluation.feasibility import TrainingShape, planned_quota
+from rebalance.evaluation.feasibility import TrainingShape, planned_effort, planned_quota
 from rebalance.evaluation.splitters import positives_wanted
 from rebalance.spec.load import LoadedSpec
 from rebalance.study.setting import Setting
 
-LARGE_VALUE = 1000
+LARGE_VALUE, TINY_VALUE = 1000, 1e-3
+EFFORT_PER_HOUR = 3600 * 6e6
 
 
 def study_warnings(
@@ -28,7 +29,25 @@ def study_warnings(
     for source, dataset in datasets.items():
         found += dataset.notices
         found += _data_warnings(dataset, [(s, own[0]) for s, own in shapes.items() if s.source == source])
+    if not loaded.spec.race:  # a race drops most of its fits
+        found += _duration_warning(shapes, datasets)
     return list(dict.fromkeys(found))
+
+
+def _duration_warning(
+    shapes: Mapping[Setting, Sequence[TrainingShape]], datasets: Mapping[Source, Dataset]
+) -> Iterator[str]:
+    efforts = {s: planned_effort(s.method, own[0]) * s.splitter.count(datasets[s.source]) for s, own in shapes.items()}
+    if sum(efforts.values()) > EFFORT_PER_HOUR:
+        slowest = max(efforts, key=efforts.__getitem__)
+        learner, shape = slowest.method.learner, shapes[slowest][0]
+        fix = "Use fewer settings or splits, or `most_negatives`."
+        if learner.takes("kernel") and not learner.traits.linear and not learner.values.get("landmarks"):
+            fix = "A kernel's time grows with the square of the rows. hsvm2 with `landmarks` is far quicker."
+        yield (
+            f"This study may take hours of processor time. The slowest part is {learner.name} on "
+            f"{shape.n_pos + shape.n_neg:,} training rows of {shape.description}. {fix}"
+        )
 
 
 def _ignored_keys(loaded: LoadedSpec, settings: Sequence[Setting]) -> Iterator[str]:
@@ -51,6 +70,11 @@ def _data_warnings(dataset: Dataset, settings: Sequence[tuple[Setting, TrainingS
             yield (
                 f"{dataset.name} has values up to {largest:.3g} and is not scaled. Large columns drown the others, "
                 "and can make libsvm very slow. Consider `scale: standard`."
+            )
+        if 0 < largest < TINY_VALUE and minds_scale and any(own.scale == "none" for own in features):
+            yield (
+                f"{dataset.name} has no value above {largest:.3g} and is not scaled. Beside the bias, such values "
+                "barely move a score, and fits may come out flat. Set `scale: standard`."
             )
     dated = [field.name for field in dataset.fields if is_dated(field)]
     if dated and dataset.times is None and dataset.n_train is None and not dataset.partitions:

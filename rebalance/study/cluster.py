@@ -1,17 +1,24 @@
 """Running units on a Dask cluster. Data travels over the network, so workers need no shared files."""
 
+import logging
+import queue
+import time
 import uuid
 import warnings
-from collections.abc import Generator, Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
-from contextlib import suppress
-from dataclasses import replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from importlib.metadata import PackageNotFoundError
 from typing import Any
 
-from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
+from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
 from rebalance._version import __version__
 from rebalance.core.errors import RebalanceError
+from rebalance.core.parameters import library_version
+from rebalance.core.waiting import TICK_SECONDS
 from rebalance.data.dataset import Dataset
 from rebalance.results.record import FitRecord
 from rebalance.solvers.threads import single_threaded
@@ -20,63 +27,157 @@ from rebalance.study.unit import Unit
 from rebalance.study.worker import run_unit
 
 CONNECT_SECONDS = 10
-MOST_SUBMITTED = 2000
+QUIET_TICKS = 5  # without a worker, before that is said: a nanny restarts one sooner
 
 
 class StudyData(WorkerPlugin):
     """The scheduler hands a plugin to each worker once, also to one that joins or restarts later."""
 
-    def __init__(self, datasets: Mapping[str, Dataset]) -> None:
+    def __init__(self, datasets: Mapping[str, Dataset], libraries: Sequence[str]) -> None:
         self.datasets = datasets
-        self.version = __version__
+        self.versions = {name: _version(name) for name in ("rebalance", *libraries)}
+
+
+@dataclass(frozen=True)
+class _Task:
+    unit: Unit
+    is_suspect: bool = False  # a worker has died under it before
 
 
 def run_on_cluster(
-    units: Sequence[Unit], datasets: Mapping[str, Dataset], address: str
+    units: Sequence[Unit],
+    datasets: Mapping[str, Dataset],
+    address: str,
+    libraries: Sequence[str],
+    on_notice: Callable[[str], None],
 ) -> Generator[list[FitRecord], None, None]:
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise RebalanceError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
     name = f"rebalance-{uuid.uuid4().hex}"
-    try:
-        with warnings.catch_warnings(action="ignore"):  # of the data's size
-            client.register_plugin(StudyData(datasets), name=name)
-        yield from _results(client, list(reversed(units)), name)
-    except (OSError, CancelledError, ImportError) as error:
-        raise RebalanceError(
-            f"The cluster at {address} failed: {error}. Finished fits are kept. Check that it is up and "
-            "that rebalance is installed on it, then run again."
-        ) from error
-    finally:
-        with suppress(Exception):  # the scheduler may be gone
-            if client.status == "running":
-                client.unregister_worker_plugin(name)
-        client.close()
-
-
-def _results(client: Client, pending: list[Unit], name: str) -> Generator[list[FitRecord], None, None]:
-    running: dict[Any, Unit] = {}
-    finished = as_completed(loop=client.loop)
-    while pending or running:
-        while pending and len(running) < MOST_SUBMITTED:
-            future = client.submit(_work, pending[-1], name, pure=False)
-            running[future] = pending.pop()
-            finished.add(future)
-        future = next(finished)
-        unit = running.pop(future)
+    with _without_dasks_log():
         try:
-            yield future.result()
-        except KilledWorker:  # Dask has already retried it on other workers
-            if not unit.halves():
-                yield [FitRecord.failure(job.fit_id, CRASH_NOTE) for job in unit.jobs]
-            else:
-                pending += [replace(unit, jobs=(job,)) for job in unit.jobs]
+            with warnings.catch_warnings(action="ignore"):  # of versions, which each worker checks for itself
+                client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise RebalanceError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+        try:
+            with warnings.catch_warnings(action="ignore"):  # of the data's size
+                client.register_plugin(StudyData(datasets, libraries), name=name)
+            yield from _Dispatcher(client, name, on_notice).results(units)
+        except ImportError as error:
+            raise RebalanceError(f"The cluster at {address} failed: {error}. Install rebalance on it.") from error
+        except Exception as error:
+            is_lost = isinstance(error, OSError | CancelledError) or client.status != "running"
+            if isinstance(error, RebalanceError) or not is_lost:
+                raise
+            raise RebalanceError(
+                f"Lost the Dask scheduler at {address}. Finished fits are kept. Check that it is up, then run again."
+            ) from error
+        finally:
+            with suppress(Exception):  # the scheduler may be gone
+                if client.status == "running":
+                    client.unregister_worker_plugin(name)
+            with suppress(Exception):
+                client.close(timeout=CONNECT_SECONDS)
 
 
-def _work(unit: Unit, name: str) -> list[FitRecord]:
-    data: Any = get_worker().plugins[name]
-    if data.version != __version__:
-        raise RebalanceError(f"A worker has rebalance {__version__}, not {data.version}. Install the same version.")
+@contextmanager
+def _without_dasks_log() -> Iterator[None]:
+    """It reports a lost scheduler with several tracebacks."""
+    levels = {log: log.level for log in map(logging.getLogger, ("distributed", "distributed.client", "tornado"))}
+    for log in levels:
+        log.setLevel(logging.CRITICAL + 1)
+    try:
+        yield
+    finally:
+        for log, level in levels.items():
+            log.setLevel(level)
+
+
+class _Dispatcher:
+    """Pins each unit to one worker. Left to itself, Dask would try a fit that crashes on four of them."""
+
+    def __init__(self, client: Client, plugin: str, on_notice: Callable[[str], None]) -> None:
+        self._client, self._plugin, self._on_notice = client, plugin, on_notice
+        self._pending: deque[_Task] = deque()
+        self._running: dict[Any, tuple[_Task, str]] = {}
+        self._finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._threads: dict[str, int] = {}
+        self._idle_ticks = 0
+
+    def results(self, units: Sequence[Unit]) -> Iterator[list[FitRecord]]:
+        self._pending.extend(map(_Task, units))
+        next_count = 0.0
+        while self._pending or self._running:
+            if time.monotonic() >= next_count:
+                yield self._count_workers()
+                next_count = time.monotonic() + TICK_SECONDS
+            self._submit()
+            with suppress(queue.Empty):
+                yield self._collect(self._finished.get(timeout=TICK_SECONDS))
+
+    def _count_workers(self) -> list[FitRecord]:
+        """Returns the failures that the loss of workers has settled."""
+        self._threads = self._client.nthreads()
+        self._idle_ticks = 0 if self._threads else self._idle_ticks + 1
+        if self._idle_ticks == QUIET_TICKS:
+            self._on_notice("No worker is left on the cluster. Waiting for one; finished fits are kept if you stop.")
+        lost = [future for future, (_, worker) in self._running.items() if worker not in self._threads]
+        for future in lost:
+            future.release()
+        return [failure for future in lost for failure in self._blame(self._running.pop(future)[0])]
+
+    def _submit(self) -> None:
+        busy = Counter(worker for _, worker in self._running.values())
+        alone = {worker for task, worker in self._running.values() if task.is_suspect}
+        for worker, threads in self._threads.items():
+            while self._pending and busy[worker] < threads and worker not in alone:
+                if self._pending[0].is_suspect:  # it must not take other fits with it
+                    if busy[worker]:
+                        break
+                    alone.add(worker)
+                task = self._pending.popleft()
+                future = self._client.submit(_work, task.unit, self._plugin, pure=False, workers=[worker])
+                future.add_done_callback(self._finished.put)
+                self._running[future] = task, worker
+                busy[worker] += 1
+
+    def _collect(self, future: Any) -> list[FitRecord]:
+        if future not in self._running:
+            return []
+        try:
+            records: list[FitRecord] = future.result(timeout=CONNECT_SECONDS)
+        except TimeoutError:  # its worker may have died with the result, which the next count shows
+            self._finished.put(future)
+            return []
+        except KilledWorker:
+            records = self._blame(self._running[future][0])
+        del self._running[future]
+        return records
+
+    def _blame(self, task: _Task) -> list[FitRecord]:
+        """After one death the unit's fits run singly. One that is there at a second death has failed."""
+        unit = task.unit
+        if task.is_suspect:
+            return [FitRecord.failure(job.fit_id, CRASH_NOTE) for job in unit.jobs]
+        singles = [replace(unit, jobs=(job,)) for job in unit.jobs] if unit.halves() else [unit]
+        self._pending.extend(_Task(single, is_suspect=True) for single in singles)
+        return []
+
+
+def _version(name: str) -> str:
+    try:
+        return __version__ if name == "rebalance" else library_version(name)
+    except PackageNotFoundError:
+        return "(none)"
+
+
+def _work(unit: Unit, plugin: str) -> list[FitRecord]:
+    worker = get_worker()
+    data: Any = worker.plugins[plugin]
+    for name, wanted in data.versions.items():
+        if _version(name) != wanted:
+            raise RebalanceError(
+                f"The worker at {worker.address} has {name} {_version(name)}, and this machine has {wanted}. "
+                "Fits are stored under this machine's versions, so install the same on every worker."
+            )
     single_threaded()  # left in force: restoring it would race with the worker's other threads
     return run_unit(unit, data.datasets)

@@ -11,9 +11,11 @@ from collections import deque
 from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
+from functools import partial
 from multiprocessing import resource_tracker
 from typing import Any
 
+from rebalance.core.waiting import TICK_SECONDS, in_background
 from rebalance.data.dataset import Dataset
 from rebalance.results.record import FitRecord
 from rebalance.solvers.threads import single_threaded
@@ -29,9 +31,16 @@ MOST_CRASHES = 2  # of one fit running alone
 
 
 def run_here(units: Sequence[Unit], datasets: Mapping[str, Dataset]) -> Generator[list[FitRecord], None, None]:
-    with single_threaded():
-        for unit in units:
-            yield run_unit(unit, datasets)
+    for unit in units:
+        future = in_background(partial(_run_on_one_thread, unit, datasets))
+        while not wait([future], TICK_SECONDS).done:
+            yield []
+        yield future.result()
+
+
+def _run_on_one_thread(unit: Unit, datasets: Mapping[str, Dataset]) -> list[FitRecord]:
+    with single_threaded():  # OpenMP's limit holds only for the thread that sets it
+        return run_unit(unit, datasets)
 
 
 def run_in_workers(
@@ -67,7 +76,9 @@ def _until_crash(
                 with _interrupts_deferred():
                     future = pool.submit(bootstrap.work, queue[0])
                     running[future] = queue.popleft()
-            for future in sorted(wait(running, return_when=FIRST_COMPLETED).done, key=lambda f: bool(f.exception())):
+            while not (done := wait(running, TICK_SECONDS, FIRST_COMPLETED).done):
+                yield []
+            for future in sorted(done, key=lambda future: bool(future.exception())):
                 yield future.result()
                 del running[future]
     except (BrokenExecutor, BrokenPipeError):
@@ -114,7 +125,7 @@ def _interrupts_deferred() -> Iterator[None]:
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
-    previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
     try:
         yield
     finally:

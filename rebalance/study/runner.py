@@ -1,5 +1,6 @@
 """Running a planned study into its folder, resuming whatever is already there."""
 
+import warnings
 from collections import Counter
 from collections.abc import Callable, Generator
 from contextlib import closing
@@ -34,6 +35,7 @@ class RunOptions:
     scheduler: str | None = None
     plot: bool = True
     on_start: Callable[[], None] = lambda: None  # called once the folder is known to be free for this study
+    on_notice: Callable[[str], None] = warnings.warn  # for what should be known before the run ends
     any_splits: bool = False  # whether the folder's earlier study may have had other splits
 
     def __post_init__(self) -> None:
@@ -68,25 +70,30 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
     description, ids = describe(plan), {setting: fit_ids(plan, setting) for setting in plan.settings}
     wanted = {fit_id for own in ids.values() for fit_id in own}
     workers = 1 if options.scheduler else workers_that_fit(plan.largest_gram, options.jobs or _cores())
-    with FitStore(folder) as store:
-        _prepare_folder(folder, store, description, options)
+    with FitStore(folder, discard=options.overwrite) as store:
+        if store.notice:
+            options.on_notice(store.notice)
+        earlier = store.finished_ids()
+        has_others = not earlier <= wanted
+        old_ids = (zip(released_ids(plan, s), own, strict=False) for s, own in ids.items() if has_others)
+        renamed = {old: new for pairs in old_ids for old, new in pairs if old in earlier}
+        _prepare_folder(folder, store, description, options, is_known=bool(renamed or earlier & wanted))
         options.on_start()
-        if store.finished_ids() - wanted:
-            store.rename(pair for s, own in ids.items() for pair in zip(released_ids(plan, s), own, strict=False))
+        store.rename(renamed.items())
         stored, retries = store.finished_ids(_needed_measures(plan)), store.has_failures()
         done = reused = sum(fit_id in stored for own in ids.values() for fit_id in own)
         progress(done, plan.n_fits)
-        with closing(_execute(missing_units(plan, ids, stored), plan, workers, options)) as batches:
+        with closing(_execute(missing_units(plan, ids, stored), plan, description, workers, options)) as batches:
             for records in batches:
                 store.add(records)
                 done += sum(own.fit_id not in stored for own in records)  # a race may repeat stored fits
                 progress(done, plan.n_fits)
         if retries or not manifest.is_current(folder, description):
             remove_derived_files(folder)
-        statuses, warnings = publish(plan, ids, store, folder, description)
+        statuses, remarks = publish(plan, ids, store, folder, description)
         outside_grid = len(store.finished_ids() - wanted)
         render(plan, StudyFolder(folder), options.plot)
-    return Outcome(folder, done - reused, reused, outside_grid, statuses, warnings)
+    return Outcome(folder, done - reused, reused, outside_grid, statuses, remarks)
 
 
 def _needed_measures(plan: Plan) -> set[str]:
@@ -100,7 +107,10 @@ def _cores() -> int:
     return int(cpu_count())
 
 
-def _prepare_folder(folder: Path, store: FitStore, description: manifest.Manifest, options: RunOptions) -> None:
+def _prepare_folder(
+    folder: Path, store: FitStore, description: manifest.Manifest, options: RunOptions, *, is_known: bool
+) -> None:
+    """`is_known` says that the store holds some of this very study's fits."""
     overwrite = options.overwrite
     _remove(folder, [f".*{PARTIAL_SUFFIX}"])  # left by a killed run; the lock says that none is under way
     if overwrite:
@@ -108,6 +118,14 @@ def _prepare_folder(folder: Path, store: FitStore, description: manifest.Manifes
     elif (folder / RUNS).exists():
         try:
             reason = conflict(manifest.read_manifest(folder), description, any_splits=options.any_splits)
+        except manifest.DamagedManifestError as error:
+            if not is_known:
+                raise RebalanceError(
+                    f"{folder / manifest.FILE_NAME} is damaged or missing, and no fit there is of this study. "
+                    "Use --overwrite to replace the results, or another --out."
+                ) from error
+            reason = None
+            options.on_notice(f"{folder / manifest.FILE_NAME} was damaged or missing, and is written again.")
         except RebalanceError as error:
             reason = str(error).rstrip(".")
         if reason:
@@ -127,8 +145,9 @@ def _remove(folder: Path, patterns: list[str]) -> None:
 
 
 def _execute(
-    units: list[Unit], plan: Plan, workers: int, options: RunOptions
+    units: list[Unit], plan: Plan, description: manifest.Manifest, workers: int, options: RunOptions
 ) -> Generator[list[FitRecord], None, None]:
+    """Batches of finished fits, and an empty one for each second without any."""
     needed = {unit.dataset for unit in units}
     datasets = {d.fingerprint: d for d in plan.datasets.values() if d.fingerprint in needed}
     if options.scheduler is None or not units:
@@ -140,4 +159,6 @@ def _execute(
         raise RebalanceError(
             '--scheduler needs Dask. In a clone of rebalance, run `pip install ".[cluster]"`.'
         ) from error
-    return run_on_cluster(units, datasets, options.scheduler)
+    samplers = {name for setting in plan.settings for name in setting.method.sampler.libraries}
+    libraries = sorted((description.versions.keys() | samplers) - {"rebalance", "python"})
+    return run_on_cluster(units, datasets, options.scheduler, libraries, options.on_notice)

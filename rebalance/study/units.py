@@ -7,14 +7,13 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from rebalance.evaluation.feasibility import planned_cost, planned_quota
+from rebalance.evaluation.feasibility import planned_cost, planned_effort, planned_quota
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
 from rebalance.study.unit import Job, Unit
 
 # About a second of work, counted in non-zeros of a linear fit. An interruption loses at most a unit per worker.
 UNIT_EFFORT = 6e6
-TUNING_FITS, NESTED_FITS = 20, 3  # roughly how many fits each costs
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ def _member(plan: Plan, setting: Setting, fit_ids: Sequence[str]) -> _Member:
     weights = (quota.pos_weight, quota.neg_weight)
     # Fits that run in a row share a problem whatever their weights. Inseparable ones share whole fits.
     problem = repr((cost.group, quota.n_pos, quota.n_neg, quota.made_by, weights if cost.inseparable else ()))
-    effort = cost.effort * (TUNING_FITS if method.uses_inner_folds else 1) * (NESTED_FITS if plan.nested else 1)
+    effort = planned_effort(method, shape)
     if plan.loaded.spec.scores:  # a unit holds its fits' scores until it ends
         effort += len(plan.datasets[setting.source].positive) - shape.n_pos - shape.n_neg
     order = (weights, repr(cost.variant), method.learner.name, cost.position)

@@ -3,7 +3,6 @@ import random
 import re
 import resource
 import signal
-import socket
 import sqlite3
 import subprocess
 import sys
@@ -11,9 +10,10 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
-from helpers import COMMAND, cli, read_rows, write
+from helpers import COMMAND, blobs, cli, read_rows, write
 
 from rebalance.results.store import FitStore
 
@@ -185,41 +185,26 @@ def test_runs_started_together_leave_a_whole_study(undisturbed):
     assert SUMMARY.read_bytes() == undisturbed
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def test_a_cluster_that_loses_a_worker_gives_the_local_summary(undisturbed, tmp_path):
-    distributed = pytest.importorskip("distributed")
-    address, elsewhere = f"tcp://127.0.0.1:{free_port()}", tmp_path / "workers"
-    elsewhere.mkdir()
-    dask = [sys.executable, "-m", "dask"]
-    local = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    commands = [[*dask, "scheduler", "--host", address, *local]]
-    commands += [[*dask, "worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", *local]] * 2
-    cluster = [subprocess.Popen(command, cwd=elsewhere, stderr=subprocess.DEVNULL) for command in commands]
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize("command", ["run --jobs 1", "run --jobs 2", "fit"])
+def test_a_signal_ends_a_fit_that_would_stay_in_libsvm_for_minutes(command, number, status):
+    x, positive = blobs(3000, 27_000, 2, shift=0.1)
+    np.savez("d.npz", X=x, y=positive)
+    write("s.yaml", "dataset: d.npz\nmachine: bsvc\nC: 1e6\nkernel: {name: rbf, gamma: 5}\nsplits: {repeats: 2}")
+    write(
+        "sitecustomize.py",
+        "from rebalance.solvers import libsvm\nreal = libsvm.without_c_errors\n"
+        "libsvm.without_c_errors = lambda: (open('inside', 'w').close(), real())[1]\n",
+    )
+    options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    process = subprocess.Popen([*COMMAND, *command.split(), "s.yaml"], env=os.environ | {"PYTHONPATH": "."}, **options)
     try:
-        with distributed.Client(address, timeout=60) as client:
-            client.wait_for_workers(2, timeout=60)
-            process = start("--scheduler", address)
-            wait_for_some_fits()
-            assert process.poll() is None
-            cluster[1].kill()
-            message = process.communicate()[1]
-            assert process.returncode == 0, message
-            plugins = client.run(lambda dask_worker: list(dask_worker.plugins))
+        wait_for(Path("inside").exists)
+        time.sleep(0.2)
+        os.killpg(process.pid, number)
+        assert "Traceback" not in process.communicate(timeout=30)[1]
     finally:
-        for member in cluster:
-            member.kill()
-            member.wait()
-    assert SUMMARY.read_bytes() == undisturbed
-    assert len(plugins) == 1
-    assert "rebalance" not in str(plugins)
-
-
-def test_an_absent_scheduler_is_a_clear_error(monkeypatch):
-    monkeypatch.setattr(pytest.importorskip("rebalance.study.cluster"), "CONNECT_SECONDS", 1)
-    result = cli("run", write("s.yaml", SPEC), "--scheduler", f"tcp://127.0.0.1:{free_port()}", status=2)
-    assert "Cannot reach a Dask scheduler" in result.stderr
+        process.kill()
+    assert process.returncode == status
+    wait_for(lambda: not survivors(process))
+    assert not list(Path().rglob("*.partial"))

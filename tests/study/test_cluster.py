@@ -1,0 +1,124 @@
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from helpers import COMMAND, cli, read_rows, write
+
+distributed = pytest.importorskip("distributed")
+
+SPEC = "dataset: {name: s1, rows: 1500}\nmachine: [hsvm1, hsvm2]\nC: [1, 100]\nsplits: {repeats: 60}\n"
+SPEC += "balancing: {mode: mixture, ratios: [0, 1, all]}\n"
+STORE = Path("results/s/fits.sqlite")
+CRASH = """
+import os
+from rebalance.study import worker
+real = worker.run_unit
+worker.run_unit = lambda unit, data: (
+    os._exit(1) if unit.split == 0 and 7 in [job.method.learner.C for job in unit.jobs] else real(unit, data)
+)
+"""
+OTHER_NUMPY = """
+from importlib import metadata
+real = metadata.version
+metadata.version = lambda name: "2.0.99" if name == "numpy" else real(name)
+"""
+
+
+def free_address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+
+
+@contextmanager
+def cluster(workers, startup=""):
+    """The scheduler's address, a client, and the processes with the scheduler first."""
+    address, elsewhere = free_address(), Path("workers").absolute()
+    elsewhere.mkdir()
+    write(elsewhere / "sitecustomize.py", startup)
+    dask, local = [sys.executable, "-m", "dask"], ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    commands = [[*dask, "scheduler", "--host", address, *local]]
+    commands += [[*dask, "worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", *local]] * workers
+    options = {"cwd": elsewhere, "stderr": subprocess.DEVNULL, "env": os.environ | {"PYTHONPATH": str(elsewhere)}}
+    members = [subprocess.Popen(command, **options) for command in commands]
+    try:
+        with distributed.Client(address, timeout=60) as client:
+            client.wait_for_workers(workers, timeout=60)
+            yield address, client, members
+    finally:
+        for member in members:
+            member.kill()
+            member.wait()
+
+
+def start(address, spec=SPEC):
+    command = [*COMMAND, "run", write("s.yaml", spec), "--no-plot", "--scheduler", address]
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+
+
+def under_way(address):
+    process, size = start(address), STORE.stat().st_size if STORE.exists() else 0
+    while not STORE.exists() or STORE.stat().st_size < size + 60_000:
+        assert process.poll() is None
+        time.sleep(0.01)
+    return process
+
+
+def holds_our_data(client):
+    return "rebalance" in str(client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.worker_plugins)))
+
+
+def test_a_run_that_is_terminated_and_then_loses_a_worker_gives_the_local_summary():
+    with cluster(2) as (address, client, members):
+        process = under_way(address)
+        assert holds_our_data(client)
+        process.terminate()
+        assert "Traceback" not in process.communicate()[1]
+        assert (process.returncode, holds_our_data(client)) == (143, False)
+        process = under_way(address)
+        members[1].kill()
+        message = process.communicate()[1]
+        assert (process.returncode, holds_our_data(client)) == (0, False), message
+    cli("run", "s.yaml", "--out", "here", "--no-plot", "--jobs", 1)
+    assert Path("results/s/summary.csv").read_bytes() == Path("here/s/summary.csv").read_bytes()
+
+
+def test_a_crashing_fit_is_blamed_after_two_workers_and_an_empty_cluster_is_named():
+    spec = "dataset: {name: s3, rows: 600}\nC: [1, 7]\nsplits: {repeats: 2}"
+    with cluster(3, CRASH) as (address, client, _):
+        assert start(address, spec).wait(timeout=90) == 1
+        assert [row["status"] for row in read_rows("results/s/runs.csv")] == ["ok", "ok", "failed", "ok"]
+        assert len(client.nthreads()) == 1
+        process = start(address, spec)
+        assert any("No worker is left" in line for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=30) == 130
+
+
+@pytest.mark.filterwarnings("ignore:Mismatched versions")
+def test_a_worker_with_other_libraries_is_refused():
+    with cluster(1, OTHER_NUMPY) as (address, _, _):
+        process = start(address)
+        assert "has numpy 2.0.99, and this machine has" in process.communicate()[1]
+    assert process.returncode == 2
+
+
+def test_a_lost_scheduler_gives_one_message():
+    with cluster(1) as (address, client, members):
+        client.close()
+        process = under_way(address)
+        members[0].kill()
+        _, message = process.communicate(timeout=90)[1].splitlines()
+    assert (process.returncode, message.startswith("Error: Lost the Dask scheduler")) == (2, True)
+
+
+def test_an_absent_scheduler_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr("rebalance.study.cluster.CONNECT_SECONDS", 1)
+    result = cli("run", write("s.yaml", SPEC), "--scheduler", free_address(), status=2)
+    assert "Cannot reach a Dask scheduler" in result.stderr

@@ -20,6 +20,7 @@ from processes import REBALANCE, measure
 from scipy import sparse
 
 from rebalance.core.training import TrainingSet
+from rebalance.data.builtin import yeast
 from rebalance.evaluation.splitters import thin
 from rebalance.learners import bsvc, kernel_machine, nusvc
 from rebalance.results.folder import StudyFolder
@@ -30,7 +31,7 @@ from rebalance.study.plan import Plan
 from rebalance.study.planner import make_plan
 
 PEER = Path(__file__).with_name("peer.py")
-TOLERANCES = (1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9, 1e-10, 1e-11, 1e-12)
+TOLERANCES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9, 1e-10, 1e-11, 1e-12)
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,25 @@ class Workload:
     repeats: int
     tolerance: float | None = None  # None: search on the first split
     changes: tuple[tuple[str, Any], ...] = ()
+    matches_aroc: bool = False  # the search then asks for AROC within 0.001, not for the objective
 
 
 WORKLOADS = {
     "reuters": Workload("Reuters proportions", "reuters_proportions", "linear", 20, 1e-5),
     "ahr": Workload("AHR-shaped (simulated), C x ratio", "ahr_either", "linear", 20),
+    "yeast": Workload(
+        "Ten yeast screens, C x ratio",
+        "yeast_proportions",
+        "linear",
+        5,
+        changes=(
+            ("dataset", {"name": "yeast", "task": list(yeast.screens())[:10]}),
+            ("machine", ["hsvm1", "hsvm2"]),
+            ("C", [0.01, 1, 100]),
+            ("balancing", {"mode": "proportion", "ratios": ["0:1", "0.1:1", "1:1", "1:0"]}),
+        ),
+        matches_aroc=True,
+    ),
     "s3": Workload(
         "S3 (simulated), polynomial",
         "synthetic_mixtures",
@@ -136,7 +151,10 @@ class Contest:
 def loosest_tolerance(workload: Workload, folder: Path, limit: float) -> float:
     trial = Contest(workload, 1, folder)
     for tolerance in TOLERANCES:
-        if not trial.peer(tolerance, limit, tries=1)[1] or trial.errors()[1] <= 1e-6:
+        if not trial.peer(tolerance, limit, tries=1)[1]:
+            break
+        aroc_error, objective_error = trial.errors()
+        if aroc_error <= 1e-3 if workload.matches_aroc else objective_error <= 1e-6:
             break
     return tolerance
 

@@ -68,6 +68,13 @@ def from_arrow(array: Any) -> NDArray[Any]:
     return np.concatenate([np.from_dlpack(chunk) for chunk in getattr(array, "chunks", [array]) if len(chunk)])
 
 
+def less_row(x: Matrix, row: Floats) -> Matrix:
+    """Each row minus that one. A sparse matrix stays sparse where the row is 0."""
+    if not sparse.issparse(x):
+        return x - row
+    return canonical_csr(x - sparse.csr_matrix(row)[np.zeros(x.shape[0], int)])
+
+
 def stack_rows(blocks: Sequence[Matrix]) -> Matrix:
     return sparse.vstack(blocks, format="csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
 

@@ -110,7 +110,7 @@ def _kernel(model: KernelModel, x: Matrix, typical: Matrix) -> Attribution:
 
 def _ensemble(model: EnsembleModel, x: Matrix, typical: Matrix) -> Attribution:
     """A quadratic's change is exactly its gradient at the midpoint times the step."""
-    first = _kernel(model.two_class, x, typical).through(model.two_class_sigmoid)
+    first = METHODS[type(model.two_class)][0](model.two_class, x, typical).through(model.two_class_sigmoid)
     second = _kernel(model.one_class, x, typical).through(model.one_class_sigmoid)
     start, fusion = np.array([[first.base, second.base]]), model.fusion
     middle = (np.column_stack([first.totals, second.totals]) + start) / 2

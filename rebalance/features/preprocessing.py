@@ -5,7 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats, Indices, Matrix, canonical_csr, column_counts, is_dense_enough, share_of
+from rebalance.core.arrays import (
+    Floats,
+    Indices,
+    Matrix,
+    column_counts,
+    is_dense_enough,
+    less_row,
+    share_of,
+)
 from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
 from rebalance.features import scaling
@@ -57,7 +65,7 @@ class Preprocessor:
         if self.densify:
             return (x.toarray() - self.shift) / self.spread
         if self.shift.any():
-            x = canonical_csr(x - sparse.csr_matrix(self.shift)[np.zeros(x.shape[0], int)])
+            x = less_row(x, self.shift)
         if (self.spread == 1).all():
             return x
         return sparse.csr_matrix((x.data / self.spread[x.indices], x.indices, x.indptr), x.shape)

@@ -13,6 +13,7 @@ from rebalance.core.parameters import AUTO
 from rebalance.core.ranking import Scored
 from rebalance.core.training import Sample
 from rebalance.learners import libsvm_input
+from rebalance.learners.free_bias import fit_linear
 from rebalance.learners.kernel_machine import KERNEL_PARAMETERS, KernelMachine
 from rebalance.learners.libsvm_input import KernelInput
 from rebalance.learners.models import Fit, KernelModel
@@ -37,12 +38,18 @@ class TwoClassSvm(KernelMachine):
         return Traits(weighted_parameter="C", linear=self.is_linear)
 
     def cost(self, workload: Workload) -> Cost:
+        if self.is_linear:
+            return Cost(
+                5 * workload.rows * (workload.entries_per_row + 10), repr(("free bias", self.C)), inseparable=True
+            )
         return libsvm_input.libsvm_cost(workload.rows, self.kernel, (self.kernel_key, self.C))
 
     def grid(self, sample: Sample) -> Mapping[str, Sequence[Any]]:
         return {**super().grid(sample), "C": [sample.cost_unit * C for C in C_GRID]}
 
     def fit(self, sample: Sample, inner: Inner) -> Fit:
+        if self.is_linear:
+            return fit_linear(sample, float(self.C))
         kernel, C = self.kernel_function, float(self.C)
         problem = KernelInput(sample.source, sample.rows, kernel.name)
         # libsvm's tolerance is absolute, and at a tiny C it would exceed the scores' whole range.
@@ -59,6 +66,8 @@ class TwoClassSvm(KernelMachine):
 
     def score_candidates(self, candidates: Sequence[Self], fold: InnerFold, inner: Inner) -> list[Scored]:
         """Distances are computed once, and each kernel's matrix once for all its C."""
+        if self.is_linear:
+            return super().score_candidates(candidates, fold, inner)
         sample, answers = fold.sample, list[Floats]()
         problem = KernelInput(sample.source, sample.rows, self.kernel, fold.held_x)
         for kernel, group in groupby(candidates, key=lambda candidate: candidate.kernel_function):

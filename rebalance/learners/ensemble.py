@@ -16,7 +16,7 @@ from rebalance.learners.bsvc import TwoClassSvm
 from rebalance.learners.fusion import RULES, Quadratic
 from rebalance.learners.kernel_machine import KERNEL_PARAMETERS, KernelMachine
 from rebalance.learners.libsvm_input import libsvm_cost
-from rebalance.learners.models import Fit, KernelModel
+from rebalance.learners.models import Fit, KernelModel, LinearModel
 from rebalance.learners.nusvc import NU, OneClassSvm
 from rebalance.learners.protocol import COST, Cost, Inner, Traits, Workload
 from rebalance.learners.sigmoid import Sigmoid, fit_sigmoid
@@ -24,7 +24,7 @@ from rebalance.learners.sigmoid import Sigmoid, fit_sigmoid
 
 @dataclass(frozen=True)
 class EnsembleModel:
-    two_class: KernelModel
+    two_class: KernelModel | LinearModel
     one_class: KernelModel
     two_class_sigmoid: Sigmoid
     one_class_sigmoid: Sigmoid
@@ -90,7 +90,7 @@ def _averaged(two_class: TwoClassSvm, one_class: OneClassSvm, sample: Sample, in
     two_sigmoid = fit_sigmoid(two_scores, positive, equal_priors=True)
     one_sigmoid = fit_sigmoid(one_scores, positive, equal_priors=True)
     posteriors = np.column_stack([two_sigmoid(two_scores), one_sigmoid(one_scores)])
-    models = cast(KernelModel, two_fit.model), _relative(cast(KernelModel, one_fit.model))
+    models = cast(KernelModel | LinearModel, two_fit.model), _relative(cast(KernelModel, one_fit.model))
     model = EnsembleModel(*models, two_sigmoid, one_sigmoid, RULES["avg"](posteriors, positive))
     if two_fit.status == "flat" and one_fit.status != "flat":
         two_fit = replace(two_fit, status="ok", note="its bsvc is flat, so nusvc alone ranks")

@@ -1,6 +1,7 @@
 """One sample as the homogeneous SVMs' solver sees it: distinct signed rows, or their Gram matrix."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
@@ -12,24 +13,34 @@ from rebalance.learners.kernels import Kernel, gram
 from rebalance.learners.landmarks import LandmarkMap, choose_landmarks
 from rebalance.learners.models import KernelModel, LinearModel, Model
 from rebalance.solvers import starts
-from rebalance.solvers.finish import Solution, certify, finish
+from rebalance.solvers.finish import CERTIFIED_GAP, Solution, certify, finish
 from rebalance.solvers.newton import Point
 from rebalance.solvers.rows import ExplicitRows, GramRows, SignedRows
+from rebalance.solvers.uneven import Rotation, explicit_rows
 
 REUSABLE_GAP = 1e-8  # a warm start that ends above this is solved again from the backend's
 
 
-def make_problem(sample: Sample, kernel: Kernel, landmarks: int | None) -> "Problem":
-    """Merge equal rows: k copies at cost C are one row at cost k C."""
+def merged_rows(sample: Sample) -> tuple[Indices, Indices]:
+    """The source's rows that the sample needs, and their copies: k copies at cost C are one row at cost k C."""
     source = sample.source
     first, position = source.shared("distinct", lambda: distinct_rows(source.x, source.positive))
     copies = np.bincount(position[sample.rows], sample.own_weights)
-    rows = first[np.flatnonzero(copies)]
-    arguments = (source.x[rows], source.positive[rows], copies[copies > 0])
+    return first[np.flatnonzero(copies)], copies[copies > 0]
+
+
+def make_problem(sample: Sample, kernel: Kernel, landmarks: int | None) -> "Problem":
+    source, (rows, copies) = sample.source, merged_rows(sample)
+    arguments = (source.x[rows], source.positive[rows], copies)
     if landmarks:
         chosen = rows[choose_landmarks(source.positive[rows], landmarks, generator(sample.data.seed, "landmarks"))]
         return _MappedProblem(*arguments, LandmarkMap.over(kernel, source.x[chosen]))
-    return _LinearProblem(*arguments) if kernel.name == "linear" else _KernelProblem(*arguments, kernel)
+    return LinearProblem(*arguments) if kernel.name == "linear" else _KernelProblem(*arguments, kernel)
+
+
+def _standing(solution: Solution) -> tuple[float, float]:
+    """Certified solutions rank by their gaps, and ahead of the others, which rank by their objectives."""
+    return (0, solution.gap) if solution.gap <= CERTIFIED_GAP else (1, solution.objective)
 
 
 class Problem(ABC):
@@ -52,7 +63,12 @@ class Problem(ABC):
         elif near := self._near_solution(costs):
             solution = finish(self.rows, costs, power, near)
         if solution is None or not solution.gap <= REUSABLE_GAP:
-            solution = finish(self.rows, costs, power, self._cold_start(costs, power))
+            for start in self._cold_starts(costs, power):
+                found = finish(self.rows, costs, power, start)
+                solution = min(found, solution or found, key=_standing)
+                if solution.gap <= CERTIFIED_GAP:
+                    break
+        assert solution is not None
         self._latest[power] = costs, solution
         return solution
 
@@ -64,7 +80,7 @@ class Problem(ABC):
         return None
 
     @abstractmethod
-    def _cold_start(self, costs: Floats, power: int) -> Point: ...
+    def _cold_starts(self, costs: Floats, power: int) -> Iterator[Point]: ...
 
     @abstractmethod
     def bias(self, w: Floats) -> float: ...
@@ -73,48 +89,54 @@ class Problem(ABC):
     def model(self, w: Floats) -> Model: ...
 
 
-class _LinearProblem(Problem):
+class LinearProblem(Problem):
+    """A bias column of height h makes the penalty (b / h)^2."""
+
     rows: ExplicitRows
 
-    def __init__(self, x: Matrix, positive: Mask, copies: Indices) -> None:
+    def __init__(self, x: Matrix, positive: Mask, copies: Indices, bias_height: float = 1.0) -> None:
         super().__init__(positive, copies)
-        self._width = x.shape[1]
+        self._width, self._bias_height = x.shape[1], bias_height
         x, self._columns = drop_unused_columns(x)
+        self._rotation = Rotation.of(x)
+        x = self._rotation.applied(x) if self._rotation else x
         if sparse.issparse(x):
-            z = sparse.hstack([x, sparse.csr_matrix(np.ones((len(positive), 1)))], format="csr")
+            z = sparse.hstack([x, sparse.csr_matrix(np.full((len(positive), 1), bias_height))], format="csr")
             z.data *= np.repeat(self.signs, np.diff(z.indptr))
         else:
-            z = np.column_stack([x, np.ones(len(positive))]) * self.signs[:, None]
-        self.rows = ExplicitRows(z)
+            z = np.column_stack([x, np.full(len(positive), bias_height)]) * self.signs[:, None]
+        self.rows = explicit_rows(z)
 
-    def _cold_start(self, costs: Floats, power: int) -> Point:
-        return starts.from_liblinear(self.rows, self.positive, costs, power)
+    def _cold_starts(self, costs: Floats, power: int) -> Iterator[Point]:
+        return starts.for_explicit_rows(self.rows, self.positive, costs, power)
 
     def bias(self, w: Floats) -> float:
-        return float(w[-1])
+        return float(w[-1] * self._bias_height)
+
+    def _weights(self, w: Floats) -> Floats:
+        return self._rotation.undone(w[:-1]) if self._rotation else w[:-1]
 
     def model(self, w: Floats) -> Model:
         weights = np.zeros(self._width)
-        weights[self._columns] = w[:-1]
+        weights[self._columns] = self._weights(w)
         return LinearModel(weights, self.bias(w))
 
 
-class _MappedProblem(_LinearProblem):
+class _MappedProblem(LinearProblem):
     """A linear problem on the rows' kernel values against some landmarks."""
 
     def __init__(self, x: Matrix, positive: Mask, copies: Indices, mapping: LandmarkMap) -> None:
         super().__init__(mapping.features(x), positive, copies)
         self._mapping = mapping
 
-    def _cold_start(self, costs: Floats, power: int) -> Point:
+    def _cold_starts(self, costs: Floats, power: int) -> Iterator[Point]:
         """On these dense rows, Newton's method is quicker than liblinear, from another C's solution or from 0."""
-        if power == 1:
-            return Point(self.solve(costs, 2).w, np.zeros_like(costs))
-        earlier = self._latest.get(power)
-        return Point(earlier[1].w if earlier else np.zeros(self.rows.dimension), np.zeros_like(costs))
+        earlier = self.solve(costs, 2) if power == 1 else self._latest.get(power, (costs, None))[1]
+        yield Point(earlier.w if earlier else np.zeros(self.rows.dimension), np.zeros_like(costs))
+        yield from super()._cold_starts(costs, power)
 
     def model(self, w: Floats) -> Model:
-        return self._mapping.model(w[:-1], self.bias(w))
+        return self._mapping.model(self._weights(w), self.bias(w))
 
 
 class _KernelProblem(Problem):
@@ -129,8 +151,8 @@ class _KernelProblem(Problem):
         signed *= self.signs[:, None]
         self.rows = GramRows(signed)
 
-    def _cold_start(self, costs: Floats, power: int) -> Point:
-        return starts.from_libsvm(self.rows, costs)
+    def _cold_starts(self, costs: Floats, power: int) -> Iterator[Point]:
+        yield starts.from_libsvm(self.rows, costs)
 
     def bias(self, w: Floats) -> float:
         return float(self.signs @ w)

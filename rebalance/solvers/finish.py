@@ -7,13 +7,14 @@
 Every such beta has D(beta) <= min P, so (P - D) / P bounds the error whatever produced w.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rebalance.core.arrays import Floats, Mask
 from rebalance.solvers.newton import ROUND_OFF, Piecewise, Point
 from rebalance.solvers.rows import SignedRows
+from rebalance.solvers.uneven import UnevenRows
 
 CERTIFIED_GAP = 1e-6
 TIE_RESOLUTION = 1e-8  # of the margin
@@ -29,11 +30,37 @@ class Solution(Point):
     gap: float
 
 
+class _Lowest:
+    """The point with the lowest P so far."""
+
+    def __init__(self, rows: SignedRows, costs: Floats, power: int) -> None:
+        self._rows, self._costs, self._power = rows, costs, power
+        self.w, self.objective = np.zeros(rows.dimension), float(costs.sum())
+
+    def __call__(self, w: Floats, margins: Floats) -> None:
+        objective = _primal(self._rows, self._costs, self._power, w, margins)
+        if objective < self.objective:
+            self.w, self.objective = w, objective
+
+
 def finish(rows: SignedRows, costs: Floats, power: int, start: Point) -> Solution:
-    """Minimise P. Only speed depends on `start`; its beta may be all zeros when unknown."""
-    rows.patience = CG_PATIENCE
-    solve = _hinge if power == 1 else _squared_hinge
-    return solve(rows, costs, start)
+    """Minimise P. Only speed depends on `start`; its beta may be all zeros when unknown.
+
+    A solve that breaks down returns the best point that it has seen.
+    """
+    rows.patience, lowest = CG_PATIENCE, _Lowest(rows, costs, power)
+    lowest(start.w, rows.margins(start.w))
+    try:
+        solution = (_hinge if power == 1 else _squared_hinge)(rows, costs, start, lowest)
+    except np.linalg.LinAlgError:
+        solution = certify(rows, costs, power, start)
+    if isinstance(rows, UnevenRows) and 1e-9 < solution.gap < np.inf:
+        beta = solution.beta
+        beta = rows.without_heavy_drift(solution.w, beta, np.minimum(beta, costs / 2 - beta) if power == 1 else beta)
+        solution = min(solution, certify(rows, costs, power, Point(solution.w, beta)), key=lambda own: own.gap)
+    if solution.gap <= CERTIFIED_GAP or solution.objective <= lowest.objective:
+        return solution
+    return certify(rows, costs, power, Point(lowest.w, np.nan_to_num(solution.beta)))
 
 
 def _squared_hinge_problem(rows: SignedRows, costs: Floats) -> Piecewise:
@@ -41,14 +68,14 @@ def _squared_hinge_problem(rows: SignedRows, costs: Floats) -> Piecewise:
     return Piecewise(rows, costs, np.zeros_like(costs), np.full_like(costs, np.inf))
 
 
-def _squared_hinge(rows: SignedRows, costs: Floats, start: Point) -> Solution:
-    problem = _squared_hinge_problem(rows, costs)
+def _squared_hinge(rows: SignedRows, costs: Floats, start: Point, lowest: _Lowest) -> Solution:
+    problem = replace(_squared_hinge_problem(rows, costs), watch=lowest)
     free = _near_margin(rows, start)
     point = problem.pivot(start, free, np.zeros_like(free)) or start
     return certify(rows, costs, 2, problem.descend(point, polish=True))
 
 
-def _hinge(rows: SignedRows, costs: Floats, start: Point) -> Solution:
+def _hinge(rows: SignedRows, costs: Floats, start: Point, lowest: _Lowest) -> Solution:
     """Proximal steps on the dual: each maximises D(beta) - |beta - anchor|^2 / sigma, a piecewise problem.
 
     They converge for any sigma, also where many rows lie on the margin and beta is not unique.
@@ -69,7 +96,7 @@ def _hinge(rows: SignedRows, costs: Floats, start: Point) -> Solution:
     last_error = np.inf if pivoted else 0.0
     for _ in range(MOST_PROXIMAL_STEPS):
         anchor = point.beta
-        point = Piecewise(rows, sigma, anchor, cap).descend(point, polish=False)
+        point = Piecewise(rows, sigma, anchor, cap, lowest).descend(point, polish=False)
         error = np.abs((point.beta - anchor) / sigma).max()  # how far the free rows are off the margin
         noise = rows.noise(point.w)
         if rows.patience <= 0 or error < max(ROUND_OFF / 10, noise) or last_error / 2 < error < 30 * noise:
@@ -77,7 +104,7 @@ def _hinge(rows: SignedRows, costs: Floats, start: Point) -> Solution:
         if error > last_error / 100:
             sigma = np.minimum(10 * sigma, largest_sigma)
         last_error = error
-    point = Piecewise(rows, sigma, point.beta, cap).descend(point, polish=True)
+    point = Piecewise(rows, sigma, point.beta, cap, lowest).descend(point, polish=True)
     return _best_certificate(rows, costs, point)
 
 
@@ -97,14 +124,18 @@ def _best_certificate(rows: SignedRows, costs: Floats, point: Point) -> Solution
     return min(plain, certify(rows, costs, 1, Point(stretch * point.w, point.beta)), key=lambda s: s.gap)
 
 
+def _primal(rows: SignedRows, costs: Floats, power: int, w: Floats, margins: Floats) -> float:
+    return rows.dot(w, w, margins) + float(costs @ np.maximum(0, 1 - margins) ** power)
+
+
 def certify(rows: SignedRows, costs: Floats, power: int, point: Point) -> Solution:
     """Evaluate P at w and D at beta, both from scratch."""
     w, beta = point.w, np.clip(point.beta, 0, costs / 2 if power == 1 else None)
-    margins = rows.margins(w)
-    primal = rows.dot(w, w, margins) + float(costs @ np.maximum(0, 1 - margins) ** power)
+    primal = _primal(rows, costs, power, w, rows.margins(w))
     dual = 2 * beta.sum() - rows.squared_length(rows.combine(beta))
     if power == 2:
         dual -= beta @ (beta / costs)
+    dual = max(dual, 0.0)  # which beta = 0 reaches
     # Only round-off can put D above P, and its size is then the honest uncertainty.
     return Solution(w, beta, primal, float(abs(primal - dual) / primal) if primal > 0 else np.inf)
 

@@ -6,6 +6,7 @@ At the minimum w = sum_i beta_i z_i. A row is idle (beta = 0), capped (beta = ca
 that partition is known the minimum solves one linear system.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +31,7 @@ class Piecewise:
     sigma: Floats
     anchor: Floats
     cap: Floats
+    watch: Callable[[Floats, Floats], None] = lambda w, margins: None  # sees each point that a descent reaches
 
     def pivot(self, start: Point, free: Mask, capped: Mask) -> Point | None:
         """Swap all misplaced rows at once until none is left. Fast from a good guess; None if it stalls."""
@@ -80,6 +82,7 @@ class Piecewise:
             length = 1.0 if refining or move <= floor else self._line_search(w, dw, unclipped, change)
             w = w + length * dw
             margins = self.rows.margins(w)
+            self.watch(w, margins)
             solved_partition = partition
             if abs(length - 1) > 1e-6:
                 beta, solved_partition = self.anchor + self.sigma * (1 - margins), None

@@ -16,6 +16,7 @@ EPSILON = float(np.finfo(float).eps)
 ALWAYS_FACTORISE = 1000  # unknowns up to which a Cholesky factor beats conjugate gradients
 NEVER_FACTORISE = 8000  # past this (512 MB), sparse rows get conjugate gradients only
 MOST_CG_ITERATIONS = 3000
+NARROW = 200  # columns
 
 
 class SignedRows(Protocol):
@@ -53,6 +54,7 @@ class ExplicitRows:
         self._transposed = z.T
         self._by_rows = RowSystem(GramCache(z, NEVER_FACTORISE))
         self._by_columns = ColumnSystem(z)
+        self._is_narrow = self.dimension <= NARROW and not sparse.issparse(z)
         self._cg_is_slow = False
         self._last = np.empty(0), np.empty(0)
         self._free = np.empty(0, np.intp)
@@ -87,7 +89,7 @@ class ExplicitRows:
             self._z_free_transposed = self._z_free.T
         z, zt, weights = self._z_free, self._z_free_transposed, sigma[free]
         # Narrow dense data stays in column space, where Cholesky is blind to uneven column scales.
-        if len(free) <= self.dimension and (sparse.issparse(z) or self.dimension > 200):
+        if len(free) <= self.dimension and not self._is_narrow:
             right = slack - z @ drift
             dbeta = self._iterate(z, zt, 1 / weights, np.ones(self.dimension), right)
             if dbeta is None:
@@ -110,9 +112,10 @@ class ExplicitRows:
         diagonal = ridge + a.power(2) @ inner
         # The residual understates the error by up to the condition number. Later steps refine what is left.
         reduction = np.clip(1e-2 * np.mean(ridge) / np.mean(diagonal), 1e-12, 1e-4)
-        solution, converged = conjugate_gradients(
-            lambda v: ridge * v + a @ (inner * (at @ v)), diagonal, right, reduction, budget
+        solution, iterations = conjugate_gradients(
+            lambda v: ridge * v + a @ (inner * (at @ v)), lambda v: v / diagonal, right, reduction, budget
         )
+        converged = iterations < budget
         self._cg_is_slow |= not converged
         self.patience -= must and not converged
         return solution if converged or must else None

@@ -1,21 +1,27 @@
 """Start points for the finish, from liblinear for explicit rows and from libsvm for a Gram matrix."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Floats, Mask
 from rebalance.solvers import liblinear, libsvm
+from rebalance.solvers.finish import certify
+from rebalance.solvers.interior import interior_point
 from rebalance.solvers.newton import Point
-from rebalance.solvers.rows import ExplicitRows, GramRows
+from rebalance.solvers.rows import NARROW, NEVER_FACTORISE, ExplicitRows, GramRows
+from rebalance.solvers.uneven import UnevenRows
 
 DUAL_TOLERANCE, PRIMAL_TOLERANCE = 0.03, 0.1
+FAR_GAP = 0.05
 SMALLEST_RIDGE = 1e-3  # of the mean squared norm; below it SMO is slower than the finish it should help
 
 
 def _suits_primal(rows: ExplicitRows, power: int) -> bool:
     """Few columns under many rows: dual coordinate descent crawls there, and Newton steps are cheap."""
     tallness = rows.z.shape[0] / rows.dimension
-    return tallness > 2 if rows.dimension <= 200 else tallness > 10 and power == 2
+    return tallness > 2 if rows.dimension <= NARROW else tallness > 10 and power == 2
 
 
 def from_liblinear(rows: ExplicitRows, positive: Mask, costs: Floats, power: int) -> Point:
@@ -25,6 +31,9 @@ def from_liblinear(rows: ExplicitRows, positive: Mask, costs: Floats, power: int
     weight comes back as s_i beta_i. With s_i^2 = 1 / C_i and no cap, the hinge dual is exactly the squared
     hinge's; that also avoids liblinear's silent switch from its squared-hinge dual to a slow primal solver.
     """
+    if isinstance(rows, UnevenRows):
+        start = from_liblinear(rows.even, positive, costs, power)
+        return Point(start.w * rows.evening, start.beta)
     if _suits_primal(rows, power):
         w = liblinear.train(rows.z, positive, costs, liblinear.PRIMAL_SQUARED_HINGE, PRIMAL_TOLERANCE)
         return Point(w, np.zeros_like(costs))
@@ -35,6 +44,24 @@ def from_liblinear(rows: ExplicitRows, positive: Mask, costs: Floats, power: int
     beta = weights[rows.dimension :] / heights
     beta[beta < 1e-9 * beta.max()] = 0  # left over from rows that entered and left again
     return Point(weights[: rows.dimension], beta)
+
+
+def for_explicit_rows(rows: ExplicitRows, positive: Mask, costs: Floats, power: int) -> Iterator[Point]:
+    """The likeliest start first. The next is asked for only if the finish fails from the last."""
+    has_interior = power == 1 and rows.dimension <= NEVER_FACTORISE
+    is_tall = rows.z.shape[0] > 1.5 * rows.dimension
+    if has_interior and is_tall and (rows.dimension <= NARROW or isinstance(rows, UnevenRows)):
+        yield interior_point(rows.z, costs / 2)
+        yield from_liblinear(rows, positive, costs, power)
+        return
+    start = from_liblinear(rows, positive, costs, power)
+    is_far = has_interior and is_tall and certify(rows, costs, power, start).gap > FAR_GAP
+    if not is_far:
+        yield start
+    if has_interior:
+        yield interior_point(rows.z, costs / 2)
+    if is_far:
+        yield start
 
 
 def from_libsvm(rows: GramRows, costs: Floats) -> Point:

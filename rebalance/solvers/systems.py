@@ -32,6 +32,10 @@ def _backward(factor: Floats, right: Floats) -> Floats:
     return blas.dtrsv(factor, right, lower=True, trans=1)
 
 
+def solve_factored(factor: Floats, right: Floats) -> Floats:
+    return _backward(factor, _forward(factor, right))
+
+
 class GramCache:
     """Inner products among the rows that have been free so far. Later pivots, and later C, mostly reuse them."""
 
@@ -164,7 +168,7 @@ class RowSystem:
 
     def _apply(self, right: Floats) -> Floats:
         if len(self._changed) == 0:
-            return _backward(self._factor, _forward(self._factor, right))
+            return solve_factored(self._factor, right)
         spread = np.zeros(len(self._sigma))
         spread[self._free] = right
         reduced = _forward(self._factor, spread[self._base])
@@ -184,30 +188,40 @@ class ColumnSystem:
     def solve(self, free: Indices, sigma: Floats, right: Floats) -> Floats:
         if not (np.array_equal(free, self._free) and np.array_equal(sigma[free], self._weights)):
             self._free, self._weights = free, sigma[free]
-            self._factor = cholesky(self._hessian)
-        return _backward(self._factor, _forward(self._factor, right))
+            self._factor = cholesky(lambda: hessian_of(self._z[free], self._weights))
+        return solve_factored(self._factor, right)
 
-    def _hessian(self) -> Floats:
-        roots = np.sqrt(self._weights)
-        rows = self._z[self._free]
-        scaled = sparse.diags(roots) @ rows if sparse.issparse(rows) else roots[:, None] * rows
-        hessian = dense(scaled.T @ scaled)
-        hessian.flat[:: len(hessian) + 1] += 1
-        return hessian
+
+def hessian_of(z: Matrix, weights: Floats) -> Floats:
+    roots = np.sqrt(weights)
+    scaled = sparse.diags(roots) @ z if sparse.issparse(z) else roots[:, None] * z
+    hessian = dense(scaled.T @ scaled)
+    hessian.flat[:: len(hessian) + 1] += 1
+    return hessian if hessian.flags.c_contiguous else hessian.T
 
 
 def conjugate_gradients(
-    product: Callable[[Floats], Floats], diagonal: Floats, right: Floats, reduction: float, iterations: int
-) -> tuple[Floats, bool]:
-    """Jacobi-preconditioned CG. Returns the last iterate and whether it converged."""
-    from scipy.sparse.linalg import LinearOperator, cg
+    product: Callable[[Floats], Floats],
+    preconditioned: Callable[[Floats], Floats],
+    right: Floats,
+    reduction: float,
+    iterations: int,
+) -> tuple[Floats, int]:
+    """Returns the last iterate and the iterations used, which are all of them unless it converged.
 
-    shape = (len(right), len(right))
-    solution, unconverged = cg(
-        LinearOperator(shape, product, dtype=float),
-        right,
-        rtol=reduction,
-        maxiter=iterations,
-        M=LinearOperator(shape, lambda residual: residual / diagonal, dtype=float),
-    )
-    return solution, not unconverged
+    The residual is measured through the preconditioner, so that large columns do not hide small ones.
+    """
+    solution, residual, direction = np.zeros_like(right), right.copy(), preconditioned(right)
+    size = residual @ direction
+    goal = reduction**2 * size
+    for used in range(iterations):
+        if size <= goal:
+            return solution, used
+        change = product(direction)
+        length = size / (direction @ change)
+        solution += length * direction
+        residual -= length * change
+        eased = preconditioned(residual)
+        size, last = residual @ eased, size
+        direction = eased + size / last * direction
+    return solution, iterations

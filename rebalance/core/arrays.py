@@ -17,6 +17,7 @@ Matrix: TypeAlias = Any  # a 2-d float array or a scipy CSR matrix
 
 # From this share of non-zeros on, a dense array takes at most twice the memory of CSR and is far faster.
 DENSE_ENOUGH = 1 / 3
+FEW_ROWS = 150
 CELLS_IN_CACHE = 50_000  # blocks of this size are several times faster than one pass over a large array
 
 
@@ -104,6 +105,8 @@ def inner_products(a: Matrix, b: Matrix) -> Floats:
     """a b^T as a dense array."""
     if not (sparse.issparse(a) and sparse.issparse(b)):
         return np.asarray(a @ b.T)
+    if a.shape[0] < FEW_ROWS:
+        return (b @ a.T).toarray().T
     # A few common columns cause most of a sparse product's work, and BLAS does those faster.
     pairs = column_counts(a) * column_counts(b)
     common = pairs > a.shape[0] * b.shape[0] / 400

@@ -8,15 +8,16 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices, Mask, Matrix, distinct_rows, drop_unused_columns
 from rebalance.core.seeds import generator
-from rebalance.core.training import Sample
+from rebalance.core.training import Sample, TrainingSet
 from rebalance.learners.kernels import Kernel, gram
 from rebalance.learners.landmarks import LandmarkMap, choose_landmarks
 from rebalance.learners.models import KernelModel, LinearModel, Model
 from rebalance.solvers import starts
 from rebalance.solvers.finish import CERTIFIED_GAP, Solution, certify, finish
 from rebalance.solvers.newton import Point
+from rebalance.solvers.pool import PooledRows, RowPool
 from rebalance.solvers.rows import ExplicitRows, GramRows, SignedRows
-from rebalance.solvers.uneven import Rotation, explicit_rows
+from rebalance.solvers.uneven import LARGE, Rotation, explicit_rows
 
 REUSABLE_GAP = 1e-8  # a warm start that ends above this is solved again from the backend's
 
@@ -31,11 +32,40 @@ def merged_rows(sample: Sample) -> tuple[Indices, Indices]:
 
 def make_problem(sample: Sample, kernel: Kernel, landmarks: int | None) -> "Problem":
     source, (rows, copies) = sample.source, merged_rows(sample)
-    arguments = (source.x[rows], source.positive[rows], copies)
+    # A lone small sample of many rows is not worth a pool of them all.
+    is_large = len(rows) > len(source.positive) / 20 or len(source.positive) < 20_000
+    if (
+        kernel.name == "linear"
+        and not landmarks
+        and is_large
+        and (pool := source.shared("pool", lambda: _pool(source)))
+    ):
+        return _PooledProblem(*pool, source.x.shape[1], rows, source.positive[rows], copies)
+    x, positive = source.x[rows], source.positive[rows]
     if landmarks:
-        chosen = rows[choose_landmarks(source.positive[rows], landmarks, generator(sample.data.seed, "landmarks"))]
-        return _MappedProblem(*arguments, LandmarkMap.over(kernel, source.x[chosen]))
-    return LinearProblem(*arguments) if kernel.name == "linear" else _KernelProblem(*arguments, kernel)
+        chosen = rows[choose_landmarks(positive, landmarks, generator(sample.data.seed, "landmarks"))]
+        return _MappedProblem(x, positive, copies, LandmarkMap.over(kernel, source.x[chosen]))
+    return (
+        LinearProblem(x, positive, copies) if kernel.name == "linear" else _KernelProblem(x, positive, copies, kernel)
+    )
+
+
+def _pool(source: TrainingSet) -> tuple[RowPool, Indices] | None:
+    """With the columns in use. It suits wide sparse rows with no large value, whose systems are among the rows."""
+    if not sparse.issparse(source.x) or np.abs(source.x.data).max(initial=0) > LARGE:
+        return None
+    x, columns = drop_unused_columns(source.x)
+    return (RowPool(_signed(x, source.positive, 1.0), source.positive), columns) if len(columns) > x.shape[0] else None
+
+
+def _signed(x: Matrix, positive: Mask, bias_height: float) -> Matrix:
+    """z_i = y_i (x_i, h)."""
+    signs, bias = np.where(positive, 1.0, -1.0), np.full((len(positive), 1), bias_height)
+    if not sparse.issparse(x):
+        return np.hstack([x, bias]) * signs[:, None]
+    z = sparse.hstack([x, sparse.csr_matrix(bias)], format="csr")
+    z.data *= np.repeat(signs, np.diff(z.indptr))
+    return z
 
 
 def _standing(solution: Solution) -> tuple[float, float]:
@@ -90,7 +120,7 @@ class Problem(ABC):
 
 
 class LinearProblem(Problem):
-    """A bias column of height h makes the penalty (b / h)^2."""
+    """Any linear problem. A bias column of height h makes the penalty (b / h)^2."""
 
     rows: ExplicitRows
 
@@ -99,13 +129,7 @@ class LinearProblem(Problem):
         self._width, self._bias_height = x.shape[1], bias_height
         x, self._columns = drop_unused_columns(x)
         self._rotation = Rotation.of(x)
-        x = self._rotation.applied(x) if self._rotation else x
-        if sparse.issparse(x):
-            z = sparse.hstack([x, sparse.csr_matrix(np.full((len(positive), 1), bias_height))], format="csr")
-            z.data *= np.repeat(self.signs, np.diff(z.indptr))
-        else:
-            z = np.column_stack([x, np.full(len(positive), bias_height)]) * self.signs[:, None]
-        self.rows = explicit_rows(z)
+        self.rows = explicit_rows(_signed(self._rotation.applied(x) if self._rotation else x, positive, bias_height))
 
     def _cold_starts(self, costs: Floats, power: int) -> Iterator[Point]:
         return starts.for_explicit_rows(self.rows, self.positive, costs, power)
@@ -120,6 +144,17 @@ class LinearProblem(Problem):
         weights = np.zeros(self._width)
         weights[self._columns] = self._weights(w)
         return LinearModel(weights, self.bias(w))
+
+
+class _PooledProblem(LinearProblem):
+    """A linear problem on some rows of a pool."""
+
+    def __init__(
+        self, pool: RowPool, columns: Indices, width: int, chosen: Indices, positive: Mask, copies: Indices
+    ) -> None:
+        Problem.__init__(self, positive, copies)
+        self._width, self._columns, self._bias_height, self._rotation = width, columns, 1.0, None
+        self.rows = PooledRows(pool, chosen)
 
 
 class _MappedProblem(LinearProblem):

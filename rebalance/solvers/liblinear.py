@@ -7,7 +7,7 @@ from types import ModuleType
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats, Mask, Matrix
+from rebalance.core.arrays import Floats, Indices, Mask, Matrix
 from rebalance.solvers.nodes import import_without_numba, row_pointers, sparse_nodes
 from rebalance.solvers.quiet import silent_printer
 
@@ -19,28 +19,44 @@ def load() -> ModuleType:
     return import_without_numba("liblinear.liblinear")
 
 
-def train(z: Matrix, positive: Mask, costs: Floats, solver: int, tolerance: float) -> Floats:
-    """Approximately minimise |w|^2 + sum_i C_i loss(1 - w.z_i), for rows z_i = y_i (x_i, 1).
+class Rows:
+    """Rows z_i = y_i (x_i, 1) in liblinear's form, converted once for fits on any of them.
 
-    liblinear has a cost per class, not per row, so each class gets its mean cost.
+    With `padded`, each row also has a column of its own.
     """
-    binding = load()
-    # A lone class counts as +1 whatever its label, so z itself is then the right input.
-    labels = np.where(positive | ~positive.any(), 1.0, -1.0)
-    rows = sparse.csr_matrix(z)
-    nodes, starts = sparse_nodes(rows, rows.data * np.repeat(labels, np.diff(rows.indptr)))
-    pointers = row_pointers(nodes, starts)
-    problem = binding.problem.__new__(binding.problem)
-    problem.l, problem.n = rows.shape
-    problem.bias = -1
-    problem.y = labels.ctypes.data_as(ctypes.POINTER(ctypes.c_double))
-    problem.x = pointers.ctypes.data_as(ctypes.POINTER(ctypes.POINTER(binding.feature_node)))
 
-    # liblinear's objective has |w|^2 / 2, hence half the cost.
-    weights = "".join(f" -w{label:.0f} {costs[labels == label].mean() / 2:.17g}" for label in set(labels))
-    parameter = binding.parameter(f"-q -s {solver} -e {tolerance} -c 1{weights}")
-    binding.liblinear.set_print_string_function(silent_printer(binding.PRINT_STRING_FUN))
-    if hasattr(binding.liblinear, "srand"):
-        binding.liblinear.srand(1)  # the dual solvers shuffle with the process-wide rand()
-    model = binding.toPyModel(binding.liblinear.train(problem, parameter))
-    return np.ctypeslib.as_array(model.w, (rows.shape[1],)).copy()
+    def __init__(self, z: Matrix, positive: Mask, *, padded: bool = False) -> None:
+        rows, self._labels = sparse.csr_matrix(z), np.where(positive, 1.0, -1.0)
+        if padded:
+            rows = sparse.hstack([rows, sparse.identity(len(positive), format="csr")], format="csr")
+        self._width = rows.shape[1]
+        self._nodes, starts = sparse_nodes(rows, rows.data * np.repeat(self._labels, np.diff(rows.indptr)))
+        self._pointers, self._last_entries = row_pointers(self._nodes, starts), starts + np.diff(rows.indptr) - 1
+
+    def set_padding(self, chosen: Indices, heights: Floats) -> None:
+        self._nodes["value"][self._last_entries[chosen]] = heights * self._labels[chosen]
+
+    def train(self, chosen: Indices, costs: Floats, solver: int, tolerance: float) -> Floats:
+        """Approximately minimise |w|^2 + sum_i C_i loss(1 - w.z_i) over the chosen rows.
+
+        liblinear has a cost per class, not per row, so each class gets its mean cost.
+        """
+        binding, labels, pointers = load(), self._labels[chosen], self._pointers[chosen]
+        problem = binding.problem.__new__(binding.problem)
+        problem.l, problem.n, problem.bias = len(chosen), self._width, -1
+        problem.y = labels.ctypes.data_as(ctypes.POINTER(ctypes.c_double))
+        problem.x = pointers.ctypes.data_as(ctypes.POINTER(ctypes.POINTER(binding.feature_node)))
+
+        # liblinear's objective has |w|^2 / 2, hence half the cost.
+        weights = "".join(f" -w{label:.0f} {costs[labels == label].mean() / 2:.17g}" for label in np.unique(labels))
+        parameter = binding.parameter(f"-q -s {solver} -e {tolerance} -c 1{weights}")
+        binding.liblinear.set_print_string_function(silent_printer(binding.PRINT_STRING_FUN))
+        if hasattr(binding.liblinear, "srand"):
+            binding.liblinear.srand(1)  # the dual solvers shuffle with the process-wide rand()
+        model = binding.toPyModel(binding.liblinear.train(problem, parameter))
+        # A lone class counts as +1, whatever its label.
+        return np.ctypeslib.as_array(model.w, (self._width,)) * labels.max()
+
+
+def train(z: Matrix, positive: Mask, costs: Floats, solver: int, tolerance: float) -> Floats:
+    return Rows(z, positive).train(np.arange(len(costs)), costs, solver, tolerance)

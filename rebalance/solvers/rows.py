@@ -3,6 +3,7 @@
 The finish needs only the operations of `SignedRows`, so one algorithm serves linear and kernel machines.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Protocol
 
@@ -46,18 +47,18 @@ class SignedRows(Protocol):
 class ExplicitRows:
     """Rows as a matrix; w is the weight vector, bias last."""
 
-    def __init__(self, z: Matrix) -> None:
+    def __init__(self, z: Matrix, gram: Callable[[Indices, Indices], Floats] | None = None) -> None:
         self.z = z
         self.squared_norms = squared_norms(z)
         self.dimension = z.shape[1]
         self.patience = 1
         self._transposed = z.T
-        self._by_rows = RowSystem(GramCache(z, NEVER_FACTORISE))
+        self._by_rows = RowSystem(gram or GramCache(z, NEVER_FACTORISE))
         self._by_columns = ColumnSystem(z)
         self._is_narrow = self.dimension <= NARROW and not sparse.issparse(z)
         self._cg_is_slow = False
         self._last = np.empty(0), np.empty(0)
-        self._free = np.empty(0, np.intp)
+        self._free, self._z_free, self._z_free_transposed = np.empty(0, np.intp), z, z.T
 
     @cached_property
     def _long_rows(self) -> Matrix:
@@ -70,6 +71,9 @@ class ExplicitRows:
         return self._last[1]
 
     def combine(self, beta: Floats) -> Floats:
+        # Mostly only the free rows have a beta, and they are at hand.
+        if np.count_nonzero(beta) == np.count_nonzero(on_free := beta[self._free]) > 0:
+            return self._z_free_transposed @ on_free
         return self._transposed @ beta
 
     def dot(self, w: Floats, other: Floats, other_margins: Floats) -> float:

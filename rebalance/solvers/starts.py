@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse
 
 from rebalance.core.arrays import Floats, Mask
 from rebalance.solvers import liblinear, libsvm
 from rebalance.solvers.finish import certify
 from rebalance.solvers.interior import interior_point
 from rebalance.solvers.newton import Point
+from rebalance.solvers.pool import PooledRows
 from rebalance.solvers.rows import NARROW, NEVER_FACTORISE, ExplicitRows, GramRows
 from rebalance.solvers.uneven import UnevenRows
 
-DUAL_TOLERANCE, PRIMAL_TOLERANCE = 0.03, 0.1
+DUAL_TOLERANCE, PRIMAL_TOLERANCE = 0.07, 0.1
 FAR_GAP = 0.05
 SMALLEST_RIDGE = 1e-3  # of the mean squared norm; below it SMO is slower than the finish it should help
 
@@ -38,10 +38,14 @@ def from_liblinear(rows: ExplicitRows, positive: Mask, costs: Floats, power: int
         w = liblinear.train(rows.z, positive, costs, liblinear.PRIMAL_SQUARED_HINGE, PRIMAL_TOLERANCE)
         return Point(w, np.zeros_like(costs))
     heights = 1 / np.sqrt(costs) if power == 2 else np.full_like(costs, 1e-9)
-    padded = sparse.hstack([sparse.csr_matrix(rows.z), sparse.diags(heights, format="csr")], format="csr")
     caps = costs if power == 1 else np.full_like(costs, 1e30)
-    weights = liblinear.train(padded, positive, caps, liblinear.DUAL_HINGE, DUAL_TOLERANCE)
-    beta = weights[rows.dimension :] / heights
+    if isinstance(rows, PooledRows):
+        padded, chosen = rows.pool.padded, rows.chosen
+    else:
+        padded, chosen = liblinear.Rows(rows.z, positive, padded=True), np.arange(len(costs))
+    padded.set_padding(chosen, heights)
+    weights = padded.train(chosen, caps, liblinear.DUAL_HINGE, DUAL_TOLERANCE)
+    beta = weights[rows.dimension + chosen] / heights
     beta[beta < 1e-9 * beta.max()] = 0  # left over from rows that entered and left again
     return Point(weights[: rows.dimension], beta)
 

@@ -52,7 +52,7 @@ class GramCache:
         wanted = np.union1d(left, right)
         new = wanted[self._slot[wanted] < 0]
         # Starting afresh keeps the cache near the size of the systems that it serves.
-        if len(new) and len(self._rows) + len(new) > min(self._capacity, 2 * len(wanted) + 200):
+        if len(new) and len(self._rows) + len(new) > min(self._capacity, 3 * len(wanted) + 600):
             self._forget()
             new = wanted
         if len(new):

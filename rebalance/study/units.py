@@ -20,7 +20,7 @@ UNIT_EFFORT = 6e6
 class _Member:
     setting: Setting
     fit_ids: Sequence[str]
-    problem: str  # fits with the same one share a matrix, a factorisation or base fits
+    problem: tuple[object, ...]  # fits with the same one share a matrix, a factorisation or base fits
     order: tuple[object, ...]
     effort: float
     inseparable: bool
@@ -73,7 +73,7 @@ def _member(plan: Plan, setting: Setting, fit_ids: Sequence[str]) -> _Member:
     quota, cost = planned_quota(method, shape), planned_cost(method, shape)
     weights = (quota.pos_weight, quota.neg_weight)
     # Fits that run in a row share a problem whatever their weights. Inseparable ones share whole fits.
-    problem = repr((cost.group, quota.n_pos, quota.n_neg, quota.made_by, weights if cost.inseparable else ()))
+    problem = (cost.group, quota.n_pos, quota.n_neg, repr(quota.made_by), weights if cost.inseparable else ())
     effort = planned_effort(method, shape)
     if plan.loaded.spec.scores:  # a unit holds its fits' scores until it ends
         effort += len(plan.datasets[setting.source].positive) - shape.n_pos - shape.n_neg

@@ -212,7 +212,8 @@ def test_a_fit_that_misses_the_gap_is_reported(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("kernel", "owner", "name"), [(Kernel(), liblinear, "train"), (Kernel("rbf", gamma=0.1), libsvm.Rows, "one_class")]
+    ("kernel", "owner", "name"),
+    [(Kernel(), liblinear.Rows, "train"), (Kernel("rbf", gamma=0.1), libsvm.Rows, "one_class")],
 )
 @pytest.mark.parametrize("machine", POWERS)
 def test_the_finish_starts_from_the_backends_solution(machine, kernel, owner, name, monkeypatch):

@@ -1,0 +1,29 @@
+"""What linear fits on different samples of the same rows can share."""
+
+from functools import cached_property
+
+from rebalance.core.arrays import Floats, Indices, Mask, Matrix
+from rebalance.solvers import liblinear
+from rebalance.solvers.rows import NEVER_FACTORISE, ExplicitRows
+from rebalance.solvers.systems import GramCache
+
+
+class RowPool:
+    """Signed rows, converted for liblinear once. Samples at neighbouring ratios need mostly the same inner products."""
+
+    def __init__(self, z: Matrix, positive: Mask) -> None:
+        self.z, self._positive = z, positive
+        self.gram = GramCache(z, NEVER_FACTORISE)
+
+    @cached_property
+    def padded(self) -> liblinear.Rows:
+        return liblinear.Rows(self.z, self._positive, padded=True)
+
+
+class PooledRows(ExplicitRows):
+    def __init__(self, pool: RowPool, chosen: Indices) -> None:
+        def gram(left: Indices, right: Indices) -> Floats:
+            return pool.gram(chosen[left], chosen[right])
+
+        super().__init__(pool.z[chosen], gram)
+        self.pool, self.chosen = pool, chosen

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from rebalance.core.arrays import Floats, Indices, Mask, Matrix
+from rebalance.core.arrays import Floats, Indices, Mask, Matrix, squared_norms
 from rebalance.solvers import liblinear
 from rebalance.solvers.rows import NEVER_FACTORISE, ExplicitRows
 from rebalance.solvers.systems import GramCache
@@ -12,7 +12,7 @@ class RowPool:
     """Signed rows, converted for liblinear once. Samples at neighbouring ratios need mostly the same inner products."""
 
     def __init__(self, z: Matrix, positive: Mask) -> None:
-        self.z, self._positive = z, positive
+        self.z, self._positive, self.squared_norms = z, positive, squared_norms(z)
         self.gram = GramCache(z, NEVER_FACTORISE)
 
     @cached_property
@@ -25,5 +25,5 @@ class PooledRows(ExplicitRows):
         def gram(left: Indices, right: Indices) -> Floats:
             return pool.gram(chosen[left], chosen[right])
 
-        super().__init__(pool.z[chosen], gram)
+        super().__init__(pool.z[chosen], gram, pool.squared_norms[chosen])
         self.pool, self.chosen = pool, chosen

@@ -47,9 +47,11 @@ class SignedRows(Protocol):
 class ExplicitRows:
     """Rows as a matrix; w is the weight vector, bias last."""
 
-    def __init__(self, z: Matrix, gram: Callable[[Indices, Indices], Floats] | None = None) -> None:
+    def __init__(
+        self, z: Matrix, gram: Callable[[Indices, Indices], Floats] | None = None, norms: Floats | None = None
+    ) -> None:
         self.z = z
-        self.squared_norms = squared_norms(z)
+        self.squared_norms = squared_norms(z) if norms is None else norms
         self.dimension = z.shape[1]
         self.patience = 1
         self._transposed = z.T
@@ -62,7 +64,7 @@ class ExplicitRows:
 
     @cached_property
     def _long_rows(self) -> Matrix:
-        return abs(self.z[np.argsort(self.squared_norms)[-20:]])
+        return abs(self.z[np.argpartition(-self.squared_norms, min(20, len(self.squared_norms) - 1))[:20]])
 
     def margins(self, w: Floats) -> Floats:
         # Successive stages ask about the same w, and none changes an array in place.

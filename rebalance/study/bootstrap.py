@@ -4,15 +4,19 @@ Only the standard library is imported at the top. The parent waits while a new p
 arguments, so a heavy import here would start the workers one after another.
 """
 
+import ctypes
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 from contextlib import suppress
 from typing import Any
 
 Packed = tuple[bytes, list[bytearray]]
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 _datasets: Any = None
 
@@ -33,7 +37,15 @@ def start(datasets: Any, parent: int) -> None:
     _datasets = datasets
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)  # the parent decides
+    _keep_freed_memory()
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands large blocks back to the system at once, and the next fit then waits for fresh pages."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(M_TRIM_THRESHOLD, 128 * 2**20)
 
 
 def _exit_with(parent: int) -> None:

@@ -37,5 +37,13 @@ def predicted(frame, *flags):
     return pd.read_csv("out.csv"), warnings
 
 
+def predictions(*arguments):
+    return read_rows(write("out.csv", cli("predict", "model.rbm", *arguments).stdout))
+
+
+def column(rows, name):
+    return np.array([float(row[name]) for row in rows])
+
+
 def scores(*arguments):
-    return [float(row["score"]) for row in read_rows(write("out.csv", cli("predict", "model.rbm", *arguments).stdout))]
+    return column(predictions(*arguments), "score").tolist()

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity)", re.IGNORECASE)
 DECORATION = re.compile(r"^([-+]?)[$€£¥]\s*|\s*[$€£¥%]$")
+ACCOUNTING_ZERO = re.compile(r"[$€£¥] ?-|- ?[$€£¥]")
 SPACES = "'\u2019 \u00a0\u202f"
 ONE_GROUP = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}([eE].*)?$"  # as in 1,234: the mark may stand for thousands
 
@@ -35,6 +36,8 @@ NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 def bare(cell: str) -> str:
     """The cell without a currency or percent sign, and with (5) and a typographic minus as -5."""
+    if ACCOUNTING_ZERO.fullmatch(cell):
+        return "0"
     cell = DECORATION.sub(r"\1", cell.replace("\u2212", "-"))
     if cell.startswith("(") and cell.endswith(")"):
         return DECORATION.sub(r"\1", "-" + cell[1:-1].strip())

@@ -1,11 +1,14 @@
 """Warnings about how a file's cells were read, where the user may have meant otherwise."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from rebalance.core.errors import counted, listed
 from rebalance.data.categories import near_twins
 from rebalance.data.columns import Columns
 from rebalance.data.dataset import Field
+
+SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!|SPILL!)")
 
 
 def reading_remarks(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
@@ -26,6 +29,12 @@ def reading_remarks(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
             f"{file}: these columns have values such as 01, and are read as numbers: {listed(short)}. "
             "List each under `nominal` if it holds codes, or under `numeric` if not."
         )
+    amounts = (f.name for f in fields if f.kind == "numeric" and table.is_text(f.name))
+    written = (name for name in amounts if not table.plain_numbers(name, options))
+    if mixed := [name for name in written if sum(table.holds(name, sign) for sign in "$€£¥") > 1]:
+        yield f"{file}: these columns mix currencies, and are read without their signs: {listed(mixed)}."
+    if broken := [f.name for f in fields if any(map(SPREADSHEET_ERROR.fullmatch, f.categories))]:
+        yield f"{file}: spreadsheet errors such as #REF! are read as categories in {listed(broken)}."
     categorical = [f for f in fields if f.kind == "nominal"]
     merged = [
         f"'{level}' as '{usual}' in {f.name}"

@@ -18,6 +18,7 @@ from rebalance.data.readers import read_table
 from rebalance.data.readers.svmlight import QUERY
 from rebalance.data.readers.table import Table
 from rebalance.data.readers.text_file import WHOLE
+from rebalance.data.readers.titles import require_no_total
 from rebalance.data.remarks import reading_remarks
 from rebalance.data.source import ReadOptions, Source, Task
 
@@ -31,6 +32,7 @@ class UserFile:
         table = keel_partitions.read_family(path, options) if options.keel_partitions else read_table(path, options)
         self.labels, self._kept, self._remarks = _labels(table, options).of_labelled_rows()
         self.table, self.options = (table := self.labels.table), options
+        require_no_total(table, options)
         self.groups, self.times = roles.read_groups(table, options), roles.read_times(table, options)
         self.partitions = roles.read_partitions(table, options)
         self._roles = self._stated_roles()

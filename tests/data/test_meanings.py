@@ -53,7 +53,7 @@ def test_mixed_booleans_are_two_values_and_letter_codes_stay_apart():
 
 def test_every_way_to_write_a_negative_amount():
     cells = ["(5%)", "-5%", "(5)%", "\u22125 %", "($0.05)", "$(0.05)", "-$0.05", "(0.05 €)"]
-    assert column(cells).x.toarray().ravel().tolist() == [-0.05] * 8
+    assert column([*cells, "$ -"]).x.toarray().ravel().tolist() == [-0.05] * 8 + [0]
 
 
 @pytest.mark.parametrize("other", ["2.5", "$2.5"])

@@ -88,3 +88,30 @@ def test_check_shows_what_was_understood_of_a_file_or_a_specs_file():
         )
     refused = cli("check", "d.csv", status=2)
     assert ("ref target" in " ".join(table_of(refused.stdout)), "set --target" in refused.stderr) == (True, True)
+
+
+def test_joined_exports_and_merged_cells_give_the_plain_table():
+    frame = pd.read_csv(write("d.csv", PLAIN + "".join(ROWS)))
+    assert load(write("joined.csv", 2 * ("\ufeff" + PLAIN))).fingerprint == load("d.csv").fingerprint
+    indexed = frame.set_index(["kind", "size"]).sort_index()
+    indexed.to_csv("d.csv")
+    indexed.to_excel("d.xlsx")
+    assert load("d.xlsx").fingerprint == load("d.csv").fingerprint
+
+
+def test_a_row_of_totals_is_no_case():
+    assert "line 32 looks like a row of totals" in refusal(write("d.csv", PLAIN + "Total,,6\n"), positive="yes")
+    assert len(load(write("d.csv", PLAIN + "Total,,\n"), unlabelled="drop").positive) == 30
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (",,v,y\n" + "0,0,5,p\n0,1,6,q\n1,0,7,q\n" * 2, "column 1, column 2 had no name"),
+        ("w,z,bad\n" + "u,s,good\nv,t,bad\nv,s,good\n" * 3, "line 1 is taken as the header"),
+        ("v,y\n$5,p\n€5,q\n$ -,q\n", "mix currencies"),
+        ("v,y\nred,p\n#REF!,q\nred,q\n", "spreadsheet errors"),
+    ],
+)
+def test_other_doubts_are_named(text, words):
+    assert words in " ".join(load(write("d.csv", text), target="y" if "y" in text else None).notices)

@@ -3,9 +3,9 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
-from helpers import blobs, cli, read_rows, write, write_table
+from claims import column, predictions
+from helpers import blobs, cli, write, write_table
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
@@ -18,28 +18,6 @@ from rebalance.spec.load import load_spec
 from rebalance.study.planner import make_plan
 
 SPEC = "dataset: {path: d.csv, ignore: ref, text: note}\nscale: standard\nC: 1\n"
-
-
-@pytest.fixture
-def frame():
-    x, positive = blobs(30, 170, 2)
-    words = np.where(x[:, 0] > 1, "engines failing", "routine visit")
-    table = pd.DataFrame(
-        {"ref": [f"{i:04}" for i in range(200)], "a": x[:, 0], "b": np.where(x[:, 1] < -1, np.nan, x[:, 1])}
-    )
-    table = table.assign(
-        shop=np.resize(["north", "south", "east"], 200), note=words, y=np.where(positive, "bad", "good")
-    )
-    table.to_csv("d.csv", index=False)
-    return table
-
-
-def predictions(*arguments):
-    return read_rows(write("out.csv", cli("predict", "model.rbm", *arguments).stdout))
-
-
-def column(rows, name):
-    return np.array([float(row[name]) for row in rows])
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Excel workbooks. Formulas are never evaluated; their saved values are read."""
 
 import math
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from typing import Any
 
 import openpyxl
 from openpyxl.cell.read_only import EMPTY_CELL
+from openpyxl.utils import range_boundaries
 
 from rebalance.core.errors import RebalanceError, did_you_mean, listed
 from rebalance.data.readers.limits import require_size, require_small_archive
@@ -20,6 +22,7 @@ from rebalance.data.readers.text_file import other_format
 from rebalance.data.readers.titles import Row
 from rebalance.data.source import ReadOptions
 
+MERGED_DOWN = re.compile(rb'mergeCell ref="(([A-Z]+)\d+:\2\d+)"')
 UNSAVED = "=(no value)"
 BYTES_PER_CELL = 32  # about what a cell takes in the workbook's XML
 
@@ -67,6 +70,11 @@ def _sheets(path: Path) -> dict[str, list[Row]]:
         for cell in cells:
             if cell.data_type == "f" and (title, number, cell.column) in valueless:
                 sheets[title][number][cell.column - 1] = UNSAVED
+    for title, (column, top, _, bottom) in _merged_down(path):
+        rows = sheets.get(title, {})
+        for own in (rows[number] for number in range(top + 1, bottom + 1) if top in rows and any(rows.get(number, ()))):
+            own += [""] * (column - len(own))
+            own[column - 1] = "".join(rows[top][column - 1 : column])
     filled = {title: [row for row in rows.items() if any(row[1])] for title, rows in sheets.items()}
     return {title: rows for title, rows in filled.items() if rows}
 
@@ -76,6 +84,15 @@ def _rows(path: Path, *, saved_values: bool) -> Iterator[tuple[str, int, tuple[A
         for sheet in openpyxl.load_workbook(stream, read_only=True, data_only=saved_values).worksheets:
             sheet.reset_dimensions()  # some programs record a wrong size
             yield from ((sheet.title, number, cells) for number, cells in enumerate(sheet.iter_rows(), 1) if cells)
+
+
+def _merged_down(path: Path) -> Iterator[tuple[str, tuple[Any, ...]]]:
+    """Cells merged down one column, whose value stands for each of their rows. Only openpyxl's slow mode lists them."""
+    with warnings.catch_warnings(action="ignore"), path.open("rb") as stream:
+        for sheet in openpyxl.load_workbook(stream, read_only=True).worksheets:
+            with sheet._get_source() as source:
+                ranges = MERGED_DOWN.findall(source.read())
+            yield from ((sheet.title, range_boundaries(cells.decode())) for cells, _ in ranges)
 
 
 def _shown(cell: Any) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -178,7 +179,14 @@ def _named(block: Block, top: Top, options: ReadOptions) -> Table:
         notices += (f"{top.path.name}: the unnamed first column is a row index, and is not used.",)
         names, columns = names[1:], columns[1:]
     cells = dict(zip(names, columns, strict=True))
-    notices += _spill_notice(block, top) if not options.expected else ()
+    if not options.expected:
+        notices += _spill_notice(block, top)
+        if unnamed := list(takewhile(lambda name: name not in top.cells, names)):
+            notices += (f"{top.path.name}: {listed(unnamed)} had no name. If that is a row index, `ignore` it.",)
+        if options.header is None and names and names[-1] in distinct_cells(columns[-1].slice(0, SAMPLED_ROWS))[0]:
+            notices += (
+                f"{top.place} is taken as the header, though '{names[-1]}' recurs below. Set `header` to be sure.",
+            )
     return Table(top.path, block.lines, tuple(names), cells, unit=top.unit, notices=notices)
 
 

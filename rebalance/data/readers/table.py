@@ -163,7 +163,7 @@ class Table:
 
 def clean(cell: str) -> str:
     """A cell without surrounding quotes, with single plain spaces inside it only, and accents composed."""
-    cell = " ".join(cell.split())
+    cell = " ".join(cell.removeprefix("\ufeff").split())  # files joined end to end keep their byte-order marks
     if len(cell) > 1 and cell[0] == cell[-1] and cell[0] in "'\"":
         cell = cell[1:-1].strip()
     return cell if cell.isascii() else unicodedata.normalize("NFC", cell)

@@ -1,5 +1,6 @@
-"""What stands above or beside a table without being part of it: titles, and R's row names."""
+"""What stands above or beside a table without being part of it: titles, totals, and R's row names."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -7,9 +8,11 @@ from typing import TypeAlias
 from rebalance.core.errors import RebalanceError
 from rebalance.data.audit import ID_NAME
 from rebalance.data.numbers import looks_numeric
-from rebalance.data.readers.table import clean
+from rebalance.data.readers.table import Table, clean, distinct_cells
+from rebalance.data.source import ReadOptions
 
 Row: TypeAlias = tuple[int, list[str]]  # a line number and its cells
+TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 USUAL_SHAPE = 0.2  # of the rows
 
 
@@ -45,6 +48,19 @@ def _is_like_rows(cells: Sequence[str], below: Sequence[Sequence[str]], usual: i
         return True
     alike = sum(_shape(own) == shape for own in below)
     return len(shape) > 1 and alike > 2 and alike >= USUAL_SHAPE * len(below)
+
+
+def require_no_total(table: Table, options: ReadOptions) -> None:
+    """A last row that sums the others would train as a case."""
+    name = table.names[0]
+    if table.nameless or not table.is_text(name) or table.is_verbatim(name, options):
+        return
+    (cell,) = distinct_cells(table.cells[name][-1:])[0]
+    if TOTAL.fullmatch(cell) and table.counts(name)[cell] == 1:
+        raise RebalanceError(
+            f"{table.place(len(table.lines) - 1)} looks like a row of totals. Remove it; "
+            f"or, if '{cell}' is a real value, set `verbatim: [{name}]`."
+        )
 
 
 def are_row_names(cells: Sequence[str]) -> bool:

@@ -114,4 +114,4 @@ def test_a_row_of_totals_is_no_case():
     ],
 )
 def test_other_doubts_are_named(text, words):
-    assert words in " ".join(load(write("d.csv", text), target="y" if "y" in text else None).notices)
+    assert words in " ".join(load(write("d.csv", text), target=text.split()[0].split(",")[-1]).notices)

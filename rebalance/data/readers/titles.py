@@ -46,6 +46,8 @@ def _is_like_rows(cells: Sequence[str], below: Sequence[Sequence[str]], usual: i
         return True
     if len(cells) == usual and any(sum(own[at : at + 1] == [cells[at]] for own in below) > 1 for at in shape):
         return True
+    if len(shape) > 1 and shape == list(range(usual - len(shape), usual)):  # a header beside unnamed index columns
+        return True
     alike = sum(_shape(own) == shape for own in below)
     return len(shape) > 1 and alike > 2 and alike >= USUAL_SHAPE * len(below)
 

@@ -1,10 +1,12 @@
 """Reading and scoring a later file piece by piece, so that memory does not grow with its length."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Floats
@@ -18,6 +20,7 @@ from rebalance.spec.load import validate
 
 T = TypeVar("T")
 PIECE_BYTES = 4_000_000
+ROWS_PER_THREAD, MOST_THREADS = 3000, 4
 FORM_KEYS = ("format", "encoding", "delimiter", "header", "quotes", "skip_rows", "sheet")
 OTHER_KEYS = ("decimal", "dates", "missing", "unlabelled", "max_megabytes", "max_columns")
 
@@ -42,7 +45,13 @@ class NewRows:
         for table, x in self._tables:
             self.notices += [notice for notice in table.notices if notice not in self.notices]
             self._watch.see(table, x, self.options)
-            yield Piece(table, x, self.model.scores(x))
+            yield Piece(table, x, self._scores(x))
+
+    def _scores(self, x: sparse.csr_matrix) -> Floats:
+        """On several cores, since trees and kernels take longer than reading the rows."""
+        parts = [x[start : start + ROWS_PER_THREAD] for start in range(0, x.shape[0], ROWS_PER_THREAD)]
+        with ThreadPoolExecutor(MOST_THREADS) as pool:
+            return np.concatenate(list(pool.map(self.model.scores, parts)))
 
     @property
     def warnings(self) -> list[str]:

@@ -86,7 +86,7 @@ def advise(
     `group`. With `out`, the study, its spec and its report are kept in a folder there, and a frame is saved beside it.
     Raises `RebalanceError` for bad data, and warns of doubtful data or fits.
     """
-    if not all(isinstance(own, Data | None) for own in (data, test)):
+    if not all(own is None or isinstance(own, pd.DataFrame | str | os.PathLike) for own in (data, test)):
         raise RebalanceError("`advise` takes a pandas data frame or a file's path. Put an array in a frame first.")
     scratch = tempfile.TemporaryDirectory(prefix="rebalance-")
     root = Path(scratch.name if out is None else out)

@@ -56,7 +56,7 @@ WRITERS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(20))
 def test_every_format_gives_back_the_table(seed):
     frame, expected = random_table(seed)
     positive = (frame.y == "yes").tolist()

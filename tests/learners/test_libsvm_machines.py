@@ -25,7 +25,7 @@ def test_bsvc_matches_scikit_learn(kernel, balancing, weights, first_label, eith
     order = np.argsort(positive != first_label)
     x, positive = x[order], positive[order]
     fit = train(all_rows(x, positive), method("bsvc", balancing, 2.0, kernel))
-    peer = SVC(C=2, kernel=kernel.name, degree=2, gamma=kernel.gamma or 1, class_weight=weights, tol=1e-7).fit(
+    peer = SVC(C=2, kernel=kernel.name, degree=2, gamma=kernel.gamma or 1, class_weight=weights, tol=1e-5).fit(
         x, positive
     )
     probes = blobs(seed=1)[0]

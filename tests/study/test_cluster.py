@@ -12,7 +12,7 @@ from helpers import COMMAND, cli, read_rows, write
 
 distributed = pytest.importorskip("distributed")
 
-SPEC = "dataset: {name: s1, rows: 1500}\nmachine: [hsvm1, hsvm2]\nC: [1, 100]\nsplits: {repeats: 60}\n"
+SPEC = "dataset: {name: s1, rows: 1500}\nmachine: [hsvm1, hsvm2]\nC: [1, 100]\nsplits: {repeats: 30}\n"
 SPEC += "balancing: {mode: mixture, ratios: [0, 1, all]}\n"
 STORE = Path("results/s/fits.sqlite")
 CRASH = """

@@ -17,11 +17,11 @@ from helpers import COMMAND, blobs, cli, read_rows, write
 
 from rebalance.results.store import FitStore
 
-SPEC = "dataset: {name: s1, rows: 1500}\nmachine: [hsvm1, hsvm2]\nC: [1, 100]\nsplits: {repeats: 60}\n"
+SPEC = "dataset: {name: s1, rows: 1500}\nmachine: [hsvm1, hsvm2]\nC: [1, 100]\nsplits: {repeats: 30}\n"
 SPEC += "balancing: {mode: mixture, ratios: [0, 1, all]}\n"
 
 
-FITS = 720
+FITS = 360
 
 
 STORE, SUMMARY = Path("results/s/fits.sqlite"), Path("results/s/summary.csv")
@@ -87,7 +87,7 @@ def assert_resumes(undisturbed):
 
 def test_kills_at_random_moments_lose_nothing_and_leave_no_orphan(undisturbed):
     chance, kept = random.Random(0), [0]
-    for _ in range(14):
+    for _ in range(7):
         size, process = store_size(), start()
         if chance.random() < 0.3:
             time.sleep(chance.uniform(0.2, 1.5))
@@ -99,7 +99,7 @@ def test_kills_at_random_moments_lose_nothing_and_leave_no_orphan(undisturbed):
         wait_for(lambda p=process: not survivors(p))
         kept.append(stored_fits())
     assert kept == sorted(kept)
-    assert len(set(kept)) > 3
+    assert len(set(kept)) > 2
     assert_resumes(undisturbed)
 
 

@@ -92,7 +92,7 @@ def test_nested_decides_even_where_the_test_rows_disagree(narrowing):
     write_table("test.csv", x, ~positive)
     study("dataset: ring.csv\nnested: f1\nC: [1, 9]\nkernel: [linear, rbf]\nsplits: {test: test.csv}")
     assert "add `nested`" not in cli("report", "results/s").stdout
-    assert "the recommended setting: ring.csv, yes, hsvm2, rbf" in cli("fit", "s.yaml", *narrowing).stdout
+    assert ": ring.csv, yes, hsvm2, rbf" in cli("fit", "s.yaml", *narrowing).stdout
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,20 @@
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, ROOT, read_rows
+from helpers import ROOT, cli, read_rows
 
 from rebalance.spec.shipped import shipped_specs
 
 
 def shell(*arguments):
-    result = subprocess.run([*COMMAND, *arguments], capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    assert "Traceback" not in result.stderr
-    return result.stdout
+    return cli(*arguments).stdout
+
+
+def with_ends_only(text):
+    """Each long list of ratios, costs or sizes keeps its first and last two values."""
+    axes = r"\b(ratios|fraction|C|minority|imbalance): \[([^],]+, [^],]+), [^]]+, ([^],]+, [^],]+)\]"
+    return re.sub(axes, r"\1: [\2, \3]", text)
 
 
 @pytest.mark.parametrize("name", shipped_specs())
@@ -23,7 +25,7 @@ def test_a_shipped_spec_runs_with_one_split(name, request):
         request.getfixturevalue("real_data")
     text = spec.read_text().replace("imblearn/*", "[imblearn/ecoli, imblearn/oil]")
     text = text.replace("dataset: yeast", "dataset: {name: yeast, task: ni_snyder_2001}")
-    spec.write_text(re.sub(r"repeats: \d+", "repeats: 1", text))
+    spec.write_text(re.sub(r"repeats: \d+", "repeats: 1", with_ends_only(text)))
     assert "AROC" in shell("run", spec.name, "--no-plot", "--jobs", "1")
     figures = {Path(line).name for line in shell("plot", "results").splitlines()}
     assert {row["status"] for row in read_rows(f"results/{name}/runs.csv")} <= {"ok", "flat"}

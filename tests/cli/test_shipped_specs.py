@@ -6,6 +6,8 @@ from helpers import ROOT, cli, read_rows
 
 from rebalance.spec.shipped import shipped_specs
 
+SLOWEST = ("ahr_selection", "reuters_frequent")  # these are only checked; scripts/reproduce.sh runs them
+
 
 def shell(*arguments):
     return cli(*arguments).stdout
@@ -26,6 +28,9 @@ def test_a_shipped_spec_runs_with_one_split(name, request):
     text = spec.read_text().replace("imblearn/*", "[imblearn/ecoli, imblearn/oil]")
     text = text.replace("dataset: yeast", "dataset: {name: yeast, task: ni_snyder_2001}")
     spec.write_text(re.sub(r"repeats: \d+", "repeats: 1", with_ends_only(text)))
+    if name in SLOWEST:
+        assert " fits" in shell("check", spec.name)
+        return
     assert "AROC" in shell("run", spec.name, "--no-plot", "--jobs", "1")
     figures = {Path(line).name for line in shell("plot", "results").splitlines()}
     assert {row["status"] for row in read_rows(f"results/{name}/runs.csv")} <= {"ok", "flat"}

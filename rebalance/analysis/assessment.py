@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rebalance.analysis.reliability import SHARES, Reliability, calibration_bins
+from rebalance.analysis.reliability import SHARES, Reliability, calibration_bins, found_in_top
 from rebalance.analysis.statistics import ALPHA
-from rebalance.core import formulas
 from rebalance.core.arrays import Floats, Indices
 from rebalance.core.measures import MEASURES
 from rebalance.core.ranking import Counts, Ranking
@@ -55,7 +54,7 @@ class Assessment:
 
 def assess(ranking: Ranking, probabilities: Floats, groups: Indices | None) -> Assessment:
     labels, (true, false, n_pos, _) = ranking.positive.astype(float), ranking.counts
-    found = np.array([formulas.positives_in_top(ranking, share * len(labels)) / n_pos for share in SHARES])
+    found = found_in_top(ranking)
     intervals = {"precision": _wilson(true, int(true + false)), "recall": _wilson(true, n_pos)}
     return Assessment(
         ranking,

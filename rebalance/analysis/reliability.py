@@ -42,8 +42,14 @@ def reliability(study: StudyFolder, context: Context, side: Side) -> Reliability
     table = pq.read_table(study.path / SCORES, columns=["split", "label", "score", "probability"], filters=picked)
     split, label, score, probability = (column.to_numpy() for column in table.columns)
     rankings = [Ranking(score[split == own], label[split == own] == 1) for own in np.unique(split)]
-    found = [[formulas.positives_in_top(r, s * len(r.scores)) / r.cuts.n_pos for s in SHARES] for r in rankings]
+    found = [found_in_top(ranking) for ranking in rankings]
     return Reliability(float(label.mean()), np.mean(found, axis=0), *calibration_bins(probability.astype(float), label))
+
+
+def found_in_top(ranking: Ranking) -> Floats:
+    """The share of all positives in each of the top SHARES of rows."""
+    rows, n_pos = len(ranking.scores), ranking.cuts.n_pos
+    return np.array([formulas.positives_in_top(ranking, share * rows) / n_pos for share in SHARES])
 
 
 def calibration_bins(probability: Floats, label: Floats) -> tuple[Floats, Floats, Floats]:

@@ -76,7 +76,7 @@ class Model:
         if not self.columns:
             raise RebalanceError("This model's columns have no names. Pass the path of a file like its training file.")
         frame, options = pd.DataFrame(data), options_for(self._trained, reading)
-        table = typed_table(arrow_table(frame), FRAME, options)
+        table = typed_table(arrow_table(frame), FRAME)
         rows = NewRows(self._trained, options, [(table, encode_like(table, options, self._trained.layout))])
         result = scored(rows).set_axis(frame.index)
         warn_all(rows.warnings)

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from rebalance.cli.console import plain, say
 from rebalance.cli.process import stop_if_interrupted
@@ -37,7 +37,7 @@ def _duration(seconds: float) -> str:
 
 @contextmanager
 def progress_of(name: str) -> Iterator[Progress]:
-    with _bar(name) if sys.stderr.isatty() else _log(name) as shown:
+    with _bar(name) if sys.stderr.isatty() else nullcontext(Log(name)) as shown:
         is_announced = False
 
         def progress(done: int, total: int) -> None:
@@ -49,11 +49,6 @@ def progress_of(name: str) -> Iterator[Progress]:
             shown(done, total)
 
         yield progress
-
-
-@contextmanager
-def _log(name: str) -> Iterator[Progress]:
-    yield Log(name)
 
 
 @contextmanager

@@ -91,6 +91,16 @@ def column_counts(x: sparse.csr_matrix) -> Indices:
     return np.bincount(x.indices, minlength=x.shape[1])
 
 
+def column_medians(x: sparse.csr_matrix, columns: Indices) -> Floats:
+    """The median of the known values in each of those columns, and 0 for every other column."""
+    medians, by_column = np.zeros(x.shape[1]), x.tocsc()
+    for column in columns:
+        stored = by_column.data[by_column.indptr[column] : by_column.indptr[column + 1]]
+        known = np.append(stored[~np.isnan(stored)], np.zeros(x.shape[0] - len(stored)))
+        medians[column] = np.median(known) if len(known) else 0
+    return medians
+
+
 def drop_unused_columns(x: Matrix) -> tuple[Matrix, Indices]:
     """The matrix without its empty columns, and the positions of those that remain."""
     if not sparse.issparse(x):

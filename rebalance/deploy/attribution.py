@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats, Matrix, canonical_csr, dense, squared_norms
+from rebalance.core.arrays import Floats, Matrix, canonical_csr, dense, less_row, squared_norms
 from rebalance.deploy.model import BlendModel, TrainedModel
 from rebalance.evaluation.blending import blended_scores
 from rebalance.features.preprocessing import Preprocessor
@@ -84,7 +84,7 @@ def _slope(function: Callable[[Any], Any], values: Floats, start: Floats) -> Flo
 
 
 def _less(x: Matrix, typical: Matrix) -> sparse.csr_matrix:
-    return canonical_csr(x - typical[np.zeros(x.shape[0], int)])
+    return canonical_csr(less_row(x, dense(typical)[0]))
 
 
 def _linear(model: LinearModel, x: Matrix, typical: Matrix) -> Attribution:

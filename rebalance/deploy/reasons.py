@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats, Indices, column_counts
+from rebalance.core.arrays import Floats, Indices, canonical_csr, column_counts, column_medians
 from rebalance.core.errors import listed
 from rebalance.data.dataset import Field
 from rebalance.data.layout import Layout, matching_columns
@@ -26,11 +26,8 @@ CLEAR_TREND = 0.5  # the correlation between a column's values and its contribut
 
 def typical_row(x: sparse.csr_matrix, layout: Layout) -> sparse.csr_matrix:
     """Each number's median, each commonest category, no word, and no weekday or month."""
-    row, by_column, used = np.zeros(x.shape[1]), x.tocsc(), column_counts(x)
-    for column in np.flatnonzero(2 * used >= x.shape[0]):
-        stored = by_column.data[by_column.indptr[column] : by_column.indptr[column + 1]]
-        known = np.append(stored[~np.isnan(stored)], np.zeros(x.shape[0] - len(stored)))
-        row[column] = np.median(known) if len(known) else 0
+    used = column_counts(x)
+    row = column_medians(x, np.flatnonzero(2 * used >= x.shape[0]))
     for field, own in layout.spans():
         if field.kind in ("nominal", "text"):
             row[own] = 0
@@ -82,9 +79,7 @@ class Explainer:
         merged = sparse.csr_matrix(
             (parts.data, self._reason_of_column[parts.indices], parts.indptr), parts.shape, copy=True
         )
-        merged.sum_duplicates()
-        merged.eliminate_zeros()
-        return merged
+        return canonical_csr(merged)
 
     def reasons(self, table: Table, x: sparse.csr_matrix, options: ReadOptions, count: int) -> dict[str, list[Any]]:
         """Output columns with the base score, and each row's largest contributions in size."""

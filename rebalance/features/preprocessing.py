@@ -10,6 +10,7 @@ from rebalance.core.arrays import (
     Indices,
     Matrix,
     column_counts,
+    column_medians,
     is_dense_enough,
     less_row,
     share_of,
@@ -134,17 +135,11 @@ def _take(x: sparse.csr_matrix, columns: Indices) -> sparse.csr_matrix:
 
 def _medians_where_missing(x: sparse.csr_matrix, dataset: Dataset) -> Floats:
     """Training medians. Files without named columns have no missing values, and need none."""
-    medians = np.zeros(x.shape[1])
     if not dataset.fields:
-        return medians
-    by_column = x.tocsc()
+        return np.zeros(x.shape[1])
     # With zeros in the majority of a complete column, the median is 0.
     needed = np.union1d(np.flatnonzero(2 * column_counts(x) >= x.shape[0]), x.indices[np.isnan(x.data)])
-    for column in needed:
-        stored = by_column.data[by_column.indptr[column] : by_column.indptr[column + 1]]
-        known = np.append(stored[~np.isnan(stored)], np.zeros(x.shape[0] - len(stored)))
-        medians[column] = np.median(known) if len(known) else 0
-    return medians
+    return column_medians(x, needed)
 
 
 def _filled(x: sparse.csr_matrix, fill: Floats) -> sparse.csr_matrix:

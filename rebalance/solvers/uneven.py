@@ -4,6 +4,7 @@ Inner products of such rows lose the small columns to round-off, and stall every
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -79,8 +80,12 @@ class UnevenRows(ExplicitRows):
         self.even = ExplicitRows(self._scaled(self.evening))
         self.squared_norms = self.even.squared_norms
         self._heavy, self._heavy_values = heavy, dense(z[:, heavy])
-        self._light = ExplicitRows(self._scaled(self.evening == 1))
         self._responses_to = np.empty(0, np.intp), np.empty(0)
+
+    @cached_property
+    def _light(self) -> ExplicitRows:
+        """A copy of the rows, which narrow problems never need."""
+        return ExplicitRows(self._scaled(self.evening == 1))
 
     def _scaled(self, factors: np.ndarray) -> Matrix:
         return self.z @ sparse.diags(factors * 1.0, format="csr") if sparse.issparse(self.z) else self.z * factors

@@ -33,7 +33,7 @@ def has_header(first: Sequence[str], rest: pa.Table, options: ReadOptions, place
         below = _known_cells(rest.column(position), SAMPLED_NUMBERS)
         if len(below) < SAMPLED_NUMBERS or not all(map(looks_numeric, below)):
             below = _known_cells(rest.column(position), SAMPLED_ROWS)
-        if 2 * sum(map(looks_numeric, below[:SAMPLED_NUMBERS])) > len(below[:SAMPLED_NUMBERS]):
+        if _are_mostly_numbers(below):
             numbers += looks_numeric(cell)
             over_numbers += not looks_numeric(cell)
         elif cell in distinct_cells(rest.column(position))[0]:
@@ -50,6 +50,11 @@ def has_header(first: Sequence[str], rest: pa.Table, options: ReadOptions, place
         f"{place} could be a header or a data row: {', '.join(first[:6])}{', ...' * (len(first) > 6)}. "
         "Set `header: yes` or `header: no`."
     )
+
+
+def _are_mostly_numbers(cells: Sequence[str]) -> bool:
+    sample = cells[:SAMPLED_NUMBERS]
+    return 2 * sum(map(looks_numeric, sample)) > len(sample)
 
 
 def _known_cells(column: pa.ChunkedArray, rows: int) -> list[str]:
@@ -72,6 +77,5 @@ def is_second_header(body: pa.Table, options: ReadOptions) -> bool:
         below = distinct_cells(column.slice(1, SAMPLED_ROWS))[0]
         if cell.casefold() in map(str.casefold, below):
             return False
-        is_numeric = 2 * sum(map(looks_numeric, below[:SAMPLED_NUMBERS])) > len(below[:SAMPLED_NUMBERS])
-        telling += is_numeric or 5 * len(below) <= min(body.num_rows, SAMPLED_ROWS)
+        telling += _are_mostly_numbers(below) or 5 * len(below) <= min(body.num_rows, SAMPLED_ROWS)
     return telling > 1

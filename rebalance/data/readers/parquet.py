@@ -28,7 +28,7 @@ def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
         _require_readable(path, files, options, is_whole=size == WHOLE)
         contents = (_with_partitions(content, file, path) for file in files for content in _contents(file, size))
         for content in [pa.concat_tables(contents, promote_options="permissive")] if size == WHOLE else contents:
-            yield typed_table(content, path, options, done)
+            yield typed_table(content, path, done)
             done += content.num_rows
     except (pa.ArrowException, OSError) as error:
         raise RebalanceError(f"{path} is not a readable Parquet file ({error}).") from error
@@ -78,7 +78,7 @@ def _pandas_metadata(content: pa.Table) -> tuple[list[str], dict[str, Any]]:
     return [], {}
 
 
-def typed_table(content: pa.Table, path: Path, options: ReadOptions, rows_before: int = 0) -> Table:
+def typed_table(content: pa.Table, path: Path, rows_before: int = 0) -> Table:
     index, pandas_types = _pandas_metadata(content)
     stored = list(zip(content.column_names, content.columns, strict=True))
     if sorted(pandas_types, key=str) == sorted(content.column_names):

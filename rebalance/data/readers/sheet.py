@@ -35,6 +35,11 @@ class Top:
         return len(self.cells)
 
     @property
+    def named_width(self) -> int:
+        """The width up to the last cell that is not blank."""
+        return max((position + 1 for position, cell in enumerate(self.cells) if cell), default=0)
+
+    @property
     def place(self) -> str:
         return f"{self.path}, {self.unit} {self.line}"
 
@@ -99,7 +104,7 @@ def find_top(rows: Iterable[Row], path: Path, options: ReadOptions, unit: str = 
 
 def block_of(rows: Sequence[Row], top: Top) -> Block:
     """Rows may differ in width only by blank cells at their end."""
-    needed, kept = max((position + 1 for position, cell in enumerate(top.cells) if cell), default=0), []
+    needed, kept = top.named_width, []
     for line, written in rows:
         cells = list(top.cells) if line == top.line else written
         if len(cells) != top.width and not any(cell.strip() for cell in cells):
@@ -191,7 +196,7 @@ def _named(block: Block, top: Top, options: ReadOptions) -> Table:
 
 
 def _spill_notice(block: Block, top: Top) -> tuple[str, ...]:
-    beyond = block.cells.columns[max((position + 1 for position, cell in enumerate(top.cells) if cell), default=0) :]
+    beyond = block.cells.columns[top.named_width :]
     spilled = np.any([np.zeros(len(block.lines), bool), *(~_lacks_text(own).to_numpy() for own in beyond)], axis=0)
     if not 0 < 2 * spilled.sum() < len(spilled):
         return ()

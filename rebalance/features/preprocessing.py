@@ -18,7 +18,7 @@ from rebalance.core.arrays import (
 from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
 from rebalance.features import scaling
-from rebalance.features.pooling import pooled, pooling
+from rebalance.features.encoding import pooled, pooling
 from rebalance.features.quantiles import QuantileMap
 from rebalance.features.selection import SCORES, contingency, highest
 from rebalance.features.words import WordWeights

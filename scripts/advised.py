@@ -40,11 +40,12 @@ def advised(x: Any, y: np.ndarray, held_x: Any, metric: str, svm_only: Sequence[
     with tempfile.TemporaryDirectory() as scratch:
         file = write_rows(Path(scratch, "rows.npz"), x, y)
         for only in svm_only:
-            plan, _ = plan_advice(Request(file, {"positive": "1"}, metric, svm_only=only), Path(scratch))
+            loader = Loader()
+            plan, _ = plan_advice(Request(file, {"positive": "1"}, metric, svm_only=only), Path(scratch), loader)
             folder = Path(scratch, plan.loaded.name)
             outcome = run_study(plan, folder, RunOptions(jobs=1, plot=False))
             scores = None
             if held_x is not None:
-                model = train(plan, choose(plan, [], folder), Loader(), Goal()).model
+                model = train(plan, choose(plan, [], folder), loader, Goal()).model
                 scores = model.scores(sparse.csr_matrix(held_x, dtype=float))
             yield Advised(verdict_object(examine(StudyFolder(folder))), scores, outcome.trouble)

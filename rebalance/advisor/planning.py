@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from rebalance.advisor.candidates import EFFORTS, Effort, candidate_blocks
@@ -42,13 +43,13 @@ class Request:
     plugins: Plugins = ()
 
 
-def plan_advice(request: Request, out: Path) -> tuple[Plan, str]:
+def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tuple[Plan, str]:
     """The study, and its spec as YAML for a folder in `out`."""
     if sum(own is not None for own in (request.time, request.test, request.repeats)) > 1:
         raise RebalanceError("`time`, `test` and `repeats` each decide the splits. Give one of them.")
     if request.effort not in EFFORTS:
         raise RebalanceError(f"`effort` is '{request.effort}'. {did_you_mean(request.effort, EFFORTS)}")
-    loader, effort = Loader(), EFFORTS[request.effort]
+    loader, effort = loader or Loader(), EFFORTS[request.effort]
     reading, source, dataset = _read(request, loader)
     own = slice(dataset.n_train)
     units = Rows(dataset.positive[own], None if dataset.groups is None else dataset.groups[own]).fewest_units()
@@ -60,7 +61,6 @@ def plan_advice(request: Request, out: Path) -> tuple[Plan, str]:
         )
     named = [request.file.name.split(".")[0], reading.get("target"), source.task and source.task.name, "advice"]
     name = re.sub(r"[^\w.+-]+", "_", "-".join(part[:30] for part in named if part)).lstrip("._-")
-    has_categories = any(field.kind == "nominal" for field in dataset.fields)
     tools = "linear and kernel SVMs" + (
         "" if request.svm_only else ", logistic regression, a forest, boosting and blends"
     )
@@ -72,7 +72,7 @@ def plan_advice(request: Request, out: Path) -> tuple[Plan, str]:
         "nested": request.metric,
         **_thinning(dataset, effort),
         "scores": True,
-        "features": {"binary": "keep", **({"pool_below": FEWEST_ROWS_OF_A_CATEGORY} if has_categories else {})},
+        "features": _encoding(dataset),
         "grids": candidate_blocks(dataset, effort, units, svm_only=request.svm_only),
     }
     # Paths in the saved spec are relative to it. Both spellings lead the loader to the file it has read.
@@ -138,6 +138,15 @@ def _usable_periods(dataset: Dataset) -> int:
         if Rows(dataset.positive[first], None, dataset.times[first]).fewest_units() >= 2 * FEWEST_POSITIVES:
             return count
     return 1
+
+
+def _encoding(dataset: Dataset) -> dict[str, Any]:
+    keys: dict[str, Any] = {"binary": "keep"}
+    if any(field.kind == "nominal" for field in dataset.fields):
+        keys["pool_below"] = FEWEST_ROWS_OF_A_CATEGORY
+    if np.isnan(dataset.x[: dataset.n_train].data).any():
+        keys["gaps"] = "mark"
+    return keys
 
 
 def _thinning(dataset: Dataset, effort: Effort) -> dict[str, Any]:

@@ -93,10 +93,7 @@ def contexts(study: StudyFolder) -> list[Context]:
 
 
 def _design(study: StudyFolder, row: Cells, overlap: float) -> str:
-    entries = (
-        entry for entry in study.manifest.datasets if (entry.dataset, entry.task) == (row["dataset"], row["task"])
-    )
-    kind = row.get("splits") or next(entries).splits[0].design
+    kind = row.get("splits") or study.dataset_entry(row).splits[0].design
     if overlap == 0:
         return "Each split is an independent draw, so the test is the plain paired t-test."
     return DESIGNS[kind]

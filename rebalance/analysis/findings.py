@@ -84,7 +84,7 @@ def examine(
 
 
 def _warnings(study: StudyFolder, column: MeasureColumn) -> list[str]:
-    found = list(study.manifest.warnings)
+    found = [*study.manifest.changes, *study.manifest.warnings]
     found += [f"{name} is simulated data." for name in sorted(study.manifest.simulated)]
     meanings = {
         "failed": "They are left out of means and tests.",

@@ -11,7 +11,7 @@ from rebalance.core.arrays import Floats
 from rebalance.results.columns import Cells
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn
-from rebalance.results.naming import group_by, key_of, label, matches, number, varying
+from rebalance.results.naming import group_by, key_of, label, number, varying
 
 MOST_FOR_ALL_PAIRS = 30  # past this many settings, each is tested against the best-ranked only
 
@@ -107,9 +107,7 @@ def _by_dataset(study: StudyFolder) -> tuple[list[list[Cells]], int]:
     """The summary's rows by data set, and the number of names. Folds of the same rows are one data set."""
     named, merged = group_by(study.summary, _data_axes(study)), dict[object, list[Cells]]()
     for position, rows in enumerate(named):
-        entries = (e for e in study.manifest.datasets if (e.dataset, e.task) == (rows[0]["dataset"], rows[0]["task"]))
-        hashes = (e.rows_hash for e in entries if all(matches(rows[0], k, str(v)) for k, v in e.parameters.items()))
-        merged.setdefault(next(hashes, "") or position, []).extend(rows)
+        merged.setdefault(study.dataset_entry(rows[0]).rows_hash or position, []).extend(rows)
     return list(merged.values()), len(named)
 
 

@@ -12,13 +12,14 @@ from rebalance.core.ranking import Ranking
 from rebalance.results.folder import SCORES, StudyFolder
 
 SHARES = np.array([0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75, 1])
+HEADLINE = int(np.searchsorted(SHARES, 0.05))  # the share that sentences quote
 MOST_BINS, LEAST_EXPECTED = 8, 5  # positives in a bin
 
 
 @dataclass(frozen=True)
 class Reliability:
-    prevalence: float
-    found: Floats  # the share of positives in the top SHARES of rows, averaged over splits
+    prevalence: float  # among the rows that were scored
+    found: Floats  # the share of positives in the top SHARES of rows, over all splits
     predicted: Floats  # each bin's mean probability
     observed: Floats  # its share of positives
     sizes: Floats
@@ -43,7 +44,8 @@ def reliability(study: StudyFolder, context: Context, side: Side) -> Reliability
     split, label, score, probability = (column.to_numpy() for column in table.columns)
     rankings = [Ranking(score[split == own], label[split == own] == 1) for own in np.unique(split)]
     found = [found_in_top(ranking) for ranking in rankings]
-    return Reliability(float(label.mean()), np.mean(found, axis=0), *calibration_bins(probability.astype(float), label))
+    found_in_all = np.average(found, axis=0, weights=[ranking.cuts.n_pos for ranking in rankings])
+    return Reliability(float(label.mean()), found_in_all, *calibration_bins(probability.astype(float), label))
 
 
 def found_in_top(ranking: Ranking) -> Floats:

@@ -14,6 +14,7 @@ from rebalance.analysis.evidence import Context
 from rebalance.analysis.likeness import are_twins, same_kind
 from rebalance.analysis.statistics import ALPHA, PairedTest, corrected_t_test
 from rebalance.core.arrays import Floats, Indices
+from rebalance.evaluation.blending import Entrant, choose_members
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import is_plain
 from rebalance.results.traits import BLENDS, KIND
@@ -89,9 +90,11 @@ def favourite(context: Context, column: MeasureColumn, among: Sequence[int]) -> 
 def blend_members(context: Context, column: MeasureColumn, among: Sequence[int], blend: int) -> list[int]:
     """The favourites of the best kinds of machine; none unless that setting is a blend."""
     singles = [index for index in among if not context.settings[index][BLENDS]]
-    favourites = filter(None, (favourite(context, column, own) for own in _by_kind(context, singles).values()))
-    ranked = sorted(favourites, key=lambda pair: -pair[1])
-    return [index for index, _ in ranked[: int(context.settings[blend][BLENDS] or 0)]]
+    rows, entrants = context.settings, []
+    for kind, settings in _by_kind(context, sorted(singles)).items():
+        if best := favourite(context, column, settings):
+            entrants.append(Entrant(best[0], kind, best[1], not is_plain(rows[best[0]])))
+    return choose_members(entrants, int(rows[blend][BLENDS] or 0))
 
 
 def _usable(context: Context, column: MeasureColumn, among: Sequence[int]) -> list[int]:

@@ -32,9 +32,9 @@ Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 class Advice(dict[str, Any]):
     """The keys of `rebalance advise --json`, which are attributes too. `spec` and `report` are None without `out`."""
 
-    def __init__(self, verdict: Mapping[str, Any], plan: Plan, folder: Path) -> None:
+    def __init__(self, verdict: Mapping[str, Any], plan: Plan, loader: Loader, folder: Path) -> None:
         super().__init__(verdict)
-        self._plan, self._folder = plan, folder
+        self._plan, self._loader, self._folder = plan, loader, folder
 
     def __getattr__(self, name: str) -> Any:
         if name not in self:
@@ -49,16 +49,18 @@ class Advice(dict[str, Any]):
         min_precision: str | float | None = None,
         min_recall: str | float | None = None,
         metric: str | None = None,
+        confidence: str | float | None = None,
     ) -> Model:
         """Train the recommended setting on all rows. At most one argument sets the threshold, as in `rebalance fit`.
 
-        A target that cannot be reached gives the best that can, with a warning.
+        These are the rows as `advise` read them, even if their file has changed since. A target that cannot be reached
+        gives the best that can, with a warning; with `confidence`, it raises `RebalanceError`.
         """
         wishes = {"top": top, "cost_ratio": cost_ratio, "min_precision": min_precision, "min_recall": min_recall}
-        goal = goal_of(self._plan.loaded, metric, **wishes)
-        trained = train(self._plan, choose(self._plan, [], self._folder), Loader(), goal)
+        goal = goal_of(self._plan.loaded, metric, confidence=confidence, **wishes)
+        trained = train(self._plan, choose(self._plan, [], self._folder), self._loader, goal)
         warn_all(filter(None, [*trained.warnings, trained.shortfall]))
-        return Model(trained.model)
+        return Model(trained.model, trained.promise.figures())
 
 
 def advise(
@@ -96,7 +98,8 @@ def advise(
         reading["positive"] = {"any": list(map(str, positive if isinstance(positive, list | tuple) else [positive]))}
     file, test_file = Path(saved(data, root)), None if test is None else Path(saved(test, root))
     design = (metric, effort, svm_only, time, test_file, repeats, seed)
-    plan, spec_text = plan_advice(Request(file, saved(reading, root), *design, plugins_of(plugins)), root)
+    loader = Loader()
+    plan, spec_text = plan_advice(Request(file, saved(reading, root), *design, plugins_of(plugins)), root, loader)
     warn_all(plan.warnings)
     folder = root / plan.loaded.name
     spec = folder / f"{plan.loaded.name}.yaml"
@@ -106,6 +109,6 @@ def advise(
     files = (
         {"spec": None, "report": None} if out is None else {"spec": str(spec), "report": str(write_report(findings))}
     )
-    advice = Advice(verdict_object(findings) | files, plan, folder)
+    advice = Advice(verdict_object(findings) | files, plan, loader, folder)
     weakref.finalize(advice, scratch.cleanup)  # its `fit` needs the folder
     return advice

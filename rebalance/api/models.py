@@ -29,10 +29,12 @@ class Model:
         A row is flagged if its score is above this.
     columns : list of str
         The columns that it needs. Empty if the training file's had no names.
+    expected : dict or None
+        From `Advice.fit`: `flagged`, `precision` and `recall` on new rows, each with its `_interval`.
     """
 
-    def __init__(self, trained: TrainedModel) -> None:
-        self._trained = trained
+    def __init__(self, trained: TrainedModel, expected: dict[str, Any] | None = None) -> None:
+        self._trained, self.expected = trained, expected
         self.setting, self.threshold = dict(trained.setting), trained.threshold
         self.columns = [field.name for field in trained.layout.fields]
 

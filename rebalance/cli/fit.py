@@ -11,6 +11,7 @@ from rebalance.cli.console import inform, keys_as_options, say, show, show_table
 from rebalance.core.errors import RebalanceError, counted
 
 if TYPE_CHECKING:
+    from rebalance.deploy.choice import Choice
     from rebalance.deploy.train import Trained
     from rebalance.spec.load import LoadedSpec
 
@@ -26,11 +27,13 @@ if TYPE_CHECKING:
 @click.option("--cost-ratio", metavar="N", help="Set it for the least cost, where a miss costs N false alarms.")
 @click.option("--min-precision", metavar="P", help="Set it for the most recall at this precision or more.")
 @click.option("--min-recall", metavar="R", help="Set it to flag the fewest rows at this recall or more.")
+@click.option("--confidence", metavar="C", help="Make that precision or recall hold this often, such as 90%.")
 @click.option(
     "--metric",
     metavar="NAME",
     help="Set it to maximise a measure, such as f1.  [default: the spec's `nested` if it can, else bcr]",
 )
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--overwrite", is_flag=True, help="Replace an existing model file.")
 @options.plugins
 def fit(
@@ -39,6 +42,7 @@ def fit(
     out: Path,
     results: Path,
     metric: str | None,
+    as_json: bool,
     overwrite: bool,
     plugins: tuple[str, ...],
     **wishes: str | None,
@@ -50,8 +54,11 @@ def fit(
     \b
     Examples:
       rebalance fit results/loans-advice --top 5% --out loans.rbm
+      rebalance fit results/loans-advice --min-recall 80% --confidence 90%
       rebalance fit study.yaml --setting mode=mixture,ratio=1,C=10
     """
+    import json
+
     from rebalance.advisor.spec_file import is_unedited
     from rebalance.core.plugins import load_plugins
     from rebalance.core.waiting import in_background
@@ -82,37 +89,69 @@ def fit(
             "it resumes where it stopped."
         )
     choice = choose(plan, setting, folder)
-    trained = in_background(lambda: train(plan, choice, loader, goal)).result()
+    warn(choice.notes)
+    with keys_as_options():
+        trained = in_background(lambda: train(plan, choice, loader, goal)).result()
     model = trained.model
     save_model(model, out)
     axes = [axis for axis in setting_columns(plan.cells) if axis not in TWINS]
     simulated = [model.setting["dataset"]] * model.simulated
-    names = [label(plan.cells[own], axes, simulated) for own in (choice.position, *choice.members)]
-    show(f"Trained {choice.reason}: {names[0]}." + "".join(f"\n  member: {name}" for name in names[1:]))
-    _show_threshold(trained)
-    show(f"Model: {out}\nTo score new rows: rebalance predict {out} FILE")
+    name = label(plan.cells[choice.position], axes, simulated)
+    members = [
+        label(plan.cells[member], [axis for axis in axes if axis not in ("dataset", "task")])
+        for member in choice.members
+    ]
+    if as_json:
+        about = {"goal": str(goal), "confidence": goal.confidence, "setting": model.setting, "members": members}
+        warnings = [*plan.warnings, *choice.notes, *trained.warnings, *filter(None, [trained.shortfall])]
+        show(json.dumps(trained.promise.figures() | about | {"model": str(out), "warnings": warnings}, indent=1))
+    else:
+        show(f"Trained {choice.reason}: {name}." + "".join(f"\n  member: {member}" for member in members))
+        _show_threshold(trained)
+        _show_reported(choice, trained)
+        show(f"Model: {out}\nTo score new rows: rebalance predict {out} FILE")
+    inform(trained.verified.notes)
     warn(trained.warnings)
     if trained.shortfall:
         say(f"Error: {trained.shortfall} The model is saved with that threshold.")
         sys.exit(2)
-    sys.exit(int(any(fit.status == "uncertified" for fit in trained.fits)))
+    sys.exit(int(bool(trained.verified.faults) or any(fit.status == "uncertified" for fit in trained.fits)))
 
 
 def _show_threshold(trained: "Trained") -> None:
-    from rebalance.deploy.thresholds import operating_points, percent
+    from rebalance.deploy.promise import percent
+    from rebalance.deploy.thresholds import operating_points
 
-    goal, chosen, ranking = trained.goal, trained.point, trained.out_of_fold
+    goal, chosen, ranking = trained.goal, trained.promise.point, trained.held_out
     reached = f", which is {goal.measure(ranking.at(chosen.threshold)):.3f}" if goal.is_a_measure else ""
     show(f"Threshold {chosen.threshold:.4g}, set on out-of-fold scores for {goal}{reached}.")
     show(
         f"It flags {percent(chosen.flagged)} of rows, with precision {percent(chosen.precision)} "
-        f"and recall {percent(chosen.recall)}. For another share, use --top:"
+        f"and recall {percent(chosen.recall)}."
     )
+    spans = (f"{name} {percent(low)} to {percent(high)}" for name, (low, high) in trained.promise.intervals.items())
+    show(f"95% intervals{'' if ranking.groups is None else ', by group'}: {', '.join(spans)}.")
+    if (goal.min_recall or goal.min_precision) and not goal.confidence and not trained.shortfall:
+        show("On new rows, a plain target is met about half the time. To be surer, add --confidence 90%.")
+    show("For another share, use --top:")
     rows = (
-        [*map(percent, (p.flagged, p.precision, p.recall)), f"{p.threshold:.4g}", "chosen" * (p == chosen)]
+        [*map(percent, (p.flagged, p.precision, p.recall)), f"{p.threshold:.4g}", "chosen" if p == chosen else ""]
         for p in operating_points(ranking, chosen)
     )
     show_table(["flagged", "precision", "recall", "threshold", ""], rows, indent="  ")
+
+
+def _show_reported(choice: "Choice", trained: "Trained") -> None:
+    from rebalance.analysis.reliability import HEADLINE, SHARES, found_in_top
+
+    if choice.reported:
+        here, there = (f"{found[HEADLINE]:.0%}" for found in (found_in_top(trained.held_out), choice.reported.found))
+        if here != there:
+            show(
+                f"The top {SHARES[HEADLINE]:.0%} finds {here} of the positives here, and {there} in the report. These "
+                "figures are for the chosen setting, on the rows that chose it. The report's are for choosing "
+                "afresh in each split, on that split's test rows. Plan with the lower one."
+            )
 
 
 def _has_results_of(loaded: "LoadedSpec", folder: Path) -> bool:

@@ -103,6 +103,7 @@ def evaluate(
       rebalance evaluate loans.rbm last-month.csv --fail-under ap=0.3 --fail-over flagged=8%
     """
     import json
+    from dataclasses import asdict
 
     from rebalance.core.files import write_text
     from rebalance.deploy import evaluate as evaluation
@@ -119,7 +120,9 @@ def evaluate(
     found, warnings = with_rows(
         trained, file, options.given(keys), lambda rows: evaluation.evaluate(rows, target, positive)
     )
-    warnings = list(map(as_options, warnings))
+    warnings, checked = list(map(as_options, warnings)), evaluation.check_target(trained, found)
+    if checked and not checked.met:
+        warnings.insert(0, str(checked))
     warn(warnings)
     misses = [miss for limit in limits if (miss := limit.miss(found))]
     gate = [f"Failed: {miss}" for miss in misses] or ["Passed: every limit is met."] * bool(limits)
@@ -129,9 +132,9 @@ def evaluate(
         say(f"Page: {html}")
     if as_json:
         outcome = {"threshold": trained.threshold, "passed": not misses, "misses": misses, "warnings": warnings}
-        show(json.dumps(found.figures() | outcome, indent=1))
+        show(json.dumps(found.figures() | outcome | {"target": checked and asdict(checked)}, indent=1))
     else:
-        show("\n".join([title, *assessment.summary(found)]))
+        show("\n".join([title, *assessment.summary(found), *([str(checked)] if checked and checked.met else [])]))
         for section in assessment.sections(found):
             show(f"\n{section.title}")
             show_table(section.header, section.rows, indent="  ")

@@ -38,6 +38,11 @@ def precision(counts: Counts) -> Any:
     return counts.true / np.maximum(counts.true + counts.false, 1)
 
 
+def share_flagged(counts: Counts) -> Any:
+    """(TP + FP) / (P + N)."""
+    return (counts.true + counts.false) / (counts.n_pos + counts.n_neg)
+
+
 def bcr(counts: Counts) -> Any:
     """(recall + specificity) / 2."""
     return (counts.true / counts.n_pos + 1 - counts.false / counts.n_neg) / 2

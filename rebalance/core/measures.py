@@ -30,6 +30,7 @@ class Measure(ABC):
     needs_threshold: bool = False  # it judges decisions, not the order of scores
     is_share: bool = True  # it runs from 0 to 1
     chance: float | None = None  # what guessing scores, where that is the same for all data
+    from_counts: bool = True  # it needs only the classes' counts down the ranking, and never the scores themselves
 
     @abstractmethod
     def __call__(self, ranking: Ranking) -> float: ...
@@ -91,6 +92,7 @@ class PluginMeasure(Measure):
     """A user's function of (labels, scores), or of (labels, decisions) if it needs a threshold."""
 
     function: Reference
+    from_counts: bool = False
 
     def __call__(self, ranking: Ranking) -> float:
         answers = ranking.flagged.astype(int) if self.needs_threshold else ranking.scores

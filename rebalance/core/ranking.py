@@ -49,7 +49,7 @@ class Ranking:
     """Scored rows with their labels. Unless `flagged` says otherwise, a score above 0 calls a row positive.
 
     Where the negatives are a random part of all, each counts as `neg_weight` rows, which keeps every count unbiased.
-    `part` is the fold that scored each row, if several did.
+    `part` is the fold that scored each row, if several did. Rows with the same number in `groups` are not independent.
     """
 
     def __init__(
@@ -60,18 +60,33 @@ class Ranking:
         *,
         neg_weight: float = 1,
         part: Indices | None = None,
+        groups: Indices | None = None,
     ) -> None:
         if not np.isfinite(scores).all():
             raise FloatingPointError("the scores are not finite; scale the features")
         self.scores, self.positive, self.neg_weight, self.part = scores, positive, neg_weight, part
-        self.flagged = scores > 0 if flagged is None else flagged
+        self.flagged, self.groups = scores > 0 if flagged is None else flagged, groups
 
     def at(self, threshold: float) -> "Ranking":
         """The same rows, flagged where their score is above `threshold`."""
-        return Ranking(self.scores, self.positive, self.scores > threshold, neg_weight=self.neg_weight)
+        return Ranking(
+            self.scores,
+            self.positive,
+            self.scores > threshold,
+            neg_weight=self.neg_weight,
+            part=self.part,
+            groups=self.groups,
+        )
 
-    def subset(self, rows: Mask) -> "Ranking":
-        return Ranking(self.scores[rows], self.positive[rows], self.flagged[rows], neg_weight=self.neg_weight)
+    def with_scores(self, scores: Floats) -> "Ranking":
+        """The same rows, as another model scores them."""
+        return Ranking(scores, self.positive, neg_weight=self.neg_weight, part=self.part, groups=self.groups)
+
+    def subset(self, rows: Mask | Indices) -> "Ranking":
+        groups = None if self.groups is None else self.groups[rows]
+        return Ranking(
+            self.scores[rows], self.positive[rows], self.flagged[rows], neg_weight=self.neg_weight, groups=groups
+        )
 
     def by_part(self) -> list["Ranking"]:
         """Those parts that have both classes."""

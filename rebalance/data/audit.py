@@ -67,11 +67,29 @@ def duplicate_warning(dataset: Dataset, train: Indices, test: Indices) -> Iterat
     sides = (rows[sizes[which[rows]] > 1] for rows in (test, train))
     tested, known = (row_hashes(dataset.x[rows]) + dataset.positive[rows] for rows in sides)
     repeated = np.isin(tested, known).sum()
-    if repeated:
+    if repeated and not _repeats_by_nature(dataset, len(projections) - len(sizes)):
         yield (
             f"{dataset.name}: {repeated:,} of {len(test):,} test rows in the first split are duplicates of "
             "training rows. If they are one case recorded twice, the scores are optimistic: remove them or set `group`."
         )
+
+
+def _repeats_by_nature(dataset: Dataset, repeats: int) -> bool:
+    """Whether half as many rows would repeat if each column were shuffled by itself, as with a few yes/no columns."""
+    rows, width = dataset.x.shape
+    fields = dataset.fields or (Field("", "numeric"),) * min(width, MOST_RANKED_COLUMNS + 1)
+    if len(fields) > MOST_RANKED_COLUMNS:
+        return False
+    random, by_column, start = np.random.default_rng(0), dataset.x.tocsc(), 0
+    shuffled = np.zeros(rows)
+    for field in fields:
+        values = np.nan_to_num(
+            by_column[:, start : (start := start + field.width)] @ random.random(field.width), nan=-1
+        )
+        if len(np.unique(values)) > rows / 4:  # shuffling keeps the repeats of a column that all but names its rows
+            return False
+        shuffled += random.permutation(values)
+    return rows - len(np.unique(shuffled)) >= repeats / 2
 
 
 def _suspects(dataset: Dataset) -> Iterator[tuple[Field, sparse.csc_matrix]]:

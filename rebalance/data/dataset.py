@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices, Mask, row_hashes
+from rebalance.core.seeds import digest
 
 DATE_NUMBERS = ("trend", "hour")
 DATE_PARTS = (
@@ -66,10 +67,11 @@ class Dataset:
     own_rows: int | None = None  # when set, the rows after these serve only in the given partitions
     row_numbers: Indices | None = None  # each row's position in its file, from 1, where that is not its own
     weights: Floats | None = None  # each row's, which only the estimators set
+    test_groups: Indices | None = None  # of the rows after n_train, which all have the number -1 in `groups`
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of all that can change a fit: values, labels, groups, times and given splits."""
+        """A hash of the values, labels, groups, times and given splits. Manifests of every version hold this one."""
         content = hashlib.sha256(repr((self.x.shape, self.n_train)).encode())
         integers = (self.x.indptr, self.x.indices, np.empty(0) if self.groups is None else self.groups)
         for part in (*(np.asarray(part, "<i8") for part in integers), self.x.data, self.positive):
@@ -82,6 +84,22 @@ class Dataset:
                 b"train%stest%s" % tuple(np.asarray(s, "<i8").tobytes() for s in (partition.train, partition.test))
             )
         return content.hexdigest()
+
+    @cached_property
+    def identity(self) -> str:
+        """A hash of all that can change a fit. One word per row gives the same matrix as a category and as text."""
+        kinds = [(field.kind, field.width) for field in self.fields]
+        if all(kind == "numeric" for kind, _ in kinds) and self.test_groups is None:
+            return self.fingerprint
+        return digest(
+            self.fingerprint, repr(kinds), None if self.test_groups is None else repr(self.test_groups.tolist())
+        )
+
+    def groups_of(self, rows: Indices) -> Indices | None:
+        """For rows that are all on one side of a split."""
+        if self.test_groups is not None and self.n_train is not None and len(rows) and rows[0] >= self.n_train:
+            return self.test_groups[rows - self.n_train]
+        return None if self.groups is None else self.groups[rows]
 
     @cached_property
     def rows_hash(self) -> str:

@@ -1,11 +1,14 @@
 """Loading sources, each file once."""
 
+import hashlib
 from dataclasses import replace
 from pathlib import Path
 
 from rebalance.data.audit import column_warnings
 from rebalance.data.builtin import BUILT_IN
 from rebalance.data.dataset import Dataset
+from rebalance.data.outliers import wild_cells
+from rebalance.data.paths import keel_pairs, parquet_parts
 from rebalance.data.source import ReadOptions, Source
 from rebalance.data.user_file import UserFile
 
@@ -13,6 +16,7 @@ from rebalance.data.user_file import UserFile
 class Loader:
     def __init__(self) -> None:
         self._files: dict[tuple[Path, Path | None, ReadOptions], UserFile] = {}
+        self._checksums: dict[Path, str] = {}
 
     def file(self, source: Source) -> UserFile | None:
         if source.path is None:
@@ -22,9 +26,26 @@ class Loader:
             self._files[key] = UserFile(*key)
         return self._files[key]
 
+    def checksum(self, source: Source) -> str:
+        """Of the bytes of all its files; empty for a built-in set."""
+        hashes = []
+        for path in files_of(source):
+            if path not in self._checksums:
+                with path.open("rb") as stream:
+                    self._checksums[path] = hashlib.file_digest(stream, "sha256").hexdigest()
+            hashes.append(self._checksums[path])
+        return hashlib.sha256(" ".join(hashes).encode()).hexdigest() if len(hashes) > 1 else "".join(hashes)
+
     def dataset(self, source: Source) -> Dataset:
         file = self.file(source)
         if file is None:
             return BUILT_IN[source.name].load(source)
         dataset = file.dataset(source)
-        return replace(dataset, notices=(*dataset.notices, *column_warnings(dataset)))
+        return replace(dataset, notices=(*dataset.notices, *column_warnings(dataset), *wild_cells(file)))
+
+
+def files_of(source: Source) -> list[Path]:
+    named = [path for path in (source.path, source.test_path) if path]
+    if source.options.keel_partitions:
+        return [file for pair in keel_pairs(named[0]) for file in pair]
+    return [file for path in named for file in (parquet_parts(path) if path.is_dir() else [path])]

@@ -44,6 +44,20 @@ def read_groups(table: Table, options: ReadOptions) -> Indices | None:
     return np.unique(cells, return_inverse=True)[1]
 
 
+def later_groups(table: Table, options: ReadOptions) -> Indices | None:
+    """For a file that is only scored. It may lack the column, and a row with a gap there is a group of its own."""
+    column = table.find(options.group) if options.group else None
+    if column is None:
+        return None
+    cells, words = group_names(table, column), table.gap_words(column, options)
+    if not table.is_verbatim(column, options):
+        cells = list(map(usual_spellings(Counter(cells)).__getitem__, cells))
+    names, numbers = np.unique(cells, return_inverse=True)
+    is_gap = np.array([is_missing(name, words) for name in names])[numbers]
+    numbers[is_gap] = len(names) + np.arange(is_gap.sum())
+    return np.unique(numbers, return_inverse=True)[1]
+
+
 def read_times(table: Table, options: ReadOptions) -> Floats | None:
     """Dates as seconds, or plain numbers as they are. Only their order matters."""
     if options.time is None:

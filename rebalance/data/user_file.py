@@ -98,6 +98,7 @@ class UserFile:
             positive=np.concatenate([positive[order], self.test_labels.positives(task)]),
             groups=None if self.groups is None else np.append(self.groups[order], np.full(test_rows, -1)),
             n_train=len(order),
+            test_groups=roles.later_groups(self.test_labels.table, self.options),
             row_numbers=np.append(np.flatnonzero(self._kept)[order], np.flatnonzero(self._test_kept)) + 1,
         )
 

@@ -13,8 +13,8 @@ import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Floats, Matrix, canonical_csr, dense, less_row, squared_norms
-from rebalance.deploy.model import BlendModel, TrainedModel
-from rebalance.evaluation.blending import blended_scores
+from rebalance.deploy.model import TrainedModel
+from rebalance.evaluation.blending import BlendModel
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.boosting import BoostedModel
 from rebalance.learners.ensemble import EnsembleModel
@@ -55,9 +55,8 @@ def attribute(model: TrainedModel, x: sparse.csr_matrix, typical: sparse.csr_mat
     shares = [part.through(member.sigmoid) for part, member in zip(own, members, strict=True)]
     mean = Attribution(float(np.mean([s.base for s in shares])), sum(s.parts for s in shares) / len(shares))
     # The last step, to log odds, uses the members' scores, since a probability near 1 has lost its digits.
-    sigmoids = [member.sigmoid for member in members]
-    base = float(blended_scores([np.array([part.base]) for part in own], sigmoids)[0])
-    rise, run = blended_scores([part.totals for part in own], sigmoids) - base, np.ravel(mean.parts.sum(axis=1))
+    base = float(model.machine.combined([np.array([part.base]) for part in own])[0])
+    rise, run = model.machine.combined([part.totals for part in own]) - base, np.ravel(mean.parts.sum(axis=1))
     is_level = np.abs(rise) < SMALLEST_STEP
     slopes = np.where(is_level, 2 + 2 * np.cosh(min(abs(base), 700)), rise / np.where(run == 0, 1, run))
     return Attribution(base, mean.times(slopes))
@@ -72,9 +71,10 @@ def method_words(machine: Model) -> str:
 
 def _prepared(preprocessor: Preprocessor, machine: Model, x: Matrix, typical: Matrix) -> Attribution:
     own = METHODS[type(machine)][0](machine, preprocessor.transform(x), preprocessor.transform(typical))
-    parts = own.parts
+    # A number and the mark of its gap come from one column, where their contributions add up.
+    parts, sources = own.parts, preprocessor.sources(x.shape[1])
     return replace(
-        own, parts=sparse.csr_matrix((parts.data, preprocessor.columns[parts.indices], parts.indptr), x.shape)
+        own, parts=canonical_csr(sparse.csr_matrix((parts.data, sources[parts.indices], parts.indptr), x.shape))
     )
 
 
@@ -125,7 +125,7 @@ def _boosted(model: BoostedModel, x: Matrix, typical: Matrix) -> Attribution:
 
 def _trees(model: TreesModel, x: Matrix, typical: Matrix) -> Attribution:
     """Each split's column gets the change in the share of positives on the way to the row's leaf."""
-    values, parts = dense(x).astype(np.float32), np.zeros(x.shape)
+    values, parts = model.values(x), np.zeros(x.shape)
     for rows, at, following in (step for root in model.roots for step in model.walk(values, root)):
         parts[rows, model.column[at]] += model.share[following] - model.share[at]
     shares = Attribution(float(model.share[model.roots].mean()), sparse.csr_matrix(parts / len(model.roots)))

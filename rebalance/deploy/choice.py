@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rebalance.analysis.evidence import contexts, select
-from rebalance.analysis.selection import blend_members, favourite
+from rebalance.analysis.reliability import Reliability, reliability
+from rebalance.analysis.selection import advise, blend_members, favourite
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.core.measures import DEFAULT_MEASURE
 from rebalance.results.columns import TWINS, Cells, setting_columns
-from rebalance.results.conflict import conflict
+from rebalance.results.conflict import conflict, read_differently
 from rebalance.results.folder import SUMMARY, StudyFolder
 from rebalance.results.measures import choose_column
 from rebalance.results.naming import key_of, number, varying
 from rebalance.results.traits import BLENDS
-from rebalance.study.describe import describe
+from rebalance.study.describe import describe, untouched_since
 from rebalance.study.plan import Plan
 
 
@@ -23,6 +24,8 @@ class Choice:
     position: int  # among the plan's settings
     reason: str
     members: Sequence[int] = ()  # of a blend
+    reported: Reliability | None = None  # what the study's report says of the recommendation
+    notes: Sequence[str] = ()
 
 
 def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> Choice:
@@ -43,7 +46,8 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> Choice:
     if len({plan.settings[i].source for i in candidates}) > 1:
         raise RebalanceError(f"{choices}. A model is for one data set and task.")
     study = StudyFolder(study_folder)
-    if reason := conflict(study.manifest, describe(plan)):
+    description = describe(plan)
+    if reason := conflict(study.manifest, description, untouched=untouched_since(plan, study_folder)):
         raise RebalanceError(
             f"The results in {study_folder} no longer apply: {reason}. Run the study again, or use --setting."
         )
@@ -60,11 +64,14 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> Choice:
     chosen = _recommended(study, tried, allowed) if "nested" in study.manifest.spec else _highest(study, allowed)
     if chosen is None:
         raise RebalanceError(f"{choices}; or run the study again, since {study_folder} has none of them.")
-    return (
-        replace(chosen, reason="the best of the settings named")
-        if conditions and "nested" in study.manifest.spec
-        else chosen
-    )
+    if conditions and "nested" in study.manifest.spec:
+        chosen = replace(chosen, reason="the best of the settings named", reported=None)
+    notes = [
+        f"{reading} The setting was chosen under the earlier reading, and is trained under today's. "
+        "To choose afresh, run the study again."
+        for reading in read_differently(study.manifest, description)
+    ]
+    return replace(chosen, notes=notes)
 
 
 def _recommended(study: StudyFolder, tried: Mapping[int, int], allowed: Mapping[int, int]) -> Choice | None:
@@ -78,8 +85,14 @@ def _recommended(study: StudyFolder, tried: Mapping[int, int], allowed: Mapping[
             continue
         index, quality = best
         members = blend_members(context, column, [i for i, row in enumerate(rows) if id(row) in tried], index)
-        choice = Choice(tried[id(rows[index])], "the recommended setting", [tried[id(rows[own])] for own in members])
-        found.append((quality, choice))
+        advice = advise(context, column)
+        reported = (
+            reliability(study, context, advice.recommended)
+            if advice and advice.recommended.favourite == index
+            else None
+        )
+        positions = [tried[id(rows[member])] for member in members]
+        found.append((quality, Choice(tried[id(rows[index])], "the recommended setting", positions, reported)))
     return max(found, key=lambda pair: pair[0])[1] if found else None
 
 

@@ -12,7 +12,7 @@ from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 from rebalance.deploy.model import TrainedModel
 from rebalance.deploy.profile import FAR, GAP, NEAR_ZERO, UNKNOWN, WILD, Profile, count_unlike, gaps, sets_nothing
-from rebalance.deploy.thresholds import percent
+from rebalance.deploy.promise import percent
 
 FALSE_ALARM = 0.001  # the chance, over all columns, that a file like the training file gets a warning of one kind
 LEAST_RISE = 0.05  # in the share of rows
@@ -77,7 +77,7 @@ class DriftWatch:
             if field.kind == "text":
                 yield f"has no word known from training in {often}, such as '{example}'."
             else:
-                yield f"has a category unseen in training in {often}, such as '{example}'. It adds nothing."
+                yield f"has a category unseen in training in {often}, such as '{example}'."
 
     def _how_often(self, kind: int, index: int) -> str:
         count, profile = int(self._counts[kind, index]), self._profile

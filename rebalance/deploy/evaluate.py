@@ -12,9 +12,11 @@ from rebalance.core.measures import find_measure
 from rebalance.core.ranking import Ranking
 from rebalance.data.labels import Labels
 from rebalance.data.readers.table import Table
+from rebalance.data.roles import later_groups
 from rebalance.data.source import Task
 from rebalance.deploy.model import LabelRecord, TrainedModel
 from rebalance.deploy.new_rows import NewRows
+from rebalance.deploy.promise import percent
 
 NOT_MEASURES = ("brier", "flagged")  # figures of an assessment that a limit can name too
 
@@ -70,10 +72,41 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str]) -> Asse
     options = replace(rows.options, target=target, named_labels=(*known.positive, *known.classes))
     labels, kept, notices = Labels(table, target, known.columns, options).of_labelled_rows()
     rows.notices += notices
-    group = model.options.group
-    groups = table.distinct(group)[1][kept] if group in cells and group else None
-    ranking = Ranking(np.concatenate(scores)[kept], _positives(labels, known)).at(model.threshold)
-    return assess(ranking, model.calibration(ranking.scores), groups)
+    groups = later_groups(labels.table, replace(options, group=model.options.group))
+    ranking = Ranking(np.concatenate(scores)[kept], _positives(labels, known), groups=groups).at(model.threshold)
+    return assess(ranking, model.calibration(ranking.scores))
+
+
+@dataclass(frozen=True)
+class TargetCheck:
+    """The target that `fit` set the threshold for, against what a file shows."""
+
+    name: str
+    target: float
+    value: float
+    met: bool
+    within_chance: bool  # the value's 95% interval reaches the target
+
+    def __str__(self) -> str:
+        what, side = ("the share flagged", "most") if self.name == "flagged" else (self.name, "least")
+        fact = f"{what} is {percent(self.value)}, and its threshold was set for at {side} {100 * self.target:g}%"
+        if self.met:
+            return f"The model met its own target: {fact}."
+        extent = "That may be chance in these rows." if self.within_chance else "That is more than chance."
+        return f"The model missed its own target: {fact}. {extent}"
+
+
+def check_target(model: TrainedModel, found: Assessment) -> TargetCheck | None:
+    target = model.record.target if model.record else None
+    if target is None:
+        return None
+    limit, (low, high) = (
+        Limit(target.name, target.share, is_floor=target.name != "flagged"),
+        found.intervals[target.name],
+    )
+    return TargetCheck(
+        target.name, target.share, limit.value(found), not limit.miss(found), low <= target.share <= high
+    )
 
 
 def _known_labels(model: TrainedModel) -> LabelRecord:

@@ -8,7 +8,7 @@ from rebalance.core.arrays import Floats
 from rebalance.data.layout import Layout
 from rebalance.data.source import ReadOptions
 from rebalance.deploy.profile import Profile
-from rebalance.evaluation.blending import blended_scores
+from rebalance.evaluation.blending import BlendModel
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import Model
 from rebalance.learners.sigmoid import Sigmoid
@@ -18,22 +18,6 @@ NO_RECORD = (
     "This model is from an earlier release. It scores as before, but has no record of its training rows, so it cannot "
     "tell whether values are out of range, or whether its fit was certified. Run `rebalance fit` again to add that."
 )
-
-
-@dataclass(frozen=True)
-class BlendMember:
-    preprocessor: Preprocessor
-    machine: Model
-    sigmoid: Sigmoid
-
-
-@dataclass(frozen=True)
-class BlendModel:
-    members: tuple[BlendMember, ...]
-
-    def scores(self, x: sparse.csr_matrix) -> Floats:
-        scores = [member.machine.scores(member.preprocessor.transform(x)) for member in self.members]
-        return blended_scores(scores, [member.sigmoid for member in self.members])
 
 
 @dataclass(frozen=True)
@@ -54,6 +38,14 @@ class LabelRecord:
 
 
 @dataclass(frozen=True)
+class Target:
+    """What a threshold was set to keep: `flagged` at most this share, or `precision` or `recall` at least."""
+
+    name: str
+    share: float
+
+
+@dataclass(frozen=True)
 class TrainingRecord:
     """What a model remembers besides how to score."""
 
@@ -64,6 +56,8 @@ class TrainingRecord:
     typical: sparse.csr_matrix  # one row
     words: dict[str, str]  # for stems
     drivers: tuple[Driver, ...]
+    target: Target | None = None
+    members: tuple[str, ...] = ()  # a blend's, in words
 
 
 @dataclass(frozen=True)
@@ -86,7 +80,11 @@ class TrainedModel:
 
     @property
     def description(self) -> str:
-        setting = ", ".join(f"{axis} {value}" for axis, value in self.setting.items() if axis not in TWINS)
+        # A blend has no balancing or preparation. Each of its members has its own.
+        shown = ("dataset", "task", "machine") if isinstance(self.machine, BlendModel) else self.setting.keys() - TWINS
+        setting = ", ".join(f"{axis} {value}" for axis, value in self.setting.items() if axis in shown)
+        if self.record and self.record.members:
+            setting += f" of: {'; '.join(self.record.members)}"
         goal = f", set for {self.record.goal}" if self.record else ""
         return f"Trained with {setting}. The threshold is {self.threshold:.4g}{goal}."
 

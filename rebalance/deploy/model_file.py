@@ -1,9 +1,10 @@
 """Saving and loading a model: a NumPy archive of plain arrays and one JSON header, with no pickle."""
 
+import io
 import json
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import BadZipFile
 
 import numpy as np
@@ -17,22 +18,38 @@ from rebalance.deploy.model_format import FORMAT_NAME, FORMAT_VERSION, MIGRATION
 
 
 def save_model(model: TrainedModel, path: Path) -> None:
-    arrays: dict[str, Any] = {}
-    header = {"format": FORMAT_NAME, "format_version": FORMAT_VERSION, "rebalance": __version__}
-    header["model"] = _encode(model, arrays)
     with atomic(path) as stream:
-        np.savez_compressed(stream, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+        _write(model, stream)
 
 
 def load_model(path: Path) -> TrainedModel:
     if not path.is_file():
         raise RebalanceError(f"The model file {path} does not exist. `rebalance fit` writes one.")
+    return _read(path, str(path))
+
+
+def saved_and_loaded(model: TrainedModel) -> TrainedModel:
+    """The model as its file will give it back."""
+    stream = io.BytesIO()
+    _write(model, stream)
+    stream.seek(0)
+    return _read(stream, "The new model")
+
+
+def _write(model: TrainedModel, stream: BinaryIO) -> None:
+    arrays: dict[str, Any] = {}
+    header = {"format": FORMAT_NAME, "format_version": FORMAT_VERSION, "rebalance": __version__}
+    header["model"] = _encode(model, arrays)
+    np.savez_compressed(stream, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+
+
+def _read(source: Path | BinaryIO, name: str) -> TrainedModel:
     try:
-        with np.load(path, allow_pickle=False) as arrays:
+        with np.load(source, allow_pickle=False) as arrays:
             header = json.loads(arrays["header"].tobytes())
             if header["format_version"] > FORMAT_VERSION:
                 raise RebalanceError(
-                    f"{path} has format version {header['format_version']}, from a newer rebalance. Upgrade to read it."
+                    f"{name} has format version {header['format_version']}, from a newer rebalance. Upgrade to read it."
                 )
             content = header["model"]
             for version in range(header["format_version"], FORMAT_VERSION):
@@ -41,7 +58,7 @@ def load_model(path: Path) -> TrainedModel:
         # Scoring an empty row shows whether the parts fit together.
         model.scores(sparse.csr_matrix((1, model.layout.matrix_width)))
     except (OSError, ValueError, LookupError, TypeError, AttributeError, EOFError, BadZipFile, zlib.error) as error:
-        raise RebalanceError(f"{path} is damaged, or is not a model file from `rebalance fit`.") from error
+        raise RebalanceError(f"{name} is damaged, or is not a model file from `rebalance fit`.") from error
     return model
 
 

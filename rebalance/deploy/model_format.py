@@ -3,6 +3,7 @@
 The quoted names here are the format. When a class or attribute is renamed, only its reference here changes.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -10,14 +11,16 @@ from typing import Any
 from rebalance.data.dataset import Field
 from rebalance.data.layout import Layout
 from rebalance.data.source import ReadOptions
-from rebalance.deploy.model import BlendMember, BlendModel, Driver, LabelRecord, TrainedModel, TrainingRecord
+from rebalance.deploy.model import Driver, LabelRecord, Target, TrainedModel, TrainingRecord
 from rebalance.deploy.profile import Profile
+from rebalance.evaluation.blending import BlendMember, BlendModel
+from rebalance.features.encoding import Encoder
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.features.quantiles import QuantileMap
 from rebalance.features.words import WordWeights
 from rebalance.learners.boosting import BoostedModel
 from rebalance.learners.ensemble import EnsembleModel
-from rebalance.learners.forest import TreesModel
+from rebalance.learners.forest import SinglePrecision, TreesModel
 from rebalance.learners.fusion import Quadratic
 from rebalance.learners.kernels import Kernel
 from rebalance.learners.models import KernelModel, LinearModel
@@ -25,7 +28,7 @@ from rebalance.learners.row_length import LengthModel
 from rebalance.learners.sigmoid import Sigmoid
 
 FORMAT_NAME = "rebalance-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -56,10 +59,12 @@ PARTS = {
     ),
     "layout": _part(Layout, "names has_header delimiter decimal is_libsvm first_column width kept", columns="fields"),
     "column": _part(Field, "name kind levels date_order form"),
-    "preparation": _part(Preprocessor, "columns fill shift spread densify unit_rows pooled_into reshaping"),
+    "preparation": _part(Preprocessor, "columns fill shift spread densify unit_rows encoder reshaping"),
+    "encoding": _part(Encoder, "pooled_into pools gap_columns"),
     "ranks": _part(QuantileMap, "columns knots"),
     "word-weights": _part(WordWeights, "idf"),
-    "record": _part(TrainingRecord, "labels goal cautions profile typical words drivers"),
+    "record": _part(TrainingRecord, "labels goal cautions profile typical words drivers target members"),
+    "target": _part(Target, "name share"),
     "labels": _part(LabelRecord, "target columns positive classes"),
     "profile": _part(Profile, "rows columns least most low high small counts"),
     "driver": _part(Driver, "name importance effect"),
@@ -70,9 +75,10 @@ PARTS = {
     "kernel": _part(Kernel, "name degree gamma"),
     "ensemble": _part(EnsembleModel, "two_class one_class two_class_sigmoid one_class_sigmoid fusion"),
     "row-length": _part(LengthModel, "usual_length"),
-    "trees": _part(TreesModel, "roots left right column threshold share neg_weight"),
+    "trees": _part(TreesModel, "roots left right column threshold share neg_weight precision"),
+    "single-precision": _part(SinglePrecision, "shift factor"),
     "lightgbm": _part(BoostedModel, "text"),
-    "sigmoid": _part(Sigmoid, "slope offset"),
+    "sigmoid": _part(Sigmoid, "slope offset limits"),
     "quadratic": _part(Quadratic, "square linear constant"),
 }
 
@@ -104,5 +110,23 @@ def _from_1(value: Any) -> Any:
     return {"part": _PARTS_IN_1[value["part"]], "fields": fields}
 
 
+def _from_2(value: Any) -> Any:
+    """Version 2 pooled rare categories and left unseen ones out. An encoder without `pools` does just that."""
+    if isinstance(value, list):
+        return [_from_2(item) for item in value]
+    if not isinstance(value, dict) or "part" not in value:
+        return value
+    fields = {name: _from_2(field) for name, field in value["fields"].items()}
+    if "pooled_into" in fields:
+        fields["encoder"] = {"part": "encoding", "fields": {"pooled_into": fields.pop("pooled_into")}}
+    if value["part"] == "record" and (target := _TARGET_IN_2.fullmatch(fields["goal"])):
+        name = {"budget": "flagged"}.get(target[1], target[1])
+        fields["target"] = {"part": "target", "fields": {"name": name, "share": float(target[2]) / 100}}
+    return {"part": value["part"], "fields": fields}
+
+
+# Version 2 kept the threshold's target only as a sentence.
+_TARGET_IN_2 = re.compile(r"a (budget|recall|precision) of (?:at least )?([-\d.e]+)%(?: of rows)?")
+
 # Each step takes the header's `model` from that version to the next.
-MIGRATIONS: dict[int, Callable[[Any], Any]] = {1: _from_1}
+MIGRATIONS: dict[int, Callable[[Any], Any]] = {1: _from_1, 2: _from_2}

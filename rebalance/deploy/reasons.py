@@ -17,6 +17,7 @@ from rebalance.data.source import ReadOptions
 from rebalance.data.text import stems_of_words
 from rebalance.deploy.attribution import Attribution, attribute
 from rebalance.deploy.model import Driver, TrainedModel
+from rebalance.deploy.profile import gaps
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import BLOCK_CELLS, LinearModel
 
@@ -116,7 +117,11 @@ class Explainer:
                 texts[own] = [f"{field.name} {'has' if value else 'lacks'} {word}" for word, value in pairs]
             else:
                 cells = as_text(table.column(names[index])[rows[own]])
-                texts[own] = [f"{field.name} = {cell}" if cell else f"{field.name} is missing" for cell in cells]
+                is_gap = np.isnan(values[own])
+                if field.kind == "nominal":
+                    is_gap = gaps(table, names[index], options, field)[rows[own]]
+                pairs = zip(cells, is_gap, strict=True)
+                texts[own] = [f"{field.name} is missing" if gap else f"{field.name} = {cell}" for cell, gap in pairs]
         return texts
 
     def _term(self, field: Field, position: int) -> str:
@@ -137,17 +142,26 @@ class Explainer:
             elif field.kind == "date":
                 effects[own] = np.ravel(abs(parts[:, own]).sum(axis=0))
         ranked = self._ranked(sizes)
+        drivers = []
         for field, own in ranked:
             if field.kind == "numeric":
-                effects[own] = _trend(values[:, own].toarray().ravel(), by_column[:, own].toarray().ravel())
-        return tuple(
-            Driver(
-                field.name,
-                float(sizes[own.start]),
-                self._effect(field, effects[own]) + self._against(field, own, effects),
-            )
-            for field, own in ranked
-        )
+                effect = self._of_number(field, values[:, own].toarray().ravel(), by_column[:, own].toarray().ravel())
+            else:
+                effect = self._effect(field, effects[own]) + self._against(field, own, effects)
+            drivers.append(Driver(field.name, float(sizes[own.start]), effect))
+        return tuple(drivers)
+
+    def _of_number(self, field: Field, values: Floats, contributions: Floats) -> str:
+        """A gap is named where it moves the score by more than a known value does on average."""
+        effect, is_gap = self._effect(field, np.array([_trend(values, contributions)])), np.isnan(values)
+        if not is_gap.any() or is_gap.all():
+            return effect
+        known = contributions[~is_gap]
+        of_gap = contributions[is_gap].mean() - np.median(known)
+        if abs(of_gap) <= np.abs(known - np.median(known)).mean():
+            return effect
+        gap_effect = f"a gap {'raises' if of_gap > 0 else 'lowers'} the score"
+        return f"{gap_effect}; otherwise {effect}" if np.ptp(known) else gap_effect
 
     def _against(self, field: Field, own: slice, effects: Floats) -> str:
         """The typical row's category contributes nothing, so it would otherwise go unnamed."""

@@ -12,12 +12,19 @@ from rebalance.data.user_file import UserFile
 from rebalance.deploy.model import LabelRecord, TrainedModel, TrainingRecord
 from rebalance.deploy.profile import learn_profile, with_forms
 from rebalance.deploy.reasons import Explainer, typical_row, usual_words
+from rebalance.deploy.thresholds import Goal
 
 EXPLAINED_ROWS = 150  # of each class, so that the rare one has an equal say
 
 
 def with_record(
-    model: TrainedModel, dataset: Dataset, file: UserFile | None, task: Task | None, goal: str, cautions: Sequence[str]
+    model: TrainedModel,
+    dataset: Dataset,
+    file: UserFile | None,
+    task: Task | None,
+    goal: Goal,
+    cautions: Sequence[str],
+    members: Sequence[str],
 ) -> TrainedModel:
     own = slice(dataset.n_train or dataset.own_rows)
     x, table = (file.x, file.table) if file else (dataset.x[own], None)
@@ -28,7 +35,10 @@ def with_record(
     drivers = Explainer(model, typical, words).drivers(dataset.x[np.concatenate([c[:EXPLAINED_ROWS] for c in classes])])
     profile = learn_profile(x, model.layout, table, replace(model.options, header=None))
     labels = _labels(file, task) if file else None
-    return replace(model, record=TrainingRecord(labels, goal, tuple(cautions), profile, typical, words, drivers))
+    record = TrainingRecord(
+        labels, str(goal), tuple(cautions), profile, typical, words, drivers, goal.target, tuple(members)
+    )
+    return replace(model, record=record)
 
 
 def _labels(file: UserFile, task: Task | None) -> LabelRecord:

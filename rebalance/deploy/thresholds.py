@@ -1,13 +1,16 @@
 """Choosing a model's threshold on out-of-fold scores, for what the user asks of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rebalance.core import formulas
-from rebalance.core.errors import RebalanceError
+from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.measures import BCR, Measure, find_measure
 from rebalance.core.ranking import Ranking
+from rebalance.deploy.confidence import TooFewPositivesError, cut_for_precision, cut_for_recall, positives_for_recall
+from rebalance.deploy.model import Target
+from rebalance.deploy.promise import OperatingPoint, percent
 from rebalance.spec.load import LoadedSpec
 
 FEWEST_FOUND = 5  # positives, for a precision to count: the top row alone is often right by luck
@@ -16,36 +19,56 @@ SLACK = 1e-12  # so that 3 of 30 meets a target of 10%
 
 
 @dataclass(frozen=True)
-class OperatingPoint:
-    threshold: float
-    flagged: float  # a share of all rows
-    precision: float
-    recall: float
-
-    @classmethod
-    def at(cls, ranking: Ranking, threshold: float) -> "OperatingPoint":
-        counts = ranking.at(threshold).counts
-        flagged = (counts.true + counts.false) / (counts.n_pos + counts.n_neg)
-        return cls(threshold, flagged, float(formulas.precision(counts)), float(formulas.recall(counts)))
-
-
-@dataclass(frozen=True)
 class Goal:
-    """The best value of a measure, unless one of the other four is set."""
+    """The best value of a measure, unless one of the next four is set."""
 
     measure: Measure = BCR
     top: float | None = None
     cost_ratio: float | None = None
     min_precision: float | None = None
     min_recall: float | None = None
+    confidence: float | None = None  # with which the precision or recall must hold
 
     @property
     def is_a_measure(self) -> bool:
         return self == Goal(self.measure)
 
+    @property
+    def target(self) -> Target | None:
+        shares = {"flagged": self.top, "precision": self.min_precision, "recall": self.min_recall}
+        return next((Target(name, share) for name, share in shares.items() if share), None)
+
+    def require_positives(self, count: int) -> None:
+        """Refuse, before any fit, a recall that this many positives cannot show."""
+        if self.confidence and self.min_recall:
+            needed = positives_for_recall(self.min_recall, self.confidence)
+            if needed is None or count < needed:
+                raise self._unprovable(TooFewPositivesError(count, needed))
+
+    def _unprovable(self, lack: TooFewPositivesError, circumstance: str = "") -> RebalanceError:
+        cause = f"It would take about {lack.needed or 0:,} positives, and there are {lack.positives:,}{circumstance}"
+        if lack.needed is None:
+            cause = f"The {counted(lack.positives, 'positive')} do not suggest that any number of them would"
+        return RebalanceError(
+            f"No threshold is shown to give {self}. {cause}. No model was saved. "
+            "Lower the target or `confidence`, or leave `confidence` out."
+        )
+
+    def _confident_cut(self, ranking: Ranking) -> int:
+        assert self.target and self.confidence
+        find = cut_for_recall if self.min_recall else cut_for_precision
+        try:
+            return find(ranking, self.target.share, self.confidence)
+        except TooFewPositivesError as lack:
+            grouped = "" if ranking.groups is None else ", where those of one group count for less"
+            raise self._unprovable(lack, f" held out{grouped}") from None
+
     def threshold(self, ranking: Ranking) -> float:
         true, false, n_pos, n_neg = ranking.cuts
-        if self.top:
+        cut: int | np.intp
+        if self.confidence:
+            cut = self._confident_cut(ranking)
+        elif self.top:
             # The first cut flags no row, and is of no use to a reviewer.
             cut = max(1, np.flatnonzero((true + false) / (n_pos + n_neg) <= self.top + SLACK)[-1])
         elif self.cost_ratio:
@@ -72,6 +95,8 @@ class Goal:
         return ""
 
     def __str__(self) -> str:
+        if self.confidence:
+            return f"{replace(self, confidence=None)}, with {100 * self.confidence:g}% confidence"
         if self.top:
             return f"a budget of {100 * self.top:g}% of rows"
         if self.cost_ratio:
@@ -84,12 +109,18 @@ class Goal:
 
 
 def goal_of(loaded: LoadedSpec, metric: str | None, **wishes: str | float | None) -> Goal:
-    """From `metric`, `top`, `cost_ratio`, `min_precision` and `min_recall`, of which at most one is given."""
+    """From `metric`, `top`, `cost_ratio`, `min_precision` and `min_recall`, of which at most one is given.
+
+    `confidence` goes with the last two.
+    """
     given = {name: value for name, value in wishes.items() if value is not None}
+    sureness = {"confidence": given.pop("confidence")} if "confidence" in given else {}
+    if sureness and not given.keys() & {"min_recall", "min_precision"}:
+        raise RebalanceError("`confidence` says how surely a target must hold. Add `min_recall` or `min_precision`.")
     if len(given) + bool(metric) > 1:
         names = " and ".join(f"`{name}`" for name in [*given, *["metric"] * bool(metric)])
         raise RebalanceError(f"{names} each set the threshold. Give one of them.")
-    numbers = {name: _number(name, str(value)) for name, value in given.items()}
+    numbers = {name: _number(name, str(value)) for name, value in (given | sureness).items()}
     return Goal(_threshold_measure(metric, loaded), **numbers)
 
 
@@ -101,6 +132,9 @@ def _number(name: str, text: str) -> float:
     if name == "cost_ratio":
         if not 0 < number < np.inf or "%" in text or "," in text:
             raise RebalanceError(f"`{name}` is '{text}'. Give the false alarms that one miss is worth, such as 20.")
+    elif name == "confidence":
+        if not 0.5 <= number < 1:
+            raise RebalanceError(f"`{name}` is '{text}'. Give a share from 50% to below 100%, such as 90% or 0.9.")
     elif not 0 < number <= 1 or (name == "top" and text == "1"):
         raise RebalanceError(f"`{name}` is '{text}'. Give a share above 0 and up to 100%, such as 5% or 0.05.")
     return number
@@ -122,7 +156,3 @@ def operating_points(ranking: Ranking, chosen: OperatingPoint) -> list[Operating
     usual = (OperatingPoint.at(ranking, Goal(top=share).threshold(ranking)) for share in SHOWN_BUDGETS)
     by_share = {point.flagged: point for point in (*usual, chosen)}
     return [by_share[share] for share in sorted(by_share)]
-
-
-def percent(share: float) -> str:
-    return f"{share:.1%}" if share >= 0.01 or share == 0 else f"{100 * share:.2g}%"

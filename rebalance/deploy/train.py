@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError
 from rebalance.core.ranking import Ranking
 from rebalance.core.seeds import derive_seed
@@ -12,88 +13,100 @@ from rebalance.data.dataset import Dataset, Field
 from rebalance.data.layout import Layout
 from rebalance.data.loading import Loader
 from rebalance.deploy.choice import Choice
-from rebalance.deploy.model import BlendMember, BlendModel, TrainedModel
+from rebalance.deploy.held_out import FOLDS, FinalFit, final_and_held_out
+from rebalance.deploy.model import TrainedModel
+from rebalance.deploy.model_file import saved_and_loaded
+from rebalance.deploy.promise import Promise
 from rebalance.deploy.record import with_record
-from rebalance.deploy.thresholds import Goal, OperatingPoint
+from rebalance.deploy.thresholds import Goal
+from rebalance.deploy.verification import Verification, verify
 from rebalance.evaluation import feasibility, trainer
-from rebalance.evaluation.blending import blended
+from rebalance.evaluation.blending import BlendMember, BlendModel
+from rebalance.evaluation.calibration import calibrate
 from rebalance.evaluation.fold import Fold
-from rebalance.evaluation.out_of_fold import cross_validate
-from rebalance.features.preprocessing import NARROW, Preprocessor
+from rebalance.evaluation.race import Race, run_race
+from rebalance.features.preprocessing import NARROW
 from rebalance.learners.models import Fit
-from rebalance.learners.sigmoid import Sigmoid, fit_sigmoid
 from rebalance.results.columns import CORE
+from rebalance.results.naming import label
 from rebalance.results.traits import MARK
 from rebalance.solvers.threads import single_threaded
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
 
-CALIBRATION_FOLDS = 5
+CONSTANT = (
+    "This model gives all of its training rows the same score, so it cannot rank rows, and flags all or none. "
+    "Choose another setting, or add columns that tell the classes apart."
+)
 
 
 @dataclass(frozen=True)
 class Trained:
-    model: TrainedModel
+    model: TrainedModel  # as its file gives it back
     fits: Sequence[Fit]  # several for a blend
-    out_of_fold: Ranking
+    held_out: Ranking
     goal: Goal
-
-    @property
-    def point(self) -> OperatingPoint:
-        return OperatingPoint.at(self.out_of_fold, self.model.threshold)
+    promise: Promise
+    verified: Verification
 
     @property
     def shortfall(self) -> str:
-        return self.goal.shortfall(self.point)
+        return self.goal.shortfall(self.promise.point)
 
     @property
     def warnings(self) -> list[str]:
         troubled = (fit for fit in self.fits if fit.warning or fit.status != "ok")
-        return [fit.warning or f"The fit is {fit.status}: {fit.note}." for fit in troubled]
+        of_fits = [fit.warning or f"The fit is {fit.status}: {fit.note}." for fit in troubled]
+        constant = [CONSTANT] if CONSTANT in self.model.cautions else []
+        return [*of_fits, *constant, *self.verified.faults]
 
 
 def train(plan: Plan, choice: Choice, loader: Loader, goal: Goal) -> Trained:
-    """Fit on every training row. The threshold and probabilities come from out-of-fold scores.
+    """Fit on every training row. The threshold and probabilities come from held-out scores.
 
     Those are scores of rows in their natural proportions, whatever the setting does to the rows it trains on.
+    `loader` must be the one that made the plan, so that the columns' names belong to the plan's matrix.
     """
     setting = plan.settings[choice.position]
     dataset, file = plan.datasets[setting.source], loader.file(setting.source)
     layout = file.layout if file else _built_in_layout(dataset)
     dataset = replace(dataset, fields=layout.fields)
     settings = [plan.settings[position] for position in choice.members or [choice.position]]
-    folds = [_all_rows(dataset, own) for own in settings]
-    with single_threaded():
-        members, fits, rankings = zip(*map(_train_one, settings, folds), strict=True)
-    preprocessor: Preprocessor | None = members[0].preprocessor
-    machine, ranking = members[0].machine, rankings[0]
-    if choice.members:
-        preprocessor, machine = None, BlendModel(members)
-        ranking = blended(rankings, [member.sigmoid for member in members])
-    cells = plan.cells[choice.position]
-    described = (
-        column for column in dict.fromkeys([*CORE, *cells]) if column != "imbalance" and not column.startswith(MARK)
-    )
+    every_row = np.arange(dataset.n_train or dataset.own_rows or len(dataset.positive))
+    # With the seed of a study's first split, a study on a fixed test file has measured this very model.
+    rows = Fold(dataset, every_row, every_row[:0], None, derive_seed(setting.splitter.seed, 0))
+    goal.require_positives(int(rows.train_positive.sum()))
+    folds = [_trainable(rows, member) for member in settings]
+    try:
+        with single_threaded(), np.errstate(all="ignore"):
+            pairs = zip(folds, settings, strict=True)
+            finals = [FinalFit(fold, member.method, trainer.train(fold, member.method)) for fold, member in pairs]
+            blend = _blend(finals, plan.race) if choice.members and plan.race else None
+            for fold in folds:
+                fold.release()
+            scores, held_out, judged = final_and_held_out(rows, finals, blend)
+    except (ValueError, ArithmeticError) as error:
+        raise RebalanceError(f"{dataset.name}: the fit of {setting.method.learner.name} failed: {error}.") from error
+
+    fits, promise = [final.fit for final in finals], Promise.at(held_out, goal.threshold(held_out))
     model = TrainedModel(
-        setting={column: cells[column] for column in described if cells.get(column)},
+        setting=_described(plan, choice.position),
         simulated=dataset.simulated,
         options=replace(setting.source.options, labels=()),
         layout=layout,
-        preprocessor=preprocessor,
-        machine=machine,
-        threshold=goal.threshold(ranking),
-        calibration=_sigmoid(ranking),
+        preprocessor=None if blend else folds[0].preprocessor,
+        machine=blend or setting.method.learner.stored(fits[0].model),
+        threshold=promise.point.threshold,
+        calibration=calibrate(held_out),
     )
-    model = with_record(model, dataset, file, setting.source.task, str(goal), _uncertified(fits))
-    return Trained(model, fits, ranking, goal)
+    members = [label(plan.cells[member], ["machine", "kernel", "mode", "ratio"]) for member in choice.members]
+    model = with_record(model, dataset, file, setting.source.task, goal, _cautions(fits, scores), members)
+    model = saved_and_loaded(model)
+    verified = verify(model, file, dataset.x[judged], scores[judged], held_out, promise)
+    return Trained(model, fits, held_out, goal, promise, verified)
 
 
-def _uncertified(fits: Sequence[Fit]) -> list[str]:
-    notes = dict.fromkeys(fit.note for fit in fits if fit.status == "uncertified")
-    return [f"This model's fit is uncertified, so its scores may reflect the solver: {note}." for note in notes]
-
-
-def _all_rows(dataset: Dataset, setting: Setting) -> Fold:
+def _trainable(rows: Fold, setting: Setting) -> Fold:
     """The fold that the setting trains on, once it is known to work."""
     learner = setting.method.learner
     if not learner.traits.storable:
@@ -101,27 +114,33 @@ def _all_rows(dataset: Dataset, setting: Setting) -> Fold:
             f"A model file cannot hold {learner.name}, since an outside class can be saved only as code. "
             "Choose a built-in machine with --setting machine=NAME; logistic, forest and boosting are built in."
         )
-    rows = np.arange(dataset.n_train or dataset.own_rows or len(dataset.positive))
-    whole = Fold(dataset, rows, rows[:0], setting.features, derive_seed(setting.splitter.seed, "all rows"))
-    whole = whole.thinned(setting.features.most_negatives)
-    feasibility.require_trainable(setting.method, whole, dataset.name, CALIBRATION_FOLDS)
-    return whole
+    fold = replace(rows, features=setting.features, _kept={}).thinned(setting.features.most_negatives)
+    feasibility.require_trainable(setting.method, fold, rows.dataset.name, FOLDS)
+    return fold
 
 
-def _train_one(setting: Setting, whole: Fold) -> tuple[BlendMember, Fit, Ranking]:
-    method = setting.method
-    (validation,) = cross_validate(whole, [method], CALIBRATION_FOLDS)
-    try:
-        fit = trainer.train(whole, method)
-        ranking = validation.pooled(fit)
-    except (ValueError, ArithmeticError) as error:
-        raise RebalanceError(f"{whole.dataset.name}: the fit of {method.learner.name} failed: {error}.") from error
-    whole.release()
-    return BlendMember(whole.preprocessor, method.learner.stored(fit.model), _sigmoid(ranking)), fit, ranking
+def _blend(finals: Sequence[FinalFit], race: Race) -> BlendModel:
+    """Each member is calibrated on the folds of a race, as it was when the study measured the blend."""
+    members = []
+    for final in finals:
+        fold, method = final.fold, final.method
+        assert fold.features is not None
+        (runner,), _ = run_race({fold.features: fold}, [(fold.features, method)], race)
+        sigmoid = calibrate(runner.validation.pooled(final.fit))
+        members.append(BlendMember(fold.preprocessor, method.learner.stored(final.fit.model), sigmoid))
+    return BlendModel(tuple(members))
 
 
-def _sigmoid(ranking: Ranking) -> Sigmoid:
-    return fit_sigmoid(ranking.scores, ranking.positive, equal_priors=False, neg_weight=ranking.neg_weight)
+def _described(plan: Plan, position: int) -> dict[str, str]:
+    cells = plan.cells[position]
+    columns = (column for column in dict.fromkeys([*CORE, *cells]) if column != "imbalance")
+    return {column: cells[column] for column in columns if cells.get(column) and not column.startswith(MARK)}
+
+
+def _cautions(fits: Sequence[Fit], scores: Floats) -> list[str]:
+    notes = dict.fromkeys(fit.note for fit in fits if fit.status == "uncertified")
+    uncertified = [f"This model's fit is uncertified, so its scores may reflect the solver: {note}." for note in notes]
+    return uncertified if np.ptp(scores) else [*uncertified, CONSTANT]
 
 
 def _built_in_layout(dataset: Dataset) -> Layout:

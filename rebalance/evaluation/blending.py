@@ -1,23 +1,56 @@
-"""The mean of several machines' probabilities, as log odds: above 0 where that mean is above one half."""
+"""A blend: the model, and the rule that picks its members. A race and `fit` use both."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from rebalance.core.arrays import Floats
-from rebalance.core.ranking import Ranking
+from rebalance.features.preprocessing import Preprocessor
+from rebalance.learners.models import Model
 from rebalance.learners.sigmoid import Sigmoid
 
-
-def blended_scores(scores: Sequence[Floats], sigmoids: Sequence[Sigmoid]) -> Floats:
-    """log(sum_m p_m) - log(sum_m (1 - p_m)), in logarithms throughout so that no extreme score is lost."""
-    logits = np.array([sigmoid.slope * own + sigmoid.offset for own, sigmoid in zip(scores, sigmoids, strict=True)])
-    return np.logaddexp.reduce(special.log_expit(logits)) - np.logaddexp.reduce(special.log_expit(-logits))
+T = TypeVar("T")
 
 
-def blended(rankings: Sequence[Ranking], sigmoids: Sequence[Sigmoid]) -> Ranking:
-    """For rankings of the same rows."""
-    first = rankings[0]
-    scores = blended_scores([ranking.scores for ranking in rankings], sigmoids)
-    return Ranking(scores, first.positive, neg_weight=first.neg_weight, part=first.part)
+@dataclass(frozen=True)
+class BlendMember:
+    preprocessor: Preprocessor
+    machine: Model
+    sigmoid: Sigmoid
+
+
+@dataclass(frozen=True)
+class BlendModel:
+    """The mean of several machines' probabilities, as log odds: above 0 where that mean is above one half."""
+
+    members: tuple[BlendMember, ...]
+
+    def scores(self, x: sparse.csr_matrix) -> Floats:
+        return self.combined([member.machine.scores(member.preprocessor.transform(x)) for member in self.members])
+
+    def combined(self, scores: Sequence[Floats]) -> Floats:
+        """log(sum_m p_m) - log(sum_m (1 - p_m)) for the members' scores, in logarithms so that no extreme is lost."""
+        pairs = zip(self.members, scores, strict=True)
+        log_odds = np.array([member.sigmoid.log_odds(of_member) for member, of_member in pairs])
+        return np.logaddexp.reduce(special.log_expit(log_odds)) - np.logaddexp.reduce(special.log_expit(-log_odds))
+
+
+@dataclass(frozen=True)
+class Entrant(Generic[T]):
+    """A setting that could join a blend."""
+
+    setting: T
+    kind: Hashable  # of machine
+    quality: float  # its inner score, signed so that higher is better
+    rebalances: bool
+
+
+def choose_members(entrants: Iterable[Entrant[T]], count: int) -> list[T]:
+    """The best setting of each of the `count` best kinds, best first. A plain setting wins a tie."""
+    best_of_kind: dict[Hashable, T] = {}
+    for entrant in sorted(entrants, key=lambda entrant: (-round(entrant.quality, 12), entrant.rebalances)):
+        best_of_kind.setdefault(entrant.kind, entrant.setting)
+    return list(best_of_kind.values())[:count]

@@ -81,8 +81,9 @@ class Fold:
 
     def rows_at(self, positions: Indices) -> Rows:
         data = self.dataset
-        groups = None if data.groups is None else data.groups[positions]
-        return Rows(data.positive[positions], groups, None if data.times is None else data.times[positions])
+        return Rows(
+            data.positive[positions], data.groups_of(positions), None if data.times is None else data.times[positions]
+        )
 
     def inner(self, count: int, purpose: str) -> Iterator["Fold"]:
         """Cross-validation within the training rows. Each inner fold learns its own preparation."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from rebalance.core.arrays import Floats, Indices
 from rebalance.core.ranking import Ranking
+from rebalance.evaluation.calibration import stretched
 from rebalance.evaluation.fold import JUDGING, Fold
 from rebalance.evaluation.method import Method
 from rebalance.evaluation.trainer import train
@@ -48,15 +49,17 @@ class CrossValidation:
 
     def by_fold(self) -> list[Ranking]:
         """Those folds whose held-out rows have both classes."""
-        positive = self.fold.dataset.positive
-        rankings = (Ranking(p.scores, positive[p.rows], neg_weight=p.neg_weight) for p in self._complete_parts())
+        data = self.fold.dataset
+        rankings = (
+            Ranking(p.scores, data.positive[p.rows], neg_weight=p.neg_weight, groups=data.groups_of(p.rows))
+            for p in self._complete_parts()
+        )
         return [ranking for ranking in rankings if 0 < ranking.positive.mean() < 1]
 
     def pooled(self, final: Fit) -> Ranking:
         """The held-out scores of all folds, moved onto the scale of the fit on all training rows.
 
         At a small C, scores grow with the number of rows, so a threshold would not carry over from the folds.
-        Each fold's scores get the shift and stretch that match `final` on that fold's own training rows.
         """
         parts, fold = self._complete_parts(), self.fold
         on_train = final.model.scores(fold.training.x) if parts[0].train_scores else np.empty(0)
@@ -65,9 +68,8 @@ class CrossValidation:
             held = np.searchsorted(fold.train, part.rows)
             pooled[held], judged_by[held] = part.scores, number
             if part.train_scores:
-                mean, spread = _scale(part.train_scores())
-                final_mean, final_spread = _scale(on_train[np.searchsorted(fold.train, part.train)])
-                pooled[held] = final_mean + (final_spread / spread if spread else 0.0) * (part.scores - mean)
+                train = np.searchsorted(fold.train, part.train)
+                pooled[held] = stretched(part.scores, part.train_scores(), on_train[train], fold.train_positive[train])
         judged = judged_by >= 0  # never the first period of time, nor negatives that a race left out
         return Ranking(
             pooled[judged], fold.train_positive[judged], neg_weight=parts[0].neg_weight, part=judged_by[judged]
@@ -87,7 +89,3 @@ def cross_validate(fold: Fold, methods: Sequence[Method], count: int) -> list[Cr
             result.add(inner, method)
         inner.release()
     return results
-
-
-def _scale(scores: Floats) -> tuple[float, float]:
-    return float(scores.mean()), float(np.abs(scores - np.median(scores)).mean())

@@ -12,7 +12,9 @@ import numpy as np
 from rebalance.core.arrays import Floats
 from rebalance.core.measures import Measure
 from rebalance.core.ranking import Ranking
+from rebalance.core.seeds import generator
 from rebalance.evaluation.fold import JUDGING, Fold
+from rebalance.evaluation.folds import deal_rows
 from rebalance.evaluation.method import INNER_FOLDS, Method
 from rebalance.evaluation.out_of_fold import CrossValidation
 from rebalance.features.preprocessing import Features
@@ -96,10 +98,9 @@ def _left_out(runner: Runner, measure: Measure) -> Floats:
 
 
 def without_each_block(ranking: Ranking, blocks: int = JACKKNIFE_BLOCKS) -> list[Ranking]:
-    """Each class is dealt evenly into the blocks, but for its first row, which keeps the class present."""
-    block = np.empty(len(ranking.positive), int)
-    for rows in (np.flatnonzero(ranking.positive), np.flatnonzero(~ranking.positive)):
-        block[rows] = np.append(-1, np.arange(len(rows) - 1) % blocks)
+    """Rows, or whole groups, are dealt into blocks at random. One row of each class is never left out."""
+    block = deal_rows(ranking.positive, ranking.groups, blocks, generator("jackknife"))
+    block[[ranking.positive.argmax(), ranking.positive.argmin()]] = -1
     return [ranking.subset(block != left_out) for left_out in range(blocks)]
 
 

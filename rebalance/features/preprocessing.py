@@ -1,6 +1,6 @@
 """The fitted steps between a data set's matrix and a machine's input."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
@@ -8,6 +8,7 @@ from scipy import sparse
 from rebalance.core.arrays import (
     Floats,
     Indices,
+    Mask,
     Matrix,
     column_counts,
     column_medians,
@@ -18,7 +19,7 @@ from rebalance.core.arrays import (
 from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
 from rebalance.features import scaling
-from rebalance.features.encoding import pooled, pooling
+from rebalance.features.encoding import Encoder, fit_encoder
 from rebalance.features.quantiles import QuantileMap
 from rebalance.features.selection import SCORES, contingency, highest
 from rebalance.features.words import WordWeights
@@ -37,13 +38,14 @@ class Features:
     binary: str | None = None  # "keep" leaves numeric columns of 0 and 1 unscaled
     pool_below: int | None = None  # categories with fewer training rows become one
     most_negatives: int | None = None  # training negatives are thinned to this, and weighted to make up for it
+    gaps: str | None = None  # "mark" adds a 0/1 column for each number that a training row lacks
 
 
 @dataclass(frozen=True)
 class Preprocessor:
-    """x -> (x[columns], with `fill` for missing values, - shift) / spread.
+    """x -> (encoder(x)[columns], with `fill` for missing values, - shift) / spread.
 
-    Pooling comes before that. Ranks, word weights or rows of length 1 come before the shift.
+    Ranks, word weights or rows of length 1 come before the shift.
     """
 
     columns: Indices
@@ -52,12 +54,16 @@ class Preprocessor:
     spread: Floats
     densify: bool
     unit_rows: bool = False
-    pooled_into: Indices | None = None
+    encoder: Encoder = field(default_factory=Encoder)
     reshaping: QuantileMap | WordWeights | None = None
 
     def transform(self, x: sparse.csr_matrix) -> Matrix:
-        x = _filled(_take(pooled(x, self.pooled_into), self.columns), self.fill)
+        x = _filled(_take(self.encoder(x), self.columns), self.fill)
         return self.scaled(self.reshaping(x) if self.reshaping else x)
+
+    def sources(self, width: int) -> Indices:
+        """For each prepared column, the column that it comes from in a matrix of that width."""
+        return self.encoder.sources(width)[self.columns]
 
     def scaled(self, x: sparse.csr_matrix) -> Matrix:
         """The last step alone."""
@@ -83,9 +89,9 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
     Only `drop_frequent`, which uses no labels, sees the other rows.
     """
     x = dataset.x[train]
-    pooled_into = pooling(dataset, x, features.pool_below) if features.pool_below else None
-    x = pooled(x, pooled_into)
-    columns = _candidate_columns(dataset, x, features)
+    encoder = fit_encoder(dataset, x, features.pool_below, marks_gaps=features.gaps == "mark")
+    x, is_level = encoder(x), encoder.extended(dataset.is_level, of_gaps=True)
+    columns = _candidate_columns(dataset, x, is_level, features)
     x = _take(x, columns)
     fill = _medians_where_missing(x, dataset)
     x = _filled(x, fill)
@@ -94,25 +100,26 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
         best = highest(scores, max(1, share_of(len(columns), features.fraction)))
         x, columns, fill = _take(x, best), columns[best], fill[best]
     densify = is_dense_enough(x) or (len(columns) <= NARROW and len(columns) * len(train) <= SMALL)
-    scaled = ~dataset.is_level[columns]
+    scaled = ~is_level[columns]
     if features.binary == "keep" or features.scale in ("quantile", "minmax"):
         scaled &= ~scaling.is_binary(x)
     reshaping: QuantileMap | WordWeights | None = None
     if features.scale == "quantile":
         reshaping = QuantileMap.learn(x, np.flatnonzero(scaled))
     elif features.scale == "tfidf":
-        reshaping, scaled = WordWeights.learn(x, dataset.is_word[columns]), scaled & ~dataset.is_word[columns]
+        is_word = encoder.extended(dataset.is_word, of_gaps=False)[columns]
+        reshaping, scaled = WordWeights.learn(x, is_word), scaled & ~is_word
     x = reshaping(x) if reshaping else x
     # Centring a table's mostly filled columns costs little. The others' means are small beside their spreads.
     centred = densify | (bool(dataset.fields) & (2 * column_counts(x) > len(train)))
     shift, spread = scaling.shift_and_spread(x, features.scale, scaled, centred)
-    preprocessor = Preprocessor(columns, fill, shift, spread, densify, features.scale == "unit", pooled_into, reshaping)
+    preprocessor = Preprocessor(columns, fill, shift, spread, densify, features.scale == "unit", encoder, reshaping)
     return preprocessor, preprocessor.scaled(x)
 
 
-def _candidate_columns(dataset: Dataset, x: sparse.csr_matrix, features: Features) -> Indices:
+def _candidate_columns(dataset: Dataset, x: sparse.csr_matrix, is_level: Mask, features: Features) -> Indices:
     # A level or stem that no training row has does not exist for the model.
-    columns = np.flatnonzero(~dataset.is_level | (column_counts(x) > 0))
+    columns = np.flatnonzero(~is_level | (column_counts(x) > 0))
     if features.drop_frequent:
         counts = column_counts(dataset.x)
         dropped = highest(counts.astype(float), share_of(len(counts), features.drop_frequent))

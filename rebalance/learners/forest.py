@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Any, ClassVar, cast
 
 import numpy as np
+from scipy import sparse
 
-from rebalance.core.arrays import Floats, Indices, Matrix, dense
+from rebalance.core.arrays import Floats, Indices, Matrix, column_counts, column_medians, dense, less_row
 from rebalance.core.parameters import AUTO, Number
 from rebalance.core.seeds import derive_seed
 from rebalance.core.training import Sample
@@ -16,11 +17,45 @@ from rebalance.learners.outside import fit_estimator
 from rebalance.learners.protocol import Cost, Inner, Learner, Traits, Workload
 
 TREES, LEAF_ROWS = 200, 1
+LARGEST_EXPONENT = 40  # of 2, for a column's largest training value. Single precision ends at 128.
+FAR_FROM_ZERO = 1000  # times a column's spread
+LARGEST_SINGLE = 1e30  # which leaves room for the sums that scikit-learn takes to look for infinities
 
 
 def _score(share: Floats, neg_weight: float) -> Floats:
     """The share of positives, had each training negative been `neg_weight` rows, less 1/2."""
     return (share if neg_weight == 1 else share / (share + neg_weight * (1 - share))) - 0.5
+
+
+@dataclass(frozen=True)
+class SinglePrecision:
+    """x -> (x - shift) * factor, as the 32-bit numbers that scikit-learn grows its trees on.
+
+    Those trees treat values within 1e-7 as equal, and keep seven digits. So every column is stretched by a power
+    of two, which changes no digit, and a column that lies far from 0, such as a time in seconds, is centred first.
+    """
+
+    shift: Floats
+    factor: Floats
+
+    @classmethod
+    def learn(cls, x: Matrix) -> "SinglePrecision":
+        x = sparse.csr_matrix(x)
+        filled = np.flatnonzero(2 * column_counts(x) > x.shape[0])
+        medians = column_medians(x, filled)
+        spreads = np.median(np.abs(dense(x[:, filled]) - medians[filled]), axis=0)
+        far, shift = filled[np.abs(medians[filled]) > FAR_FROM_ZERO * spreads], np.zeros(x.shape[1])
+        far = far[np.abs(medians[far]) > FAR_FROM_ZERO]  # a column that is mostly 1 has no spread, and needs no shift
+        shift[far] = medians[far]
+        largest = dense(abs(less_row(x, shift)).max(axis=0)).ravel()
+        return cls(shift, np.ldexp(1.0, np.minimum(LARGEST_EXPONENT - np.frexp(largest)[1], 600)))
+
+    def __call__(self, x: Matrix) -> Matrix:
+        x = less_row(x, self.shift) if self.shift.any() else x
+        if not sparse.issparse(x):
+            return (x * self.factor).clip(-LARGEST_SINGLE, LARGEST_SINGLE).astype(np.float32)
+        values = (x.data * self.factor[x.indices]).clip(-LARGEST_SINGLE, LARGEST_SINGLE).astype(np.float32)
+        return sparse.csr_matrix((values, x.indices.copy(), x.indptr.copy()), x.shape)
 
 
 @dataclass(frozen=True)
@@ -34,6 +69,7 @@ class TreesModel:
     threshold: Floats  # a value up to this goes left
     share: Floats  # of positives
     neg_weight: float = 1
+    precision: SinglePrecision | None = None  # model files of version 2 have none
 
     def __post_init__(self) -> None:
         inner = np.flatnonzero(self.left >= 0)
@@ -44,8 +80,12 @@ class TreesModel:
         step = max(1, BLOCK_CELLS // max(len(self.roots), x.shape[1]))
         return np.concatenate([self._block_scores(x[start : start + step]) for start in range(0, x.shape[0], step)])
 
+    def values(self, x: Matrix) -> np.ndarray:
+        """The rows in the form that the trees were grown on."""
+        return self.precision(dense(x)) if self.precision else dense(x).astype(np.float32)
+
     def _block_scores(self, x: Matrix) -> Floats:
-        values = dense(x).astype(np.float32)  # the trees were grown in single precision
+        values = self.values(x)
         total = np.zeros(len(values))
         for root in self.roots:
             leaves = np.full(len(values), root)
@@ -79,9 +119,10 @@ class _GrownForest:
 
     estimator: Any
     neg_weight: float
+    precision: SinglePrecision
 
     def scores(self, x: Matrix) -> Floats:
-        return _score(self.estimator.predict_proba(x)[:, 1], self.neg_weight)
+        return _score(self.estimator.predict_proba(self.precision(x))[:, 1], self.neg_weight)
 
 
 @dataclass(frozen=True)
@@ -92,6 +133,7 @@ class Forest(Learner):
     parameters: ClassVar = {"trees": Number(1, 1e5, whole=True), "leaf_rows": Number(1, 1e6, (AUTO,), whole=True)}
     libraries = ("scikit-learn",)
     title = "random forest"
+    version = 2
 
     @property
     def traits(self) -> Traits:
@@ -113,9 +155,10 @@ class Forest(Learner):
         )
         # Trees draw rows by weight, so heavy negatives would leave each tree hardly any positive.
         plain = sample.without_thinning()
-        warning = fit_estimator(estimator, plain.x, plain)
+        precision = SinglePrecision.learn(plain.x)
+        warning = fit_estimator(estimator, precision(plain.x), plain)
         odds = (sample.neg_weight / sample.pos_weight) / (plain.neg_weight / plain.pos_weight)
-        return Fit(_GrownForest(estimator, odds), warning=warning)
+        return Fit(_GrownForest(estimator, odds, precision), warning=warning)
 
     def stored(self, model: Model) -> Model:
         grown = cast(_GrownForest, model)
@@ -134,4 +177,5 @@ class Forest(Learner):
             np.concatenate([tree.threshold for tree in trees]),
             np.concatenate([tree.value[:, 0, 1] for tree in trees]),
             grown.neg_weight,
+            grown.precision,
         )

@@ -11,9 +11,24 @@ from rebalance.core.arrays import Floats, Mask
 class Sigmoid:
     slope: float
     offset: float
+    limits: tuple[float, float] | None = None  # scores beyond these are drawn in first
 
     def __call__(self, scores: Floats) -> Floats:
-        return np.exp(-np.logaddexp(0, -(self.slope * scores + self.offset)))
+        return np.exp(-np.logaddexp(0, -self.log_odds(scores)))
+
+    def log_odds(self, scores: Floats) -> Floats:
+        return self.slope * drawn_in(scores, self.limits) + self.offset
+
+
+def drawn_in(scores: Floats, limits: tuple[float, float] | None) -> Floats:
+    """An excess e beyond the limits becomes e r / (|e| + r), where r is a quarter of the distance between them.
+
+    The order of the scores stays the same, and none ends up more than r outside.
+    """
+    if limits is None:
+        return scores
+    inside, reach = np.clip(scores, *limits), (limits[1] - limits[0]) / 4
+    return inside + (scores - inside) / (np.abs(scores - inside) + reach) * reach
 
 
 def fit_sigmoid(scores: Floats, positive: Mask, *, equal_priors: bool, neg_weight: float = 1) -> Sigmoid:

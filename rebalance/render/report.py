@@ -5,14 +5,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import yaml
 from matplotlib.figure import Figure
 
 from rebalance.analysis.advice_wording import full_label, plain_label
 from rebalance.analysis.comparisons import Comparison
 from rebalance.analysis.findings import Finding, Findings
-from rebalance.analysis.reliability import SHARES, reliability
+from rebalance.analysis.reliability import HEADLINE, SHARES, reliability
 from rebalance.core.files import atomic, write_text
 from rebalance.render.figures import candidates, critical_difference, curves, study_figures, style
 from rebalance.render.figures.palette import Palette
@@ -105,10 +104,14 @@ def _reliabilities(findings: Findings) -> Iterator[tuple[str, tuple[str, str]]]:
     for finding in findings.by_context[:MOST_CURVE_FIGURES]:
         context = finding.context
         if found := finding.advice and reliability(findings.study, context, finding.advice.recommended):
-            at = int(np.searchsorted(SHARES, 0.05))
+            entry = findings.study.dataset_entry(context.settings[0])
+            tested, in_all = f"{found.prevalence:.1%}", f"{entry.positives / entry.rows:.1%}"
+            prevalence = f"{in_all} of all rows are positive"
+            if tested != in_all:
+                prevalence = f"{tested} of the rows that were tested are positive, against {in_all} of all rows read"
             sentence = (
-                f"Reviewing the top {SHARES[at]:.0%} of rows finds {found.found[at]:.0%} of the positives, which is "
-                f"{found.lift[at]:.1f} times as many as chance. {found.prevalence:.1%} of all rows are positive."
+                f"On the test rows, reviewing the top {SHARES[HEADLINE]:.0%} finds {found.found[HEADLINE]:.0%} of the "
+                f"positives, which is {found.lift[HEADLINE]:.1f} times as many as chance. {prevalence}."
             )
             yield context.name, (data_address(candidates.draw_reliability(context.name, found)), sentence)
 

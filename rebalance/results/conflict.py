@@ -1,15 +1,20 @@
 """Whether two manifests describe the same data and splits, so that one study may replace the other."""
 
+from collections.abc import Container
+
 from rebalance.results.manifest import DatasetEntry, Manifest
 
 
-def conflict(old: Manifest, new: Manifest, *, any_splits: bool = False) -> str | None:
-    """Why `new` is a different study from `old`, rather than an edit of its grid."""
+def conflict(old: Manifest, new: Manifest, *, untouched: Container[str], any_splits: bool = False) -> str | None:
+    """Why `new` is a different study from `old`, rather than an edit of its grid or a corrected reading of its files.
+
+    `untouched` names the data sets whose files have not been written to since `old` was.
+    """
     earlier, shares_data = {_name(entry): entry for entry in old.datasets}, False
     for entry in new.datasets:
         namesake = earlier.get(_name(entry))
-        if namesake and namesake.sha256 != entry.sha256:
-            return f"the data of {entry.dataset} has changed"
+        if namesake and (change := _change(namesake, entry, is_untouched=entry.dataset in untouched)):
+            return change
         # One file may stand in a study under several names, each with its own splits.
         before = [namesake] if namesake else [other for other in old.datasets if other.sha256 == entry.sha256]
         is_added = not namesake and any(_name(other) in earlier for other in new.datasets)
@@ -21,6 +26,33 @@ def conflict(old: Manifest, new: Manifest, *, any_splits: bool = False) -> str |
             return f"the splits of {entry.dataset} have another seed, training share or design"
         shares_data |= bool(before)
     return None if shares_data else f"they are for other data ({old.datasets[0].dataset}, task {old.datasets[0].task})"
+
+
+def read_differently(old: Manifest, new: Manifest) -> list[str]:
+    """For two manifests that do not conflict, a sentence on each file that gives other values than it did."""
+    earlier, sentences = {_name(entry): entry for entry in old.datasets}, []
+    for entry in new.datasets:
+        namesake = earlier.get(_name(entry))
+        if namesake and namesake.sha256 != entry.sha256:
+            doubt = "" if namesake.file_sha256 else " (unless the file was edited: that release kept no checksum of it)"
+            sentences.append(
+                f"The reading of {entry.dataset} was corrected since the release that wrote these results{doubt}."
+            )
+    return list(dict.fromkeys(sentences))
+
+
+def _change(old: DatasetEntry, new: DatasetEntry, *, is_untouched: bool) -> str | None:
+    """The same bytes under the same keys are the same data, however a release reads them."""
+    if old.sha256 == new.sha256:
+        return None
+    if old.file_sha256 and old.file_sha256 == new.file_sha256:
+        return None if old.reading_keys == new.reading_keys else f"{new.dataset} is read with other keys"
+    # An old folder has no checksum. Its file counts as the same if it has as many rows and positives, and either
+    # nobody has written to it or its columns are encoded differently, which an edited value seldom causes.
+    is_unknown = new.file_sha256 and not old.file_sha256 and (old.rows, old.positives) == (new.rows, new.positives)
+    if is_unknown and (is_untouched or old.columns != new.columns):
+        return None
+    return f"the data of {new.dataset} has changed"
 
 
 def _name(entry: DatasetEntry) -> tuple[object, ...]:

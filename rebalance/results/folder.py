@@ -8,9 +8,9 @@ from pathlib import Path
 from rebalance.core.errors import RebalanceError
 from rebalance.results import manifest as manifest_file
 from rebalance.results.columns import SIZE_COLUMNS, TWINS, Cells, read_csv
-from rebalance.results.manifest import Manifest
+from rebalance.results.manifest import DatasetEntry, Manifest
 from rebalance.results.measures import all_columns
-from rebalance.results.naming import PIPELINE_AXES, short_names
+from rebalance.results.naming import PIPELINE_AXES, matches, short_names
 from rebalance.results.traits import SHORT_NAME
 from rebalance.spec.shipped import shipped_specs
 
@@ -69,6 +69,12 @@ class StudyFolder:
                 f"Recreate it with `rebalance run {spec} --out {self.path.parent}`."
             )
         return self._checked(RUNS, [*SIZE_COLUMNS, *self._measured, "objective", "gap"])
+
+    def dataset_entry(self, row: Cells) -> DatasetEntry:
+        """That of a row of the summary."""
+        named = [e for e in self.manifest.datasets if (e.dataset, e.task) == (row["dataset"], row["task"])]
+        alike = (e for e in named if all(matches(row, key, str(value)) for key, value in e.parameters.items()))
+        return next(alike, named[0])
 
     def table(self, name: str) -> list[Cells]:
         return read_csv(self.path / name) if (self.path / name).exists() else []

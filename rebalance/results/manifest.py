@@ -13,7 +13,7 @@ from rebalance.results.migrations import MIGRATIONS
 from rebalance.results.traits import SettingTraits
 
 FORMAT_NAME = "rebalance-results"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 FILE_NAME = "manifest.json"
 
 
@@ -39,7 +39,9 @@ class DatasetEntry(BaseModel):
     dataset: str
     task: str
     parameters: dict[str, int | float]
-    sha256: str
+    sha256: str  # of the values as they were read
+    file_sha256: str = ""  # of the file's bytes; empty for a built-in set, and before version 3
+    reading_keys: str = ""  # a hash of the spec's keys that say how to read the file
     simulated: bool
     independent_splits: bool
     grouped: bool
@@ -64,6 +66,7 @@ class Manifest(BaseModel):
     solver_version: int
     versions: dict[str, str]
     plugins: dict[str, str] = {}  # each one's content hash
+    changes: list[str] = Field(default=[], exclude=True)  # what a migration knows that today's release does differently
 
     @property
     def simulated(self) -> set[str]:

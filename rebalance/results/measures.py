@@ -18,6 +18,7 @@ class MeasureEntry(BaseModel):
     chance: float | None = None
     own: bool = True  # the tables hold it as it stands: at the machine's own threshold, if it needs one
     tuned: bool = False  # they hold it at a threshold that the training rows chose
+    has_error: bool = False  # runs.csv holds its standard error on each split's test rows
 
 
 @dataclass(frozen=True)

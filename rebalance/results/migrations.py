@@ -38,7 +38,8 @@ def _from_1(content: Content) -> Content:
         "plain_balancings": [{"mode": "none"}, *_plain_ratios_in_1(spec)],
         "modes_that_divide_weights": ["weight"],
     }
-    return content | {"format": "rebalance-results", "measures": measures, "traits": traits}
+    changes = [_CHOICE_IN_1] if nested else []
+    return content | {"format": "rebalance-results", "measures": measures, "traits": traits, "changes": changes}
 
 
 def _plain_ratios_in_1(spec: Content) -> Iterator[Content]:
@@ -51,5 +52,22 @@ def _plain_ratios_in_1(spec: Content) -> Iterator[Content]:
                 yield {"mode": mode, "ratio": ratio}
 
 
+def _from_2(content: Content) -> Content:
+    """Version 2 kept no checksum of a data file, and took a standard error only in a race."""
+    spec, changes = content["spec"], content.get("changes", [])
+    if "nested" in spec and any(split["repeats"] == 1 for entry in content["datasets"] for split in entry["splits"]):
+        changes = [*changes, _INTERVAL_IN_2]
+    return content | {"changes": changes}
+
+
+_CHOICE_IN_1 = (
+    "The release that wrote this folder recommended re-balancing only where it was shown to help. Today the best inner "
+    "score decides, so the setting to use and its estimate can differ from those that it printed."
+)
+_INTERVAL_IN_2 = (
+    "The release that wrote this folder gave one split no interval, or one that ignored groups and depended on the "
+    "order of the rows. Running the study again corrects that."
+)
+
 # Each step takes a manifest from that version to the next.
-MIGRATIONS: dict[int, Callable[[Content], Content]] = {1: _from_1}
+MIGRATIONS: dict[int, Callable[[Content], Content]] = {1: _from_1, 2: _from_2}

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from rebalance.results.columns import TWINS, Cells
-from rebalance.results.traits import BALANCING_OPTIONS, NEGATIVES_ONLY, PLAIN, SHORT_NAME
+from rebalance.results.traits import BALANCING_OPTIONS, BLENDS, NEGATIVES_ONLY, PLAIN, SHORT_NAME
 
-PIPELINE_AXES = ("scale", "select", "fraction", "drop_frequent", "binary", "pool_below", "most_negatives")
+PIPELINE_AXES = ("scale", "select", "fraction", "drop_frequent", "binary", "pool_below", "gaps", "most_negatives")
 COMPOSITES = {"balancing": ("mode", "ratio"), "method": ("machine", "mode", "ratio")}
 NOT_THE_NAME = re.compile(
     r"^imblearn/|(\.(csv|tsv|txt|dat|data|arff|xlsx|xlsm|parquet|pq|svm|svmlight|libsvm|npz))?(\.gz)?$", re.IGNORECASE
@@ -101,6 +101,8 @@ def label(row: Cells, axes: Iterable[str], simulated: Iterable[str] = ()) -> str
         value = value_of(row, axis)
         if axis == "dataset":
             value = row.get(SHORT_NAME, value) + (" (simulated)" if value in simulated else "")
+        elif axis in ("balancing", "mode") and row.get(BLENDS):
+            value = ""  # each member has its own
         elif axis in ("balancing", "method", "ratio") and one_class_end(row):
             value += f" ({one_class_end(row)})"
         elif axis in ("balancing", "mode") and value == "none" and is_plain(row):

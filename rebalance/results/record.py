@@ -28,6 +28,11 @@ class FitRecord:
         return cls(fit_id, {**(known or {}), "status": "failed", "note": " ".join(note.split())[:300]})
 
 
-def measured_names(measures: Sequence[Measure], *, own: bool = True, tuned: bool = True) -> set[str]:
-    """How the store of fits notes that a fit holds these measures, as they stand or at a tuned threshold."""
-    return {m.identity for m in measures if own} | {m.identity + TUNED for m in measures if tuned and m.needs_threshold}
+def measured_names(
+    measures: Sequence[Measure], *, own: bool = True, tuned: bool = True, error: bool = False
+) -> set[str]:
+    """How the store of fits notes that a fit holds these measures: as they stand, tuned, or with their errors."""
+    names = {m.identity for m in measures if own} | {
+        m.identity + TUNED for m in measures if tuned and m.needs_threshold
+    }
+    return names | {f"error_{m.identity}" for m in measures if error}

@@ -12,7 +12,7 @@ from rebalance.results import columns
 from rebalance.results.columns import CURVE_POINTS, STATUSES, Cells, csv_file, write_csv
 from rebalance.results.folder import CURVES, RUNS, SUMMARY, figure_table
 from rebalance.results.manifest import Manifest
-from rebalance.results.measures import all_columns, choose_column
+from rebalance.results.measures import all_columns
 from rebalance.results.record import FitRecord
 
 CURVE_NAMES = ("roc", "precision")
@@ -36,10 +36,9 @@ def write_tables(
         *(column.name for column in measured if column.tuned),
         *(f"inner_{measure.name}" for measure in manifest.measures if "nested" in manifest.spec),
         *(f"threshold_{column.measure.name}" for column in measured if column.tuned and manifest.spec.get("scores")),
+        *(f"error_{c.name}" for c in measured if c.measure.has_error and c.tuned == c.measure.needs_threshold),
     ]
     is_raced = "race" in manifest.spec
-    if is_raced:
-        run_columns.append(f"error_{choose_column(manifest.measures, manifest.spec['nested'], prefer_tuned=True).name}")
     statistics_columns = [f"{metric}_{statistic}" for metric in metrics for statistic in ("mean", "std")]
     summary_columns = [
         "n_splits",

@@ -47,7 +47,7 @@ class SettingTraits(BaseModel):
     def annotated(self, row: Cells) -> Cells:
         machine = self.machines.get(row["machine"]) or MachineEntry(family=row["machine"])
         flags = {
-            PLAIN: self.balancing_of(row) in self.plain_balancings and not machine.negatives_only,
+            PLAIN: self.balancing_of(row) in self.plain_balancings and not (machine.negatives_only or machine.blends),
             REFERENCE: machine.reference,
             NEGATIVES_ONLY: machine.negatives_only,
             DIVIDES_WEIGHTS: row["mode"] in self.modes_that_divide_weights,

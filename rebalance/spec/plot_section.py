@@ -27,6 +27,7 @@ AXES = (
         "drop_frequent",
         "binary",
         "pool_below",
+        "gaps",
         "most_negatives",
     ),
     *("machine", *MACHINE_AXES, "mode", "ratio", "balancing", "method"),

@@ -117,7 +117,7 @@ def require_distinguishable(
         dataset, row = datasets[setting.source], frozenset(own.items())
         key = (dataset.name, dataset.task, setting.source.parameters)
         first = named.setdefault(key, dataset)
-        if (first is not dataset and first.fingerprint != dataset.fingerprint) or row in rows:
+        if (first is not dataset and first.identity != dataset.identity) or row in rows:
             raise RebalanceError(
                 f"{name}: two different settings of {dataset.name}, task {dataset.task}, would look the same in the "
                 "tables. Give each data set and each class its own `name`, and use one `repeats` and one `tune`."

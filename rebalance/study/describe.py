@@ -1,13 +1,16 @@
 """A plan's manifest: what was run, on which data, with which software."""
 
 import platform
+from pathlib import Path
 from typing import Any
 
 from rebalance._version import __version__
 from rebalance.core.parameters import library_version
-from rebalance.data.source import Source
+from rebalance.core.seeds import digest
+from rebalance.data.loading import files_of
+from rebalance.data.source import ReadOptions, Source
 from rebalance.results.columns import setting_columns
-from rebalance.results.manifest import FORMAT_NAME, FORMAT_VERSION, DatasetEntry, Manifest, SplitEntry
+from rebalance.results.manifest import FILE_NAME, FORMAT_NAME, FORMAT_VERSION, DatasetEntry, Manifest, SplitEntry
 from rebalance.study.identity import SOLVER_VERSION
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
@@ -34,6 +37,24 @@ def describe(plan: Plan) -> Manifest:
     )
 
 
+def untouched_since(plan: Plan, folder: Path) -> set[str]:
+    """The data sets whose files were last written, or moved into place, before the folder's manifest was written."""
+    written = (folder / FILE_NAME).stat().st_mtime
+
+    def is_older(file: Path) -> bool:
+        return file.exists() and max(file.stat().st_mtime, file.stat().st_ctime) <= written
+
+    return {dataset.name for source, dataset in plan.datasets.items() if all(map(is_older, files_of(source)))}
+
+
+def _reading_keys(source: Source) -> str:
+    """Keys at their defaults stay out, so that a key that a later release adds changes nothing."""
+    given = {key: value for key, value in vars(source.options).items() if value != getattr(ReadOptions, key)}
+    if source.options.labels:  # which may name a file, by a path that depends on the working folder
+        given["labels"] = [Path(name).name for name in source.options.labels]
+    return digest(repr(sorted(given.items()))) if given else ""
+
+
 def _dataset_entry(plan: Plan, source: Source) -> DatasetEntry:
     dataset = plan.datasets[source]
     by_splitter = {setting.splitter: setting for setting in plan.settings if setting.source == source}
@@ -43,6 +64,8 @@ def _dataset_entry(plan: Plan, source: Source) -> DatasetEntry:
         task=dataset.task,
         parameters=dict(source.parameters),
         sha256=dataset.fingerprint,
+        file_sha256=plan.checksums[source],
+        reading_keys=_reading_keys(source),
         simulated=dataset.simulated,
         independent_splits=dataset.redraw is not None,
         grouped=dataset.groups is not None,

@@ -25,7 +25,7 @@ def negative_only(fold: Fold, fit: Fit) -> Points:
         model = LinearModel(model.support.T @ model.coefficients, model.bias)
     assert isinstance(model, LinearModel)
     # Presence is judged before centring, which would fill in every zero.
-    raw = fold.dataset.x[:, preprocessor.columns]
+    raw = preprocessor.encoder(fold.dataset.x)[:, preprocessor.columns]
     train, positive = raw[fold.train], fold.training.positive
     chosen = (column_counts(train[positive]) == 0) & (column_counts(train[~positive]) > 0)
     weights = (model.weights / preprocessor.spread)[chosen]

@@ -57,7 +57,7 @@ def _settings(block: Grid, loaded: LoadedSpec) -> Iterator[Setting]:
     splits = block.splits
     own_sources = [source for section in block.dataset or () for source in sources(section, splits, loaded.folder)]
     features = [
-        Features(scale, select, fraction, drop, section.binary, section.pool_below, block.most_negatives)
+        Features(scale, select, fraction, drop, section.binary, section.pool_below, block.most_negatives, section.gaps)
         for scale, section in product(block.scale, block.features)
         for select, fraction, drop in product(
             section.select or [None], section.fraction or [None], section.drop_frequent or [None]

@@ -13,6 +13,8 @@ from rebalance.study.setting import Setting
 # Raise this with any change to splits, preparation, tuning or measures that can alter a result.
 # A learner or a sampler has a version of its own.
 SOLVER_VERSION = 2
+# Raise this instead for a change to what only `nested` adds: thresholds, calibration, races and blends.
+NESTED_VERSION = 2
 
 
 def fit_ids(plan: Plan, setting: Setting) -> list[str]:
@@ -21,11 +23,11 @@ def fit_ids(plan: Plan, setting: Setting) -> list[str]:
     common = digest(
         SOLVER_VERSION,
         library_version("numpy"),  # it draws the splits and the samples
-        dataset.fingerprint,
+        dataset.identity,
         repr(sorted(setting.splitter.design(dataset).items())),
         setting.imbalance,
         *_recipe(setting),
-        plan.nested,
+        plan.nested and NESTED_VERSION,
         *_race(plan, setting),
     )
     return list(with_splits(common, plan, setting))

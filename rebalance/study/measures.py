@@ -9,7 +9,8 @@ from rebalance.spec.load import LoadedSpec
 from rebalance.study.cells import RESERVED
 
 
-def study_measures(loaded: LoadedSpec) -> dict[Measure, MeasureEntry]:
+def study_measures(loaded: LoadedSpec, *, has_lone_split: bool) -> dict[Measure, MeasureEntry]:
+    """With one split, a score's interval rests on its standard error alone, so every measure gets one."""
     spec = loaded.spec
     sections = [*spec.plot, *filter(None, [spec.table])]
     wants_tuned = [section.metric.endswith(TUNED) or section.threshold == "tuned" for section in sections]
@@ -21,7 +22,7 @@ def study_measures(loaded: LoadedSpec) -> dict[Measure, MeasureEntry]:
     own += found(section.metric for section, tuned in zip(sections, wants_tuned, strict=True) if not tuned)
     named = [*found(section.metric for section in sections), *found(filter(None, [spec.nested]))]
     own += [measure for measure in named if measure not in ALWAYS_TUNED]
-    entries = {}
+    entries, raced = {}, found([spec.nested]) if spec.race and spec.nested else []
     for measure in dict.fromkeys([*ALWAYS_SHOWN, *(ALWAYS_TUNED if spec.nested else ()), *own, *named]):
         if measure.name in RESERVED:
             raise RebalanceError(
@@ -29,6 +30,9 @@ def study_measures(loaded: LoadedSpec) -> dict[Measure, MeasureEntry]:
             )
         described = {key: getattr(measure, key) for key in MeasureEntry.model_fields if hasattr(measure, key)}
         entries[measure] = MeasureEntry(
-            **described, own=measure in own, tuned=measure.needs_threshold and bool(spec.nested)
+            **described,
+            own=measure in own,
+            tuned=measure.needs_threshold and bool(spec.nested),
+            has_error=measure in raced or (has_lone_split and bool(spec.nested)),
         )
     return entries

@@ -26,6 +26,7 @@ class Plan:
     traits: SettingTraits
     measures: dict[Measure, MeasureEntry]
     warnings: list[str]
+    checksums: dict[Source, str]  # of the files, when they were read
 
     @property
     def nested(self) -> bool:

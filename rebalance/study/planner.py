@@ -26,8 +26,10 @@ from rebalance.study.setting import Setting
 
 
 def make_plan(loaded: LoadedSpec, loader: Loader | None = None) -> Plan:
-    settings, measures, loader = expand(loaded), study_measures(loaded), loader or Loader()
+    settings, loader = expand(loaded), loader or Loader()
     datasets = {source: loader.dataset(source) for source in dict.fromkeys(s.source for s in settings)}
+    has_lone_split = any(setting.splitter.count(datasets[setting.source]) == 1 for setting in settings)
+    measures = study_measures(loaded, has_lone_split=has_lone_split)
     shapes = _shapes(settings, datasets, INNER_FOLDS if loaded.spec.nested else 0)
     for setting in settings:
         for shape in shapes[setting]:
@@ -35,7 +37,11 @@ def make_plan(loaded: LoadedSpec, loader: Loader | None = None) -> Plan:
     _require_usable_columns(shapes, datasets)
     cells, traits = describe_settings(settings, datasets, [measure.name for measure in measures])
     require_distinguishable(loaded.name, settings, cells, datasets)
-    plan = Plan(loaded, settings, datasets, shapes, cells, traits, measures, study_warnings(loaded, shapes, datasets))
+    warnings, checksums = (
+        study_warnings(loaded, shapes, datasets),
+        {source: loader.checksum(source) for source in datasets},
+    )
+    plan = Plan(loaded, settings, datasets, shapes, cells, traits, measures, warnings, checksums)
     _require_members(plan)
     _require_drawable(plan)
     return plan

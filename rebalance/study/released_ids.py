@@ -6,13 +6,12 @@ from rebalance.core.parameters import library_version
 from rebalance.core.seeds import digest
 from rebalance.evaluation.method import Tuning
 from rebalance.evaluation.splitters import Holdout
-from rebalance.features.preprocessing import NARROW, SMALL, learns_nothing
-from rebalance.learners.nusvc import SMALL_TOTAL
+from rebalance.features.preprocessing import Features, learns_nothing
 from rebalance.study import identity
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
 
-MACHINES = ("hsvm1", "hsvm2", "bsvc", "nusvc", "hkme-avg", "hkme-det", "hkme-ldc", "hkme-qdc")
+MACHINES = ("hsvm1", "hsvm2", "bsvc")
 MODES = ("none", "proportion", "mixture", "weight", "cost", "undersample", "oversample", "smote")
 BACKENDS = ("liblinear-official", "libsvm-official", "numpy", "imbalanced-learn")
 MACHINE_KEYS = ("kernel", "degree", "gamma", "C", "nu")
@@ -44,16 +43,15 @@ def released_ids(plan: Plan, setting: Setting) -> Iterator[str]:
 
 
 def _gives_the_same_fit(plan: Plan, setting: Setting) -> bool:
+    """Only where that is plain to see. Any other fit is computed again, and the run says so."""
     method, dataset, features = setting.method, plan.datasets[setting.source], setting.features
     learner, sampler = method.learner, method.sampler
     existed = learner.name in MACHINES and learner.values.keys() <= set(MACHINE_KEYS) and method.tuning == Tuning()
     existed &= sampler.name in MODES and sampler.values.keys() <= set(RATIO_KEYS)
-    existed &= plan.race is None and not (features.binary or features.pool_below or features.most_negatives)
+    existed &= features == Features(features.scale, features.select, features.fraction, features.drop_frequent)
     unchanged = (identity.SOLVER_VERSION, learner.version, sampler.version) == (LAST_EQUAL_VERSION, 1, 1)
-    # Format 1 left a sparse table's numbers uncentred, and stopped libsvm too early at a tiny nu.
-    (rows, width), nu = dataset.x.shape, learner.values.get("nu")
-    is_dense = (width <= NARROW and rows * width <= SMALL) or (2 * dataset.x.nnz > rows * width and not features.select)
-    unchanged &= is_dense or not dataset.fields or features.scale != "standard"
-    unchanged &= not isinstance(nu, float) or nu * plan.shapes[setting][0].n_neg > 2 * SMALL_TOTAL
-    # Format 1 prepared the columns before it cut the tuning folds. That matters only if preparing learns anything.
-    return existed and unchanged and (not method.uses_inner_folds or learns_nothing(dataset, features))
+    # Format 1 prepared the columns before it cut the tuning folds, and left a sparse table's numbers uncentred.
+    prepared_alike = learns_nothing(dataset, features) or not (
+        method.uses_inner_folds or (dataset.fields and features.scale == "standard")
+    )
+    return existed and unchanged and prepared_alike and not plan.nested

@@ -11,11 +11,11 @@ from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.files import PARTIAL_SUFFIX
 from rebalance.evaluation.memory import workers_that_fit
 from rebalance.results import manifest, record
-from rebalance.results.conflict import conflict
+from rebalance.results.conflict import conflict, read_differently
 from rebalance.results.folder import RUNS, SCORES, SUMMARY, StudyFolder, remove_derived_files
 from rebalance.results.record import FitRecord, measured_names
 from rebalance.results.store import FitStore
-from rebalance.study.describe import describe
+from rebalance.study.describe import describe, untouched_since
 from rebalance.study.identity import fit_ids
 from rebalance.study.local import run_here, run_in_workers
 from rebalance.study.plan import Plan
@@ -77,11 +77,15 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
         has_others = not earlier <= wanted
         old_ids = (zip(released_ids(plan, s), own, strict=False) for s, own in ids.items() if has_others)
         renamed = {old: new for pairs in old_ids for old, new in pairs if old in earlier}
-        _prepare_folder(folder, store, description, options, is_known=bool(renamed or earlier & wanted))
+        previous = _prepare_folder(
+            plan, folder, store, description, options, is_known=bool(renamed or earlier & wanted)
+        )
         options.on_start()
         store.rename(renamed.items())
         stored, retries = store.finished_ids(_needed_measures(plan)), store.has_failures()
         done = reused = sum(fit_id in stored for own in ids.values() for fit_id in own)
+        if previous and done < plan.n_fits and earlier - wanted - renamed.keys():
+            _explain_recomputing(previous, description, plan.n_fits - done, options)
         progress(done, plan.n_fits)
         with closing(_execute(missing_units(plan, ids, stored), plan, description, workers, options)) as batches:
             for records in batches:
@@ -97,7 +101,10 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
 
 
 def _needed_measures(plan: Plan) -> set[str]:
-    needed = (measured_names([measure], own=entry.own, tuned=entry.tuned) for measure, entry in plan.measures.items())
+    needed = (
+        measured_names([measure], own=entry.own, tuned=entry.tuned, error=entry.has_error)
+        for measure, entry in plan.measures.items()
+    )
     return set().union(*needed, [record.SCORES] if plan.loaded.spec.scores else [])
 
 
@@ -108,16 +115,20 @@ def _cores() -> int:
 
 
 def _prepare_folder(
-    folder: Path, store: FitStore, description: manifest.Manifest, options: RunOptions, *, is_known: bool
-) -> None:
-    """`is_known` says that the store holds some of this very study's fits."""
-    overwrite = options.overwrite
+    plan: Plan, folder: Path, store: FitStore, description: manifest.Manifest, options: RunOptions, *, is_known: bool
+) -> manifest.Manifest | None:
+    """The manifest of the results that this run will replace, if any.
+
+    `is_known` says that the store holds some of this very study's fits.
+    """
+    overwrite, previous = options.overwrite, None
     _remove(folder, [f".*{PARTIAL_SUFFIX}"])  # left by a killed run; the lock says that none is under way
     if overwrite:
         _remove(folder, [RUNS, SUMMARY, SCORES])
     elif (folder / RUNS).exists():
         try:
-            reason = conflict(manifest.read_manifest(folder), description, any_splits=options.any_splits)
+            previous, untouched = manifest.read_manifest(folder), untouched_since(plan, folder)
+            reason = conflict(previous, description, untouched=untouched, any_splits=options.any_splits)
         except manifest.DamagedManifestError as error:
             if not is_known:
                 raise RebalanceError(
@@ -136,6 +147,20 @@ def _prepare_folder(
     # Unpublished fits come from an interrupted run. Published ones go when the user removes runs.csv.
     if overwrite or (store.published and not (folder / RUNS).exists()):
         store.clear()
+    return previous
+
+
+def _explain_recomputing(old: manifest.Manifest, new: manifest.Manifest, count: int, options: RunOptions) -> None:
+    """Where stored fits no longer serve, for a reason that is not the user's own edit."""
+    causes = read_differently(old, new)
+    if not causes and old.format_version < new.format_version:
+        causes = ["These results are from an earlier release, which computed some fits differently."]
+    if not causes and old.spec == new.spec:
+        causes = ["rebalance, a library or a plug-in has changed since these results were written."]
+    if causes:
+        options.on_notice(
+            f"{' '.join(causes)} So this run computes {counted(count, 'fit')} afresh, and figures may move."
+        )
 
 
 def _remove(folder: Path, patterns: list[str]) -> None:
@@ -149,7 +174,7 @@ def _execute(
 ) -> Generator[list[FitRecord], None, None]:
     """Batches of finished fits, and an empty one for each second without any."""
     needed = {unit.dataset for unit in units}
-    datasets = {d.fingerprint: d for d in plan.datasets.values() if d.fingerprint in needed}
+    datasets = {d.identity: d for d in plan.datasets.values() if d.identity in needed}
     if options.scheduler is None or not units:
         # Even a lone worker is a process of its own unless asked otherwise, so that the run outlives a crash.
         return run_here(units, datasets) if options.jobs == 1 else run_in_workers(units, datasets, workers)

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from rebalance.core.construction import argument_text
 from rebalance.core.measures import TUNED, Measure
 from rebalance.core.ranking import Ranking, Scored
+from rebalance.evaluation.calibration import calibrate
+from rebalance.evaluation.resamples import standard_error
 from rebalance.learners.models import Fit
-from rebalance.learners.sigmoid import Sigmoid, fit_sigmoid
+from rebalance.learners.sigmoid import Sigmoid
 from rebalance.results.columns import USED
 from rebalance.results.record import SCORES, FitRecord, Values, measured_names
 
@@ -19,11 +22,9 @@ class InnerRankings:
     by_fold: list[Ranking]
     pooled: Ranking  # on the scale of the fit on all training rows
 
-    @property
+    @cached_property
     def sigmoid(self) -> Sigmoid:
-        return fit_sigmoid(
-            self.pooled.scores, self.pooled.positive, equal_priors=False, neg_weight=self.pooled.neg_weight
-        )
+        return calibrate(self.pooled)
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,15 @@ class Scorer:
     """What all the fits of one split record."""
 
     measures: Sequence[Measure]
+    with_errors: Sequence[Measure]
+    resamples: int  # for each of those errors
     sizes: Values
     keeps_scores: bool
 
     @property
     def measured(self) -> tuple[str, ...]:
-        return (*sorted(measured_names(self.measures)), *([SCORES] if self.keeps_scores else []))
+        names = measured_names(self.measures) | measured_names(self.with_errors, error=True)
+        return (*sorted(names), *([SCORES] if self.keeps_scores else []))
 
     def record(self, fit_id: str, known: Values, test: Ranking, inner: InnerRankings | None) -> FitRecord:
         values = self.sizes | known | {measure.name: measure(test) for measure in self.measures}
@@ -59,6 +63,11 @@ class Scorer:
                 values[measure.name + TUNED] = measure(test.at(threshold))
             else:
                 values[f"inner_{measure.name}"] = float(np.mean([measure(ranking) for ranking in inner.by_fold]))
+        for measure in self.with_errors:
+            name, judged = measure.name, test
+            if measure.needs_threshold:
+                name, judged = name + TUNED, test.at(values[f"threshold_{name}"])
+            values[f"error_{name}"] = standard_error(measure, judged, self.resamples)
         return values
 
 

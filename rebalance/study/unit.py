@@ -19,13 +19,14 @@ class Job:
 
 @dataclass(frozen=True)
 class Unit:
-    dataset: str  # its fingerprint
+    dataset: str  # its identity
     splitter: Splitter
     split: int
     imbalance: float | None
     nested: bool
     race: Race | None
     measures: tuple[Measure, ...]
+    with_errors: tuple[Measure, ...]  # those that get the standard error of their test score
     keeps_scores: bool
     jobs: tuple[Job, ...]
 

@@ -50,8 +50,9 @@ def missing_units(plan: Plan, ids: Mapping[Setting, Sequence[str]], done: Contai
 
 
 def _unit(plan: Plan, setting: Setting, split: int, jobs: tuple[Job, ...]) -> Unit:
-    rows = (plan.datasets[setting.source].fingerprint, setting.splitter, split, setting.imbalance)
-    return Unit(*rows, plan.nested, plan.race, tuple(plan.measures), plan.loaded.spec.scores, jobs)
+    rows = (plan.datasets[setting.source].identity, setting.splitter, split, setting.imbalance)
+    with_errors = tuple(measure for measure, entry in plan.measures.items() if entry.has_error)
+    return Unit(*rows, plan.nested, plan.race, tuple(plan.measures), with_errors, plan.loaded.spec.scores, jobs)
 
 
 def _races(plan: Plan, ids: Mapping[Setting, Sequence[str]], done: Container[str]) -> Iterator[Unit]:

@@ -5,29 +5,33 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rebalance.core.measures import MEASURES, TUNED, Measure
+from rebalance.core.measures import MEASURES
 from rebalance.core.ranking import Ranking
 from rebalance.core.training import joined
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.blending import blended
+from rebalance.evaluation.blending import BlendMember, BlendModel, Entrant, choose_members
 from rebalance.evaluation.fold import Fold
 from rebalance.evaluation.method import INNER_FOLDS
 from rebalance.evaluation.out_of_fold import CrossValidation, cross_validate
-from rebalance.evaluation.race import Race, jackknife_error, kind_of, lane_of, run_race, without_each_block
+from rebalance.evaluation.race import Race, kind_of, lane_of, run_race
 from rebalance.evaluation.trainer import train
 from rebalance.features.preprocessing import Features
+from rebalance.learners.models import Fit
 from rebalance.results.record import FitRecord
 from rebalance.study.diagnostics import DIAGNOSTICS
 from rebalance.study.scoring import InnerRankings, Scorer, fit_values
 from rebalance.study.setting import fold_of
 from rebalance.study.unit import Job, Unit
 
-ERROR_BLOCKS = 20  # of the test rows, for a score's standard error
+# For a test score's standard error. Where there are several splits, their errors are averaged, and fewer will do.
+RESAMPLES_OF_ONE_SPLIT, RESAMPLES = 1000, 100
 
 
 @dataclass(frozen=True)
 class _Finished:
     job: Job
+    fold: Fold
+    fit: Fit
     record: FitRecord
     test: Ranking
     inner: InnerRankings | None
@@ -39,7 +43,9 @@ def run_unit(unit: Unit, datasets: Mapping[str, Dataset]) -> list[FitRecord]:
     folds = {own: fold_of(split, unit.imbalance, own) for own in dict.fromkeys(job.features for job in unit.jobs)}
     # The built-in measures cost next to nothing, and with them stored a spec can add one without refitting.
     measures = list(dict.fromkeys([*MEASURES.values(), *unit.measures]))
-    scorer = Scorer(measures, {"n_train": len(split.train), "n_test": len(split.test)}, unit.keeps_scores)
+    resamples = RESAMPLES_OF_ONE_SPLIT if unit.splitter.count(datasets[unit.dataset]) == 1 else RESAMPLES
+    sizes = {"n_train": len(split.train), "n_test": len(split.test)}
+    scorer = Scorer(measures, unit.with_errors, resamples, sizes, unit.keeps_scores)
     with np.errstate(all="ignore"):  # overflow shows up as a failed or uncertified fit
         records = list(
             _raced(unit.jobs, folds, scorer, unit.race) if unit.race else _each(unit, *folds.values(), scorer=scorer)
@@ -61,12 +67,16 @@ def _each(unit: Unit, fold: Fold, *, scorer: Scorer) -> Iterator[FitRecord]:
 def _finish(fold: Fold, job: Job, scorer: Scorer, validation: CrossValidation | None) -> _Finished:
     fit = train(fold, job.method)
     scores, flagged = fold.answer(fit)
-    test, values = Ranking(scores, fold.test_positive, flagged), fit_values(fit)
+    test, values = (
+        Ranking(scores, fold.test_positive, flagged, groups=fold.dataset.groups_of(fold.test)),
+        fit_values(fit),
+    )
     inner = InnerRankings(validation.by_fold(), validation.pooled(fit)) if validation else None
     if validation and validation.uncertified:
         values |= {"status": "uncertified", "note": joined(fit.note, "an inner fit is uncertified")}
     diagnostics = {name: DIAGNOSTICS[name].points(fold, fit) for name in job.diagnostics}
-    return _Finished(job, replace(scorer.record(job.fit_id, values, test, inner), diagnostics=diagnostics), test, inner)
+    record = replace(scorer.record(job.fit_id, values, test, inner), diagnostics=diagnostics)
+    return _Finished(job, fold, fit, record, test, inner)
 
 
 def _raced(jobs: Sequence[Job], folds: Mapping[Features, Fold], scorer: Scorer, race: Race) -> Iterator[FitRecord]:
@@ -85,44 +95,38 @@ def _raced(jobs: Sequence[Job], folds: Mapping[Features, Fold], scorer: Scorer, 
         if cause := runner.validation.error or errors.get(winner):
             yield scorer.failure(job.fit_id, cause)
         elif runner is winner:
-            yield _with_error(finished[runner], race.measure)
+            yield finished[runner].record
         else:
             inner_score = finished[winner].record.values[inner_column] - race.measure.sign * runner.lag(winner)
             note = f"lost the race after {len(runner.validation.parts)} of the inner folds"
             values = scorer.sizes | {"status": "dropped", "note": note, inner_column: inner_score}
             yield FitRecord(job.fit_id, values, measured=scorer.measured)
-    ranked = sorted(finished.values(), key=lambda own: -race.measure.sign * own.record.values[inner_column])
-    best_of_kind = [own for i, own in enumerate(ranked) if kind_of(own.job.method) not in map(_kind, ranked[:i])]
+    entrants = [
+        Entrant(
+            winner,
+            kind_of(winner.job.method),
+            race.measure.sign * winner.record.values[inner_column],
+            winner.job.method.sampler.rebalances,
+        )
+        for winner in finished.values()
+    ]
     for job in (job for job in jobs if job.method.learner.traits.blends):
         try:
-            yield _with_error(_blend(job, best_of_kind[: job.method.learner.traits.blends], scorer), race.measure)
+            yield _blend(job, choose_members(entrants, job.method.learner.traits.blends), scorer)
         except Exception as error:
             yield scorer.failure(job.fit_id, error)
 
 
-def _kind(finished: _Finished) -> object:
-    return kind_of(finished.job.method)
-
-
-def _blend(job: Job, members: Sequence[_Finished], scorer: Scorer) -> _Finished:
+def _blend(job: Job, members: Sequence[_Finished], scorer: Scorer) -> FitRecord:
     inners = [member.inner for member in members if member.inner]
     if not inners:
         raise ValueError("no machine finished the race, so there is nothing to blend")
-    sigmoids = [inner.sigmoid for inner in inners]
-    pooled = blended([inner.pooled for inner in inners], sigmoids)
-    inner = InnerRankings(pooled.by_part(), pooled)
-    test = blended([member.test for member in members], sigmoids)
+    pairs = zip(members, inners, strict=True)
+    blend = BlendModel(tuple(BlendMember(m.fold.preprocessor, m.fit.model, inner.sigmoid) for m, inner in pairs))
+    # The members have scored these rows already, so only the blend's last step is left.
+    pooled = inners[0].pooled.with_scores(blend.combined([inner.pooled.scores for inner in inners]))
+    test = members[0].test.with_scores(blend.combined([member.test.scores for member in members]))
     is_doubtful = any(member.record.values["status"] == "uncertified" for member in members)
     note = "of " + ", ".join(member.job.method.learner.name for member in members)
     values = {"status": "uncertified" if is_doubtful else "ok", "note": note}
-    return _Finished(job, scorer.record(job.fit_id, values, test, inner), test, inner)
-
-
-def _with_error(finished: _Finished, measure: Measure) -> FitRecord:
-    """The record with the standard error of its test score, which gives an interval where there is one split."""
-    values = finished.record.values
-    test = finished.test.at(values[f"threshold_{measure.name}"]) if measure.needs_threshold else finished.test
-    error = jackknife_error(np.array([measure(part) for part in without_each_block(test, ERROR_BLOCKS)]))
-    return replace(
-        finished.record, values=values | {f"error_{measure.name}{TUNED if measure.needs_threshold else ''}": error}
-    )
+    return scorer.record(job.fit_id, values, test, InnerRankings(pooled.by_part(), pooled))

@@ -1,0 +1,58 @@
+"""Finding cells that lie far beyond the rest of their column, such as 99999 written for a gap."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rebalance.core.arrays import CELLS_IN_CACHE
+from rebalance.core.errors import counted, listed
+from rebalance.data.user_file import UserFile
+
+WILD_RANGES = 100  # times the distance between a column's 1st and 99th percentile
+SAMPLED_ROWS, MOST_SAMPLED_CELLS = 2000, 500_000
+FEWEST_VALUES = 20  # that are not 0, for a column to have a usual range
+MOST_NAMED = 4
+
+
+def wild_cells(file: UserFile) -> Iterator[str]:
+    """One warning, which names the wildest cell of each such column."""
+    x, layout = file.x, file.layout
+    names = {span.start: field.name for field, span in layout.spans() if field.kind == "numeric"}
+    if not layout.fields and x.shape[1] * FEWEST_VALUES <= MOST_SAMPLED_CELLS:
+        names = {column: layout.feature_name(column) for column in range(x.shape[1])}
+    if not names:
+        return
+    rows = min(x.shape[0], SAMPLED_ROWS, max(FEWEST_VALUES, MOST_SAMPLED_CELLS // len(names)))
+    sample = x[np.linspace(0, x.shape[0] - 1, rows).astype(int)][:, list(names)].toarray()
+    centre, reach = np.zeros(x.shape[1]), np.full(x.shape[1], np.inf)
+    centre[list(names)], reach[list(names)] = _usual(sample)
+    wild = np.concatenate(
+        [
+            start + np.flatnonzero(np.abs(x.data[block] - centre[x.indices[block]]) > reach[x.indices[block]])
+            for start in range(0, max(x.nnz, 1), CELLS_IN_CACHE)
+            for block in [slice(start, start + CELLS_IN_CACHE)]
+        ]
+    )
+    found = []
+    for column in np.unique(x.indices[wild]).tolist():
+        entries = wild[x.indices[wild] == column]
+        wildest = entries[np.abs(x.data[entries] - centre[column]).argmax()]
+        line = file.table.lines[np.searchsorted(x.indptr, wildest, "right") - 1]
+        others = f" (with {counted(len(entries) - 1, 'other')})" if len(entries) > 1 else ""
+        found.append(f"{x.data[wildest]:.10g} in '{names[column]}' at {file.table.unit} {line}{others}")
+    if found:
+        yield (
+            f"{file.table.path.name}: these cells lie far beyond the rest of their column: "
+            f"{listed(found, MOST_NAMED)}. One such value can silence its column in a scaled model. Correct it; or, "
+            "if it marks a gap, list it under `missing`."
+        )
+
+
+def _usual(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's middle, and the distance from it that is wild. Zeros are left out, as they may be most values."""
+    ordered = np.sort(np.where(sample == 0, np.nan, sample), axis=0)
+    counts, columns = np.count_nonzero(~np.isnan(ordered), axis=0), np.arange(sample.shape[1])
+    tail = np.minimum(counts // 100 + 1, len(ordered) - 1)
+    low, high = ordered[tail, columns], ordered[np.maximum(counts - 1 - tail, 0), columns]
+    width = np.where(high > low, high - low, np.abs(high))
+    return np.nan_to_num((low + high) / 2), np.where(counts >= FEWEST_VALUES, WILD_RANGES * width, np.inf)

@@ -1,0 +1,91 @@
+"""Thresholds at which a recall or a precision holds on new rows with a given confidence.
+
+Thresholds are tested in a fixed order, from the safest on, until one fails. That needs no correction for the
+number of tests: the target is missed only if the first threshold that truly misses it passes its test.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import takewhile
+
+import numpy as np
+
+from rebalance.analysis.shares import independent_rows, lower_bound
+from rebalance.core.arrays import Indices
+from rebalance.core.ranking import Ranking
+
+MOST_TESTED = 2000  # thresholds
+FIRST_FOUND = 5  # positives that the strictest test of a precision expects at the target
+MOST_TIMES_AS_MANY = 1000
+
+
+class TooFewPositivesError(Exception):
+    """The rows cannot show that the target holds. `needed` is None if no number of such rows would."""
+
+    def __init__(self, positives: int, needed: int | None) -> None:
+        self.positives, self.needed = positives, needed
+
+
+def positives_for_recall(target: float, confidence: float) -> int | None:
+    """The least n at which finding all n positives is evidence enough: target^n <= 1 - confidence."""
+    return math.ceil(math.log(1 - confidence) / math.log(target) - 1e-9) if target < 1 else None
+
+
+def cut_for_recall(ranking: Ranking, target: float, confidence: float) -> int:
+    """The entry of `ranking.cuts` that flags the fewest rows while the recall's lower bound reaches the target."""
+    positives, found = ranking.subset(ranking.positive), ranking.cuts.true
+    groups = _by_falling_score(positives)[1]
+    places = np.arange(found[-1])
+
+    def holds(cut: int) -> bool:
+        rows = independent_rows(places < found[cut], groups)
+        return lower_bound(found[cut] / found[-1], rows, 1 - confidence) >= target - 1e-12
+
+    passed = list(takewhile(holds, _spaced(np.flatnonzero(np.diff(found)) + 1)[::-1]))
+    if not passed:
+        needed, per_independent = (
+            positives_for_recall(target, confidence),
+            len(places) / independent_rows(places >= 0, groups),
+        )
+        raise TooFewPositivesError(len(places), needed and math.ceil(needed * per_independent))
+    return passed[-1]
+
+
+def cut_for_precision(ranking: Ranking, target: float, confidence: float) -> int:
+    """The entry of `ranking.cuts` that finds the most positives while the precision's lower bound reaches the target.
+
+    The strictest thresholds flag too few rows to pass any test, so the order starts further down. It may start
+    where the target would find 5, 10, 20 or more positives, and these starts share the risk equally.
+    """
+    (labels, groups), found = _by_falling_score(ranking), ranking.cuts.true
+    flagged, n_pos = (found + ranking.cuts.false).astype(int), int(found[-1])
+
+    def bound(cut: int, risk: float, times_as_many: float = 1) -> float:
+        rows = independent_rows(labels[: flagged[cut]], None if groups is None else groups[: flagged[cut]])
+        return lower_bound(found[cut] / flagged[cut], rows * times_as_many, risk)
+
+    sizes = FIRST_FOUND * 2 ** np.arange(max(1, math.ceil(math.log2(n_pos / FIRST_FOUND)))) / target
+    starts = np.unique(np.searchsorted(flagged, sizes).clip(1, len(flagged) - 1)).tolist()
+    risk = 1 - confidence
+    start = next((cut for cut in reversed(starts) if bound(cut, risk / len(starts)) >= target), None)
+    if start is None:
+        factor = _least_factor(lambda times: any(bound(cut, risk / len(starts), times) >= target for cut in starts))
+        raise TooFewPositivesError(n_pos, None if factor is None else math.ceil(factor * n_pos))
+    later = _spaced(np.arange(start + 1, np.searchsorted(flagged, n_pos / target, "right")))
+    last = [start, *takewhile(lambda cut: bound(cut, risk) >= target, later)][-1]
+    return int(np.searchsorted(found, found[last]))  # which leaves out the negatives after the last positive found
+
+
+def _by_falling_score(ranking: Ranking) -> tuple[np.ndarray, Indices | None]:
+    """The rows' labels and groups."""
+    ordered = ranking.subset(np.argsort(-ranking.scores, kind="stable"))
+    return ordered.positive, ordered.groups
+
+
+def _spaced(cuts: Indices) -> Sequence[int]:
+    chosen = np.linspace(0, len(cuts) - 1, min(len(cuts), MOST_TESTED)).round().astype(int)
+    return list(cuts[chosen].tolist())
+
+
+def _least_factor(is_enough: Callable[[float], bool]) -> float | None:
+    return next(filter(is_enough, np.geomspace(1.05, MOST_TIMES_AS_MANY, 140).tolist()), None)

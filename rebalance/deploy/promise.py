@@ -1,0 +1,45 @@
+"""What a threshold is expected to do on new rows."""
+
+from dataclasses import dataclass
+
+from rebalance.analysis.shares import share_interval
+from rebalance.core import formulas
+from rebalance.core.ranking import Ranking
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    threshold: float
+    flagged: float  # a share of all rows
+    precision: float
+    recall: float
+
+    @classmethod
+    def at(cls, ranking: Ranking, threshold: float) -> "OperatingPoint":
+        counts = ranking.at(threshold).counts
+        shares = (formulas.share_flagged, formulas.precision, formulas.recall)
+        return cls(threshold, *(float(formula(counts)) for formula in shares))
+
+
+@dataclass(frozen=True)
+class Promise:
+    point: OperatingPoint
+    intervals: dict[str, tuple[float, float]]  # 95%, for flagged, precision and recall
+
+    @classmethod
+    def at(cls, held_out: Ranking, threshold: float) -> "Promise":
+        rows = held_out.at(threshold)
+        flagged, positives = rows.subset(rows.flagged), rows.subset(rows.positive)
+        intervals = {
+            "flagged": share_interval(rows.flagged, rows.groups),
+            "precision": share_interval(flagged.positive, flagged.groups),
+            "recall": share_interval(positives.flagged, positives.groups),
+        }
+        return cls(OperatingPoint.at(held_out, threshold), intervals)
+
+    def figures(self) -> dict[str, float | list[float]]:
+        return vars(self.point) | {f"{name}_interval": list(ends) for name, ends in self.intervals.items()}
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.01 or share == 0 else f"{100 * share:.2g}%"

@@ -1,0 +1,53 @@
+"""From out-of-fold scores to the final model's scale, and on to probabilities. One wild score upsets neither."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rebalance.core.arrays import Floats, Mask
+from rebalance.core.ranking import Ranking
+from rebalance.learners.sigmoid import Sigmoid, drawn_in, fit_sigmoid
+
+TAIL = 0.05  # of each class, at each end, lies outside the usual range of scores
+LEAST_SLOPE = 0.01  # in log odds per standard deviation of the scores
+WILD_WIDTHS = 10  # of the usual range, beyond which a score counts no further towards a model's scale
+
+
+def calibrate(ranking: Ranking) -> Sigmoid:
+    """Platt's sigmoid, on scores that are drawn in from half the usual range's width outside it.
+
+    Its slope is always above 0. Probabilities then rank rows as the scores do, even where the folds showed no
+    skill, and a blend of such machines is not a constant.
+    """
+    limits = _limits(ranking.scores, ranking.positive, 0.5)
+    scores = drawn_in(ranking.scores, limits)
+    sigmoid = fit_sigmoid(scores, ranking.positive, equal_priors=False, neg_weight=ranking.neg_weight)
+    slope = max(sigmoid.slope, LEAST_SLOPE / (float(scores.std()) if np.ptp(scores) else 1))
+    offset = sigmoid.offset - (slope - sigmoid.slope) * float(scores.mean())
+    return replace(sigmoid, slope=slope, offset=offset, limits=limits)
+
+
+def stretched(scores: Floats, by_fold: Floats, by_final: Floats, positive: Mask) -> Floats:
+    """A fold model's scores, with the shift and stretch that match the final model on the fold's training rows.
+
+    `by_fold` and `by_final` are the two models' scores of those rows, and `positive` holds their labels.
+    """
+    (mean, spread), (final_mean, final_spread) = _scale(by_fold, positive), _scale(by_final, positive)
+    return final_mean + (final_spread / spread if spread else 0.0) * (scores - mean)
+
+
+def _scale(scores: Floats, positive: Mask) -> tuple[float, float]:
+    """The mean, and the mean distance from the median."""
+    scores = np.clip(scores, *(_limits(scores, positive, WILD_WIDTHS) or (-np.inf, np.inf)))
+    return float(scores.mean()), float(np.abs(scores - np.median(scores)).mean())
+
+
+def _limits(scores: Floats, positive: Mask, margin: float) -> tuple[float, float] | None:
+    """The usual range, and `margin` times its width on each side. None if nearly all scores are the same.
+
+    Each class is taken by itself, since a rare class that scores far above the other is no outlier.
+    """
+    classes = [scores[rows] for rows in (positive, ~positive) if rows.any()]
+    low = min(float(np.quantile(of_class, TAIL, method="higher")) for of_class in classes)
+    high = max(float(np.quantile(of_class, 1 - TAIL, method="lower")) for of_class in classes)
+    return (low - margin * (high - low), high + margin * (high - low)) if high > low else None

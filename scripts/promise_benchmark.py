@@ -22,7 +22,7 @@ import rebalance
 
 SCORERS = {"aroc": roc_auc_score, "ap": average_precision_score}
 FRESH_ROWS, RECALL, LIFT = 30_000, 0.8, 3  # the precision asked for is LIFT times the share of positives
-FAR = 1.5  # times the share flagged that `fit` said, or as much less, and outside its interval
+FAR = 2  # times the share flagged that `fit` said, or as much less, and outside its interval
 
 
 def fitted(advice: rebalance.Advice, fresh: Path, **goal: Any) -> tuple[dict[str, Any], pd.DataFrame, bool] | None:

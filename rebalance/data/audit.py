@@ -86,7 +86,8 @@ def _repeats_by_nature(dataset: Dataset, repeats: int) -> bool:
         values = np.nan_to_num(
             by_column[:, start : (start := start + field.width)] @ random.random(field.width), nan=-1
         )
-        if len(np.unique(values)) > rows / 4:  # shuffling keeps the repeats of a column that all but names its rows
+        # Shuffling keeps the repeats of a text or an id, which do not happen by chance.
+        if field.kind in ("text", "nominal") and len(np.unique(values)) > rows / 4:
             return False
         shuffled += random.permutation(values)
     return rows - len(np.unique(shuffled)) >= repeats / 2

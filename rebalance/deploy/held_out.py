@@ -16,6 +16,8 @@ from rebalance.evaluation.method import Method
 from rebalance.learners.models import Fit
 
 FOLDS = 5
+NEAREST_RANKS = 21
+FEWEST_TIED = 5  # training rows; a forest's scores meet those of fewer by chance
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ def final_and_held_out(
     the first period is never held out.
     """
     data, trained_on = rows.dataset, finals[0].fold
-    by_member = [_scores(final.fold, final.fit, rows.train) for final in finals]
+    by_member = [_scores(final.fold, final.fit, rows.train, ties=not blend) for final in finals]
     final_scores = blend.combined(by_member) if blend else by_member[0]
     scores, part = np.zeros(len(rows.train)), np.full(len(rows.train), -1)
     for number, inner in enumerate(rows.inner(FOLDS, JUDGING)):
@@ -44,7 +46,7 @@ def final_and_held_out(
         scored, matched = np.concatenate([train, inner.test]), []
         for final, final_of_member in zip(finals, by_member, strict=True):
             fold = replace(inner, train=train, features=final.fold.features, neg_weight=trained_on.neg_weight, _kept={})
-            by_fold = _scores(fold, trainer.train(fold, final.method), scored)
+            by_fold = _scores(fold, trainer.train(fold, final.method), scored, ties=not blend)
             matched.append(stretched(by_fold, by_fold[: len(train)], final_of_member[train], data.positive[train]))
             fold.release()
         of_train, of_held = np.split(blend.combined(matched) if blend else matched[0], [len(train)])
@@ -61,23 +63,30 @@ def final_and_held_out(
 def at_same_rank(scores: Floats, by_fold: Floats, by_final: Floats, random: np.random.Generator) -> Floats:
     """Each of a fold model's scores, as the final model's score at the same rank among the fold's training rows.
 
-    A threshold then flags as many of those rows under both models. Rows that tie in the final model get exactly its
-    score, so the small differences between folds cannot split them. A tie in the fold's model covers a range of
-    ranks, and its rows are spread over that range at random.
+    A threshold then flags as many of those rows under both models. The move is the median over the nearest ranks,
+    since single rows are noisy where scores are sparse. Rows that tie in the final model get exactly its score, so
+    the small differences between folds cannot split them. A tie in the fold's model covers a range of ranks, and its
+    rows are spread over that range at random.
     """
+    from scipy.ndimage import median_filter
+
     by_fold, by_final = np.sort(by_fold), np.sort(by_final)
-    moved = np.interp(scores, by_fold, by_final) + (scores - np.clip(scores, by_fold[0], by_fold[-1]))
+    moved = scores + np.interp(scores, by_fold, median_filter(by_final - by_fold, min(NEAREST_RANKS, len(by_fold))))
     first, end = np.searchsorted(by_fold, scores, "left"), np.searchsorted(by_fold, scores, "right")
-    is_tied = end > first
+    is_tied = end - first >= FEWEST_TIED
     moved[is_tied] = by_final[random.integers(first[is_tied], end[is_tied])]
     return moved
 
 
-def _scores(fold: Fold, fit: Fit, rows: Indices) -> Floats:
-    """Equal rows are scored once, so that round-off cannot tell them apart."""
+def _scores(fold: Fold, fit: Fit, rows: Indices, *, ties: bool) -> Floats:
+    """Equal rows are scored once, so that round-off cannot tell them apart.
+
+    With `ties`, scores that differ only by the solver's error are made equal too. A blend's member must keep those
+    differences, since its sigmoid may magnify them in the saved model.
+    """
     x = fold.dataset.x[rows]
     first, position = distinct_rows(x, np.zeros(len(rows), bool))
-    scores = fit.scores(fold.preprocessor.transform(x[first]))[position]
+    scores = (fit if ties else fit.model).scores(fold.preprocessor.transform(x[first]))[position]
     if not np.isfinite(scores).all():
         raise FloatingPointError("the scores are not finite; scale the features")
     return scores

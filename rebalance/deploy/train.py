@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rebalance.core import formulas
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError
 from rebalance.core.ranking import Ranking
@@ -57,8 +58,11 @@ class Trained:
     def warnings(self) -> list[str]:
         troubled = (fit for fit in self.fits if fit.warning or fit.status != "ok")
         of_fits = [fit.warning or f"The fit is {fit.status}: {fit.note}." for fit in troubled]
-        constant = [CONSTANT] if CONSTANT in self.model.cautions else []
-        return [*of_fits, *constant, *self.verified.faults]
+        if CONSTANT in self.model.cautions:
+            of_fits.append(CONSTANT)
+        elif (aroc := formulas.aroc(self.held_out)) <= 0.5:
+            of_fits.append(f"On held-out rows, this model ranks no better than guessing: its AROC is {aroc:.3f}.")
+        return [*of_fits, *self.verified.faults]
 
 
 def train(plan: Plan, choice: Choice, loader: Loader, goal: Goal) -> Trained:

@@ -6,6 +6,8 @@ from rebalance.analysis.shares import share_interval
 from rebalance.core import formulas
 from rebalance.core.ranking import Ranking
 
+LOOSE = 2  # times the share flagged, or as much less
+
 
 @dataclass(frozen=True)
 class OperatingPoint:
@@ -36,6 +38,15 @@ class Promise:
             "recall": share_interval(positives.flagged, positives.groups),
         }
         return cls(OperatingPoint.at(held_out, threshold), intervals)
+
+    def doubts(self) -> list[str]:
+        flagged, (low, high) = self.point.flagged, self.intervals["flagged"]
+        if flagged == 0 or (low >= flagged / LOOSE and high <= flagged * LOOSE):
+            return []
+        return [
+            f"Too few independent rows lie above this threshold to place it well. It may flag {percent(low)} to "
+            f"{percent(high)} of new rows, or stray further. Check the share on a new file with `rebalance predict`."
+        ]
 
     def figures(self) -> dict[str, float | list[float]]:
         return vars(self.point) | {f"{name}_interval": list(ends) for name, ends in self.intervals.items()}

@@ -62,7 +62,7 @@ class Trained:
             of_fits.append(CONSTANT)
         elif (aroc := formulas.aroc(self.held_out)) <= 0.5:
             of_fits.append(f"On held-out rows, this model ranks no better than guessing: its AROC is {aroc:.3f}.")
-        return [*of_fits, *self.verified.faults]
+        return [*of_fits, *self.promise.doubts(), *self.verified.faults]
 
 
 def train(plan: Plan, choice: Choice, loader: Loader, goal: Goal) -> Trained:

@@ -40,7 +40,10 @@ def verify(
     saved, faults, notes = reloaded.scores(x), [], []
     if file and (count := _misread_rows(reloaded, file)):
         faults.append(f"The saved model reads {counted(count, 'training row')} differently than training did. {ADVICE}")
-    if count := int(np.count_nonzero(~np.isclose(saved, measured, 1e-7, 1e-7 + SAME_SCORE * np.ptp(measured)))):
+    # Measured from the threshold, so that this is a check of the decisions too.
+    tolerance = 1e-7 + SAME_SCORE * np.ptp(measured)
+    is_same = np.isclose(saved - reloaded.threshold, measured - promise.point.threshold, 1e-7, tolerance)
+    if count := int(np.count_nonzero(~is_same)):
         faults.append(
             f"The saved model scores {counted(count, 'training row')} differently than was measured. {ADVICE}"
         )

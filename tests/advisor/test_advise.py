@@ -155,3 +155,10 @@ def test_it_works_from_four_positives(n_pos):
 def test_it_refuses_too_few_positives_and_two_designs():
     assert "too few positives" in cli("advise", write_table("d.csv", *blobs(3, 50)), status=2).stderr
     assert "Give one of them" in cli("advise", "d.csv", "--time", "a", "--repeats", 3, status=2).stderr
+
+
+def test_gaps_are_marked_where_there_are_any():
+    x, positive = blobs()
+    assert {s.features.gaps for s in settings_for(write_table("d.csv", x, positive)).settings} == {None}
+    x[3, 0] = np.nan
+    assert {s.features.gaps for s in settings_for(write_table("d.csv", x, positive)).settings} == {"mark"}

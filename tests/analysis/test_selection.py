@@ -1,8 +1,12 @@
 """Nested selection, and verdicts that compare like with like."""
 
+import re
+
 import numpy as np
+import pandas as pd
 import pytest
-from helpers import cli, read_rows, study, write_table
+from helpers import blobs, cli, read_rows, study, write_table
+from scipy import stats
 
 from rebalance.analysis.evidence import Context
 from rebalance.analysis.selection import Contest, Side, advise
@@ -111,3 +115,38 @@ def test_the_five_grades_of_evidence(differences, evidence):
     sides = (Side(0, 0, picks, scores, None) for scores in (0.5 + differences, 0.5 + picks))
     contest = Contest(*sides, corrected_t_test(differences, 0.25), 1)
     assert (contest.evidence, contest.beats_baseline) == (evidence, evidence == "helps")
+
+
+def test_the_verdicts_test_allows_for_the_overlap_of_the_splits():
+    write_table("d.csv", *blobs(40, 300, shift=0.7))
+    study("dataset: d.csv\nC: 1\nnested: aroc\nbalancing: [none, undersample]\nsplits: {repeats: 6}")
+    runs = pd.read_csv("results/s/runs.csv").pivot(index="split", columns="mode", values="aroc")
+    differences = runs.undersample - runs.none
+    reach = stats.t.ppf(0.975, 5) * np.sqrt((1 / 6 + 102 / 238) * differences.var())
+    low, high = differences.mean() - reach, differences.mean() + reach
+    assert f"95% interval {low:+.3f} to {high:+.3f}" in cli("report", "results/s").stdout
+
+
+@pytest.mark.parametrize("race", ["", "race: yes\n"])
+@pytest.mark.parametrize("metric", ["aroc", "ap", "f1"])
+def test_one_splits_interval_is_always_there_whatever_the_order_or_the_copies_in_a_group(race, metric):
+    def table(seed):
+        x, positive = blobs(60, 300, 1, seed=seed)
+        return pd.DataFrame({"x": x[:, 0], "g": [f"{seed}-{row}" for row in range(360)], "y": positive})
+
+    def interval(test, group=""):
+        test.to_csv("test.csv", index=False)
+        keys = f"dataset: {{path: d.csv, {group or 'ignore: g'}}}\nnested: aroc\nsplits: {{test: test.csv}}\n"
+        study(keys + race + "machine: logistic", "--overwrite")
+        ends = re.search(r"95% interval (\S+) to (\S+)\)", cli("report", "results/s", "--metric", metric).stdout)
+        return float(ends[1]), float(ends[2])
+
+    table(0).to_csv("d.csv", index=False)
+    test = table(1)
+    low, high = interval(test)
+    assert interval(test.sort_values("x")) == (low, high)
+    assert np.ptp(interval(pd.concat([test] * 9), "group: g")) == pytest.approx(high - low, rel=0.15)
+    if metric == "aroc":  # DeLong's variance
+        wins = test.x[test.y].to_numpy()[:, None] > test.x[~test.y].to_numpy()
+        error = np.sqrt(wins.mean(axis=1).var() / 60 + wins.mean(axis=0).var() / 300)
+        assert high - low == pytest.approx(2 * 1.96 * error, rel=0.1)

@@ -42,7 +42,9 @@ def test_intervals_match_a_plain_bootstrap_and_copies_in_a_group_do_not_narrow_t
     scores, random = x[:, 0], np.random.default_rng(1)
     draws = [random.integers(340, size=340) for _ in range(500)]
     groups = None if copies == 1 else np.tile(np.arange(340), copies)
-    found = assess(Ranking(np.tile(scores, copies), np.tile(y, copies)).at(1), np.full(340 * copies, 0.1), groups)
+    found = assess(
+        Ranking(np.tile(scores, copies), np.tile(y, copies), groups=groups).at(1), np.full(340 * copies, 0.1)
+    )
     for name, scorer in {"aroc": metrics.roc_auc_score, "ap": metrics.average_precision_score}.items():
         plain = np.quantile([scorer(y[rows], scores[rows]) for rows in draws], [0.025, 0.975])
         assert found.intervals[name] == pytest.approx(plain, abs=0.025)

@@ -69,3 +69,13 @@ def test_a_version_1_model_says_what_it_lacks():
     assert "largest weight" in cli("explain", linear).stdout
     assert "explain MODEL FILE" in cli("explain", ensemble, status=2).stderr
     assert "DeepLIFT" in cli("explain", ensemble, ensemble.with_name("ensemble-input.csv")).stdout
+
+
+@pytest.mark.parametrize("setting", MACHINES)
+def test_the_one_column_that_decides_gets_the_credit(setting):
+    x, positive = blobs(40, 200, 4, shift=0)
+    x[:, 2] += 6 * positive
+    write_table("d.csv", x, positive)
+    cli("fit", write("s.yaml", f"dataset: d.csv\nscale: standard\n{setting}"))
+    out, _ = predicted(pd.read_csv("d.csv")[positive], "--reasons", 1)
+    assert out.reason_1.str.startswith("x2 = ").mean() > 0.9

@@ -66,16 +66,19 @@ def test_a_blend_is_the_mean_of_the_best_kinds_probabilities():
         assert special.expit(rows.score[rows.machine == "blend"]).to_numpy() == pytest.approx(mean, abs=1e-6)
 
 
-def test_a_stored_blend_is_its_members_stored_one_by_one():
-    study(BLEND)
+def test_a_stored_blend_is_the_mean_of_the_probabilities_that_the_study_measured():
+    write_table("test.csv", *blobs(seed=1))
+    study(BLEND.replace("folds: 3", "test: test.csv"))
     assert cli("fit", "s.yaml", "--setting", "machine=blend").stdout.count("member:") == 2
-    probabilities = []
-    for name in ("logistic", "hsvm2"):
-        cli("fit", "s.yaml", "--setting", f"machine={name}", "-o", f"{name}.rbm")
-        cli("predict", f"{name}.rbm", "d.csv", "-o", f"{name}.csv")
-        probabilities.append(pd.read_csv(f"{name}.csv").probability)
-    cli("predict", "model.rbm", "d.csv", "-o", "blend.csv")
-    assert special.expit(pd.read_csv("blend.csv").score.to_numpy()) == pytest.approx(np.mean(probabilities, axis=0))
+    cli("predict", "model.rbm", "test.csv", "-o", "blend.csv")
+    members = pd.read_parquet("results/s/scores.parquet").query("machine in ('logistic', 'hsvm2')")
+    mean = members.groupby("row").probability.mean().to_numpy()
+    assert special.expit(pd.read_csv("blend.csv").score.to_numpy()) == pytest.approx(mean, abs=1e-6)
+
+
+def test_a_runner_within_two_standard_errors_of_the_leader_stays_in_the_race():
+    runs = run(dataset="d.csv", nested="aroc", race=True, splits={"repeats": 6}, C=[0.003, 3]).runs
+    assert (runs.note[runs.status == "dropped"] == "lost the race after 3 of the inner folds").sum() >= 5
 
 
 @pytest.mark.parametrize(

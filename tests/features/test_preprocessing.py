@@ -109,3 +109,12 @@ def test_a_date_becomes_a_trend_an_hour_a_weekday_and_a_month():
     assert (first["hour"], second["trend"] - first["trend"]) == pytest.approx((18.5, 1), abs=1e-3)
     assert np.isnan(gap["trend"])
     assert data.is_level.tolist() == [False] * 2 + [True] * 19
+
+
+def test_a_category_that_only_test_rows_have_changes_no_training_column():
+    prepared = []
+    for unseen in "az":
+        text = "c,y\n" + "".join(f"{c},{i % 2}\n" for i, c in enumerate("mmmxy" + unseen))
+        data = load(write("d.csv", text), header=True)
+        prepared.append(fit_preprocessor(data, np.arange(5), Features(pool_below=3))[0].transform(data.x).tolist())
+    assert prepared[0] == prepared[1] == [[1, 0]] * 3 + [[0, 1]] * 3

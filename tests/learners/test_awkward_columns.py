@@ -2,7 +2,7 @@ import cvxpy as cp
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import all_rows, blobs, load, method
+from helpers import all_rows, blobs, load, method, run, write_table
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -126,3 +126,13 @@ def test_libsvms_iteration_limit_is_not_printed(capfd):
     x, positive = blobs(8, 12, 2, shift=0)
     fit = train(all_rows(x * 1000, positive), method("bsvc", C=1e9, kernel=Kernel("poly", 2)))
     assert (fit.status, capfd.readouterr().err) == ("uncertified", "")
+
+
+@pytest.mark.parametrize(("factor", "offset"), [(1e-9, 0), (1e-40, 0), (1e60, 0), (1, 1.7e9)])
+def test_a_forest_does_not_mind_a_columns_unit_or_origin(factor, offset):
+    x, positive = blobs(60, 300, 2)
+    found = []
+    for values in (x, x * factor + offset):
+        write_table("d.csv", values, positive)
+        found.append(run(dataset="d.csv", machine={"name": "forest", "params": {"trees": 20}}, splits={"repeats": 2}))
+    assert found[1].runs.aroc.tolist() == pytest.approx(found[0].runs.aroc.tolist(), abs=0.002)

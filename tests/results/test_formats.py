@@ -1,4 +1,3 @@
-import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -47,22 +46,9 @@ def old_study(edit=("", "")):
     return cli("run", write(spec, spec.read_text().replace(*edit)), "--out", "old", "--no-plot", "--jobs", 1).stderr
 
 
-@pytest.fixture
-def versions_of_format_1(monkeypatch):
-    versions = json.loads((FIXTURES / "results-1/study/manifest.json").read_text())["versions"]
-    monkeypatch.setattr(released_ids, "library_version", versions.__getitem__)
-
-
-def test_a_folder_of_format_1_resumes_with_the_same_tables(versions_of_format_1):
-    assert "0 fits computed, 6 reused" in old_study()
-    for name in ("runs.csv", "summary.csv"):
-        assert Path("old/study", name).read_bytes() == (FIXTURES / "results-1/study" / name).read_bytes()
-    assert "6 fits computed" in old_study(("nested: aroc", "nested: gmean"))
-
-
-def test_the_fits_kept_from_format_1_equal_fresh_ones():
-    cli("run", FIXTURES / "results-1/study.yaml", "--no-plot", "--jobs", 1)
-    assert read_rows("results/study/summary.csv") == read_rows(FIXTURES / "results-1/study/summary.csv")
+def test_a_nested_folder_of_format_1_is_recomputed_to_the_same_tables_and_says_so():
+    assert "from an earlier release, which computed some fits differently. So this run computes 6 fits" in old_study()
+    assert Path("old/study/summary.csv").read_bytes() == (FIXTURES / "results-1/study/summary.csv").read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Whatever can change a fit changes its id, and nothing else does."""
 
 import pytest
-from helpers import blobs, read_rows, study, write_table
+from helpers import blobs, read_rows, study, write, write_table
 
 from rebalance.core import construction
 from rebalance.learners.nusvc import OneClassSvm
@@ -39,6 +39,7 @@ VARIANTS = [
     {"most_negatives": 20},
     {"features": {"binary": "keep"}},
     {"features": {"pool_below": 3}},
+    {"features": {"gaps": "mark"}},
     {"nested": "aroc", "race": True},
     {"nested": "ap", "race": True},
     {"nested": "ap", "race": {"most_negatives": 20}},
@@ -108,3 +109,12 @@ def test_one_file_under_two_names_resumes():
         "2 fits computed" in study(spec + "- {dataset: {path: d.csv, name: new}, splits: {seed: 4, repeats: 2}}").stderr
     )
     assert "--overwrite" in study(spec.replace("train: 0.5", "train: 0.6"), status=2).stderr
+
+
+def test_an_id_follows_the_content_and_the_kinds_of_the_columns_and_not_the_name():
+    before = first_id()
+    assert first_id(dataset={"path": "d.csv", "name": "other"}) == before
+    write_table("d.csv", *blobs(seed=1))
+    assert first_id() != before
+    write("d.csv", "c,y\n" + "red,1\nblue,0\ngreen,0\n" * 9)
+    assert first_id(dataset={"path": "d.csv", "text": "c"}) != first_id(dataset={"path": "d.csv", "nominal": "c"})

@@ -2,14 +2,14 @@
 
     python scripts/advice_benchmark.py [PART...]
 
-The parts `sets` and `yeast` need their data: see docs/data.md. The other three simulate theirs.
+The parts `sets` and `yeast` need their data: see docs/data.md. The other two simulate theirs.
 Each prints a line per case on standard error, and its figures on standard output.
 """
 
 import argparse
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -104,19 +104,6 @@ def small_problem(seed: int, signal: float) -> tuple[np.ndarray, np.ndarray, np.
     return simulated(random, y, columns, signal), y, random
 
 
-def one_noise_set(metric: str, seed: int) -> list[float]:
-    x, y, _ = small_problem(seed, 0)
-    (ours,) = advised(x, y, None, metric)
-    return [ours.verdict["evidence"] == "helps", ours.verdict["estimate"]]
-
-
-def noise() -> Iterator[str]:
-    for metric in SCORERS:
-        helps, estimates = in_parallel(one_noise_set, product([metric], range(SIMULATED_SETS))).T
-        yield f"By {metric}, 'helps' on {helps.sum():.0f} of {len(helps)} simulated noise sets"
-        yield f"  their mean estimate is {estimates.mean():.3f}"
-
-
 def one_interval(seed: int) -> list[float]:
     metric, signal = list(SCORERS)[seed % 2], (0.5, 1.0, 1.5)[seed % 3]
     x, y, random = small_problem(1000 + seed, signal)
@@ -144,19 +131,16 @@ def large() -> Iterator[str]:
     yield f"On 284,807 x 30 simulated rows: {ours:.0f} s, or {ours / peer:.1f}x one 5-fold run of 100 boosting rounds"
 
 
-PARTS = {"sets": sets, "yeast": screens, "noise": noise, "coverage": coverage, "large": large}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parts = parser.parse_args().parts or list(PARTS)
-    if not set(parts) <= set(PARTS):
-        parser.error(f"the parts are {', '.join(PARTS)}")
-    for part in parts:
-        for line in PARTS[part]():
+def run_parts(parts: Mapping[str, Callable[[], Iterator[str]]], description: str) -> None:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
+    named = parser.parse_args().parts or list(parts)
+    if not set(named) <= set(parts):
+        parser.error(f"the parts are {', '.join(parts)}")
+    for name in named:
+        for line in parts[name]():
             print(line, flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    run_parts({"sets": sets, "yeast": screens, "coverage": coverage, "large": large}, __doc__)

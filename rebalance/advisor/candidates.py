@@ -10,6 +10,7 @@ from rebalance.features.scaling import is_binary
 Block = dict[str, Any]
 
 WIDE = 500  # columns from which mostly empty data is treated as text is
+RATIOS = (0, 1, 3, 10, 100)  # negatives per positive
 MOST_ENTRIES_FOR_SMOTE = 2_000_000
 FEWEST_POSITIVES_FOR_ENSEMBLE = 6
 
@@ -58,14 +59,12 @@ def _scales(dataset: Dataset, is_wide: bool) -> list[str]:
 
 
 def _linear_svms(dataset: Dataset, scales: list[str], effort: Effort) -> list[Block]:
-    balancing: list[Any] = ["none", "cost", {"mode": "mixture", "ratios": [0, 1]}]
+    """The ratios run from positives alone towards all negatives, for the report's figure of that axis."""
+    positive = dataset.positive[: dataset.n_train]
+    ratios = [ratio for ratio in RATIOS if ratio <= 1 or 1.5 * ratio * positive.sum() < (~positive).sum()]
+    balancing: list[Any] = ["none", "cost", {"mode": "mixture", "ratios": ratios}]
     if effort.tries_more:
-        balancing = [
-            "none",
-            "cost",
-            {"mode": "mixture", "ratios": [0, 1, 3, 10]},
-            {"mode": "proportion", "ratios": "1:0"},
-        ]
+        balancing += [{"mode": "proportion", "ratios": "1:0"}]
         balancing += ["smote"] if dataset.x.nnz <= MOST_ENTRIES_FOR_SMOTE else []
     return [{"machine": "hsvm2", "scale": scales, "C": [0.001, 0.03, 1], "balancing": balancing}]
 
@@ -100,7 +99,7 @@ def _references(scales: list[str], effort: Effort) -> list[Block]:
     boosting = {"name": "boosting", "params": {"ridge": 1, "column_share": 0.7, "leaf_rows": 10}}
     return [
         {"machine": "logistic", "scale": scales[0], "C": [0.03, 1], "balancing": ["none", "cost"]},
-        {"machine": {"name": "forest", "params": {"trees": effort.trees}}},
+        {"machine": {"name": "forest", "params": {"trees": effort.trees}}, "balancing": ["none", "undersample"]},
         {"machine": boosting, "balancing": ["none", "cost"]},
         {"machine": {"name": "blend", "params": {"members": [2, 3]}}},
     ]

@@ -41,6 +41,7 @@ class Request:
     repeats: int | None = None
     seed: int = 0
     plugins: Plugins = ()
+    simplest: bool = False
 
 
 def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tuple[Plan, str]:
@@ -71,6 +72,7 @@ def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tu
         "splits": _splits(request, dataset, effort, units) | {"seed": request.seed},
         "nested": request.metric,
         **_thinning(dataset, effort),
+        **({"recommend": "simplest"} if request.simplest else {}),
         "scores": True,
         "features": _encoding(dataset),
         "grids": candidate_blocks(dataset, effort, units, svm_only=request.svm_only),
@@ -153,7 +155,9 @@ def _thinning(dataset: Dataset, effort: Effort) -> dict[str, Any]:
     positive = dataset.positive[: dataset.n_train]
     n_pos, n_neg = int(positive.sum()), int((~positive).sum())
     searched, fitted = max(effort.search_negatives, 2 * n_pos), max(effort.fit_negatives, 20 * n_pos)
-    race = {"race": {"most_negatives": searched} if searched < n_neg else True}
+    race: dict[str, Any] = {
+        "race": {"lanes": "balancings"} | ({"most_negatives": searched} if searched < n_neg else {})
+    }
     return race | ({"most_negatives": fitted} if fitted < n_neg else {})
 
 

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from rebalance.analysis.contest import Contest
 from rebalance.analysis.findings import Findings
 from rebalance.core.errors import RebalanceError
 from rebalance.results.naming import number
@@ -12,7 +13,7 @@ from rebalance.results.traits import BLENDS, REFERENCE
 def verdict_object(findings: Findings) -> dict[str, Any]:
     finding, study = findings.by_context[0], findings.study
     advice, settings = finding.advice, finding.context.settings
-    if advice is None or advice.contest is None:
+    if advice is None or finding.contest is None:
         raise RebalanceError(f"Too many fits failed for a verdict. See the notes in {study.path / 'runs.csv'}.")
 
     def setting(index: int) -> dict[str, Any]:
@@ -21,22 +22,42 @@ def verdict_object(findings: Findings) -> dict[str, Any]:
         cells = cells if row[BLENDS] else {axis: row[axis] for axis in study.choice_axes}
         return {a: v if a == "ratio" or math.isnan(number(v)) else number(v) for a, v in cells.items() if v}
 
-    entry, contest, test = study.manifest.datasets[0], advice.contest, advice.contest.test
+    def effect(part: Contest | None) -> dict[str, Any]:
+        if part is None:
+            return {"difference": None, "interval": None, "evidence": "untested"}
+        # Without a test, the difference is the same for every row and split, or there was too little to test.
+        interval = [part.test.low, part.test.high] if part.test else [part.difference] * 2
+        return {
+            "difference": part.difference,
+            "interval": None if part.evidence == "untested" else interval,
+            "evidence": part.evidence,
+            "metric": part.column.measure.name,
+            "baseline": setting(part.pairing.plain.favourite),
+            "baseline_estimate": part.plain_score,
+            "rebalanced": setting(part.pairing.rebalanced.favourite),
+            "rebalanced_estimate": part.rebalanced_score,
+        }
+
+    entry, contest, test = study.manifest.datasets[0], finding.contest, finding.contest.test
     by_row = [(settings[side.favourite], side) for side in advice.by_kind.values()]
     return {
-        "beats_baseline": contest.beats_baseline,
+        "beats_baseline": contest.evidence == "helps",
         "verdict": finding.headline,
-        "evidence": advice.evidence,
+        "evidence": contest.evidence,
+        "action": finding.action,
+        "effects": {name: effect(part) for name, part in vars(finding.effects).items()} if finding.effects else {},
         "recommended": setting(advice.recommended.favourite),
         "blend_members": [setting(member) for member in advice.members],
         "metric": findings.column.measure.name,
         "estimate": advice.recommended.estimate,
         "estimate_interval": advice.recommended.interval,
+        "simplest": advice.simplest and setting(advice.simplest.favourite),
+        "simplest_estimate": advice.simplest and advice.simplest.estimate,
         "references": {row["machine"]: side.estimate for row, side in by_row if row[REFERENCE]},
-        "baseline": setting(contest.baseline.favourite),
-        "baseline_estimate": contest.baseline.estimate,
-        "best_rebalanced": setting(contest.rebalanced.favourite),
-        "rebalanced_estimate": contest.rebalanced.estimate,
+        "baseline": setting(contest.pairing.plain.favourite),
+        "baseline_estimate": contest.plain_score,
+        "best_rebalanced": setting(contest.pairing.rebalanced.favourite),
+        "rebalanced_estimate": contest.rebalanced_score,
         "difference": contest.difference,
         "interval": test and [test.low, test.high],
         "p_value": test and test.p,

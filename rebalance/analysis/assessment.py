@@ -20,8 +20,7 @@ Interval = tuple[float, float]
 
 @dataclass(frozen=True)
 class Assessment:
-    ranking: Ranking  # flagged at the model's threshold
-    brier: float  # mean((probability - label)^2)
+    ranking: Ranking  # flagged at the model's threshold, and with its probabilities
     mean_probability: float
     intervals: dict[str, Interval]  # 95%
     reliability: Reliability
@@ -41,7 +40,7 @@ class Assessment:
             **{"rows": n_pos + n_neg, "positives": n_pos},
             **{name: measure(ranking) for name, measure in MEASURES.items()},
             **{f"{name}_interval": list(interval) for name, interval in self.intervals.items()},
-            **{"flagged": self.flagged, "brier": self.brier, "mean_probability": self.mean_probability},
+            **{"flagged": self.flagged, "mean_probability": self.mean_probability},
             **{"true_positives": true, "false_positives": false},
             **{"false_negatives": n_pos - true, "true_negatives": n_neg - false},
             "lift": [
@@ -59,8 +58,7 @@ def assess(ranking: Ranking, probabilities: Floats) -> Assessment:
     intervals = {"precision": _wilson(true, int(true + false)), "recall": _wilson(true, n_pos)}
     intervals["flagged"] = _wilson(int(true + false), len(labels))
     return Assessment(
-        ranking,
-        float(np.mean((probabilities - labels) ** 2)),
+        ranking.with_probabilities(probabilities),
         float(probabilities.mean()),
         intervals | _bootstrap(ranking),
         Reliability(float(labels.mean()), found, *calibration_bins(probabilities, labels)),

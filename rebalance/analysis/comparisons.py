@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
+from rebalance.analysis.differences import beats_guessing, difference_test, series
 from rebalance.analysis.evidence import Context
 from rebalance.analysis.likeness import resemblance
-from rebalance.analysis.statistics import ALPHA, PairedTest, corrected_t_test, holm
+from rebalance.analysis.statistics import ALPHA, PairedTest, holm
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import is_plain, value_of
 
@@ -22,6 +24,7 @@ class Comparison:
     baseline_mean: float
     test: PairedTest | None
     sign: int = 1  # of a difference that is an improvement
+    has_skill: bool = True  # the setting ranks clearly better than guessing
     p_holm: float | None = None
 
     @property
@@ -32,14 +35,16 @@ class Comparison:
     def verdict(self) -> str:
         if self.test is None or self.p_holm is None:
             return NO_TEST
-        if self.p_holm >= ALPHA:
+        if self.p_holm >= ALPHA or (self.gain > 0 and not self.has_skill):
             return "no clear difference"
         return "better" if self.gain > 0 else "worse"
 
 
 def compare(context: Context, column: MeasureColumn, baselines: Sequence[int] | None = None) -> list[Comparison]:
     """Holm's correction runs over all the comparisons of the context."""
-    values = context.values(column.name)
+    values = column.compared(context.values(column.name))
+    every_split = [[setting] * values.shape[1] for setting in range(len(values))]
+    of_setting = cache(lambda setting: series(context, column, every_split[setting]))
     baselines = baselines or _default_baselines(context)
     results = []
     for setting in (index for index in range(len(values)) if index not in baselines):
@@ -47,8 +52,10 @@ def compare(context: Context, column: MeasureColumn, baselines: Sequence[int] | 
         pair = values[[setting, baseline]]
         pair = pair[:, np.isfinite(pair).all(axis=0)]
         mean, baseline_mean = pair.mean(axis=1).tolist() if pair.size else (np.nan, np.nan)
-        test = corrected_t_test(pair[0] - pair[1], context.overlap)
-        results.append(Comparison(setting, baseline, mean, baseline_mean, test, column.sign))
+        test = difference_test(context, of_setting(setting), of_setting(baseline))
+        could_win = test is not None and test.p < ALPHA
+        has_skill = not could_win or beats_guessing(context, every_split[setting])
+        results.append(Comparison(setting, baseline, mean, baseline_mean, test, column.sign, has_skill))
     adjusted = iter(holm([result.test.p for result in results if result.test]))
     return [replace(result, p_holm=next(adjusted)) if result.test else result for result in results]
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from rebalance.analysis.kept_scores import KeptScores
 from rebalance.core.arrays import Floats, Mask
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.results.columns import Cells
-from rebalance.results.folder import StudyFolder
+from rebalance.results.folder import SCORES, StudyFolder
 from rebalance.results.naming import (
     COMPOSITES,
     group_by,
@@ -20,6 +21,7 @@ from rebalance.results.naming import (
     varying,
 )
 
+ROW_TEST = "A difference is tested over the test rows, by a jackknife that keeps groups and runs of time whole."
 DESIGNS = {
     "holdout": "Repeated splits share rows, so the t-test's variance is (1/J + n_test/n_train) var(d).",
     "k-fold": "The k folds share training rows, so the t-test's variance is (1/J + 1/(k - 1)) var(d).",
@@ -42,6 +44,8 @@ class Context:
     machine_axes: Sequence[str] = ()  # the machine's parameters and the preparation
     design: str = ""  # a sentence on the splits, and on how the test allows for them
     is_raced: bool = False
+    kept: KeptScores | None = None
+    positive_share: float = 1
     _values: dict[str, Floats] = field(default_factory=dict, repr=False)
 
     def values(self, column: str) -> Floats:
@@ -64,6 +68,7 @@ def contexts(study: StudyFolder) -> list[Context]:
     data_axes = [axis for axis in study.axes if axis not in choices]
     runs_of = {key_of(runs[0], study.axes): runs for runs in group_by(study.runs, study.axes)}
     independent = {entry.dataset for entry in study.manifest.datasets if entry.independent_splits}
+    summary_row = {key_of(row, study.axes): number for number, row in enumerate(study.summary, 1)}
     found = []
     for settings in group_by(study.summary, data_axes):
         runs = [sorted(runs_of.get(key_of(row, study.axes), []), key=lambda run: int(run["split"])) for row in settings]
@@ -77,6 +82,8 @@ def contexts(study: StudyFolder) -> list[Context]:
         name = label(settings[0], [a for a in data_axes if a != "task"], study.manifest.simulated)
         if settings[0]["task"] != "positive":
             name += f", positive class {settings[0]['task']}"
+        entry, numbers = study.dataset_entry(settings[0]), [summary_row[key_of(row, study.axes)] for row in settings]
+        kept = KeptScores(study.path / SCORES, numbers) if (study.path / SCORES).exists() else None
         found.append(
             Context(
                 name,
@@ -87,6 +94,8 @@ def contexts(study: StudyFolder) -> list[Context]:
                 machine_axes,
                 _design(study, settings[0], overlap),
                 "race" in study.manifest.spec,
+                kept,
+                entry.positives / entry.rows,
             )
         )
     return found
@@ -96,6 +105,8 @@ def _design(study: StudyFolder, row: Cells, overlap: float) -> str:
     kind = row.get("splits") or study.dataset_entry(row).splits[0].design
     if overlap == 0:
         return "Each split is an independent draw, so the test is the plain paired t-test."
+    if (study.path / SCORES).exists() and study.manifest.format_version > 2:
+        return f"{ROW_TEST} Where that cannot be done, and for a single score: {DESIGNS[kind]}"
     return DESIGNS[kind]
 
 

@@ -1,10 +1,14 @@
 """What a study shows, in numbers and in plain words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from rebalance.analysis.advice_wording import choice_words, verdict_words
+from rebalance.analysis.advice_wording import choice_words
 from rebalance.analysis.comparisons import Comparison, compare
+from rebalance.analysis.contest import Contest, hold_contest
+from rebalance.analysis.differences import beats_guessing
+from rebalance.analysis.effect_wording import Part, action_words, effect_parts, verdict_words
+from rebalance.analysis.effects import Effects, effects
 from rebalance.analysis.evidence import Context, contexts, select
 from rebalance.analysis.ranking import RankSummary, across_datasets, score_table
 from rebalance.analysis.selection import Advice, advise
@@ -26,6 +30,10 @@ class Finding:
     headline: str
     explanation: list[str]
     choice: Sequence[str] = ()  # with advice: the setting to use, and what to expect of it
+    action: str = ""  # one sentence on what to do
+    contest: Contest | None = None  # over all machines
+    effects: Effects | None = None
+    parts: Sequence[Part] = ()  # the effects in words
 
 
 @dataclass(frozen=True)
@@ -52,7 +60,7 @@ def examine(
     name = metric or nested or DEFAULT_MEASURE.name
     column = choose_column(study.manifest.measures, name, threshold, prefer_tuned=True)
     # Inner scores are taken at tuned thresholds, so they cannot choose for a machine's own.
-    can_advise = nested and not baseline and column.tuned == column.measure.needs_threshold
+    can_advise = nested and not baseline and column.tuned == column.measure.can_be_tuned
     if "race" in study.manifest.spec and not can_advise:
         raise RebalanceError(
             f"{study.path} is a race, which tested only its winners. For --baseline or --threshold own, "
@@ -65,11 +73,8 @@ def examine(
             raise RebalanceError(f"{context.name} has no setting with {', '.join(baseline)}.")
         # A race tests each setting on the splits that it won and no others, so pairs of them cannot be compared.
         comparisons = [] if context.is_raced else compare(context, column, chosen)
-        if advice := advise(context, column) if can_advise else None:
-            headline, *explanation = verdict_words(context, advice, column)
-            found.append(
-                Finding(context, comparisons, advice, headline, explanation, choice_words(context, advice, column))
-            )
+        if advice := advise(context, column, prefers_simplest=study.prefers_simplest) if can_advise else None:
+            found.append(_advised(context, comparisons, advice, column))
         else:
             headline, *explanation = comparison_words(context, comparisons, column)
             found.append(Finding(context, comparisons, None, headline, explanation))
@@ -81,6 +86,26 @@ def examine(
         )
     ranking = None if "race" in study.manifest.spec else across_datasets(table, column)
     return Findings(study, column, found, ranking, warnings)
+
+
+def _advised(context: Context, comparisons: list[Comparison], advice: Advice, column: MeasureColumn) -> Finding:
+    contest = hold_contest(context, column, advice.pairing) if advice.pairing else None
+    if contest and len(advice.best.picks) == 1:
+        contest = replace(contest, test=None)  # the grade over all machines is documented as untested for one split
+    found, has_skill = effects(context, advice, column.measure), beats_guessing(context, advice.recommended.picks)
+    headline, *explanation = verdict_words(context, advice, contest)
+    return Finding(
+        context,
+        comparisons,
+        advice,
+        headline,
+        explanation,
+        choice_words(context, advice, column),
+        action_words(found, contest, has_skill=has_skill),
+        contest,
+        found,
+        effect_parts(context, found) if found else (),
+    )
 
 
 def _warnings(study: StudyFolder, column: MeasureColumn) -> list[str]:

@@ -3,16 +3,19 @@
 from rebalance.analysis.evidence import Context
 from rebalance.results.columns import Cells
 from rebalance.results.naming import PIPELINE_AXES, value_of
-from rebalance.results.traits import DIVIDES_WEIGHTS, FAMILY, WEIGHTED_COLUMN
+from rebalance.results.traits import DIVIDES_WEIGHTS, FAMILY, REBALANCING_COLUMNS, WEIGHTED_COLUMN
 
 
 def _differences(context: Context, own: Cells, other: Cells) -> set[str]:
     """Two machines of a family are compared on the parameters that both have."""
     same_machine = own["machine"] == other["machine"]
+    balancing = f"{own[REBALANCING_COLUMNS]} {other[REBALANCING_COLUMNS]}".split()
     return {
         axis
         for axis in context.machine_axes
-        if own[axis] != other[axis] and (same_machine or axis in PIPELINE_AXES or (own[axis] and other[axis]))
+        if own[axis] != other[axis]
+        and axis not in balancing
+        and (same_machine or axis in PIPELINE_AXES or (own[axis] and other[axis]))
     }
 
 

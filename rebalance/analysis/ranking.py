@@ -115,7 +115,7 @@ def across_datasets(table: ScoreTable, column: MeasureColumn) -> RankSummary | N
     """None with fewer than two data sets or two settings."""
     if min(table.means.shape) < 2:
         return None
-    scores, names = table.means.round(6), table.settings
+    scores, names = column.compared(table.means).round(6), table.settings
     ranks = mean_ranks(column.sign * scores)
     order = np.argsort(ranks, kind="stable").tolist()
     pairs = list(combinations(order, 2)) if len(order) <= MOST_FOR_ALL_PAIRS else [(order[0], i) for i in order[1:]]

@@ -9,7 +9,6 @@ from rebalance.analysis.selection import Side
 from rebalance.core import formulas
 from rebalance.core.arrays import Floats
 from rebalance.core.ranking import Ranking
-from rebalance.results.folder import SCORES, StudyFolder
 
 SHARES = np.array([0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75, 1])
 HEADLINE = int(np.searchsorted(SHARES, 0.05))  # the share that sentences quote
@@ -29,23 +28,15 @@ class Reliability:
         return self.found / SHARES
 
 
-def reliability(study: StudyFolder, context: Context, side: Side) -> Reliability | None:
+def reliability(context: Context, side: Side) -> Reliability | None:
     """None unless the study kept its scores."""
-    if not (study.path / SCORES).exists():
+    rankings = [rows.ranking(calibrated=True) for rows in (context.kept and context.kept.of(side.picks)) or ()]
+    probabilities = [ranking.probabilities for ranking in rankings if ranking.probabilities is not None]
+    if not probabilities:
         return None
-    import pyarrow.parquet as pq
-
-    numbers = {id(row): number for number, row in enumerate(study.summary, 1)}
-    picked = [
-        [("summary_row", "=", numbers[id(context.settings[pick])]), ("split", "=", i)]
-        for i, pick in enumerate(side.picks)
-    ]
-    table = pq.read_table(study.path / SCORES, columns=["split", "label", "score", "probability"], filters=picked)
-    split, label, score, probability = (column.to_numpy() for column in table.columns)
-    rankings = [Ranking(score[split == own], label[split == own] == 1) for own in np.unique(split)]
-    found = [found_in_top(ranking) for ranking in rankings]
-    found_in_all = np.average(found, axis=0, weights=[ranking.cuts.n_pos for ranking in rankings])
-    return Reliability(float(label.mean()), found_in_all, *calibration_bins(probability.astype(float), label))
+    label = np.concatenate([ranking.positive for ranking in rankings]).astype(float)
+    found = np.average(list(map(found_in_top, rankings)), axis=0, weights=[ranking.cuts.n_pos for ranking in rankings])
+    return Reliability(float(label.mean()), found, *calibration_bins(np.concatenate(probabilities), label))
 
 
 def found_in_top(ranking: Ranking) -> Floats:

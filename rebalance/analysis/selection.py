@@ -1,4 +1,4 @@
-"""Nested selection: which setting to use, and, as a separate question, whether re-balancing helps.
+"""Nested selection: which setting to use, and which settings stand for re-balancing and against it.
 
 In each split, a setting is picked by cross-validation on the training rows, and only that pick is scored on
 the test rows. So no estimate is the lucky best of a grid.
@@ -12,14 +12,13 @@ from scipy import special
 
 from rebalance.analysis.evidence import Context
 from rebalance.analysis.likeness import are_twins, same_kind
-from rebalance.analysis.statistics import ALPHA, PairedTest, corrected_t_test
+from rebalance.analysis.simplest import simplest
+from rebalance.analysis.statistics import ALPHA, corrected_t_test
 from rebalance.core.arrays import Floats, Indices
 from rebalance.evaluation.blending import Entrant, choose_members
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import is_plain
 from rebalance.results.traits import BLENDS, KIND
-
-MARGIN = 0.01  # a smaller difference, in the measure's own units, is negligible
 
 
 @dataclass(frozen=True)
@@ -38,42 +37,23 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Contest:
+class Pairing:
+    """Re-balanced settings, and the plain settings that are like them."""
+
     rebalanced: Side
-    baseline: Side
-    test: PairedTest | None
-    sign: int  # of a difference that is an improvement
-
-    @property
-    def difference(self) -> float:
-        return self.rebalanced.estimate - self.baseline.estimate
-
-    @property
-    def beats_baseline(self) -> bool:
-        return self.test is not None and self.test.p < ALPHA and self.sign * self.difference > 0
-
-    @property
-    def evidence(self) -> str:
-        if len(self.baseline.picks) == 1:
-            return "untested"
-        if self.test is None:  # the difference is the same in every split
-            return "negligible" if abs(self.difference) < MARGIN else "unclear"
-        if self.test.p < ALPHA:
-            return "helps" if self.beats_baseline else "hurts"
-        return "negligible" if self.test.low > -MARGIN and self.test.high < MARGIN else "unclear"
+    plain: Side
 
 
 @dataclass(frozen=True)
 class Advice:
-    recommended: Side
+    recommended: Side  # one of the next two
+    best: Side
+    simplest: Side | None  # of those within noise of the best
     by_kind: dict[str, Side]  # each kind of machine by itself, with the best by inner score first
     members: list[int]  # of the recommended setting, if it is a blend
-    contest: Contest | None  # None if no re-balanced setting has a plain twin
-    unmatched: int  # the number of settings that took no part in the contest
-
-    @property
-    def evidence(self) -> str:
-        return self.contest.evidence if self.contest else "untested"
+    pairing: Pairing | None  # over all machines; None if no re-balanced setting has a plain twin
+    pairings: list[Pairing]  # one for each kind of machine that has both sides, best first
+    unmatched: int  # the number of settings that are in no pairing
 
 
 def favourite(context: Context, column: MeasureColumn, among: Sequence[int]) -> tuple[int, float] | None:
@@ -81,7 +61,7 @@ def favourite(context: Context, column: MeasureColumn, among: Sequence[int]) -> 
     usable = _usable(context, column, among)
     if not usable:
         return None
-    inner = (column.sign * context.values(column.inner)[usable]).round(12)
+    inner = (column.sign * column.compared(context.values(column.inner)[usable])).round(12)
     # A dropped setting has an inner score only by the race's own measure. By any other, it counts as the worst.
     means = np.where(np.isfinite(inner), inner, np.nanmin(inner)).mean(axis=1)
     return usable[int(means.argmax())], float(means.max())
@@ -111,24 +91,34 @@ def _by_kind(context: Context, among: Sequence[int]) -> dict[str, list[int]]:
     return kinds
 
 
-def advise(context: Context, column: MeasureColumn) -> Advice | None:
+def advise(context: Context, column: MeasureColumn, *, prefers_simplest: bool = False) -> Advice | None:
     """None if every setting has a failed fit."""
-    chooser = _Chooser(context, column, column.sign * context.values(column.inner), context.values(column.name))
-    usable = _usable(context, column, range(len(context.settings)))
+    chooser, rows = _Chooser.of(context, column), context.settings
+    usable = _usable(context, column, range(len(rows)))
     if not usable:
         return None
-    recommended = chooser.side(usable)
-    sides = {kind: chooser.side(own) for kind, own in _by_kind(context, usable).items()}
+    best, sides = chooser.side(usable), {kind: chooser.side(own) for kind, own in _by_kind(context, usable).items()}
     by_kind = dict(sorted(sides.items(), key=lambda item: -item[1].inner_quality))
+    plainest = simplest(context, best, by_kind.values())
+    recommended = plainest if plainest and prefers_simplest else best
     members = blend_members(context, column, usable, recommended.favourite)
 
-    rebalanced, baseline = _like_for_like(context, usable)
-    contest = None
-    if rebalanced:
-        first, second = chooser.side(rebalanced), chooser.side(baseline)
-        test = corrected_t_test(first.test_scores - second.test_scores, context.overlap)
-        contest = Contest(first, second, test, column.sign)
-    return Advice(recommended, by_kind, members, contest, len(usable) - len(rebalanced) - len(baseline))
+    rebalanced, plain = _like_for_like(context, usable)
+    pairing = Pairing(chooser.side(rebalanced), chooser.side(plain)) if rebalanced else None
+    pairings = [
+        Pairing(chooser.side(of_kind), chooser.side(_like_for_like(context, [*of_kind, *plain])[1]))
+        for of_kind in _by_kind(context, rebalanced).values()
+    ]
+    pairings.sort(key=lambda pair: -max(pair.rebalanced.inner_quality, pair.plain.inner_quality))
+    return Advice(
+        recommended, best, plainest, by_kind, members, pairing, pairings, len(usable) - len(rebalanced) - len(plain)
+    )
+
+
+def side_of(context: Context, column: MeasureColumn, among: Sequence[int]) -> Side | None:
+    """None unless one of these settings was tested in every split."""
+    chooser, usable = _Chooser.of(context, column), _usable(context, column, among)
+    return chooser.side(usable) if usable and np.isfinite(chooser.outer[usable]).any(axis=0).all() else None
 
 
 @dataclass(frozen=True)
@@ -137,6 +127,11 @@ class _Chooser:
     column: MeasureColumn
     inner: Floats  # settings by splits, and higher is better
     outer: Floats  # NaN where a race dropped the setting
+
+    @classmethod
+    def of(cls, context: Context, column: MeasureColumn) -> "_Chooser":
+        inner, outer = (column.compared(context.values(name)) for name in (column.inner, column.name))
+        return cls(context, column, column.sign * inner, outer)
 
     def side(self, members: Sequence[int]) -> Side:
         inner, outer = self.inner[members].round(12), self.outer[members]
@@ -154,6 +149,8 @@ class _Chooser:
         elif len(picks) == 1 and not self.context.runs[picks[0]][0].get(f"error_{self.column.name}"):
             return None
         low, high = (0, 1) if self.column.measure.is_share else (-np.inf, np.inf)
+        if self.column.measure.needs_probability and self.column.sign < 0:  # a loss, or a distance
+            low = 0
         return max(low, float(scores.mean()) - reach), min(high, float(scores.mean()) + reach)
 
 

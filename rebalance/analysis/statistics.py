@@ -9,6 +9,7 @@ from scipy import special
 from rebalance.core.arrays import Floats
 
 ALPHA = 0.05
+WIDENING = 1.15  # scripts/verdict_benchmark.py measures what it covers
 MOST_EXACT = 500  # differences in Wilcoxon's test; the work grows with their cube
 
 
@@ -33,9 +34,27 @@ def corrected_t_test(differences: Floats, overlap: float) -> PairedTest | None:
         return None
     mean = float(differences.mean())
     error = float(np.sqrt((1 / count + overlap) * differences.var(ddof=1)))
-    reach = float(special.stdtrit(count - 1, 1 - ALPHA / 2)) * error
-    p = float(2 * special.stdtr(count - 1, -abs(mean / error)))
-    return PairedTest(mean, mean - reach, mean + reach, mean / error, count - 1, p)
+    return _t_test(mean, error, count - 1)
+
+
+def row_test(differences: Floats, left_out: Floats, df: int) -> PairedTest | None:
+    """A paired test over test rows: t = mean(d) / max(WIDENING * jackknife error, sqrt(var(d) / J)).
+
+    `left_out` is mean(d) without each of B blocks of rows, and its error is sqrt((B - 1) var(left_out)). That sees
+    the luck of the test rows, and none of the training rows'. The factor stands for that, and so does the floor,
+    which is the plain error of the J splits' differences. None when there is no variance.
+    """
+    mean, count = float(differences.mean()), len(differences)
+    of_splits = float(differences.std(ddof=1)) / np.sqrt(count) if count > 1 else 0.0
+    error = max(WIDENING * float(np.sqrt((len(left_out) - 1) * left_out.var())), of_splits)
+    return _t_test(mean, error, df) if error > 1e-12 and df > 0 else None
+
+
+def _t_test(mean: float, error: float, df: int) -> PairedTest:
+    reach = float(special.stdtrit(df, 1 - ALPHA / 2)) * error
+    return PairedTest(
+        mean, mean - reach, mean + reach, mean / error, df, float(2 * special.stdtr(df, -abs(mean / error)))
+    )
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

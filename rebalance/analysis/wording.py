@@ -20,15 +20,18 @@ def p_text(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
-def interval_text(test: PairedTest) -> str:
-    return f"95% interval {test.low:+z.3f} to {test.high:+z.3f}"
+def interval_text(test: PairedTest, digits: int) -> str:
+    return f"95% interval {test.low:+z.{digits}f} to {test.high:+z.{digits}f}"
 
 
 def comparison_words(context: Context, comparisons: Sequence[Comparison], column: MeasureColumn) -> list[str]:
     if not comparisons:
         return ["Nothing to compare.", "The study has one setting for this data."]
     if all(c.verdict == NO_TEST for c in comparisons):
-        return ["No test applies.", "There is one split, or the differences are the same in every split."]
+        return [
+            "No test applies.",
+            "There is one split, the differences are the same in every split, or a side has no score.",
+        ]
     about_balancing = all(_isolates_balancing(context, c) for c in comparisons)
     against = "no re-balancing" if about_balancing else "the baseline"
     better = sorted((c for c in comparisons if c.verdict == "better"), key=lambda c: -c.gain)
@@ -42,6 +45,8 @@ def comparison_words(context: Context, comparisons: Sequence[Comparison], column
         words.append(
             f"The nearest is {context.label(nearest.setting)} against {_against_baseline(context, nearest, column)}"
         )
+    if lucky := sum(c.gain > 0 and not c.has_skill for c in comparisons):
+        words.append(f"{counted(lucky, 'setting')} scored higher, but cannot rank clearly better than guessing.")
     if worse:
         words.append(f"{counted(worse, 'setting')} did clearly worse than {against}.")
     if better:
@@ -55,10 +60,13 @@ def _isolates_balancing(context: Context, comparison: Comparison) -> bool:
 
 
 def _against_baseline(context: Context, c: Comparison, column: MeasureColumn) -> str:
-    means = f"{context.label(c.baseline)}: {column.title} {c.mean:z.3f} to {c.baseline_mean:z.3f}"
+    digits = column.digits
+    means = (
+        f"{context.label(c.baseline)}: {column.compared_title} {c.mean:z.{digits}f} to {c.baseline_mean:z.{digits}f}"
+    )
     if c.test is None or c.p_holm is None:
         return f"{means} ({'a tie' if abs(c.gain) < 1e-12 else 'the same difference'} in every split)."
-    return f"{means} ({c.test.difference:+z.3f}, {interval_text(c.test)}; Holm {p_text(c.p_holm)})."
+    return f"{means} ({c.test.difference:+z.{digits}f}, {interval_text(c.test, digits)}; Holm {p_text(c.p_holm)})."
 
 
 def ranking_words(ranking: RankSummary) -> list[str]:

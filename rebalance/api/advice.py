@@ -71,6 +71,7 @@ def advise(
     metric: str = "aroc",
     effort: str = "normal",
     svm_only: bool = False,
+    simplest: bool = False,
     time: str | None = None,
     test: Data | None = None,
     repeats: int | None = None,
@@ -99,7 +100,9 @@ def advise(
     file, test_file = Path(saved(data, root)), None if test is None else Path(saved(test, root))
     design = (metric, effort, svm_only, time, test_file, repeats, seed)
     loader = Loader()
-    plan, spec_text = plan_advice(Request(file, saved(reading, root), *design, plugins_of(plugins)), root, loader)
+    plan, spec_text = plan_advice(
+        Request(file, saved(reading, root), *design, plugins_of(plugins), simplest), root, loader
+    )
     warn_all(plan.warnings)
     folder = root / plan.loaded.name
     spec = folder / f"{plan.loaded.name}.yaml"

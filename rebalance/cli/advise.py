@@ -9,6 +9,7 @@ import click
 from rebalance.cli import options
 from rebalance.cli.console import WithoutSpec, say, show
 from rebalance.cli.studies import run_with_progress
+from rebalance.cli.verdicts import show_advice
 
 if TYPE_CHECKING:
     from rebalance.study.plan import Plan
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 @click.option("--test", type=options.PATH, metavar="FILE", help="Test on this file, such as later rows.")
 @click.option("--effort", type=click.Choice(["quick", "normal", "thorough"]), default="normal", show_default=True)
 @click.option("--svm-only", is_flag=True, help="Leave out logistic regression, the forest, boosting and blends.")
+@click.option("--simplest", is_flag=True, help="Recommend the simplest model that is within noise of the best.")
 @click.option("--repeats", type=click.IntRange(2, 10_000), help="Use this many random 70:30 splits instead of k-fold.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 @options.running
@@ -61,7 +63,9 @@ def advise(
     from rebalance.results.folder import StudyFolder
     from rebalance.study.runner import RunOptions
 
-    design = {key: keys.pop(key) for key in ("metric", "effort", "svm_only", "time", "test", "repeats", "seed")}
+    design = {
+        key: keys.pop(key) for key in ("metric", "effort", "svm_only", "time", "test", "repeats", "seed", "simplest")
+    }
     reading = options.dataset_keys(keys)
     plan, spec_text = plan_advice(Request(file, reading, **design, plugins=load_plugins(plugins)), out)
     folder = out / plan.loaded.name
@@ -73,8 +77,7 @@ def advise(
     if as_json:
         show(json.dumps(verdict | {"spec": str(spec), "report": str(page)}, indent=1))
     else:
-        show("\n  ".join([finding.context.name, *finding.choice]))
-        show("\n  ".join([finding.headline, *finding.explanation]))
+        show_advice(finding)
         show(f"Tried:  {plan.loaded.spec.description}")
         show(f"Report: {page}\nSpec:   {spec}\nTo train the recommended setting: rebalance fit {folder}")
     sys.exit(int(bool(outcome.trouble)))

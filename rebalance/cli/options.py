@@ -43,7 +43,7 @@ def measure(default: str) -> Callable[[Any], Any]:
         click.option(
             "--threshold",
             type=click.Choice(["own", "tuned"]),
-            help="For a measure that needs one: each machine's own, or the one that `nested` tuned.",
+            help="Each machine's own threshold or probabilities, or those that `nested` tuned.",
         ),
     )
 

@@ -2,15 +2,18 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from rebalance.cli import options
 from rebalance.cli.console import WithoutSpec, as_options, say, show, show_table, warn
-from rebalance.core.errors import RebalanceError, counted
+from rebalance.core.errors import RebalanceError, counted, listed
 
-MOST_REASONS = 1000
+if TYPE_CHECKING:
+    from rebalance.deploy.coefficients import Coefficient, Coefficients
+
+MOST_REASONS, MOST_TERMS = 1000, 8
 
 
 @click.command(cls=WithoutSpec)
@@ -160,6 +163,7 @@ def explain(model: Path, file: Path | None, top: int, as_json: bool, **keys: Any
     from dataclasses import asdict
 
     from rebalance.deploy import explain as explanation
+    from rebalance.deploy.coefficients import coefficients
     from rebalance.deploy.model_file import load_model
     from rebalance.deploy.new_rows import with_rows
 
@@ -169,15 +173,41 @@ def explain(model: Path, file: Path | None, top: int, as_json: bool, **keys: Any
     else:
         found, warnings = explanation.as_trained(trained), trained.cautions
     warn(warnings)
-    shown = found.drivers[:top]
+    shown, linear = found.drivers[:top], coefficients(trained)
     if as_json:
-        about = {"setting": trained.setting, "method": found.method, "importance": found.importance}
+        about: dict[str, Any] = {"setting": trained.setting, "method": found.method, "importance": found.importance}
+        if linear:
+            about |= {"coefficients": list(map(asdict, linear.terms)), "intercept": linear.intercept}
         show(json.dumps(about | {"columns": list(map(asdict, shown)), "warnings": warnings}, indent=1))
         return
     show(f"{trained.description}\nContributions are by {found.method}.\nImportance is {found.importance}.\n")
     show_table(["column", "importance", "effect"], ([d.name, f"{d.importance:.3g}", d.effect] for d in shown))
+    if linear:
+        _show_coefficients(linear, [driver.name for driver in shown])
     if len(found.drivers) > top:
         say(f"There are more columns. To see them, use --top {len(found.drivers)}.")
+
+
+def _show_coefficients(linear: "Coefficients", columns: list[str]) -> None:
+    by_column: dict[str, list[Coefficient]] = {name: [] for name in columns}
+    for term in linear.terms:
+        by_column.get(term.column, []).append(term)
+    terms = [term for of_column in by_column.values() for term in of_column[:MOST_TERMS]]
+    if terms:
+        has_odds = terms[0].odds_ratio is not None
+        show(
+            f"\nThe change in the {'log odds' if has_odds else 'score'}, in each column's own units. "
+            "C shrinks these towards 0.\n"
+        )
+        rows = ([t.column, t.term, f"{t.coefficient:+.4g}", f"{t.odds_ratio:.5g}" if has_odds else ""] for t in terms)
+        show_table(["column", "term", "coefficient", "odds ratio" if has_odds else ""], rows)
+    if len(terms) < sum(map(len, by_column.values())):
+        say(f"A column shows its {MOST_TERMS} largest terms. --json gives all, and the intercept.")
+    if linear.bent:
+        say(
+            f"No one coefficient holds for {listed(linear.bent)}, since the model's `scale` is not linear. "
+            "For coefficients, fit with --setting machine=logistic."
+        )
 
 
 COMMANDS = (predict, evaluate, explain)

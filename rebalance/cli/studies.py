@@ -79,19 +79,24 @@ def run_with_progress(plan: "Plan", folder: Path, run_options: "RunOptions") -> 
 def _show_summary(folder: Path) -> None:
     from rebalance.results.columns import STATUSES
     from rebalance.results.folder import StudyFolder
+    from rebalance.results.measures import MeasureColumn
     from rebalance.results.naming import label, varying
 
     study = StudyFolder(folder)
     rows, simulated = study.summary, study.manifest.simulated
     rows = [row for row in rows if row.get("n_dropped") != row["n_splits"]]  # a race never tested those
     measures = [measure for measure in study.manifest.measures if measure.own]
+    shown_digits = [MeasureColumn(measure, tuned=False).digits for measure in measures]
     axes = varying(rows, study.axes) or ["machine"]
     show(f"{study.manifest.name}: {label(rows[0], [a for a in study.axes if a not in axes], simulated)}".rstrip(": "))
 
     def cells(row: dict[str, str]) -> list[str]:
         named = [label(row, [axis], simulated) if axis == "dataset" else row[axis] for axis in axes]
         statistics = [(row[f"{measure.name}_mean"], row[f"{measure.name}_std"]) for measure in measures]
-        figures = [" ± ".join(f"{float(value):z.3f}" for value in pair if value) for pair in statistics]
+        figures = [
+            " ± ".join(f"{float(value):z.{digits}f}" for value in pair if value)
+            for pair, digits in zip(statistics, shown_digits, strict=True)
+        ]
         statuses = [
             f"{row[f'n_{status}']} {status}" for status in (*STATUSES, "dropped") if row.get(f"n_{status}", "0") != "0"
         ]

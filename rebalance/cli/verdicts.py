@@ -11,7 +11,7 @@ from rebalance.cli.console import say, show, warn
 from rebalance.core.errors import RebalanceError
 
 if TYPE_CHECKING:
-    from rebalance.analysis.findings import Findings
+    from rebalance.analysis.findings import Finding, Findings
 
 MOST_EXPLAINED = 6  # data sets; past that, the report's page has the detail
 
@@ -54,14 +54,19 @@ def show_findings(findings: "Findings") -> None:
         show("\n  ".join(findings.ranking_words))
     is_brief = findings.ranking and len(findings.by_context) > MOST_EXPLAINED
     for finding in findings.by_context:
-        show(
-            "\n  ".join(
-                [
-                    f"{finding.context.name}: {finding.headline}",
-                    *([] if is_brief else [*finding.choice, *finding.explanation]),
-                ]
+        if finding.advice and not is_brief:
+            show_advice(finding)
+        else:
+            show(
+                "\n  ".join([f"{finding.context.name}: {finding.headline}", *([] if is_brief else finding.explanation)])
             )
-        )
+
+
+def show_advice(finding: "Finding") -> None:
+    show("\n  ".join([f"{finding.context.name}: {finding.action}", *finding.choice]))
+    if finding.parts:
+        show("\n  ".join(["What re-balancing does to the best single machine:", *map(str, finding.parts)]))
+    show("\n  ".join([finding.headline, *finding.explanation]))
 
 
 COMMANDS = (report,)

@@ -5,20 +5,22 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from rebalance.core import formulas
-from rebalance.core.arrays import Floats, Indices, share_of
+from rebalance.core import formulas, probability_formulas
+from rebalance.core.arrays import Floats, Indices, Mask, share_of
 from rebalance.core.errors import did_you_mean
 from rebalance.core.plugins import Plugins, Reference, find
 from rebalance.core.ranking import Counts, Ranking
 from rebalance.core.seeds import digest
 
 TOP = re.compile(r"(precision|recall)@(\d+\.?\d*|\.\d+)(%?)")
-TUNED = "_tuned"  # ends the name of a measure that is taken at a tuned threshold
+NET_BENEFIT = re.compile(r"net_benefit@(\d+\.?\d*|\.\d+)%")
+TUNED = "_tuned"  # ends the name of a measure that is taken at a tuned threshold, or on recalibrated probabilities
 MOST_TRIED_THRESHOLDS = 200  # for a plug-in's measure, which is called once for each
 
 
@@ -28,6 +30,8 @@ class Measure(ABC):
     title: str
     higher_is_better: bool = True
     needs_threshold: bool = False  # it judges decisions, not the order of scores
+    needs_probability: bool = False
+    best_value: float | None = None  # where neither end is best
     is_share: bool = True  # it runs from 0 to 1
     chance: float | None = None  # what guessing scores, where that is the same for all data
     from_counts: bool = True  # it needs only the classes' counts down the ranking, and never the scores themselves
@@ -40,9 +44,19 @@ class Measure(ABC):
         raise NotImplementedError
 
     @property
-    def sign(self) -> int:
-        """A value times this is higher the better it is."""
-        return 1 if self.higher_is_better else -1
+    def can_be_tuned(self) -> bool:
+        """Whether inner folds give it a second value: at a tuned threshold, or on recalibrated probabilities."""
+        return self.needs_threshold or self.needs_probability
+
+    def quality(self, value: float) -> float:
+        """The value on a scale where higher is better."""
+        if self.best_value is not None:
+            return -abs(value - self.best_value)
+        return value if self.higher_is_better else -value
+
+    def value_at(self, quality: float) -> float:
+        """A value of that quality."""
+        return self.quality(quality) if self.best_value is None else self.best_value - quality
 
     @property
     def identity(self) -> str:
@@ -88,14 +102,30 @@ class TopMeasure(Measure):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ProbabilityMeasure(Measure):
+    formula: Callable[[Floats, Mask, Floats], float] = field(compare=False)
+    needs_probability: bool = True
+    is_share: bool = False
+    from_counts: bool = False
+
+    def __call__(self, ranking: Ranking) -> float:
+        assert ranking.probabilities is not None
+        weights = np.where(ranking.positive, 1, ranking.neg_weight)
+        return self.formula(ranking.probabilities, ranking.positive, weights / weights.sum())
+
+
+@dataclass(frozen=True, kw_only=True)
 class PluginMeasure(Measure):
-    """A user's function of (labels, scores), or of (labels, decisions) if it needs a threshold."""
+    """A user's function of the labels and the scores; or the decisions or probabilities, if it asks for those."""
 
     function: Reference
     from_counts: bool = False
 
     def __call__(self, ranking: Ranking) -> float:
         answers = ranking.flagged.astype(int) if self.needs_threshold else ranking.scores
+        if self.needs_probability:
+            assert ranking.probabilities is not None
+            answers = ranking.probabilities
         # The function knows no weights, so negatives that stand for several are repeated.
         copies = np.where(
             ranking.positive, 1, np.diff(np.round(ranking.neg_weight * np.arange(len(answers) + 1))).astype(int)
@@ -110,7 +140,7 @@ class PluginMeasure(Measure):
         cuts: Indices = np.append(0, np.flatnonzero(np.diff(ranking.cuts.true)) + 1)
         cuts = cuts[np.unique(np.linspace(0, len(cuts) - 1, MOST_TRIED_THRESHOLDS).round().astype(int))]
         thresholds = [ranking.threshold_of(cut) for cut in cuts]
-        return thresholds[_middle_of_best(np.array([self.sign * self(ranking.at(own)) for own in thresholds]))]
+        return thresholds[_middle_of_best(np.array([self.quality(self(ranking.at(own))) for own in thresholds]))]
 
     @property
     def identity(self) -> str:
@@ -126,6 +156,9 @@ AROC = RankingMeasure(name="aroc", title="AROC", formula=formulas.aroc, chance=0
 AVERAGE_PRECISION = RankingMeasure(name="ap", title="average precision", formula=formulas.average_precision)
 BCR = CountMeasure(name="bcr", title="BCR", formula=formulas.bcr, chance=0.5)
 F1 = CountMeasure(name="f1", title="F1", formula=formulas.f1)
+BRIER = ProbabilityMeasure(
+    name="brier", title="Brier score", formula=probability_formulas.brier, higher_is_better=False
+)
 
 MEASURES: dict[str, Measure] = {
     measure.name: measure
@@ -139,6 +172,22 @@ MEASURES: dict[str, Measure] = {
         CountMeasure(name="precision", title="precision", formula=formulas.precision, one_sided=True),
         CountMeasure(name="recall", title="recall", formula=formulas.recall, one_sided=True),
         CountMeasure(name="specificity", title="specificity", formula=formulas.specificity, one_sided=True),
+        BRIER,
+        ProbabilityMeasure(
+            name="log_loss", title="log loss", formula=probability_formulas.log_loss, higher_is_better=False
+        ),
+        ProbabilityMeasure(
+            name="calibration_slope",
+            title="calibration slope",
+            formula=probability_formulas.calibration_slope,
+            best_value=1,
+        ),
+        ProbabilityMeasure(
+            name="calibration_intercept",
+            title="calibration intercept",
+            formula=probability_formulas.calibration_intercept,
+            best_value=0,
+        ),
     )
 }
 DEFAULT_MEASURE = AROC
@@ -146,15 +195,22 @@ ALWAYS_SHOWN = (AROC, AVERAGE_PRECISION, BCR)
 ALWAYS_TUNED = (BCR, F1)  # in a nested study
 
 
+def built_in_measure(name: str) -> Measure | None:
+    """None for a plug-in's, which a result folder alone cannot compute."""
+    return find_measure(name) if name in MEASURES or "@" in name else None
+
+
 def find_measure(name: str, plugins: Plugins = ()) -> Measure:
     """Raises ValueError for a name that is not built in, and that no plug-in defines."""
     folded = name.replace(" ", "").casefold()
     if folded in MEASURES:
         return MEASURES[folded]
+    if folded.partition("@")[0] == "net_benefit" and ("@" in folded or not plugins):
+        return _net_benefit(folded)
     if "@" in folded:
         return _top_measure(folded)
     if "." not in name and not any(hasattr(plugin.module(), name) for plugin in plugins):
-        hint = did_you_mean(name, [*MEASURES, "precision@5%", "recall@100"])
+        hint = did_you_mean(name, [*MEASURES, "precision@5%", "recall@100", "net_benefit@10%"])
         raise ValueError(f"'{name}' is not known. {hint} A measure of your own needs --plugin")
     reference = find(name, plugins)
     function = reference.load()
@@ -164,14 +220,32 @@ def find_measure(name: str, plugins: Plugins = ()) -> Measure:
         inspect.signature(function).bind("labels", "scores")
     except TypeError:
         raise ValueError(f"'{name}' must take two arguments: the true labels, and the scores or decisions") from None
+    best_value, needs_probability = (
+        getattr(function, "best_value", None),
+        bool(getattr(function, "needs_probability", False)),
+    )
+    if best_value is not None and not (isinstance(best_value, int | float) and math.isfinite(best_value)):
+        raise ValueError(f"`best_value` of '{name}' must be a number")
+    if needs_probability and getattr(function, "needs_threshold", False):
+        raise ValueError(f"'{name}' sets both `needs_probability` and `needs_threshold`. Keep one")
     return PluginMeasure(
         name=name,
         title=name.rpartition(".")[2],
         higher_is_better=bool(getattr(function, "higher_is_better", getattr(function, "greater_is_better", True))),
         needs_threshold=bool(getattr(function, "needs_threshold", False)),
+        needs_probability=needs_probability,
+        best_value=best_value,
         is_share=False,
         function=reference,
     )
+
+
+def _net_benefit(name: str) -> Measure:
+    match = NET_BENEFIT.fullmatch(name)
+    if not match or not 0 < float(match[1]) < 100:
+        raise ValueError(f"'{name}' is not known. Write the risk from which you would act, as in net_benefit@10%")
+    formula = partial(probability_formulas.net_benefit, risk=float(match[1]) / 100)
+    return ProbabilityMeasure(name=name, title=f"net benefit at {match[1]}%", formula=formula)
 
 
 def _top_measure(name: str) -> Measure:

@@ -34,6 +34,12 @@ class Scored(NamedTuple):
 
     scores: Floats
     flagged: Mask  # the rows that it calls positive, at its own threshold
+    probabilities: Floats | None = None  # its own, which an SVM does not have
+
+    def of_rows(self, rows: Indices) -> "Scored":
+        return Scored(
+            self.scores[rows], self.flagged[rows], None if self.probabilities is None else self.probabilities[rows]
+        )
 
 
 class Counts(NamedTuple):
@@ -61,32 +67,34 @@ class Ranking:
         neg_weight: float = 1,
         part: Indices | None = None,
         groups: Indices | None = None,
+        probabilities: Floats | None = None,
     ) -> None:
         if not np.isfinite(scores).all():
             raise FloatingPointError("the scores are not finite; scale the features")
         self.scores, self.positive, self.neg_weight, self.part = scores, positive, neg_weight, part
-        self.flagged, self.groups = scores > 0 if flagged is None else flagged, groups
+        self.flagged = scores > 0 if flagged is None else flagged
+        self.groups, self.probabilities = groups, probabilities
+
+    def _with(self, **changes: Any) -> "Ranking":
+        names = ("scores", "positive", "flagged", "neg_weight", "part", "groups", "probabilities")
+        return Ranking(**{name: getattr(self, name) for name in names} | changes)
 
     def at(self, threshold: float) -> "Ranking":
         """The same rows, flagged where their score is above `threshold`."""
-        return Ranking(
-            self.scores,
-            self.positive,
-            self.scores > threshold,
-            neg_weight=self.neg_weight,
-            part=self.part,
-            groups=self.groups,
-        )
+        return self._with(flagged=self.scores > threshold)
 
     def with_scores(self, scores: Floats) -> "Ranking":
         """The same rows, as another model scores them."""
-        return Ranking(scores, self.positive, neg_weight=self.neg_weight, part=self.part, groups=self.groups)
+        return self._with(scores=scores, flagged=None, probabilities=None)
+
+    def with_probabilities(self, probabilities: Floats) -> "Ranking":
+        return self._with(probabilities=probabilities)
 
     def subset(self, rows: Mask | Indices) -> "Ranking":
-        groups = None if self.groups is None else self.groups[rows]
-        return Ranking(
-            self.scores[rows], self.positive[rows], self.flagged[rows], neg_weight=self.neg_weight, groups=groups
-        )
+        by_row = {
+            name: getattr(self, name) for name in ("scores", "positive", "flagged", "part", "groups", "probabilities")
+        }
+        return self._with(**{name: values[rows] for name, values in by_row.items() if values is not None})
 
     def by_part(self) -> list["Ranking"]:
         """Those parts that have both classes."""

@@ -20,7 +20,7 @@ from rebalance.learners.boosting import BoostedModel
 from rebalance.learners.ensemble import EnsembleModel
 from rebalance.learners.forest import TreesModel
 from rebalance.learners.kernels import from_pairwise, pairwise
-from rebalance.learners.models import BLOCK_CELLS, KernelModel, LinearModel, Model
+from rebalance.learners.models import BLOCK_CELLS, KernelModel, LinearModel, MeanModel, Model
 from rebalance.learners.row_length import LengthModel
 
 SMALLEST_STEP = 1e-7  # over which a slope is taken
@@ -66,6 +66,8 @@ def method_words(machine: Model) -> str:
     if isinstance(machine, BlendModel):
         methods = dict.fromkeys(method_words(member.machine) for member in machine.members)
         return f"DeepLIFT's rescale rule over the blend's members, which use {'; '.join(methods)}"
+    if isinstance(machine, MeanModel):
+        return f"{method_words(machine.members[-1])}, averaged over {len(machine.members)} machines"
     return METHODS[type(machine)][1]
 
 
@@ -118,6 +120,11 @@ def _ensemble(model: EnsembleModel, x: Matrix, typical: Matrix) -> Attribution:
     return Attribution(float(fusion(start)[0]), first.times(slopes[:, 0]) + second.times(slopes[:, 1]))
 
 
+def _mean(model: MeanModel, x: Matrix, typical: Matrix) -> Attribution:
+    members = [METHODS[type(member)][0](member, x, typical) for member in model.members]
+    return Attribution(float(np.mean([m.base for m in members])), sum(m.parts for m in members) / len(members))
+
+
 def _boosted(model: BoostedModel, x: Matrix, typical: Matrix) -> Attribution:
     values = sparse.csr_matrix(model.booster.predict(x, pred_contrib=True, num_threads=1))
     return Attribution(float(values[0, -1]), values[:, :-1])
@@ -143,6 +150,7 @@ METHODS: dict[type, tuple[Callable[[Any, Matrix, Matrix], Attribution], str]] = 
     LinearModel: (_linear, "exact weights times the difference from a typical row"),
     KernelModel: (_kernel, RESCALE),
     EnsembleModel: (_ensemble, RESCALE),
+    MeanModel: (_mean, ""),
     LengthModel: (_length, RESCALE),
     BoostedModel: (_boosted, "TreeSHAP"),
     TreesModel: (_trees, "decision paths (Saabas's method)"),

@@ -61,7 +61,11 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> Choice:
     # The rows of a summary are dictionaries, so they are told apart by identity.
     tried = {id(row): position[key(row)] for row in study.summary if key(row) in position}
     allowed = {row: own for row, own in tried.items() if own in set(candidates)}
-    chosen = _recommended(study, tried, allowed) if "nested" in study.manifest.spec else _highest(study, allowed)
+    if "nested" in study.manifest.spec:
+        prefers_simplest = plan.loaded.spec.recommend == "simplest" and not conditions
+        chosen = _recommended(study, tried, allowed, prefers_simplest=prefers_simplest)
+    else:
+        chosen = _highest(study, allowed)
     if chosen is None:
         raise RebalanceError(f"{choices}; or run the study again, since {study_folder} has none of them.")
     if conditions and "nested" in study.manifest.spec:
@@ -74,23 +78,21 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> Choice:
     return replace(chosen, notes=notes)
 
 
-def _recommended(study: StudyFolder, tried: Mapping[int, int], allowed: Mapping[int, int]) -> Choice | None:
+def _recommended(
+    study: StudyFolder, tried: Mapping[int, int], allowed: Mapping[int, int], *, prefers_simplest: bool
+) -> Choice | None:
     """By inner scores alone. If the study has several seeds or imbalances, their favourites compete."""
     column = choose_column(study.manifest.measures, study.manifest.spec["nested"], prefer_tuned=True)
     found = []
     for context in contexts(study):
-        rows = context.settings
+        rows, advice = context.settings, advise(context, column, prefers_simplest=prefers_simplest)
         best = favourite(context, column, [index for index, row in enumerate(rows) if id(row) in allowed])
-        if best is None:
+        if best is None or advice is None:
             continue
-        index, quality = best
+        (index, quality), reported = best, None
+        if id(rows[advice.recommended.favourite]) in allowed:
+            index, reported = advice.recommended.favourite, reliability(context, advice.recommended)
         members = blend_members(context, column, [i for i, row in enumerate(rows) if id(row) in tried], index)
-        advice = advise(context, column)
-        reported = (
-            reliability(study, context, advice.recommended)
-            if advice and advice.recommended.favourite == index
-            else None
-        )
         positions = [tried[id(rows[member])] for member in members]
         found.append((quality, Choice(tried[id(rows[index])], "the recommended setting", positions, reported)))
     return max(found, key=lambda pair: pair[0])[1] if found else None

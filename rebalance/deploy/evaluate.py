@@ -8,7 +8,7 @@ import numpy as np
 from rebalance.analysis.assessment import Assessment, assess
 from rebalance.core.arrays import Mask
 from rebalance.core.errors import RebalanceError, listed
-from rebalance.core.measures import find_measure
+from rebalance.core.measures import MEASURES, find_measure
 from rebalance.core.ranking import Ranking
 from rebalance.data.labels import Labels
 from rebalance.data.readers.table import Table
@@ -18,7 +18,7 @@ from rebalance.deploy.model import LabelRecord, TrainedModel
 from rebalance.deploy.new_rows import NewRows
 from rebalance.deploy.promise import percent
 
-NOT_MEASURES = ("brier", "flagged")  # figures of an assessment that a limit can name too
+NOT_MEASURES = ("flagged",)  # figures of an assessment that a limit can name too
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,11 @@ class Limit:
             bound = float(written.removesuffix("%")) / (100 if written.endswith("%") else 1)
         except ValueError:
             bound = np.nan
-        if not name or not -1 <= bound <= 1:
+        is_unbounded = name in MEASURES and not MEASURES[name].is_share and MEASURES[name].needs_probability
+        if not name or not (-1 <= bound <= 1 or (is_unbounded and np.isfinite(bound))):
             raise RebalanceError(f"{option} {text}: write a measure and a value up to 1, as in ap=0.3 or recall=80%.")
-        if name == "brier" and is_floor:
-            raise RebalanceError(f"{option} {text}: a lower Brier score is better. Use --fail-over.")
+        if name in MEASURES and not MEASURES[name].higher_is_better and is_floor:
+            raise RebalanceError(f"{option} {text}: a lower {MEASURES[name].title} is better. Use --fail-over.")
         try:
             return cls(name if name in NOT_MEASURES else find_measure(name).name, bound, is_floor)
         except ValueError as error:

@@ -23,7 +23,7 @@ from rebalance.learners.ensemble import EnsembleModel
 from rebalance.learners.forest import SinglePrecision, TreesModel
 from rebalance.learners.fusion import Quadratic
 from rebalance.learners.kernels import Kernel
-from rebalance.learners.models import KernelModel, LinearModel
+from rebalance.learners.models import KernelModel, LinearModel, MeanModel
 from rebalance.learners.row_length import LengthModel
 from rebalance.learners.sigmoid import Sigmoid
 
@@ -71,6 +71,7 @@ PARTS = {
     "blend": _part(BlendModel, "members"),
     "blend-member": _part(BlendMember, "machine sigmoid", preparation="preprocessor"),
     "linear": _part(LinearModel, "weights bias"),
+    "mean": _part(MeanModel, "members"),
     "kernel-expansion": _part(KernelModel, "kernel support coefficients bias"),
     "kernel": _part(Kernel, "name degree gamma"),
     "ensemble": _part(EnsembleModel, "two_class one_class two_class_sigmoid one_class_sigmoid fusion"),

@@ -27,6 +27,11 @@ def calibrate(ranking: Ranking) -> Sigmoid:
     return replace(sigmoid, slope=slope, offset=offset, limits=limits)
 
 
+def recalibrated(ranking: Ranking) -> Ranking:
+    """With the probabilities of a sigmoid that is fitted to these very rows."""
+    return ranking.with_probabilities(calibrate(ranking)(ranking.scores))
+
+
 def stretched(scores: Floats, by_fold: Floats, by_final: Floats, positive: Mask) -> Floats:
     """A fold model's scores, with the shift and stretch that match the final model on the fold's training rows.
 

@@ -54,7 +54,7 @@ def planned_cost(method: Method, shape: TrainingShape) -> Cost:
 def planned_effort(method: Method, shape: TrainingShape) -> float:
     """Of one fit, with its tuning and its inner folds."""
     fits = (TUNING_FITS if method.uses_inner_folds else 1) * (1 if shape.inner is None else NESTED_FITS)
-    return planned_cost(method, shape).effort * fits
+    return planned_cost(method, shape).effort * fits * method.sampler.bags
 
 
 def require_feasible(method: Method, shape: TrainingShape) -> None:

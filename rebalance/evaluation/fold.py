@@ -76,8 +76,7 @@ class Fold:
             return fit.answer(self.test_x)
         # Scoring equal rows once is faster, and makes them tie exactly.
         rows, position = self._distinct_test
-        scores, flagged = fit.answer(rows)
-        return Scored(scores[position], flagged[position])
+        return fit.answer(rows).of_rows(position)
 
     def rows_at(self, positions: Indices) -> Rows:
         data = self.dataset

@@ -46,6 +46,10 @@ class Method:
     def uses_inner_folds(self) -> bool:
         return bool(self.learner.automatic) or self.learner.traits.cross_validates
 
+    @property
+    def rebalances(self) -> bool:
+        return self.sampler.rebalances or self.learner.traits.rebalances
+
     def quota(self, n_pos: int, n_neg: int) -> Quota:
         """The rows that train. Raises ValueError if the sampler cannot work on classes of these sizes."""
         return Quota(0, n_neg) if self.learner.traits.negatives_only else self.sampler.quota(n_pos, n_neg)

@@ -72,7 +72,11 @@ class CrossValidation:
                 pooled[held] = stretched(part.scores, part.train_scores(), on_train[train], fold.train_positive[train])
         judged = judged_by >= 0  # never the first period of time, nor negatives that a race left out
         return Ranking(
-            pooled[judged], fold.train_positive[judged], neg_weight=parts[0].neg_weight, part=judged_by[judged]
+            pooled[judged],
+            fold.train_positive[judged],
+            neg_weight=parts[0].neg_weight,
+            part=judged_by[judged],
+            groups=fold.dataset.groups_of(fold.train[judged]),
         )
 
     def _complete_parts(self) -> list[HeldOut]:

@@ -13,6 +13,7 @@ from rebalance.core.arrays import Floats
 from rebalance.core.measures import Measure
 from rebalance.core.ranking import Ranking
 from rebalance.core.seeds import generator
+from rebalance.evaluation.calibration import recalibrated
 from rebalance.evaluation.fold import JUDGING, Fold
 from rebalance.evaluation.folds import deal_rows
 from rebalance.evaluation.method import INNER_FOLDS, Method
@@ -27,6 +28,10 @@ JACKKNIFE_BLOCKS = 8
 class Race:
     measure: Measure
     most_negatives: int | None = None  # that the search trains and judges on
+    lane_per_balancing: bool = False  # and not just a plain and a re-balanced lane for each kind of machine
+
+    def lane_of(self, method: Method) -> Hashable:
+        return kind_of(method), method.rebalances and (method.sampler if self.lane_per_balancing else True)
 
 
 @dataclass(eq=False)
@@ -47,10 +52,6 @@ def kind_of(method: Method) -> tuple[str, bool]:
     return method.learner.name, method.learner.traits.linear
 
 
-def lane_of(method: Method) -> Hashable:
-    return kind_of(method), method.sampler.rebalances
-
-
 def run_race(
     folds: Mapping[Features, Fold], candidates: Sequence[tuple[Features, Method]], race: Race
 ) -> tuple[list[Runner], dict[Hashable, Runner]]:
@@ -58,7 +59,7 @@ def run_race(
     runners = [Runner(method, features, CrossValidation(folds[features])) for features, method in candidates]
     lanes: dict[Hashable, list[Runner]] = {}
     for runner in runners:
-        lanes.setdefault(lane_of(runner.method), []).append(runner)
+        lanes.setdefault(race.lane_of(runner.method), []).append(runner)
     searched = next(iter(folds.values())).thinned(race.most_negatives)
     for number, rows in enumerate(searched.inner(INNER_FOLDS, JUDGING)):
         running = {runner for lane in lanes.values() for runner in lane}
@@ -82,19 +83,21 @@ def _survivors(lane: Sequence[Runner], measure: Measure, most: int) -> list[Runn
     leader, *others = sorted(lane, key=lambda runner: -round(float(np.mean(runner.qualities)), 9))[:most]
     if not others:
         return [leader]
-    lead = _left_out(leader, measure)
-    return [leader, *(own for own in others if own.lag(leader) <= 2 * jackknife_error(lead - _left_out(own, measure)))]
+    lead, *behind = (left_out(runner.validation.by_fold(), measure) for runner in (leader, *others))
+    pairs = zip(others, behind, strict=True)
+    return [leader, *(runner for runner, values in pairs if runner.lag(leader) <= 2 * jackknife_error(lead - values))]
 
 
 def quality(ranking: Ranking, measure: Measure) -> float:
-    """A measure that needs a threshold is taken at its best one."""
-    return measure.sign * measure(ranking.at(measure.best_threshold(ranking)) if measure.needs_threshold else ranking)
+    """At the measure's best threshold, or on the best calibration, if it needs either."""
+    if measure.needs_threshold:
+        ranking = ranking.at(measure.best_threshold(ranking))
+    return measure.quality(measure(recalibrated(ranking) if measure.needs_probability else ranking))
 
 
-def _left_out(runner: Runner, measure: Measure) -> Floats:
-    """The runner's mean quality over its folds, with each block of rows left out in turn."""
-    by_fold = [[quality(part, measure) for part in without_each_block(own)] for own in runner.validation.by_fold()]
-    return np.mean(by_fold, axis=0)
+def left_out(by_fold: Sequence[Ranking], measure: Measure) -> Floats:
+    """The mean quality over the folds, with each block of rows left out in turn."""
+    return np.mean([[quality(rest, measure) for rest in without_each_block(fold)] for fold in by_fold], axis=0)
 
 
 def without_each_block(ranking: Ranking, blocks: int = JACKKNIFE_BLOCKS) -> list[Ranking]:

@@ -1,13 +1,18 @@
-"""The bootstrap of scored rows. It draws whole groups where there are any, and the rows' order changes nothing."""
+"""The bootstrap and the jackknife of scored rows. Both take whole groups where there are any."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats
+from rebalance.core.arrays import Floats, Indices
 from rebalance.core.measures import Measure
 from rebalance.core.ranking import Counts, Ranking
+from rebalance.core.seeds import generator
+from rebalance.data.dataset import Dataset
+from rebalance.evaluation.folds import deal_rows
+
+BLOCKS = 50
 
 
 def standard_error(measure: Measure, ranking: Ranking, count: int) -> float:
@@ -30,13 +35,8 @@ def resampled_rows(ranking: Ranking, count: int) -> Iterator[Ranking]:
 
 
 def resampled_counts(ranking: Ranking, count: int) -> Iterator[Ranking]:
-    """Like `resampled_rows` and far faster, but for measures that need only counts.
-
-    Negatives between two neighbouring positives are alike to all such measures, so they are drawn as one level.
-    """
-    edges = np.unique(np.append(ranking.scores[ranking.positive], ranking.scores[ranking.flagged].min(initial=np.inf)))
-    sides = np.searchsorted(edges, ranking.scores, "left") + np.searchsorted(edges, ranking.scores, "right")
-    level, levels = 2 * len(edges) - sides, 2 * len(edges) + 1
+    """Like `resampled_rows` and far faster, but for measures that need only counts."""
+    level, levels = _levels(ranking)
     cell, random = level + levels * ranking.positive, np.random.default_rng(0)
     if ranking.groups is None:
         units, sizes = sparse.identity(2 * levels, format="csr"), np.bincount(cell, minlength=2 * levels)
@@ -48,14 +48,55 @@ def resampled_counts(ranking: Ranking, count: int) -> Iterator[Ranking]:
     for _ in range(count):
         negatives, positives = (units @ random.multinomial(sizes.sum(), sizes / sizes.sum())).reshape(2, -1)
         if negatives.any() and positives.any():
-            yield _Counted(positives, negatives, flagged_levels)
+            yield _Counted(positives, negatives, positives[:flagged_levels].sum(), negatives[:flagged_levels].sum())
+
+
+def row_blocks(dataset: Dataset) -> Indices | None:
+    """Each row's block, of BLOCKS that can count as independent: runs of time, whole groups, or rows dealt by class.
+
+    None where a row has no lasting position: in data that is drawn afresh for each split, or repeated in given files.
+    """
+    rows = np.arange(dataset.n_train or 0, len(dataset.positive))
+    if dataset.redraw or (dataset.own_rows or len(rows)) < len(rows):
+        return None
+    blocks, groups = np.zeros(len(dataset.positive), np.intp), dataset.groups_of(rows)
+    if dataset.times is None:
+        blocks[rows] = deal_rows(dataset.positive[rows], groups, BLOCKS, generator("blocks"))
+        return blocks
+    times = dataset.times if groups is None else (np.bincount(groups, dataset.times) / np.bincount(groups))[groups]
+    return np.searchsorted(np.sort(times), times) * BLOCKS // len(times)
+
+
+def without_blocks(ranking: Ranking, blocks: Indices, *, from_counts: bool) -> Iterator[tuple[int, Ranking]]:
+    """Each block that has rows, with the rest of the ranking, if that still has both classes."""
+    sizes = np.bincount(2 * blocks + ranking.positive, minlength=2 * BLOCKS).reshape(BLOCKS, 2)
+    usable = np.flatnonzero(sizes.any(axis=1) & (sizes < sizes.sum(axis=0)).all(axis=1)).tolist()
+    if not from_counts:
+        yield from ((block, ranking.subset(blocks != block)) for block in usable)
+        return
+    (level, levels), cell = _levels(ranking), 2 * blocks + ranking.positive
+    counts = np.bincount(cell * levels + level, minlength=2 * BLOCKS * levels).reshape(BLOCKS, 2, levels)
+    flagged = np.bincount(cell[ranking.flagged], minlength=2 * BLOCKS).reshape(BLOCKS, 2)
+    counts, flagged = counts.sum(axis=0) - counts, flagged.sum(axis=0) - flagged
+    for block in usable:
+        yield block, _Counted(counts[block, 1], counts[block, 0], flagged[block, 1], flagged[block, 0])
+
+
+def _levels(ranking: Ranking) -> tuple[Indices, int]:
+    """Each row's level, from the top, and the number of levels.
+
+    Negatives between two neighbouring positives are alike to every measure of counts, so they share a level.
+    """
+    edges = np.unique(np.append(ranking.scores[ranking.positive], ranking.scores[ranking.flagged].min(initial=np.inf)))
+    sides = np.searchsorted(edges, ranking.scores, "left") + np.searchsorted(edges, ranking.scores, "right")
+    return 2 * len(edges) - sides, 2 * len(edges) + 1
 
 
 class _Counted(Ranking):
     """A ranking known only by how many rows of each class stand at each level."""
 
-    def __init__(self, positives: Floats, negatives: Floats, flagged_levels: int) -> None:
+    def __init__(self, positives: Floats, negatives: Floats, true_flagged: float, false_flagged: float) -> None:
         is_used = positives + negatives > 0
         true, false = (np.append(0, np.cumsum(of_class[is_used])) for of_class in (positives, negatives))
         self._sorted = np.empty(0), Counts(true, false, true[-1], false[-1])
-        self.counts = Counts(positives[:flagged_levels].sum(), negatives[:flagged_levels].sum(), true[-1], false[-1])
+        self.counts = Counts(true_flagged, false_flagged, true[-1], false[-1])

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
 
 from rebalance.core.training import Sample, joined
+from rebalance.evaluation.bagging import mean_of
 from rebalance.evaluation.fold import TUNING, Fold
 from rebalance.evaluation.method import Method
 from rebalance.evaluation.outliers import negative_folds, with_outliers
@@ -54,7 +56,9 @@ class Trainer:
             raise ValueError(f"{method.sampler} left {sample.n_pos} positives and {sample.n_neg} negatives")
         learner, note = self._tuned(method, sample) if method.learner.automatic else (method.learner, "")
         learner = learner.settled(sample)
-        fit = learner.fit(sample, self)
+        # A learner that is built from others is fitted once, and its parts are bagged when it asks for them.
+        others = () if learner.traits.cross_validates else method.sampler.further_samples(self.fold.training)
+        fit = mean_of([learner.fit(drawn, self) for drawn in chain([sample], others)])
         reported = [name for name in learner.values if name in method.learner.automatic or learner.reports(name)]
         return replace(
             fit,

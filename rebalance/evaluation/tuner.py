@@ -9,6 +9,7 @@ import numpy as np
 from rebalance.core.arrays import Mask
 from rebalance.core.measures import Measure
 from rebalance.core.ranking import Ranking, Scored
+from rebalance.evaluation.calibration import recalibrated
 
 Answers = tuple[Sequence[Scored], Mask]  # each candidate's answer for one fold's rows, and their labels
 
@@ -28,15 +29,33 @@ def best_combination(
     folds = list(folds)
     if pool and folds:
         by_candidate = zip(*(answers for answers, _ in folds), strict=True)
-        pooled = [Scored(*map(np.concatenate, zip(*parts, strict=True))) for parts in by_candidate]
+        pooled = list(map(_joined, by_candidate))
         folds = [(pooled, np.concatenate([positive for _, positive in folds]))]
     values = [
-        [measure(Ranking(scores, positive, flagged, neg_weight=neg_weight)) for scores, flagged in answers]
+        [_quality(measure, answer, positive, neg_weight) for answer in answers]
         for answers, positive in folds
         if positive.any() and not positive.all()
     ]
     if not values:
         return None
-    quality = measure.sign * np.mean(values, axis=0).round(9)
+    quality = np.mean(values, axis=0).round(9)
     lateness = [sum(positions) for positions in product(*(range(len(own)) for own in grid.values()))]
     return int(np.lexsort((lateness, -quality))[0])
+
+
+def _joined(parts: Sequence[Scored]) -> Scored:
+    scores, flagged, probabilities = zip(*parts, strict=True)
+    return Scored(
+        np.concatenate(scores),
+        np.concatenate(flagged),
+        None if probabilities[0] is None else np.concatenate(probabilities),
+    )
+
+
+def _quality(measure: Measure, answer: Scored, positive: Mask, neg_weight: float) -> float:
+    """A machine without probabilities of its own is judged on those that its scores can be calibrated to."""
+    ranking = Ranking(
+        answer.scores, positive, answer.flagged, neg_weight=neg_weight, probabilities=answer.probabilities
+    )
+    lacks_probabilities = measure.needs_probability and answer.probabilities is None
+    return measure.quality(measure(recalibrated(ranking) if lacks_probabilities else ranking))

@@ -22,7 +22,7 @@ class Blend(Learner):
 
     @property
     def traits(self) -> Traits:
-        return Traits(blends=self.members)
+        return Traits(has_probability=True, blends=self.members)
 
     def cost(self, workload: Workload) -> Cost:
         return Cost(0)

@@ -1,7 +1,7 @@
 """`boosting`: LightGBM's gradient-boosted trees on the logistic loss. The score is the log odds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -11,7 +11,7 @@ from rebalance.core.arrays import Floats, Matrix
 from rebalance.core.parameters import AUTO, Number
 from rebalance.core.seeds import derive_seed
 from rebalance.core.training import Sample
-from rebalance.learners.models import Fit
+from rebalance.learners.models import Fit, from_log_odds
 from rebalance.learners.protocol import Cost, Inner, Learner, Traits, Workload
 
 ROUNDS, RATE, LEAVES, LEAF_ROWS = 100, 0.1, 31, 20  # LightGBM's own defaults
@@ -58,7 +58,7 @@ class Boosting(Learner):
 
     @property
     def traits(self) -> Traits:
-        return Traits(steady_scores=True, reference=True)
+        return Traits(has_probability=True, steady_scores=True, reference=True)
 
     def cost(self, workload: Workload) -> Cost:
         return Cost(500_000 + 15 * workload.rows * workload.entries_per_row)
@@ -81,5 +81,5 @@ class Boosting(Learner):
         weights = sample.cost_unit * sample.row_weights if sample.is_weighted else None
         rows = lightgbm.Dataset(sample.x, sample.positive.astype(int), weight=weights, params=settings)
         booster = lightgbm.train(settings, rows, int(self.rounds or ROUNDS))
-        model = BoostedModel(booster.model_to_string())
-        return Fit(model) if booster.feature_importance().any() else Fit(model, "flat", warning=NO_SPLIT)
+        fit = Fit(BoostedModel(booster.model_to_string()), probability=from_log_odds)
+        return fit if booster.feature_importance().any() else replace(fit, status="flat", warning=NO_SPLIT)

@@ -137,7 +137,7 @@ class Forest(Learner):
 
     @property
     def traits(self) -> Traits:
-        return Traits(steady_scores=True, reference=True)
+        return Traits(has_probability=True, steady_scores=True, reference=True)
 
     def cost(self, workload: Workload) -> Cost:
         return Cost((self.trees or TREES) * (6000 + 3 * workload.rows * workload.entries_per_row**0.5))
@@ -158,9 +158,11 @@ class Forest(Learner):
         precision = SinglePrecision.learn(plain.x)
         warning = fit_estimator(estimator, precision(plain.x), plain)
         odds = (sample.neg_weight / sample.pos_weight) / (plain.neg_weight / plain.pos_weight)
-        return Fit(_GrownForest(estimator, odds, precision), warning=warning)
+        return Fit(
+            _GrownForest(estimator, odds, precision), probability=lambda _, scores: scores + 0.5, warning=warning
+        )
 
-    def stored(self, model: Model) -> Model:
+    def as_arrays(self, model: Model) -> Model:
         grown = cast(_GrownForest, model)
         trees = [member.tree_ for member in grown.estimator.estimators_]
         roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from rebalance.core.training import Sample
-from rebalance.learners.models import Fit, LinearModel
+from rebalance.learners.models import Fit, LinearModel, from_log_odds
 from rebalance.learners.outside import fit_estimator
 from rebalance.learners.protocol import COST, Inner, Learner, Traits
 
@@ -23,7 +23,7 @@ class Logistic(Learner):
 
     @property
     def traits(self) -> Traits:
-        return Traits(weighted_parameter="C", linear=True, reference=True)
+        return Traits(weighted_parameter="C", linear=True, has_probability=True, reference=True)
 
     def grid(self, sample: Sample) -> Mapping[str, Sequence[Any]]:
         return {"C": [sample.cost_unit * C for C in C_GRID]}
@@ -35,4 +35,6 @@ class Logistic(Learner):
         solver = "newton-cholesky" if sample.data.x.shape[1] <= MOST_FACTORISED_COLUMNS else "newton-cg"
         estimator = LogisticRegression(C=self.C, solver=solver, tol=1e-8, max_iter=500)
         warning = fit_estimator(estimator, sample.x, sample)
-        return Fit(LinearModel(estimator.coef_[0], float(estimator.intercept_[0])), warning=warning)
+        return Fit(
+            LinearModel(estimator.coef_[0], float(estimator.intercept_[0])), probability=from_log_odds, warning=warning
+        )

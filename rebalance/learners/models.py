@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from rebalance.core.arrays import Floats, Mask, Matrix
+from rebalance.core.logistic_fit import probability_of
 from rebalance.core.ranking import Scored, tie
 from rebalance.learners.kernels import Kernel, gram
 
@@ -53,6 +54,20 @@ class KernelModel:
 
 
 @dataclass(frozen=True)
+class MeanModel:
+    members: tuple[Model, ...]
+
+    def scores(self, x: Matrix) -> Floats:
+        """mean_m score_m(x)."""
+        return sum((member.scores(x) for member in self.members), np.zeros(x.shape[0])) / len(self.members)
+
+
+def from_log_odds(x: Matrix, scores: Floats) -> Floats:
+    """The probabilities of a machine whose scores are log odds."""
+    return probability_of(scores)
+
+
+@dataclass(frozen=True)
 class Fit:
     model: Model
     status: str = "ok"
@@ -61,6 +76,7 @@ class Fit:
     objective: float | None = None
     gap: float | None = None
     decide: Callable[[Matrix], Mask] | None = None  # for a model whose own threshold is not a score of 0
+    probability: Callable[[Matrix, Floats], Floats] | None = None  # of rows and their scores, if it has its own
     warning: str = ""  # from the library that trained it
     # The caller of a learner fills in the rest.
     n_pos: int = 0
@@ -72,4 +88,5 @@ class Fit:
 
     def answer(self, x: Matrix) -> Scored:
         scores = self.scores(x)
-        return Scored(scores, self.decide(x) if self.decide else scores > 0)
+        flagged = self.decide(x) if self.decide else scores > 0
+        return Scored(scores, flagged, self.probability(x, scores) if self.probability else None)

@@ -19,6 +19,14 @@ from rebalance.learners.models import Fit
 from rebalance.learners.protocol import Cost, Inner, Learner, Traits, Workload
 
 RESPONSES = ("decision_function", "predict_proba", "predict")  # in the order of scikit-learn's own scorers
+WEIGHING = ("class_weight", "is_unbalance", "scale_pos_weight")  # the parameters that weigh the classes
+# The class that each of imbalanced-learn's ensembles would be without its sampling.
+PLAIN_RELATIVES = {
+    "BalancedBaggingClassifier": "BaggingClassifier",
+    "BalancedRandomForestClassifier": "RandomForestClassifier",
+    "RUSBoostClassifier": "AdaBoostClassifier",
+    "EasyEnsembleClassifier": "AdaBoostClassifier",
+}
 
 
 def fit_estimator(estimator: Any, x: Matrix, sample: Sample) -> str:
@@ -43,6 +51,9 @@ class OutsideModel:
         """The decision function, or else the probability of the positive class, or else the decision."""
         response = next(name for name in RESPONSES if hasattr(self.estimator, name))
         return self._answer(response, x).reshape(x.shape[0], -1)[:, -1].astype(float)
+
+    def probabilities(self, x: Matrix, scores: Floats) -> Floats:
+        return self._answer("predict_proba", x).reshape(x.shape[0], -1)[:, -1].astype(float)
 
     def decisions(self, x: Matrix) -> Mask:
         if hasattr(self.estimator, "predict"):
@@ -90,7 +101,8 @@ class OutsideLearner(OutsideComponent, Learner):
         sample = sample if self.traits.takes_weights else sample.without_thinning()
         model = OutsideModel(self.construction.build(derive_seed(sample.data.seed, "learner")), self.traits.needs_dense)
         warning = fit_estimator(model.estimator, dense(sample.x) if model.needs_dense else sample.x, sample)
-        return Fit(model, decide=model.decisions, warning=warning)
+        probability = model.probabilities if hasattr(model.estimator, "predict_proba") else None
+        return Fit(model, decide=model.decisions, probability=probability, warning=warning)
 
 
 @lru_cache(maxsize=1024)
@@ -102,7 +114,28 @@ def _traits(construction: Construction) -> Traits:
         needs_dense=not (tags and tags.input_tags.sparse),
         needs_non_negative=bool(tags and tags.input_tags.positive_only),
         storable=False,
+        has_probability=hasattr(estimator, "predict_proba"),
+        rebalances=_rebalances(estimator),
+        rebalancing_parameters=tuple(name for name in construction.arguments if name.rpartition("__")[2] in WEIGHING),
+        family=PLAIN_RELATIVES.get(type(estimator).__name__, ""),
     )
+
+
+def _rebalances(estimator: Any) -> bool:
+    """What a plug-in declares; or else whether the class, or any part of it, samples or weighs the classes."""
+    if hasattr(estimator, "rebalances"):
+        return bool(estimator.rebalances)
+    parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    parts = [estimator, *parameters.values()]
+    samples = any(
+        hasattr(part, "fit_resample") or type(part).__module__.startswith("imblearn.ensemble")
+        for part in parts
+        if not hasattr(part, "steps")
+    )
+    weighs = any(
+        name.rpartition("__")[2] in WEIGHING and value not in (None, False, 1) for name, value in parameters.items()
+    )
+    return samples or weighs or any(getattr(part, "rebalances", False) for part in parts)
 
 
 def _tags(estimator: Any) -> Any:

@@ -10,7 +10,7 @@ from rebalance.core.measures import AROC, Measure
 from rebalance.core.parameters import AUTO, Component, Number
 from rebalance.core.ranking import Scored
 from rebalance.core.training import Sample
-from rebalance.learners.models import Fit, Model
+from rebalance.learners.models import Fit, MeanModel, Model
 
 T = TypeVar("T")
 COST = Number(1e-12, 1e12, (AUTO,))
@@ -30,6 +30,9 @@ class Traits:
     cross_validates: bool = False  # it needs inner folds even with every parameter set
     certified: bool = False  # each fit has an objective and a duality gap
     linear: bool = False  # its score is a weighted sum of the columns
+    has_probability: bool = False  # of its own, before any calibration
+    rebalances: bool = False  # by itself, whatever the mode
+    rebalancing_parameters: tuple[str, ...] = ()  # those that only say whether and how it does
     steady_scores: bool = False  # their scale does not depend on the number of training rows
     reference: bool = False  # it is there to show what an SVM has to beat
     blends: int = 0  # the number of other machines whose results it combines, after a race
@@ -134,4 +137,10 @@ class Learner(Component, ABC):
 
     def stored(self, model: Model) -> Model:
         """The model in a form that a model file can hold."""
+        if isinstance(model, MeanModel):
+            return MeanModel(tuple(map(self.stored, model.members)))
+        return self.as_arrays(model)
+
+    def as_arrays(self, model: Model) -> Model:
+        """For a learner whose fitted model is a library's object."""
         return model

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rebalance.core.arrays import Floats, Mask
+from rebalance.core.logistic_fit import logistic_fit, probability_of
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,7 @@ class Sigmoid:
     limits: tuple[float, float] | None = None  # scores beyond these are drawn in first
 
     def __call__(self, scores: Floats) -> Floats:
-        return np.exp(-np.logaddexp(0, -self.log_odds(scores)))
+        return probability_of(self.log_odds(scores))
 
     def log_odds(self, scores: Floats) -> Floats:
         return self.slope * drawn_in(scores, self.limits) + self.offset
@@ -51,25 +52,5 @@ def fit_sigmoid(scores: Floats, positive: Mask, *, equal_priors: bool, neg_weigh
     if np.ptp(scores) == 0 or (weights * (targets - prior)) @ (scores - centre) <= 0:
         return constant
     design = np.column_stack([(scores - centre) / spread, np.ones(len(scores))])
-    slope, offset = _logistic_fit(design, targets, weights, np.array([0, constant.offset]))
+    slope, offset = logistic_fit(design, targets, weights, np.array([0, constant.offset]))
     return Sigmoid(float(slope / spread), float(offset - slope * centre / spread))
-
-
-def _logistic_fit(design: Floats, targets: Floats, weights: Floats, parameters: Floats) -> Floats:
-    """Newton's method with step halving."""
-
-    def loss(candidate: Floats) -> float:
-        logits = design @ candidate
-        return float(weights @ (np.logaddexp(0, logits) - targets * logits))
-
-    for _ in range(100):
-        fitted = Sigmoid(1, 0)(design @ parameters)
-        hessian = design.T @ (design * (weights * fitted * (1 - fitted))[:, None]) + 1e-14 * np.eye(2)
-        step = np.linalg.solve(hessian, design.T @ (weights * (targets - fitted)))
-        current = loss(parameters)
-        while loss(parameters + step) > current and np.abs(step).max() > 1e-10:
-            step /= 2
-        parameters = parameters + step
-        if np.abs(step).max() <= 1e-8:
-            break
-    return parameters

@@ -3,28 +3,40 @@
 import base64
 import io
 import math
+import re
 from typing import Any
 
 import jinja2
+from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
 from rebalance.render.figures import style
 
 
-def render(template: str, **values: Any) -> str:
+def render(template: str, digits: int = 3, **values: Any) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("rebalance.render", "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    environment.filters["decimals"] = lambda value: "" if value in ("", None) else f"{float(value):z.3f}"
-    environment.filters["signed"] = lambda value: f"{value:+z.3f}"
+    environment.filters["decimals"] = lambda value: "" if _is_empty(value) else f"{float(value):z.{digits}f}"
+    environment.filters["signed"] = lambda value: "" if _is_empty(value) else f"{value:+z.{digits}f}"
+    environment.filters["prose"] = _prose
     environment.filters["p_value"] = lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}"
     environment.filters["best_first"] = lambda found: sorted(
         found, key=lambda c: (math.isnan(c.mean), -c.sign * c.mean)
     )
     return environment.get_template(f"{template}.html.jinja").render(values)
+
+
+def _prose(sentence: str) -> Markup:
+    """Messages mark commands and keys with backticks. The text is escaped first, so only those tags are markup."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(sentence)))
+
+
+def _is_empty(value: Any) -> bool:
+    return value in ("", None) or math.isnan(float(value))
 
 
 def data_address(figure: Figure) -> str:

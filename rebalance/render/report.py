@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 from matplotlib.figure import Figure
 
@@ -18,7 +19,16 @@ from rebalance.render.figures.palette import Palette
 from rebalance.render.pages import data_address, render
 from rebalance.render.tables import by_dataset
 from rebalance.results.columns import TEST_COLUMNS, write_csv
-from rebalance.results.folder import COMPARISONS, CRITICAL_DIFFERENCE, CURVES, RANK_TESTS, RANKS, REPORT
+from rebalance.results.folder import (
+    COMPARISONS,
+    CRITICAL_DIFFERENCE,
+    CURVES,
+    PROBABILITIES_FIGURE,
+    RANK_TESTS,
+    RANKS,
+    RATIOS_FIGURE,
+    REPORT,
+)
 from rebalance.results.measures import MeasureColumn, all_columns
 from rebalance.results.naming import number
 
@@ -81,14 +91,18 @@ def _page(findings: Findings) -> str:
         curve_figures = dict(_curve_figures(findings))
         reliabilities = dict(_reliabilities(findings))
         rank_figure = data_address(_rank_figure(findings)) if findings.ranking else None
+    is_raced = "race" in study.manifest.spec
     return render(
         "report",
         findings=findings,
+        digits=findings.column.digits,
         manifest=study.manifest,
-        metric_name=findings.column.title,
+        metric_name=findings.column.compared_title,
         measures=all_columns(study.manifest.measures),
-        figures=figures,
-        is_raced="race" in study.manifest.spec,
+        figures=[pair for pair in figures if not pair[0].startswith((RATIOS_FIGURE, PROBABILITIES_FIGURE))],
+        ratio_figures=[address for name, address in figures if name.startswith(RATIOS_FIGURE)],
+        probability_figures=[address for name, address in figures if name.startswith(PROBABILITIES_FIGURE)],
+        is_raced=is_raced,
         reliabilities=reliabilities,
         full_label=full_label,
         plain_label=plain_label,
@@ -103,7 +117,7 @@ def _reliabilities(findings: Findings) -> Iterator[tuple[str, tuple[str, str]]]:
     """For each data set with advice and kept scores, a figure's address and a sentence."""
     for finding in findings.by_context[:MOST_CURVE_FIGURES]:
         context = finding.context
-        if found := finding.advice and reliability(findings.study, context, finding.advice.recommended):
+        if found := finding.advice and reliability(context, finding.advice.recommended):
             entry = findings.study.dataset_entry(context.settings[0])
             tested, in_all = f"{found.prevalence:.1%}", f"{entry.positives / entry.rows:.1%}"
             prevalence = f"{in_all} of all rows are positive"
@@ -133,8 +147,10 @@ def _curve_figures(findings: Findings) -> Iterator[tuple[str, str]]:
 
 def _notable(finding: Finding, column: MeasureColumn) -> list[int]:
     """The settings worth a curve: the favourites, or the best ones and their baseline."""
-    if finding.advice and (contest := finding.advice.contest):
-        return [contest.baseline.favourite, contest.rebalanced.favourite, finding.advice.recommended.favourite]
-    means = [column.sign * number(row[f"{column.name}_mean"] or "0") for row in finding.context.settings]
+    if finding.advice and (pairing := finding.advice.pairing):
+        return [pairing.plain.favourite, pairing.rebalanced.favourite, finding.advice.recommended.favourite]
+    means = column.sign * column.compared(
+        np.array([number(row[f"{column.name}_mean"] or "0") for row in finding.context.settings])
+    )
     ranked = sorted(finding.comparisons, key=lambda c: -means[c.setting])
     return [ranked[0].baseline, *(c.setting for c in ranked[: MOST_CURVES - 1])] if ranked else [0]

@@ -25,7 +25,7 @@ def by_dataset(study: StudyFolder, column: MeasureColumn) -> Block:
     for name, means, deviations in zip(table.datasets, table.means, table.deviations, strict=True):
         pairs = zip(means, deviations, strict=True)
         rows.append([name, *(" ± ".join(number_cell(v, column) for v in pair if not np.isnan(v)) for pair in pairs)])
-    quality = column.sign * table.means.round(6)
+    quality = column.sign * column.compared(table.means).round(6)
     ranks = mean_ranks(quality)
     rows.append(["mean rank", *(f"{rank:.2f}" for rank in ranks)])
     is_best = [line == line.max() for line in (*quality, -ranks)]
@@ -67,7 +67,7 @@ def pivot(study: StudyFolder, measure: MeasureColumn, across: str | None) -> lis
 def _heading(study: StudyFolder, column: MeasureColumn) -> str:
     # A folder of format 1 holds its own table files, and this must print the same.
     title = column.measure.title if study.manifest.format_version == 1 and not column.tuned else column.title
-    unit = " in %" if column.measure.is_share else "" if column.sign > 0 else " (lower is better)"
+    unit = " in %" if column.measure.is_share else "" if column.sign > 0 else f" ({column.direction})"
     return f"{title}{unit}, mean ± deviation"
 
 
@@ -82,7 +82,7 @@ def _row_axes(rows: Sequence[Cells], axes: Sequence[str], method_axes: Sequence[
 
 
 def number_cell(value: float, column: MeasureColumn) -> str:
-    return f"{100 * value:.1f}" if column.measure.is_share else f"{value:z.3f}"
+    return f"{100 * value:.1f}" if column.measure.is_share else f"{value:z.{column.digits}f}"
 
 
 def _cell(row: Cells | None, column: MeasureColumn) -> str:

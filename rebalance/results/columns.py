@@ -20,6 +20,7 @@ SIZE_COLUMNS = ("split", "n_pos", "n_neg")
 SOLVER_COLUMNS = ("objective", "gap", "status", "note")
 USED = "_used"  # ends the column that holds a parameter's value in one fit
 USED_COLUMNS = ("C_used", "gamma_used", "nu_used")
+INNER_LEFT_OUT = "inner_left_out"  # a race's inner score without each block of training rows, for its noise
 SPLIT_COLUMNS = ("n_train", "n_test")
 STATUSES = ("ok", "flat", "uncertified", "failed")
 TEST_COLUMNS = (

@@ -17,6 +17,7 @@ from rebalance.spec.shipped import shipped_specs
 RUNS, SUMMARY, CURVES = "runs.csv", "summary.csv", "figure-curves.csv"
 REPORT, COMPARISONS, RANKS, RANK_TESTS = "report.html", "comparisons.csv", "ranks.csv", "ranks-pairwise.csv"
 SCORES, CRITICAL_DIFFERENCE = "scores.parquet", "critical-difference"
+RATIOS_FIGURE, PROBABILITIES_FIGURE = "score-by-ratio", "probability-curves"
 FIGURE_FORMATS = ("png", "pdf", "svg")
 
 
@@ -54,6 +55,10 @@ class StudyFolder:
         rows = self._checked(SUMMARY, ["n_splits", *statistics])
         names = short_names(row["dataset"] for row in rows)
         return [self.manifest.traits.annotated(row) | {SHORT_NAME: names[row["dataset"]]} for row in rows]
+
+    @property
+    def prefers_simplest(self) -> bool:
+        return self.manifest.spec.get("recommend") == "simplest"
 
     @property
     def _measured(self) -> list[str]:
@@ -126,6 +131,8 @@ def remove_derived_files(folder: Path) -> None:
     stems = {
         manifest.name,
         CRITICAL_DIFFERENCE,
+        RATIOS_FIGURE,
+        PROBABILITIES_FIGURE,
         *diagnostics,
         *(plot.get("name") for plot in manifest.spec.get("plot", [])),
     } - {None}

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 from pydantic import BaseModel
 
+from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError, did_you_mean
-from rebalance.core.measures import MEASURES, TOP, TUNED
+from rebalance.core.measures import MEASURES, NET_BENEFIT, TOP, TUNED, Measure
 
 
 class MeasureEntry(BaseModel):
@@ -14,11 +17,21 @@ class MeasureEntry(BaseModel):
     title: str
     higher_is_better: bool = True
     needs_threshold: bool = False
+    needs_probability: bool = False
+    best_value: float | None = None
     is_share: bool = True
     chance: float | None = None
     own: bool = True  # the tables hold it as it stands: at the machine's own threshold, if it needs one
     tuned: bool = False  # they hold it at a threshold that the training rows chose
     has_error: bool = False  # runs.csv holds its standard error on each split's test rows
+
+    @classmethod
+    def of(cls, measure: Measure, **held: Any) -> "MeasureEntry":
+        return cls(**{key: getattr(measure, key) for key in cls.model_fields if hasattr(measure, key)}, **held)
+
+    @property
+    def can_be_tuned(self) -> bool:
+        return self.needs_threshold or self.needs_probability
 
 
 @dataclass(frozen=True)
@@ -37,23 +50,51 @@ class MeasureColumn:
 
     @property
     def title(self) -> str:
+        if self.measure.needs_probability:
+            return f"{self.measure.title} ({'recalibrated' if self.tuned else 'own probabilities'})"
         if not self.measure.needs_threshold:
             return self.measure.title
         return f"{self.measure.title} ({'tuned' if self.tuned else 'own'} threshold)"
 
     @property
     def sign(self) -> int:
-        """A value times this is higher the better it is."""
-        return 1 if self.measure.higher_is_better else -1
+        """A compared value times this is higher the better it is."""
+        return 1 if self.measure.higher_is_better and self.measure.best_value is None else -1
+
+    def compared(self, values: Floats) -> Floats:
+        """The values as choices and tests take them: for a measure with a best value, their distances from it."""
+        return values if self.measure.best_value is None else np.abs(values - self.measure.best_value)
+
+    @property
+    def compared_title(self) -> str:
+        best = self.measure.best_value
+        return self.title if best is None else f"distance of the {self.title} from {best:g}"
+
+    @property
+    def direction(self) -> str:
+        if self.measure.best_value is not None:
+            return f"{self.measure.best_value:g} is best"
+        return f"{'higher' if self.sign > 0 else 'lower'} is better"
+
+    @property
+    def digits(self) -> int:
+        """With few positives, the Brier score and its like are small numbers."""
+        return 4 if self.measure.needs_probability and self.measure.best_value is None else 3
 
     @property
     def threshold_note(self) -> str:
         """A sentence on the threshold, if the measure needs one, with the way to the other if the study has both."""
-        if not self.measure.needs_threshold:
+        if not self.measure.can_be_tuned:
             return ""
-        shown = "a threshold tuned on the training rows" if self.tuned else "each machine's own threshold"
+        shown = "at a threshold tuned on the training rows" if self.tuned else "at each machine's own threshold"
+        if self.measure.needs_probability:
+            shown = (
+                "on probabilities recalibrated on the training rows"
+                if self.tuned
+                else "on each machine's own probabilities"
+            )
         other = f" For the other, add --threshold {'own' if self.tuned else 'tuned'}."
-        return f"{self.measure.title} is taken at {shown}." + (other if self.measure.own and self.measure.tuned else "")
+        return f"{self.measure.title} is taken {shown}." + (other if self.measure.own and self.measure.tuned else "")
 
 
 def all_columns(measures: Sequence[MeasureEntry]) -> list[MeasureColumn]:
@@ -72,19 +113,19 @@ def choose_column(
     if folded not in by_folded and folded.endswith(TUNED):
         folded, threshold = folded.removesuffix(TUNED), threshold or "tuned"
     if folded not in by_folded:
-        if folded in MEASURES or TOP.fullmatch(folded):
+        if folded in MEASURES or TOP.fullmatch(folded) or NET_BENEFIT.fullmatch(folded):
             raise RebalanceError(f"The study has no {folded}. Add `metrics: [{folded}]` to its spec and run it again.")
         raise RebalanceError(f"The study has no measure '{name}'. {did_you_mean(name, [m.name for m in measures])}")
     measure = by_folded[folded]
-    if not measure.needs_threshold:
+    if not measure.can_be_tuned:
         return MeasureColumn(measure, False)
     tuned = threshold == "tuned" if threshold else measure.tuned and (prefer_tuned or not measure.own)
     if tuned and not measure.tuned:
         raise RebalanceError(
-            f"A tuned threshold needs inner folds. Add `nested: {measure.name}` to the spec and run it."
+            f"A tuned threshold or calibration needs inner folds. Add `nested: {measure.name}` and run the spec."
         )
     if not tuned and not measure.own:
         raise RebalanceError(
-            f"The study has {measure.name} at a tuned threshold only. Add `metrics: [{measure.name}]` and run it again."
+            f"The study has {measure.name}{TUNED} only. Add `metrics: [{measure.name}]` and run it again."
         )
     return MeasureColumn(measure, tuned)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from rebalance.results.columns import TWINS, Cells
-from rebalance.results.traits import BALANCING_OPTIONS, BLENDS, NEGATIVES_ONLY, PLAIN, SHORT_NAME
+from rebalance.results.traits import BALANCING_OPTIONS, BLENDS, NEGATIVES_ONLY, PLAIN, SELF_BALANCING, SHORT_NAME
 
 PIPELINE_AXES = ("scale", "select", "fraction", "drop_frequent", "binary", "pool_below", "gaps", "most_negatives")
 COMPOSITES = {"balancing": ("mode", "ratio"), "method": ("machine", "mode", "ratio")}
@@ -107,6 +107,8 @@ def label(row: Cells, axes: Iterable[str], simulated: Iterable[str] = ()) -> str
             value += f" ({one_class_end(row)})"
         elif axis in ("balancing", "mode") and value == "none" and is_plain(row):
             value = "no re-balancing"
+        elif axis in ("balancing", "mode") and value == "none" and row.get(SELF_BALANCING):
+            value = "its own re-balancing"
         elif axis == "balancing" and is_plain(row):
             value += " (no re-balancing)"
         elif axis == "task" and math.isfinite(number(value)):

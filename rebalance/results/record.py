@@ -12,6 +12,7 @@ Values: TypeAlias = dict[str, Any]  # cells of runs.csv, by column
 Points: TypeAlias = list[tuple[str, float, float, float | None]]  # series, x, y, value
 
 SCORES = "<scores>"
+KEPT_ROWS = (SCORES, "<own-probabilities>")  # fits from before store version 4 have only the first
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,5 @@ def measured_names(
     measures: Sequence[Measure], *, own: bool = True, tuned: bool = True, error: bool = False
 ) -> set[str]:
     """How the store of fits notes that a fit holds these measures: as they stand, tuned, or with their errors."""
-    names = {m.identity for m in measures if own} | {
-        m.identity + TUNED for m in measures if tuned and m.needs_threshold
-    }
+    names = {m.identity for m in measures if own} | {m.identity + TUNED for m in measures if tuned and m.can_be_tuned}
     return names | {f"error_{m.identity}" for m in measures if error}

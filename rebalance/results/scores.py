@@ -23,6 +23,8 @@ OWN_COLUMNS = {
     "prediction": pa.int8(),
     "probability": pa.float32(),
     "summary_row": pa.int32(),
+    "own_probability": pa.float64(),
+    "block": pa.int8(),
 }
 
 
@@ -33,6 +35,7 @@ class FitScores(NamedTuple):
     positive: Mask
     answer: Scored
     probabilities: Floats  # NaN without inner folds to calibrate on
+    blocks: Indices | None
 
 
 def write_scores(path: Path, settings: Sequence[Cells], columns: Sequence[str], fits: Iterable[FitScores]) -> None:
@@ -49,9 +52,15 @@ def write_scores(path: Path, settings: Sequence[Cells], columns: Sequence[str], 
                 np.concatenate([fit.answer.flagged for fit in batch]).astype(np.int8),
                 np.concatenate([fit.probabilities for fit in batch]).astype(np.float32),
                 np.repeat([fit.setting + 1 for fit in batch], sizes).astype(np.int32),
+                pa.concat_arrays([_optional(fit.answer.probabilities, fit, pa.float64()) for fit in batch]),
+                pa.concat_arrays([_optional(fit.blocks, fit, pa.int8()) for fit in batch]),
             )
             repeated = described.take(np.repeat([fit.setting for fit in batch], sizes))
             writer.write_table(pa.table([*repeated.columns, *own], schema=schema))
+
+
+def _optional(values: np.ndarray | None, fit: FitScores, kind: pa.DataType) -> pa.Array:
+    return pa.nulls(len(fit.rows), kind) if values is None else pa.array(values, kind)
 
 
 def _batches(fits: Iterable[FitScores]) -> Iterator[list[FitScores]]:

@@ -22,7 +22,7 @@ from rebalance.results.record import SCORES, FitRecord
 from rebalance.results.salvage import FAULTS, lenient_text, readable_rows
 
 FILE_NAME = "fits.sqlite"
-STORE_VERSION = 3  # kept as SQLite's user_version, which version 1 left at 0
+STORE_VERSION = 4  # kept as SQLite's user_version, which version 1 left at 0
 FIRST_TABLES = """
     CREATE TABLE IF NOT EXISTS fits (id TEXT PRIMARY KEY, status TEXT, cells TEXT, curves BLOB, diagnostics TEXT);
     CREATE TABLE IF NOT EXISTS scores (id TEXT PRIMARY KEY, scores BLOB, flagged BLOB);
@@ -32,8 +32,12 @@ FIRST_TABLES = """
 MIGRATIONS = {
     1: "ALTER TABLE fits ADD COLUMN measured TEXT NOT NULL DEFAULT 'aroc ap bcr bcr_tuned f1_tuned'",
     2: "ALTER TABLE fits ADD COLUMN checksum INTEGER; ALTER TABLE scores ADD COLUMN checksum INTEGER",
+    3: "ALTER TABLE scores ADD COLUMN probabilities BLOB NOT NULL DEFAULT x''",
 }
-CHECKED = {"fits": ("status", "cells", "curves", "diagnostics", "measured"), "scores": ("scores", "flagged")}
+CHECKED = {
+    "fits": ("status", "cells", "curves", "diagnostics", "measured"),
+    "scores": ("scores", "flagged", "probabilities"),
+}
 NOT_DAMAGE = ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "PERM")
 
 
@@ -180,23 +184,25 @@ class FitStore:
             )
             for record in records
         )
-        answers = (
-            (record.fit_id, record.answer.scores.astype("<f8").tobytes(), np.packbits(record.answer.flagged).tobytes())
-            for record in records
-            if record.answer
-        )
+        answers = ((record.fit_id, *_packed(record.answer)) for record in records if record.answer)
         with self._db:
             self._db.executemany("INSERT OR REPLACE INTO fits VALUES (?, ?, ?, ?, ?, ?, ?)", map(_with_checksum, rows))
-            self._db.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?, ?, ?)", map(_with_checksum, answers))
+            names = "id, scores, flagged, probabilities, checksum"
+            self._db.executemany(
+                f"INSERT OR REPLACE INTO scores ({names}) VALUES (?, ?, ?, ?, ?)", map(_with_checksum, answers)
+            )
 
     def answer(self, fit_id: str) -> Scored | None:
         """The fit's answer for its test rows; None if it has none."""
-        query = "SELECT scores, flagged FROM scores JOIN fits USING (id) WHERE id = ? AND curves IS NOT NULL"
+        query = (
+            "SELECT scores, flagged, probabilities FROM scores JOIN fits USING (id) WHERE id = ? AND curves IS NOT NULL"
+        )
         found = self._db.execute(query, (fit_id,)).fetchone()
         if found is None:
             return None
         scores = np.frombuffer(found[0], "<f8")
-        return Scored(scores, np.unpackbits(np.frombuffer(found[1], np.uint8), count=len(scores)).astype(bool))
+        flagged = np.unpackbits(np.frombuffer(found[1], np.uint8), count=len(scores)).astype(bool)
+        return Scored(scores, flagged, np.frombuffer(found[2], "<f8") if found[2] else None)
 
     def get(self, fit_ids: Sequence[str]) -> list[FitRecord]:
         records = []
@@ -206,6 +212,11 @@ class FitStore:
             curves = np.frombuffer(blob, "<f4").astype(float).reshape(2, -1) if blob else None
             records.append(FitRecord(fit_id, json.loads(cells), curves, json.loads(diagnostics)))
         return records
+
+
+def _packed(answer: Scored) -> tuple[bytes, bytes, bytes]:
+    probabilities = b"" if answer.probabilities is None else answer.probabilities.astype("<f8").tobytes()
+    return answer.scores.astype("<f8").tobytes(), np.packbits(answer.flagged).tobytes(), probabilities
 
 
 def _checksum(values: Iterable[Any]) -> int:
@@ -221,7 +232,7 @@ def _is_intact(table: str, row: Mapping[str, Any]) -> bool:
     """Rows from before version 3 have no checksum, and are judged by their form."""
     try:
         if row.get("checksum") is not None:
-            return bool(row["checksum"] == _checksum(row[name] for name in CHECKED[table]))
+            return bool(row["checksum"] == _checksum(row.get(name, b"") for name in CHECKED[table]))
         if table == "scores":
             return len(row["flagged"]) == -(-len(row["scores"]) // 64)
         json.loads(row["diagnostics"])

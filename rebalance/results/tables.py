@@ -35,10 +35,16 @@ def write_tables(
         *columns.SPLIT_COLUMNS,
         *(column.name for column in measured if column.tuned),
         *(f"inner_{measure.name}" for measure in manifest.measures if "nested" in manifest.spec),
-        *(f"threshold_{column.measure.name}" for column in measured if column.tuned and manifest.spec.get("scores")),
-        *(f"error_{c.name}" for c in measured if c.measure.has_error and c.tuned == c.measure.needs_threshold),
+        *(
+            f"threshold_{column.measure.name}"
+            for column in measured
+            if column.tuned and column.measure.needs_threshold and manifest.spec.get("scores")
+        ),
+        *(f"error_{c.name}" for c in measured if c.measure.has_error and c.tuned == c.measure.can_be_tuned),
     ]
     is_raced = "race" in manifest.spec
+    if is_raced:
+        run_columns.append(columns.INNER_LEFT_OUT)
     statistics_columns = [f"{metric}_{statistic}" for metric in metrics for statistic in ("mean", "std")]
     summary_columns = [
         "n_splits",
@@ -74,7 +80,8 @@ def summarise(records: Sequence[FitRecord], metrics: Sequence[str]) -> Cells:
     counts = Counter(record.values["status"] for record in records)
     cells = {"n_splits": str(len(records)), **{f"n_{status}": str(counts[status]) for status in (*STATUSES, "dropped")}}
     for metric in metrics:
-        values = [record.values[metric] for record in records if record.values["status"] not in ("failed", "dropped")]
+        # A failed or dropped fit has no value, nor has a machine without probabilities for a measure of them.
+        values = [value for record in records if (value := record.values.get(metric)) is not None]
         cells[f"{metric}_mean"] = f"{statistics.fmean(values):.6f}" if values else ""
         cells[f"{metric}_std"] = f"{np.std(values, ddof=1):.6f}" if len(values) > 1 else ""
     return cells

@@ -15,6 +15,10 @@ BALANCING_WORDS = "~balancing words"
 REFERENCE = "~reference"
 BLENDS = "~blends"  # the number of members, for a blend
 FAMILY = "~family"
+LINEAR = "~linear"
+HAS_PROBABILITY = "~has probability"
+SELF_BALANCING = "~self-balancing"  # set if the machine re-balances by itself, as an ensemble of undersamples does
+REBALANCING_COLUMNS = "~rebalancing columns"  # the machine's own that say how it does, between spaces
 WEIGHTED_COLUMN = "~weighted column"
 BALANCING_OPTIONS = "~balancing options"  # the balancing's columns besides mode and ratio, between spaces
 
@@ -27,6 +31,9 @@ class MachineEntry(BaseModel):
     title: str = ""  # in plain words
     reference: bool = False
     blends: bool = False
+    linear: bool = False  # whatever its `kernel` column says
+    has_probability: bool = False
+    rebalancing_columns: list[str] = []
 
 
 class SettingTraits(BaseModel):
@@ -36,6 +43,7 @@ class SettingTraits(BaseModel):
     plain_balancings: list[Cells]  # their cells in `balancing_columns`, less the empty ones
     modes_that_divide_weights: list[str]
     mode_words: dict[str, str] = {}
+    rebalancing_machines: list[Cells] = []  # their cells in `machine_columns`, less the empty ones
 
     @property
     def method_axes(self) -> list[str]:
@@ -44,10 +52,18 @@ class SettingTraits(BaseModel):
     def balancing_of(self, row: Cells) -> Cells:
         return {column: row[column] for column in self.balancing_columns if row.get(column)}
 
+    def machine_of(self, row: Cells) -> Cells:
+        return {column: row[column] for column in self.machine_columns if row.get(column)}
+
     def annotated(self, row: Cells) -> Cells:
         machine = self.machines.get(row["machine"]) or MachineEntry(family=row["machine"])
+        balances_itself = self.machine_of(row) in self.rebalancing_machines
         flags = {
-            PLAIN: self.balancing_of(row) in self.plain_balancings and not (machine.negatives_only or machine.blends),
+            SELF_BALANCING: balances_itself,
+            LINEAR: machine.linear or row.get("kernel") == "linear",
+            HAS_PROBABILITY: machine.has_probability,
+            PLAIN: self.balancing_of(row) in self.plain_balancings
+            and not (machine.negatives_only or machine.blends or balances_itself),
             REFERENCE: machine.reference,
             NEGATIVES_ONLY: machine.negatives_only,
             DIVIDES_WEIGHTS: row["mode"] in self.modes_that_divide_weights,
@@ -59,5 +75,8 @@ class SettingTraits(BaseModel):
         title = machine.title if namesakes == 1 else f"{machine.title} {row['machine']}".strip()
         texts[KIND] = shape + (title or row["machine"])
         texts[BALANCING_WORDS] = self.mode_words.get(row["mode"], row["mode"])
+        if balances_itself and self.balancing_of(row) in self.plain_balancings:
+            texts[BALANCING_WORDS] = "its own re-balancing"
+        texts[REBALANCING_COLUMNS] = " ".join(machine.rebalancing_columns)
         texts[BLENDS] = row.get("members", "") if machine.blends else ""
         return row | texts | {key: "yes" if is_set else "" for key, is_set in flags.items()}

@@ -14,6 +14,7 @@ SAMPLERS: dict[str, Sampler] = {
         ratios.Weight("weight"),
         simple.Cost("cost"),
         simple.Undersample("undersample"),
+        simple.Bagging("bagging"),
         simple.Oversample("oversample"),
         neighbours.Smote("smote"),
         neighbours.BorderlineSmote("borderline-smote"),

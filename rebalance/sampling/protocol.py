@@ -1,12 +1,14 @@
 """What a sampler is: a rule that turns training rows into the rows and weights that a learner gets."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
 from rebalance.core.parameters import Component
+from rebalance.core.seeds import derive_seed
 from rebalance.core.training import Sample, TrainingSet
 
 
@@ -45,6 +47,18 @@ class Sampler(Component, ABC):
             totals = [data.weights[own].sum() for own in (positives, negatives)]
             quota, unit = self.quota(*totals), sum(totals) if self.divides_weights else 1
         return Sample(data, data, rows, quota.pos_weight, quota.neg_weight * thinning, unit, thinning=thinning)
+
+    @property
+    def bags(self) -> int:
+        """The number of samples whose fits are averaged."""
+        return 1
+
+    def further_samples(self, data: TrainingSet) -> Iterator[Sample]:
+        """Those after `draw`'s. Each has a seed of its own, for its rows and for the learner."""
+        for number in range(1, self.bags):
+            reseeded = replace(data, seed=derive_seed(data.seed, "bag", number), _slots={})
+            yield self.draw(reseeded)
+            reseeded.release()
 
     @property
     def rebalances(self) -> bool:

@@ -9,6 +9,7 @@ from rebalance.sampling.protocol import Quota, Sampler
 
 AMOUNT = Number(1e-4, 100)  # positives per negative afterwards
 WEIGHT = Number(1e-6, 1e9)
+MEMBERS, USUAL_MEMBERS = Number(1, 1000, whole=True), 20
 
 
 class AllRows(Sampler):
@@ -59,6 +60,21 @@ class Undersample(Sampler):
         if n_pos > n_neg:
             return Quota(min(n_pos, share_of(n_neg, amount)), n_neg)
         return Quota(n_pos, min(n_neg, int(n_pos / amount + 0.5)))
+
+
+@dataclass(frozen=True)
+class Bagging(Undersample):
+    """score(x) = mean_m score_m(x), over `members` machines that each train on another undersample."""
+
+    words = "many samples of fewer negatives"
+
+    members: int | None = None
+
+    parameters: ClassVar = {"members": MEMBERS, "amount": AMOUNT}
+
+    @property
+    def bags(self) -> int:
+        return self.members or USUAL_MEMBERS
 
 
 @dataclass(frozen=True)

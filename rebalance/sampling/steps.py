@@ -40,6 +40,10 @@ class Steps(Sampler):
         return sample
 
     @property
+    def bags(self) -> int:
+        return max(step.bags for step in self.steps)
+
+    @property
     def rebalances(self) -> bool:
         return any(step.rebalances for step in self.steps)
 

@@ -31,7 +31,7 @@ from rebalance.sampling import SAMPLERS, named_sampler
 from rebalance.sampling.neighbours import K
 from rebalance.sampling.outside import outside_sampler
 from rebalance.sampling.protocol import Sampler
-from rebalance.sampling.simple import AMOUNT, WEIGHT
+from rebalance.sampling.simple import AMOUNT, MEMBERS, WEIGHT
 from rebalance.sampling.steps import Steps
 from rebalance.spec.arguments import axis_values, class_path, typed
 from rebalance.spec.values import Axis, MeasureName, Ratio, Section, Text, number_in, one_of, plugins_of
@@ -147,6 +147,8 @@ class BalancingSection(_ComponentSection):
     """Positives per negative afterwards, for the modes that add or drop rows."""
     weight: Axis[Annotated[float, *number_in(WEIGHT)]] | None = None
     """For cost: the weight of a positive, instead of negatives / positives."""
+    members: Axis[Annotated[int, *number_in(MEMBERS)]] | None = None
+    """For bagging: the number of machines whose scores are averaged."""
     steps: Axis["BalancingSection"] | None = None
     """Modes that are applied one after another."""
     name: Text | None = None
@@ -157,7 +159,7 @@ class BalancingSection(_ComponentSection):
         return {"class" if isinstance(value, type) or (isinstance(value, str) and "." in value) else "mode": value}
 
     def _axes(self, plugins: Plugins) -> Axes:
-        named = {key: getattr(self, key) for key in ("k", "amount", "weight") if getattr(self, key)}
+        named = {key: getattr(self, key) for key in ("k", "amount", "weight", "members") if getattr(self, key)}
         if twice := named.keys() & self.params.keys():
             raise ValueError(f"`{min(twice)}` also stands in `params`. Keep one")
         return named | self.param_axes(plugins)
@@ -189,7 +191,7 @@ class BalancingSection(_ComponentSection):
     @model_validator(mode="after")
     def _can_be_built(self, info: ValidationInfo) -> Self:
         allowed = {
-            "mode": {"ratios", "k", "amount", "weight", "params"},
+            "mode": {"ratios", "k", "amount", "weight", "members", "params"},
             "class_path": {"name", "params"},
             "steps": {"name"},
         }

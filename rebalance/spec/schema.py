@@ -40,6 +40,8 @@ class RaceSection(Section):
     shorthand = "most_negatives"
     most_negatives: Annotated[int, Field(ge=10)] | None = None
     """Search on at most this many negatives, weighted to stand for all."""
+    lanes: Annotated[str, *one_of(["sides", "balancings"])] | None = None
+    """Each kind of machine has a winner on the plain and the re-balanced side, or one for every balancing."""
 
     @classmethod
     def expand(cls, value: Any) -> Any:
@@ -86,6 +88,8 @@ class Spec(Grid):
     """Cross-validate every setting inside each training split, so that a report can choose by this metric."""
     race: RaceSection | None = None
     """With `nested`: drop settings that lose in the inner folds, and test only the best of each kind."""
+    recommend: Annotated[str, *one_of(["best", "simplest"])] | None = None
+    """With `race`: `simplest` takes the simplest kind of machine that is within noise of the best."""
     metrics: Several[MeasureName] = ()
     """Measures to take besides aroc, ap and bcr."""
     scores: bool = False
@@ -101,6 +105,8 @@ class Spec(Grid):
             raise ValueError("the key `dataset` is missing. Add `dataset: {path: FILE}` or `dataset: {name: s1}`")
         if self.race and (not self.nested or self.diagnostics):
             raise ValueError("`race` needs `nested`, which names its measure, and does not go with `diagnostics`")
+        if self.recommend == "simplest" and not self.race:
+            raise ValueError("`recommend: simplest` needs `race`, which measures the noise. Add `race: yes`")
         return self
 
     def blocks(self) -> list[Grid]:

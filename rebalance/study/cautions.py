@@ -1,6 +1,6 @@
 """Warnings about settings that will run, but may not do what the user meant on their data."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from rebalance.data.date_features import is_dated
 from rebalance.data.source import Source
 from rebalance.evaluation.feasibility import TrainingShape, planned_effort, planned_quota
 from rebalance.evaluation.splitters import positives_wanted
+from rebalance.results.measures import MeasureEntry
 from rebalance.spec.load import LoadedSpec
 from rebalance.study.setting import Setting
 
@@ -21,9 +22,12 @@ EFFORT_PER_HOUR = 3600 * 6e6
 
 
 def study_warnings(
-    loaded: LoadedSpec, shapes: Mapping[Setting, Sequence[TrainingShape]], datasets: Mapping[Source, Dataset]
+    loaded: LoadedSpec,
+    shapes: Mapping[Setting, Sequence[TrainingShape]],
+    datasets: Mapping[Source, Dataset],
+    measures: Iterable[MeasureEntry],
 ) -> list[str]:
-    found = list(_ignored_keys(loaded, list(shapes)))
+    found = [*_ignored_keys(loaded, list(shapes)), *_missing_probabilities(loaded, list(shapes), measures)]
     if any(section.name == benchmarks.EVERY_SET for block in loaded.spec.blocks() for section in block.dataset or ()):
         found += filter(None, [benchmarks.every_set()[1]])
     for source, dataset in datasets.items():
@@ -32,6 +36,21 @@ def study_warnings(
     if not loaded.spec.race:  # a race drops most of its fits
         found += _duration_warning(shapes, datasets)
     return list(dict.fromkeys(found))
+
+
+def _missing_probabilities(
+    loaded: LoadedSpec, settings: Sequence[Setting], measures: Iterable[MeasureEntry]
+) -> Iterator[str]:
+    names = [measure.name for measure in measures if measure.needs_probability and measure.own]
+    learners = dict.fromkeys(s.method.learner.name for s in settings if not s.method.learner.traits.has_probability)
+    if names and learners:
+        fix = (
+            "The `_tuned` columns hold" if loaded.spec.nested else f"Add `nested: {names[0]}` for `_tuned` columns with"
+        )
+        yield (
+            f"These machines have no probability of their own, so their cells in {listed(names)} are empty: "
+            f"{listed(learners)}. {fix} their scores recalibrated on the training rows."
+        )
 
 
 def _duration_warning(

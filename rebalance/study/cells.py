@@ -16,6 +16,7 @@ from rebalance.study.setting import Setting
 RESERVED = {
     *(set(AXES) - {*MACHINE_AXES, "ratio"}),
     *("machine", "n_splits", "row", "label", "score", "prediction", "probability", "summary_row", "tuned_for"),
+    *("own_probability", "block"),
     *columns.SIZE_COLUMNS,
     *columns.SOLVER_COLUMNS,
     *columns.SPLIT_COLUMNS,
@@ -51,6 +52,11 @@ def describe_settings(
     traits.plain_balancings += [
         traits.balancing_of(own) for sampler, own in balancings.items() if not sampler.rebalances
     ]
+
+    rebalancing = (machines[method] for method in methods if method.learner.traits.rebalances)
+    traits.rebalancing_machines += map(
+        dict, dict.fromkeys(tuple(traits.machine_of(own).items()) for own in rebalancing)
+    )
 
     designs = [{"splits": s.splitter.kind, **s.splitter.design(datasets[s.source])} for s in settings]
     design_keys = [key for key in _in_order(designs) if _tells_apart(designs, key)]
@@ -103,6 +109,9 @@ def _machine_entries(settings: Sequence[Setting]) -> dict[str, MachineEntry]:
             title=learner.title,
             reference=traits.reference,
             blends=bool(traits.blends),
+            linear=traits.linear and not learner.takes("kernel"),
+            has_probability=traits.has_probability,
+            rebalancing_columns=list(traits.rebalancing_parameters),
         )
     return entries
 

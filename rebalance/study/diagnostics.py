@@ -58,7 +58,7 @@ def boundary(fold: Fold, fit: Fit) -> Points:
     low, high = np.nanmin(everything, axis=0), np.nanmax(everything, axis=0)
     axes = np.linspace(low, np.where(high > low, high, low + 1), GRID_SIDE).T
     grid = np.column_stack([axis.ravel() for axis in np.meshgrid(*axes)])
-    scores, flagged = fit.answer(fold.preprocessor.transform(sparse.csr_matrix(grid)))
+    scores, flagged, _ = fit.answer(fold.preprocessor.transform(sparse.csr_matrix(grid)))
     if fit.decide and flagged.any() and not flagged.all():
         scores = scores - (scores[flagged].min() + scores[~flagged].max()) / 2  # the figure draws the line at 0
     points: Points = [("score", x, y, score) for (x, y), score in zip(grid.tolist(), scores.tolist(), strict=True)]

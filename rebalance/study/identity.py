@@ -42,7 +42,8 @@ def _recipe(setting: Setting) -> tuple[str, ...]:
 def _race(plan: Plan, setting: Setting) -> tuple[str | int | None, ...]:
     if plan.race is None:
         return ()
-    return plan.race.measure.identity, plan.race.most_negatives, *(digest(*_recipe(s)) for s in plan.rivals[setting])
+    race, rivals = plan.race, (digest(*_recipe(rival)) for rival in plan.rivals[setting])
+    return race.measure.identity, race.most_negatives, race.lane_per_balancing, *rivals
 
 
 def with_splits(common: str, plan: Plan, setting: Setting) -> Iterator[str]:

@@ -21,18 +21,17 @@ def study_measures(loaded: LoadedSpec, *, has_lone_split: bool) -> dict[Measure,
     own = [*ALWAYS_SHOWN, *found(spec.metrics)]
     own += found(section.metric for section, tuned in zip(sections, wants_tuned, strict=True) if not tuned)
     named = [*found(section.metric for section in sections), *found(filter(None, [spec.nested]))]
-    own += [measure for measure in named if measure not in ALWAYS_TUNED]
+    own += named
     entries, raced = {}, found([spec.nested]) if spec.race and spec.nested else []
     for measure in dict.fromkeys([*ALWAYS_SHOWN, *(ALWAYS_TUNED if spec.nested else ()), *own, *named]):
         if measure.name in RESERVED:
             raise RebalanceError(
                 f"The measure {measure.name} has the name of another column. Write it with its module."
             )
-        described = {key: getattr(measure, key) for key in MeasureEntry.model_fields if hasattr(measure, key)}
-        entries[measure] = MeasureEntry(
-            **described,
+        entries[measure] = MeasureEntry.of(
+            measure,
             own=measure in own,
-            tuned=measure.needs_threshold and bool(spec.nested),
+            tuned=measure.can_be_tuned and bool(spec.nested),
             has_error=measure in raced or (has_lone_split and bool(spec.nested)),
         )
     return entries

@@ -35,9 +35,10 @@ class Plan:
     @cached_property
     def race(self) -> Race | None:
         spec = self.loaded.spec
-        return (
-            Race(find_measure(spec.nested or "", self.loaded.plugins), spec.race.most_negatives) if spec.race else None
-        )
+        if spec.race is None:
+            return None
+        measure = find_measure(spec.nested or "", self.loaded.plugins)
+        return Race(measure, spec.race.most_negatives, lane_per_balancing=spec.race.lanes == "balancings")
 
     @cached_property
     def rivals(self) -> dict[Setting, list[Setting]]:

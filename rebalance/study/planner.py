@@ -38,7 +38,7 @@ def make_plan(loaded: LoadedSpec, loader: Loader | None = None) -> Plan:
     cells, traits = describe_settings(settings, datasets, [measure.name for measure in measures])
     require_distinguishable(loaded.name, settings, cells, datasets)
     warnings, checksums = (
-        study_warnings(loaded, shapes, datasets),
+        study_warnings(loaded, shapes, datasets, measures.values()),
         {source: loader.checksum(source) for source in datasets},
     )
     plan = Plan(loaded, settings, datasets, shapes, cells, traits, measures, warnings, checksums)

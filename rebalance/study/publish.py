@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rebalance.evaluation.resamples import row_blocks
 from rebalance.learners.sigmoid import Sigmoid
 from rebalance.render.tables import write_exports
 from rebalance.results import manifest
@@ -48,6 +49,8 @@ def _write_scores(
 ) -> None:
     from rebalance.results.scores import FitScores, write_scores
 
+    blocks = {source: row_blocks(dataset) for source, dataset in plan.datasets.items()}
+
     def fits() -> Iterator[FitScores]:
         for position, setting in enumerate(plan.settings):
             for index, fit_id in enumerate(ids[setting]):
@@ -57,7 +60,12 @@ def _write_scores(
                     rows = split.test + 1 if numbers is None else numbers[split.test]
                     sigmoid = store.get([fit_id])[0].values.get("sigmoid")
                     probabilities = Sigmoid(*sigmoid)(answer.scores) if sigmoid else np.full(len(rows), np.nan)
-                    yield FitScores(position, index, rows, split.dataset.positive[split.test], answer, probabilities)
+                    of_rows = blocks[setting.source]
+                    positive, tested = (
+                        split.dataset.positive[split.test],
+                        None if of_rows is None else of_rows[split.test],
+                    )
+                    yield FitScores(position, index, rows, positive, answer, probabilities, tested)
 
     write_scores(path, plan.cells, columns, fits())
 

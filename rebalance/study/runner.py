@@ -105,7 +105,7 @@ def _needed_measures(plan: Plan) -> set[str]:
         measured_names([measure], own=entry.own, tuned=entry.tuned, error=entry.has_error)
         for measure, entry in plan.measures.items()
     )
-    return set().union(*needed, [record.SCORES] if plan.loaded.spec.scores else [])
+    return set().union(*needed, record.KEPT_ROWS if plan.loaded.spec.scores else [])
 
 
 def _cores() -> int:

@@ -10,11 +10,12 @@ from rebalance.core.construction import argument_text
 from rebalance.core.measures import TUNED, Measure
 from rebalance.core.ranking import Ranking, Scored
 from rebalance.evaluation.calibration import calibrate
+from rebalance.evaluation.race import left_out
 from rebalance.evaluation.resamples import standard_error
 from rebalance.learners.models import Fit
 from rebalance.learners.sigmoid import Sigmoid
-from rebalance.results.columns import USED
-from rebalance.results.record import SCORES, FitRecord, Values, measured_names
+from rebalance.results.columns import INNER_LEFT_OUT, USED
+from rebalance.results.record import KEPT_ROWS, FitRecord, Values, measured_names
 
 
 @dataclass(frozen=True)
@@ -36,38 +37,44 @@ class Scorer:
     resamples: int  # for each of those errors
     sizes: Values
     keeps_scores: bool
+    raced_by: Measure | None = None
 
     @property
     def measured(self) -> tuple[str, ...]:
         names = measured_names(self.measures) | measured_names(self.with_errors, error=True)
-        return (*sorted(names), *([SCORES] if self.keeps_scores else []))
+        return (*sorted(names), *(KEPT_ROWS if self.keeps_scores else []))
 
     def record(self, fit_id: str, known: Values, test: Ranking, inner: InnerRankings | None) -> FitRecord:
-        values = self.sizes | known | {measure.name: measure(test) for measure in self.measures}
+        values = self.sizes | known
+        for measure in self.measures:
+            values[measure.name] = None if measure.needs_probability and test.probabilities is None else measure(test)
         if inner is not None:
             values |= self._nested_values(inner, test)
         curves = np.array([test.roc_curve(), test.precision_curve()])
-        answer = Scored(test.scores, test.flagged) if self.keeps_scores else None
+        answer = Scored(test.scores, test.flagged, test.probabilities) if self.keeps_scores else None
         return FitRecord(fit_id, values, curves, measured=self.measured, answer=answer)
 
     def failure(self, fit_id: str, error: Exception) -> FitRecord:
         return FitRecord.failure(fit_id, f"{type(error).__name__}: {error}", self.sizes)
 
     def _nested_values(self, inner: InnerRankings, test: Ranking) -> Values:
-        """What the training rows alone say of this setting, and the test result at the thresholds they choose."""
+        """What the training rows alone say of this setting, and the test result under their thresholds and sigmoid."""
         values: Values = {"sigmoid": list(vars(inner.sigmoid).values())} if self.keeps_scores else {}
+        pooled, test = (rows.with_probabilities(inner.sigmoid(rows.scores)) for rows in (inner.pooled, test))
         for measure in self.measures:
+            name, held_out, tested = measure.name, pooled, test
             if measure.needs_threshold:
-                threshold = values[f"threshold_{measure.name}"] = measure.best_threshold(inner.pooled)
-                values[f"inner_{measure.name}"] = measure(inner.pooled.at(threshold))
-                values[measure.name + TUNED] = measure(test.at(threshold))
+                threshold = values[f"threshold_{name}"] = measure.best_threshold(pooled)
+                held_out, tested = pooled.at(threshold), test.at(threshold)
+            if measure.can_be_tuned:
+                values[f"inner_{name}"], values[name + TUNED] = measure(held_out), measure(tested)
             else:
-                values[f"inner_{measure.name}"] = float(np.mean([measure(ranking) for ranking in inner.by_fold]))
-        for measure in self.with_errors:
-            name, judged = measure.name, test
-            if measure.needs_threshold:
-                name, judged = name + TUNED, test.at(values[f"threshold_{name}"])
-            values[f"error_{name}"] = standard_error(measure, judged, self.resamples)
+                values[f"inner_{name}"] = float(np.mean([measure(ranking) for ranking in inner.by_fold]))
+            if measure in self.with_errors:
+                column = name + TUNED if measure.can_be_tuned else name
+                values[f"error_{column}"] = standard_error(measure, tested, self.resamples)
+        if self.raced_by and inner.by_fold:
+            values[INNER_LEFT_OUT] = ";".join(f"{value:.6g}" for value in left_out(inner.by_fold, self.raced_by))
         return values
 
 

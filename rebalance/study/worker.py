@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rebalance.core.logistic_fit import probability_of
 from rebalance.core.measures import MEASURES
 from rebalance.core.ranking import Ranking
 from rebalance.core.training import joined
@@ -13,7 +14,7 @@ from rebalance.evaluation.blending import BlendMember, BlendModel, Entrant, choo
 from rebalance.evaluation.fold import Fold
 from rebalance.evaluation.method import INNER_FOLDS
 from rebalance.evaluation.out_of_fold import CrossValidation, cross_validate
-from rebalance.evaluation.race import Race, kind_of, lane_of, run_race
+from rebalance.evaluation.race import Race, kind_of, run_race
 from rebalance.evaluation.trainer import train
 from rebalance.features.preprocessing import Features
 from rebalance.learners.models import Fit
@@ -45,7 +46,9 @@ def run_unit(unit: Unit, datasets: Mapping[str, Dataset]) -> list[FitRecord]:
     measures = list(dict.fromkeys([*MEASURES.values(), *unit.measures]))
     resamples = RESAMPLES_OF_ONE_SPLIT if unit.splitter.count(datasets[unit.dataset]) == 1 else RESAMPLES
     sizes = {"n_train": len(split.train), "n_test": len(split.test)}
-    scorer = Scorer(measures, unit.with_errors, resamples, sizes, unit.keeps_scores)
+    scorer = Scorer(
+        measures, unit.with_errors, resamples, sizes, unit.keeps_scores, unit.race.measure if unit.race else None
+    )
     with np.errstate(all="ignore"):  # overflow shows up as a failed or uncertified fit
         records = list(
             _raced(unit.jobs, folds, scorer, unit.race) if unit.race else _each(unit, *folds.values(), scorer=scorer)
@@ -66,9 +69,9 @@ def _each(unit: Unit, fold: Fold, *, scorer: Scorer) -> Iterator[FitRecord]:
 
 def _finish(fold: Fold, job: Job, scorer: Scorer, validation: CrossValidation | None) -> _Finished:
     fit = train(fold, job.method)
-    scores, flagged = fold.answer(fit)
+    (scores, flagged, probabilities), groups = fold.answer(fit), fold.dataset.groups_of(fold.test)
     test, values = (
-        Ranking(scores, fold.test_positive, flagged, groups=fold.dataset.groups_of(fold.test)),
+        Ranking(scores, fold.test_positive, flagged, groups=groups, probabilities=probabilities),
         fit_values(fit),
     )
     inner = InnerRankings(validation.by_fold(), validation.pooled(fit)) if validation else None
@@ -85,19 +88,20 @@ def _raced(jobs: Sequence[Job], folds: Mapping[Features, Fold], scorer: Scorer, 
     runners, winners = run_race(folds, [(job.features, job.method) for job in entered], race)
     inner_column, finished, errors = f"inner_{race.measure.name}", {}, {}
     for job, runner in zip(entered, runners, strict=True):
-        if winners.get(lane_of(job.method)) is runner:
+        if winners.get(race.lane_of(job.method)) is runner:
             try:
                 finished[runner] = _finish(folds[job.features], job, scorer, runner.validation)
             except Exception as error:
                 errors[runner] = error
     for job, runner in zip(entered, runners, strict=True):
-        winner = winners.get(lane_of(job.method), runner)
+        winner = winners.get(race.lane_of(job.method), runner)
         if cause := runner.validation.error or errors.get(winner):
             yield scorer.failure(job.fit_id, cause)
         elif runner is winner:
             yield finished[runner].record
         else:
-            inner_score = finished[winner].record.values[inner_column] - race.measure.sign * runner.lag(winner)
+            lead = race.measure.quality(finished[winner].record.values[inner_column])
+            inner_score = race.measure.value_at(lead - runner.lag(winner))
             note = f"lost the race after {len(runner.validation.parts)} of the inner folds"
             values = scorer.sizes | {"status": "dropped", "note": note, inner_column: inner_score}
             yield FitRecord(job.fit_id, values, measured=scorer.measured)
@@ -105,8 +109,8 @@ def _raced(jobs: Sequence[Job], folds: Mapping[Features, Fold], scorer: Scorer, 
         Entrant(
             winner,
             kind_of(winner.job.method),
-            race.measure.sign * winner.record.values[inner_column],
-            winner.job.method.sampler.rebalances,
+            race.measure.quality(winner.record.values[inner_column]),
+            winner.job.method.rebalances,
         )
         for winner in finished.values()
     ]
@@ -126,6 +130,7 @@ def _blend(job: Job, members: Sequence[_Finished], scorer: Scorer) -> FitRecord:
     # The members have scored these rows already, so only the blend's last step is left.
     pooled = inners[0].pooled.with_scores(blend.combined([inner.pooled.scores for inner in inners]))
     test = members[0].test.with_scores(blend.combined([member.test.scores for member in members]))
+    test = test.with_probabilities(probability_of(test.scores))
     is_doubtful = any(member.record.values["status"] == "uncertified" for member in members)
     note = "of " + ", ".join(member.job.method.learner.name for member in members)
     values = {"status": "uncertified" if is_doubtful else "ok", "note": note}

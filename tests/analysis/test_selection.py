@@ -8,12 +8,14 @@ import pytest
 from helpers import blobs, cli, read_rows, study, write_table
 from scipy import stats
 
+from rebalance.analysis.contest import Contest, hold_contest
 from rebalance.analysis.evidence import Context
-from rebalance.analysis.selection import Contest, Side, advise
+from rebalance.analysis.selection import Pairing, Side, advise
 from rebalance.analysis.statistics import corrected_t_test
 from rebalance.results.measures import MeasureColumn, MeasureEntry
 from rebalance.results.traits import MachineEntry, SettingTraits
 
+AROC = MeasureColumn(MeasureEntry(name="aroc", title=""), False)
 SPEC = "dataset: ring.csv\nC: 1\nsplits: {repeats: 6}\n"
 
 
@@ -43,10 +45,10 @@ def test_it_reports_the_inner_pick_not_the_best_test_score():
     )
     settings = [traits.annotated({"machine": "m", "mode": mode}) for mode in ("none", "cost", "smote")]
     results = [runs([0.5, 0.5], [0.6, 0.6]), runs([0.9, 0.6], [0.5, 0.99]), runs([0.7, 0.7], [0.99, 0.7])]
-    advice = advise(Context("", settings, results, [], 0.4), MeasureColumn(MeasureEntry(name="aroc", title=""), False))
-    assert advice.contest.rebalanced.test_scores.tolist() == [0.5, 0.7]
-    assert (advice.contest.rebalanced.favourite, advice.contest.beats_baseline) == (1, False)
-    assert (advice.recommended.favourite, advice.evidence) == (1, "unclear")  # the choice does not wait for the verdict
+    advice = advise(context := Context("", settings, results, [], 0.4), AROC)
+    assert advice.pairing.rebalanced.test_scores.tolist() == [0.5, 0.7]
+    assert hold_contest(context, AROC, advice.pairing).evidence == "unclear"
+    assert advice.recommended.favourite == 1  # the choice does not wait for the verdict
 
 
 @pytest.mark.parametrize("nested", ["nested: aroc\n", ""])
@@ -113,8 +115,8 @@ def test_nested_decides_even_where_the_test_rows_disagree(narrowing):
 def test_the_five_grades_of_evidence(differences, evidence):
     picks, differences = np.zeros(len(differences), int), np.array(differences)
     sides = (Side(0, 0, picks, scores, None) for scores in (0.5 + differences, 0.5 + picks))
-    contest = Contest(*sides, corrected_t_test(differences, 0.25), 1)
-    assert (contest.evidence, contest.beats_baseline) == (evidence, evidence == "helps")
+    contest = Contest(Pairing(*sides), AROC, 0.5 + differences.mean(), 0.5, corrected_t_test(differences, 0.25))
+    assert contest.evidence == evidence
 
 
 def test_the_verdicts_test_allows_for_the_overlap_of_the_splits():

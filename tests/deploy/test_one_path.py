@@ -73,7 +73,8 @@ def test_new_shops_are_as_risky_as_the_rare_ones_were():
     shops(2000, 0).to_csv("d.csv", index=False)
     cli("fit", write("s.yaml", "dataset: d.csv\nmachine: logistic\nfeatures: {pool_below: 5}"), "--cost-ratio", 3)
     fresh = shops(2000, 1)
-    assert predicted(fresh)[0].prediction[fresh.shop.str.startswith("new")].mean() > 0.9
+    of_new_shops = predicted(fresh)[0].probability[fresh.shop.str.startswith("new")]
+    assert of_new_shops.mean() == pytest.approx(0.71, abs=0.1)
 
 
 @pytest.mark.parametrize("machine", ["hsvm2", "logistic", "forest", "boosting"])

@@ -97,10 +97,9 @@ def test_a_race_or_blend_that_cannot_work_is_refused(text, message):
 def test_a_weighted_negative_counts_as_its_copies(name):
     x, positive = blobs(columns=1)
     copies, measure = np.where(positive, 1, 7), find_measure(name)
-    weighted, repeated = (
-        Ranking(x[:, 0] - 1, positive, neg_weight=7),
-        Ranking(np.repeat(x[:, 0] - 1, copies), np.repeat(positive, copies)),
-    )
+    scores, probabilities = x[:, 0] - 1, 1 / (1 + np.exp(-x[:, 0]))
+    weighted = Ranking(scores, positive, neg_weight=7, probabilities=probabilities)
+    repeated = Ranking(scores.repeat(copies), positive.repeat(copies), probabilities=probabilities.repeat(copies))
     assert measure(weighted) == pytest.approx(measure(repeated))
 
 

@@ -4,10 +4,10 @@ from helpers import blobs, run, write_table
 from rebalance.learners import LEARNERS
 from rebalance.sampling import SAMPLERS
 
-RATIOS = {"proportion": "0.5:1", "mixture": 2, "weight": 0}
+KEYS = {"proportion": {"ratios": "0.5:1"}, "mixture": {"ratios": 2}, "weight": {"ratios": 0}, "bagging": {"members": 2}}
 
 
-EVERY_MODE = [{"mode": name, "ratios": RATIOS[name]} if name in RATIOS else name for name in SAMPLERS]
+EVERY_MODE = [{"mode": name, **KEYS.get(name, {})} for name in SAMPLERS]
 
 
 SVMS = [name for name, learner in LEARNERS.items() if learner.takes("kernel")]

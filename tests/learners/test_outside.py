@@ -103,7 +103,7 @@ def test_a_stored_forest_scores_as_scikit_learns(as_sparse):
     x = sparse.csr_matrix(X * (X > 0)) if as_sparse else X
     chosen = method("forest", "cost")
     fit = train(all_rows(x[:150], POSITIVE[:150]), chosen)
-    expected = fit.model.estimator.predict_proba(x)[:, 1] - 0.5
+    expected = fit.model.estimator.predict_proba(fit.model.precision(x))[:, 1] - 0.5
     assert chosen.learner.stored(fit.model).scores(x) == pytest.approx(expected, abs=1e-12)
 
 

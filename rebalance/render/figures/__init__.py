@@ -1,4 +1,4 @@
-"""Figures, drawn from a study's summary, figure tables and manifest alone."""
+"""Figures, drawn from a study's folder alone."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,12 +9,14 @@ from pydantic import ValidationError
 from rebalance.core.errors import RebalanceError
 from rebalance.core.files import atomic
 from rebalance.render.figures.layout import plan_figures
-from rebalance.results.folder import StudyFolder, file_stem
+from rebalance.results.folder import PROBABILITIES_FIGURE, RATIOS_FIGURE, SCORES, StudyFolder, file_stem
 from rebalance.results.measures import MeasureColumn, choose_column
 from rebalance.spec.plot_section import PlotSection
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+MOST_PROBABILITY_FIGURES = 20
 
 
 def study_figures(study: StudyFolder, measure: MeasureColumn | None = None) -> Iterator[tuple[str, "Figure"]]:
@@ -28,6 +30,7 @@ def study_figures(study: StudyFolder, measure: MeasureColumn | None = None) -> I
         raise RebalanceError(f"The manifest in {study.path} has a damaged `plot` section.") from error
     if "race" in study.manifest.spec:
         yield from _race_figures(study, measure)
+        yield from _probability_figures(study)
         return
     palette = Palette(study.summary, study.choice_axes)
     diagnostic_figures = list(diagnostics.figures(study, palette))
@@ -38,22 +41,36 @@ def study_figures(study: StudyFolder, measure: MeasureColumn | None = None) -> I
             name = plan.name if shown == own else plan.named_for(file_stem(shown.name))
             yield name, sweep.draw(plan, shown, palette, study.manifest.simulated)
     yield from diagnostic_figures
+    yield from _probability_figures(study)
 
 
 def _race_figures(study: StudyFolder, measure: MeasureColumn | None) -> Iterator[tuple[str, "Figure"]]:
-    """A race leaves gaps in every sweep, so its figure ranks the kinds of machine instead."""
-    from rebalance.analysis.findings import examine
-    from rebalance.render.figures import candidates
+    """A race leaves gaps in every sweep, so its figures rank the kinds of machine, and follow the winners by ratio."""
+    from rebalance.analysis.evidence import contexts
+    from rebalance.analysis.selection import advise
+    from rebalance.render.figures import candidates, ratios
 
-    findings, stem = examine(study, measure.name if measure else None), Path(study.manifest.name).name
-    if findings.column.measure.name != study.manifest.spec["nested"]:
-        stem += f"-{file_stem(findings.column.name)}"
-    for page, finding in enumerate(findings.by_context, 1):
-        if finding.advice:
-            yield (
-                stem if page == 1 else f"{stem}-{page}",
-                candidates.draw_ranked(finding.context, finding.advice, findings.column),
-            )
+    raced_by = choose_column(study.manifest.measures, study.manifest.spec["nested"], prefer_tuned=True)
+    column = choose_column(study.manifest.measures, measure.measure.name, prefer_tuned=True) if measure else raced_by
+    for page, context in enumerate(contexts(study), 1):
+        if advice := advise(context, column, prefers_simplest=study.prefers_simplest):
+            suffix = ("" if column == raced_by else f"-{file_stem(column.name)}") + ("" if page == 1 else f"-{page}")
+            yield Path(study.manifest.name).name + suffix, candidates.draw_ranked(context, advice, column)
+            if figure := ratios.draw(context, advice, column):
+                yield RATIOS_FIGURE + suffix, figure
+
+
+def _probability_figures(study: StudyFolder) -> Iterator[tuple[str, "Figure"]]:
+    """For a study that kept its scores, and is a race or measures probabilities."""
+    from rebalance.analysis.curves import probability_curves
+    from rebalance.analysis.evidence import contexts
+    from rebalance.render.figures import probabilities
+
+    is_wanted = "race" in study.manifest.spec or any(measure.needs_probability for measure in study.manifest.measures)
+    if is_wanted and (study.path / SCORES).exists():
+        for page, context in enumerate(contexts(study)[:MOST_PROBABILITY_FIGURES], 1):
+            if curves := probability_curves(study, context):
+                yield PROBABILITIES_FIGURE + ("" if page == 1 else f"-{page}"), probabilities.draw(context.name, curves)
 
 
 def draw_study(

@@ -1,6 +1,5 @@
 """The figures of a race: each kind of machine's score, and how far the winner's probabilities can be trusted."""
 
-import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, PercentFormatter
 
@@ -9,6 +8,7 @@ from rebalance.analysis.evidence import Context
 from rebalance.analysis.reliability import SHARES, Reliability
 from rebalance.analysis.selection import Advice
 from rebalance.render.figures import style
+from rebalance.render.figures.probabilities import error_bars
 from rebalance.results.measures import MeasureColumn
 
 CHOSEN, OTHER = style.COLOURS[0], "#777777"
@@ -20,7 +20,7 @@ def draw_ranked(context: Context, advice: Advice, column: MeasureColumn) -> Figu
     kinds = sorted(advice.by_kind.items(), key=lambda item: -column.sign * item[1].estimate)
     others = [(kind, side) for kind, side in kinds if side.favourite != best.favourite]
     lines = [(f"Recommended: {plain_label(context, best.favourite)}", best), *others]
-    title = f"{context.name}\n{column.title} on rows that took no part in choosing, with 95% intervals"
+    title = f"{context.name}\n{column.compared_title} on rows that took no part in choosing, with 95% intervals"
     figure, (ax,) = style.new_figure(1, 1, title)
     figure.set_size_inches(7.6, 1.5 + 0.36 * len(lines))
     for position, (_, side) in enumerate(lines):
@@ -28,7 +28,7 @@ def draw_ranked(context: Context, advice: Advice, column: MeasureColumn) -> Figu
         ax.plot(side.interval or [], [position] * len(side.interval or []), color=colour, linewidth=2)
         ax.plot(side.estimate, position, "o", color=colour, markersize=7)
         ax.annotate(
-            f"{side.estimate:z.3f}",
+            f"{side.estimate:z.{column.digits}f}",
             (side.estimate, position),
             (0, 5),
             textcoords="offset points",
@@ -38,7 +38,8 @@ def draw_ranked(context: Context, advice: Advice, column: MeasureColumn) -> Figu
     ax.set_yticks(range(len(lines)), [style.wrapped(name, 34) for name, _ in lines])
     ax.get_yticklabels()[0].set(color=CHOSEN, fontweight="bold")
     ax.set(
-        ylim=(len(lines) - 0.5, -0.8), xlabel=f"{column.title} ({'higher' if column.sign > 0 else 'lower'} is better)"
+        ylim=(len(lines) - 0.5, -0.8),
+        xlabel=f"{column.compared_title} ({'higher' if column.sign > 0 else 'lower'} is better)",
     )
     ax.grid(False, axis="y")
     return figure
@@ -58,8 +59,8 @@ def draw_reliability(title: str, found: Reliability) -> Figure:
     lift.set_xticks([0.01, 0.05, 0.2, 1])
     lift.xaxis.set_major_formatter(PercentFormatter(1, 0))
     lift.xaxis.set_minor_formatter(NullFormatter())
-    errors = 1.96 * np.sqrt(found.observed * (1 - found.observed) / found.sizes)
-    top = min(1.02, 1.1 * max(found.predicted.max(), (found.observed + errors).max()))
+    errors = error_bars(found.observed, found.sizes)
+    top = min(1.02, 1.1 * max(found.predicted.max(), (found.observed + errors[1]).max()))
     calibration.plot([0, top], [0, top], color="#555555", linewidth=0.8, linestyle=(0, (1, 2)))
     calibration.errorbar(found.predicted, found.observed, errors, fmt="o-", color=CHOSEN, capsize=2)
     calibration.set(

@@ -158,9 +158,10 @@ def _side_by_side(line: Line, lines: Sequence[Line]) -> Floats:
 
 
 def _fit_y_axis(axes: Sequence[Axes], column: MeasureColumn) -> None:
-    """The axis spans the data. The line of chance is drawn only where it is in view, or nearly so."""
+    """The axis spans the data. The line of chance, or of the best value, is drawn only where it is nearly in view."""
     low, high = axes[0].get_ylim()
-    chance, near = column.measure.chance, 0.15 * (high - low)
+    chance = column.measure.chance if column.measure.best_value is None else column.measure.best_value
+    near = 0.15 * (high - low)
     if chance is not None and low - near < chance < high + near:
         low, high = min(low, chance - near / 4), max(high, chance + near / 4)
         for ax in axes:

@@ -1,0 +1,58 @@
+"""Re-balanced settings against plain ones, by one measure, and the grade of the evidence."""
+
+from dataclasses import dataclass
+
+from rebalance.analysis.differences import beats_guessing, difference_test, series
+from rebalance.analysis.evidence import Context
+from rebalance.analysis.selection import Pairing
+from rebalance.analysis.statistics import ALPHA, PairedTest
+from rebalance.results.measures import MeasureColumn
+
+MARGIN = 0.01  # a smaller difference, in the measure's own units, is negligible
+
+
+@dataclass(frozen=True)
+class Contest:
+    pairing: Pairing
+    column: MeasureColumn
+    rebalanced_score: float
+    plain_score: float
+    test: PairedTest | None
+    margin: float = MARGIN
+    has_skill: bool = True  # the re-balanced side ranks clearly better than guessing
+
+    @property
+    def difference(self) -> float:
+        return self.rebalanced_score - self.plain_score
+
+    @property
+    def largest_gain(self) -> float | None:
+        """The end of the interval that is best for re-balancing, signed so that a gain is above 0."""
+        return max(self.column.sign * self.test.low, self.column.sign * self.test.high) if self.test else None
+
+    @property
+    def evidence(self) -> str:
+        if self.test is None:
+            if len(self.pairing.plain.picks) == 1:
+                return "untested"
+            return "negligible" if abs(self.difference) < self.margin else "unclear"  # it is the same in every split
+        if self.test.p < ALPHA and self.column.sign * self.difference < 0:
+            return "hurts"
+        if self.test.p < ALPHA and self.has_skill:
+            return "helps"
+        return "negligible" if self.test.low > -self.margin and self.test.high < self.margin else "unclear"
+
+
+def hold_contest(context: Context, column: MeasureColumn, pairing: Pairing) -> Contest:
+    first, second = (series(context, column, side.picks) for side in (pairing.rebalanced, pairing.plain))
+    # The Brier score, the log loss and the net benefit shrink with the share of positives, and so does their margin.
+    is_small = column.measure.needs_probability and column.measure.best_value is None
+    return Contest(
+        pairing,
+        column,
+        float(first.values.mean()),
+        float(second.values.mean()),
+        difference_test(context, first, second),
+        MARGIN * (context.positive_share if is_small else 1),
+        beats_guessing(context, pairing.rebalanced.picks),
+    )

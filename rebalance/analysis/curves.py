@@ -1,0 +1,74 @@
+"""Calibration curves and decision curves, from the probabilities that a study kept."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rebalance.analysis.advice_wording import plain_label
+from rebalance.analysis.evidence import Context
+from rebalance.analysis.reliability import calibration_bins
+from rebalance.analysis.selection import advise
+from rebalance.core.arrays import Floats, Indices, Mask
+from rebalance.core.probability_formulas import net_benefit
+from rebalance.results.folder import StudyFolder
+from rebalance.results.measures import choose_column
+from rebalance.results.traits import HAS_PROBABILITY
+
+MOST_CURVES, RISK_POINTS = 8, 40
+
+
+@dataclass(frozen=True)
+class ProbabilityCurves:
+    """Of one model's probabilities."""
+
+    predicted: Floats  # each bin's mean probability
+    observed: Floats  # its share of positives
+    sizes: Floats
+    positive_share: float
+    risks: Floats
+    net_benefits: Floats  # of acting on the rows whose probability reaches each risk
+
+    @classmethod
+    def of(cls, probabilities: Floats, positive: Mask, repeats: float = 1) -> "ProbabilityCurves":
+        """`repeats` is how often each row occurs, as it does in several splits."""
+        share, weights = float(positive.mean()), np.full(len(positive), 1 / len(positive))
+        highest = float(np.clip(15 * share, 0.1, 0.8))
+        risks = np.linspace(highest / RISK_POINTS, highest, RISK_POINTS)
+        predicted, observed, sizes = calibration_bins(probabilities, positive.astype(float))
+        benefits = np.array([net_benefit(probabilities, positive, weights, risk) for risk in risks])
+        return cls(predicted, observed, sizes / repeats, share, risks, benefits)
+
+    @property
+    def acting_on_all(self) -> Floats:
+        return self.positive_share - (1 - self.positive_share) * self.risks / (1 - self.risks)
+
+
+def probability_curves(study: StudyFolder, context: Context) -> dict[str, ProbabilityCurves]:
+    """By name. A race shows its best machine with probabilities, on both sides; another study its first settings."""
+    curves: dict[str, ProbabilityCurves] = {}
+    rows_read = study.dataset_entry(context.settings[0]).rows
+    for name, (picks, calibrated) in _shown(study, context).items():
+        rankings = [rows.ranking(calibrated=calibrated) for rows in (context.kept and context.kept.of(picks)) or ()]
+        probabilities = [ranking.probabilities for ranking in rankings if ranking.probabilities is not None]
+        if rankings and len(probabilities) == len(rankings) and len(curves) < MOST_CURVES:
+            positive = np.concatenate([ranking.positive for ranking in rankings])
+            repeats = max(1, len(positive) / rows_read) if context.overlap else 1
+            curves[name] = ProbabilityCurves.of(np.concatenate(probabilities), positive, repeats)
+    return curves
+
+
+def _shown(study: StudyFolder, context: Context) -> dict[str, tuple[Indices, bool]]:
+    """Each curve's setting in every split, and whether its probabilities are the recalibrated ones."""
+    rows, shown = context.settings, {}
+    if not context.is_raced:
+        for index, row in enumerate(rows):
+            name = context.label(index) + ("" if row[HAS_PROBABILITY] else ", recalibrated")
+            shown[name] = np.full(len(context.runs[index]), index), not row[HAS_PROBABILITY]
+        return shown
+    column = choose_column(study.manifest.measures, study.manifest.spec["nested"], prefer_tuned=True)
+    if advice := advise(context, column, prefers_simplest=study.prefers_simplest):
+        shown["the recommended model, recalibrated"] = advice.recommended.picks, True
+        for pairing in [pairing for pairing in advice.pairings if rows[pairing.plain.favourite][HAS_PROBABILITY]][:1]:
+            for side in (pairing.plain, pairing.rebalanced):
+                shown[f"{plain_label(context, side.favourite)}, as it comes"] = side.picks, False
+    return shown

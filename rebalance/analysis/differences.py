@@ -1,0 +1,71 @@
+"""Testing a difference in scores: over the test rows where they are kept, and otherwise over the splits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rebalance.analysis.evidence import Context
+from rebalance.analysis.statistics import ALPHA, PairedTest, corrected_t_test, row_test
+from rebalance.core.arrays import Floats, Indices
+from rebalance.core.measures import AROC, Measure, built_in_measure
+from rebalance.core.ranking import Ranking
+from rebalance.evaluation.resamples import BLOCKS, without_blocks
+from rebalance.results.measures import MeasureColumn, MeasureEntry
+
+Picks = Sequence[int] | Indices  # a setting for each split
+
+
+@dataclass(frozen=True)
+class Series:
+    """A score in each split, as `MeasureColumn.compared` gives it."""
+
+    values: Floats
+    # Their mean with each block of test rows left out, and the blocks that hold a positive. None without kept scores.
+    left_out: Floats | None = None
+    blocks_with_positives: int = 0
+
+
+def series(context: Context, column: MeasureColumn, picks: Picks) -> Series:
+    values = context.values(column.name)[picks, np.arange(len(picks))]
+    measure, rows = built_in_measure(column.measure.name), context.kept.of(picks) if context.kept else None
+    if measure is None or rows is None:
+        return Series(column.compared(values))
+    rankings = [of_split.ranking(calibrated=column.tuned) for of_split in rows]
+    if measure.needs_probability and any(ranking.probabilities is None for ranking in rankings):
+        return Series(column.compared(values))
+    if measure.needs_threshold and column.tuned:
+        thresholds = context.values(f"threshold_{measure.name}")[picks, np.arange(len(picks))]
+        rankings = [ranking.at(threshold) for ranking, threshold in zip(rankings, thresholds, strict=True)]
+    if np.isnan(values).all():  # the tables lack this measure
+        values = np.array([measure(ranking) for ranking in rankings])
+    blocks = [of_split.blocks for of_split in rows if of_split.blocks is not None]
+    if len(blocks) < len(rows):
+        return Series(column.compared(values))
+    left_out = np.mean([column.compared(_left_out(measure, *pair)) for pair in zip(rankings, blocks, strict=True)], 0)
+    with_positives = np.concatenate([of_rows[r.positive] for r, of_rows in zip(rankings, blocks, strict=True)])
+    return Series(column.compared(values), left_out[np.unique(np.concatenate(blocks))], len(np.unique(with_positives)))
+
+
+def _left_out(measure: Measure, ranking: Ranking, blocks: Indices) -> Floats:
+    """Where a block holds all of one class, nothing can be measured without it, and the split's score stands."""
+    values = np.full(BLOCKS, measure(ranking))
+    for block, rest in without_blocks(ranking, blocks, from_counts=measure.from_counts):
+        values[block] = measure(rest)
+    return values
+
+
+def difference_test(context: Context, first: Series, second: Series) -> PairedTest | None:
+    """Of the first less the second, over the splits in which both have a score. None if no test applies."""
+    differences = first.values - second.values
+    if first.left_out is None or second.left_out is None:
+        return corrected_t_test(differences[np.isfinite(differences)], context.overlap)
+    return row_test(differences, first.left_out - second.left_out, first.blocks_with_positives - 1)
+
+
+def beats_guessing(context: Context, picks: Picks) -> bool:
+    """By AROC, since a model that cannot rank owes any other score to its threshold or to luck."""
+    found = series(context, MeasureColumn(MeasureEntry.of(AROC), tuned=False), picks)
+    chance = Series(np.full(len(picks), 0.5), None if found.left_out is None else np.full(len(found.left_out), 0.5))
+    test = difference_test(context, found, chance)
+    return bool(np.nanmean(found.values) > 0.5 and (test is None or test.p < ALPHA))

@@ -1,0 +1,146 @@
+"""The evidence on re-balancing in plain words: what to do, its three effects, and the verdict over all machines."""
+
+import math
+from dataclasses import dataclass
+
+from rebalance.analysis.advice_wording import plain_label
+from rebalance.analysis.contest import Contest
+from rebalance.analysis.effects import Effects
+from rebalance.analysis.evidence import Context
+from rebalance.analysis.selection import Advice
+from rebalance.analysis.wording import NO_EVIDENCE, interval_text, p_text
+from rebalance.core.errors import counted
+from rebalance.results.naming import is_plain
+from rebalance.results.traits import KIND
+
+SMALL_GAIN = 5  # times the negligible margin; a bound above this rules out too little to act on
+TRAIN = "train the model below with `rebalance fit`, and choose there how many rows to flag"
+NO_SKILL = (
+    "Do not rely on a model yet: none ranks rows clearly better than guessing, "
+    "so find more positives or better columns."
+)
+NOT_TAKEN = "The study did not take this measure. Run it again with `scores: yes`."
+NO_PROBABILITIES = (
+    "That needs a machine with probabilities of its own, such as logistic, with and without re-balancing, and "
+    "`scores: yes`. An SVM has none."
+)
+
+
+@dataclass(frozen=True)
+class Part:
+    title: str
+    evidence: str
+    figures: str
+
+    def __str__(self) -> str:
+        return f"{self.title}: {self.evidence}. {self.figures}"
+
+
+def action_words(effects: Effects | None, overall: Contest | None, *, has_skill: bool) -> str:
+    """One sentence, from the effect by the user's own measure once thresholds and probabilities are tuned."""
+    if not has_skill:
+        return NO_SKILL
+    if effects is None or overall is None:
+        return f"{TRAIN.capitalize()}."
+    measure = overall.column.measure
+    if measure.needs_probability:
+        main, what = overall, "even the recalibrated probabilities"
+    elif measure.needs_threshold:
+        main, what = effects.decisions_tuned or overall, "the decisions even at a tuned threshold"
+    else:
+        main, what = effects.ranking, "the order of the rows"
+    if main.evidence == "helps":
+        return f"Re-balance, since here it improves {what}: {TRAIN}."
+    if main.evidence == "hurts":
+        return f"Do not add re-balancing, since here it worsens {what}: {TRAIN}."
+    if main.evidence == "negligible":
+        return f"You need not re-balance, since it makes no difference here: {TRAIN}."
+    if main.largest_gain is not None and main.largest_gain <= SMALL_GAIN * main.margin:
+        return f"You need not re-balance, since it adds at most {_bound(main)} in {measure.title}: {TRAIN}."
+    return f"Do not count on re-balancing, since this data cannot show a gain from it: {TRAIN}."
+
+
+def effect_parts(context: Context, effects: Effects) -> list[Part]:
+    ranking, probabilities = effects.ranking, effects.probabilities
+    bound = f" Any gain is at most {_bound(ranking)}." if ranking.evidence == "unclear" and ranking.test else ""
+    other_machine = ""
+    if probabilities and probabilities.pairing is not ranking.pairing:
+        other_machine = f"An SVM gives no probabilities of its own. {_sides(context, probabilities)}: "
+    return [
+        Part("Ranking", ranking.evidence, f"{_sides(context, ranking)}: {_figures(ranking)}{bound}"),
+        _part("Decisions at the machine's own threshold", effects.decisions_own, "", NOT_TAKEN),
+        _part("Decisions with both thresholds tuned", effects.decisions_tuned, "", NOT_TAKEN),
+        _part("Probabilities, before recalibration", probabilities, other_machine, NO_PROBABILITIES),
+    ]
+
+
+def _part(title: str, contest: Contest | None, opening: str, if_absent: str) -> Part:
+    return Part(title, contest.evidence, opening + _figures(contest)) if contest else Part(title, "untested", if_absent)
+
+
+def _sides(context: Context, contest: Contest) -> str:
+    """Such as "For linear SVM with fewer negatives"."""
+    rebalanced, plain = (side.favourite for side in (contest.pairing.rebalanced, contest.pairing.plain))
+    kind = context.settings[plain][KIND]
+    against = "" if context.settings[rebalanced][KIND] == kind else f" against {kind}"
+    return f"For {plain_label(context, rebalanced)}{against}"
+
+
+def _figures(contest: Contest) -> str:
+    column, digits = contest.column, contest.column.digits
+    title = column.measure.title if column.measure.best_value is None else column.compared_title
+    test = f", {interval_text(contest.test, digits)}" if contest.test else ""
+    return (
+        f"{title}{'' if column.sign > 0 else ' (lower is better)'} goes from {contest.plain_score:z.{digits}f} to "
+        f"{contest.rebalanced_score:z.{digits}f} ({contest.difference:+z.{digits}f}{test})."
+    )
+
+
+def _bound(contest: Contest) -> str:
+    """Rounded up, so that it stays a bound."""
+    digits = contest.column.digits
+    return f"{math.ceil(max(contest.largest_gain or 0, 0) * 10**digits) / 10**digits:.{digits}f}"
+
+
+def verdict_words(context: Context, advice: Advice, contest: Contest | None) -> list[str]:
+    """The first sentence is the verdict on re-balancing."""
+    if contest is None:
+        return [
+            "Re-balancing was not tested.",
+            "A test needs two settings that differ only in their balancing, one of them `none`.",
+        ]
+    column, digits = contest.column, contest.column.digits
+    tuned = ", at tuned thresholds" if column.tuned and column.measure.needs_threshold else ""
+    test = f" ({interval_text(contest.test, digits)}, {p_text(contest.test.p)})" if contest.test else ""
+    words = [
+        _headline(contest),
+        f"Evidence: {contest.evidence}. {_meaning(contest)} Over all machines{tuned}, the best re-balanced setting "
+        f"scores {contest.rebalanced_score:z.{digits}f}, and the best without re-balancing "
+        f"{contest.plain_score:z.{digits}f}: a difference of {contest.difference:+z.{digits}f}{test}.",
+    ]
+    chosen = advice.members or [advice.recommended.favourite]
+    if contest.evidence != "helps" and not all(is_plain(context.settings[index]) for index in chosen):
+        words.append(
+            "The choice re-balances all the same, since that did best on the training rows. It is a best guess."
+        )
+    if advice.unmatched and not context.is_raced:
+        words.append(f"The test leaves out {counted(advice.unmatched, 'setting')} with no like on the other side.")
+    return words
+
+
+def _meaning(contest: Contest) -> str:
+    if contest.evidence == "unclear" and not contest.has_skill:
+        return "The re-balanced side ranks no better than guessing, so no gain of its counts."
+    return {
+        "helps": "The gain is more than noise.",
+        "hurts": "The loss is more than noise.",
+        "negligible": f"Any difference is under {contest.margin:.2g} either way.",
+        "unclear": "The data cannot tell a gain from a loss.",
+        "untested": "No test of a choice among machines applies to one split.",
+    }[contest.evidence]
+
+
+def _headline(contest: Contest) -> str:
+    if contest.test is None and contest.column.sign * contest.difference > 0:
+        return "No test applies."
+    return "Re-balancing helps." if contest.evidence == "helps" else NO_EVIDENCE

@@ -1,0 +1,67 @@
+"""Reading the test rows' scores that a study kept, one setting at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from rebalance.core.arrays import Floats, Indices, Mask
+from rebalance.core.ranking import Ranking
+
+NEEDED = ("split", "label", "score", "prediction", "probability", "own_probability", "block")
+SETTINGS_HELD = 64
+
+
+@dataclass(frozen=True)
+class ScoredRows:
+    """The test rows of one fit."""
+
+    positive: Mask
+    scores: Floats
+    flagged: Mask  # at the machine's own threshold
+    own_probabilities: Floats | None
+    calibrated: Floats | None
+    blocks: Indices | None  # rows in different blocks count as independent
+
+    def ranking(self, *, calibrated: bool = False) -> Ranking:
+        probabilities = self.calibrated if calibrated else self.own_probabilities
+        return Ranking(self.scores, self.positive, self.flagged, probabilities=probabilities)
+
+
+class KeptScores:
+    """Of some settings, which `summary_rows` finds in the file."""
+
+    def __init__(self, path: Path, summary_rows: Sequence[int]) -> None:
+        self._path, self._summary_rows = path, summary_rows
+        self._of_setting = lru_cache(SETTINGS_HELD)(self._read)
+
+    def of(self, picks: Sequence[int] | Indices) -> list[ScoredRows] | None:
+        """Split by split, the rows as that split's pick scored them. None if one of those fits has no scores."""
+        found = [self._of_setting(int(pick)).get(split) for split, pick in enumerate(picks)]
+        return None if None in found else [rows for rows in found if rows]
+
+    def _read(self, setting: int) -> dict[int, ScoredRows]:
+        import pyarrow.parquet as pq
+
+        names = [name for name in NEEDED if name in pq.read_schema(self._path).names]  # an old file has fewer
+        table = pq.read_table(self._path, columns=names, filters=[("summary_row", "=", self._summary_rows[setting])])
+        columns = {name: table[name].to_numpy() for name in names}
+
+        def of_split(rows: Mask) -> ScoredRows:
+            def known(name: str) -> Floats | None:
+                values = columns[name][rows].astype(float) if name in columns else None
+                return None if values is None or np.isnan(values).any() else values
+
+            blocks = known("block")
+            return ScoredRows(
+                columns["label"][rows] == 1,
+                columns["score"][rows],
+                columns["prediction"][rows] == 1,
+                known("own_probability"),
+                known("probability"),
+                None if blocks is None else blocks.astype(np.intp),
+            )
+
+        return {int(split): of_split(columns["split"] == split) for split in np.unique(columns["split"])}

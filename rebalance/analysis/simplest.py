@@ -1,0 +1,47 @@
+"""The simplest kind of machine that is within noise of the best. Like every choice, it rests on inner scores alone."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rebalance.analysis.evidence import Context
+from rebalance.core.arrays import Floats
+from rebalance.evaluation.race import jackknife_error
+from rebalance.results.columns import INNER_LEFT_OUT, Cells
+from rebalance.results.traits import BLENDS, HAS_PROBABILITY, LINEAR
+
+if TYPE_CHECKING:
+    from rebalance.analysis.selection import Side
+
+NOISE = 2  # standard errors of the paired difference
+
+
+def complexity(row: Cells) -> int:
+    """Logistic regression, a linear SVM, a kernel SVM, trees and other machines, and last a blend."""
+    if row[LINEAR]:
+        return 0 if row[HAS_PROBABILITY] else 1
+    if row[BLENDS]:
+        return 4
+    return 2 if row.get("kernel") else 3
+
+
+def simplest(context: Context, best: "Side", kinds: Iterable["Side"]) -> "Side | None":
+    """`kinds` come best first. None if the study did not record the noise of its inner scores, as only a race does."""
+    lead, rows = _left_out(context, best), context.settings
+    if lead is None:
+        return None
+    for side in sorted(kinds, key=lambda side: complexity(rows[side.favourite])):
+        if complexity(rows[side.favourite]) >= complexity(rows[best.favourite]):
+            break
+        if (left_out := _left_out(context, side)) is not None:
+            noise = np.sqrt(np.mean([jackknife_error(differences) ** 2 for differences in lead - left_out]))
+            if best.inner_quality - side.inner_quality <= NOISE * noise + 1e-9:
+                return side
+    return best
+
+
+def _left_out(context: Context, side: "Side") -> Floats | None:
+    """Splits by blocks of training rows."""
+    cells = [context.runs[pick][split].get(INNER_LEFT_OUT) for split, pick in enumerate(side.picks)]
+    return np.array([cell.split(";") for cell in cells if cell], float) if all(cells) else None

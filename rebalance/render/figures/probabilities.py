@@ -1,0 +1,55 @@
+"""Calibration curves beside decision curves."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from rebalance.analysis.curves import ProbabilityCurves
+from rebalance.analysis.shares import lower_bound
+from rebalance.analysis.statistics import ALPHA
+from rebalance.core.arrays import Floats
+from rebalance.render.figures import style
+
+GUIDE = "#555555"
+
+
+def error_bars(shares: Floats, sizes: Floats) -> Floats:
+    """The distances down and up to the ends of each share's 95% interval, which stays within 0 and 1."""
+    pairs = list(zip(shares.tolist(), sizes.tolist(), strict=True))
+    below = [share - lower_bound(share, size, ALPHA / 2) for share, size in pairs]
+    above = [1 - share - lower_bound(1 - share, size, ALPHA / 2) for share, size in pairs]
+    return np.maximum([below, above], 0)
+
+
+def draw(title: str, curves: Mapping[str, ProbabilityCurves]) -> Figure:
+    figure, (calibration, decisions) = style.new_figure(1, 2, title, height=3.5)
+    figure.set_figwidth(8.8)
+    handles, first = {}, next(iter(curves.values()))
+    for index, (name, curve) in enumerate(curves.items()):
+        look, errors = style.line_style(index), error_bars(curve.observed, curve.sizes)
+        calibration.errorbar(curve.predicted, curve.observed, errors, elinewidth=0.6, **look)
+        (handles[name],) = decisions.plot(curve.risks, 100 * curve.net_benefits, markevery=5, **look)
+    top = min(1.02, 1.15 * max(max(curve.predicted.max(), curve.observed.max()) for curve in curves.values()))
+    calibration.plot([0, top], [0, top], linestyle=(0, (1, 2)), color=GUIDE, linewidth=0.9)
+    calibration.set(
+        title="Calibration",
+        xlabel="predicted probability",
+        ylabel="share that was positive",
+        xlim=(0, top),
+        ylim=(0, top),
+    )
+    (handles["acting on every row"],) = decisions.plot(first.risks, 100 * first.acting_on_all, color="#999999")
+    handles["acting on none"] = decisions.axhline(0, color=GUIDE, linewidth=0.9)
+    most = 100 * first.positive_share
+    decisions.set(
+        title="Decision curve",
+        xlabel="risk from which you act",
+        ylabel="net benefit: positives per 100 rows",
+        xlim=(0, first.risks[-1]),
+        ylim=(-0.5 * most, 1.05 * most),
+    )
+    decisions.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    style.add_legend(figure, handles)
+    return figure

@@ -1,0 +1,79 @@
+"""The first paper's figure for a race: one machine's score, from positives alone to all negatives."""
+
+from matplotlib.figure import Figure
+
+from rebalance.analysis.advice_wording import plain_label
+from rebalance.analysis.evidence import Context
+from rebalance.analysis.selection import Advice, Side, side_of
+from rebalance.render.figures import style
+from rebalance.results.columns import Cells
+from rebalance.results.measures import MeasureColumn
+from rebalance.results.naming import is_plain, number
+from rebalance.results.traits import BALANCING_WORDS, KIND
+
+LINE, RECOMMENDED = style.COLOURS[0], style.COLOURS[1]
+
+
+def draw(context: Context, advice: Advice, column: MeasureColumn) -> Figure | None:
+    """For the best kind of machine that was tested at three ratios or more; None if there is none."""
+    by_kind = {kind: _sides(context, column, kind) for kind in advice.by_kind}
+    kind = next((kind for kind, (on_axis, _) in by_kind.items() if len(on_axis) >= 3), None)
+    if kind is None:
+        return None
+    (on_axis, beside), best_of_kind = by_kind[kind], advice.by_kind[kind]
+    title = f"{context.name}\n{kind}: scores on test rows, with 95% intervals"
+    figure, (ax,) = style.new_figure(1, 1, title, height=3.0)
+    figure.set_figwidth(7.6)
+    sides, handles = [*on_axis, *beside], {}
+    ends = [side.interval or (side.estimate, side.estimate) for side in sides]
+    lows, highs = zip(*ends[: len(on_axis)], strict=True)
+    ax.fill_between(range(len(on_axis)), lows, highs, color=LINE, alpha=0.15, linewidth=0)
+    (handles[kind],) = ax.plot([side.estimate for side in on_axis], "o-", color=LINE)
+    for position, side in enumerate(sides):
+        if position >= len(on_axis):
+            ax.plot([position] * 2, ends[position], color=LINE, alpha=0.15, linewidth=12, solid_capstyle="butt")
+            ax.plot(position, side.estimate, "o", color=LINE)
+        ax.annotate(
+            f"{side.estimate:z.{column.digits}f}",
+            (position, side.estimate),
+            (0, -17),
+            textcoords="offset points",
+            ha="center",
+            fontsize=8,
+        )
+        if side.favourite == best_of_kind.favourite:
+            (handles["its best on the training rows"],) = ax.plot(
+                position, side.estimate, "o", color="black", markersize=13, markerfacecolor="none"
+            )
+    if advice.recommended.favourite != best_of_kind.favourite:
+        name = f"recommended: {plain_label(context, advice.recommended.favourite)}"
+        handles[name] = ax.axhline(advice.recommended.estimate, color=RECOMMENDED, linestyle="--")
+    elif ring := handles.pop("its best on the training rows", None):
+        handles["recommended"] = ring
+    ax.set_xticks(range(len(sides)), [_tick(context.settings[side.favourite]) for side in sides])
+    ax.set(xlabel="negatives per positive in training", ylabel=column.compared_title, xlim=(-0.5, len(sides) - 0.5))
+    ax.margins(y=0.12)
+    style.add_legend(figure, handles)
+    return figure
+
+
+def _sides(context: Context, column: MeasureColumn, kind: str) -> tuple[list[Side], list[Side]]:
+    """The kind's best at each mixture ratio, in order, and under each of its other balancings."""
+    by_ratio: dict[float, list[int]] = {}
+    others: dict[tuple[str, str], list[int]] = {}
+    for index, row in enumerate(context.settings):
+        if row[KIND] == kind and (is_plain(row) or row.get("mixture")):
+            by_ratio.setdefault(number(row.get("mixture") or "inf"), []).append(index)
+        elif row[KIND] == kind:
+            others.setdefault((row["mode"], row["ratio"]), []).append(index)
+    on_axis = (side_of(context, column, by_ratio[ratio]) for ratio in sorted(by_ratio))
+    beside = (side_of(context, column, among) for among in others.values())
+    return list(filter(None, on_axis)), list(filter(None, beside))
+
+
+def _tick(row: Cells) -> str:
+    if is_plain(row):
+        return "all\n(no re-balancing)"
+    if row.get("mixture"):
+        return "0\n(positives alone)" if number(row["mixture"]) == 0 else row["ratio"]
+    return style.wrapped("negatives alone" if number(row.get("pos_share", "")) == 0 else row[BALANCING_WORDS], 16)

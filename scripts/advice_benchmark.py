@@ -2,17 +2,19 @@
 
     python scripts/advice_benchmark.py [PART...]
 
-The parts `sets` and `yeast` need their data: see docs/data.md. The other two simulate theirs.
+The parts `sets`, `bagging` and `yeast` need their data: see docs/data.md. The other two simulate theirs.
 Each prints a line per case on standard error, and its figures on standard output.
 """
 
 import argparse
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import product
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 from advised import advised
@@ -24,6 +26,7 @@ from sklearn.model_selection import StratifiedShuffleSplit
 from sklearn.svm import SVC
 
 from rebalance import HomogeneousSVC
+from rebalance.advisor import candidates, planning
 from rebalance.data.builtin import BUILT_IN, benchmarks, yeast
 from rebalance.data.source import Source, Task
 
@@ -65,10 +68,37 @@ def sets() -> Iterator[str]:
     ours, svm, peer, positives = (
         in_parallel(one_set, product(range(SPLITS), names)).reshape(SPLITS, -1, 4).mean(axis=0).T
     )
-    yield f"Mean average precision on {len(names)} sets, {SPLITS} held-out splits each: {ours.mean():.3f}"
+    yield f"Mean average precision on {len(names)} sets, {SPLITS} held-out splits each: {ours.mean():.4f}"
     yield f"  with --svm-only {svm.mean():.3f}; default boosting {peer.mean():.3f}, which loses on {sum(ours > peer)}"
     worst = np.where(positives >= 100, ours - peer, np.inf).argmin()
     yield f"  the worst set with 100 positives or more is {names[worst]}: {ours[worst] - peer[worst]:+.3f}"
+
+
+def with_bagged_trees(*arguments: Any, **keywords: Any) -> list[dict[str, Any]]:
+    blocks = candidates.candidate_blocks(*arguments, **keywords)
+    boosting = next(block for block in blocks if "boosting" in str(block["machine"]))
+    return [*blocks, boosting | {"balancing": {"mode": "bagging", "members": 10}}]
+
+
+def one_bagging_trial(name: str) -> list[float]:
+    dataset = BUILT_IN[name].load(Source(name))
+    x, y = dataset.x.toarray(), dataset.positive
+    train, test = held_out(y, 0.4, 0)
+    figures = []
+    for blocks in (candidates.candidate_blocks, with_bagged_trees):
+        with mock.patch.object(planning, "candidate_blocks", blocks):
+            start = time.process_time()
+            (ours,) = advised(x[train], y[train], x[test], "ap")
+        figures += [average_precision_score(y[test], ours.scores), time.process_time() - start]
+    print(name, np.round(figures, 3), file=sys.stderr)
+    return figures
+
+
+def bagging() -> Iterator[str]:
+    usual, usual_seconds, bagged, seconds = in_parallel(one_bagging_trial, product(benchmarks.every_set()[0])).T
+    yield f"Bagged boosting as a further candidate changes mean average precision by {(bagged - usual).mean():+.4f}"
+    yield f"  it gains on {sum(bagged > usual)} of {len(usual)} sets and loses on {sum(bagged < usual)}"
+    yield f"  `advise` then takes {seconds.sum() / usual_seconds.sum():.2f} times the processor time"
 
 
 def one_screen(screen: str) -> list[float]:
@@ -143,4 +173,4 @@ def run_parts(parts: Mapping[str, Callable[[], Iterator[str]]], description: str
 
 
 if __name__ == "__main__":
-    run_parts({"sets": sets, "yeast": screens, "coverage": coverage, "large": large}, __doc__)
+    run_parts({"sets": sets, "bagging": bagging, "yeast": screens, "coverage": coverage, "large": large}, __doc__)

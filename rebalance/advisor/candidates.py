@@ -5,6 +5,7 @@ from typing import Any
 
 from rebalance.core.arrays import is_dense_enough
 from rebalance.data.dataset import Dataset
+from rebalance.data.text import CHARACTERS
 from rebalance.features.scaling import is_binary
 
 Block = dict[str, Any]
@@ -24,13 +25,16 @@ class Effort:
     landmarks: int
     gammas: tuple[str, ...]
     trees: int
+    most_characters: int  # of free text in all, up to which character n-grams are tried
     tries_more: bool = False
 
 
 EFFORTS = {
-    "quick": Effort(3, 1, 1000, 5000, 150, ("scale",), 50),
-    "normal": Effort(5, 1, 2000, 10_000, 300, ("scale/4", "scale", "scale*4"), 100),
-    "thorough": Effort(5, 2, 10_000, 50_000, 800, ("scale/16", "scale/4", "scale", "scale*4"), 300, tries_more=True),
+    "quick": Effort(3, 1, 1000, 5000, 150, ("scale",), 50, 2_000_000),
+    "normal": Effort(5, 1, 2000, 10_000, 300, ("scale/4", "scale", "scale*4"), 100, 5_000_000),
+    "thorough": Effort(
+        5, 2, 10_000, 50_000, 800, ("scale/16", "scale/4", "scale", "scale*4"), 300, 20_000_000, tries_more=True
+    ),
 }
 
 
@@ -46,6 +50,13 @@ def candidate_blocks(dataset: Dataset, effort: Effort, positive_units: int, *, s
         rbf = {"kernel": {"name": "rbf", "gamma": "scale"}, "C": [1, 10], "scale": scales[0]}
         blocks += [{"machine": ["bsvc", "hkme-avg"], "nu": 0.05, "balancing": ["none", "undersample"], **rbf}]
     return blocks if svm_only else [*blocks, *_references(scales, effort)]
+
+
+def character_blocks(features: Block, *, svm_only: bool) -> list[Block]:
+    """N-grams have about ten times the entries of words, so only the quick linear machines try them."""
+    machines = ["hsvm2"] if svm_only else ["hsvm2", "logistic"]
+    on_ngrams = {"features": features | {"terms": CHARACTERS}, "scale": "tfidf"}
+    return [{"machine": machines, **on_ngrams, "C": [0.03, 1], "balancing": ["none", "cost"]}]
 
 
 def _scales(dataset: Dataset, is_wide: bool) -> list[str]:

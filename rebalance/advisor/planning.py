@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import yaml
 
-from rebalance.advisor.candidates import EFFORTS, Effort, candidate_blocks
+from rebalance.advisor.candidates import EFFORTS, Effort, candidate_blocks, character_blocks
 from rebalance.core.errors import RebalanceError, counted, did_you_mean
 from rebalance.core.plugins import Plugins
 from rebalance.data.dataset import Dataset
 from rebalance.data.date_features import date_columns
+from rebalance.data.labels import TO_RANK
 from rebalance.data.loading import Loader
 from rebalance.data.source import Source
 from rebalance.evaluation.designs import TimeOrdered
@@ -58,13 +59,16 @@ def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tu
         unit = "row" if dataset.groups is None else f"`{source.options.group}` group"
         raise RebalanceError(
             f"{request.file}: too few positives for a verdict. The rarer class is in {counted(units, unit)}, "
-            f"and at least {FEWEST_POSITIVES} are needed."
+            f"and at least {FEWEST_POSITIVES} are needed. {TO_RANK}"
         )
     named = [request.file.name.split(".")[0], reading.get("target"), source.task and source.task.name, "advice"]
     name = re.sub(r"[^\w.+-]+", "_", "-".join(part[:30] for part in named if part)).lstrip("._-")
     tools = "linear and kernel SVMs" + (
         "" if request.svm_only else ", logistic regression, a forest, boosting and blends"
     )
+    grids, file = candidate_blocks(dataset, effort, units, svm_only=request.svm_only), loader.file(source)
+    if file and 0 < file.text_length() <= effort.most_characters:
+        grids += character_blocks(_encoding(dataset), svm_only=request.svm_only)
     content = {
         "name": name,
         "description": f"A race of {tools}, with and without re-balancing.",
@@ -75,7 +79,7 @@ def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tu
         **({"recommend": "simplest"} if request.simplest else {}),
         "scores": True,
         "features": _encoding(dataset),
-        "grids": candidate_blocks(dataset, effort, units, svm_only=request.svm_only),
+        "grids": grids,
     }
     # Paths in the saved spec are relative to it. Both spellings lead the loader to the file it has read.
     saved = _with_relative_paths(content, out / name)

@@ -5,18 +5,15 @@ import tempfile
 import weakref
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
-
-import pandas as pd
+from typing import Any
 
 from rebalance.advisor import spec_file
 from rebalance.advisor.planning import Request, plan_advice
 from rebalance.advisor.verdict import verdict_object
 from rebalance.analysis.findings import examine
-from rebalance.api.frames import saved
+from rebalance.api.frames import Data, label_keys, require_data, saved
 from rebalance.api.models import Model
 from rebalance.api.studies import plugins_of, warn_all
-from rebalance.core.errors import RebalanceError
 from rebalance.data.loading import Loader
 from rebalance.deploy.choice import choose
 from rebalance.deploy.thresholds import goal_of
@@ -25,8 +22,6 @@ from rebalance.render.report import write_report
 from rebalance.results.folder import StudyFolder
 from rebalance.study.plan import Plan
 from rebalance.study.runner import RunOptions, run_study
-
-Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 
 
 class Advice(dict[str, Any]):
@@ -68,6 +63,7 @@ def advise(
     target: str | None = None,
     *,
     positive: Any = None,
+    negative: Any = None,
     metric: str = "aroc",
     effort: str = "normal",
     svm_only: bool = False,
@@ -89,14 +85,10 @@ def advise(
     `group`. With `out`, the study, its spec and its report are kept in a folder there, and a frame is saved beside it.
     Raises `RebalanceError` for bad data, and warns of doubtful data or fits.
     """
-    if not all(own is None or isinstance(own, pd.DataFrame | str | os.PathLike) for own in (data, test)):
-        raise RebalanceError("`advise` takes a pandas data frame or a file's path. Put an array in a frame first.")
+    require_data("advise", data, test)
     scratch = tempfile.TemporaryDirectory(prefix="rebalance-")
     root = Path(scratch.name if out is None else out)
-    if target is not None:
-        reading["target"] = str(target)
-    if positive is not None:
-        reading["positive"] = {"any": list(map(str, positive if isinstance(positive, list | tuple) else [positive]))}
+    reading |= label_keys(target, positive, negative)
     file, test_file = Path(saved(data, root)), None if test is None else Path(saved(test, root))
     design = (metric, effort, svm_only, time, test_file, repeats, seed)
     loader = Loader()

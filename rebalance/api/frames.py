@@ -1,9 +1,10 @@
 """Data frames as input. A frame is read as the Parquet file that holds it would be."""
 
 import hashlib
+import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -13,6 +14,7 @@ from rebalance.core.errors import RebalanceError
 from rebalance.core.files import atomic
 from rebalance.data.readers.table import require_distinct
 
+Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 FRAME = Path("The data frame")  # in place of a file's name, in messages
 
 
@@ -53,3 +55,29 @@ def saved(value: Any, folder: Path) -> Any:
     with atomic(path) as stream:
         stream.write(data)
     return str(path)
+
+
+def require_data(function: str, *arguments: Any) -> None:
+    if not all(data is None or isinstance(data, pd.DataFrame | str | os.PathLike) for data in arguments):
+        raise RebalanceError(f"`{function}` takes a pandas data frame or a file's path. Put an array in a frame first.")
+
+
+def label_texts(labels: Any) -> list[str]:
+    """From one label of any type, a list of them, or None."""
+    return [] if labels is None else list(map(str, labels if isinstance(labels, list | tuple) else [labels]))
+
+
+def label_keys(target: Any, positive: Any, negative: Any) -> dict[str, Any]:
+    """The spec's `dataset` keys for those arguments that are given."""
+    keys: dict[str, Any] = {} if target is None else {"target": str(target)}
+    if positive is not None:
+        keys["positive"] = {"any": label_texts(positive)}
+    if negative is not None:
+        keys["negative"] = label_texts(negative)
+    return keys
+
+
+def with_own_ids(result: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """The result for these rows with their index, and with ids of their own type, so that the two can be joined."""
+    copied = result.columns[: result.columns.get_loc("row")]
+    return result.set_axis(rows.index).assign(**{name: rows[name].array for name in copied if name in rows})

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from rebalance.api.frames import FRAME, arrow_table
+from rebalance.api.frames import FRAME, arrow_table, with_own_ids
 from rebalance.api.studies import warn_all
 from rebalance.core.errors import RebalanceError
 from rebalance.data.layout import encode_like
@@ -80,11 +80,9 @@ class Model:
         frame, options = pd.DataFrame(data), options_for(self._trained, reading)
         table = typed_table(arrow_table(frame), FRAME)
         rows = NewRows(self._trained, options, [(table, encode_like(table, options, self._trained.layout))])
-        result = scored(rows).set_axis(frame.index)
+        result = with_own_ids(scored(rows), frame)
         warn_all(rows.warnings)
-        # Ids keep their own type, so that the result joins with the frame.
-        copied = result.columns[: result.columns.get_loc("row")]
-        return result.assign(**{name: frame[name].array for name in copied if name in frame})
+        return result
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file that the commands and `load_model` read."""

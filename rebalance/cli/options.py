@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 PATH = click.Path(path_type=Path)
+MOST_REASONS = 1000
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -23,6 +24,23 @@ running = _together(
     click.option("--jobs", "-j", type=click.IntRange(min=1), help="Worker processes.  [default: all cores]"),
     click.option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster."),
     click.option("--overwrite", is_flag=True, help="Discard what the folder holds instead of resuming."),
+)
+
+rows_out = _together(
+    click.option("--out", "-o", type=PATH, help="Write the CSV here.  [default: standard output]"),
+    click.option(
+        "--id", "ids", multiple=True, metavar="COLUMN", help="Copy this column through.  [default: id-like columns]"
+    ),
+    click.option(
+        "--reasons",
+        type=click.IntRange(0, MOST_REASONS),
+        default=0,
+        metavar="N",
+        help="Add each row's N largest contributions to its score.",
+    ),
+    click.option(
+        "--overwrite", is_flag=True, help="Replace OUT even if it holds something else than this command's rows."
+    ),
 )
 
 plugins = click.option(
@@ -54,6 +72,18 @@ def _columns(name: str, help_text: str) -> Callable[[Any], Any]:
 
 # The options below mirror the spec's `dataset` keys, which error messages name.
 unlabelled = click.option("--unlabelled", type=click.Choice(["drop", "refuse"]), help="Rows without a label.")
+negative = click.option(
+    "--negative", multiple=True, metavar="VALUE", help="The negative label; all others are positive."
+)
+column_kinds = _together(
+    _columns("--ignore", "Leave a column out."),
+    _columns("--nominal", "Read a column as categories."),
+    _columns("--numeric", "Read a column as numbers, even with leading zeros."),
+    _columns("--date", "Read a column as dates."),
+    _columns("--text", "Read a column as free text."),
+    _columns("--verbatim", "Keep a column's spellings apart, such as Aa and AA."),
+    click.option("--not-missing", multiple=True, metavar="TEXT", help="A real value that looks missing, such as NA."),
+)
 columns = _together(
     click.option("--target", metavar="COLUMN", help="The label column.  [default: the last]"),
     click.option(
@@ -62,15 +92,10 @@ columns = _together(
         metavar="VALUE",
         help="The positive label; repeat for a union.  [default: the rarer of two]",
     ),
+    negative,
     click.option("--group", metavar="COLUMN", help="Keep rows with the same value on one side of every split."),
-    _columns("--ignore", "Leave a column out."),
-    _columns("--nominal", "Read a column as categories."),
-    _columns("--numeric", "Read a column as numbers, even with leading zeros."),
-    _columns("--date", "Read a column as dates."),
-    _columns("--text", "Read a column as free text."),
-    _columns("--verbatim", "Keep a column's spellings apart, such as Aa and AA."),
+    column_kinds,
     _columns("--labels", "A label column of a multi-label file."),
-    click.option("--not-missing", multiple=True, metavar="TEXT", help="A real value that looks missing, such as NA."),
     unlabelled,
 )
 file_format = _together(

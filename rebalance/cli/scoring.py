@@ -8,29 +8,19 @@ import click
 
 from rebalance.cli import options
 from rebalance.cli.console import WithoutSpec, as_options, say, show, show_table, warn
+from rebalance.cli.output import require_new, require_replaceable, rows_output
 from rebalance.core.errors import RebalanceError, counted, listed
 
 if TYPE_CHECKING:
     from rebalance.deploy.coefficients import Coefficient, Coefficients
 
-MOST_REASONS, MOST_TERMS = 1000, 8
+MOST_TERMS = 8
 
 
 @click.command(cls=WithoutSpec)
 @click.argument("model", type=options.PATH)
 @click.argument("file", type=options.PATH)
-@click.option("--out", "-o", type=options.PATH, help="Write the CSV here.  [default: standard output]")
-@click.option(
-    "--id", "ids", multiple=True, metavar="COLUMN", help="Copy this column through.  [default: id-like columns]"
-)
-@click.option(
-    "--reasons",
-    type=click.IntRange(0, MOST_REASONS),
-    default=0,
-    metavar="N",
-    help="Add each row's N largest contributions to its score.",
-)
-@click.option("--overwrite", is_flag=True, help="Replace OUT even if it does not hold earlier predictions.")
+@options.rows_out
 @options.file_format
 def predict(
     model: Path, file: Path, out: Path | None, ids: tuple[str, ...], reasons: int, overwrite: bool, **keys: Any
@@ -41,39 +31,23 @@ def predict(
     Example:
       rebalance predict loans.rbm applications.csv --id loan_id --reasons 3 --out scores.csv
     """
-    import shutil
-    import tempfile
-
-    from rebalance.core.files import atomic
     from rebalance.deploy.attribution import method_words
     from rebalance.deploy.model_file import load_model
     from rebalance.deploy.new_rows import with_rows
-    from rebalance.deploy.predict import holds_predictions, predictions, write_predictions
+    from rebalance.deploy.predict import OUTPUTS, predictions, write_predictions
 
-    _require_new(out, "--out", model, file)
-    if out and out.suffix.lower() in (".xlsx", ".parquet", ".npz", ".gz"):
-        raise RebalanceError(f"Predictions are written as plain CSV. Name the file {out.with_suffix('.csv')}.")
-    if out and out.exists() and not overwrite and not holds_predictions(out):
-        raise RebalanceError(f"{out} exists and does not hold predictions. Use --overwrite, or another --out.")
+    require_new(out, "--out", model, file)
+    require_replaceable(out, "predictions", OUTPUTS, overwrite=overwrite)
     trained = load_model(model)
-    # Standard output waits in a file too, so that a bad line late in the input leaves none.
-    with atomic(out) if out else tempfile.TemporaryFile() as stream:
+    with rows_output(out) as stream:
         count, warnings = with_rows(
             trained, file, options.given(keys), lambda rows: write_predictions(stream, predictions(rows, ids, reasons))
         )
         warn(warnings)
-        if not out:
-            stream.seek(0)
-            shutil.copyfileobj(stream, sys.stdout.buffer)
     if reasons:
         say(f"Contributions are by {method_words(trained.machine)}.")
     if out:
         say(f"Scored {counted(count, 'row')} into {out}.")
-
-
-def _require_new(out: Path | None, option: str, *inputs: Path) -> None:
-    if out and out.resolve() in (path.resolve() for path in inputs):
-        raise RebalanceError(f"{option} would overwrite the input {out}. Choose another name.")
 
 
 @click.command(cls=WithoutSpec)
@@ -114,7 +88,7 @@ def evaluate(
     from rebalance.deploy.new_rows import with_rows
     from rebalance.render import assessment
 
-    _require_new(html, "--html", model, file)
+    require_new(html, "--html", model, file)
     if html and html.suffix.lower() not in (".html", ".htm"):
         raise RebalanceError(f"--html names the page to write. Use a name such as {html.with_suffix('.html')}.")
     limits = [evaluation.Limit.parse(text, is_floor=True) for text in fail_under]

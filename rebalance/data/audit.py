@@ -25,17 +25,16 @@ def column_warnings(dataset: Dataset) -> Iterator[str]:
     if rows < FEWEST_ROWS or dataset.positive.all() or not dataset.positive.any():
         return
     ids, giveaways, empty, measured = [], [], [], []
-    for field, block in _suspects(dataset):
+    for field, block in _suspects(dataset, _may_separate(dataset.x, dataset.positive) | _may_be_ids(dataset)):
         if field.kind == "numeric":
             values = block.toarray().ravel()
             if np.isnan(values).all():
                 empty.append(field.name)
                 continue
-            is_id, gives_away = _is_numeric_id(field.name, values), _separates(values, dataset.positive)
+            gives_away = _separates(values, dataset.positive)
         else:
-            is_id = field.kind == "nominal" and field.width > rows / 2
-            gives_away = not is_id and _levels_separate(block, dataset.positive, field.kind)
-        if is_id:
+            gives_away = not _is_id(field, block) and _levels_separate(block, dataset.positive, field.kind)
+        if _is_id(field, block):
             ids.append(field.name)
         elif _looks_measured(field):
             measured.append(f"{field.name} ({field.width:,} categories)")
@@ -58,6 +57,19 @@ def column_warnings(dataset: Dataset) -> Iterator[str]:
         )
     if empty:
         yield f"{dataset.name}: these columns have no values at all: {listed(empty)}."
+
+
+def id_like_columns(dataset: Dataset) -> list[str]:
+    """The named columns that name rows rather than describe them."""
+    if len(dataset.positive) < FEWEST_ROWS or not dataset.fields:
+        return []
+    return [field.name for field, block in _suspects(dataset, _may_be_ids(dataset)) if _is_id(field, block)]
+
+
+def _is_id(field: Field, block: sparse.csc_matrix) -> bool:
+    if field.kind == "numeric":
+        return _is_numeric_id(field.name, block.toarray().ravel())
+    return field.kind == "nominal" and field.width > block.shape[0] / 2
 
 
 def duplicate_warning(dataset: Dataset, train: Indices, test: Indices) -> Iterator[str]:
@@ -93,9 +105,8 @@ def _repeats_by_nature(dataset: Dataset, repeats: int) -> bool:
     return rows - len(np.unique(shuffled)) >= repeats / 2
 
 
-def _suspects(dataset: Dataset) -> Iterator[tuple[Field, sparse.csc_matrix]]:
-    """The fields worth a closer look, each with its columns. Numeric ones are screened all at once."""
-    suspicious = _may_separate(dataset.x, dataset.positive) | _may_be_ids(dataset)
+def _suspects(dataset: Dataset, suspicious: Mask) -> Iterator[tuple[Field, sparse.csc_matrix]]:
+    """The fields worth a closer look, each with its columns: categories, text, and the `suspicious` numbers."""
     if not dataset.fields:
         chosen = [(Field(f"feature {c + 1}", "numeric"), c) for c in np.flatnonzero(suspicious)[:MOST_RANKED_COLUMNS]]
     else:

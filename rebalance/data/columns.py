@@ -18,7 +18,7 @@ from rebalance.data.date_features import date_matrix
 from rebalance.data.missing import NAN, is_missing
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
-from rebalance.data.text import presence_matrix, stem_sets
+from rebalance.data.text import in_vocabulary, presence_matrix, term_matrix, word_count
 
 MISSING_LEVEL = ""
 LARGEST_VALUE = 1e100  # its square must still be finite
@@ -40,6 +40,7 @@ class Columns:
         self.table, self.names, self.options, self.kinds = table, names, options, kinds
         self.conventions = conventions or Conventions(options)
         self._spellings: dict[str, dict[str, str]] = {}
+        self._text_matrices: dict[str, tuple[sparse.csr_matrix, list[str]]] = {}
         self._gap_words = cache(partial(table.gap_words, options=options))
         table.require_readable(names, options)
 
@@ -51,8 +52,11 @@ class Columns:
                 fields.append(Field(name, "date", DATE_PARTS, order))
                 continue
             kind = self._kind(name)
-            levels = () if kind == "numeric" else tuple(sorted(set().union(*self._terms(name, kind))))
-            fields.append(Field(name, kind, levels))
+            if kind == "text":
+                self._text_matrices[name] = self._term_matrix(name, self.options.terms)
+                fields.append(Field(name, kind, tuple(self._text_matrices[name][1]), terms=self.options.terms))
+            else:
+                fields.append(Field(name, kind, () if kind == "numeric" else tuple(sorted(set(self._levels(name))))))
         return tuple(fields)
 
     def encode(self, fields: Sequence[Field]) -> sparse.csr_matrix:
@@ -69,8 +73,12 @@ class Columns:
 
     def _block(self, name: str, own: Field) -> sparse.csr_matrix:
         distinct, codes = self.table.distinct(name)
-        if own.kind != "date":
-            return presence_matrix(self._terms(name, own.kind, own.levels), own.levels)[0][codes]
+        if own.kind == "text":
+            is_cut_up = name in self._text_matrices
+            x, terms = self._text_matrices.pop(name) if is_cut_up else self._term_matrix(name, own.terms)
+            return in_vocabulary(x, terms, own.levels)[codes]
+        if own.kind == "nominal":
+            return presence_matrix(([level] for level in self._levels(name, own.levels)), own.levels)[0][codes]
         # A later file keeps the training file's order of day and month, unless it is told otherwise.
         order = self.conventions.date_order(self.table, name, self.options.dates or own.date_order)
         cells = ["" if self._is_missing(name, cell) else cell for cell in distinct]
@@ -92,7 +100,7 @@ class Columns:
         if name in self._numeric_text or not self.table.is_text(name):
             return "numeric"
         counts = self._known_cells(name)
-        words = sum(count * len(cell.split()) for cell, count in counts.items()) / max(1, sum(counts.values()))
+        words = sum(count * word_count(cell) for cell, count in counts.items()) / max(1, sum(counts.values()))
         return "text" if 2 * len(counts) > sum(counts.values()) and words >= PROSE_WORDS else "nominal"
 
     def padded_digits(self, name: str) -> int:
@@ -178,18 +186,28 @@ class Columns:
             f"{place} is not a number, though the column is numeric. Correct it; or, {as_missing}{as_category}."
         )
 
-    def _terms(self, name: str, kind: str, known: Sequence[str] | None = None) -> Sequence[set[str]]:
-        """The stems, or the one level, of each distinct cell. `known` holds the levels, once they are settled."""
+    def _term_matrix(self, name: str, terms: str | None) -> tuple[sparse.csr_matrix, list[str]]:
+        """With a row for each distinct cell."""
         cells = self.table.distinct(name)[0]
-        if kind == "text":
-            return stem_sets("" if self._is_missing(name, cell) else cell for cell in cells)
+        return term_matrix(["" if self._is_missing(name, cell) else cell for cell in cells], terms)
+
+    def rows_without_words(self, field: Field) -> tuple[int, int]:
+        """Between `infer` and `encode`: the rows whose text gives no term, and all rows that have a text."""
+        (cells, codes), (x, _) = self.table.distinct(field.name), self._text_matrices[field.name]
+        has_text = np.array([not self._is_missing(field.name, cell) for cell in cells], bool)[codes]
+        has_words = (np.diff(x.indptr) > 0)[codes]
+        return int(np.count_nonzero(has_text & ~has_words)), int(np.count_nonzero(has_text))
+
+    def _levels(self, name: str, known: Sequence[str] | None = None) -> list[str]:
+        """The level of each distinct cell. `known` holds the levels, once they are settled."""
+        cells = self.table.distinct(name)[0]
         words = self.table.gap_words(name, self.options, known or ())
         levels = [MISSING_LEVEL if is_missing(cell, words) else level_of(cell) for cell in cells]
         if known is None or name in self._spellings:
             spellings = self.spellings(name)
-            return [{spellings.get(level, level)} for level in levels]
+            return [spellings.get(level, level) for level in levels]
         exact, others = set(known), other_spellings(known)
-        return [{level if level in exact else others.get(level.casefold(), level)} for level in levels]
+        return [level if level in exact else others.get(level.casefold(), level) for level in levels]
 
     def spellings(self, name: str) -> dict[str, str]:
         """For each way that a category is written, the one that stands for it."""

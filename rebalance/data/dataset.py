@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -11,6 +11,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices, Mask, row_hashes
 from rebalance.core.seeds import digest
+from rebalance.data.text import CHARACTERS, NGRAM, WORDS
 
 DATE_NUMBERS = ("trend", "hour")
 DATE_PARTS = (
@@ -23,13 +24,14 @@ DATE_PARTS = (
 
 @dataclass(frozen=True)
 class Field:
-    """A column of the user's file. It fills one matrix column if numeric, else one per level, stem or part."""
+    """A column of the user's file. It fills one matrix column if numeric, else one per level, term or part."""
 
     name: str
     kind: Literal["numeric", "nominal", "text", "date"]
     levels: tuple[str, ...] = ()  # for a date, the names of its parts
     date_order: str | None = None
     form: Literal["empty", "flag", "percent"] | None = None  # what a model remembers of a numeric column's cells
+    terms: str | None = None  # how free text is cut up. `characters` gives words and n-grams, and None ASCII words
 
     @property
     def width(self) -> int:
@@ -38,6 +40,18 @@ class Field:
     @property
     def categories(self) -> tuple[str, ...]:
         return self.levels if self.kind == "nominal" else ()
+
+    @property
+    def is_ngram(self) -> Mask:
+        """For each of its matrix columns, whether it stands for a character n-gram."""
+        if self.terms != CHARACTERS:
+            return np.zeros(self.width, bool)
+        return np.array([level.startswith(NGRAM) for level in self.levels], bool)
+
+    def without_ngrams(self) -> "Field":
+        if self.terms != CHARACTERS:
+            return self
+        return replace(self, terms=WORDS, levels=tuple(term for term in self.levels if not term.startswith(NGRAM)))
 
 
 @dataclass(frozen=True)
@@ -71,7 +85,12 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the values, labels, groups, times and given splits. Manifests of every version hold this one."""
+        """A hash of the values, labels, groups, times and given splits. Manifests of every version hold this one.
+
+        Character n-grams stay out of it, so that a study that adds them keeps its fits on words.
+        """
+        if self.is_ngram.any():
+            return self.without_ngrams().fingerprint
         content = hashlib.sha256(repr((self.x.shape, self.n_train)).encode())
         integers = (self.x.indptr, self.x.indices, np.empty(0) if self.groups is None else self.groups)
         for part in (*(np.asarray(part, "<i8") for part in integers), self.x.data, self.positive):
@@ -88,12 +107,32 @@ class Dataset:
     @cached_property
     def identity(self) -> str:
         """A hash of all that can change a fit. One word per row gives the same matrix as a category and as text."""
-        kinds = [(field.kind, field.width) for field in self.fields]
+        kinds = [(field.kind, field.without_ngrams().width) for field in self.fields]
         if all(kind == "numeric" for kind, _ in kinds) and self.test_groups is None:
             return self.fingerprint
         return digest(
             self.fingerprint, repr(kinds), None if self.test_groups is None else repr(self.test_groups.tolist())
         )
+
+    @cached_property
+    def ngram_identity(self) -> str:
+        """What a fit on character n-grams depends on, besides `identity`."""
+        return hashlib.sha256(row_hashes(self.x[:, self.is_ngram]).tobytes()).hexdigest()
+
+    @cached_property
+    def is_ngram(self) -> Mask:
+        return np.concatenate([field.is_ngram for field in self.fields] or [np.zeros(self.x.shape[1], bool)])
+
+    def without_ngrams(self) -> "Dataset":
+        if not self.is_ngram.any():
+            return self
+        return replace(self, x=self.x[:, ~self.is_ngram], fields=tuple(map(Field.without_ngrams, self.fields)))
+
+    def columns_for(self, terms: str | None) -> Mask:
+        """The matrix columns that a setting can use. Of free text, those are its words or else its n-grams."""
+        if terms == CHARACTERS and self.is_ngram.any():
+            return self.is_ngram | ~self._of_kind("text")
+        return ~self.is_ngram
 
     def groups_of(self, rows: Indices) -> Indices | None:
         """For rows that are all on one side of a split."""
@@ -122,7 +161,7 @@ class Dataset:
 
     @cached_property
     def is_word(self) -> Mask:
-        """The stems of free text. Without free text, every column counts as a word."""
+        """The terms of free text. Without free text, every column counts as a word."""
         stems = self._of_kind("text") if self.fields else self.is_level
         return stems if stems.any() else ~stems
 

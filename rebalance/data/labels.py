@@ -18,6 +18,7 @@ from rebalance.data.source import ReadOptions, Task
 YES, NO = ("1", "true", "yes", "y", "t"), ("0", "-1", "false", "no", "n", "f")
 INFINITE = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 NEGATIVE_WORDS = re.compile(r"neg(ative)?s?|normal|benign|healthy|control|none|absent|ham|(no|non|not)([\W_].*)?")
+TO_RANK = "To order unlabelled rows by their likeness to a few known positives, use `rebalance rank`."
 
 
 def sounds_negative(label: str) -> bool:
@@ -51,7 +52,7 @@ class Labels:
         if len(sizes) > 2:
             raise RebalanceError(
                 f"{name}: column '{self.target}' has {len(sizes):,} classes: {_by_size(sizes)}. "
-                f"Name the positive one with `positive`.{self._target_hint}"
+                f"Name the positive one with `positive`, or the negative one with `negative`.{self._target_hint}"
             )
         if self.target in self.label_columns:
             return Task(self.target, (self.target,))
@@ -64,7 +65,8 @@ class Labels:
         return " If that is the wrong column, set `target`." * (self.options.target is None)
 
     def positives(self, task: Task) -> Mask:
-        return np.any([self._rows_of(member) for member in task.members], axis=0)
+        named = np.any([self._rows_of(member) for member in task.members], axis=0)
+        return ~named if task.is_negated else named
 
     def classes(self) -> set[str]:
         return set() if self.target is None else set(map(self._key, self._sizes))
@@ -72,7 +74,8 @@ class Labels:
     def has(self, label: str) -> bool:
         return self.table.find(label) in self.label_columns or self._key(clean(label)) in self.classes()
 
-    def negative_classes(self, task: Task) -> dict[str, int]:
+    def other_classes(self, task: Task) -> dict[str, int]:
+        """Those that the task does not name, with their sizes."""
         keys = set(map(self._key, task.members))
         return {} if self.target is None else {k: n for k, n in self._sizes.items() if self._key(k) not in keys}
 
@@ -97,8 +100,8 @@ class Labels:
         columns = [self.target] if self.target else self.label_columns
         self.table.require_readable(columns, self.options)
         kept = np.ones(len(self.table.lines), bool)
-        if self.options.unlabelled == "drop":
-            kept = ~np.any([self._unlabelled(column) for column in columns], axis=0)
+        if self.options.unlabelled == "drop" and columns:
+            kept = ~np.any([self.unlabelled(column) for column in columns], axis=0)
         if kept.all():
             return self, kept, []
         if not kept.any():
@@ -107,19 +110,20 @@ class Labels:
         notice = f"{self.table.path.name}: left out {counted((~kept).sum(), 'row')} without a label: {places}."
         return replace(self, table=self.table.where(kept)), kept, [notice]
 
-    def _unlabelled(self, column: str) -> Mask:
+    def unlabelled(self, column: str) -> Mask:
         distinct, codes = self.table.distinct(column)
         is_gap = [is_missing(cell, self.gaps) or bool(INFINITE.fullmatch(cell)) for cell in distinct]
         return np.array(is_gap, bool)[codes] & (not self._is_list)
 
     def _require_labelled(self, column: str) -> None:
-        if (rows := np.flatnonzero(self._unlabelled(column))).size:
+        if (rows := np.flatnonzero(self.unlabelled(column))).size:
             distinct, codes = self.table.distinct(column)
             cell = distinct[codes[rows[0]]]
             is_word = cell.casefold() not in NEVER_VALUES and cell.casefold() in USUAL and not self.options.expected
             raise RebalanceError(
                 f"{self.table.place(rows[0])}: the label in column '{column}' is missing{f' ({cell})' * bool(cell)}. "
                 f"That is so in {counted(len(rows), 'row')}. Fill them in, or set `unlabelled: drop`."
+                + ("" if self.options.expected else f" {TO_RANK}")
                 + f" If {cell} is a label, set `not_missing: [{cell}]`." * is_word
                 + self._target_hint
             )
@@ -164,6 +168,7 @@ class Labels:
             raise RebalanceError(
                 f"{self.table.path}: column '{self.target}' holds one class only, '{next(iter(sizes))}'. "
                 f"Both classes are needed, even to evaluate a one-class machine.{self._target_hint}"
+                + ("" if self.options.expected else f" {TO_RANK}")
             )
         return dict(sizes)
 

@@ -74,7 +74,8 @@ def _of_cells(file: UserFile, name: str, field: Field | None) -> tuple[str, str]
     counts = file.table.counts(name)
     gaps = sum(count for cell, count in counts.items() if is_missing(cell, words))
     if field and field.kind == "text":
-        return f"{gaps:,}", f"{field.width:,} word stems"
+        ngrams = int(field.is_ngram.sum())
+        return f"{gaps:,}", f"{field.width - ngrams:,} word stems" + (f" and {ngrams:,} n-grams" if ngrams else "")
     commonest = [(cell, count) for cell, count in counts.most_common() if not is_missing(cell, words)]
     if field:
         return f"{gaps:,}", _levels([level[:LONGEST_LEVEL] for level in field.levels if level])

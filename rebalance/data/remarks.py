@@ -7,6 +7,7 @@ from rebalance.core.errors import counted, listed
 from rebalance.data.categories import near_twins
 from rebalance.data.columns import Columns
 from rebalance.data.dataset import Field
+from rebalance.data.text import WHAT_WORDS_ARE, WORDS
 
 SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!|SPILL!)")
 
@@ -15,6 +16,13 @@ def reading_remarks(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
     table, options, file = columns.table, columns.options, columns.table.path.name
     if prose := [f.name for f in fields if f.kind == "text" and columns.kinds.get(f.name) != "text"]:
         yield f"{file}: read as free text: {listed(prose)}. Use `nominal` or `ignore` if that is wrong."
+    for field in (field for field in fields if field.terms == WORDS):
+        wordless, with_text = columns.rows_without_words(field)
+        if 2 * wordless > with_text:
+            yield (
+                f"{file}: the text of column '{field.name}' gives no word in {wordless:,} of {with_text:,} rows. "
+                f"{WHAT_WORDS_ARE} If it holds codes, list it under `nominal`."
+            )
     nans = {f.name: count for f in fields if (count := columns.nan_count(f))}
     if nans and "nan" not in map(str.lower, options.missing):
         yield f"{file}: NaN is read as a missing value, in {counted(sum(nans.values()), 'cell')} of {listed(nans)}."

@@ -1,6 +1,6 @@
 """Where a data set comes from, and how to read it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 
@@ -10,6 +10,7 @@ class Task:
 
     name: str
     members: tuple[str, ...]
+    is_negated: bool = False  # the members are the negative classes, and all others are positive
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class ReadOptions:
     time: str | None = None
     fold: str | None = None
     keel_partitions: bool = False
+    terms: str = "words"  # `characters` if any setting of the study asks for them
     # The rest is set by the program, for a file that must match a training file.
     expected: tuple[str, ...] = ()  # the training file's column names
     keep_empty_rows: bool = False
@@ -60,3 +62,6 @@ class Source:
     options: ReadOptions = ReadOptions()
     parameters: tuple[tuple[str, float], ...] = ()
     allow_simulated: bool = True
+
+    def with_terms(self, terms: str) -> "Source":
+        return replace(self, options=replace(self.options, terms=terms)) if self.path else self

@@ -1,38 +1,160 @@
-"""Text to word presence: lower case, tokens [a-z]{2,}, English stop words removed, Porter stems."""
+"""Cutting free text into terms, in any script and without guessing its language.
+
+A word is two or more letters with their marks, in folded case. A word of ASCII letters alone is dropped if it is an
+English stop word, and otherwise stands for its Porter stem. Scripts that are written without spaces have no such
+words, so there each character and each pair of neighbours is one.
+"""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import unicodedata
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import count
 
 import numpy as np
+import regex
 from scipy import sparse
 
-TOKEN = re.compile(r"[a-z]{2,}")
+WORDS, CHARACTERS = TERMS = ("words", "characters")
+NGRAM = "#"  # starts a term that is a character n-gram. No word holds it
+NGRAM_LENGTHS = (3, 4, 5)
+WHAT_WORDS_ARE = "Digits, symbols, single letters and English stop words are not words."
+
+ASCII_WORD = re.compile(r"[a-z]{2,}")
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+UNSPACED_RUN = regex.compile(rf"(?:{_UNSPACED}\p{{M}}*)+")
+WORD = regex.compile(r"\p{L}[\p{L}\p{M}]+|\p{Hangul}")  # one Hangul syllable can be a whole word
+LETTER_WITH_MARKS = regex.compile(r"\X")
+PUNCTUATION_AT_ENDS = regex.compile(r"^\p{P}+|\p{P}+$")
+INVISIBLE = regex.compile(r"\p{Cf}")  # such as soft hyphens, and the joiners within Persian words
 
 
-def stem_sets(texts: Iterable[str]) -> list[set[str]]:
+def ascii_words(text: str) -> list[str]:
+    """The first paper's recipe, which the built-in sets and older model files use for any text."""
+    return ASCII_WORD.findall(text.lower())
+
+
+def words(text: str) -> list[str]:
+    if text.isascii():
+        return ascii_words(text)
+    spaced, of_unspaced = _by_spacing(text, longest=2)
+    return WORD.findall(spaced) + of_unspaced
+
+
+def tokens(text: str) -> list[str]:
+    """What character n-grams are taken from: all that stands between spaces, with its digits and punctuation."""
+    if text.isascii():
+        return text.lower().split()
+    spaced, of_unspaced = _by_spacing(text, longest=3)
+    return spaced.split() + of_unspaced
+
+
+def _by_spacing(text: str, longest: int) -> tuple[str, list[str]]:
+    """The folded text without its runs in scripts that lack spaces, and those runs' pieces up to that length."""
+    folded, pieces = INVISIBLE.sub("", unicodedata.normalize("NFKC", text).casefold()), []
+    for letters in map(LETTER_WITH_MARKS.findall, UNSPACED_RUN.findall(folded)):
+        for length in range(1, longest + 1):
+            pieces += ["".join(letters[start : start + length]) for start in range(len(letters) - length + 1)]
+    return UNSPACED_RUN.sub(" ", folded), pieces
+
+
+def without_punctuation(token: str) -> str:
+    return PUNCTUATION_AT_ENDS.sub("", token) or token
+
+
+def word_count(text: str) -> float:
+    """Where there are no spaces to count, a word is taken to be two characters long."""
+    return len(text.split()) + (0 if text.isascii() else sum(map(len, UNSPACED_RUN.findall(text))) / 2)
+
+
+def stems(distinct_words: Sequence[str]) -> list[list[str]]:
+    """For each word, its one stem; or none, for a stop word."""
     import Stemmer
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    stemmer = Stemmer.Stemmer("porter", 200_000)
-    return [set(stemmer.stemWords(set(TOKEN.findall(text.lower())) - ENGLISH_STOP_WORDS)) for text in texts]
+    stem = Stemmer.Stemmer("porter", 0).stemWord
+    return [[] if word in ENGLISH_STOP_WORDS else [stem(word) if word.isascii() else word] for word in distinct_words]
 
 
-def stems_of_words(texts: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Each word of the texts, after its stem."""
-    import Stemmer
+def ngrams(distinct_tokens: Sequence[str]) -> list[list[str]]:
+    """For each token, its runs of three to five characters. A space marks its start and its end."""
 
-    stemmer = Stemmer.Stemmer("porter", 200_000)
-    for words in (TOKEN.findall(text.lower()) for text in texts):
-        yield from zip(stemmer.stemWords(words), words, strict=True)
+    def of_token(token: str) -> list[str]:
+        padded = f" {token} "
+        if UNSPACED_RUN.match(token):  # it is a short piece already
+            return [NGRAM + padded]
+        return [NGRAM + padded[i : i + length] for length in NGRAM_LENGTHS for i in range(len(padded) - length + 1)]
+
+    return list(map(of_token, distinct_tokens))
+
+
+def shown(term: str) -> str:
+    """A term for a reader: the n-gram ' bro' as bro…, since it starts a word that goes on."""
+    if not term.startswith(NGRAM):
+        return term
+    return f"…{term.removeprefix(NGRAM)}…".replace("… ", "").replace(" …", "")
+
+
+def term_matrix(texts: Sequence[str], terms: str | None) -> tuple[sparse.csr_matrix, list[str]]:
+    """A 0/1 matrix with a column for each stem and, if `terms` asks for characters, then for each n-gram.
+
+    None stands for the ASCII recipe. Each distinct word is stemmed or cut up once, however often it occurs.
+    """
+    x, names = _through(texts, words if terms else ascii_words, stems)
+    if terms == CHARACTERS:
+        of_ngrams, ngram_names = _through(texts, tokens, ngrams)
+        x, names = sparse.hstack([x, of_ngrams], format="csr"), names + ngram_names
+    return x, names
+
+
+def _through(
+    texts: Iterable[str], split: Callable[[str], list[str]], to_terms: Callable[[Sequence[str]], list[list[str]]]
+) -> tuple[sparse.csr_matrix, list[str]]:
+    by_part, parts = presence_matrix(map(split, texts))
+    by_term, names = presence_matrix(to_terms(parts))
+    x = by_part @ by_term
+    x.data[:] = 1
+    x.sort_indices()
+    return x, names
+
+
+def stem_sets(texts: Iterable[str]) -> list[set[str]]:
+    """By the ASCII recipe."""
+    x, names = _through(texts, ascii_words, stems)
+    return [{names[column] for column in columns} for columns in np.split(x.indices, x.indptr[1:-1])][: x.shape[0]]
+
+
+def usual_words(texts: Iterable[str]) -> dict[str, str]:
+    """For each stem, the word that most often stands behind it, where the two differ."""
+    counts: Counter[str] = Counter()
+    for text in texts:
+        counts.update(words(text))
+    rarest_first = [word for word, _ in reversed(counts.most_common())]
+    usual = {stem: word for word, found in zip(rarest_first, stems(rarest_first), strict=True) for stem in found}
+    return {stem: word for stem, word in usual.items() if stem != word}
 
 
 def presence_matrix(
-    rows: Sequence[Collection[str]], vocabulary: Sequence[str] | None = None
+    rows: Iterable[Collection[str]], vocabulary: Sequence[str] | None = None
 ) -> tuple[sparse.csr_matrix, list[str]]:
     """A 0/1 matrix with a column per term. The vocabulary defaults to every term, sorted."""
-    terms = sorted(set().union(*rows)) if vocabulary is None else list(vocabulary)
-    position = {term: column for column, term in enumerate(terms)}
-    columns = [sorted(position[term] for term in row if term in position) for row in rows]
-    indptr = np.cumsum([0, *map(len, columns)])
-    indices = np.fromiter((column for row in columns for column in row), np.int32, indptr[-1])
-    return sparse.csr_matrix((np.ones(len(indices)), indices, indptr), (len(rows), len(terms))), terms
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    columns, ends = array("i"), array("q", [0])
+    for row in rows:
+        columns.extend(map(numbers.__getitem__, set(row)))
+        ends.append(len(columns))
+    x = sparse.csr_matrix((np.ones(len(columns)), np.asarray(columns), np.asarray(ends)), (len(ends) - 1, len(numbers)))
+    terms = sorted(numbers) if vocabulary is None else list(vocabulary)
+    return in_vocabulary(x, list(numbers), terms), terms
+
+
+def in_vocabulary(x: sparse.csr_matrix, names: Sequence[str], vocabulary: Sequence[str]) -> sparse.csr_matrix:
+    """The matrix with its named columns moved to their places in the vocabulary, less those that have none."""
+    position = {term: column for column, term in enumerate(vocabulary)}
+    places = np.array([position.get(name, -1) for name in names], x.indices.dtype)[x.indices]
+    known = places >= 0
+    ends = x.indptr if known.all() else np.append(0, np.cumsum(known))[x.indptr]
+    moved = sparse.csr_matrix((x.data[known], places[known], ends), (x.shape[0], len(vocabulary)))
+    moved.sort_indices()
+    return moved

@@ -21,6 +21,7 @@ from rebalance.data.readers.text_file import WHOLE
 from rebalance.data.readers.titles import require_no_total
 from rebalance.data.remarks import reading_remarks
 from rebalance.data.source import ReadOptions, Source, Task
+from rebalance.data.text import WHAT_WORDS_ARE
 
 KIND_KEYS = ("numeric", "nominal", "text", "date")
 
@@ -28,9 +29,10 @@ KIND_KEYS = ("numeric", "nominal", "text", "date")
 class UserFile:
     """A file read and encoded once, for all of its tasks."""
 
-    def __init__(self, path: Path, test_path: Path | None, options: ReadOptions) -> None:
+    def __init__(self, path: Path, test_path: Path | None, options: ReadOptions, *, has_labels: bool = True) -> None:
         table = keel_partitions.read_family(path, options) if options.keel_partitions else read_table(path, options)
-        self.labels, self._kept, self._remarks = _labels(table, options).of_labelled_rows()
+        labels = _labels(table, options) if has_labels else Labels(table, None, (), options)
+        self.labels, self._kept, self.remarks = labels.of_labelled_rows()
         self.table, self.options = (table := self.labels.table), options
         require_no_total(table, options)
         self.groups, self.times = roles.read_groups(table, options), roles.read_times(table, options)
@@ -43,10 +45,15 @@ class UserFile:
             label_options = replace(options, target=self.labels.target, labels=self.labels.label_columns)
             self.test_labels, self._test_kept, notices = _labels(test, label_options).of_labelled_rows()
             self.test_x = test_x if self._test_kept.all() else test_x[self._test_kept]
-            self._remarks += notices
+            self.remarks += notices
 
     def role_of(self, name: str) -> str:
         return self._roles.get(name, "feature")
+
+    def text_length(self) -> int:
+        """The number of characters in all cells of free text."""
+        names = [field.name for field in self.layout.fields if field.kind == "text"]
+        return sum(len(cell) * count for name in names for cell, count in self.table.counts(name).items())
 
     def _stated_roles(self) -> dict[str, str]:
         """The columns that are no features. Giving a column a type overrules the file's word that it is none."""
@@ -66,6 +73,10 @@ class UserFile:
     def dataset(self, source: Source) -> Dataset:
         task = source.task or self.labels.default_task()
         positive = self.labels.positives(task)
+        if task.is_negated and not positive.any():
+            raise RebalanceError(
+                f"{self.table.path}: every row is negative, which is one class only. Narrow `negative`."
+            )
         if positive.all():
             raise RebalanceError(
                 f"{self.table.path}: every row is positive, which is one class only. Narrow `positive`."
@@ -77,7 +88,7 @@ class UserFile:
             positive,
             self.layout.fields,
             self.groups,
-            notices=(*self.table.notices, *self._remarks, *self._notices(task)),
+            notices=(*self.table.notices, *self.remarks, *self._notices(task)),
             facts=() if self.times is None else (roles.time_span(self.table, self.options, self.times),),
             times=self.times,
             partitions=self.partitions,
@@ -90,7 +101,9 @@ class UserFile:
         if self.test_labels is None:
             return dataset
         # Sorting by content makes every sample, and so every result, blind to the file's row order.
-        order = np.lexsort((positive if self.groups is None else self.groups, positive, row_hashes(self.x)))
+        # Words come first, so that adding n-grams leaves the matrix of words as it was.
+        by_words = row_hashes(dataset.without_ngrams().x)
+        order = np.lexsort((row_hashes(self.x), positive if self.groups is None else self.groups, positive, by_words))
         test_rows = self.test_x.shape[0]
         return replace(
             dataset,
@@ -118,17 +131,22 @@ class UserFile:
         columns = Columns(table, names, options, {**table.kinds, **self._stated_kinds()})
         fields = columns.infer()
         if not any(field.width for field in fields):
-            raise RebalanceError(f"{table.path} has no feature values: its text holds no English words.")
-        self._remarks += reading_remarks(columns, fields)
+            raise RebalanceError(
+                f"{table.path} has no feature values, since its text gives no word. {WHAT_WORDS_ARE} "
+                "If it holds codes, list it under `nominal`."
+            )
+        self.remarks += reading_remarks(columns, fields)
         return Layout(fields, table.names, table.has_header, table.delimiter, columns.decimal), columns.encode(fields)
 
     def _notices(self, task: Task) -> list[str]:
         name, notices = self.table.path.name, []
-        negatives = self.labels.negative_classes(task)
-        if len(negatives) > 1 and not self.labels.label_columns:
-            notices.append(f"{name}: for task {task.name}, these labels are all negative: {listed(negatives)}.")
+        others = self.labels.other_classes(task)
+        if len(others) > 1 and not self.labels.label_columns:
+            notices.append(
+                f"{name}: for task {task.name}, these labels are all {_side_of_others(task)}: {listed(others)}."
+            )
         if self.test_labels is not None:
-            notices += [*self.test_labels.table.notices, *self._test_notices(self.test_labels)]
+            notices += [*self.test_labels.table.notices, *self._test_notices(self.test_labels, task)]
         if merged := self.labels.merged_codes():
             notices.append(
                 f"{name}: these labels are the same number, and are merged: {listed(merged)}. "
@@ -138,13 +156,13 @@ class UserFile:
             notices.append(f"{name} has query ids. To keep each query's rows together, set `group: {QUERY}`.")
         return notices
 
-    def _test_notices(self, test_labels: Labels) -> Iterator[str]:
+    def _test_notices(self, test_labels: Labels, task: Task) -> Iterator[str]:
         test, known = test_labels.table, self.labels.classes()
         if unknown := sorted(test_labels.classes() - known):
             problem = f"{test.path} has labels that {self.table.path.name} lacks: {listed(unknown)}."
             if len(known) == 2:
                 raise RebalanceError(f"{problem} Spell them as in training: {listed(sorted(known))}.")
-            yield f"{problem} They count as negative."
+            yield f"{problem} They count as {_side_of_others(task)}."
         group = self.options.group and self.table.require(self.options.group, "group")
         if group and (column := test.find(group)):
             shared = set(roles.group_names(test, column)) & set(roles.group_names(self.table, group))
@@ -153,6 +171,10 @@ class UserFile:
                     f"{test.path.name} shares {counted(len(shared), 'group')} with the training file, "
                     "so its scores are optimistic."
                 )
+
+
+def _side_of_others(task: Task) -> str:
+    return "positive" if task.is_negated else "negative"
 
 
 def _with_default_explained(dataset: Dataset, target: str | None) -> Dataset:

@@ -6,6 +6,7 @@ import numpy as np
 
 from rebalance.core.arrays import Mask, dense
 from rebalance.data.dataset import DATE_NUMBERS, Field
+from rebalance.data.text import shown
 from rebalance.deploy.model import TrainedModel
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.features.quantiles import QuantileMap
@@ -94,5 +95,5 @@ def _terms(field: Field, words: dict[str, str]) -> list[str]:
     if field.kind == "numeric":
         return ["per 100%" if field.form == "percent" else "per unit"]
     if field.kind == "text":
-        return [f"has '{words.get(stem, stem)}'" for stem in field.levels]
+        return [f"has '{words.get(term) or shown(term)}'" for term in field.levels]
     return [DATE_UNITS.get(level, level) if field.kind == "date" else _level(level) for level in field.levels]

@@ -62,7 +62,13 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str]) -> Asse
     if target and target != known.target:
         known = replace(known, target=target, columns=())
     if positive:
-        known = replace(known, positive=tuple(positive), classes=(), columns=tuple(positive) if known.columns else ())
+        known = replace(
+            known,
+            positive=tuple(positive),
+            classes=(),
+            is_negated=False,
+            columns=tuple(positive) if known.columns else (),
+        )
     scores, parts = [], []
     for piece in rows:
         scores.append(piece.scores)
@@ -147,7 +153,7 @@ def _kept_columns(table: Table, model: TrainedModel, known: LabelRecord) -> Tabl
 
 def _positives(labels: Labels, known: LabelRecord) -> Mask:
     table = labels.table
-    if len(known.classes) == 2 and (unknown := sorted(labels.classes() - set(known.classes))):
+    if len(known.classes) == 2 and not known.is_negated and (unknown := sorted(labels.classes() - set(known.classes))):
         raise RebalanceError(
             f"{table.path} has labels that training lacked: {listed(unknown)}. Spell them as in training "
             f"({listed(known.classes)}), or name the positive one with `positive`."
@@ -157,9 +163,9 @@ def _positives(labels: Labels, known: LabelRecord) -> Mask:
     if not members:
         raise RebalanceError(
             f"{table.path} has no row labelled {listed(known.positive)}. "
-            "If its positive class is written in another way, name it with `positive`."
+            "If its labels are written in another way, name the positive one with `positive`."
         )
-    positive = labels.positives(Task("", members))
+    positive = labels.positives(Task("", members, known.is_negated))
     if positive.all() or not positive.any():
         raise RebalanceError(f"{table.path} holds one class only, and both are needed.")
     return positive

@@ -35,6 +35,7 @@ class LabelRecord:
     columns: tuple[str, ...]  # of a multi-label file, those that the task needs
     positive: tuple[str, ...]
     classes: tuple[str, ...]
+    is_negated: bool = False  # `positive` then holds the negative labels
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -12,7 +11,7 @@ import pyarrow.compute as pc
 
 from rebalance.data.audit import ID_NAME
 from rebalance.data.readers.table import Table, as_text
-from rebalance.deploy.model import TrainedModel
+from rebalance.data.source import ReadOptions
 from rebalance.deploy.new_rows import NewRows, Piece
 from rebalance.deploy.reasons import Explainer
 from rebalance.results.columns import escape
@@ -27,7 +26,7 @@ def predictions(rows: NewRows, ids: Sequence[str], reasons: int) -> Iterator[dic
     model, pieces, first, done = rows.model, iter(rows), list[Piece](), 0
     while sum(len(piece.scores) for piece in first) < ROWS_THAT_SHOW_AN_ID and (piece := next(pieces, None)):
         first.append(piece)
-    kept = [first[0].table.require(name, "id") for name in ids] or _id_columns([own.table for own in first], model)
+    kept = copied_columns([piece.table for piece in first], model.options, ids)
     explainer = Explainer.of(model) if reasons else None
     for piece in chain(first, pieces):
         scores = piece.scores
@@ -36,10 +35,12 @@ def predictions(rows: NewRows, ids: Sequence[str], reasons: int) -> Iterator[dic
         outputs: dict[str, Any] = dict(zip(OUTPUTS, [numbers, *values], strict=True))
         if explainer:
             outputs |= explainer.reasons(piece.table, piece.x, rows.options, reasons)
-        yield {
-            f"input_{name}" if name in outputs else name: as_text(piece.table.column(name)) for name in kept
-        } | outputs
+        yield with_copies(outputs, piece.table, kept)
         done += len(scores)
+
+
+def with_copies(outputs: dict[str, Any], table: Table, names: Sequence[str]) -> dict[str, Any]:
+    return {f"input_{name}" if name in outputs else name: as_text(table.column(name)) for name in names} | outputs
 
 
 def write_predictions(stream: BinaryIO, pieces: Iterator[dict[str, Any]]) -> int:
@@ -66,21 +67,18 @@ def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text
 
 
-def holds_predictions(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return ",".join(OUTPUTS).encode() in stream.readline(10_000)
-
-
-def _id_columns(tables: Sequence[Table], model: TrainedModel) -> list[str]:
-    """Columns named like an id, and those that training set aside as a group, or ignored and that start distinct."""
+def copied_columns(tables: Sequence[Table], trained_with: ReadOptions, ids: Sequence[str]) -> list[str]:
+    """Those that the user names. By default: names like an id's, the group, and ignored columns that start distinct."""
     table = tables[0]
-    ignored = {table.find(name) for name in model.options.ignore}
+    if ids:
+        return [table.require(name, "id") for name in ids]
+    ignored = {table.find(name) for name in trained_with.ignore}
 
     def starts_distinct(name: str) -> bool:
         cells = [cell for own in tables for cell in as_text(own.column(name)[:ROWS_THAT_SHOW_AN_ID])]
         return len(set(cells[:ROWS_THAT_SHOW_AN_ID])) == len(cells[:ROWS_THAT_SHOW_AN_ID])
 
-    group = table.find(model.options.group or "")
+    group = table.find(trained_with.group or "")
     return [
         name
         for name in table.cells

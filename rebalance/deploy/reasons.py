@@ -1,6 +1,5 @@
 """Contributions by the user's own names: for each row, and as what drives the model's scores in general."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -14,9 +13,10 @@ from rebalance.data.dataset import Field
 from rebalance.data.layout import Layout, matching_columns
 from rebalance.data.readers.table import Table, as_text
 from rebalance.data.source import ReadOptions
-from rebalance.data.text import stems_of_words
+from rebalance.data.text import CHARACTERS, shown, usual_words
 from rebalance.deploy.attribution import Attribution, attribute
 from rebalance.deploy.model import Driver, TrainedModel
+from rebalance.deploy.ngram_reasons import moved_to_words
 from rebalance.deploy.profile import gaps
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import BLOCK_CELLS, LinearModel
@@ -37,12 +37,9 @@ def typical_row(x: sparse.csr_matrix, layout: Layout) -> sparse.csr_matrix:
     return sparse.csr_matrix(row)
 
 
-def usual_words(table: Table, layout: Layout) -> dict[str, str]:
-    """For each stem, the word that most often stands behind it, where the two differ."""
-    texts = (text for field in layout.fields if field.kind == "text" for text in table.distinct(field.name)[0])
-    pairs = Counter(stems_of_words(texts)) if any(field.kind == "text" for field in layout.fields) else Counter()
-    words = {stem: word for (stem, word), _ in reversed(pairs.most_common())}
-    return {stem: word for stem, word in words.items() if stem != word}
+def words_of_stems(table: Table, layout: Layout) -> dict[str, str]:
+    names = [field.name for field in layout.fields if field.kind == "text"]
+    return usual_words(text for name in names for text in table.distinct(name)[0]) if names else {}
 
 
 class Explainer:
@@ -85,13 +82,17 @@ class Explainer:
     def reasons(self, table: Table, x: sparse.csr_matrix, options: ReadOptions, count: int) -> dict[str, list[Any]]:
         """Output columns with the base score, and each row's largest contributions in size."""
         attribution = self._by_column(x)
-        parts = self._by_reason(attribution.parts).tocoo()
+        by_reason, word_reasons = self._with_whole_words(self._by_reason(attribution.parts), table, options)
+        parts = by_reason.tocoo()
         order = np.lexsort((parts.col, -np.abs(parts.data), parts.row))
         rank = np.arange(parts.nnz) - np.searchsorted(parts.row[order], parts.row[order])
         kept, rank = order[rank < count], rank[rank < count]
         texts, sizes = np.full((count, x.shape[0]), "", object), np.full((count, x.shape[0]), None)
-        texts[rank, parts.row[kept]] = self._reason_texts(table, x, options, parts.row[kept], parts.col[kept])
-        sizes[rank, parts.row[kept]] = parts.data[kept].tolist()
+        rows, reasons = parts.row[kept], parts.col[kept]
+        is_word = reasons >= x.shape[1]
+        texts[rank[is_word], rows[is_word]] = np.array(word_reasons, object)[reasons[is_word] - x.shape[1]]
+        texts[rank[~is_word], rows[~is_word]] = self._reason_texts(table, x, options, rows[~is_word], reasons[~is_word])
+        sizes[rank, rows] = parts.data[kept].tolist()
         columns = {"base_score": [attribution.base] * x.shape[0]}
         for place in range(count):
             columns |= {
@@ -99,6 +100,18 @@ class Explainer:
                 f"contribution_{place + 1}": sizes[place].tolist(),
             }
         return columns
+
+    def _with_whole_words(
+        self, parts: sparse.csr_matrix, table: Table, options: ReadOptions
+    ) -> tuple[sparse.csr_matrix, list[str]]:
+        """With what n-grams contribute moved to further columns, one for each word; and those columns' reasons."""
+        layout, reasons = self._layout, list[str]()
+        for index, field in enumerate(layout.fields):
+            if field.terms == CHARACTERS:
+                texts = as_text(table.column(matching_columns(table, options, layout)[index]))
+                parts, words = moved_to_words(parts, int(layout.starts[index]), field, texts)
+                reasons += [f"{field.name} has '{word}'" for word in words]
+        return parts, reasons
 
     def _reason_texts(
         self, table: Table, x: sparse.csr_matrix, options: ReadOptions, rows: Indices, columns: Indices
@@ -126,7 +139,7 @@ class Explainer:
 
     def _term(self, field: Field, position: int) -> str:
         level = field.levels[position]
-        return f"'{self._words.get(level, level) if field.kind == 'text' else level}'" if level else "a gap"
+        return f"'{self._words.get(level) or shown(level) if field.kind == 'text' else level}'" if level else "a gap"
 
     def drivers(self, x: sparse.csr_matrix) -> tuple[Driver, ...]:
         """The file's columns by their mean absolute contribution over these rows."""

@@ -11,7 +11,7 @@ from rebalance.data.source import Task
 from rebalance.data.user_file import UserFile
 from rebalance.deploy.model import LabelRecord, TrainedModel, TrainingRecord
 from rebalance.deploy.profile import learn_profile, with_forms
-from rebalance.deploy.reasons import Explainer, typical_row, usual_words
+from rebalance.deploy.reasons import Explainer, typical_row, words_of_stems
 from rebalance.deploy.thresholds import Goal
 
 EXPLAINED_ROWS = 150  # of each class, so that the rare one has an equal say
@@ -30,7 +30,7 @@ def with_record(
     x, table = (file.x, file.table) if file else (dataset.x[own], None)
     if table:
         model = replace(model, layout=with_forms(model.layout, x, table))
-    typical, words = typical_row(x, model.layout), usual_words(table, model.layout) if table else {}
+    typical, words = typical_row(x, model.layout), words_of_stems(table, model.layout) if table else {}
     classes = shuffled_classes(dataset.positive[own], np.random.default_rng(0))
     drivers = Explainer(model, typical, words).drivers(dataset.x[np.concatenate([c[:EXPLAINED_ROWS] for c in classes])])
     profile = learn_profile(x, model.layout, table, replace(model.options, header=None))
@@ -42,6 +42,9 @@ def with_record(
 
 
 def _labels(file: UserFile, task: Task | None) -> LabelRecord:
-    labels, members = file.labels, (task or file.labels.default_task()).members
+    labels, task = file.labels, task or file.labels.default_task()
+    members = task.members
     columns = tuple(name for member in members if (name := file.table.find(member)) and name in labels.label_columns)
-    return LabelRecord(labels.target, columns, members, () if columns else tuple(sorted(labels.classes())))
+    return LabelRecord(
+        labels.target, columns, members, () if columns else tuple(sorted(labels.classes())), task.is_negated
+    )

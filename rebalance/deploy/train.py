@@ -13,6 +13,7 @@ from rebalance.core.seeds import derive_seed
 from rebalance.data.dataset import Dataset, Field
 from rebalance.data.layout import Layout
 from rebalance.data.loading import Loader
+from rebalance.data.text import CHARACTERS, WORDS
 from rebalance.deploy.choice import Choice
 from rebalance.deploy.held_out import FOLDS, FinalFit, final_and_held_out
 from rebalance.deploy.model import TrainedModel
@@ -72,10 +73,12 @@ def train(plan: Plan, choice: Choice, loader: Loader, goal: Goal) -> Trained:
     `loader` must be the one that made the plan, so that the columns' names belong to the plan's matrix.
     """
     setting = plan.settings[choice.position]
-    dataset, file = plan.datasets[setting.source], loader.file(setting.source)
+    settings = [plan.settings[position] for position in choice.members or [choice.position]]
+    # A model that uses no n-grams should neither hold them nor spend time on them.
+    source = setting.source.with_terms(CHARACTERS if any(s.features.terms == CHARACTERS for s in settings) else WORDS)
+    dataset, file = plan.datasets.get(source) or loader.dataset(source), loader.file(source)
     layout = file.layout if file else _built_in_layout(dataset)
     dataset = replace(dataset, fields=layout.fields)
-    settings = [plan.settings[position] for position in choice.members or [choice.position]]
     every_row = np.arange(dataset.n_train or dataset.own_rows or len(dataset.positive))
     # With the seed of a study's first split, a study on a fixed test file has measured this very model.
     rows = Fold(dataset, every_row, every_row[:0], None, derive_seed(setting.splitter.seed, 0))
@@ -96,7 +99,7 @@ def train(plan: Plan, choice: Choice, loader: Loader, goal: Goal) -> Trained:
     model = TrainedModel(
         setting=_described(plan, choice.position),
         simulated=dataset.simulated,
-        options=replace(setting.source.options, labels=()),
+        options=replace(source.options, labels=()),
         layout=layout,
         preprocessor=None if blend else folds[0].preprocessor,
         machine=blend or setting.method.learner.stored(fits[0].model),

@@ -8,7 +8,6 @@ from scipy import sparse
 from rebalance.core.arrays import (
     Floats,
     Indices,
-    Mask,
     Matrix,
     column_counts,
     column_medians,
@@ -39,6 +38,7 @@ class Features:
     pool_below: int | None = None  # categories with fewer training rows become one
     most_negatives: int | None = None  # training negatives are thinned to this, and weighted to make up for it
     gaps: str | None = None  # "mark" adds a 0/1 column for each number that a training row lacks
+    terms: str | None = None  # "characters" takes free text as n-grams, and not as words
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
     x = dataset.x[train]
     encoder = fit_encoder(dataset, x, features.pool_below, marks_gaps=features.gaps == "mark")
     x, is_level = encoder(x), encoder.extended(dataset.is_level, of_gaps=True)
-    columns = _candidate_columns(dataset, x, is_level, features)
+    columns = _candidate_columns(dataset, x, encoder, features)
     x = _take(x, columns)
     fill = _medians_where_missing(x, dataset)
     x = _filled(x, fill)
@@ -117,12 +117,14 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
     return preprocessor, preprocessor.scaled(x)
 
 
-def _candidate_columns(dataset: Dataset, x: sparse.csr_matrix, is_level: Mask, features: Features) -> Indices:
+def _candidate_columns(dataset: Dataset, x: sparse.csr_matrix, encoder: Encoder, features: Features) -> Indices:
+    is_level = encoder.extended(dataset.is_level, of_gaps=True)
     # A level or stem that no training row has does not exist for the model.
-    columns = np.flatnonzero(~is_level | (column_counts(x) > 0))
+    usable = dataset.columns_for(features.terms)
+    columns = np.flatnonzero(encoder.extended(usable, of_gaps=True) & (~is_level | (column_counts(x) > 0)))
     if features.drop_frequent:
-        counts = column_counts(dataset.x)
-        dropped = highest(counts.astype(float), share_of(len(counts), features.drop_frequent))
+        counts = column_counts(dataset.x)[usable]
+        dropped = np.flatnonzero(usable)[highest(counts.astype(float), share_of(len(counts), features.drop_frequent))]
         columns = np.setdiff1d(columns, dropped, assume_unique=True)
     if len(columns) == 0 and features.drop_frequent:
         raise RebalanceError(

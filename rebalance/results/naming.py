@@ -8,7 +8,17 @@ from collections.abc import Iterable, Sequence
 from rebalance.results.columns import TWINS, Cells
 from rebalance.results.traits import BALANCING_OPTIONS, BLENDS, NEGATIVES_ONLY, PLAIN, SELF_BALANCING, SHORT_NAME
 
-PIPELINE_AXES = ("scale", "select", "fraction", "drop_frequent", "binary", "pool_below", "gaps", "most_negatives")
+PIPELINE_AXES = (
+    "scale",
+    "select",
+    "fraction",
+    "drop_frequent",
+    "binary",
+    "pool_below",
+    "gaps",
+    "terms",
+    "most_negatives",
+)
 COMPOSITES = {"balancing": ("mode", "ratio"), "method": ("machine", "mode", "ratio")}
 NOT_THE_NAME = re.compile(
     r"^imblearn/|(\.(csv|tsv|txt|dat|data|arff|xlsx|xlsm|parquet|pq|svm|svmlight|libsvm|npz))?(\.gz)?$", re.IGNORECASE

@@ -47,6 +47,8 @@ class DatasetSection(Section):
     """The label column, by name or 1-based position. The default is the last."""
     positive: Axis[TaskSection] | None = None
     """The positive label. The default is the rarer of two."""
+    negative: Several[Text] = ()
+    """Instead of `positive`: the negative labels. All others are one positive class."""
     labels: Several[Text] = ()
     """All label columns of a multi-label file, or a Mulan .xml file that lists them."""
     group: Text | None = None
@@ -96,6 +98,12 @@ class DatasetSection(Section):
     minority: Axis[Rows] | None = None
     test_rows: Axis[Rows] | None = None
 
+    @property
+    def tasks(self) -> list[Task]:
+        if self.negative:
+            return [Task(f"not {'+'.join(self.negative)}", self.negative, is_negated=True)]
+        return [task.as_task() for task in self.task or self.positive or ()]
+
     @classmethod
     def expand(cls, value: Any) -> Any:
         if isinstance(value, str) and value.startswith(PREFIX) and "." not in value:
@@ -137,6 +145,8 @@ class DatasetSection(Section):
                 raise ValueError(f"'{self.name}' names a built-in set. Give the file another name, or remove `path`")
             if self.task and self.positive:
                 raise ValueError("`task` and `positive` mean the same for a file. Keep one")
+            if self.negative and (self.task or self.positive):
+                raise ValueError("`positive` and `negative` each settle both classes. Keep one")
             wrong = self.model_fields_set & {*PARAMETERS, "allow_simulated"}
         elif self.name is None:
             raise ValueError("give `path` for a file, or `name` for a built-in set")

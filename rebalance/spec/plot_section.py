@@ -28,6 +28,7 @@ AXES = (
         "binary",
         "pool_below",
         "gaps",
+        "terms",
         "most_negatives",
     ),
     *("machine", *MACHINE_AXES, "mode", "ratio", "balancing", "method"),

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
+from rebalance.data.text import TERMS
 from rebalance.features.scaling import SCALINGS
 from rebalance.features.selection import SCORES
 from rebalance.learners import nusvc, protocol
@@ -28,6 +29,8 @@ class FeaturesSection(Section):
     """Categories with fewer training rows than this become one, which unseen ones join."""
     gaps: Annotated[str, *one_of(["fill", "mark"])] | None = None
     """A missing number gets the training median. `mark` also adds a 0/1 column that says it was missing."""
+    terms: Axis[Annotated[str, *one_of(TERMS)]] | None = None
+    """How free text is cut up: into words, which is the default, or into character n-grams."""
 
     @model_validator(mode="after")
     def _select_with_fraction(self) -> Self:

@@ -50,6 +50,7 @@ def untouched_since(plan: Plan, folder: Path) -> set[str]:
 def _reading_keys(source: Source) -> str:
     """Keys at their defaults stay out, so that a key that a later release adds changes nothing."""
     given = {key: value for key, value in vars(source.options).items() if value != getattr(ReadOptions, key)}
+    given.pop("terms", None)  # it follows from the settings, and leaves the columns of words as they are
     if source.options.labels:  # which may name a file, by a path that depends on the working folder
         given["labels"] = [Path(name).name for name in source.options.labels]
     return digest(repr(sorted(given.items()))) if given else ""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from rebalance.core.errors import RebalanceError
+from rebalance.data.text import CHARACTERS, WORDS
 from rebalance.features.preprocessing import Features
 from rebalance.spec.dataset_section import PARAMETERS, DatasetSection
 from rebalance.spec.load import LoadedSpec
@@ -28,7 +29,10 @@ def expand(loaded: LoadedSpec) -> list[Setting]:
                 f"{loaded.name}: the grid has {count:,} {what}, past the limit of {limit:,}. "
                 "Shorten its lists, or divide it into several specs."
             )
-    settings = list(dict.fromkeys(setting for block in blocks for setting in _settings(block, loaded)))
+    # All settings of a file share one matrix, so that they can race and blend. It holds n-grams if any needs them.
+    asked = {terms for block in blocks for section in block.features for terms in section.terms or ()}
+    terms = CHARACTERS if CHARACTERS in asked else WORDS
+    settings = list(dict.fromkeys(setting for block in blocks for setting in _settings(block, loaded, terms)))
     require_tune_keys_used(blocks, [setting.method for setting in settings], loaded.plugins)
     return settings
 
@@ -48,19 +52,28 @@ def _size(block: Grid, loaded: LoadedSpec) -> int:
         sum(map(data_sets, block.dataset or ()))
         * count_methods(block, loaded.plugins)
         * len(block.scale)
-        * combinations(block.features, "select", "fraction", "drop_frequent")
+        * combinations(block.features, "select", "fraction", "drop_frequent", "terms")
         * combinations((block.splits,), "train", "seed", "imbalance")
     )
 
 
-def _settings(block: Grid, loaded: LoadedSpec) -> Iterator[Setting]:
+def _settings(block: Grid, loaded: LoadedSpec, terms_to_read: str) -> Iterator[Setting]:
     splits = block.splits
-    own_sources = [source for section in block.dataset or () for source in sources(section, splits, loaded.folder)]
+    own_sources = [
+        source.with_terms(terms_to_read)
+        for section in block.dataset or ()
+        for source in sources(section, splits, loaded.folder)
+    ]
     features = [
-        Features(scale, select, fraction, drop, section.binary, section.pool_below, block.most_negatives, section.gaps)
+        Features(
+            scale, select, fraction, drop, section.binary, section.pool_below, block.most_negatives, section.gaps, terms
+        )
         for scale, section in product(block.scale, block.features)
-        for select, fraction, drop in product(
-            section.select or [None], section.fraction or [None], section.drop_frequent or [None]
+        for select, fraction, drop, terms in product(
+            section.select or [None],
+            section.fraction or [None],
+            section.drop_frequent or [None],
+            section.terms or [None],
         )
     ]
     for axes in product(

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from rebalance.core.parameters import library_version
 from rebalance.core.seeds import digest
+from rebalance.data.text import CHARACTERS
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
 
@@ -29,8 +30,13 @@ def fit_ids(plan: Plan, setting: Setting) -> list[str]:
         *_recipe(setting),
         plan.nested and NESTED_VERSION,
         *_race(plan, setting),
+        *([dataset.ngram_identity] if _may_use_ngrams(plan, setting) else []),
     )
     return list(with_splits(common, plan, setting))
+
+
+def _may_use_ngrams(plan: Plan, setting: Setting) -> bool:
+    return any(rival.features.terms == CHARACTERS for rival in (plan.rivals[setting] if plan.race else [setting]))
 
 
 def _recipe(setting: Setting) -> tuple[str, ...]:

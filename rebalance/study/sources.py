@@ -15,7 +15,7 @@ from rebalance.spec.splits_section import SplitsSection
 
 
 def sources(section: DatasetSection, splits: SplitsSection, folder: Path) -> Iterator[Source]:
-    tasks = [task.as_task() for task in section.task or section.positive or ()]
+    tasks = section.tasks
     return _of_files(section, tasks, splits, folder) if section.path else _built_in(section, tasks, splits)
 
 
@@ -36,7 +36,7 @@ def _built_in(section: DatasetSection, tasks: Sequence[Task], splits: SplitsSect
 def _of_files(section: DatasetSection, tasks: Sequence[Task], splits: SplitsSection, folder: Path) -> Iterator[Source]:
     options, targets = _read_options(section, splits, folder), section.target or (None,)
     if len(targets) > 1 and tasks:
-        raise RebalanceError("Several `target` columns must each hold 0/1 or yes/no. Remove `positive`.")
+        raise RebalanceError("Several `target` columns must each hold 0/1 or yes/no. Remove `positive` or `negative`.")
     files = _named_files(section, folder, keel=options.keel_partitions)
     if len(files) > 1 and (section.name or splits.test):
         key = "name" if section.name else "splits.test"
@@ -54,9 +54,7 @@ def _read_options(section: DatasetSection, splits: SplitsSection, folder: Path) 
     return replace(
         ReadOptions(**shared),
         labels=labels or (targets if len(targets) > 1 else ()),
-        named_labels=tuple(
-            sorted(spared_by(name for task in section.task or section.positive or () for name in task.any))
-        ),
+        named_labels=tuple(sorted(spared_by(name for task in section.tasks for name in task.members))),
         time=splits.time,
         fold=partitions.column if partitions else None,
         keel_partitions=bool(partitions and partitions.files),

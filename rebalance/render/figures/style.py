@@ -10,6 +10,8 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from rebalance.render.figures.fonts import provide_fonts
+
 COLOURS = (
     "#0072B2",
     "#D55E00",
@@ -92,5 +94,6 @@ def wrapped(text: str, width: int) -> str:
 
 
 def save(figure: Figure, stream: BinaryIO, kind: str, dpi: int = 150) -> None:
+    provide_fonts(figure)
     figure.savefig(stream, format=kind, dpi=dpi, metadata=NO_TIMESTAMP[kind])
     figure.set_layout_engine("none")  # the layout is slow, and holds for the next format

@@ -12,6 +12,7 @@ from rebalance.core.errors import RebalanceError
 if TYPE_CHECKING:
     from rebalance.api.advice import Advice, advise
     from rebalance.api.models import Model, load_model
+    from rebalance.api.ranking import rank
     from rebalance.api.studies import Results, run
     from rebalance.estimators import HomogeneousSVC, HybridEnsembleClassifier
 
@@ -25,10 +26,12 @@ __all__ = [
     "__version__",
     "advise",
     "load_model",
+    "rank",
     "run",
 ]
 
 _HOMES = {
+    "rank": "api.ranking",
     **dict.fromkeys(("run", "Results"), "api.studies"),
     **dict.fromkeys(("advise", "Advice"), "api.advice"),
     **dict.fromkeys(("load_model", "Model"), "api.models"),

@@ -3,12 +3,13 @@
 import gc
 import os
 import sys
+import warnings
 from typing import Any
 
 import click
 
 from rebalance._version import __version__
-from rebalance.cli import advise, check, data, fit, process, scoring, studies, verdicts
+from rebalance.cli import advise, check, data, fit, process, rank, scoring, studies, verdicts
 from rebalance.cli.console import say
 from rebalance.core.errors import RebalanceError
 
@@ -42,6 +43,7 @@ def program() -> None:
     \b
     Examples:
       rebalance advise loans.csv --target defaulted
+      rebalance rank papers.csv --target relevant
       rebalance init synthetic_s1 && rebalance run synthetic_s1.yaml
       rebalance report results/synthetic_s1
 
@@ -55,6 +57,7 @@ for command in (
     *verdicts.COMMANDS,
     check.check,
     advise.advise,
+    rank.rank,
     fit.fit,
     *scoring.COMMANDS,
     data.data,
@@ -67,6 +70,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports create many objects that live to the end, and the default threshold would rescan them all.
     gc.set_threshold(50_000)
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     process.accept_any_text()
     process.handle_signals()
     try:

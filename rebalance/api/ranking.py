@@ -1,0 +1,52 @@
+"""Ranking a pool from Python."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rebalance.api.frames import Data, label_keys, label_texts, require_data, saved, with_own_ids
+from rebalance.api.studies import warn_all
+from rebalance.core.errors import RebalanceError, did_you_mean
+from rebalance.data.text import TERMS
+from rebalance.screening.pool import PoolRequest
+from rebalance.screening.ranked import rank_pool
+
+
+def rank(
+    data: Data,
+    target: str | None = None,
+    *,
+    like: Data | None = None,
+    positive: Any = None,
+    negative: Any = None,
+    pool: Any = None,
+    terms: str | None = None,
+    reasons: int = 0,
+    ids: str | Sequence[str] = (),
+    **reading: Any,
+) -> pd.DataFrame:
+    """Order the rows without a label from a few known positives, as `rebalance rank` does.
+
+    The arguments are that command's options, and `reading` takes a spec's other `dataset` keys. The result has its
+    columns, best row first, and a data frame's own index. In its `attrs`, `chosen` is the recipe in words, and
+    `found_in_top` gives for each share of the pool how many hidden positives came within it.
+    Raises `RebalanceError` for bad data, and warns of doubtful data or an order that is no better than chance.
+    """
+    require_data("rank", data, like)
+    if reasons < 0:
+        raise RebalanceError("`reasons` must be 0 or more.")
+    if terms is not None and terms not in TERMS:
+        raise RebalanceError(f"`terms` is '{terms}'. {did_you_mean(terms, TERMS)}")
+    reading |= label_keys(target, positive, negative)
+    with tempfile.TemporaryDirectory(prefix="rebalance-") as scratch:
+        file, like_file = Path(saved(data, Path(scratch))), None if like is None else Path(saved(like, Path(scratch)))
+        ranked = rank_pool(PoolRequest(file, like_file, reading, label_texts(pool), terms))
+    warn_all(ranked.warnings)
+    result = pd.DataFrame(ranked.columns([ids] if isinstance(ids, str) else ids, reasons))
+    if isinstance(data, pd.DataFrame):
+        result = with_own_ids(result, data.iloc[result["row"] - 1])
+    result.attrs = {"chosen": ranked.chosen, "found_in_top": ranked.found_in_top()}
+    return result

@@ -1,0 +1,60 @@
+"""The command that orders unlabelled rows from a few known positives."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rebalance.cli import options
+from rebalance.cli.console import WithoutSpec, as_options, inform, say, warn
+from rebalance.cli.output import require_new, require_replaceable, rows_output
+from rebalance.core.errors import counted
+
+
+@click.command(cls=WithoutSpec)
+@click.argument("file", type=options.PATH)
+@click.option("--target", metavar="COLUMN", help="The label column. Rows without a label are the pool.")
+@click.option("--like", type=options.PATH, metavar="FILE", help="Take known positives from this second file.")
+@click.option("--positive", multiple=True, metavar="VALUE", help="The positive label.  [default: the only one, or yes]")
+@options.negative
+@click.option("--pool", multiple=True, metavar="VALUE", help="A label that means 'not known', as a blank does.")
+@options.rows_out
+@click.option("--terms", type=click.Choice(["words", "characters"]), help="How to cut up free text.  [default: chosen]")
+@click.option("--group", metavar="COLUMN", help="The check hides positives with the same value together.")
+@options.column_kinds
+@options.file_format
+def rank(
+    file: Path,
+    like: Path | None,
+    pool: tuple[str, ...],
+    terms: str | None,
+    out: Path | None,
+    ids: tuple[str, ...],
+    reasons: int,
+    overwrite: bool,
+    **keys: Any,
+) -> None:
+    """Order a pool of unlabelled rows, from one or more known positives.
+
+    Writes the pool's rows, best first. Read the top ones, label them yes or no in FILE, and run it again.
+
+    \b
+    Examples:
+      rebalance rank papers.csv --target relevant --reasons 3 --out ranked.csv
+      rebalance rank genes.csv --like known-genes.csv
+    """
+    from rebalance.deploy.predict import write_predictions
+    from rebalance.screening.pool import PoolRequest
+    from rebalance.screening.ranked import OUTPUTS, rank_pool
+
+    require_new(out, "--out", file, *([like] if like else []))
+    require_replaceable(out, "ranked rows", OUTPUTS, overwrite=overwrite)
+    ranked = rank_pool(PoolRequest(file, like, options.dataset_keys(keys), pool, terms))
+    with rows_output(out) as stream:
+        count = write_predictions(stream, iter([ranked.columns(ids, reasons)]))
+        inform(map(as_options, ranked.pool.facts))
+        warn(ranked.warnings)
+        for line in ranked.account():
+            say(line)
+    if out:
+        say(f"Ranked {counted(count, 'row')} into {out}.")

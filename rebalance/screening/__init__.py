@@ -1,0 +1,1 @@
+"""Ordering a pool of unlabelled rows from a few known positives."""

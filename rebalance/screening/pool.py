@@ -1,0 +1,223 @@
+"""Reading the pool and the known rows, from one file or two, into one matrix."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from rebalance.core.arrays import Indices, canonical_csr, column_counts, row_hashes
+from rebalance.core.errors import RebalanceError, counted, listed
+from rebalance.data.audit import id_like_columns
+from rebalance.data.dataset import Dataset
+from rebalance.data.labels import NO, Labels, label_key, sounds_negative
+from rebalance.data.layout import Layout, read_like
+from rebalance.data.outliers import wild_cells
+from rebalance.data.readers import read_table
+from rebalance.data.readers.table import Table
+from rebalance.data.readers.text_file import WHOLE
+from rebalance.data.roles import group_names
+from rebalance.data.source import ReadOptions, Source
+from rebalance.data.text import WORDS
+from rebalance.data.user_file import UserFile
+from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN, row_states
+from rebalance.spec.load import validate
+from rebalance.study.sources import sources
+
+
+@dataclass(frozen=True)
+class PoolRequest:
+    file: Path
+    like: Path | None
+    reading: Mapping[str, Any]  # a spec's `dataset` keys
+    pool_labels: Sequence[str] = ()
+    terms: str | None = None
+
+
+@dataclass(frozen=True)
+class Pool:
+    """`x` holds the known positives, then the known negatives, then the pool's rows in their file's order."""
+
+    x: sparse.csr_matrix
+    states: Indices
+    groups: list[str] | None  # of the known positives
+    layout: Layout
+    options: ReadOptions
+    table: Table  # the pool's rows alone
+    row_numbers: Indices  # where those stand among their file's rows, from 1
+    text_length: int
+    facts: list[str]
+    warnings: list[str]
+
+    def count(self, state: int) -> int:
+        return int(np.count_nonzero(self.states == state))
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return Dataset(self.table.path.name, "", self.x, self.states == POSITIVE, self.layout.fields)
+
+
+def read_pool(request: PoolRequest, terms: str = WORDS) -> Pool:
+    source = _source(request).with_terms(terms)
+    options, has_like = source.options, request.like is not None
+    has_labels = not has_like or options.target is not None
+    if not has_labels and (source.task or request.pool_labels):
+        raise RebalanceError("With `like`, the pool's file has labels only if `target` names their column. Name it.")
+    file = UserFile(source.path or request.file, None, options, has_labels=has_labels)
+    if has_labels and file.labels.target is None:
+        raise RebalanceError(f"{request.file} has several label columns. Name one with `target`.")
+    states, positive_labels = row_states(file.labels, source.task, request.pool_labels, has_like=has_like)
+    is_pool, name = states == UNKNOWN, request.file.name
+    _require_pool_and_positives(file, states, has_like=has_like)
+    facts, warnings = [], [*file.table.notices, *file.remarks, *wild_cells(file)]
+    if positive_labels and not source.task:
+        fact = f"{name}: in column '{file.labels.target}', these labels are positive: {listed(positive_labels)}."
+        if any(map(sounds_negative, positive_labels)):
+            warnings.append(f"{fact} That name suggests the other class. Label at least one row as positive.")
+        else:
+            facts.append(fact)
+
+    ids = id_like_columns(Dataset(name, "", file.x, states == POSITIVE, file.layout.fields))
+    ids = [column for column in ids if column not in (*options.nominal, *options.numeric)]
+    if ids:
+        facts.append(
+            f"{name}: left out these id-like columns: {listed(ids)}. To keep one, list it under `nominal` or `numeric`."
+        )
+    lacking = _lacking(request.like, options, file.layout, ids) if request.like else []
+    if lacking and request.like:
+        warnings.append(f"{request.like.name} lacks these columns, so they are left out: {listed(lacking)}.")
+    layout, x = _without(file.layout, file.x, [*ids, *lacking], request)
+
+    tables, blocks, all_states = [file.table], [x], [states]
+    if request.like:
+        ((like, like_x),) = read_like(request.like, options, layout, WHOLE)
+        warnings += [*like.notices, *_labelled_in_like(like, file)]
+        tables, blocks, all_states = (
+            [like, *tables],
+            [like_x, *blocks],
+            [_like_states(like, source, request), *all_states],
+        )
+    x, states = sparse.vstack(blocks, format="csr"), np.concatenate(all_states)
+    # A row of the second file without a label is no part of the pool.
+    is_ranked = np.append(np.zeros(len(states) - len(is_pool), bool), is_pool)
+    order = np.concatenate([np.flatnonzero(rows) for rows in (states == POSITIVE, states == NEGATIVE, is_ranked)])
+    if not (states == POSITIVE).any():
+        raise RebalanceError(f"Neither {name} nor {request.like} has a row that is labelled as positive.")
+    pool = Pool(
+        _within_pool_columns(x[order], is_ranked[order]),
+        states[order],
+        _groups(tables, options, states),
+        layout,
+        replace(options, ignore=(*options.ignore, *ids)),
+        file.table.where(is_pool),
+        np.flatnonzero(is_pool) + 1,
+        file.text_length(),
+        facts,
+        warnings,
+    )
+    return replace(pool, warnings=[*warnings, *_doubts(pool)])
+
+
+def _source(request: PoolRequest) -> Source:
+    if unusable := sorted(request.reading.keys() & {"unlabelled", "labels"}):
+        raise RebalanceError(
+            f"`{unusable[0]}` does not apply to `rank`, which ranks the unlabelled rows of one column."
+        )
+    spec = validate({"dataset": {"path": str(request.file), **request.reading}})
+    source, *others = (source for section in spec.dataset or () for source in sources(section, spec.splits, Path()))
+    if others:
+        raise RebalanceError(f"{request.file} gives several data files, and `rank` takes one.")
+    return source
+
+
+def _require_pool_and_positives(file: UserFile, states: Indices, *, has_like: bool) -> None:
+    place = f"{file.table.path}: column '{file.labels.target}'"
+    if not (states == UNKNOWN).any():
+        raise RebalanceError(
+            f"{place} has a label in every row, which leaves no pool to rank. Leave the rows blank that you do not "
+            "know; or, if a label such as 0 means that, name it with `pool`. If that is the wrong column, set "
+            "`target`. If all labels are known, use `rebalance advise`."
+        )
+    if not has_like and not (states == POSITIVE).any():
+        raise RebalanceError(f"{place} has no positive row. Label at least one, or give a file of them with `like`.")
+
+
+def _lacking(like: Path, options: ReadOptions, layout: Layout, ids: Sequence[str]) -> list[str]:
+    """The pool's columns that the second file lacks. Without a header, columns go by position and none can lack."""
+    if not layout.has_header or not layout.fields:
+        return []
+    table = read_table(like, replace(options, expected=layout.names))
+    if not table.has_header or table.nameless:
+        return []
+    return [field.name for field in layout.fields if field.name not in ids and not table.find(field.name)]
+
+
+def _without(
+    layout: Layout, x: sparse.csr_matrix, names: Sequence[str], request: PoolRequest
+) -> tuple[Layout, sparse.csr_matrix]:
+    if not names:
+        return layout, x
+    is_kept = np.repeat([f.name not in names for f in layout.fields], [f.width for f in layout.fields])
+    if not is_kept.any():
+        cause = f"are id-like, or not in {request.like}" if request.like else "are id-like"
+        raise RebalanceError(
+            f"{request.file} has no column to rank by: {listed(names)} {cause}. "
+            "Check the header, or name free text with `text`."
+        )
+    return replace(layout, fields=tuple(f for f in layout.fields if f.name not in names)), x[:, is_kept]
+
+
+def _like_states(like: Table, source: Source, request: PoolRequest) -> Indices:
+    """All rows are positive, unless the file has the label column too."""
+    target = like.find(source.options.target or "")
+    if target is None:
+        return np.full(len(like.lines), POSITIVE)
+    states, _ = row_states(Labels(like, target, (), source.options), source.task, request.pool_labels, has_like=True)
+    return np.where(states == NEGATIVE, NEGATIVE, POSITIVE) if (states == UNKNOWN).all() else states
+
+
+def _labelled_in_like(like: Table, file: UserFile) -> Iterator[str]:
+    for name in like.cells:
+        is_further = like.has_header and not like.nameless and not file.table.find(name)
+        keys = set(map(label_key, like.distinct(name)[0])) - {""} if is_further else set()
+        if len(keys) == 2 and keys & set(NO):
+            yield (
+                f"{like.path.name}: every row counts as positive, though column '{name}' looks like a label. "
+                "Keep only the positives in that file."
+            )
+
+
+def _groups(tables: Sequence[Table], options: ReadOptions, states: Indices) -> list[str] | None:
+    if options.group is None:
+        return None
+    names = [name for table in tables for name in group_names(table, table.require(options.group, "group"))]
+    return [names[row].casefold() for row in np.flatnonzero(states == POSITIVE)]
+
+
+def _within_pool_columns(x: sparse.csr_matrix, is_pool: np.ndarray) -> sparse.csr_matrix:
+    """Without the words and categories that only known rows have.
+
+    Those can move no row of the pool, and a second file's are never read. So one file and two give the same order.
+    """
+    x.data[(column_counts(x[is_pool]) == 0)[x.indices]] = 0
+    return canonical_csr(x)
+
+
+def _doubts(pool: Pool) -> Iterator[str]:
+    positives, is_pool = pool.x[pool.states == POSITIVE], pool.states == UNKNOWN
+    is_text = [field.kind == "text" for field in pool.layout.fields]
+    if all(is_text) and (empty := int(np.count_nonzero(np.diff(positives.indptr) == 0))):
+        if empty == positives.shape[0]:
+            raise RebalanceError(
+                "The known positives have no word or feature in common with the pool, so nothing can be ranked. "
+                "Check that their cells are filled in; for short texts, try `terms: characters`."
+            )
+        yield f"{empty:,} of the known positives have no word or feature in common with the pool, and are of no help."
+    if any(is_text):
+        hashes = row_hashes(pool.x)
+        of_positives = hashes[pool.states == POSITIVE][np.diff(positives.indptr) > 0]
+        if copies := int(np.isin(hashes[is_pool], of_positives).sum()):
+            yield f"The pool holds {counted(copies, 'row')} with the same words as a known positive."

@@ -2,21 +2,20 @@
 
     python scripts/advice_benchmark.py [PART...]
 
-The parts `sets`, `bagging` and `yeast` need their data: see docs/data.md. The other two simulate theirs.
+The parts `sets` and `yeast` need their data: see docs/data.md. The other two simulate theirs.
 Each prints a line per case on standard error, and its figures on standard output.
 """
 
 import argparse
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import product
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import numpy as np
+import pandas as pd
 from advised import advised
 from joblib import Parallel, delayed
 from processes import REBALANCE, measure
@@ -26,7 +25,6 @@ from sklearn.model_selection import StratifiedShuffleSplit
 from sklearn.svm import SVC
 
 from rebalance import HomogeneousSVC
-from rebalance.advisor import candidates, planning
 from rebalance.data.builtin import BUILT_IN, benchmarks, yeast
 from rebalance.data.source import Source, Task
 
@@ -50,55 +48,34 @@ def held_out(y: np.ndarray, share: float, index: int) -> tuple[np.ndarray, np.nd
     return list(StratifiedShuffleSplit(index + 1, test_size=share, random_state=5).split(y, y))[index]
 
 
-def one_set(index: int, name: str) -> list[float]:
+def one_set(index: int, name: str) -> dict[str, Any]:
     dataset = BUILT_IN[name].load(Source(name))
     x, y = dataset.x.toarray(), dataset.positive
     train, test = held_out(y, 0.4, index)
-    ours = list(advised(x[train], y[train], x[test], "ap", svm_only=(False, True)))
+    variants = ("usual", "svm-only", "bagging") if index == 0 else ("usual", "svm-only")
+    ours = dict(zip(variants, advised(x[train], y[train], x[test], "ap", variants), strict=True))
     peer = HistGradientBoostingClassifier(random_state=0).fit(x[train], y[train]).decision_function(x[test])
-    figures = [average_precision_score(y[test], scores) for scores in (*(own.scores for own in ours), peer)]
-    print(
-        name, index, np.round(figures, 3), ours[0].verdict["recommended"]["machine"], ours[0].trouble, file=sys.stderr
-    )
-    return [*figures, y.sum()]
+    scores = {variant: run.scores for variant, run in ours.items()} | {"peer": peer}
+    figures = {variant: round(average_precision_score(y[test], values), 5) for variant, values in scores.items()}
+    print(name, index, figures, ours["usual"].verdict["recommended"]["machine"], ours["usual"].trouble, file=sys.stderr)
+    seconds = {f"{variant} seconds": run.seconds for variant, run in ours.items()}
+    return {"name": name, "positives": y.sum(), **figures, **seconds}
 
 
 def sets() -> Iterator[str]:
-    names = benchmarks.every_set()[0]
-    ours, svm, peer, positives = (
-        in_parallel(one_set, product(range(SPLITS), names)).reshape(SPLITS, -1, 4).mean(axis=0).T
-    )
-    yield f"Mean average precision on {len(names)} sets, {SPLITS} held-out splits each: {ours.mean():.4f}"
-    yield f"  with --svm-only {svm.mean():.3f}; default boosting {peer.mean():.3f}, which loses on {sum(ours > peer)}"
-    worst = np.where(positives >= 100, ours - peer, np.inf).argmin()
-    yield f"  the worst set with 100 positives or more is {names[worst]}: {ours[worst] - peer[worst]:+.3f}"
-
-
-def with_bagged_trees(*arguments: Any, **keywords: Any) -> list[dict[str, Any]]:
-    blocks = candidates.candidate_blocks(*arguments, **keywords)
-    boosting = next(block for block in blocks if "boosting" in str(block["machine"]))
-    return [*blocks, boosting | {"balancing": {"mode": "bagging", "members": 10}}]
-
-
-def one_bagging_trial(name: str) -> list[float]:
-    dataset = BUILT_IN[name].load(Source(name))
-    x, y = dataset.x.toarray(), dataset.positive
-    train, test = held_out(y, 0.4, 0)
-    figures = []
-    for blocks in (candidates.candidate_blocks, with_bagged_trees):
-        with mock.patch.object(planning, "candidate_blocks", blocks):
-            start = time.process_time()
-            (ours,) = advised(x[train], y[train], x[test], "ap")
-        figures += [average_precision_score(y[test], ours.scores), time.process_time() - start]
-    print(name, np.round(figures, 3), file=sys.stderr)
-    return figures
-
-
-def bagging() -> Iterator[str]:
-    usual, usual_seconds, bagged, seconds = in_parallel(one_bagging_trial, product(benchmarks.every_set()[0])).T
-    yield f"Bagged boosting as a further candidate changes mean average precision by {(bagged - usual).mean():+.4f}"
-    yield f"  it gains on {sum(bagged > usual)} of {len(usual)} sets and loses on {sum(bagged < usual)}"
-    yield f"  `advise` then takes {seconds.sum() / usual_seconds.sum():.2f} times the processor time"
+    cases = product(range(SPLITS), benchmarks.every_set()[0])
+    found = pd.DataFrame(Parallel(n_jobs=-1)(delayed(one_set)(*case) for case in cases))
+    by_set = found.groupby("name").mean()
+    lead = by_set.usual - by_set.peer
+    yield f"Mean average precision on {len(by_set)} sets, {SPLITS} held-out splits each: {by_set.usual.mean():.4f}"
+    yield f"  with --svm-only {by_set['svm-only'].mean():.3f}"
+    yield f"  default boosting {by_set.peer.mean():.3f}, which loses on {sum(lead > 0)}"
+    worst = lead[by_set.positives >= 100].idxmin()
+    yield f"  the worst set with 100 positives or more is {worst}: {lead[worst]:+.3f}"
+    first = found.dropna()
+    gains, extra = first.bagging - first.usual, first["bagging seconds"].sum() / first["usual seconds"].sum()
+    yield f"On the first split, adding bagged boosting gives {gains.mean():+.4f}, for {extra:.0%} more time"
+    yield f"  it gains on {sum(gains > 0)} sets and loses on {sum(gains < 0)}"
 
 
 def one_screen(screen: str) -> list[float]:
@@ -173,4 +150,4 @@ def run_parts(parts: Mapping[str, Callable[[], Iterator[str]]], description: str
 
 
 if __name__ == "__main__":
-    run_parts({"sets": sets, "bagging": bagging, "yeast": screens, "coverage": coverage, "large": large}, __doc__)
+    run_parts({"sets": sets, "yeast": screens, "coverage": coverage, "large": large}, __doc__)

@@ -1,15 +1,18 @@
 """`advise`, `fit` and `predict` on arrays, in this process and without the figures."""
 
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from rebalance.advisor import candidates, planning
 from rebalance.advisor.planning import Request, plan_advice
 from rebalance.advisor.verdict import verdict_object
 from rebalance.analysis.findings import Findings, examine
@@ -27,6 +30,13 @@ class Advised:
     scores: np.ndarray | None  # of the held-out rows
     trouble: str
     findings: Findings  # whose folder lasts until the next is asked for
+    seconds: float  # of processor time, for the fits that the folder did not hold yet
+
+
+def with_bagged_boosting(*arguments: Any, **keywords: Any) -> list[dict[str, Any]]:
+    blocks = candidates.candidate_blocks(*arguments, **keywords)
+    boosting = next(block for block in blocks if "boosting" in str(block["machine"]))
+    return [*blocks, boosting | {"balancing": {"mode": "bagging", "members": 10}}]
 
 
 def write_rows(path: Path, x: Any, y: np.ndarray) -> Path:
@@ -44,23 +54,26 @@ def advised(
     y: np.ndarray,
     held_x: Any,
     metric: str,
-    svm_only: Sequence[bool] = (False,),
+    variants: Sequence[str] = ("usual",),
     effort: str = "normal",
     **reading: str,
 ) -> Iterator[Advised]:
-    """Once for each value of `svm_only`. They share a folder, so the second reuses the SVMs' races."""
+    """Once for each of `usual`, `svm-only` and `bagging`. They share a folder, and so their races."""
     with tempfile.TemporaryDirectory() as scratch:
         file = write_rows(Path(scratch, "rows.npz"), x, y)
-        for only in svm_only:
-            loader = Loader()
-            plan, _ = plan_advice(
-                Request(file, {"positive": "1", **reading}, metric, effort, only), Path(scratch), loader
+        for variant in variants:
+            loader, request = (
+                Loader(),
+                Request(file, {"positive": "1", **reading}, metric, effort, variant == "svm-only"),
             )
-            folder = Path(scratch, plan.loaded.name)
+            blocks = with_bagged_boosting if variant == "bagging" else candidates.candidate_blocks
+            with mock.patch.object(planning, "candidate_blocks", blocks):
+                plan, _ = plan_advice(request, Path(scratch), loader)
+            folder, start = Path(scratch, plan.loaded.name), time.process_time()
             outcome = run_study(plan, folder, RunOptions(jobs=1, plot=False))
-            scores = None
+            scores, seconds = None, time.process_time() - start
             if held_x is not None:
                 model = train(plan, choose(plan, [], folder), loader, Goal()).model
                 scores = model.scores(sparse.csr_matrix(held_x, dtype=float))
             findings = examine(StudyFolder(folder))
-            yield Advised(verdict_object(findings), scores, outcome.trouble, findings)
+            yield Advised(verdict_object(findings), scores, outcome.trouble, findings, seconds)

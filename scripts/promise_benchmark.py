@@ -1,6 +1,6 @@
 """Hold what `advise` and `fit` promise against what the saved model does on fresh rows. All data is simulated.
 
-    python scripts/promise_benchmark.py [--tables 96] [--first-seed 0]
+    python scripts/promise_benchmark.py [--tables 64] [--first-seed 0]
 
 It prints a line per table on standard error, and its figures on standard output.
 """
@@ -84,7 +84,7 @@ def one_table(seed: int) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--tables", type=int, default=96)
+    parser.add_argument("--tables", type=int, default=64)
     parser.add_argument("--first-seed", type=int, default=0)
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.tables)

@@ -30,7 +30,7 @@ def shell(script):
 
 def test_the_tutorial_runs_as_written_and_its_gate_stops_a_bad_model():
     write_loans()
-    *training, predicting = "".join(blocks("tutorial.md", "sh")).splitlines()
+    *training, predicting, ranking = "".join(blocks("tutorial.md", "sh")).splitlines()
     for line in training:
         cli(*line.split()[1:], *["--effort", "quick"] * ("advise" in line))
     (gate,), good = blocks("tutorial.md", "bash"), pd.read_csv("last-month.csv")
@@ -41,6 +41,9 @@ def test_the_tutorial_runs_as_written_and_its_gate_stops_a_bad_model():
     cli(*predicting.split()[1:])
     outputs = ["row", "score", "probability", "prediction", "base_score", "reason_1", "contribution_1"]
     assert list(read_rows("scores.csv")[0]) == ["loan_id", "customer", *outputs]
+    write("papers.csv", "title,relevant\ncopper in the liver,yes\nrain on the coast,\nzinc for the liver,\n")
+    cli(*ranking.split()[1:])
+    assert [row["title"] for row in read_rows("ranked.csv")] == ["zinc for the liver", "rain on the coast"]
 
 
 def test_the_spec_references_examples_are_valid():

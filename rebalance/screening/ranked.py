@@ -93,11 +93,13 @@ class Ranked:
             )
             yield f"Chosen: {self.chosen}. {why}"
             how = "each in turn" if positives <= MOST_TURNS else "a few at a time"
-            first, *rest = self.found_in_top().items()
-            tops = "".join(f", {count} in the top {top:.0%}" for top, count in rest)
+            # A wider top that holds no further positive says nothing new.
+            narrowest = {count: top for top, count in reversed(self.found_in_top().items())}
+            (first, first_top), *rest = sorted(narrowest.items())
+            tops = "".join(f", {count} in the top {top:.0%}" for count, top in rest)
             yield (
-                f"Check: hidden in the pool, {how}, {first[1]} of {positives} known positives were in the top "
-                f"{first[0]:.0%}{tops}. The last came {percent(float(self.depths.max()))} of the way down."
+                f"Check: hidden in the pool, {how}, {first} of {positives} known positives were in the top "
+                f"{first_top:.0%}{tops}. The last came {percent(float(self.depths.max()))} of the way down."
             )
             yield ASSUMPTION
         yield "A score orders rows. It is not a probability."

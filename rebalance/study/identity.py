@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from rebalance.core.parameters import library_version
 from rebalance.core.seeds import digest
-from rebalance.data.text import CHARACTERS
+from rebalance.data.text import CHARACTERS, WORDS
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
 
@@ -40,8 +40,8 @@ def _may_use_ngrams(plan: Plan, setting: Setting) -> bool:
 
 
 def _recipe(setting: Setting) -> tuple[str, ...]:
-    # Keys that are unset stay out, so that a new optional key leaves earlier ids as they are.
-    features = sorted((key, value) for key, value in vars(setting.features).items() if value is not None)
+    # Keys that are unset stay out, so that a new optional key leaves earlier ids as they are. Words are the default.
+    features = sorted((key, value) for key, value in vars(setting.features).items() if value not in (None, WORDS))
     return repr(features), *setting.method.identity
 
 

@@ -1,5 +1,7 @@
 """A row gets the same score as a held-out row of a study, and from a model file."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,8 +41,13 @@ def every_kind_of_column(rows=300):
     )
 
 
-@pytest.mark.parametrize("preparation", PREPARATIONS)
-@pytest.mark.parametrize("machine", [name for name, learner in LEARNERS.items() if learner.traits.storable])
+@pytest.mark.parametrize(
+    ("machine", "preparation"),
+    [
+        *product([name for name, learner in LEARNERS.items() if learner.traits.storable], PREPARATIONS),
+        *product(["hsvm2", "logistic", "blend"], ["scale: tfidf\nfeatures: {terms: characters}"]),
+    ],
+)
 def test_a_folds_scores_equal_those_of_fit_and_predict_on_the_same_rows(machine, preparation):
     table, keys = every_kind_of_column(), {"target": "fraud", "text": "note", "date": "opened", "nominal": "shop"}
     table.to_csv("d.csv", index=False)

@@ -1,4 +1,4 @@
-"""Measure the models that `advise` hands over, on rows that it never saw.
+"""Measure the models that `advise` hands over, on rows that it never saw, and how often its verdict is clear.
 
     python scripts/advice_benchmark.py [PART...]
 
@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from advised import advised
+from advised import Advised, advised, width_over_splits
 from joblib import Parallel, delayed
 from processes import REBALANCE, measure
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -30,6 +30,7 @@ from rebalance.data.source import Source, Task
 
 SCORERS = {"aroc": roc_auc_score, "ap": average_precision_score}
 SPLITS, SCREENS, SIMULATED_SETS = 3, 10, 40
+PARTS = ["ranking", "decisions_own", "decisions_tuned", "probabilities"]
 PEER = """
 import sys, pandas
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -52,30 +53,49 @@ def one_set(index: int, name: str) -> dict[str, Any]:
     dataset = BUILT_IN[name].load(Source(name))
     x, y = dataset.x.toarray(), dataset.positive
     train, test = held_out(y, 0.4, index)
-    variants = ("usual", "svm-only", "bagging") if index == 0 else ("usual", "svm-only")
-    ours = dict(zip(variants, advised(x[train], y[train], x[test], "ap", variants), strict=True))
     peer = HistGradientBoostingClassifier(random_state=0).fit(x[train], y[train]).decision_function(x[test])
-    scores = {variant: run.scores for variant, run in ours.items()} | {"peer": peer}
-    figures = {variant: round(average_precision_score(y[test], values), 5) for variant, values in scores.items()}
-    print(name, index, figures, ours["usual"].verdict["recommended"]["machine"], ours["usual"].trouble, file=sys.stderr)
-    seconds = {f"{variant} seconds": run.seconds for variant, run in ours.items()}
-    return {"name": name, "positives": y.sum(), **figures, **seconds}
+    figures = {"name": name, "split": index, "positives": int(y.sum()), "peer": average_precision_score(y[test], peer)}
+    variants = ("usual", "svm-only", "bagging") if index == 0 else ("usual",)
+    for variant, ours in zip(variants, advised(x[train], y[train], x[test], "ap", variants), strict=True):
+        figures |= {variant: average_precision_score(y[test], ours.scores), f"{variant} seconds": ours.seconds}
+        if variant == "usual":
+            figures |= of_verdict(ours)
+    print(figures, file=sys.stderr)
+    return figures
+
+
+def of_verdict(ours: Advised) -> dict[str, Any]:
+    (finding,), effects = ours.findings.by_context, ours.verdict["effects"]
+    return {part: effects[part]["evidence"] for part in PARTS} | {
+        "width": float(np.ptp(effects["ranking"]["interval"])),
+        "width_over_splits": float(width_over_splits(finding.advice.pairing, finding.context.overlap)),
+        "machine": ours.verdict["recommended"]["machine"],
+        "has_simpler": ours.verdict["simplest"] != ours.verdict["recommended"],
+        "trouble": ours.trouble,
+    }
 
 
 def sets() -> Iterator[str]:
     cases = product(range(SPLITS), benchmarks.every_set()[0])
     found = pd.DataFrame(Parallel(n_jobs=-1)(delayed(one_set)(*case) for case in cases))
-    by_set = found.groupby("name").mean()
+    by_set = found.groupby("name").mean(numeric_only=True)
     lead = by_set.usual - by_set.peer
     yield f"Mean average precision on {len(by_set)} sets, {SPLITS} held-out splits each: {by_set.usual.mean():.4f}"
-    yield f"  with --svm-only {by_set['svm-only'].mean():.3f}"
     yield f"  default boosting {by_set.peer.mean():.3f}, which loses on {sum(lead > 0)}"
     worst = lead[by_set.positives >= 100].idxmin()
     yield f"  the worst set with 100 positives or more is {worst}: {lead[worst]:+.3f}"
-    first = found.dropna()
+
+    first = found[found.split == 0]
+    yield f"On the first split: {first[['usual', 'svm-only', 'bagging', 'peer']].mean().round(4).to_dict()}"
     gains, extra = first.bagging - first.usual, first["bagging seconds"].sum() / first["usual seconds"].sum()
-    yield f"On the first split, adding bagged boosting gives {gains.mean():+.4f}, for {extra:.0%} more time"
-    yield f"  it gains on {sum(gains > 0)} sets and loses on {sum(gains < 0)}"
+    yield f"  bagged boosting gains on {sum(gains > 0)} sets and loses on {sum(gains < 0)}, for {extra:.0%} more time"
+
+    is_graded = found[PARTS].isin(["helps", "hurts", "negligible"]).any(axis=1)
+    yield f"Sets with a clear grade in some part, by split: {is_graded.groupby(found.split).sum().tolist()}"
+    yield from (f"  {part}: {found[part].value_counts().to_dict()}" for part in PARTS)
+    ours, over_splits = found.width.median(), found.width_over_splits.median()
+    yield f"The ranking's interval has a median width of {ours:.3f}: {ours / over_splits:.0%} of the corrected t-test's"
+    yield f"A simpler model than the best is within noise in {found.has_simpler.sum()} of {len(found)} runs"
 
 
 def one_screen(screen: str) -> list[float]:

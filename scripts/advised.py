@@ -16,6 +16,8 @@ from rebalance.advisor import candidates, planning
 from rebalance.advisor.planning import Request, plan_advice
 from rebalance.advisor.verdict import verdict_object
 from rebalance.analysis.findings import Findings, examine
+from rebalance.analysis.selection import Pairing
+from rebalance.analysis.statistics import corrected_t_test
 from rebalance.data.loading import Loader
 from rebalance.deploy.choice import choose
 from rebalance.deploy.thresholds import Goal
@@ -37,6 +39,12 @@ def with_bagged_boosting(*arguments: Any, **keywords: Any) -> list[dict[str, Any
     blocks = candidates.candidate_blocks(*arguments, **keywords)
     boosting = next(block for block in blocks if "boosting" in str(block["machine"]))
     return [*blocks, boosting | {"balancing": {"mode": "bagging", "members": 10}}]
+
+
+def width_over_splits(pairing: Pairing, overlap: float) -> float:
+    """Of the interval that the corrected t-test gives for the same difference."""
+    test = corrected_t_test(pairing.rebalanced.test_scores - pairing.plain.test_scores, overlap)
+    return test.high - test.low if test else 0.0
 
 
 def write_rows(path: Path, x: Any, y: np.ndarray) -> Path:

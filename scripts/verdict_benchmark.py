@@ -1,8 +1,8 @@
-"""Measure the verdict of `advise` on re-balancing: how often it is clear, and how often it is wrong.
+"""Measure how often the verdict of `advise` on re-balancing is wrong.
 
     python scripts/verdict_benchmark.py [PART...]
 
-The parts `sets` and `coverage` need the benchmark sets: see docs/data.md. The part `null` simulates its data.
+The part `coverage` needs the benchmark sets: see docs/data.md. The part `null` simulates its data.
 Each prints a line per case on standard error, and its figures on standard output.
 """
 
@@ -14,14 +14,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from advice_benchmark import run_parts
-from advised import advised
+from advised import advised, width_over_splits
 from awkward_tables import Population
 from joblib import Parallel, delayed
 
 from rebalance.analysis.contest import hold_contest
-from rebalance.analysis.selection import Pairing
-from rebalance.analysis.statistics import corrected_t_test
-from rebalance.data.builtin import BUILT_IN, benchmarks
+from rebalance.data.builtin import BUILT_IN
 from rebalance.data.source import Source
 from rebalance.results.traits import KIND
 
@@ -32,35 +30,6 @@ GROUPED = "simulated groups"
 
 def metric_of(seed: int) -> str:
     return ("aroc", "ap")[seed % 2]
-
-
-def width_over_splits(pairing: Pairing, overlap: float) -> float:
-    test = corrected_t_test(pairing.rebalanced.test_scores - pairing.plain.test_scores, overlap)
-    return test.high - test.low if test else 0.0
-
-
-def one_set(name: str) -> dict[str, Any]:
-    dataset = BUILT_IN[name].load(Source(name))
-    ours = next(runs := advised(dataset.x.toarray(), dataset.positive, None, "ap"))
-    (finding,), effects = ours.findings.by_context, ours.verdict["effects"]
-    figures = {part: effect["evidence"] for part, effect in effects.items()} | {
-        "width": np.ptp(effects["ranking"]["interval"]),
-        "width_over_splits": width_over_splits(finding.advice.pairing, finding.context.overlap),
-        "has_simpler": ours.verdict["simplest"] != ours.verdict["recommended"],
-    }
-    runs.close()
-    print(name, ours.verdict["recommended"]["machine"], ours.verdict["simplest"]["machine"], figures, file=sys.stderr)
-    return figures
-
-
-def sets() -> Iterator[str]:
-    found = pd.DataFrame(Parallel(n_jobs=-1)(map(delayed(one_set), benchmarks.every_set()[0])))
-    grades = found[["ranking", "decisions_own", "decisions_tuned", "probabilities"]]
-    yield f"A grade other than unclear in some part: {grades.ne('unclear').any(axis=1).sum()} of {len(found)} sets"
-    yield from (f"  {part}: {grades[part].value_counts().to_dict()}" for part in grades)
-    ours, over_splits = found.width.median(), found.width_over_splits.median()
-    yield f"The ranking's interval has a median width of {ours:.3f}: {ours / over_splits:.0%} of the corrected t-test's"
-    yield f"A simpler model than the best is within noise on {found.has_simpler.sum()} sets"
 
 
 def one_null_run(signal: float, seed: int) -> list[bool]:
@@ -126,4 +95,4 @@ def coverage() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    run_parts({"sets": sets, "null": null, "coverage": coverage}, __doc__)
+    run_parts({"null": null, "coverage": coverage}, __doc__)

@@ -12,7 +12,6 @@ from sklearn.metrics import balanced_accuracy_score, brier_score_loss, roc_auc_s
 
 from rebalance.advisor.verdict import verdict_object
 from rebalance.analysis.findings import examine
-from rebalance.analysis.statistics import WIDENING
 from rebalance.results.folder import StudyFolder
 
 KEPT = "nested: aroc\nscores: yes\n"
@@ -68,7 +67,7 @@ def test_the_row_test_is_delongs_widened_and_copies_in_a_group_add_no_certainty(
         wins.append(1.0 * (rows.score[rows.label == 1].to_numpy()[:, None] > rows.score[rows.label == 0].to_numpy()))
     paired = wins[0] - wins[1]
     error = np.sqrt(paired.mean(axis=1).var() / 150 + paired.mean(axis=0).var() / 900)
-    assert width == pytest.approx(2 * 2.01 * WIDENING * error, rel=0.2)
+    assert width == pytest.approx(2 * 2.01 * 1.15 * error, rel=0.2)
     copies = pd.concat([test] * 9)
     assert fixed_test(copies, "group: g") == pytest.approx(fixed_test(test, "group: g"), rel=0.25)
     assert fixed_test(copies) < width / 2

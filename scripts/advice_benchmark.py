@@ -87,8 +87,8 @@ def sets() -> Iterator[str]:
 
     first = found[found.split == 0]
     yield f"On the first split: {first[['usual', 'svm-only', 'bagging', 'peer']].mean().round(4).to_dict()}"
-    gains, extra = first.bagging - first.usual, first["bagging seconds"].sum() / first["usual seconds"].sum()
-    yield f"  bagged boosting gains on {sum(gains > 0)} sets and loses on {sum(gains < 0)}, for {extra:.0%} more time"
+    gains, slower = first.bagging - first.usual, first["bagging seconds"].sum() / first["usual seconds"].sum()
+    yield f"  bagged boosting gains on {sum(gains > 0)} sets and loses on {sum(gains < 0)}, in {slower:.2f}x the time"
 
     is_graded = found[PARTS].isin(["helps", "hurts", "negligible"]).any(axis=1)
     yield f"Sets with a clear grade in some part, by split: {is_graded.groupby(found.split).sum().tolist()}"

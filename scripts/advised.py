@@ -32,7 +32,7 @@ class Advised:
     scores: np.ndarray | None  # of the held-out rows
     trouble: str
     findings: Findings  # whose folder lasts until the next is asked for
-    seconds: float  # of processor time, for the fits that the folder did not hold yet
+    seconds: float  # of processor time
 
 
 def with_bagged_boosting(*arguments: Any, **keywords: Any) -> list[dict[str, Any]]:
@@ -66,7 +66,7 @@ def advised(
     effort: str = "normal",
     **reading: str,
 ) -> Iterator[Advised]:
-    """Once for each of `usual`, `svm-only` and `bagging`. They share a folder, and so their races."""
+    """Once for each of `usual`, `svm-only` and `bagging`. They share a folder, so `svm-only` needs no race."""
     with tempfile.TemporaryDirectory() as scratch:
         file = write_rows(Path(scratch, "rows.npz"), x, y)
         for variant in variants:

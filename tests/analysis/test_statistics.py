@@ -6,7 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from rebalance.analysis.statistics import corrected_t_test, critical_difference, friedman, holm, mean_ranks, wilcoxon
+from rebalance.analysis.statistics import (
+    corrected_t_test,
+    critical_difference,
+    friedman,
+    holm,
+    mean_ranks,
+    row_test,
+    wilcoxon,
+)
 
 DIFFERENCES = np.array([0.01, 0.03, 0.02, 0.06])
 
@@ -57,3 +65,10 @@ def test_wilcoxon_agrees_with_scipy_on_many_sets_without_ties():
 
 def test_the_critical_difference_of_two_settings_is_the_sign_tests():
     assert critical_difference(2, 16) == pytest.approx(1.96 / 4, abs=1e-3)
+
+
+def test_the_row_test_by_hand():
+    # The jackknife's error is sqrt(3 * 0.01^2), and the splits' own is 0.01 or 0.05.
+    left_out = np.array([0.09, 0.11, 0.09, 0.11])
+    assert row_test(np.array([0.09, 0.11]), left_out, 3).t == pytest.approx(0.1 / (1.15 * 0.01 * 3**0.5))
+    assert row_test(np.array([0.05, 0.15]), left_out, 3).t == pytest.approx(2)

@@ -111,7 +111,7 @@ def test_positives_that_share_nothing_are_not_found_through_a_copy_or_their_grou
     if link != "none":
         table.loc[1:11:2, "text"] = table.text[0:11:2].to_numpy()
     if link == "group":
-        table.loc[1:11:2, "text"] += " bak lum tiz"
+        table.loc[1:11:2, "text"] += [f" {word}" for word in FILLERS[:6]]
         flags = ["--group", "study"]
     _, messages = ranked(table, "--target", "relevant", "--terms", "words", *flags)
     assert "0 of 12 known positives were in the top 1%" in messages

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from rebalance.core.errors import did_you_mean
-from rebalance.core.parameters import library_version
+from rebalance.core.parameters import AUTO, library_version
 from rebalance.core.plugins import TRUSTED, Plugins, Reference, find
 
 LIBRARIES = ("scikit-learn", "imbalanced-learn")
@@ -56,6 +56,13 @@ class Construction:
         return name in instance.get_params() if hasattr(instance, "get_params") else self._takes_any
 
     @property
+    def parameter_names(self) -> list[str]:
+        """Those that `takes` knows by name."""
+        instance = self.build()
+        named = [name for name, found in self._signature.items() if found.kind is not found.VAR_KEYWORD]
+        return list(dict.fromkeys([*named, *(instance.get_params() if hasattr(instance, "get_params") else ())]))
+
+    @property
     def _takes_any(self) -> bool:
         return any(own.kind is own.VAR_KEYWORD for own in self._signature.values())
 
@@ -86,7 +93,12 @@ class Construction:
                 if hasattr(estimator, "_parameter_constraints") and not isinstance(estimator, type):
                     estimator._validate_params()
         except Exception as error:
-            raise ValueError(f"{self.reference.attribute} refuses its `params`: {error}") from error
+            hint = ""
+            if AUTO in self.arguments.values() or "required positional argument" in str(error):
+                hint = ". To tune a parameter, it needs a default in the class, and its values in `tune` alone"
+            raise ValueError(
+                f"{self.reference.attribute} refuses its `params`: {str(error).rstrip('.')}{hint}"
+            ) from error
         return instance
 
     @property

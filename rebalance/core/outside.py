@@ -28,6 +28,9 @@ class OutsideComponent(Component):
         self.construction.require_argument(name)
         return value
 
+    def require_candidate(self, name: str, value: Any) -> None:
+        self.construction.with_arguments({name: value}).validated()
+
     @property
     def cells(self) -> dict[str, str]:
         return {name: argument_text(value) for name, value in self.values.items()}

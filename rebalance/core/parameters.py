@@ -95,6 +95,11 @@ class Component:
         except ValueError as error:
             raise ValueError(f"{name} of {self.name}: {error}") from None
 
+    def require_candidate(self, name: str, value: Any) -> None:
+        """Raises ValueError unless the tuner can try that value."""
+        if value == AUTO:
+            raise ValueError(f"`{name}` lists the values to try, and `auto` is not one. Give numbers")
+
     @property
     def cells(self) -> dict[str, str]:
         """The parameters as the tables show them, by column."""

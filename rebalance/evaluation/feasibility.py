@@ -53,7 +53,10 @@ def planned_cost(method: Method, shape: TrainingShape) -> Cost:
 
 def planned_effort(method: Method, shape: TrainingShape) -> float:
     """Of one fit, with its tuning and its inner folds."""
-    fits = (TUNING_FITS if method.uses_inner_folds else 1) * (1 if shape.inner is None else NESTED_FITS)
+    fits = TUNING_FITS if Method(method.learner).uses_inner_folds else 1
+    if method.sampler.automatic:
+        fits *= method.tuning.folds * len(method.sampler.candidates)
+    fits *= 1 if shape.inner is None else NESTED_FITS
     return planned_cost(method, shape).effort * fits * method.sampler.bags
 
 
@@ -62,8 +65,9 @@ def require_feasible(method: Method, shape: TrainingShape) -> None:
     _require_rows(method, shape, what, "")
     if refusal := planned_cost(method, shape).refusal:
         raise RebalanceError(f"{what} {refusal}.")
-    quota = planned_quota(method, shape)
-    if quota.pos_weight != quota.neg_weight or quota.pos_weight != 1:
+    candidates = (Method(method.learner, sampler) for sampler in method.sampler.candidates)
+    quotas = (planned_quota(c, shape) for c in candidates if c.can_balance(shape.n_pos, shape.n_neg))
+    if any((quota.pos_weight, quota.neg_weight) != (1, 1) for quota in quotas):
         _require_weights(method, what)
     if shape.inner == ():
         raise _too_few_for_folds(what, shape.fewest_units, 2 + method.uses_inner_folds)

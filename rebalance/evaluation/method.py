@@ -37,14 +37,19 @@ class Method:
     def of(cls, learner: Learner, sampler: Sampler, tuning: Tuning) -> "Method":
         """Without what the learner ignores, so that methods that give the same model are equal."""
         sampler = NO_BALANCING if learner.traits.negatives_only or learner.traits.blends else sampler
-        if not cls(learner).uses_inner_folds:
+        if not cls(learner, sampler).uses_inner_folds:
             return cls(learner, sampler)
         grid = {name: values for name, values in tuning.grid.items() if learner.is_open(name)}
         return cls(learner, sampler, Tuning(tuning.measure, tuning.folds, grid))
 
     @property
     def uses_inner_folds(self) -> bool:
-        return bool(self.learner.automatic) or self.learner.traits.cross_validates
+        return bool(self.learner.automatic or self.sampler.automatic) or self.learner.traits.cross_validates
+
+    @property
+    def tuned_balancing_columns(self) -> dict[str, str]:
+        """For each tuned column of the balancing, the name under which a fit records its value."""
+        return {name: f"mode_{name}" if name in self.learner.automatic else name for name in self.sampler.automatic}
 
     @property
     def rebalances(self) -> bool:
@@ -58,6 +63,14 @@ class Method:
         """Whether classes of these sizes leave the learner the classes that it needs."""
         needed = all if self.learner.traits.needs_both_classes else any
         return needed((n_pos, n_neg))
+
+    def can_balance(self, n_pos: int, n_neg: int) -> bool:
+        """Whether the sampler works on classes of these sizes, and leaves the learner the classes that it needs."""
+        try:
+            quota = self.quota(n_pos, n_neg)
+        except ValueError:
+            return False
+        return self.can_train_on(quota.n_pos, quota.n_neg)
 
     @property
     def identity(self) -> tuple[str, ...]:

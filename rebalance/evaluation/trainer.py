@@ -3,16 +3,18 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
+from rebalance.core.errors import counted
+from rebalance.core.measures import Measure
 from rebalance.core.training import Sample, joined
 from rebalance.evaluation.bagging import mean_of
 from rebalance.evaluation.fold import TUNING, Fold
 from rebalance.evaluation.method import Method
 from rebalance.evaluation.outliers import negative_folds, with_outliers
-from rebalance.evaluation.tuner import Answers, best_combination, combinations
+from rebalance.evaluation.tuner import Answers, best_combination, combinations, qualities
 from rebalance.learners.models import Fit
 from rebalance.learners.protocol import InnerFold, Learner
 
@@ -27,6 +29,19 @@ def train(fold: Fold, method: Method) -> Fit:
 
 def _sample(fold: Fold, method: Method) -> Sample:
     return fold.training.shared("sample", lambda: method.sampler.draw(fold.training), method.sampler)
+
+
+def _sizes(fold: Fold) -> tuple[int, int]:
+    n_pos = int(fold.train_positive.sum())
+    return n_pos, len(fold.train) - n_pos
+
+
+def _candidates(method: Method, sample: Sample) -> tuple[dict[str, Sequence[Any]], list[Learner]]:
+    """The grid of the learner's open parameters, and the learner at each of its points."""
+    learner = method.learner
+    offered = {**learner.grid(sample), **method.tuning.grid}
+    grid = {name: offered[name] for name in learner.automatic}
+    return grid, [learner.with_values(values).settled(sample) for values in combinations(grid)]
 
 
 @dataclass(frozen=True)
@@ -51,6 +66,8 @@ class Trainer:
         return (inner for _, inner in self._usable_folds(self._method_of(learner)))
 
     def _fit(self, method: Method) -> Fit:
+        if method.sampler.automatic:
+            return self._fit_with_best_balancing(method)
         sample = _sample(self.fold, method)
         if not method.can_train_on(sample.n_pos, sample.n_neg):
             raise ValueError(f"{method.sampler} left {sample.n_pos} positives and {sample.n_neg} negatives")
@@ -68,11 +85,33 @@ class Trainer:
             used={name: learner.values[name] for name in reported} | dict(fit.used),
         )
 
+    def _fit_with_best_balancing(self, method: Method) -> Fit:
+        """Each balancing is judged with the learner's parameters that suit it best, all on the same inner folds."""
+        by_sampler = [Method.of(method.learner, sampler, method.tuning) for sampler in method.sampler.candidates]
+        usable = [candidate for candidate in by_sampler if candidate.can_balance(*_sizes(self.fold))] or by_sampler[:1]
+        # A mean over other folds would not compare, so a candidate that cannot train on all of them stays out.
+        folds = self._tuning_folds(method)
+        rivals = [candidate for candidate in usable if all(candidate.can_balance(*_sizes(fold)) for fold in folds)]
+        measure = method.tuning.measure or method.learner.tuned_for
+        merits = [self._best_quality(rival, measure) for rival in rivals] if len(rivals) > 1 else [0.0] * len(rivals)
+        is_judged = np.isfinite(merits).any()
+        best = rivals[int(np.argmax(merits))] if is_judged else usable[0]
+        fit = Trainer(self.fold, best)._fit(best)
+        used = {name: best.sampler.cells[column] for column, name in method.tuned_balancing_columns.items()}
+        left_out = len(by_sampler) - len(rivals)
+        note = f"tuning left out {counted(left_out, 'balancing')} that it could not train on" if left_out else ""
+        return replace(fit, note=joined(fit.note, note if is_judged else UNTUNED_NOTE), used={**fit.used, **used})
+
+    def _best_quality(self, method: Method, measure: Measure) -> float:
+        """Of the learner's best candidate under that balancing, or minus infinity if no fold can judge it."""
+        _, candidates = _candidates(method, _sample(self.fold, method))
+        answers = self._answers(method, candidates, whole_bags=True)
+        found = qualities(answers, measure, pool=measure.needs_threshold, neg_weight=self.fold.neg_weight)
+        return -np.inf if found is None else float(found.max())
+
     def _tuned(self, method: Method, sample: Sample) -> tuple[Learner, str]:
         learner, tuning = method.learner, method.tuning
-        offered = {**learner.grid(sample), **tuning.grid}
-        grid = {name: offered[name] for name in learner.automatic}
-        candidates = [learner.with_values(values).settled(sample) for values in combinations(grid)]
+        grid, candidates = _candidates(method, sample)
         if len(candidates) == 1:
             return candidates[0], ""
         measure = tuning.measure or learner.tuned_for
@@ -90,9 +129,14 @@ class Trainer:
             )
         return (candidates[0], UNTUNED_NOTE) if best is None else (candidates[best], "")
 
-    def _answers(self, method: Method, candidates: Sequence[Learner]) -> Iterator[Answers]:
+    def _answers(self, method: Method, candidates: Sequence[Learner], *, whole_bags: bool = False) -> Iterator[Answers]:
+        """Without `whole_bags`, a bag's first sample stands for it, which is enough to tune the learner."""
         for fold, inner in self._usable_folds(method):
-            yield method.learner.score_candidates(candidates, inner, Trainer(fold, method)), fold.test_positive
+            trainer = Trainer(fold, method)
+            if whole_bags and method.sampler.bags > 1:
+                yield [trainer.train(candidate).answer(inner.held_x) for candidate in candidates], fold.test_positive
+            else:
+                yield method.learner.score_candidates(candidates, inner, trainer), fold.test_positive
 
     def _answers_for_outliers(self, method: Method, candidates: Sequence[Learner]) -> Iterator[Answers]:
         count = method.tuning.folds
@@ -101,13 +145,15 @@ class Trainer:
             inner = InnerFold(_sample(fold, method), rows, np.searchsorted(self.fold.train, fold.test))
             yield method.learner.score_candidates(candidates, inner, Trainer(fold, method)), is_outlier
 
+    def _tuning_folds(self, method: Method) -> list[Fold]:
+        count = method.tuning.folds
+        return self.fold.kept((TUNING, count), self.fold.inner(count, TUNING))
+
     def _usable_folds(self, method: Method) -> Iterator[tuple[Fold, InnerFold]]:
         """The inner folds, less any whose few rows round to no sample that the learner can train on."""
-        count = method.tuning.folds
-        for fold in self.fold.kept((TUNING, count), self.fold.inner(count, TUNING)):
-            n_pos = int(fold.train_positive.sum())
+        for fold in self._tuning_folds(method):
             try:
-                method.quota(n_pos, len(fold.train) - n_pos)
+                method.quota(*_sizes(fold))
             except ValueError:
                 continue
             sample = _sample(fold, method)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rebalance.core.arrays import Mask
+from rebalance.core.arrays import Floats, Mask
 from rebalance.core.measures import Measure
 from rebalance.core.ranking import Ranking, Scored
 from rebalance.evaluation.calibration import recalibrated
@@ -23,8 +23,19 @@ def best_combination(
 ) -> int | None:
     """The position of the best of `combinations(grid)`, or None if no fold can judge them.
 
-    With `pool`, the measure is taken once over all folds' rows; otherwise it is the mean over the folds.
     Few positives make ties common. They go to the values that stand earliest in their lists.
+    """
+    quality = qualities(folds, measure, pool=pool, neg_weight=neg_weight)
+    if quality is None:
+        return None
+    lateness = [sum(positions) for positions in product(*(range(len(values)) for values in grid.values()))]
+    return int(np.lexsort((np.array(lateness), -quality))[0])
+
+
+def qualities(folds: Iterable[Answers], measure: Measure, *, pool: bool, neg_weight: float = 1) -> Floats | None:
+    """Each candidate's, where higher is better; or None if no fold can judge them.
+
+    With `pool`, the measure is taken once over all folds' rows; otherwise it is the mean over the folds.
     """
     folds = list(folds)
     if pool and folds:
@@ -36,11 +47,7 @@ def best_combination(
         for answers, positive in folds
         if positive.any() and not positive.all()
     ]
-    if not values:
-        return None
-    quality = np.mean(values, axis=0).round(9)
-    lateness = [sum(positions) for positions in product(*(range(len(own)) for own in grid.values()))]
-    return int(np.lexsort((lateness, -quality))[0])
+    return np.mean(values, axis=0).round(9) if values else None
 
 
 def _joined(parts: Sequence[Scored]) -> Scored:

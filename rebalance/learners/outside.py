@@ -87,9 +87,6 @@ class OutsideLearner(OutsideComponent, Learner):
     def left_to_tuning(self, names: Iterable[str]) -> Self:
         return replace(self, tuned=tuple(names))
 
-    def require_candidate(self, name: str, value: Any) -> None:
-        self.construction.with_arguments({name: value}).validated()
-
     def with_values(self, values: Mapping[str, Any]) -> Self:
         return replace(super().with_values(values), tuned=tuple(name for name in self.tuned if name not in values))
 

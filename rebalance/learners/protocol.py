@@ -118,11 +118,6 @@ class Learner(Component, ABC):
     def left_to_tuning(self, names: Iterable[str]) -> Self:
         return self.with_values(dict.fromkeys(names, AUTO))
 
-    def require_candidate(self, name: str, value: Any) -> None:
-        """Raises ValueError unless the tuner can try that value."""
-        if value == AUTO:
-            raise ValueError(f"`{name}` lists the values to try, and `auto` is not one. Give numbers")
-
     def grid(self, sample: Sample) -> Mapping[str, Sequence[Any]]:
         """The values to try where the spec gives none. The customary one comes first, since it wins a tie."""
         return {}

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from rebalance.core.construction import LIBRARIES
-from rebalance.core.parameters import Number
+from rebalance.core.parameters import AUTO, Number
 from rebalance.core.seeds import derive_seed
 from rebalance.core.training import Sample, TrainingSet, joined
 from rebalance.sampling.protocol import Quota, Sampler
 from rebalance.sampling.resampling import resampled, sample_of_new_rows
-from rebalance.sampling.simple import AMOUNT, Oversample, Undersample
+from rebalance.sampling.simple import AMOUNT, AMOUNTS, Oversample, Undersample
 
-K = Number(1, 1000, whole=True)
+K = Number(1, 1000, (AUTO,), whole=True)
 SMOTE_NEIGHBOURS, BORDER_NEIGHBOURS, CLEANING_NEIGHBOURS = 5, 10, 3
 
 
@@ -24,6 +24,7 @@ class Smote(Oversample):
     k: int | None = None
 
     parameters: ClassVar = {"k": K, "amount": AMOUNT}
+    usual_grid: ClassVar = {"k": (SMOTE_NEIGHBOURS, 3, 1, 10), "amount": AMOUNTS}
     libraries = LIBRARIES
     title: ClassVar[str] = "SMOTE"
     exact: ClassVar[bool] = True
@@ -133,6 +134,7 @@ class EditedNeighbours(Tomek):
     k: int | None = None
 
     parameters: ClassVar = {"k": K}
+    usual_grid: ClassVar = {"k": (CLEANING_NEIGHBOURS, 1, 5, 10)}
 
     def _cleaner(self, data: TrainingSet) -> Any:
         return _edited_neighbours(data, self.k or CLEANING_NEIGHBOURS, "auto")
@@ -145,6 +147,7 @@ class NearMiss(Undersample):
     k: int | None = None
 
     parameters: ClassVar = {"k": K, "amount": AMOUNT}
+    usual_grid: ClassVar = {"k": (CLEANING_NEIGHBOURS, 1, 5, 10), "amount": AMOUNTS}
     libraries = LIBRARIES
 
     def quota(self, n_pos: int, n_neg: int) -> Quota:

@@ -1,9 +1,9 @@
 """What a sampler is: a rule that turns training rows into the rows and weights that a learner gets."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class Quota:
 @dataclass(frozen=True)
 class Sampler(Component, ABC):
     words: ClassVar[str] = ""  # what it does, for a reader who does not know its name
+    usual_grid: ClassVar[Mapping[str, Sequence[Any]]] = {}  # for `auto`. The customary value is first, and wins a tie
 
     @abstractmethod
     def quota(self, n_pos: int, n_neg: int) -> Quota:
@@ -47,6 +48,16 @@ class Sampler(Component, ABC):
             totals = [data.weights[own].sum() for own in (positives, negatives)]
             quota, unit = self.quota(*totals), sum(totals) if self.divides_weights else 1
         return Sample(data, data, rows, quota.pos_weight, quota.neg_weight * thinning, unit, thinning=thinning)
+
+    @property
+    def candidates(self) -> tuple["Sampler", ...]:
+        """The samplers that the tuner chooses between."""
+        return (self,)
+
+    @property
+    def automatic(self) -> tuple[str, ...]:
+        """The columns of the parameters that the tuner settles."""
+        return ()
 
     @property
     def bags(self) -> int:

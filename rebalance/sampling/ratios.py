@@ -2,11 +2,12 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 from rebalance.core.arrays import share_of
-from rebalance.core.parameters import number_text
+from rebalance.core.parameters import AUTO, number_text
 from rebalance.sampling.protocol import Quota, Sampler
 
 
@@ -23,6 +24,18 @@ class RatioSampler(Sampler):
     def with_ratio(self, ratio: str) -> Self:
         """Raises ValueError for a ratio that is out of range."""
         return type(self)(self.name, self._numbers(ratio), ratio)
+
+    def takes(self, name: str) -> bool:
+        return name == "ratio"
+
+    def parse(self, name: str, value: Any) -> Any:
+        if not self.takes(name):
+            return super().parse(name, value)
+        ratio = str(value).replace(" ", "")
+        return AUTO if ratio.lower() == AUTO else self.with_ratio(ratio).ratio
+
+    def with_values(self, values: Mapping[str, Any]) -> Self:
+        return self.with_ratio(values["ratio"]) if values else self
 
     @property
     def values(self) -> dict[str, Any]:
@@ -42,6 +55,7 @@ class Proportion(RatioSampler):
     words = "a share of each class"
 
     columns = ("neg_share", "pos_share")
+    usual_grid: ClassVar = {"ratio": ("1:1", "0.2:1", "0.05:1", "0.01:1", "0:1")}
 
     def _numbers(self, ratio: str) -> tuple[float, ...]:
         shares = tuple(_number(part) for part in ratio.split(":"))
@@ -69,6 +83,7 @@ class Mixture(RatioSampler):
     words = "fewer negatives"
 
     columns = ("mixture",)
+    usual_grid: ClassVar = {"ratio": ("1", "3", "10", "all", "0")}
 
     def _numbers(self, ratio: str) -> tuple[float, ...]:
         number = math.inf if ratio.lower() == "all" else _number(ratio)
@@ -92,6 +107,7 @@ class Weight(RatioSampler):
     words = "weighted classes"
 
     columns = ("balance",)
+    usual_grid: ClassVar = {"ratio": ("0", "0.5", "-0.5", "0.9", "1")}
 
     def _numbers(self, ratio: str) -> tuple[float, ...]:
         if not -1 <= _number(ratio) <= 1:

@@ -1,15 +1,17 @@
 """The modes that only weigh rows, drop them or repeat them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 from rebalance.core.arrays import share_of
-from rebalance.core.parameters import Number
+from rebalance.core.parameters import AUTO, Number
 from rebalance.sampling.protocol import Quota, Sampler
 
-AMOUNT = Number(1e-4, 100)  # positives per negative afterwards
-WEIGHT = Number(1e-6, 1e9)
-MEMBERS, USUAL_MEMBERS = Number(1, 1000, whole=True), 20
+AMOUNT = Number(1e-4, 100, (AUTO,))  # positives per negative afterwards
+WEIGHT = Number(1e-6, 1e9, (AUTO,))
+MEMBERS, USUAL_MEMBERS = Number(1, 1000, (AUTO,), whole=True), 20
+AMOUNTS: Sequence[float] = (1.0, 0.5, 0.25, 0.1)
 
 
 class AllRows(Sampler):
@@ -34,6 +36,7 @@ class Cost(Sampler):
     weight: float | None = None
 
     parameters: ClassVar = {"weight": WEIGHT}
+    usual_grid: ClassVar = {"weight": (10.0, 3.0, 30.0, 1.0, 100.0)}
 
     def quota(self, n_pos: int, n_neg: int) -> Quota:
         self.require_both_classes(n_pos, n_neg)
@@ -53,6 +56,7 @@ class Undersample(Sampler):
     amount: float | None = None
 
     parameters: ClassVar = {"amount": AMOUNT}
+    usual_grid: ClassVar = {"amount": AMOUNTS}
 
     def quota(self, n_pos: int, n_neg: int) -> Quota:
         self.require_both_classes(n_pos, n_neg)
@@ -71,6 +75,7 @@ class Bagging(Undersample):
     members: int | None = None
 
     parameters: ClassVar = {"members": MEMBERS, "amount": AMOUNT}
+    usual_grid: ClassVar = {"members": (USUAL_MEMBERS, 5, 50), "amount": AMOUNTS}
 
     @property
     def bags(self) -> int:
@@ -86,6 +91,7 @@ class Oversample(Sampler):
     amount: float | None = None
 
     parameters: ClassVar = {"amount": AMOUNT}
+    usual_grid: ClassVar = {"amount": AMOUNTS}
 
     def quota(self, n_pos: int, n_neg: int) -> Quota:
         self.require_both_classes(n_pos, n_neg)

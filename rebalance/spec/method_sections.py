@@ -1,8 +1,7 @@
 """The sections that name a learner, a sampler and how to tune, and their expansion into objects."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import product
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
@@ -21,18 +20,16 @@ from rebalance.core.measures import find_measure
 from rebalance.core.parameters import Choice, Component
 from rebalance.core.plugins import Plugins
 from rebalance.evaluation.method import INNER_FOLDS, Tuning
-from rebalance.evaluation.tuner import combinations
 from rebalance.learners import LEARNERS
 from rebalance.learners.kernel_machine import DEGREE, GAMMA, LANDMARKS, OWNERS
 from rebalance.learners.kernels import KERNELS
 from rebalance.learners.outside import outside_learner
 from rebalance.learners.protocol import Learner
-from rebalance.sampling import SAMPLERS, named_sampler
+from rebalance.sampling import SAMPLERS
 from rebalance.sampling.neighbours import K
 from rebalance.sampling.outside import outside_sampler
 from rebalance.sampling.protocol import Sampler
 from rebalance.sampling.simple import AMOUNT, MEMBERS, WEIGHT
-from rebalance.sampling.steps import Steps
 from rebalance.spec.arguments import axis_values, class_path, typed
 from rebalance.spec.values import Axis, MeasureName, Ratio, Section, Text, number_in, one_of, plugins_of
 
@@ -140,14 +137,14 @@ class BalancingSection(_ComponentSection):
     shorthand = "mode"
     mode: Axis[Annotated[str, *one_of(SAMPLERS)]] | None = None
     ratios: Axis[Ratio] | None = None
-    """For proportion (0.2:1), mixture (10, all) and weight (-1 to 1)."""
-    k: Axis[Annotated[int, *number_in(K)]] | None = None
+    """For proportion (0.2:1), mixture (10, all) and weight (-1 to 1); or `auto`."""
+    k: Axis[Annotated[int | str, *number_in(K)]] | None = None
     """The number of neighbours, for SMOTE and its relatives."""
-    amount: Axis[Annotated[float, *number_in(AMOUNT)]] | None = None
+    amount: Axis[Annotated[float | str, *number_in(AMOUNT)]] | None = None
     """Positives per negative afterwards, for the modes that add or drop rows."""
-    weight: Axis[Annotated[float, *number_in(WEIGHT)]] | None = None
+    weight: Axis[Annotated[float | str, *number_in(WEIGHT)]] | None = None
     """For cost: the weight of a positive, instead of negatives / positives."""
-    members: Axis[Annotated[int, *number_in(MEMBERS)]] | None = None
+    members: Axis[Annotated[int | str, *number_in(MEMBERS)]] | None = None
     """For bagging: the number of machines whose scores are averaged."""
     steps: Axis["BalancingSection"] | None = None
     """Modes that are applied one after another."""
@@ -162,27 +159,24 @@ class BalancingSection(_ComponentSection):
         named = {key: getattr(self, key) for key in ("k", "amount", "weight", "members") if getattr(self, key)}
         if twice := named.keys() & self.params.keys():
             raise ValueError(f"`{min(twice)}` also stands in `params`. Keep one")
-        return named | self.param_axes(plugins)
+        return ({"ratio": self.ratios} if self.ratios else {}) | named | self.param_axes(plugins)
 
     def size(self, plugins: Plugins) -> int:
         if self.steps:
             return math.prod(step.size(plugins) for step in self.steps)
-        return len(self.mode or [0]) * len(self.ratios or [0]) * size_of(self._axes(plugins))
+        return len(self.mode or [0]) * size_of(self._axes(plugins))
 
-    def samplers(self, plugins: Plugins) -> Iterator[Sampler]:
+    def bases(self, plugins: Plugins) -> list[tuple[Sampler, Axes]]:
+        """Each mode or class that it names, also within its steps, with the axes that apply to it."""
         if self.steps:
-            for steps in product(*(step.samplers(plugins) for step in self.steps)):
-                yield Steps(self.name or "+".join(step.name for step in steps), steps)
-            return
-        for sampler, axes in self._bases(plugins):
-            yield from map(sampler.with_values, combinations(axes))
-
-    def _bases(self, plugins: Plugins) -> list[tuple[Sampler, Axes]]:
-        """Each mode and ratio, with the axes that apply to it."""
+            return [base for step in self.steps for base in step.bases(plugins)]
         axes = self._axes(plugins)
         if self.class_path:
             return [(self.outside(outside_sampler, self.name, SAMPLERS, plugins), axes)]
-        bases = [named_sampler(mode, ratio) for mode in self.mode or () for ratio in self.ratios or [""]]
+        bases = [SAMPLERS[mode] for mode in self.mode or ()]
+        for base in bases:
+            if self.ratios and not base.takes("ratio"):
+                raise ValueError(f"mode {base.name} takes no ratios")
         for key, values in axes.items():
             if not any(base.takes(key) for base in bases):
                 bases[0].parse(key, values[0])  # raises the error that names what it does take
@@ -203,12 +197,12 @@ class BalancingSection(_ComponentSection):
         if self.steps and self.name in SAMPLERS:
             raise ValueError(f"'{self.name}' is a built-in mode. Give the steps another `name`")
         if not self.steps:
-            self._bases(plugins_of(info))
+            self.bases(plugins_of(info))
         return self
 
 
 class TuneSection(Section):
-    """Any other key is a parameter, with the values to try."""
+    """Any other key is a parameter of a machine or a balancing, with the values to try."""
 
     model_config = ConfigDict(extra="allow")
     shorthand = "metric"

@@ -46,7 +46,7 @@ def describe_settings(
         balancing_columns=balancing_columns,
         machines=_machine_entries(settings),
         plain_balancings=[],
-        mode_words={sampler.name: sampler.words for sampler in balancings if sampler.words},
+        mode_words={s.name: s.candidates[0].words for s in balancings if s.candidates[0].words},
         modes_that_divide_weights=sorted({sampler.name for sampler in balancings if sampler.divides_weights}),
     )
     traits.plain_balancings += [

@@ -1,16 +1,17 @@
 """From a spec's axes to its list of settings."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 from rebalance.core.errors import RebalanceError
 from rebalance.data.text import CHARACTERS, WORDS
+from rebalance.evaluation.method import Method
 from rebalance.features.preprocessing import Features
 from rebalance.spec.dataset_section import PARAMETERS, DatasetSection
 from rebalance.spec.load import LoadedSpec
 from rebalance.spec.schema import Grid
-from rebalance.study.methods import count_methods, methods, require_tune_keys_used
+from rebalance.study.methods import count_methods, methods_by_block
 from rebalance.study.setting import Setting
 from rebalance.study.sources import sources
 
@@ -32,9 +33,8 @@ def expand(loaded: LoadedSpec) -> list[Setting]:
     # All settings of a file share one matrix, so that they can race and blend. It holds n-grams if any needs them.
     asked = {terms for block in blocks for section in block.features for terms in section.terms or ()}
     terms = CHARACTERS if CHARACTERS in asked else WORDS
-    settings = list(dict.fromkeys(setting for block in blocks for setting in _settings(block, loaded, terms)))
-    require_tune_keys_used(blocks, [setting.method for setting in settings], loaded.plugins)
-    return settings
+    by_block = zip(blocks, methods_by_block(blocks, loaded.plugins), strict=True)
+    return list(dict.fromkeys(s for block, methods in by_block for s in _settings(block, methods, loaded, terms)))
 
 
 def _size(block: Grid, loaded: LoadedSpec) -> int:
@@ -57,7 +57,7 @@ def _size(block: Grid, loaded: LoadedSpec) -> int:
     )
 
 
-def _settings(block: Grid, loaded: LoadedSpec, terms_to_read: str) -> Iterator[Setting]:
+def _settings(block: Grid, methods: Sequence[Method], loaded: LoadedSpec, terms_to_read: str) -> Iterator[Setting]:
     splits = block.splits
     own_sources = [
         source.with_terms(terms_to_read)
@@ -76,7 +76,5 @@ def _settings(block: Grid, loaded: LoadedSpec, terms_to_read: str) -> Iterator[S
             section.terms or [None],
         )
     ]
-    for axes in product(
-        own_sources, splits.splitters(), splits.imbalance or [None], features, methods(block, loaded.plugins)
-    ):
+    for axes in product(own_sources, splits.splitters(), splits.imbalance or [None], features, methods):
         yield Setting(*axes)

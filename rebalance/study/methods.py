@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from rebalance.core.errors import RebalanceError
+from rebalance.core.errors import RebalanceError, did_you_mean
+from rebalance.core.outside import OutsideComponent
+from rebalance.core.parameters import Component
 from rebalance.core.plugins import Plugins
 from rebalance.evaluation.method import Method
 from rebalance.evaluation.tuner import combinations
 from rebalance.learners.protocol import Learner
+from rebalance.sampling.protocol import Sampler
 from rebalance.spec.method_sections import size_of
 from rebalance.spec.schema import Grid
-
-MOST_CANDIDATES = 10_000  # of one tuning
+from rebalance.study.balancings import Balancings, parameter_named, require_few_candidates
 
 
 def count_methods(block: Grid, plugins: Plugins) -> int:
@@ -20,16 +22,21 @@ def count_methods(block: Grid, plugins: Plugins) -> int:
     return learners * sum(map(size_of, block.shared_axes())) * samplers
 
 
-def methods(block: Grid, plugins: Plugins) -> Iterator[Method]:
-    samplers = [sampler for section in block.balancing for sampler in section.samplers(plugins)]
-    for learner in dict.fromkeys(_learners(block, plugins)):
-        try:
-            tuning = block.tune.tuning(learner, plugins)
-        except ValueError as error:
-            raise RebalanceError(f"tune: {error}.") from error
-        if (size := size_of(tuning.grid)) > MOST_CANDIDATES:
-            raise RebalanceError(f"tune: its lists give {size:,} candidates, past the limit of {MOST_CANDIDATES:,}.")
-        yield from (Method.of(learner, sampler, tuning) for sampler in samplers)
+def methods_by_block(blocks: Sequence[Grid], plugins: Plugins) -> list[list[Method]]:
+    learners = [list(dict.fromkeys(_learners(block, plugins))) for block in blocks]
+    every_learner = [learner for of_block in learners for learner in of_block]
+    keys = list(dict.fromkeys(key for block in blocks for key in block.tune.axes(plugins)))
+    machines_keys = {key for key in keys if any(learner.tunable(key) for learner in every_learner)}
+    found, used_keys = [], set[str]()
+    for block, of_block in zip(blocks, learners, strict=True):
+        balancings = Balancings(block.tune.axes(plugins), machines_keys, plugins, used_keys)
+        samplers = [sampler for section in block.balancing for sampler in balancings.samplers(section)]
+        found.append([method for learner in of_block for method in _methods(block, learner, samplers, plugins)])
+    used_keys |= {key for methods in found for method in methods for key in method.tuning.grid}
+    for key in (key for key in keys if key not in used_keys):
+        bases = [base for block in blocks for section in block.balancing for base, _ in section.bases(plugins)]
+        raise RebalanceError(f"tune lists `{key}`, {_why_unused(key, every_learner, bases)}")
+    return found
 
 
 def _learners(block: Grid, plugins: Plugins) -> Iterator[Learner]:
@@ -44,12 +51,26 @@ def _learners(block: Grid, plugins: Plugins) -> Iterator[Learner]:
                 yield learner.left_to_tuning(name for name in to_tune if learner.tunable(name) and name not in values)
 
 
-def require_tune_keys_used(blocks: Sequence[Grid], used: Sequence[Method], plugins: Plugins) -> None:
-    tuned = {name for method in used for name in method.tuning.grid}
-    for name in (name for block in blocks for name in block.tune.axes(plugins) if name not in tuned):
-        if any(method.learner.tunable(name) for method in used):
-            raise RebalanceError(f"tune lists `{name}`, but every setting has a value for it. Remove one of the two.")
-        raise RebalanceError(
-            f"tune lists `{name}`, which no machine of the study can tune. "
-            "Its keys are `metric`, `folds`, and the machines' own parameters."
-        )
+def _methods(block: Grid, learner: Learner, samplers: Sequence[Sampler], plugins: Plugins) -> Iterator[Method]:
+    try:
+        tuning = block.tune.tuning(learner, plugins)
+    except ValueError as error:
+        raise RebalanceError(f"tune: {error}.") from error
+    for sampler in samplers:
+        require_few_candidates(size_of(tuning.grid) * len(sampler.candidates))
+        yield Method.of(learner, sampler, tuning)
+
+
+def _why_unused(key: str, learners: Sequence[Learner], samplers: Sequence[Sampler]) -> str:
+    if any(learner.tunable(key) for learner in learners) or any(s.takes(parameter_named(key)) for s in samplers):
+        return "but every setting has a value for it. Remove one of the two."
+    for learner in (learner for learner in learners if learner.takes(key)):
+        return f"which {learner.name} cannot tune in this study. To compare its values, list them in `params`."
+    components: list[Component] = [*learners, *samplers]
+    classes = {c.name: c.construction.parameter_names for c in components if isinstance(c, OutsideComponent)}
+    names = [name for learner in learners for name in learner.parameters if learner.tunable(name)]
+    names += [name for sampler in samplers for name in sampler.usual_grid]
+    names += [name for of_class in classes.values() for name in of_class]
+    causes = [f"The constructor of {name} has no such argument." for name in classes]
+    hint = did_you_mean(key, dict.fromkeys(["metric", "folds", *names]))
+    return " ".join(["which no machine or balancing of the study can tune.", *causes, hint])

@@ -38,7 +38,8 @@ def publish(
     manifest.write_manifest(folder, description)
     if plan.loaded.spec.scores:
         _write_scores(plan, ids, store, folder / SCORES, description.setting_columns)
-    tuned = (name for setting in plan.settings for name in setting.method.learner.automatic)
+    methods = (setting.method for setting in plan.settings)
+    tuned = (name for m in methods for name in (*m.learner.automatic, *m.tuned_balancing_columns.values()))
     statuses = write_tables(folder, description, results(), tuned)
     store.mark_published()
     return statuses, warnings

@@ -47,7 +47,7 @@ def _gives_the_same_fit(plan: Plan, setting: Setting) -> bool:
     method, dataset, features = setting.method, plan.datasets[setting.source], setting.features
     learner, sampler = method.learner, method.sampler
     existed = learner.name in MACHINES and learner.values.keys() <= set(MACHINE_KEYS) and method.tuning == Tuning()
-    existed &= sampler.name in MODES and sampler.values.keys() <= set(RATIO_KEYS)
+    existed &= sampler.name in MODES and not sampler.automatic and sampler.values.keys() <= set(RATIO_KEYS)
     existed &= features == Features(features.scale, features.select, features.fraction, features.drop_frequent)
     unchanged = (identity.SOLVER_VERSION, learner.version, sampler.version) == (LAST_EQUAL_VERSION, 1, 1)
     # Format 1 prepared the columns before it cut the tuning folds, and left a sparse table's numbers uncentred.

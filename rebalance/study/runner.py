@@ -184,6 +184,6 @@ def _execute(
         raise RebalanceError(
             '--scheduler needs Dask. In a clone of rebalance, run `pip install ".[cluster]"`.'
         ) from error
-    samplers = {name for setting in plan.settings for name in setting.method.sampler.libraries}
+    samplers = {name for setting in plan.settings for name in setting.method.sampler.candidates[0].libraries}
     libraries = sorted((description.versions.keys() | samplers) - {"rebalance", "python"})
     return run_on_cluster(units, datasets, options.scheduler, libraries, options.on_notice)

@@ -83,7 +83,7 @@ def test_grids_unite_and_ignored_axes_collapse():
         ("dataset: s1\nbalancing: {class: sklearn.svm.SVC}", "is not a sampler"),
         ("dataset: s1\nmetrics: [gmaen]", "line 2: metrics: 'gmaen' is not known. Did you mean 'gmean'?"),
         ("dataset: s1\nnested: precision@0.5", "a share or a count"),
-        ("dataset: s1\ntune: {fold: 3}", "`fold`, which no machine of the study can tune"),
+        ("dataset: s1\ntune: {fold: 3}", "`fold`, which no machine or balancing of the study can tune"),
         ("dataset: s1\nC: 1\ntune: {C: [1, 2]}", "every setting has a value for it"),
         ("dataset: s1\ntune: {C: [1, -2]}", "expected a number"),
         ("dataset: s1\ntune: {C: auto}", "`auto` is not one"),

@@ -122,7 +122,7 @@ def _merge_fixed_modes(rows: Sequence[Cells], x: str) -> list[Cells]:
         tick = row["machine"] if row[NEGATIVES_ONLY] else value_of(row, "balancing")
         return row | dict.fromkeys(parts_of(["balancing"], row), "") | {"mode": "other modes", "ratio": tick}
 
-    return [merged(row) if x == "ratio" and not row["ratio"] else row for row in rows]
+    return [merged(row) if x == "ratio" and row["ratio"] in ("", "auto") else row for row in rows]
 
 
 def _where(rows: Sequence[Cells], where: Mapping[str, Sequence[str]]) -> list[Cells]:

@@ -61,9 +61,10 @@ def examine(
     column = choose_column(study.manifest.measures, name, threshold, prefer_tuned=True)
     # Inner scores are taken at tuned thresholds, so they cannot choose for a machine's own.
     can_advise = nested and not baseline and column.tuned == column.measure.can_be_tuned
+    can_advise = can_advise and not column.measure.is_duration
     if "race" in study.manifest.spec and not can_advise:
         raise RebalanceError(
-            f"{study.path} is a race, which tested only its winners. For --baseline or --threshold own, "
+            f"{study.path} is a race, which tested only its winners. For --baseline, --threshold own or run times, "
             "remove `race` from the spec and run it again."
         )
     found = []

@@ -147,6 +147,14 @@ class PluginMeasure(Measure):
         return f"{self.name}={digest(self.function.identity)}"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Duration(Measure):
+    """The processor time of a fit with its sampling and tuning. The worker takes it, since no ranking shows it."""
+
+    def __call__(self, ranking: Ranking) -> float:
+        raise TypeError("a ranking does not show how long its fit took")
+
+
 def _middle_of_best(values: Floats) -> int:
     best = np.flatnonzero(values == values.max())
     return int(best[len(best) // 2])
@@ -190,6 +198,7 @@ MEASURES: dict[str, Measure] = {
         ),
     )
 }
+SECONDS = Duration(name="seconds", title="processor seconds", higher_is_better=False, is_share=False)
 DEFAULT_MEASURE = AROC
 ALWAYS_SHOWN = (AROC, AVERAGE_PRECISION, BCR)
 ALWAYS_TUNED = (BCR, F1)  # in a nested study
@@ -210,7 +219,9 @@ def find_measure(name: str, plugins: Plugins = ()) -> Measure:
     if "@" in folded:
         return _top_measure(folded)
     if "." not in name and not any(hasattr(plugin.module(), name) for plugin in plugins):
-        hint = did_you_mean(name, [*MEASURES, "precision@5%", "recall@100", "net_benefit@10%"])
+        if folded == SECONDS.name:
+            return SECONDS
+        hint = did_you_mean(name, [*MEASURES, SECONDS.name, "precision@5%", "recall@100", "net_benefit@10%"])
         raise ValueError(f"'{name}' is not known. {hint} A measure of your own needs --plugin")
     reference = find(name, plugins)
     function = reference.load()

@@ -9,6 +9,7 @@ import hashlib
 import importlib
 import importlib.util
 import os
+import re
 import sys
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
@@ -33,6 +34,9 @@ class Plugin:
     content_hash: str
     source: bytes | None = field(default=None, compare=False, repr=False)
     origin: str = field(default="", compare=False, repr=False)  # the file, or the folder that holds a package
+    own_hash: str = field(default="", compare=False, repr=False)  # `content_hash` also covers the plug-ins before it
+    files: tuple[Path, ...] = field(default=(), compare=False, repr=False)
+    mentions: tuple[str, ...] = field(default=(), compare=False, repr=False)  # the other plug-ins that its text names
 
     def module(self) -> ModuleType:
         try:
@@ -74,12 +78,28 @@ def load_plugins(names: Iterable[str | os.PathLike[str]]) -> Plugins:
         for plugin in _file_plugins(Path(name), set()) if is_file else _module_plugins(name):
             if plugin.name not in plugins:
                 # A plug-in may import an earlier one, and must load afresh when that one has changed.
-                hashes = (own.content_hash.encode() for own in (*plugins.values(), plugin))
-                plugins[plugin.name] = replace(plugin, content_hash=_hash(hashes)) if plugin.source else plugin
+                content_hash = _chained_hashes([*plugins.values(), plugin])[-1]
+                plugins[plugin.name] = replace(plugin, content_hash=content_hash)
                 plugins[plugin.name].module()
             elif plugins[plugin.name].source != plugin.source:
                 raise RebalanceError(f"Two plug-ins are named {plugin.name}. Rename one.")
-    return tuple(plugins.values())
+    return tuple(replace(plugin, mentions=_mentioned(plugin, plugins)) for plugin in plugins.values())
+
+
+def _chained_hashes(plugins: Iterable[Plugin]) -> list[str]:
+    """For each, a hash that a single file shares with those before it."""
+    hashes: list[str] = []
+    for plugin in plugins:
+        chained = _hash(text.encode() for text in (*hashes, plugin.own_hash))
+        hashes.append(chained if plugin.source else plugin.own_hash)
+    return hashes
+
+
+def _mentioned(plugin: Plugin, names: Iterable[str]) -> tuple[str, ...]:
+    """Any use of a name counts, since a module can be imported in more ways than by a statement."""
+    others = [name for name in names if name != plugin.name]
+    text = b"\n".join(file.read_bytes() for file in plugin.files) if others else b""
+    return tuple(name for name in others if re.search(rb"\b%s\b" % re.escape(name.partition(".")[0].encode()), text))
 
 
 def _file_plugins(path: Path, seen: set[str]) -> Iterator[Plugin]:
@@ -98,7 +118,7 @@ def _file_plugins(path: Path, seen: set[str]) -> Iterator[Plugin]:
             yield from _file_plugins(beside.with_suffix(".py"), seen)
         elif (beside / "__init__.py").is_file() and beside.name != __name__.partition(".")[0]:
             yield _package_plugin(beside.name, [beside])
-    yield Plugin(path.stem, _hash([source]), source, str(path))
+    yield Plugin(path.stem, "", source, str(path), _hash([source]), (path,))
 
 
 def _imported_names(tree: ast.AST) -> Iterator[str]:
@@ -134,8 +154,9 @@ def _module_plugins(name: str) -> Iterator[Plugin]:
 
 
 def _package_plugin(name: str, folders: Sequence[Path]) -> Plugin:
-    contents = (file.read_bytes() for folder in folders for file in sorted(folder.rglob("*.py")))
-    return Plugin(name, _hash(contents), origin=str(folders[0].absolute().parent) if folders else "")
+    files = tuple(file for folder in folders for file in sorted(folder.rglob("*.py")))
+    origin = str(folders[0].absolute().parent) if folders else ""
+    return Plugin(name, "", None, origin, _hash(file.read_bytes() for file in files), files)
 
 
 def _hash(contents: Iterable[bytes]) -> str:
@@ -157,8 +178,12 @@ class Reference:
 
     @property
     def identity(self) -> str:
-        """Plug-ins may import each other, so the content of every one counts."""
-        return " ".join([f"{self.module}.{self.attribute}", *sorted(plugin.content_hash for plugin in self.plugins)])
+        """It covers the plug-in that defines it, and those that one may import, directly or through others."""
+        used = {plugin.name for plugin in self.plugins if f"{self.module}.".startswith(f"{plugin.name}.")}
+        for _ in self.plugins:
+            used |= {name for plugin in self.plugins if plugin.name in used for name in plugin.mentions}
+        hashes = _chained_hashes(plugin for plugin in self.plugins if plugin.name in used)
+        return " ".join([f"{self.module}.{self.attribute}", *sorted(hashes)])
 
 
 def find(path: str, plugins: Plugins) -> Reference:

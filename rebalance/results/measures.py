@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError, did_you_mean
-from rebalance.core.measures import MEASURES, NET_BENEFIT, TOP, TUNED, Measure
+from rebalance.core.measures import MEASURES, NET_BENEFIT, SECONDS, TOP, TUNED, Measure
 
 
 class MeasureEntry(BaseModel):
@@ -32,6 +32,10 @@ class MeasureEntry(BaseModel):
     @property
     def can_be_tuned(self) -> bool:
         return self.needs_threshold or self.needs_probability
+
+    @property
+    def is_duration(self) -> bool:
+        return self.title == SECONDS.title
 
 
 @dataclass(frozen=True)
@@ -113,7 +117,7 @@ def choose_column(
     if folded not in by_folded and folded.endswith(TUNED):
         folded, threshold = folded.removesuffix(TUNED), threshold or "tuned"
     if folded not in by_folded:
-        if folded in MEASURES or TOP.fullmatch(folded) or NET_BENEFIT.fullmatch(folded):
+        if folded in (*MEASURES, SECONDS.name) or TOP.fullmatch(folded) or NET_BENEFIT.fullmatch(folded):
             raise RebalanceError(f"The study has no {folded}. Add `metrics: [{folded}]` to its spec and run it again.")
         raise RebalanceError(f"The study has no measure '{name}'. {did_you_mean(name, [m.name for m in measures])}")
     measure = by_folded[folded]

@@ -6,13 +6,14 @@ from typing import Any, TypeAlias
 
 from rebalance.core.arrays import Floats
 from rebalance.core.measures import TUNED, Measure
-from rebalance.core.ranking import Scored
+from rebalance.core.ranking import Ranking, Scored
 
 Values: TypeAlias = dict[str, Any]  # cells of runs.csv, by column
 Points: TypeAlias = list[tuple[str, float, float, float | None]]  # series, x, y, value
 
 SCORES = "<scores>"
 KEPT_ROWS = (SCORES, "<own-probabilities>")  # fits from before store version 4 have only the first
+KEPT_INNER_ROWS = "<inner-scores>"
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class FitRecord:
     diagnostics: dict[str, Points] = field(default_factory=dict)
     measured: tuple[str, ...] = ()  # the identities of the measures in `values`, and SCORES if it has them
     answer: Scored | None = None  # for each test row
+    inner: Sequence[Ranking] = ()  # with `answer` and inner folds: their rows pooled, and then each fold's
 
     @classmethod
     def failure(cls, fit_id: str, note: str, known: Values | None = None) -> "FitRecord":

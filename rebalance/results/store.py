@@ -17,12 +17,13 @@ import numpy as np
 
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.files import PARTIAL_SUFFIX
-from rebalance.core.ranking import RECALLS, Scored
+from rebalance.core.ranking import RECALLS, Ranking, Scored
+from rebalance.results.packing import packed, unpacked
 from rebalance.results.record import SCORES, FitRecord
 from rebalance.results.salvage import FAULTS, lenient_text, readable_rows
 
 FILE_NAME = "fits.sqlite"
-STORE_VERSION = 4  # kept as SQLite's user_version, which version 1 left at 0
+STORE_VERSION = 5  # kept as SQLite's user_version, which version 1 left at 0
 FIRST_TABLES = """
     CREATE TABLE IF NOT EXISTS fits (id TEXT PRIMARY KEY, status TEXT, cells TEXT, curves BLOB, diagnostics TEXT);
     CREATE TABLE IF NOT EXISTS scores (id TEXT PRIMARY KEY, scores BLOB, flagged BLOB);
@@ -33,10 +34,11 @@ MIGRATIONS = {
     1: "ALTER TABLE fits ADD COLUMN measured TEXT NOT NULL DEFAULT 'aroc ap bcr bcr_tuned f1_tuned'",
     2: "ALTER TABLE fits ADD COLUMN checksum INTEGER; ALTER TABLE scores ADD COLUMN checksum INTEGER",
     3: "ALTER TABLE scores ADD COLUMN probabilities BLOB NOT NULL DEFAULT x''",
+    4: "ALTER TABLE scores ADD COLUMN inner_scores BLOB NOT NULL DEFAULT x''",
 }
 CHECKED = {
     "fits": ("status", "cells", "curves", "diagnostics", "measured"),
-    "scores": ("scores", "flagged", "probabilities"),
+    "scores": ("scores", "flagged", "probabilities", "inner_scores"),
 }
 NOT_DAMAGE = ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "PERM")
 
@@ -184,12 +186,12 @@ class FitStore:
             )
             for record in records
         )
-        answers = ((record.fit_id, *_packed(record.answer)) for record in records if record.answer)
+        answers = ((r.fit_id, *_packed(r.answer), packed(r.inner)) for r in records if r.answer)
         with self._db:
             self._db.executemany("INSERT OR REPLACE INTO fits VALUES (?, ?, ?, ?, ?, ?, ?)", map(_with_checksum, rows))
-            names = "id, scores, flagged, probabilities, checksum"
+            names = "id, scores, flagged, probabilities, inner_scores, checksum"
             self._db.executemany(
-                f"INSERT OR REPLACE INTO scores ({names}) VALUES (?, ?, ?, ?, ?)", map(_with_checksum, answers)
+                f"INSERT OR REPLACE INTO scores ({names}) VALUES (?, ?, ?, ?, ?, ?)", map(_with_checksum, answers)
             )
 
     def answer(self, fit_id: str) -> Scored | None:
@@ -203,6 +205,10 @@ class FitStore:
         scores = np.frombuffer(found[0], "<f8")
         flagged = np.unpackbits(np.frombuffer(found[1], np.uint8), count=len(scores)).astype(bool)
         return Scored(scores, flagged, np.frombuffer(found[2], "<f8") if found[2] else None)
+
+    def inner_rankings(self, fit_id: str) -> list[Ranking]:
+        """Of a fit that has an answer, in the order of `FitRecord.inner`."""
+        return unpacked(self._db.execute("SELECT inner_scores FROM scores WHERE id = ?", (fit_id,)).fetchone()[0])
 
     def get(self, fit_ids: Sequence[str]) -> list[FitRecord]:
         records = []

@@ -34,7 +34,11 @@ def write_tables(
         *dict.fromkeys([*columns.USED_COLUMNS, *(name + columns.USED for name in tuned)]),
         *columns.SPLIT_COLUMNS,
         *(column.name for column in measured if column.tuned),
-        *(f"inner_{measure.name}" for measure in manifest.measures if "nested" in manifest.spec),
+        *(
+            f"inner_{measure.name}"
+            for measure in manifest.measures
+            if "nested" in manifest.spec and not measure.is_duration
+        ),
         *(
             f"threshold_{column.measure.name}"
             for column in measured

@@ -31,7 +31,7 @@ from rebalance.sampling.outside import outside_sampler
 from rebalance.sampling.protocol import Sampler
 from rebalance.sampling.simple import AMOUNT, MEMBERS, WEIGHT
 from rebalance.spec.arguments import axis_values, class_path, typed
-from rebalance.spec.values import Axis, MeasureName, Ratio, Section, Text, number_in, one_of, plugins_of
+from rebalance.spec.values import Axis, ChoosingMeasureName, Ratio, Section, Text, number_in, one_of, plugins_of
 
 Axes = dict[str, Sequence[Any]]
 Configured = TypeVar("Configured", bound=Component)
@@ -207,7 +207,7 @@ class TuneSection(Section):
     model_config = ConfigDict(extra="allow")
     shorthand = "metric"
     __pydantic_extra__: dict[str, Annotated[Any, BeforeValidator(typed), WithJsonSchema({})]]
-    metric: MeasureName | None = None
+    metric: ChoosingMeasureName | None = None
     """The default is BCR for the libsvm machines, and AROC for the others."""
     folds: Annotated[int, Field(ge=2, le=100)] = INNER_FOLDS
     params: Params = Field(default_factory=dict)

@@ -12,7 +12,7 @@ from rebalance.spec.dataset_section import DatasetSection
 from rebalance.spec.method_sections import Axes, BalancingSection, KernelSection, MachineSection, TuneSection
 from rebalance.spec.plot_section import FOLDER_NAME, PlotSection, TableSection
 from rebalance.spec.splits_section import SplitsSection
-from rebalance.spec.values import Axis, MeasureName, Section, Several, Text, number_in, one_of
+from rebalance.spec.values import Axis, ChoosingMeasureName, MeasureName, Section, Several, Text, number_in, one_of
 
 DIAGNOSTICS = ("negative_only", "boundary")
 
@@ -87,7 +87,7 @@ class Spec(Grid):
     description: Text | None = None
     grids: Axis[Grid] | None = None
     """Blocks that each override top-level keys. The study is their union."""
-    nested: MeasureName | None = None
+    nested: ChoosingMeasureName | None = None
     """Cross-validate every setting inside each training split, so that a report can choose by this metric."""
     race: RaceSection | None = None
     """With `nested`: drop settings that lose in the inner folds, and test only the best of each kind."""

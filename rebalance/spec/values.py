@@ -21,7 +21,7 @@ from pydantic import (
 from pydantic_core import CoreSchema, PydanticCustomError, core_schema
 
 from rebalance.core.errors import did_you_mean
-from rebalance.core.measures import MEASURES, TUNED, find_measure
+from rebalance.core.measures import MEASURES, SECONDS, TUNED, find_measure
 from rebalance.core.parameters import Choice, Number
 from rebalance.core.plugins import Plugins
 
@@ -96,13 +96,20 @@ def _known_measure(name: str, info: ValidationInfo) -> str:
     return name if info.context is None else find_measure(name, info.context).name
 
 
+def _can_choose(name: str, info: ValidationInfo) -> str:
+    if find_measure(name, plugins_of(info)) == SECONDS:
+        raise ValueError("a choice by the clock would differ from run to run. List `seconds` under `metrics` instead")
+    return name
+
+
 def _known_column(name: str, info: ValidationInfo) -> str:
     stem = name.removesuffix(TUNED)
     return _known_measure(stem, info) + name[len(stem) :]
 
 
-_MEASURE = WithJsonSchema({"anyOf": [{"enum": list(MEASURES)}, {"type": "string"}]})
+_MEASURE = WithJsonSchema({"anyOf": [{"enum": [*MEASURES, SECONDS.name]}, {"type": "string"}]})
 MeasureName = Annotated[str, AfterValidator(_known_measure), _MEASURE]
+ChoosingMeasureName = Annotated[MeasureName, AfterValidator(_can_choose)]
 MeasureColumnName = Annotated[str, AfterValidator(_known_column), _MEASURE]  # `bcr_tuned` too
 
 

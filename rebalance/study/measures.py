@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from rebalance.core.errors import RebalanceError
-from rebalance.core.measures import ALWAYS_SHOWN, ALWAYS_TUNED, TUNED, Measure, find_measure
+from rebalance.core.measures import ALWAYS_SHOWN, ALWAYS_TUNED, SECONDS, TUNED, Measure, find_measure
 from rebalance.results.measures import MeasureEntry
 from rebalance.spec.load import LoadedSpec
 from rebalance.study.cells import RESERVED
@@ -32,6 +32,6 @@ def study_measures(loaded: LoadedSpec, *, has_lone_split: bool) -> dict[Measure,
             measure,
             own=measure in own,
             tuned=measure.can_be_tuned and bool(spec.nested),
-            has_error=measure in raced or (has_lone_split and bool(spec.nested)),
+            has_error=measure in raced or (has_lone_split and bool(spec.nested) and measure != SECONDS),
         )
     return entries

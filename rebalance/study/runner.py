@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.files import PARTIAL_SUFFIX
+from rebalance.core.measures import SECONDS
 from rebalance.evaluation.memory import workers_that_fit
 from rebalance.results import manifest, record
 from rebalance.results.conflict import conflict, read_differently
@@ -21,6 +22,7 @@ from rebalance.study.local import run_here, run_in_workers
 from rebalance.study.plan import Plan
 from rebalance.study.publish import publish, render
 from rebalance.study.released_ids import released_ids
+from rebalance.study.remeasuring import remeasured
 from rebalance.study.unit import Unit
 from rebalance.study.units import missing_units
 
@@ -82,7 +84,11 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
         )
         options.on_start()
         store.rename(renamed.items())
+        for records in remeasured(plan, ids, store, store.finished_ids(_needed_measures(plan))):
+            store.add(records)
         stored, retries = store.finished_ids(_needed_measures(plan)), store.has_failures()
+        if (wanted & earlier) - stored and not plan.loaded.spec.scores and SECONDS not in plan.measures:
+            options.on_notice("A new measure needs the fits again. With `scores: yes`, a later one will not.")
         done = reused = sum(fit_id in stored for own in ids.values() for fit_id in own)
         if previous and done < plan.n_fits and earlier - wanted - renamed.keys():
             _explain_recomputing(previous, description, plan.n_fits - done, options)

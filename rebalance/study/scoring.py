@@ -7,15 +7,20 @@ from functools import cached_property
 import numpy as np
 
 from rebalance.core.construction import argument_text
-from rebalance.core.measures import TUNED, Measure
+from rebalance.core.measures import MEASURES, SECONDS, TUNED, Measure
 from rebalance.core.ranking import Ranking, Scored
 from rebalance.evaluation.calibration import calibrate
 from rebalance.evaluation.race import left_out
 from rebalance.evaluation.resamples import standard_error
+from rebalance.evaluation.splitters import Split
 from rebalance.learners.models import Fit
 from rebalance.learners.sigmoid import Sigmoid
 from rebalance.results.columns import INNER_LEFT_OUT, USED
-from rebalance.results.record import KEPT_ROWS, FitRecord, Values, measured_names
+from rebalance.results.record import KEPT_INNER_ROWS, KEPT_ROWS, FitRecord, Values, measured_names
+from rebalance.study.unit import Unit
+
+# For a test score's standard error. Where there are several splits, their errors are averaged, and fewer will do.
+RESAMPLES_OF_ONE_SPLIT, RESAMPLES = 1000, 100
 
 
 @dataclass(frozen=True)
@@ -37,12 +42,28 @@ class Scorer:
     resamples: int  # for each of those errors
     sizes: Values
     keeps_scores: bool
-    raced_by: Measure | None = None
+    raced_by: Measure | None
+    is_timed: bool  # `known` then holds the fit's seconds
+
+    @classmethod
+    def of(cls, unit: Unit, split: Split, n_splits: int) -> "Scorer":
+        # The built-in measures cost next to nothing, and with them stored a spec can add one without refitting.
+        measures = [measure for measure in dict.fromkeys([*MEASURES.values(), *unit.measures]) if measure != SECONDS]
+        return cls(
+            measures,
+            unit.with_errors,
+            RESAMPLES_OF_ONE_SPLIT if n_splits == 1 else RESAMPLES,
+            {"n_train": len(split.train), "n_test": len(split.test)},
+            unit.keeps_scores,
+            unit.race.measure if unit.race else None,
+            SECONDS in unit.measures,
+        )
 
     @property
     def measured(self) -> tuple[str, ...]:
-        names = measured_names(self.measures) | measured_names(self.with_errors, error=True)
-        return (*sorted(names), *(KEPT_ROWS if self.keeps_scores else []))
+        names = measured_names([*self.measures, SECONDS] if self.is_timed else self.measures)
+        names |= measured_names(self.with_errors, error=True)
+        return (*sorted(names), *((*KEPT_ROWS, KEPT_INNER_ROWS) if self.keeps_scores else ()))
 
     def record(self, fit_id: str, known: Values, test: Ranking, inner: InnerRankings | None) -> FitRecord:
         values = self.sizes | known
@@ -52,7 +73,8 @@ class Scorer:
             values |= self._nested_values(inner, test)
         curves = np.array([test.roc_curve(), test.precision_curve()])
         answer = Scored(test.scores, test.flagged, test.probabilities) if self.keeps_scores else None
-        return FitRecord(fit_id, values, curves, measured=self.measured, answer=answer)
+        kept_inner = [inner.pooled, *inner.by_fold] if inner and self.keeps_scores else []
+        return FitRecord(fit_id, values, curves, measured=self.measured, answer=answer, inner=kept_inner)
 
     def failure(self, fit_id: str, error: Exception) -> FitRecord:
         return FitRecord.failure(fit_id, f"{type(error).__name__}: {error}", self.sizes)

@@ -45,11 +45,11 @@ def missing_units(plan: Plan, ids: Mapping[Setting, Sequence[str]], done: Contai
                     if m.fit_ids[split] not in done and m.fit_ids[split] not in planned
                 )
                 planned.update(job.fit_id for job in jobs)
-                units += [_unit(plan, first, split, jobs)] if jobs else []
+                units += [unit_of(plan, first, split, jobs)] if jobs else []
     return units
 
 
-def _unit(plan: Plan, setting: Setting, split: int, jobs: tuple[Job, ...]) -> Unit:
+def unit_of(plan: Plan, setting: Setting, split: int, jobs: tuple[Job, ...]) -> Unit:
     rows = (plan.datasets[setting.source].identity, setting.splitter, split, setting.imbalance)
     with_errors = tuple(measure for measure, entry in plan.measures.items() if entry.has_error)
     return Unit(*rows, plan.nested, plan.race, tuple(plan.measures), with_errors, plan.loaded.spec.scores, jobs)
@@ -66,7 +66,7 @@ def _races(plan: Plan, ids: Mapping[Setting, Sequence[str]], done: Container[str
                 Job(m.fit_ids[split], m.setting.features, m.setting.method) for m in members if m.setting in needed
             )
             if jobs:
-                yield _unit(plan, members[0].setting, split, jobs)
+                yield unit_of(plan, members[0].setting, split, jobs)
 
 
 def _member(plan: Plan, setting: Setting, fit_ids: Sequence[str]) -> _Member:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rebalance.core.logistic_fit import probability_of
-from rebalance.core.measures import MEASURES
+from rebalance.core.measures import SECONDS
 from rebalance.core.ranking import Ranking
 from rebalance.core.training import joined
 from rebalance.data.dataset import Dataset
@@ -15,17 +15,15 @@ from rebalance.evaluation.fold import Fold
 from rebalance.evaluation.method import INNER_FOLDS
 from rebalance.evaluation.out_of_fold import CrossValidation, cross_validate
 from rebalance.evaluation.race import Race, kind_of, run_race
+from rebalance.evaluation.timing import train_timed
 from rebalance.evaluation.trainer import train
 from rebalance.features.preprocessing import Features
 from rebalance.learners.models import Fit
-from rebalance.results.record import FitRecord
+from rebalance.results.record import FitRecord, Values
 from rebalance.study.diagnostics import DIAGNOSTICS
 from rebalance.study.scoring import InnerRankings, Scorer, fit_values
 from rebalance.study.setting import fold_of
 from rebalance.study.unit import Job, Unit
-
-# For a test score's standard error. Where there are several splits, their errors are averaged, and fewer will do.
-RESAMPLES_OF_ONE_SPLIT, RESAMPLES = 1000, 100
 
 
 @dataclass(frozen=True)
@@ -42,13 +40,7 @@ def run_unit(unit: Unit, datasets: Mapping[str, Dataset]) -> list[FitRecord]:
     """A record per job. One that raises is recorded as failed, and the others go on."""
     split = unit.splitter.split(datasets[unit.dataset], unit.split)
     folds = {own: fold_of(split, unit.imbalance, own) for own in dict.fromkeys(job.features for job in unit.jobs)}
-    # The built-in measures cost next to nothing, and with them stored a spec can add one without refitting.
-    measures = list(dict.fromkeys([*MEASURES.values(), *unit.measures]))
-    resamples = RESAMPLES_OF_ONE_SPLIT if unit.splitter.count(datasets[unit.dataset]) == 1 else RESAMPLES
-    sizes = {"n_train": len(split.train), "n_test": len(split.test)}
-    scorer = Scorer(
-        measures, unit.with_errors, resamples, sizes, unit.keeps_scores, unit.race.measure if unit.race else None
-    )
+    scorer = Scorer.of(unit, split, unit.splitter.count(datasets[unit.dataset]))
     with np.errstate(all="ignore"):  # overflow shows up as a failed or uncertified fit
         records = list(
             _raced(unit.jobs, folds, scorer, unit.race) if unit.race else _each(unit, *folds.values(), scorer=scorer)
@@ -68,12 +60,10 @@ def _each(unit: Unit, fold: Fold, *, scorer: Scorer) -> Iterator[FitRecord]:
 
 
 def _finish(fold: Fold, job: Job, scorer: Scorer, validation: CrossValidation | None) -> _Finished:
-    fit = train(fold, job.method)
+    fit, seconds = train_timed(fold, job.method) if scorer.is_timed else (train(fold, job.method), None)
     (scores, flagged, probabilities), groups = fold.answer(fit), fold.dataset.groups_of(fold.test)
-    test, values = (
-        Ranking(scores, fold.test_positive, flagged, groups=groups, probabilities=probabilities),
-        fit_values(fit),
-    )
+    test = Ranking(scores, fold.test_positive, flagged, groups=groups, probabilities=probabilities)
+    values = fit_values(fit) | ({SECONDS.name: seconds} if scorer.is_timed else {})
     inner = InnerRankings(validation.by_fold(), validation.pooled(fit)) if validation else None
     if validation and validation.uncertified:
         values |= {"status": "uncertified", "note": joined(fit.note, "an inner fit is uncertified")}
@@ -133,5 +123,7 @@ def _blend(job: Job, members: Sequence[_Finished], scorer: Scorer) -> FitRecord:
     test = test.with_probabilities(probability_of(test.scores))
     is_doubtful = any(member.record.values["status"] == "uncertified" for member in members)
     note = "of " + ", ".join(member.job.method.learner.name for member in members)
-    values = {"status": "uncertified" if is_doubtful else "ok", "note": note}
+    values: Values = {"status": "uncertified" if is_doubtful else "ok", "note": note}
+    if scorer.is_timed:
+        values[SECONDS.name] = sum(member.record.values[SECONDS.name] for member in members)
     return scorer.record(job.fit_id, values, test, InnerRankings(pooled.by_part(), pooled))

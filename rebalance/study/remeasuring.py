@@ -1,0 +1,52 @@
+"""Taking new measures from the scores that a study has kept, without fitting again."""
+
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import replace
+
+import numpy as np
+
+from rebalance.core.measures import SECONDS
+from rebalance.core.ranking import Ranking
+from rebalance.evaluation.splitters import Split
+from rebalance.results.record import KEPT_INNER_ROWS, KEPT_ROWS, FitRecord
+from rebalance.results.store import FitStore
+from rebalance.study.plan import Plan
+from rebalance.study.scoring import InnerRankings, Scorer
+from rebalance.study.setting import Setting
+from rebalance.study.units import unit_of
+
+
+def remeasured(
+    plan: Plan, ids: Mapping[Setting, Sequence[str]], store: FitStore, complete: Set[str]
+) -> Iterator[list[FitRecord]]:
+    """Setting by setting, new records of the stored fits that lack a measure but have their scores."""
+    held = {*KEPT_ROWS, *([KEPT_INNER_ROWS] if plan.nested else [])}
+    timed = store.finished_ids({SECONDS.name})
+    wanted = store.finished_ids(held | ({SECONDS.name} if SECONDS in plan.measures else set())) - complete
+    for setting, of_setting in ids.items():
+        records = []
+        for index, fit_id in enumerate(of_setting):
+            if fit_id in wanted:
+                split = setting.splitter.split(plan.datasets[setting.source], index)
+                scorer = Scorer.of(unit_of(plan, setting, index, ()), split, len(of_setting))
+                records.append(
+                    _record(store, fit_id, split, replace(scorer, keeps_scores=True, is_timed=fit_id in timed))
+                )
+        if found := [record for record in records if record]:
+            yield found
+
+
+def _record(store: FitStore, fit_id: str, split: Split, scorer: Scorer) -> FitRecord | None:
+    """None if a measure raises an error. The fit is then made again, and fails in the usual way."""
+    (stored,), answer = store.get([fit_id]), store.answer(fit_id)
+    if answer is None:  # it was dropped from a race, and has no test score by any measure
+        return replace(stored, measured=scorer.measured)
+    positive, groups = split.dataset.positive[split.test], split.dataset.groups_of(split.test)
+    test = Ranking(answer.scores, positive, answer.flagged, groups=groups, probabilities=answer.probabilities)
+    rankings = store.inner_rankings(fit_id)
+    inner = InnerRankings(rankings[1:], rankings[0]) if rankings else None
+    try:
+        with np.errstate(all="ignore"):
+            return replace(scorer.record(fit_id, stored.values, test, inner), diagnostics=stored.diagnostics)
+    except Exception:
+        return None

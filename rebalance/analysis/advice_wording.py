@@ -4,6 +4,7 @@ from rebalance.analysis.differences import difference_test, series
 from rebalance.analysis.evidence import Context
 from rebalance.analysis.selection import Advice
 from rebalance.analysis.statistics import ALPHA
+from rebalance.results.columns import LABEL
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import PIPELINE_AXES, is_plain, label, one_class_end
 from rebalance.results.traits import BALANCING_WORDS, BLENDS, KIND, REFERENCE
@@ -11,7 +12,7 @@ from rebalance.results.traits import BALANCING_WORDS, BLENDS, KIND, REFERENCE
 
 def full_label(context: Context, index: int) -> str:
     row = context.settings[index]
-    if row[BLENDS]:
+    if row[BLENDS] and not row.get(LABEL):
         return f"{row['machine']}, members {row[BLENDS]}"
     shown = [axis for axis in context.machine_axes if axis in context.axes or axis not in PIPELINE_AXES]
     return label(row, dict.fromkeys(["machine", *shown, "mode", "ratio", *context.axes]))

@@ -8,7 +8,7 @@ import numpy as np
 from rebalance.analysis.kept_scores import KeptScores
 from rebalance.core.arrays import Floats, Mask
 from rebalance.core.errors import RebalanceError, did_you_mean
-from rebalance.results.columns import Cells
+from rebalance.results.columns import LABEL, Cells
 from rebalance.results.folder import SCORES, StudyFolder
 from rebalance.results.naming import (
     COMPOSITES,
@@ -64,7 +64,9 @@ class Context:
 
 def contexts(study: StudyFolder) -> list[Context]:
     choices = study.choice_axes
-    machine_axes = [axis for axis in choices if axis not in ("machine", *study.manifest.traits.balancing_columns)]
+    machine_axes = [
+        axis for axis in choices if axis not in (LABEL, "machine", *study.manifest.traits.balancing_columns)
+    ]
     data_axes = [axis for axis in study.axes if axis not in choices]
     runs_of = {key_of(runs[0], study.axes): runs for runs in group_by(study.runs, study.axes)}
     independent = {entry.dataset for entry in study.manifest.datasets if entry.independent_splits}
@@ -78,7 +80,7 @@ def contexts(study: StudyFolder) -> list[Context]:
         ratios = [number(r["n_test"]) / number(r["n_train"]) for own in runs for r in own if r["n_train"]]
         overlap = 0.0 if settings[0]["dataset"] in independent or not ratios else float(np.mean(ratios))
         changing = varying(settings, choices)
-        axes = [axis for axis in choices if axis in changing or axis in ("mode", "ratio")]
+        axes = [axis for axis in choices if axis in changing or axis in (LABEL, "mode", "ratio")]
         name = label(settings[0], [a for a in data_axes if a != "task"], study.manifest.simulated)
         if settings[0]["task"] != "positive":
             name += f", positive class {settings[0]['task']}"

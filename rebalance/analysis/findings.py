@@ -10,6 +10,7 @@ from rebalance.analysis.differences import beats_guessing
 from rebalance.analysis.effect_wording import Part, action_words, effect_parts, verdict_words
 from rebalance.analysis.effects import Effects, effects
 from rebalance.analysis.evidence import Context, contexts, select
+from rebalance.analysis.maps import DifferenceMap, study_maps
 from rebalance.analysis.ranking import RankSummary, across_datasets, score_table
 from rebalance.analysis.selection import Advice, advise
 from rebalance.analysis.wording import comparison_words, ranking_words
@@ -43,6 +44,7 @@ class Findings:
     by_context: list[Finding]
     ranking: RankSummary | None
     warnings: list[str]
+    maps: list[DifferenceMap]
 
     @property
     def ranking_words(self) -> list[str]:
@@ -86,7 +88,7 @@ def examine(
             "independent data sets, so they count once across data sets. For folds, use `splits.folds` or `partitions`."
         )
     ranking = None if "race" in study.manifest.spec else across_datasets(table, column)
-    return Findings(study, column, found, ranking, warnings)
+    return Findings(study, column, found, ranking, warnings, study_maps(study, column if metric else None))
 
 
 def _advised(context: Context, comparisons: list[Comparison], advice: Advice, column: MeasureColumn) -> Finding:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rebalance.analysis.statistics import ALPHA, friedman, holm, mean_ranks, wilcoxon
 from rebalance.core.arrays import Floats
-from rebalance.results.columns import Cells
+from rebalance.results.columns import LABEL, Cells
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import group_by, key_of, label, number, varying
@@ -26,6 +26,7 @@ class ScoreTable:
     deviations: Floats  # over splits; NaN where a mean is over several conditions
     left_out: int  # the settings that some data set lacks
     merged: int  # the data sets that are another one's rows, split differently
+    rows: list[list[list[Cells]]]  # of the summary, behind each mean
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def score_table(study: StudyFolder, column: MeasureColumn) -> ScoreTable:
     common = [key for key in by_dataset[0] if all(key in own for own in by_dataset)]
     cells = [[own[key] for key in common] for own in by_dataset]
     firsts = [rows[0] for rows in cells[0]]
-    shown = [axis for axis in axes if axis in ("mode", "ratio") or varying(firsts, [axis])]
+    shown = [axis for axis in axes if axis in (LABEL, "mode", "ratio") or varying(firsts, [axis])]
     described = _dataset_axes(study, [rows[0] for rows in datasets])
     return ScoreTable(
         [
@@ -88,6 +89,7 @@ def score_table(study: StudyFolder, column: MeasureColumn) -> ScoreTable:
         np.array([[number(rows[0][deviation]) if len(rows) == 1 else np.nan for rows in line] for line in cells]),
         left_out=len(group_by(study.summary, axes)) - len(common),
         merged=named - len(datasets),
+        rows=cells,
     )
 
 

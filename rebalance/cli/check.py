@@ -119,4 +119,4 @@ def _training_rows(plan: "Plan", source: "Source") -> Iterator[tuple[str, str, s
             method, quota = setting.method, planned_quota(setting.method, plan.shapes[setting][0])
             balancing = method.learner.name if method.learner.traits.negatives_only else str(method.sampler)
             sizes = (str(quota.n_pos), str(quota.n_neg)) if quota.exact else ("varies", "varies")
-            yield f"  {balancing}  {label(cells, ['train', 'imbalance'])}", *sizes
+            yield f"  {balancing}  {label(cells, ['train', 'train_rows', 'imbalance'])}", *sizes

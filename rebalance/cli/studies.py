@@ -3,7 +3,7 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -77,10 +77,11 @@ def run_with_progress(plan: "Plan", folder: Path, run_options: "RunOptions") -> 
 
 
 def _show_summary(folder: Path) -> None:
-    from rebalance.results.columns import STATUSES
+    from rebalance.results.columns import LABEL, STATUSES
     from rebalance.results.folder import StudyFolder
     from rebalance.results.measures import MeasureColumn
     from rebalance.results.naming import label, varying
+    from rebalance.results.traits import LABELLED_AXES
 
     study = StudyFolder(folder)
     rows, simulated = study.summary, study.manifest.simulated
@@ -89,6 +90,9 @@ def _show_summary(folder: Path) -> None:
     shown_digits = [MeasureColumn(measure, tuned=False).digits for measure in measures]
     axes = varying(rows, study.axes) or ["machine"]
     show(f"{study.manifest.name}: {label(rows[0], [a for a in study.axes if a not in axes], simulated)}".rstrip(": "))
+    if LABEL in axes:
+        labelled = set.intersection(*(set(row[LABELLED_AXES].split()) for row in rows))
+        axes = [axis for axis in axes if axis not in labelled]
 
     def cells(row: dict[str, str]) -> list[str]:
         named = [label(row, [axis], simulated) if axis == "dataset" else row[axis] for axis in axes]
@@ -163,30 +167,34 @@ def plot(path: Path, kind: str, metric: str | None, threshold: str | None) -> No
 @options.measure("aroc")
 @click.option("--across", metavar="AXIS", help="The axis that heads the columns.  [default: imbalance, ratio or C]")
 @click.option("--rows", type=click.Choice(["dataset"]), help="A row per data set, a column per method, and mean ranks.")
+@click.option("--digits", type=click.IntRange(0, 6), metavar="N", help="Digits after the decimal point.")
+@click.option("--percent/--no-percent", default=True, help="Show a measure from 0 to 1 in percent.  [default: yes]")
+@click.option("--deviation/--no-deviation", default=True, help="Show the deviation over splits.  [default: yes]")
+@click.option("--mean/--no-mean", default=None, help="Add the mean over the data sets and tasks.")
+@click.option("--baseline", multiple=True, metavar="LABEL|AXIS=VALUE", help="Count wins, ties and losses against this.")
+@click.option("--marks", is_flag=True, help="Mark the scores that clearly differ from the baseline's.")
+@click.option("--width", type=click.Choice(["column", "page"]), default="column", help="What a LaTeX table must fit.")
 @click.option("--format", "kind", type=click.Choice(["md", "csv", "tex"]), default="md", show_default=True)
-def table(
-    path: Path, metric: str | None, threshold: str | None, across: str | None, rows: str | None, kind: str
-) -> None:
+def table(path: Path, kind: str, **keys: Any) -> None:
     """Print a study as a mean ± deviation table.
 
     \b
     Examples:
-      rebalance table results/benchmark_rebalancing --rows dataset
+      rebalance table results/benchmark_rebalancing --rows dataset --mean --baseline none
       rebalance table results/hybrid_table1 --metric bcr --format tex > table.tex
     """
-    from rebalance.core.measures import DEFAULT_MEASURE
     from rebalance.render.table_formats import FORMATS
     from rebalance.render.tables import study_table
     from rebalance.results.folder import find_study
     from rebalance.results.measures import choose_column
+    from rebalance.spec.plot_section import TableSection
 
-    if rows and across:
-        raise click.UsageError("With --rows, the methods head the columns. Remove --across.")
-    study = find_study(path)
-    measure = choose_column(study.manifest.measures, metric or DEFAULT_MEASURE.name, threshold)
-    show(FORMATS[kind](study_table(study, measure, across, rows)).rstrip("\n"))
-    if measure.threshold_note:
-        say(measure.threshold_note)
+    if keys["across"] and (keys["rows"] or keys["baseline"] or keys["marks"]):
+        raise click.UsageError("With --rows, --baseline or --marks, the methods head the columns. Remove --across.")
+    study, layout = find_study(path), TableSection.model_validate({k: v for k, v in keys.items() if v is not None})
+    show(FORMATS[kind](study_table(study, layout)).rstrip("\n"))
+    if note := choose_column(study.manifest.measures, layout.metric, layout.threshold).threshold_note:
+        say(note)
 
 
 @click.command()

@@ -50,6 +50,10 @@ def report(path: Path, metric: str | None, threshold: str | None, baseline: tupl
 
 
 def show_findings(findings: "Findings") -> None:
+    if findings.maps:  # they stand for the verdicts of all their cells, which the page has
+        for found in findings.maps:
+            show("\n  ".join(found.words()))
+        return
     if findings.ranking:
         show("\n  ".join(findings.ranking_words))
     is_brief = findings.ranking and len(findings.by_context) > MOST_EXPLAINED

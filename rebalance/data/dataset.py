@@ -82,6 +82,7 @@ class Dataset:
     row_numbers: Indices | None = None  # each row's position in its file, from 1, where that is not its own
     weights: Floats | None = None  # each row's, which only the estimators set
     test_groups: Indices | None = None  # of the rows after n_train, which all have the number -1 in `groups`
+    truth: Floats | None = None  # each row's true probability of being positive, where a generator knows it
 
     @cached_property
     def fingerprint(self) -> str:

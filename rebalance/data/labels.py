@@ -46,7 +46,7 @@ class Labels:
         """The rarer of two classes."""
         name = self.table.path.name
         if self.target is None:
-            sizes = {label: int(self._marked(label).sum()) for label in self.label_columns}
+            sizes = self.sizes()
             raise RebalanceError(f"{name} has {len(sizes)} labels: {_by_size(sizes)}. Name one with `positive`.")
         sizes = self._sizes
         if len(sizes) > 2:
@@ -59,6 +59,12 @@ class Labels:
         # Between classes of equal size, 1 and yes sort after 0 and no.
         rarer = min(sorted(sizes, key=label_key, reverse=True), key=sizes.__getitem__)
         return Task(rarer, (rarer,))
+
+    def sizes(self) -> dict[str, int]:
+        """The number of rows of each label column, or else of each class."""
+        if self.target is None or (self.target in self.label_columns and self.options.target is None):
+            return {label: int(self._marked(label).sum()) for label in self.label_columns}
+        return self._sizes
 
     @property
     def _target_hint(self) -> str:

@@ -11,6 +11,7 @@ class Task:
     name: str
     members: tuple[str, ...]
     is_negated: bool = False  # the members are the negative classes, and all others are positive
+    is_one_of_each: bool = False  # it comes from `positive: each`
 
 
 @dataclass(frozen=True)

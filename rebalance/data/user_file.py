@@ -141,7 +141,7 @@ class UserFile:
     def _notices(self, task: Task) -> list[str]:
         name, notices = self.table.path.name, []
         others = self.labels.other_classes(task)
-        if len(others) > 1 and not self.labels.label_columns:
+        if len(others) > 1 and not (self.labels.label_columns or task.is_one_of_each):
             notices.append(
                 f"{name}: for task {task.name}, these labels are all {_side_of_others(task)}: {listed(others)}."
             )

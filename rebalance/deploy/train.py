@@ -140,7 +140,7 @@ def _blend(finals: Sequence[FinalFit], race: Race) -> BlendModel:
 
 def _described(plan: Plan, position: int) -> dict[str, str]:
     cells = plan.cells[position]
-    columns = (column for column in dict.fromkeys([*CORE, *cells]) if column != "imbalance")
+    columns = (column for column in dict.fromkeys([*CORE, *cells]) if column not in ("imbalance", "train_rows"))
     return {column: cells[column] for column in columns if cells.get(column) and not column.startswith(MARK)}
 
 

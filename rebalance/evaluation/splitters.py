@@ -1,7 +1,8 @@
 """Splitters: the ways to divide a data set into training and test rows."""
 
+import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -25,6 +26,7 @@ class Split:
 @dataclass(frozen=True, kw_only=True)
 class Splitter(ABC):
     seed: int = 0
+    train_rows: float | None = None  # the number of each split's training rows to keep; infinite for all
 
     kind: ClassVar[str]  # the design's name in manifests and tables
 
@@ -41,6 +43,24 @@ class Splitter(ABC):
     def sizes_vary(self, dataset: Dataset) -> bool:
         """Whether the splits differ in their class sizes, so that each needs its own checks."""
         return True
+
+    def with_fewer_rows(self, split: Split) -> Split:
+        """With `train_rows` random training rows, at the classes' own shares. Smaller samples nest in larger ones."""
+        if self.train_rows is None or math.isinf(self.train_rows):
+            return split
+        count, name = int(self.train_rows), split.dataset.name
+        if count > len(split.train):
+            raise RebalanceError(
+                f"train_rows is {count:,}, but a split of {name} has only {len(split.train):,} training rows. "
+                "Lower it, or write `all`."
+            )
+        positives, negatives = shuffled_classes(split.dataset.positive[split.train], generator(split.seed, "rows"))
+        n_pos = int(len(positives) * count / len(split.train) + 0.5)
+        if n_pos in (0, count):
+            raise RebalanceError(
+                f"train_rows {count:,} leaves one class of {name}, task {split.dataset.task}. Raise it."
+            )
+        return replace(split, train=split.train[np.sort(np.append(positives[:n_pos], negatives[: count - n_pos]))])
 
 
 @dataclass(frozen=True, kw_only=True)

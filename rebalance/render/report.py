@@ -1,6 +1,6 @@
 """Writing findings as CSV tables and as one self-contained HTML page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from rebalance.analysis.comparisons import Comparison
 from rebalance.analysis.findings import Finding, Findings
 from rebalance.analysis.reliability import HEADLINE, SHARES, reliability
 from rebalance.core.files import atomic, write_text
-from rebalance.render.figures import candidates, critical_difference, curves, study_figures, style
+from rebalance.render.figures import candidates, critical_difference, curves, figures_but_maps, maps, style
 from rebalance.render.figures.palette import Palette
 from rebalance.render.pages import data_address, render
 from rebalance.render.tables import by_dataset
@@ -23,14 +23,17 @@ from rebalance.results.folder import (
     COMPARISONS,
     CRITICAL_DIFFERENCE,
     CURVES,
+    LIFT_FIGURE,
     PROBABILITIES_FIGURE,
     RANK_TESTS,
     RANKS,
     RATIOS_FIGURE,
     REPORT,
+    ROC_FIGURE,
 )
 from rebalance.results.measures import MeasureColumn, all_columns
 from rebalance.results.naming import number
+from rebalance.spec.plot_section import TableSection
 
 MOST_CURVES, MOST_CURVE_FIGURES = 5, 40
 
@@ -49,10 +52,23 @@ def write_report(findings: Findings) -> Path:
             ["first", "second", "difference", "p", "p_holm", "wins", "losses"],
             map(asdict, ranking.pairs),
         )
-        with style.applied(), atomic(folder / f"{CRITICAL_DIFFERENCE}.png") as stream:
-            style.save(_rank_figure(findings), stream, "png")
+        with style.applied():
+            _save(_rank_figure(findings), folder, CRITICAL_DIFFERENCE, ("png", "pdf"))
     write_text(folder / REPORT, _page(findings))
     return folder / REPORT
+
+
+def _save(figure: Figure, folder: Path, name: str, kinds: Sequence[str]) -> None:
+    for kind in kinds:
+        with atomic(folder / f"{name}.{kind}") as stream:
+            style.save(figure, stream, kind)
+
+
+def _shown_and_saved(figure: Figure, findings: Findings, stem: str, page: int) -> str:
+    """The address of a figure that only the report draws, which is also saved as PDF."""
+    address = data_address(figure)
+    _save(figure, findings.study.path, stem if page == 1 else f"{stem}-{page}", ["pdf"])
+    return address
 
 
 def _comparison_row(finding: Finding, comparison: Comparison, column: str) -> dict[str, Any]:
@@ -87,7 +103,8 @@ def _rank_figure(findings: Findings) -> Figure:
 def _page(findings: Findings) -> str:
     study = findings.study
     with style.applied():
-        figures = [(name, data_address(figure)) for name, figure in study_figures(study, findings.column)]
+        figures = [(name, data_address(figure)) for name, figure in figures_but_maps(study, findings.column)]
+        drawn_maps = [(found, data_address(maps.draw(found, study.manifest.simulated))) for found in findings.maps]
         curve_figures = dict(_curve_figures(findings))
         reliabilities = dict(_reliabilities(findings))
         rank_figure = data_address(_rank_figure(findings)) if findings.ranking else None
@@ -102,12 +119,13 @@ def _page(findings: Findings) -> str:
         figures=[pair for pair in figures if not pair[0].startswith((RATIOS_FIGURE, PROBABILITIES_FIGURE))],
         ratio_figures=[address for name, address in figures if name.startswith(RATIOS_FIGURE)],
         probability_figures=[address for name, address in figures if name.startswith(PROBABILITIES_FIGURE)],
+        maps=drawn_maps,
         is_raced=is_raced,
         reliabilities=reliabilities,
         full_label=full_label,
         plain_label=plain_label,
         rank_figure=rank_figure,
-        score_table=by_dataset(study, findings.column) if findings.ranking else None,
+        score_table=by_dataset(study, findings.column, TableSection()) if findings.ranking else None,
         curve_figures=curve_figures,
         spec_text=yaml.safe_dump(study.manifest.spec, sort_keys=False, allow_unicode=True, default_flow_style=None),
     )
@@ -115,7 +133,7 @@ def _page(findings: Findings) -> str:
 
 def _reliabilities(findings: Findings) -> Iterator[tuple[str, tuple[str, str]]]:
     """For each data set with advice and kept scores, a figure's address and a sentence."""
-    for finding in findings.by_context[:MOST_CURVE_FIGURES]:
+    for page, finding in enumerate(findings.by_context[:MOST_CURVE_FIGURES], 1):
         context = finding.context
         if found := finding.advice and reliability(context, finding.advice.recommended):
             entry = findings.study.dataset_entry(context.settings[0])
@@ -127,7 +145,8 @@ def _reliabilities(findings: Findings) -> Iterator[tuple[str, tuple[str, str]]]:
                 f"On the test rows, reviewing the top {SHARES[HEADLINE]:.0%} finds {found.found[HEADLINE]:.0%} of the "
                 f"positives, which is {found.lift[HEADLINE]:.1f} times as many as chance. {prevalence}."
             )
-            yield context.name, (data_address(candidates.draw_reliability(context.name, found)), sentence)
+            figure = candidates.draw_reliability(context.name, found)
+            yield context.name, (_shown_and_saved(figure, findings, LIFT_FIGURE, page), sentence)
 
 
 def _curve_figures(findings: Findings) -> Iterator[tuple[str, str]]:
@@ -135,14 +154,16 @@ def _curve_figures(findings: Findings) -> Iterator[tuple[str, str]]:
     palette = Palette(study.summary, study.choice_axes)
     row_number = {id(row): str(position) for position, row in enumerate(study.summary, 1)}
     table = {(row["summary_row"], row["curve"]): row for row in study.table(CURVES)}
-    for finding in (own for own in findings.by_context[:MOST_CURVE_FIGURES] if not own.context.is_raced):
+    # In a map, every cell is a data set, and their curves would bury the page.
+    shown = [] if findings.maps or "race" in study.manifest.spec else findings.by_context[:MOST_CURVE_FIGURES]
+    for page, finding in enumerate(shown, 1):
         context = finding.context
         rows = {context.label(index): context.settings[index] for index in _notable(finding, findings.column)}
         numbers = {name: row_number[id(row)] for name, row in rows.items()}
         drawn = {name: (table[n, "roc"], table[n, "precision"]) for name, n in numbers.items() if (n, "roc") in table}
         looks = {name: palette.look(row, palette.method_axes) for name, row in rows.items()}
         if drawn:
-            yield context.name, data_address(curves.draw(context.name, drawn, looks))
+            yield context.name, _shown_and_saved(curves.draw(context.name, drawn, looks), findings, ROC_FIGURE, page)
 
 
 def _notable(finding: Finding, column: MeasureColumn) -> list[int]:

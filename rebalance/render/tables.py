@@ -1,79 +1,148 @@
 """Any study as a table of means and deviations."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from rebalance.analysis.ranking import score_table
+from rebalance.analysis.against_baseline import baseline_column, marks_by_dataset, marks_over_datasets
+from rebalance.analysis.ranking import ScoreTable, score_table
 from rebalance.analysis.statistics import mean_ranks
+from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.core.files import write_text
-from rebalance.render.table_formats import FORMATS, Block
-from rebalance.results.columns import Cells
+from rebalance.render.blocks import Block, Cell
+from rebalance.render.table_formats import FORMATS
+from rebalance.results.columns import LABEL, Cells
 from rebalance.results.folder import StudyFolder
-from rebalance.results.measures import MeasureColumn
-from rebalance.results.naming import COMPOSITES, group_by, key_of, label, parts_of, varying, without_option
+from rebalance.results.measures import MeasureColumn, choose_column
+from rebalance.results.naming import COMPOSITES, group_by, key_of, label, number, parts_of, varying, without_option
 from rebalance.results.traits import SHORT_NAME
+from rebalance.spec.plot_section import TableSection
+
+MARKS = "+ and - mark a score that is better or worse than that by more than noise, at 5% with Holm's correction."
 
 
-def by_dataset(study: StudyFolder, column: MeasureColumn) -> Block:
+@dataclass(frozen=True)
+class _Numbers:
+    """How a table writes its measure."""
+
+    column: MeasureColumn
+    options: TableSection
+
+    @property
+    def in_percent(self) -> bool:
+        return self.column.measure.is_share and self.options.percent
+
+    def text(self, value: float) -> str:
+        usual = 1 if self.in_percent else self.column.digits
+        digits = usual if self.options.digits is None else self.options.digits
+        return "" if np.isnan(value) else f"{value * (100 if self.in_percent else 1):z.{digits}f}"
+
+    def cell(self, mean: float, deviation: float = np.nan, mark: str = "", is_best: bool = False) -> Cell:
+        return Cell(self.text(mean), self.text(deviation) if self.options.deviation else "", mark, is_best)
+
+    def heading(self, study: StudyFolder) -> str:
+        # A folder of format 1 holds its own table files, and this must print the same.
+        column = self.column
+        title = column.measure.title if study.manifest.format_version == 1 and not column.tuned else column.title
+        unit = " in %" if self.in_percent else "" if column.sign > 0 else f" ({column.direction})"
+        return f"{title}{unit}, {'mean ± deviation' if self.options.deviation else 'mean'}"
+
+
+def _wants_mean(study: StudyFolder, options: TableSection) -> bool:
+    return any(entry.is_one_of_each for entry in study.manifest.datasets) if options.mean is None else options.mean
+
+
+def by_dataset(study: StudyFolder, column: MeasureColumn, options: TableSection) -> Block:
     """A row per data set and a column per setting, with each row's best in bold and the mean ranks below."""
-    table = score_table(study, column)
+    table, numbers = score_table(study, column), _Numbers(column, options)
     if not table.settings:
         raise RebalanceError(f"No setting of {study.path} has a score on every data set, so none can head a column.")
-    rows = [["data set", *table.settings]]
-    for name, means, deviations in zip(table.datasets, table.means, table.deviations, strict=True):
-        pairs = zip(means, deviations, strict=True)
-        rows.append([name, *(" ± ".join(number_cell(v, column) for v in pair if not np.isnan(v)) for pair in pairs)])
-    quality = column.sign * column.compared(table.means).round(6)
-    ranks = mean_ranks(quality)
-    rows.append(["mean rank", *(f"{rank:.2f}" for rank in ranks)])
-    is_best = [line == line.max() for line in (*quality, -ranks)]
-    best = {(int(line) + 1, int(position) + 1) for line, position in np.argwhere(is_best)}
+    baseline = baseline_column(study, table, options.baseline)
+    unmarked = [""] * len(table.settings)
+
+    def row(name: str, means: Floats, deviations: Iterable[float], marks: Sequence[str]) -> list[Cell]:
+        quality = column.sign * column.compared(means).round(6)
+        return [Cell(name), *map(numbers.cell, means, deviations, marks, quality == quality.max())]
+
+    marks = marks_by_dataset(study, table, column, baseline) if options.marks else [unmarked] * len(table.datasets)
+    body, footer = list(map(row, table.datasets, table.means, table.deviations, marks)), []
+    if _wants_mean(study, options):
+        overall = marks_over_datasets(table, column, baseline) if options.marks else unmarked
+        footer.append(row("mean", table.means.mean(axis=0), np.full(len(unmarked), np.nan), overall))
+    ranks = mean_ranks(column.sign * column.compared(table.means).round(6))
+    footer.append([Cell("mean rank"), *(Cell(f"{rank:.2f}", is_best=rank == ranks.min()) for rank in ranks)])
+    footer += [*(_tallies(table, numbers, baseline) if options.baseline else ()), *_run_times(study, table, column)]
+
     constant = [axis for axis in study.choice_axes if not varying(study.summary, [axis])]
     shared = label(study.summary[0], [axis for axis in constant if axis not in ("mode", "ratio")])
-    title = ": ".join(filter(None, [shared, _heading(study, column)]))
+    title = ": ".join(filter(None, [shared, numbers.heading(study)]))
     if len(study.summary) > table.means.size and not table.left_out:
         title += "; a cell without one is a mean over several designs, seeds or imbalances"
-    return Block(title, rows, best, has_footer=True)
+    if options.baseline or options.marks:
+        title += f". The baseline is {table.settings[baseline]}.{f' {MARKS}' if options.marks else ''}"
+    header = list(map(Cell, ["data set", *table.settings]))
+    return Block(title, [header, *body, *footer], len(footer), options.width == "page")
 
 
-def pivot(study: StudyFolder, measure: MeasureColumn, across: str | None) -> list[Block]:
-    """Shares are in percent. Columns follow `across`: by default imbalance, ratio or C, whichever varies first."""
+def _tallies(table: ScoreTable, numbers: _Numbers, baseline: int) -> Iterator[list[Cell]]:
+    """By the means as they are written, so that a reader can count along."""
+    written = np.array([[float(numbers.text(mean)) for mean in line] for line in table.means])
+    quality = numbers.column.sign * numbers.column.compared(written).round(9)
+    gains = quality - quality[:, [baseline]]
+    for name, counts in (("wins", gains > 0), ("ties", gains == 0), ("losses", gains < 0)):
+        texts = ["" if position == baseline else str(count) for position, count in enumerate(counts.sum(axis=0))]
+        yield list(map(Cell, [name, *texts]))
+
+
+def _run_times(study: StudyFolder, table: ScoreTable, shown: MeasureColumn) -> Iterator[list[Cell]]:
+    """A fit's mean time over all data sets, if the study measured it."""
+    for measure in study.manifest.measures:
+        if measure.is_duration and not shown.measure.is_duration:
+            times = [
+                [np.mean([number(r[f"{measure.name}_mean"]) for r in rows]) for rows in line] for line in table.rows
+            ]
+            texts = (np.format_float_positional(t, 2, fractional=False, trim="-") for t in np.mean(times, axis=0))
+            yield list(map(Cell, ["seconds per fit", *texts]))
+
+
+def pivot(study: StudyFolder, column: MeasureColumn, options: TableSection) -> list[Block]:
+    """A block per data set. Columns follow `across`: by default imbalance, ratio or C, whichever varies first."""
     changing = {axis for rows in group_by(study.summary, ["machine"]) for axis in varying(rows, study.axes)}
-    if across is not None and across not in study.axes:
-        raise RebalanceError(f"The study has no axis '{across}'. {did_you_mean(across, study.axes)}")
-    across = across or next((axis for axis in ("imbalance", "ratio", "C") if axis in changing), "")
-    block_axes = [axis for axis in ("dataset", "task") if axis != across]
-    method_axes, blocks = study.manifest.traits.method_axes, []
+    if options.across is not None and options.across not in study.axes:
+        raise RebalanceError(f"The study has no axis '{options.across}'. {did_you_mean(options.across, study.axes)}")
+    across = options.across or next((axis for axis in ("imbalance", "ratio", "C") if axis in changing), "")
+    block_axes, numbers = [axis for axis in ("dataset", "task") if axis != across], _Numbers(column, options)
+    simulated = study.manifest.simulated
+
+    def block(title: str, rows: Sequence[Cells], count: int) -> Block:
+        """Each cell is the mean over that many data sets."""
+        other_axes = [axis for axis in study.axes if axis not in (across, *block_axes)]
+        down = _row_axes(rows, other_axes, study.manifest.traits.method_axes)
+        firsts = [group[0] for group in group_by(rows, [across])]
+        names = [label(first, [across], simulated).removeprefix(f"{across} ") or "all" for first in firsts]
+        table = [list(map(Cell, [across or "setting", *(names if across else [column.measure.title])]))]
+        for line in group_by(rows, down):
+            by_column = {key_of(group[0], [across]): group for group in group_by(line, [across])}
+            cells = [_mean_cell(by_column.get(key_of(first, [across]), []), count, numbers) for first in firsts]
+            table.append([Cell(label(line[0], down)), *cells])
+        return Block(title, table, is_page_wide=options.width == "page")
+
     # Scripts find a block by its title, which therefore keeps the data set's whole name.
     summary = [without_option(row, across) | {SHORT_NAME: row["dataset"]} for row in study.summary]
-    for rows in group_by(summary, block_axes):
-        down = _row_axes(rows, [axis for axis in study.axes if axis not in (across, *block_axes)], method_axes)
-        columns = [group[0] for group in group_by(rows, [across])]
-        names = [
-            label(first, [across], study.manifest.simulated).removeprefix(f"{across} ") or "all" for first in columns
-        ]
-        table = [[across or "setting", *(names if across else [measure.measure.title])]]
-        for line in group_by(rows, down):
-            by_column = {key_of(row, [across]): row for row in line}
-            cells = [_cell(by_column.get(key_of(first, [across])), measure) for first in columns]
-            table.append([label(line[0], down), *cells])
-        title = f"{label(rows[0], block_axes, study.manifest.simulated)}: {_heading(study, measure)}"
-        blocks.append(Block(title, table))
+    groups = group_by(summary, block_axes)
+    blocks = [block(f"{label(rows[0], block_axes, simulated)}: {numbers.heading(study)}", rows, 1) for rows in groups]
+    if len(groups) > 1 and _wants_mean(study, options):
+        what = "data sets" if varying(summary, ["dataset"]) and "dataset" in block_axes else "tasks"
+        heading = numbers.heading(study).rpartition(", ")[0] + (" (with simulated data)" if simulated else "")
+        blocks.append(block(f"Mean over {len(groups)} {what}: {heading}", summary, len(groups)))
     return blocks
-
-
-def _heading(study: StudyFolder, column: MeasureColumn) -> str:
-    # A folder of format 1 holds its own table files, and this must print the same.
-    title = column.measure.title if study.manifest.format_version == 1 and not column.tuned else column.title
-    unit = " in %" if column.measure.is_share else "" if column.sign > 0 else f" ({column.direction})"
-    return f"{title}{unit}, mean ± deviation"
 
 
 def _row_axes(rows: Sequence[Cells], axes: Sequence[str], method_axes: Sequence[str]) -> list[str]:
     """The machine and its balancing, then whatever else it takes to tell rows apart."""
-    named = [axis for axis in COMPOSITES["method"] if axis in axes]
+    named = [axis for axis in (LABEL, *COMPOSITES["method"]) if axis in axes]
     if parts_of(["method"], rows[0]) <= set(axes):
         named = ["method"]
     rest = [axis for axis in axes if axis not in parts_of(named, rows[0])]
@@ -81,20 +150,20 @@ def _row_axes(rows: Sequence[Cells], axes: Sequence[str], method_axes: Sequence[
     return named + [a for a in rest if any(varying(g, [a]) for g in (by_method if a in method_axes else [list(rows)]))]
 
 
-def number_cell(value: float, column: MeasureColumn) -> str:
-    return f"{100 * value:.1f}" if column.measure.is_share else f"{value:z.{column.digits}f}"
+def _mean_cell(rows: Sequence[Cells], count: int, numbers: _Numbers) -> Cell:
+    """Empty unless all `count` data sets have a score, since a mean over fewer would not compare."""
+    if len(rows) != count:
+        return Cell("")
+    means, deviations = ([number(row[f"{numbers.column.name}_{kind}"]) for row in rows] for kind in ("mean", "std"))
+    return numbers.cell(float(np.mean(means)), deviations[0] if count == 1 else np.nan)
 
 
-def _cell(row: Cells | None, column: MeasureColumn) -> str:
-    texts = [row[f"{column.name}_{statistic}"] for statistic in ("mean", "std")] if row else []
-    return " ± ".join(number_cell(float(text), column) for text in texts if text)
+def study_table(study: StudyFolder, options: TableSection) -> list[Block]:
+    column = choose_column(study.manifest.measures, options.metric, options.threshold)
+    return [by_dataset(study, column, options)] if options.is_by_dataset else pivot(study, column, options)
 
 
-def study_table(study: StudyFolder, measure: MeasureColumn, across: str | None, rows: str | None) -> list[Block]:
-    return [by_dataset(study, measure)] if rows else pivot(study, measure, across)
-
-
-def write_exports(study: StudyFolder, measure: MeasureColumn, across: str | None, rows: str | None) -> None:
-    blocks = study_table(study, measure, across, rows)
+def write_exports(study: StudyFolder, options: TableSection) -> None:
+    blocks = study_table(study, options)
     for suffix, render in FORMATS.items():
         write_text(study.path / f"table.{suffix}", render(blocks))

@@ -15,6 +15,7 @@ from rebalance.core.ranking import RECALLS
 Cells: TypeAlias = dict[str, str]
 
 CORE = ("dataset", "task", "machine", "kernel", "mode", "ratio", "C")
+LABEL = "label"  # the author's own name for a method
 TWINS = ("neg_share", "pos_share", "mixture", "balance")
 SIZE_COLUMNS = ("split", "n_pos", "n_neg")
 SOLVER_COLUMNS = ("objective", "gap", "status", "note")

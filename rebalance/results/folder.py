@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from rebalance.core.errors import RebalanceError
 from rebalance.results import manifest as manifest_file
 from rebalance.results.columns import SIZE_COLUMNS, TWINS, Cells, read_csv
@@ -12,11 +14,13 @@ from rebalance.results.manifest import DatasetEntry, Manifest
 from rebalance.results.measures import all_columns
 from rebalance.results.naming import PIPELINE_AXES, matches, short_names
 from rebalance.results.traits import SHORT_NAME
+from rebalance.spec.plot_section import PlotSection
 from rebalance.spec.shipped import shipped_specs
 
 RUNS, SUMMARY, CURVES = "runs.csv", "summary.csv", "figure-curves.csv"
 REPORT, COMPARISONS, RANKS, RANK_TESTS = "report.html", "comparisons.csv", "ranks.csv", "ranks-pairwise.csv"
 SCORES, CRITICAL_DIFFERENCE = "scores.parquet", "critical-difference"
+MAPS, ROC_FIGURE, LIFT_FIGURE = "figure-maps.csv", "roc-curves", "lift-and-calibration"
 RATIOS_FIGURE, PROBABILITIES_FIGURE = "score-by-ratio", "probability-curves"
 FIGURE_FORMATS = ("png", "pdf", "svg")
 
@@ -59,6 +63,13 @@ class StudyFolder:
     @property
     def prefers_simplest(self) -> bool:
         return self.manifest.spec.get("recommend") == "simplest"
+
+    @cached_property
+    def plot_sections(self) -> list[PlotSection]:
+        try:
+            return [PlotSection.model_validate(section) for section in self.manifest.spec.get("plot", [])]
+        except ValidationError as error:
+            raise RebalanceError(f"The manifest in {self.path} has a damaged `plot` section.") from error
 
     @property
     def _measured(self) -> list[str]:
@@ -131,12 +142,15 @@ def remove_derived_files(folder: Path) -> None:
     stems = {
         manifest.name,
         CRITICAL_DIFFERENCE,
+        f"{manifest.name}-map",
+        ROC_FIGURE,
+        LIFT_FIGURE,
         RATIOS_FIGURE,
         PROBABILITIES_FIGURE,
         *diagnostics,
         *(plot.get("name") for plot in manifest.spec.get("plot", [])),
     } - {None}
-    patterns = [SCORES, REPORT, COMPARISONS, RANKS, RANK_TESTS, *map(figure_table, diagnostics)]
+    patterns = [SCORES, MAPS, REPORT, COMPARISONS, RANKS, RANK_TESTS, *map(figure_table, diagnostics)]
     patterns += ["table.csv", "table.md", "table.tex"] * ("table" in manifest.spec)
     stems |= {f"{stem}-{file_stem(column.name)}" for stem in stems for column in all_columns(manifest.measures)}
     for stem in stems:

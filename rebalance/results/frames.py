@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from rebalance.results.columns import Cells
+from rebalance.results.columns import LABEL, Cells
 
-TEXT_COLUMNS = ("dataset", "task", "machine", "mode", "ratio", "note")
+TEXT_COLUMNS = ("dataset", "task", "machine", "mode", "ratio", "note", LABEL)
 
 
 def typed_frame(rows: Sequence[Cells], columns: Sequence[str]) -> pd.DataFrame:

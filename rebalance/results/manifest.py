@@ -50,6 +50,7 @@ class DatasetEntry(BaseModel):
     columns: int
     positives: int
     axis_names: list[str]
+    is_one_of_each: bool = False  # the task comes from `positive: each`
     splits: list[SplitEntry]
 
 

@@ -5,8 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from rebalance.results.columns import TWINS, Cells
-from rebalance.results.traits import BALANCING_OPTIONS, BLENDS, NEGATIVES_ONLY, PLAIN, SELF_BALANCING, SHORT_NAME
+from rebalance.results.columns import LABEL, TWINS, Cells
+from rebalance.results.traits import (
+    BALANCING_OPTIONS,
+    BLENDS,
+    LABELLED_AXES,
+    NEGATIVES_ONLY,
+    PLAIN,
+    SELF_BALANCING,
+    SHORT_NAME,
+)
 
 PIPELINE_AXES = (
     "scale",
@@ -23,7 +31,7 @@ COMPOSITES = {"balancing": ("mode", "ratio"), "method": ("machine", "mode", "rat
 NOT_THE_NAME = re.compile(
     r"^imblearn/|(\.(csv|tsv|txt|dat|data|arff|xlsx|xlsm|parquet|pq|svm|svmlight|libsvm|npz))?(\.gz)?$", re.IGNORECASE
 )
-SELF_EXPLAINING = ("dataset", "task", "machine", "kernel", "mode", "ratio", "select", "balancing", "method")
+SELF_EXPLAINING = ("dataset", "task", "machine", "kernel", "mode", "ratio", "select", "balancing", "method", LABEL)
 
 
 def short_names(datasets: Iterable[str]) -> dict[str, str]:
@@ -36,6 +44,8 @@ def short_names(datasets: Iterable[str]) -> dict[str, str]:
 def value_of(row: Cells, axis: str) -> str:
     if axis not in COMPOSITES:
         return row.get(axis, "")
+    if axis == "method" and row.get(LABEL):
+        return label(row, ["method"])
     if axis == "method" and row["mode"] == "none":
         return row["machine"]
     options = ", ".join(f"{option} {row[option]}" for option in _balancing_options(row) if row.get(option))
@@ -54,7 +64,13 @@ def without_option(row: Cells, axis: str) -> Cells:
 
 def parts_of(axes: Iterable[str], row: Cells) -> set[str]:
     """The columns that the axes stand for, in the study of that row."""
-    return {part for a in axes for part in ([*COMPOSITES[a], *_balancing_options(row)] if a in COMPOSITES else [a])}
+    return {part for axis in axes for part in _parts(axis, row)}
+
+
+def _parts(axis: str, row: Cells) -> list[str]:
+    if axis not in COMPOSITES:
+        return [axis]
+    return [*([LABEL] if axis == "method" and LABEL in row else []), *COMPOSITES[axis], *_balancing_options(row)]
 
 
 def key_of(row: Cells, axes: Iterable[str]) -> tuple[str, ...]:
@@ -102,7 +118,11 @@ def is_plain(row: Cells) -> bool:
 
 
 def label(row: Cells, axes: Iterable[str], simulated: Iterable[str] = ()) -> str:
+    """The row's values on those axes, in words. Its own label replaces all that it stands for."""
     axes, parts = list(axes), []
+    if row.get(LABEL) and LABEL in parts_of(axes, row):
+        left = [part for axis in axes for part in _parts(axis, row) if part not in row[LABELLED_AXES].split()]
+        axes = list(dict.fromkeys([*(axis for axis in left if axis in ("dataset", "task")), LABEL, *left]))
     if "mode" in axes and "ratio" in axes:
         axes = ["balancing" if axis == "mode" else axis for axis in axes if axis != "ratio"]
     if not COMPOSITES.keys().isdisjoint(axes):

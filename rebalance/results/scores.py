@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.files import atomic
 from rebalance.core.ranking import Scored
-from rebalance.results.columns import Cells
+from rebalance.results.columns import LABEL, Cells
 from rebalance.results.frames import typed_frame
 
 ROWS_HELD = 200_000  # in memory, and so in each of the file's row groups
@@ -25,6 +25,7 @@ OWN_COLUMNS = {
     "summary_row": pa.int32(),
     "own_probability": pa.float64(),
     "block": pa.int8(),
+    "true_probability": pa.float64(),
 }
 
 
@@ -36,10 +37,13 @@ class FitScores(NamedTuple):
     answer: Scored
     probabilities: Floats  # NaN without inner folds to calibrate on
     blocks: Indices | None
+    truth: Floats | None
 
 
 def write_scores(path: Path, settings: Sequence[Cells], columns: Sequence[str], fits: Iterable[FitScores]) -> None:
     described = pa.Table.from_pandas(typed_frame(settings, columns), preserve_index=False)
+    # In this file, `label` is the row's class.
+    described = described.rename_columns(["method_label" if name == LABEL else name for name in columns])
     schema = pa.schema([*described.schema, *OWN_COLUMNS.items()])
     with atomic(path) as stream, pq.ParquetWriter(stream, schema, compression="zstd") as writer:
         for batch in _batches(fits):
@@ -54,6 +58,7 @@ def write_scores(path: Path, settings: Sequence[Cells], columns: Sequence[str], 
                 np.repeat([fit.setting + 1 for fit in batch], sizes).astype(np.int32),
                 pa.concat_arrays([_optional(fit.answer.probabilities, fit, pa.float64()) for fit in batch]),
                 pa.concat_arrays([_optional(fit.blocks, fit, pa.int8()) for fit in batch]),
+                pa.concat_arrays([_optional(fit.truth, fit, pa.float64()) for fit in batch]),
             )
             repeated = described.take(np.repeat([fit.setting for fit in batch], sizes))
             writer.write_table(pa.table([*repeated.columns, *own], schema=schema))

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from rebalance.results.columns import Cells
+from rebalance.results.columns import LABEL, Cells
 
 # The keys that `annotated` adds to a row. No column can start with this mark.
 MARK = "~"
@@ -21,6 +21,7 @@ SELF_BALANCING = "~self-balancing"  # set if the machine re-balances by itself, 
 REBALANCING_COLUMNS = "~rebalancing columns"  # the machine's own that say how it does, between spaces
 WEIGHTED_COLUMN = "~weighted column"
 BALANCING_OPTIONS = "~balancing options"  # the balancing's columns besides mode and ratio, between spaces
+LABELLED_AXES = "~labelled axes"  # those that the row's label stands for, between spaces
 
 
 class MachineEntry(BaseModel):
@@ -44,10 +45,11 @@ class SettingTraits(BaseModel):
     modes_that_divide_weights: list[str]
     mode_words: dict[str, str] = {}
     rebalancing_machines: list[Cells] = []  # their cells in `machine_columns`, less the empty ones
+    labelled_axes: dict[str, list[str]] = {}  # for each label, the axes on which all its settings agree
 
     @property
     def method_axes(self) -> list[str]:
-        return [*self.machine_columns, *self.balancing_columns]
+        return [*([LABEL] if self.labelled_axes else []), *self.machine_columns, *self.balancing_columns]
 
     def balancing_of(self, row: Cells) -> Cells:
         return {column: row[column] for column in self.balancing_columns if row.get(column)}
@@ -78,5 +80,6 @@ class SettingTraits(BaseModel):
         if balances_itself and self.balancing_of(row) in self.plain_balancings:
             texts[BALANCING_WORDS] = "its own re-balancing"
         texts[REBALANCING_COLUMNS] = " ".join(machine.rebalancing_columns)
+        texts[LABELLED_AXES] = " ".join(self.labelled_axes.get(row.get(LABEL, ""), ()))
         texts[BLENDS] = row.get("members", "") if machine.blends else ""
         return row | texts | {key: "yes" if is_set else "" for key, is_set in flags.items()}

@@ -46,7 +46,7 @@ class DatasetSection(Section):
     target: Axis[Text] | None = None
     """The label column, by name or 1-based position. The default is the last."""
     positive: Axis[TaskSection] | None = None
-    """The positive label. The default is the rarer of two."""
+    """The positive label. The default is the rarer of two, and `each` makes a task of every one."""
     negative: Several[Text] = ()
     """Instead of `positive`: the negative labels. All others are one positive class."""
     labels: Several[Text] = ()
@@ -97,6 +97,9 @@ class DatasetSection(Section):
     majority: Axis[Rows] | None = None
     minority: Axis[Rows] | None = None
     test_rows: Axis[Rows] | None = None
+    columns: Axis[Annotated[int, Field(ge=1, le=100_000)]] | None = None
+    true_aroc: Axis[Annotated[float, Field(ge=0.5, lt=1)]] | None = Field(None, alias="aroc")
+    """For logistic: the AROC of the true probabilities. Its column is `true_aroc`."""
 
     @property
     def tasks(self) -> list[Task]:
@@ -158,5 +161,6 @@ class DatasetSection(Section):
         else:
             wrong = self.model_fields_set - {"name", *BUILT_IN[self.name].keys}
         if wrong:
-            raise ValueError(f"`{min(wrong)}` does not apply to {self.path[0] if self.path else self.name}. Remove it")
+            key = type(self).model_fields[min(wrong)].alias or min(wrong)
+            raise ValueError(f"`{key}` does not apply to {self.path[0] if self.path else self.name}. Remove it")
         return self

@@ -1,9 +1,9 @@
 """The `plot` and `table` sections. Redrawing reads them back from a manifest, so they import no solver."""
 
 import re
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, WithJsonSchema, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from rebalance.core.measures import DEFAULT_MEASURE
 from rebalance.spec.values import Axis, MeasureColumnName, Section, Several, Text, one_of
@@ -38,6 +38,8 @@ THRESHOLDS = ("own", "tuned")
 
 def _axis_name(name: str) -> str:
     """A study's parameters add axes of their own, so a name is checked only once the settings are known."""
+    if name == "aroc":  # the generator's key, whose column cannot have the measure's name
+        return "true_aroc"
     return next((axis for axis in AXES if axis.casefold() == name.strip().casefold()), name)
 
 
@@ -84,6 +86,23 @@ class PlotSection(ShowsMeasure):
     """Show only these settings."""
     zoom: tuple[float, float] | None = None
     """Add a row of panels for this range of a numeric x."""
+    y: AxisName | None = None
+    """With `difference`: the vertical axis of a map."""
+    difference: tuple[dict[AxisName, Axis[Text]], dict[AxisName, Axis[Text]]] | None = None
+    """Draw a map, over `x` and `y`, of the first setting's score less the second's."""
+
+    @model_validator(mode="after")
+    def _whole_map(self) -> Self:
+        if (self.difference or self.y) and not (self.difference and self.x and self.y and self.x != self.y):
+            raise ValueError("a map needs two axes, `x` and `y`, and `difference`, as in [{ratio: 0}, {ratio: all}]")
+        if self.difference and (wrong := self.model_fields_set & {"lines", "layout", "mean_over", "zoom"}):
+            raise ValueError(f"`{min(wrong)}` does not go with `difference`. Remove it")
+        return self
+
+
+def _conditions(value: Any) -> Any:
+    """A setting can also be written as in `where`: {mode: none}."""
+    return [f"{axis}={wanted}" for axis, wanted in value.items()] if isinstance(value, dict) else value
 
 
 class TableSection(ShowsMeasure):
@@ -91,9 +110,29 @@ class TableSection(ShowsMeasure):
     """The axis whose values head the columns."""
     rows: Annotated[str, *one_of(["dataset"])] | None = None
     """A row per data set, a column per method, and a row of mean ranks."""
+    digits: Annotated[int, Field(ge=0, le=6)] | None = None
+    """After the decimal point. The default is 1 for percentages, and 3 or 4 otherwise."""
+    percent: bool = True
+    """Whether a measure that runs from 0 to 1 is shown in percent."""
+    deviation: bool = True
+    """Whether each mean has its deviation over the splits beside it."""
+    mean: bool | None = None
+    """Add the mean over the data sets and tasks. That is the default with `positive: each`."""
+    baseline: Annotated[
+        Several[Text], BeforeValidator(_conditions, json_schema_input_type=Several[Text] | dict[str, Text])
+    ] = ()
+    """The method, by its label or as axis=value, against which to count wins, ties and losses."""
+    marks: bool = False
+    """Mark the scores that differ from the baseline's by more than noise."""
+    width: Annotated[str, *one_of(["column", "page"])] = "column"
+    """What a LaTeX table must fit, in a paper of two columns."""
 
     @model_validator(mode="after")
     def _one_layout(self) -> Self:
-        if self.rows and self.across:
-            raise ValueError("with `rows`, the methods head the columns. Remove `across`")
+        if self.is_by_dataset and self.across:
+            raise ValueError("with `rows`, `baseline` or `marks`, the methods head the columns. Remove `across`")
         return self
+
+    @property
+    def is_by_dataset(self) -> bool:
+        return bool(self.rows or self.baseline or self.marks)

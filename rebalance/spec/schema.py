@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from rebalance.data.text import TERMS
 from rebalance.features.scaling import SCALINGS
@@ -15,6 +15,7 @@ from rebalance.spec.splits_section import SplitsSection
 from rebalance.spec.values import Axis, ChoosingMeasureName, MeasureName, Section, Several, Text, number_in, one_of
 
 DIAGNOSTICS = ("negative_only", "boundary")
+LONGEST_LABEL = 60
 
 
 class FeaturesSection(Section):
@@ -53,10 +54,18 @@ class RaceSection(Section):
         return {}
 
 
+def _one_line(label: str) -> str:
+    if not 0 < len(label := " ".join(label.split())) <= LONGEST_LABEL:
+        raise ValueError(f"a label has 1 to {LONGEST_LABEL} characters")
+    return label
+
+
 class Grid(Section):
     """The keys whose values multiply into settings."""
 
     dataset: Axis[DatasetSection] | None = None
+    label: Annotated[Text, AfterValidator(_one_line)] | None = None
+    """The method's whole name in tables and figures."""
     machine: Axis[MachineSection] = (MachineSection.model_validate("hsvm2"),)
     kernel: Axis[KernelSection] | None = None
     """The default is linear for the hSVMs and rbf for the others."""
@@ -108,6 +117,8 @@ class Spec(Grid):
             raise ValueError("the key `dataset` is missing. Add `dataset: {path: FILE}` or `dataset: {name: s1}`")
         if self.race and (not self.nested or self.diagnostics):
             raise ValueError("`race` needs `nested`, which names its measure, and does not go with `diagnostics`")
+        if self.race and any(section.difference for section in self.plot):
+            raise ValueError("a map needs every setting's test score, and `race` tests only winners. Remove one")
         if self.recommend == "simplest" and not self.race:
             raise ValueError("`recommend: simplest` needs `race`, which measures the noise. Add `race: yes`")
         return self

@@ -1,13 +1,16 @@
 """The `splits` section of a spec."""
 
+import math
 import re
+from dataclasses import replace
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from rebalance.core.parameters import Number
 from rebalance.evaluation.designs import GivenPartitions, KFold, TimeOrdered
 from rebalance.evaluation.splitters import Holdout, Splitter
-from rebalance.spec.values import Axis, Section, Text, one_of
+from rebalance.spec.values import Axis, Section, Text, number_in, one_of
 
 MOST_REPEATS, MOST_FOLDS = 10_000, 1000
 PERIODS = 4  # that test, unless `folds` says otherwise
@@ -65,6 +68,8 @@ class SplitsSection(Section):
         | None
     ) = None
     """Thin the training positives to one per this many negatives."""
+    train_rows: Axis[Annotated[int | str, *number_in(Number(2, 1e9, ("all",), whole=True))]] | None = None
+    """Keep only this many of each split's training rows, at the classes' own shares."""
 
     @property
     def design_key(self) -> str | None:
@@ -73,7 +78,9 @@ class SplitsSection(Section):
 
     @model_validator(mode="after")
     def _one_design(self) -> Self:
-        given = self.model_fields_set - {"seed", "imbalance"} - ({"repeats"} if self.repeats == 1 else set())
+        given = (
+            self.model_fields_set - {"seed", "imbalance", "train_rows"} - ({"repeats"} if self.repeats == 1 else set())
+        )
         if self.test and given & {"train", "repeats"}:
             raise ValueError("a fixed `test` file gives one split. Remove `repeats` and `train`")
         companions = {"time": {"folds"}, "folds": {"repeats"}, None: {"train", "repeats"}}
@@ -84,6 +91,10 @@ class SplitsSection(Section):
         return self
 
     def splitters(self) -> list[Splitter]:
+        counts = [math.inf if count == "all" else float(count) for count in self.train_rows or ()]
+        return [replace(design, train_rows=count) for design in self._designs() for count in counts] or self._designs()
+
+    def _designs(self) -> list[Splitter]:
         if self.partitions:
             return [GivenPartitions(seed=seed) for seed in self.seed]
         if self.time:

@@ -1,5 +1,6 @@
 """Settings as the tables show them, and the traits that a report needs beside those cells."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from rebalance.core.errors import RebalanceError
@@ -7,7 +8,8 @@ from rebalance.core.parameters import number_text
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
 from rebalance.results import columns
-from rebalance.results.columns import TWINS, Cells
+from rebalance.results.columns import LABEL, TWINS, Cells
+from rebalance.results.naming import PIPELINE_AXES, group_by, varying
 from rebalance.results.traits import MachineEntry, SettingTraits
 from rebalance.spec.plot_section import AXES, MACHINE_AXES
 from rebalance.study.setting import Setting
@@ -16,7 +18,7 @@ from rebalance.study.setting import Setting
 RESERVED = {
     *(set(AXES) - {*MACHINE_AXES, "ratio"}),
     *("machine", "n_splits", "row", "label", "score", "prediction", "probability", "summary_row", "tuned_for"),
-    *("own_probability", "block"),
+    *("own_probability", "block", "true_probability", "method_label"),
     *columns.SIZE_COLUMNS,
     *columns.SOLVER_COLUMNS,
     *columns.SPLIT_COLUMNS,
@@ -29,6 +31,7 @@ def describe_settings(
 ) -> tuple[list[Cells], SettingTraits]:
     methods = list(dict.fromkeys(setting.method for setting in settings))
     reserved = {*RESERVED, *measures}
+    reserved |= {column for setting in settings for column in _data_cells(setting, datasets[setting.source], {})}
     machines = {
         m: {"machine": m.learner.name} | _prefixed(m.learner.cells, "machine", {*reserved, "ratio", *TWINS})
         for m in methods
@@ -62,15 +65,17 @@ def describe_settings(
     design_keys = [key for key in _in_order(designs) if _tells_apart(designs, key)]
     blank = {"kernel": "", "ratio": "", "C": ""}
     cells = [
-        traits.annotated(
-            blank
-            | _data_cells(setting, datasets[setting.source], {key: design.get(key) for key in design_keys})
-            | machines[setting.method]
-            | balancings[setting.method.sampler]
-        )
+        blank
+        | _data_cells(setting, datasets[setting.source], {key: design.get(key) for key in design_keys})
+        | machines[setting.method]
+        | balancings[setting.method.sampler]
+        | ({LABEL: setting.label} if setting.label else {})
         for setting, design in zip(settings, designs, strict=True)
     ]
-    return cells, traits
+    choices = [*traits.method_axes, *MACHINE_AXES, *PIPELINE_AXES]
+    for rows in group_by((row for row in cells if LABEL in row), [LABEL]):
+        traits.labelled_axes[rows[0][LABEL]] = [axis for axis in dict.fromkeys(choices) if not varying(rows, [axis])]
+    return list(map(traits.annotated, cells)), traits
 
 
 def _prefixed(cells: Cells, prefix: str, taken: Collection[str]) -> Cells:
@@ -90,6 +95,7 @@ def _tells_apart(designs: Sequence[Mapping[str, object]], key: str) -> bool:
 def _data_cells(setting: Setting, dataset: Dataset, design: Mapping[str, float | str | None]) -> Cells:
     values = {
         **{"dataset": dataset.name, "task": dataset.task, "imbalance": setting.imbalance},
+        "train_rows": "all" if setting.splitter.train_rows == math.inf else setting.splitter.train_rows,
         **vars(setting.features),
         **design,
         **dict(setting.source.parameters),
@@ -129,6 +135,7 @@ def require_distinguishable(
         if (first is not dataset and first.identity != dataset.identity) or row in rows:
             raise RebalanceError(
                 f"{name}: two different settings of {dataset.name}, task {dataset.task}, would look the same in the "
-                "tables. Give each data set and each class its own `name`, and use one `repeats` and one `tune`."
+                "tables. Give each data set and each class its own `name`, and use one `repeats`; "
+                "for blocks that differ in `tune`, give each a `label`."
             )
         rows.add(row)

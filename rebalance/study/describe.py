@@ -75,6 +75,7 @@ def _dataset_entry(plan: Plan, source: Source) -> DatasetEntry:
         columns=dataset.x.shape[1],
         positives=int(dataset.positive[: dataset.own_rows].sum()),
         axis_names=two_names,
+        is_one_of_each=bool(source.task and source.task.is_one_of_each),
         splits=[_split_entry(plan, setting) for setting in by_splitter.values()],
     )
 

@@ -34,7 +34,15 @@ def expand(loaded: LoadedSpec) -> list[Setting]:
     asked = {terms for block in blocks for section in block.features for terms in section.terms or ()}
     terms = CHARACTERS if CHARACTERS in asked else WORDS
     by_block = zip(blocks, methods_by_block(blocks, loaded.plugins), strict=True)
-    return list(dict.fromkeys(s for block, methods in by_block for s in _settings(block, methods, loaded, terms)))
+    distinct: dict[Setting, Setting] = {}
+    for setting in (s for block, methods in by_block for s in _settings(block, methods, loaded, terms)):
+        earlier = distinct.setdefault(setting, setting)
+        if setting.label and earlier.label not in ("", setting.label):
+            raise RebalanceError(
+                f"{loaded.name}: '{earlier.label}' and '{setting.label}' label the same setting. Keep one of them."
+            )
+        distinct[setting] = setting if setting.label else earlier
+    return list(distinct.values())
 
 
 def _size(block: Grid, loaded: LoadedSpec) -> int:
@@ -53,7 +61,7 @@ def _size(block: Grid, loaded: LoadedSpec) -> int:
         * count_methods(block, loaded.plugins)
         * len(block.scale)
         * combinations(block.features, "select", "fraction", "drop_frequent", "terms")
-        * combinations((block.splits,), "train", "seed", "imbalance")
+        * combinations((block.splits,), "train", "seed", "imbalance", "train_rows")
     )
 
 
@@ -77,4 +85,4 @@ def _settings(block: Grid, methods: Sequence[Method], loaded: LoadedSpec, terms_
         )
     ]
     for axes in product(own_sources, splits.splitters(), splits.imbalance or [None], features, methods):
-        yield Setting(*axes)
+        yield Setting(*axes, label=block.label or "")

@@ -3,6 +3,7 @@
 The measures are not part of it. The store notes which of them a fit holds.
 """
 
+import math
 from collections.abc import Iterator
 
 from rebalance.core.parameters import library_version
@@ -30,6 +31,7 @@ def fit_ids(plan: Plan, setting: Setting) -> list[str]:
         *_recipe(setting),
         plan.nested and NESTED_VERSION,
         *_race(plan, setting),
+        *([f"{rows} rows"] if (rows := setting.splitter.train_rows) not in (None, math.inf) else []),
         *([dataset.ngram_identity] if _may_use_ngrams(plan, setting) else []),
     )
     return list(with_splits(common, plan, setting))

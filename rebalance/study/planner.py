@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from rebalance.analysis.against_baseline import baseline_rows
+from rebalance.analysis.maps import plan_map
 from rebalance.core.arrays import distinct_rows
 from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
@@ -15,10 +17,12 @@ from rebalance.learners.protocol import Workload
 from rebalance.render.figures.layout import plan_figures
 from rebalance.results.columns import setting_columns
 from rebalance.results.measures import choose_column
+from rebalance.results.naming import PIPELINE_AXES
 from rebalance.spec.load import LoadedSpec
 from rebalance.study.cautions import study_warnings
 from rebalance.study.cells import describe_settings, require_distinguishable
 from rebalance.study.diagnostics import DIAGNOSTICS
+from rebalance.study.each_label import for_each_label
 from rebalance.study.grid import expand
 from rebalance.study.measures import study_measures
 from rebalance.study.plan import Plan
@@ -26,28 +30,28 @@ from rebalance.study.setting import Setting
 
 
 def make_plan(loaded: LoadedSpec, loader: Loader | None = None) -> Plan:
-    settings, loader = expand(loaded), loader or Loader()
+    loader, judging_folds = loader or Loader(), INNER_FOLDS if loaded.spec.nested else 0
+
+    def check(of_task: Sequence[Setting], dataset: Dataset) -> None:
+        _feasible_shapes(of_task, {of_task[0].source: dataset}, judging_folds)
+
+    settings, left_out = for_each_label(expand(loaded), loader, check)
     datasets = {source: loader.dataset(source) for source in dict.fromkeys(s.source for s in settings)}
     has_lone_split = any(setting.splitter.count(datasets[setting.source]) == 1 for setting in settings)
     measures = study_measures(loaded, has_lone_split=has_lone_split)
-    shapes = _shapes(settings, datasets, INNER_FOLDS if loaded.spec.nested else 0)
-    for setting in settings:
-        for shape in shapes[setting]:
-            feasibility.require_feasible(setting.method, shape)
+    shapes = _feasible_shapes(settings, datasets, judging_folds)
     _require_usable_columns(shapes, datasets)
     cells, traits = describe_settings(settings, datasets, [measure.name for measure in measures])
     require_distinguishable(loaded.name, settings, cells, datasets)
-    warnings, checksums = (
-        study_warnings(loaded, shapes, datasets, measures.values()),
-        {source: loader.checksum(source) for source in datasets},
-    )
+    warnings = [*left_out, *study_warnings(loaded, shapes, datasets, measures.values())]
+    checksums = {source: loader.checksum(source) for source in datasets}
     plan = Plan(loaded, settings, datasets, shapes, cells, traits, measures, warnings, checksums)
     _require_members(plan)
     _require_drawable(plan)
     return plan
 
 
-def _shapes(
+def _feasible_shapes(
     settings: Sequence[Setting], datasets: Mapping[Source, Dataset], judging_folds: int
 ) -> dict[Setting, list[TrainingShape]]:
     # Counting distinct rows takes a pass over the data, and only the size of a kernel matrix depends on it.
@@ -66,6 +70,8 @@ def _shapes(
     for setting in settings:
         if setting.heat not in by_rows:
             by_rows[setting.heat] = list(dict.fromkeys(each_shape(setting)))
+        for shape in by_rows[setting.heat]:
+            feasibility.require_feasible(setting.method, shape)
     return {setting: by_rows[setting.heat] for setting in settings}
 
 
@@ -99,8 +105,13 @@ def _require_drawable(plan: Plan) -> None:
     name, spec, columns = plan.loaded.name, plan.loaded.spec, setting_columns(plan.cells)
     for section in [*spec.plot, *filter(None, [spec.table])]:
         choose_column(list(plan.measures.values()), section.metric, section.threshold)
-    if spec.plot:
-        plan_figures(plan.cells, spec.plot, name, columns)
+    if sweeps := [section for section in spec.plot if not section.difference]:
+        plan_figures(plan.cells, sweeps, name, columns)
+    choices = [*plan.traits.method_axes, *PIPELINE_AXES]
+    for section in (section for section in spec.plot if section.difference):
+        plan_map(plan.cells, section, columns, choices)
+    if spec.table and spec.table.baseline:
+        baseline_rows(plan.cells, spec.table.baseline, columns, choices)
     if spec.table and spec.table.across and spec.table.across not in columns:
         raise RebalanceError(f"{name}: table.across is `{spec.table.across}`, which no setting has.")
     for diagnostic in spec.diagnostics:

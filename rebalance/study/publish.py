@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from rebalance.analysis.maps import write_maps
+from rebalance.core.arrays import Indices
 from rebalance.evaluation.resamples import row_blocks
 from rebalance.learners.sigmoid import Sigmoid
 from rebalance.render.tables import write_exports
 from rebalance.results import manifest
 from rebalance.results.columns import Cells
 from rebalance.results.folder import SCORES, StudyFolder
-from rebalance.results.measures import choose_column
 from rebalance.results.record import FitRecord
 from rebalance.results.store import FitStore
 from rebalance.results.tables import write_tables
@@ -61,21 +62,21 @@ def _write_scores(
                     rows = split.test + 1 if numbers is None else numbers[split.test]
                     sigmoid = store.get([fit_id])[0].values.get("sigmoid")
                     probabilities = Sigmoid(*sigmoid)(answer.scores) if sigmoid else np.full(len(rows), np.nan)
-                    of_rows = blocks[setting.source]
-                    positive, tested = (
-                        split.dataset.positive[split.test],
-                        None if of_rows is None else of_rows[split.test],
-                    )
-                    yield FitScores(position, index, rows, positive, answer, probabilities, tested)
+                    block, truth = (_at(split.test, values) for values in (blocks[setting.source], split.dataset.truth))
+                    positive = split.dataset.positive[split.test]
+                    yield FitScores(position, index, rows, positive, answer, probabilities, block, truth)
 
     write_scores(path, plan.cells, columns, fits())
 
 
+def _at(rows: Indices, values: np.ndarray | None) -> np.ndarray | None:
+    return None if values is None else values[rows]
+
+
 def render(plan: Plan, study: StudyFolder, plot: bool) -> None:
+    write_maps(study)
     if table := plan.loaded.spec.table:
-        write_exports(
-            study, choose_column(study.manifest.measures, table.metric, table.threshold), table.across, table.rows
-        )
+        write_exports(study, table)
     if plot:
         from rebalance.render.figures import draw_study
 

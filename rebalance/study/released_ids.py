@@ -22,7 +22,7 @@ LAST_EQUAL_VERSION = 2  # of `identity.SOLVER_VERSION`, in which the rule below 
 def released_ids(plan: Plan, setting: Setting) -> Iterator[str]:
     """One for each split; or none, if format 1 lacked the setting or fitted it differently."""
     dataset, splitter, features = plan.datasets[setting.source], setting.splitter, setting.features
-    if not isinstance(splitter, Holdout) or not _gives_the_same_fit(plan, setting):
+    if not isinstance(splitter, Holdout) or splitter.train_rows or not _gives_the_same_fit(plan, setting):
         return iter(())
     learner, sampler = setting.method.learner, setting.method.sampler
     common = digest(

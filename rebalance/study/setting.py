@@ -1,6 +1,6 @@
 """One row of a study's summary."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
@@ -17,6 +17,7 @@ class Setting:
     imbalance: float | None
     features: Features
     method: Method
+    label: str = field(default="", compare=False)
 
     @property
     def heat(self) -> tuple[object, ...]:
@@ -24,7 +25,9 @@ class Setting:
         return self.source, self.splitter, self.imbalance, self.features.most_negatives
 
     def fold(self, dataset: Dataset, index: int) -> Fold:
-        return fold_of(self.splitter.split(dataset, index), self.imbalance, self.features)
+        return fold_of(
+            self.splitter.with_fewer_rows(self.splitter.split(dataset, index)), self.imbalance, self.features
+        )
 
 
 def fold_of(split: Split, imbalance: float | None, features: Features) -> Fold:

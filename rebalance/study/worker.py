@@ -39,7 +39,8 @@ class _Finished:
 def run_unit(unit: Unit, datasets: Mapping[str, Dataset]) -> list[FitRecord]:
     """A record per job. One that raises is recorded as failed, and the others go on."""
     split = unit.splitter.split(datasets[unit.dataset], unit.split)
-    folds = {own: fold_of(split, unit.imbalance, own) for own in dict.fromkeys(job.features for job in unit.jobs)}
+    trained, preparations = unit.splitter.with_fewer_rows(split), dict.fromkeys(job.features for job in unit.jobs)
+    folds = {features: fold_of(trained, unit.imbalance, features) for features in preparations}
     scorer = Scorer.of(unit, split, unit.splitter.count(datasets[unit.dataset]))
     with np.errstate(all="ignore"):  # overflow shows up as a failed or uncertified fit
         records = list(

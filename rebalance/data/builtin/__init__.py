@@ -6,11 +6,10 @@ from functools import partial
 from typing import Any
 
 from rebalance.core.errors import RebalanceError
-from rebalance.data.builtin import ahr, benchmarks, clinical, reuters, synthetic, yeast
+from rebalance.data.builtin import ahr, benchmarks, clinical, logistic, reuters, synthetic, yeast
+from rebalance.data.builtin.synthetic import MOST_GENERATED_ENTRIES
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
-
-MOST_GENERATED_ENTRIES = 200_000_000
 
 
 @dataclass(frozen=True)
@@ -86,6 +85,11 @@ BUILT_IN = {
         "simulated: two squares inside a larger one",
         _checkerboard,
         {"majority": 256, "minority": 256, "test_rows": 1000},
+    ),
+    "logistic": BuiltIn(
+        "simulated: normal columns, with known probabilities",
+        lambda source: logistic.generate(**_arguments(source)),
+        {"rows": 10_000, "positive_share": 0.03, "columns": 8, "true_aroc": 0.8, "data_seed": 0},
     ),
     "reuters": BuiltIn(
         "Reuters-21578, 12,902 ModApte documents",

@@ -30,6 +30,7 @@ def load(source: Source) -> Dataset:
     corpus = simulate()
     notice = (
         f"No AHR data is imported, so this is SIMULATED data (ahr-sim) of the same shape. {HOW_TO_IMPORT} "
-        "For the same question on real yeast screens, use `rebalance init yeast_proportions`."
+        "For the same question on real yeast screens, use `rebalance init yeast_proportions`. "
+        "To see where positives alone win, with no download, use `rebalance init when_positives_win`."
     )
     return Dataset("ahr-sim", task.name, corpus.x, corpus.rows_in(task.members), simulated=True, notices=(notice,))

@@ -8,6 +8,7 @@ from rebalance.core.errors import RebalanceError
 from rebalance.core.seeds import generator
 
 MOST_DIRECTIONS = 100
+MOST_GENERATED_ENTRIES = 200_000_000
 
 Generated = tuple[sparse.csr_matrix, Mask]
 

@@ -1,17 +1,14 @@
 """Figures, drawn from a study's folder alone."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
-
-from rebalance.core.errors import RebalanceError
 from rebalance.core.files import atomic
 from rebalance.render.figures.layout import plan_figures
 from rebalance.results.folder import PROBABILITIES_FIGURE, RATIOS_FIGURE, SCORES, StudyFolder, file_stem
 from rebalance.results.measures import MeasureColumn, choose_column
-from rebalance.spec.plot_section import PlotSection
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,20 +18,38 @@ MOST_PROBABILITY_FIGURES = 20
 
 def study_figures(study: StudyFolder, measure: MeasureColumn | None = None) -> Iterator[tuple[str, "Figure"]]:
     """Each figure with its file name, of `measure` or else the spec's own. Call it inside `style.applied()`."""
+    if any(section.difference for section in study.plot_sections):
+        yield from _map_figures(study, measure)
+    yield from figures_but_maps(study, measure)
+
+
+def _map_figures(study: StudyFolder, measure: MeasureColumn | None) -> Iterator[tuple[str, "Figure"]]:
+    from rebalance.analysis.maps import study_maps
+    from rebalance.render.figures import maps
+
+    pages: Counter[str] = Counter()
+    for found in study_maps(study, measure):
+        section = found.plan.section
+        name = section.name or f"{Path(study.manifest.name).name}-map"
+        if found.column != choose_column(study.manifest.measures, section.metric, section.threshold):
+            name += f"-{file_stem(found.column.name)}"
+        pages[name] += 1
+        yield name if pages[name] == 1 else f"{name}-{pages[name]}", maps.draw(found, study.manifest.simulated)
+
+
+def figures_but_maps(study: StudyFolder, measure: MeasureColumn | None) -> Iterator[tuple[str, "Figure"]]:
     from rebalance.render.figures import diagnostics, sweep
     from rebalance.render.figures.palette import Palette
 
-    try:
-        sections = [PlotSection.model_validate(section) for section in study.manifest.spec.get("plot", [])]
-    except ValidationError as error:
-        raise RebalanceError(f"The manifest in {study.path} has a damaged `plot` section.") from error
+    sections = [section for section in study.plot_sections if not section.difference]
     if "race" in study.manifest.spec:
         yield from _race_figures(study, measure)
         yield from _probability_figures(study)
         return
     palette = Palette(study.summary, study.choice_axes)
     diagnostic_figures = list(diagnostics.figures(study, palette))
-    if sections or measure or not diagnostic_figures or len(study.summary) > 3:
+    has_maps = len(sections) < len(study.plot_sections)
+    if sections or (not has_maps and (measure or not diagnostic_figures or len(study.summary) > 3)):
         for plan in plan_figures(study.summary, sections, Path(study.manifest.name).name, study.axes):
             own = choose_column(study.manifest.measures, plan.section.metric, plan.section.threshold)
             shown = measure or own

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rebalance.core.errors import RebalanceError, did_you_mean
-from rebalance.results.columns import TWINS, Cells
+from rebalance.results.columns import LABEL, TWINS, Cells
 from rebalance.results.naming import COMPOSITES, group_by, matches, number, parts_of, value_of, varying
 from rebalance.results.traits import NEGATIVES_ONLY
 from rebalance.spec.plot_section import AXES, PlotSection
@@ -14,7 +14,7 @@ MOST_LINES = 8
 MOST_PANELS = 16  # on a page
 MOST_SEPARATE_DATASETS = 8  # past that, they share panels unless the spec says otherwise
 MOST_PAGES = 20  # without a `plot` section
-NUMERIC_X = ("imbalance", "C", "fraction", "drop_frequent", "gamma", "degree", "nu", "train")
+NUMERIC_X = ("train_rows", "imbalance", "C", "fraction", "drop_frequent", "gamma", "degree", "nu", "train")
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,10 @@ def _pages(rows: Sequence[Cells], section: PlotSection, axes: Sequence[str]) -> 
     lines = (
         list(section.lines) if section.lines is not None else _default_lines(rows, x, [*panel_axes, *mean_axes], axes)
     )
+    # A line that holds one labelled method goes by its label.
+    names_method = not parts_of(lines, rows[0]).isdisjoint(parts_of(["method"], rows[0]))
+    if names_method and varying(rows, [LABEL]) and not any(varying(line, [LABEL]) for line in group_by(rows, lines)):
+        lines = list(dict.fromkeys([LABEL, *lines]))
     # An axis that still varies within a line must split the figure further.
     for axis in axes:
         if axis not in parts_of([x, *lines, *panel_axes, *mean_axes], rows[0]):
@@ -119,7 +123,7 @@ def _merge_fixed_modes(rows: Sequence[Cells], x: str) -> list[Cells]:
     """Against ratio, the modes that have none share a panel, with their names for ticks."""
 
     def merged(row: Cells) -> Cells:
-        tick = row["machine"] if row[NEGATIVES_ONLY] else value_of(row, "balancing")
+        tick = row.get(LABEL) or (row["machine"] if row[NEGATIVES_ONLY] else value_of(row, "balancing"))
         return row | dict.fromkeys(parts_of(["balancing"], row), "") | {"mode": "other modes", "ratio": tick}
 
     return [merged(row) if x == "ratio" and row["ratio"] in ("", "auto") else row for row in rows]
@@ -146,23 +150,23 @@ def _default_mean_axes(rows: Sequence[Cells], section: PlotSection) -> list[str]
 
 
 def _default_x(rows: Sequence[Cells], axes: Sequence[str]) -> str:
-    if any(varying(group, ["ratio"]) for group in group_by(rows, ["mode"])):
+    if any(varying(group, ["ratio"]) for group in group_by(rows, ["mode", LABEL])):
         return "ratio"
     for axis in (*NUMERIC_X, *_parameter_axes(axes)):
         values = {number(row.get(axis, "")) for row in rows}
-        is_swept = any(varying(own, [axis]) for own in group_by(rows, ["machine"]))
+        is_swept = any(varying(own, [axis]) for own in group_by(rows, ["machine", LABEL]))
         if is_swept and len(values) == len(group_by(rows, [axis])) and not any(map(math.isnan, values)):
             return axis
     if not varying(rows, ["method"]):  # nothing else to put on x
         for axis in varying(rows, (*NUMERIC_X, "scale", "select", "kernel", *_parameter_axes(axes))):
             return axis
-    return "balancing" if varying(rows, ["balancing"]) and not varying(rows, ["machine"]) else "method"
+    return "balancing" if varying(rows, ["balancing"]) and not varying(rows, ["machine", LABEL]) else "method"
 
 
 def _default_lines(rows: Sequence[Cells], x: str, panels: Sequence[str], axes: Sequence[str]) -> list[str]:
     taken = parts_of([x, *panels], rows[0])
     if taken.isdisjoint(parts_of(["balancing"], rows[0]) - {"mode"}) and varying(rows, ["balancing"]):
-        return ["method" if varying(rows, ["machine"]) else "balancing"]
+        return ["method" if varying(rows, ["machine", LABEL]) else "balancing"]
     options = parts_of(["balancing"], rows[0])
     # Against ratio, each mode has its own panel, and a mode's options are part of its name.
     extra = [a for a in ("mode", *_parameter_axes(axes)) if x != "ratio" or a not in options]

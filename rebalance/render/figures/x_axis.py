@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
 from rebalance.render.figures import style
-from rebalance.results.columns import Cells
-from rebalance.results.naming import group_by, number, one_class_end, value_of
+from rebalance.results.columns import LABEL, Cells
+from rebalance.results.naming import group_by, label, number, one_class_end, value_of, varying
 
 CHARACTERS_PER_INCH = 16.5
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -21,6 +21,9 @@ RATIO_TITLES = {  # by the column that holds the ratio's number
 }
 X_TITLES = {
     "imbalance": "negatives per training positive",
+    "train_rows": "training rows",
+    "positive_share": "share of positives",
+    "noise_columns": "noise columns",
     "drop_frequent": "share of features dropped, most frequent first",
     "fraction": "share of features kept",
     "amount": "positives per negative afterwards",
@@ -38,12 +41,15 @@ def set_up(ax: Axes, rows: Sequence[Cells], x: str, *, zoomed: bool) -> tuple[di
     numbers = np.array([number(value_of(row, x)) for row in firsts])
     if kind in ("neg_share", "mixture"):
         firsts.sort(key=_negatives_per_positive)
+    elif x == "train_rows" and np.isnan(numbers).any():
+        kind = x  # with `all` among them, the sizes are evenly spaced, but still in order
+        firsts.sort(key=lambda row: np.nan_to_num(number(row.get(x, "")), nan=math.inf))
     elif kind == "balance" and not zoomed and np.diff(np.sort(numbers)).min(initial=2) < np.ptp(numbers) / 30:
         firsts.sort(key=lambda row: number(row["ratio"]))  # evenly spaced, or 0.99 would hide behind 1
     elif np.isfinite(numbers).all() and len(set(numbers)) == len(numbers):
         _numeric_ticks(ax, firsts, numbers, x)
         return dict(zip((value_of(row, x) for row in firsts), numbers.tolist(), strict=True)), True
-    names = [style.shortened(value_of(row, x) or "none", 40) + _end_name(row, x) for row in firsts]
+    names = [_name(row, x, rows) for row in firsts]
     widths = [len(name.split("\n")[0]) for name in names]
     room = CHARACTERS_PER_INCH * ax.bbox.width / ax.figure.dpi / len(names)
     if any((left + right) / 2 + 1 > room for left, right in pairwise(widths)):
@@ -52,7 +58,15 @@ def set_up(ax: Axes, rows: Sequence[Cells], x: str, *, zoomed: bool) -> tuple[di
     else:
         ax.set_xticks(range(len(names)), names)
     ax.set_xlim(-0.5, len(names) - 0.5)
-    return {value_of(row, x): float(i) for i, row in enumerate(firsts)}, kind in RATIO_TITLES
+    return {value_of(row, x): float(i) for i, row in enumerate(firsts)}, bool(kind)
+
+
+def _name(first: Cells, x: str, rows: Sequence[Cells]) -> str:
+    """A tick that holds one labelled method goes by its label."""
+    at_tick = [row for row in rows if value_of(row, x) == value_of(first, x)]
+    if x in ("method", "balancing", "machine", "mode") and first.get(LABEL) and not varying(at_tick, [LABEL]):
+        return label(first, [LABEL, x])
+    return style.shortened(value_of(first, x) or "none", 40) + _end_name(first, x)
 
 
 def _negatives_per_positive(row: Cells) -> float:

@@ -1,0 +1,67 @@
+"""Each method against one baseline, on every data set and over all of them."""
+
+from collections.abc import Sequence
+
+from rebalance.analysis.comparisons import compare
+from rebalance.analysis.evidence import contexts, select
+from rebalance.analysis.ranking import ScoreTable
+from rebalance.analysis.statistics import ALPHA, holm, wilcoxon
+from rebalance.core.errors import RebalanceError, counted
+from rebalance.results.columns import LABEL, Cells
+from rebalance.results.folder import StudyFolder
+from rebalance.results.measures import MeasureColumn
+from rebalance.results.naming import group_by, is_plain, key_of
+
+BETTER, WORSE = "+", "-"
+
+
+def baseline_rows(
+    rows: Sequence[Cells], names: Sequence[str], axes: Sequence[str], choices: Sequence[str]
+) -> list[int]:
+    """The positions of one method's rows. It is named by its label, its mode or its machine, or as axis=value."""
+    positions = list(range(len(rows)))
+    for name in names:
+        for axis in (LABEL, "mode", "machine"):
+            if named := [i for i in positions if rows[i].get(axis, "").casefold() == name.casefold()]:
+                positions = named
+                break
+        else:
+            kept = select([rows[i] for i in positions], [name], axes) if "=" in name else []
+            positions = [positions[i] for i in kept]
+    count = len(group_by((rows[i] for i in positions), choices))
+    if count != 1:
+        raise RebalanceError(
+            f"The baseline '{', '.join(names)}' fits {counted(count, 'method')}, and must fit one. "
+            "Give its label, or conditions such as machine=hsvm2,mode=none."
+        )
+    return positions
+
+
+def baseline_column(study: StudyFolder, table: ScoreTable, names: Sequence[str]) -> int:
+    """Without a name, the first method without re-balancing, or else the first of all."""
+    firsts = [rows[0] for rows in table.rows[0]]
+    if names:
+        return baseline_rows(firsts, names, study.axes, study.choice_axes)[0]
+    return next((position for position, row in enumerate(firsts) if is_plain(row)), 0)
+
+
+def marks_by_dataset(study: StudyFolder, table: ScoreTable, column: MeasureColumn, baseline: int) -> list[list[str]]:
+    """By the tests of `report --baseline`. A mean over several seeds or imbalances has no such test, and no mark."""
+    places = {key_of(row, study.axes): (c, i) for c in contexts(study) for i, row in enumerate(c.settings)}
+    marks = []
+    for line in table.rows:
+        context, position = places[key_of(line[baseline][0], study.axes)]
+        tested = compare(context, column, [position]) if len(line[baseline]) == 1 else []
+        found = {c.setting: {"better": BETTER, "worse": WORSE}.get(c.verdict, "") for c in tested}
+        marks.append([found.get(places[key_of(rows[0], study.axes)][1], "") for rows in line])
+    return marks
+
+
+def marks_over_datasets(table: ScoreTable, column: MeasureColumn, baseline: int) -> list[str]:
+    """By Wilcoxon's test of each method against the baseline, with Holm's correction over the methods."""
+    quality = column.sign * column.compared(table.means).round(6)
+    gains = [(quality[:, other] - quality[:, baseline]).round(6) for other in range(quality.shape[1])]
+    del gains[baseline]
+    pairs = zip(gains, holm([wilcoxon(gain) for gain in gains]), strict=True)
+    marks = ["" if p >= ALPHA else BETTER if sum(gain > 0) > sum(gain < 0) else WORSE for gain, p in pairs]
+    return [*marks[:baseline], "", *marks[baseline:]]

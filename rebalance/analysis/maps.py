@@ -1,0 +1,169 @@
+"""Maps: one setting's score less another's, over two axes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rebalance.analysis.differences import difference_test, series
+from rebalance.analysis.evidence import contexts
+from rebalance.analysis.statistics import ALPHA, holm
+from rebalance.core.errors import RebalanceError, counted, did_you_mean
+from rebalance.results.columns import LABEL, TWINS, Cells, write_csv
+from rebalance.results.folder import MAPS, StudyFolder
+from rebalance.results.measures import MeasureColumn, choose_column
+from rebalance.results.naming import group_by, key_of, label, matches, number, value_of, varying
+from rebalance.spec.plot_section import PlotSection
+
+MOST_CELLS = 2000
+NUMBERS = ("difference", "ci_low", "ci_high", "p_holm")
+
+
+@dataclass(frozen=True)
+class MapCell:
+    first: int  # positions in the summary
+    second: int
+    place: Cells  # the first's row, with the second's values on the axes that only the second varies along
+
+
+@dataclass(frozen=True)
+class MapPlan:
+    section: PlotSection
+    x: str
+    y: str
+    panel_axes: list[str]
+    shared_axes: list[str]  # those on which all its settings agree
+    names: tuple[str, str]
+    cells: list[MapCell]
+
+
+@dataclass(frozen=True)
+class DifferenceMap:
+    plan: MapPlan
+    column: MeasureColumn
+    numbers: np.ndarray  # cells by NUMBERS, with NaN where there is no score or no test
+
+    @property
+    def differences(self) -> np.ndarray:
+        return self.numbers[:, 0]
+
+    @property
+    def is_clear(self) -> np.ndarray:
+        return self.numbers[:, 3] < ALPHA
+
+    def words(self) -> list[str]:
+        plan, gains = self.plan, self.column.sign * self.differences
+        wins, losses = (int(np.sum(self.is_clear & side)) for side in (gains > 0, gains < 0))
+        sentences = [
+            f"By {self.column.compared_title}, '{plan.names[0]}' beats '{plan.names[1]}' in {wins} of "
+            f"{counted(len(gains), 'cell')}, loses in {losses}, and is within noise in {len(gains) - wins - losses}."
+        ]
+        for count, kind, sign in ((wins, "lead", 1), (losses, "loss", -1)):
+            if count:
+                cell = int(np.argmax(np.where(self.is_clear, sign * gains, -np.inf)))
+                place = label(plan.cells[cell].place, [*plan.panel_axes, plan.x, plan.y])
+                sentences.append(f"Its largest clear {kind} is {abs(gains[cell]):.{self.column.digits}f}, at {place}.")
+        return sentences
+
+
+def plan_map(rows: Sequence[Cells], section: PlotSection, axes: Sequence[str], choices: Sequence[str]) -> MapPlan:
+    """`choices` are the axes of a method. A cell's two settings agree on all others, so they share their splits."""
+    assert section.difference is not None
+    x, y, axes = section.x or "", section.y or "", [axis for axis in axes if axis not in TWINS]
+    for axis in (x, y, *section.panels, *section.where, *section.difference[0], *section.difference[1]):
+        if not any(value_of(row, axis) for row in rows):
+            raise RebalanceError(f"plot: no setting has `{axis}`. {did_you_mean(axis, axes)}")
+    sides = [_matching(rows, {**section.where, **side}) for side in section.difference]
+    free = [varying([rows[position] for position in side], axes) for side in sides]
+    agreed = [axis for axis in axes if axis not in choices or (axis != LABEL and axis in free[0] and axis in free[1])]
+    seconds: dict[tuple[str, ...], list[int]] = {}
+    for position in sides[1]:
+        seconds.setdefault(key_of(rows[position], agreed), []).append(position)
+    cells = [
+        MapCell(first, second, rows[first] | {a: rows[second].get(a, "") for a in free[1] if a not in free[0]})
+        for first in sides[0]
+        for second in seconds.get(key_of(rows[first], agreed), [])[:MOST_CELLS]
+        if first != second
+    ]
+    if not cells:
+        raise RebalanceError(
+            "plot: `difference` compares two methods on the same data and splits, and no such pair fits it."
+        )
+    if len(cells) > MOST_CELLS:
+        raise RebalanceError(f"plot: the map has over {MOST_CELLS:,} cells. Narrow it with `where`.")
+    places, panel_axes = [cell.place for cell in cells], list(section.panels)
+    for axis in axes:
+        if any(varying(group, [axis]) for group in group_by(places, [x, y, *panel_axes])):
+            panel_axes.append(axis)
+    first, second = rows[cells[0].first], rows[cells[0].second]
+    fixed = [axis for axis in axes if axis not in (*free[0], *free[1])]
+    telling = [axis for axis in axes if axis in choices and first.get(axis) != second.get(axis)]
+    telling += ["mode"] if "ratio" in telling else []
+    first_name, second_name = (
+        label(row, [axis for axis in dict.fromkeys(telling) if axis not in of_side])
+        for row, of_side in zip((first, second), free, strict=True)
+    )
+    shared = [axis for axis in fixed if axis not in telling]
+    return MapPlan(section, x, y, panel_axes, shared, (first_name, second_name), cells)
+
+
+def _matching(rows: Sequence[Cells], where: Mapping[str, Sequence[str]]) -> list[int]:
+    kept = list(range(len(rows)))
+    for axis, values in where.items():
+        kept = [position for position in kept if any(matches(rows[position], axis, value) for value in values)]
+        if not kept:
+            raise RebalanceError(f"plot: no setting has {axis} {' or '.join(values)}. Mend `difference` or `where`.")
+    return kept
+
+
+def study_maps(study: StudyFolder, measure: MeasureColumn | None = None) -> list[DifferenceMap]:
+    """Those of the spec, by `measure` or else their own. A map's own numbers are stored, and need no runs.csv."""
+    stored = {(row["map"], row["metric"]): rows for rows in group_by(study.table(MAPS), ["map"]) for row in rows[:1]}
+    maps = []
+    for position, (plan, own_column) in enumerate(_plans(study), 1):
+        column = measure or own_column
+        rows = stored.get((str(position), column.name), [])
+        if len(rows) == len(plan.cells):
+            maps.append(DifferenceMap(plan, column, np.array([[number(row[n]) for n in NUMBERS] for row in rows])))
+        else:
+            maps.append(_tested(study, plan, column))
+    return maps
+
+
+def write_maps(study: StudyFolder) -> None:
+    maps = [_tested(study, plan, column) for plan, column in _plans(study)]
+    rows = [
+        {"map": position, "metric": found.column.name, "panel": label(cell.place, found.plan.panel_axes)}
+        | {"x": value_of(cell.place, found.plan.x), "y": value_of(cell.place, found.plan.y)}
+        | {"first_row": cell.first + 1, "second_row": cell.second + 1}
+        | {name: f"{value:z.6g}" if np.isfinite(value) else "" for name, value in zip(NUMBERS, numbers, strict=True)}
+        for position, found in enumerate(maps, 1)
+        for cell, numbers in zip(found.plan.cells, found.numbers, strict=True)
+    ]
+    if rows:
+        write_csv(study.path / MAPS, list(rows[0]), rows)
+
+
+def _plans(study: StudyFolder) -> Iterator[tuple[MapPlan, MeasureColumn]]:
+    for section in (section for section in study.plot_sections if section.difference):
+        column = choose_column(study.manifest.measures, section.metric, section.threshold)
+        yield plan_map(study.summary, section, study.axes, study.choice_axes), column
+
+
+def _tested(study: StudyFolder, plan: MapPlan, column: MeasureColumn) -> DifferenceMap:
+    """Each cell has the paired test of `report`, and Holm's correction runs over the whole map."""
+    places = {key_of(row, study.axes): (c, i) for c in contexts(study) for i, row in enumerate(c.settings)}
+    numbers = np.full((len(plan.cells), len(NUMBERS)), np.nan)
+    for of_cell, cell in zip(numbers, plan.cells, strict=True):
+        (context, first), (_, second) = (
+            places[key_of(study.summary[i], study.axes)] for i in (cell.first, cell.second)
+        )
+        sides = [series(context, column, [setting] * len(context.runs[0])) for setting in (first, second)]
+        differences = sides[0].values - sides[1].values
+        if np.isfinite(differences).any():
+            of_cell[0] = np.nanmean(differences)
+            if test := difference_test(context, *sides):
+                of_cell[1:] = test.low, test.high, test.p
+    is_tested = np.isfinite(numbers[:, 3])
+    numbers[is_tested, 3] = holm(numbers[is_tested, 3].tolist())
+    return DifferenceMap(plan, column, numbers)

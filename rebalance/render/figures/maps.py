@@ -1,0 +1,94 @@
+"""A map: one setting's score less another's, in a cell for each pair of values on two axes."""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Rectangle
+
+from rebalance.analysis.maps import DifferenceMap
+from rebalance.render.figures import style
+from rebalance.render.figures.x_axis import X_TITLES
+from rebalance.results.columns import Cells
+from rebalance.results.naming import key_of, label, number, value_of
+
+HATCH: dict[str, Any] = {"hatch": "////", "edgecolor": "#b5b5b5", "linewidth": 0}
+MOST_WRITTEN = 12  # cells across a panel that still leave room for their numbers
+
+
+def draw(found: DifferenceMap, simulated: Collection[str]) -> Figure:
+    plan, column = found.plan, found.column
+    places = [cell.place for cell in plan.cells]
+    panels: dict[tuple[str, ...], list[int]] = {}
+    for position, place in enumerate(places):
+        panels.setdefault(key_of(place, plan.panel_axes), []).append(position)
+    columns = plan.section.columns or min(len(panels), 2 if len(panels) == 4 else 3)
+    xs, ys = _values(places, plan.x), _values(places, plan.y)
+    height = max(1.9, 0.36 * min(len(ys), 20) + 0.6)
+    title = _title(found, simulated)
+    figure, axes = style.new_figure(math.ceil(len(panels) / columns), columns, title, height=height)
+    figure.set_figwidth(max(6.8, (0.55 * min(len(xs), MOST_WRITTEN) + 1) * columns + 1.4))
+
+    # Blue always means that the first setting is better, also where a lower score is.
+    reach = float(np.nanmax(np.abs(found.differences), initial=0)) or 1
+    scale = ScalarMappable(Normalize(-reach, reach), colormaps["RdBu" if column.sign > 0 else "RdBu_r"])
+    for ax, positions in zip(axes, panels.values(), strict=False):
+        for position in positions:
+            at = xs.index(value_of(places[position], plan.x)), ys.index(value_of(places[position], plan.y))
+            _cell(ax, at, found, position, scale, is_written=len(xs) <= MOST_WRITTEN)
+        is_long = max(map(len, xs)) > 7 or len(xs) > MOST_WRITTEN
+        slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_long else {}
+        ax.set_xticks(range(len(xs)), [style.shortened(value, 30) for value in xs], **slant)
+        ax.set_yticks(range(len(ys)), [style.shortened(value, 30) for value in ys])
+        ax.set(xlim=(-0.5, len(xs) - 0.5), ylim=(-0.5, len(ys) - 0.5))
+        ax.set(xlabel=X_TITLES.get(plan.x, plan.x), ylabel=X_TITLES.get(plan.y, plan.y))
+        ax.set_title(style.wrapped(label(places[positions[0]], plan.panel_axes, simulated), 42))
+        ax.grid(False)
+    for ax in axes[len(panels) :]:
+        ax.remove()
+    name = style.wrapped(f"difference in {column.compared_title}", 34)
+    figure.colorbar(scale, ax=axes[: len(panels)], label=name, aspect=25)
+    noise = "within noise (paired test at 5%, with Holm's correction over the map)"
+    style.add_legend(figure, {noise: Patch(facecolor="white", **HATCH)})
+    return figure
+
+
+def _cell(
+    ax: Axes, at: tuple[int, int], found: DifferenceMap, position: int, scale: ScalarMappable, *, is_written: bool
+) -> None:
+    difference, is_clear = found.differences[position], found.is_clear[position]
+    if np.isnan(difference):
+        return
+    look = {"linewidth": 0} if is_clear else HATCH
+    ax.add_patch(Rectangle((at[0] - 0.48, at[1] - 0.47), 0.96, 0.94, facecolor=scale.to_rgba(difference), **look))
+    if is_written:
+        ax.text(
+            *at,
+            f"{difference:+z.{found.column.digits}f}",
+            ha="center",
+            va="center",
+            fontsize=8,
+            fontweight="bold" if is_clear else "normal",
+            color="white" if abs(difference) > 0.6 * scale.get_clim()[1] else "black",
+        )
+
+
+def _values(places: Sequence[Cells], axis: str) -> list[str]:
+    """Numbers in rising order, and then words in the spec's order."""
+    values = dict.fromkeys(value_of(place, axis) for place in places)
+    return sorted(values, key=lambda value: np.nan_to_num(number(value), nan=math.inf))
+
+
+def _title(found: DifferenceMap, simulated: Collection[str]) -> str:
+    plan, places = found.plan, [cell.place for cell in found.plan.cells]
+    shown = [axis for axis in plan.shared_axes if (axis, places[0].get(axis)) != ("task", "positive")]
+    shared = label(places[0], shown, simulated)
+    if "dataset" not in shown and any(place["dataset"] in simulated for place in places):
+        shared = f"Includes simulated data; {shared}".rstrip("; ")
+    return "\n".join(filter(None, [plan.section.title, f"'{plan.names[0]}' less '{plan.names[1]}'", shared]))

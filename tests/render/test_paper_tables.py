@@ -1,0 +1,91 @@
+"""Tables and names under the author's control."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import blobs, cli, figure_texts, read_rows, study, write, write_table
+from scipy import stats
+
+from rebalance.render.blocks import Block, Cell
+from rebalance.render.latex import as_latex
+
+SPEC = """
+dataset: {path: "d*.csv"}
+C: 1
+splits: {repeats: 6}
+metrics: seconds
+grids:
+  - {label: Plain}
+  - {label: Costs & co, balancing: cost}
+  - {label: Length, machine: row-length}
+"""
+
+
+@pytest.fixture
+def compared():
+    for seed in range(7):
+        x, positive = blobs(30, 120, 2, shift=2, seed=seed)
+        write_table(f"d{seed}.csv", x - 1, positive)
+    study(SPEC)
+    return pd.read_csv("results/s/summary.csv").pivot(index="dataset", columns="label", values="aroc_mean")
+
+
+def table(*flags):
+    return pd.read_csv(write("t.csv", cli("table", "results/s", "--format", "csv", *flags).stdout), index_col=0, dtype=str)
+
+
+def test_labels_digits_means_tallies_marks_and_times(compared):
+    found = table("--baseline", "plain", "--mean", "--marks", "--digits", 2, "--no-deviation", "--no-percent")
+    assert list(found)[:3] == ["Plain", "Costs & co", "Length"]
+    assert found.Plain[:8].tolist() == [f"{value:.2f}" for value in (*compared.Plain, compared.Plain.mean())]
+    gains = compared["Costs & co"].round(2) - compared.Plain.round(2)
+    counts = [(gains > 0).sum(), (gains == 0).sum(), (gains < 0).sum()]
+    assert found["Costs & co"][["wins", "ties", "losses"]].astype(int).tolist() == counts
+    assert found.Length["losses"] == "7"
+    assert found.Length[:8].str.endswith("(-)").all()
+    assert not found["Costs & co"][:8].str.contains(r"\(").any()
+    assert 2 * stats.wilcoxon(compared.Length - compared.Plain).pvalue < 0.05
+    seconds = pd.read_csv("results/s/runs.csv").groupby("label").seconds.mean()
+    assert float(found.Plain["seconds per fit"]) == pytest.approx(seconds.Plain, rel=0.06)
+    assert "fits 2 methods" in cli("table", "results/s", "--baseline", "machine=hsvm2", status=2).stderr
+
+    assert table().setting[:3].tolist() == ["Plain", "Costs & co", "Length"]
+    assert {"Plain", "Costs & co", "Length"} <= set(figure_texts("results/s"))
+    cli("report", "results/s")
+    assert {row["setting"] for row in read_rows("results/s/ranks.csv")} == {"Plain", "Costs & co", "Length"}
+    assert {row["baseline"] for row in read_rows("results/s/comparisons.csv")} <= {"Plain", "Length"}
+    for name in ("critical-difference", "roc-curves"):
+        assert Path(f"results/s/{name}.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_label_keeps_what_varies_within_it_and_costs_no_fit():
+    write_table("d.csv", *blobs())
+    spec = "dataset: d.csv\nsplits: {repeats: 2}\nscores: yes\ngrids: [{C: [1, 10]%s}, {machine: logistic}]\n"
+    study(spec % "")
+    assert " 0 fits computed" in study(spec % ", label: Mine").stderr
+    assert list(table("--rows", "dataset"))[:3] == ["Mine, C 1", "Mine, C 10", "logistic, C 1, no re-balancing"]
+    assert set(pd.read_parquet("results/s/scores.parquet").method_label) == {"Mine", ""}
+    assert "Mine, C 10" in cli("fit", "s.yaml", "--setting", "label=Mine,C=10").stdout
+    assert "label the same setting" in study("dataset: d.csv\ngrids: [{label: A}, {label: B}]", status=2).stderr
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.parametrize("is_page_wide", [False, True])
+def test_latex_compiles_without_packages_and_fits_the_column(is_page_wide):
+    random, blocks = np.random.default_rng(0), []
+    names = ["no re-balancing", "SMOTE", "undersample", "WWW mmm", "a_b & 5% [x]", "Ours", "borderline-smote (k 5)"]
+    for columns in (2, 4, 6, 7, 12):
+        header = [Cell("data set"), *map(Cell, random.choice(names, columns))]
+        rows = [
+            [Cell(name), *(Cell("100.0", "12.3", random.choice(["", "+"]), is_best=True) for _ in range(columns))]
+            for name in ("ecoli", "*a rather long name of a data set, class 1", "[x]")
+        ]
+        blocks.append(Block("A caption", [header, *rows], 1, is_page_wide))
+    text = r"\documentclass[twocolumn]{article}\begin{document}Text." + as_latex(blocks) + r"\end{document}"
+    done = subprocess.run(["pdflatex", "-halt-on-error", write("t.tex", text)], capture_output=True, text=True)
+    assert (done.returncode, re.findall(r"Overfull \\hbox.*", done.stdout)) == (0, [])

@@ -119,7 +119,7 @@ class TableSection(ShowsMeasure):
     mean: bool | None = None
     """Add the mean over the data sets and tasks. That is the default with `positive: each`."""
     baseline: Annotated[
-        Several[Text], BeforeValidator(_conditions, json_schema_input_type=Several[Text] | dict[str, Text])
+        Several[Text], BeforeValidator(_conditions), WithJsonSchema({"type": ["string", "array", "object"]})
     ] = ()
     """The method, by its label or as axis=value, against which to count wins, ties and losses."""
     marks: bool = False

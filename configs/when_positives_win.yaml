@@ -10,12 +10,12 @@ grids:
   - {label: tuned and weighted, machine: logistic, balancing: cost, tune: {C: [0.1, 0.01, 1, 0.001]}}
 plot:
   - name: against_plain
-    title: One row in 100 is a training positive
+    title: Where positives alone win, with 9, 30 or 90 of them to train on
     x: noise_columns
     y: rows
     difference: [{label: positives alone}, {label: plain two-class}]
   - name: against_tuned
-    title: One row in 100 is a training positive
+    title: Where positives alone win, with 9, 30 or 90 of them to train on
     x: noise_columns
     y: rows
     difference: [{label: positives alone}, {label: tuned and weighted}]

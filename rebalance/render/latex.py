@@ -26,7 +26,7 @@ class Layout:
 
     @property
     def padding(self) -> float:
-        return 2 if self.is_small else 6
+        return 3 if self.is_small else 6
 
     def points(self, text: str, *, is_bold: bool = False) -> float:
         # Small type is cut wider than its size: an em of the 8-point font has 8.5.

@@ -7,7 +7,7 @@ import pytest
 from helpers import ROOT, cli, read_rows, write
 
 from rebalance.deploy import model_format
-from rebalance.results import manifest
+from rebalance.results import manifest, store
 from rebalance.spec.load import load_spec
 from rebalance.study import released_ids
 from rebalance.study.planner import make_plan
@@ -17,6 +17,7 @@ FIXTURES = ROOT / "tests/fixtures"
 
 def test_the_current_formats_have_fixtures():
     assert (FIXTURES / f"results-{manifest.FORMAT_VERSION}").is_dir()
+    assert list(FIXTURES.glob(f"results-*-store-{store.STORE_VERSION}"))
     assert (FIXTURES / f"models-{model_format.FORMAT_VERSION}").is_dir()
 
 

@@ -65,8 +65,8 @@ def _cell(
     difference, is_clear = found.differences[position], found.is_clear[position]
     if np.isnan(difference):
         return
-    look = {"linewidth": 0} if is_clear else HATCH
-    ax.add_patch(Rectangle((at[0] - 0.48, at[1] - 0.47), 0.96, 0.94, facecolor=scale.to_rgba(difference), **look))
+    colour, look = scale.to_rgba(difference), {"linewidth": 0} if is_clear else HATCH
+    ax.add_patch(Rectangle((at[0] - 0.48, at[1] - 0.47), 0.96, 0.94, facecolor=colour, **look))
     if is_written:
         ax.text(
             *at,
@@ -76,6 +76,7 @@ def _cell(
             fontsize=8,
             fontweight="bold" if is_clear else "normal",
             color="white" if abs(difference) > 0.6 * scale.get_clim()[1] else "black",
+            bbox={"facecolor": colour, "linewidth": 0, "pad": 1},  # keeps the hatching off the number
         )
 
 

@@ -15,6 +15,7 @@ from rebalance.core.errors import RebalanceError, counted, did_you_mean
 from rebalance.core.plugins import Plugins
 from rebalance.data.dataset import Dataset
 from rebalance.data.date_features import date_columns
+from rebalance.data.dates import looks_like_date
 from rebalance.data.labels import TO_RANK
 from rebalance.data.loading import Loader
 from rebalance.data.source import Source
@@ -113,6 +114,13 @@ def _read(request: Request, loader: Loader) -> tuple[dict[str, Any], Source, Dat
     reading = dict(request.reading)
     source, dataset = load(reading, splits)
     found = [name for name in date_columns(dataset.fields, source.options.dates) if name not in source.options.nominal]
+    found = [name for name in found if not any(f.name == name and f.kind == "date" for f in dataset.fields)]
+    if (file := loader.file(source)) and request.time:
+        column = file.table.require(request.time, "time")
+        is_ignored = column in (file.table.require(name, "ignore") for name in source.options.ignore)
+        are_dates = all(map(looks_like_date, file.table.distinct(column)[0][:200]))
+        if are_dates and file.role_of(column) == "time" and not (is_ignored or file.table.nameless):
+            found.append(column)
     if found:
         reading["date"] = [*reading.get("date", ()), *found]
         source, dataset = load(reading, splits)

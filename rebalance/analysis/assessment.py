@@ -1,12 +1,14 @@
 """How one fixed model does on labelled rows."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
+from rebalance.analysis.curves import ProbabilityCurves
 from rebalance.analysis.reliability import SHARES, Reliability, calibration_bins, found_in_top
 from rebalance.analysis.statistics import ALPHA
+from rebalance.analysis.subgroups import Subgroup
 from rebalance.core import formulas
 from rebalance.core.arrays import Floats
 from rebalance.core.measures import MEASURES
@@ -25,6 +27,9 @@ class Assessment:
     intervals: dict[str, Interval]  # 95%
     reliability: Reliability
     by_group: bool
+    curves: ProbabilityCurves
+    seen: float | None = None  # the share of rows that the model was trained on, if it can tell
+    subgroups: dict[str, list[Subgroup]] = field(default_factory=dict)  # by column
 
     @property
     def flagged(self) -> float:
@@ -49,6 +54,14 @@ class Assessment:
                 if top in SHOWN_SHARES
             ],
             "calibration": [{"rows": int(rows), "predicted": p, "observed": o} for rows, p, o in bins],
+            "decision_curve": [
+                {"risk": risk, "net_benefit": benefit, "acting_on_all": on_all}
+                for risk, benefit, on_all in np.column_stack(
+                    [self.curves.risks, self.curves.net_benefits, self.curves.acting_on_all]
+                ).tolist()
+            ],
+            "seen": self.seen,
+            "by": {column: list(map(asdict, groups)) for column, groups in self.subgroups.items()},
         }
 
 
@@ -63,6 +76,7 @@ def assess(ranking: Ranking, probabilities: Floats) -> Assessment:
         intervals | _bootstrap(ranking),
         Reliability(float(labels.mean()), found, *calibration_bins(probabilities, labels)),
         ranking.groups is not None,
+        ProbabilityCurves.of(probabilities, ranking.positive),
     )
 
 

@@ -47,6 +47,7 @@ class Model:
         *,
         reasons: int = 0,
         ids: str | Sequence[str] = (),
+        fail_on_drift: bool = False,
         **reading: Any,
     ) -> pd.DataFrame:
         """The columns of `rebalance predict`, with a data frame's own index.
@@ -59,29 +60,37 @@ class Model:
             Add each row's largest contributions, this many.
         ids : str or list of str
             Columns to copy through. The default is those that look like ids.
+        fail_on_drift : bool, default=False
+            Raise `RebalanceError` where there would be a warning of drift.
         **reading
             How to read a file, by a spec's keys, such as `decimal=","`.
 
-        Warns of columns that are unlike the training rows', and raises `RebalanceError` for bad data.
+        Warns of drift that moves the scores, and raises `RebalanceError` for bad data.
         """
         if reasons < 0:
             raise RebalanceError("`reasons` must be 0 or more.")
         names = [ids] if isinstance(ids, str) else list(ids)
 
         def scored(rows: NewRows) -> pd.DataFrame:
-            return pd.concat(map(pd.DataFrame, predictions(rows, names, reasons)), ignore_index=True)
+            result = pd.concat(map(pd.DataFrame, predictions(rows, names, reasons)), ignore_index=True)
+            if fail_on_drift:
+                drift.extend(rows.drift)
+            return result
+
+        drift: list[str] = []
 
         if isinstance(data, str | os.PathLike):
             result, found = with_rows(self._trained, Path(data), reading, scored)
-            warn_all(found)
-            return result
-        if not self.columns:
+        elif not self.columns:
             raise RebalanceError("This model's columns have no names. Pass the path of a file like its training file.")
-        frame, options = pd.DataFrame(data), options_for(self._trained, reading)
-        table = typed_table(arrow_table(frame), FRAME)
-        rows = NewRows(self._trained, options, [(table, encode_like(table, options, self._trained.layout))])
-        result = with_own_ids(scored(rows), frame)
-        warn_all(rows.warnings)
+        else:
+            frame, options = pd.DataFrame(data), options_for(self._trained, reading)
+            table = typed_table(arrow_table(frame), FRAME)
+            rows = NewRows(self._trained, options, [(table, encode_like(table, options, self._trained.layout))])
+            result, found = with_own_ids(scored(rows), frame), rows.warnings
+        if drift:
+            raise RebalanceError(f"The rows have drifted from the training rows. {' '.join(drift)}")
+        warn_all(found)
         return result
 
     def save(self, path: str | os.PathLike[str]) -> None:

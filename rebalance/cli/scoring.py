@@ -21,9 +21,19 @@ MOST_TERMS = 8
 @click.argument("model", type=options.PATH)
 @click.argument("file", type=options.PATH)
 @options.rows_out
+@click.option(
+    "--fail-on-drift", is_flag=True, help="Write the output, and then exit 1 if there was a warning of drift."
+)
 @options.file_format
 def predict(
-    model: Path, file: Path, out: Path | None, ids: tuple[str, ...], reasons: int, overwrite: bool, **keys: Any
+    model: Path,
+    file: Path,
+    out: Path | None,
+    ids: tuple[str, ...],
+    reasons: int,
+    overwrite: bool,
+    fail_on_drift: bool,
+    **keys: Any,
 ) -> None:
     """Score new rows: score, probability and prediction, in the file's order.
 
@@ -33,21 +43,26 @@ def predict(
     """
     from rebalance.deploy.attribution import method_words
     from rebalance.deploy.model_file import load_model
-    from rebalance.deploy.new_rows import with_rows
+    from rebalance.deploy.new_rows import NewRows, with_rows
     from rebalance.deploy.predict import OUTPUTS, predictions, write_predictions
 
     require_new(out, "--out", model, file)
     require_replaceable(out, "predictions", OUTPUTS, overwrite=overwrite)
     trained = load_model(model)
     with rows_output(out) as stream:
-        count, warnings = with_rows(
-            trained, file, options.given(keys), lambda rows: write_predictions(stream, predictions(rows, ids, reasons))
-        )
+
+        def write(rows: NewRows) -> tuple[int, list[str]]:
+            return write_predictions(stream, predictions(rows, ids, reasons)), rows.drift
+
+        (count, drift), warnings = with_rows(trained, file, options.given(keys), write)
         warn(warnings)
     if reasons:
         say(f"Contributions are by {method_words(trained.machine)}.")
     if out:
         say(f"Scored {counted(count, 'row')} into {out}.")
+    if fail_on_drift and drift:
+        say("Failed: the rows have drifted from the training rows.")
+        sys.exit(1)
 
 
 @click.command(cls=WithoutSpec)
@@ -57,6 +72,7 @@ def predict(
 @click.option("--html", type=options.PATH, metavar="PAGE.html", help="Also write one page, with figures.")
 @click.option("--fail-under", multiple=True, metavar="MEASURE=VALUE", help="Exit 1 below this, as in ap=0.3.")
 @click.option("--fail-over", multiple=True, metavar="MEASURE=VALUE", help="Exit 1 above this, as in flagged=8%.")
+@click.option("--by", multiple=True, metavar="COLUMN", help="Also measure each category, band or month of this column.")
 @click.option("--target", metavar="COLUMN", help="The label column.  [default: as in training]")
 @click.option("--positive", multiple=True, metavar="VALUE", help="The positive label.  [default: as in training]")
 @options.unlabelled
@@ -68,6 +84,7 @@ def evaluate(
     html: Path | None,
     fail_under: tuple[str, ...],
     fail_over: tuple[str, ...],
+    by: tuple[str, ...],
     target: str | None,
     positive: tuple[str, ...],
     **keys: Any,
@@ -76,7 +93,7 @@ def evaluate(
 
     \b
     Examples:
-      rebalance evaluate loans.rbm last-month.csv --html last-month.html
+      rebalance evaluate loans.rbm last-month.csv --by age --html last-month.html
       rebalance evaluate loans.rbm last-month.csv --fail-under ap=0.3 --fail-over flagged=8%
     """
     import json
@@ -95,14 +112,22 @@ def evaluate(
     limits += [evaluation.Limit.parse(text, is_floor=False) for text in fail_over]
     trained = load_model(model)
     found, warnings = with_rows(
-        trained, file, options.given(keys), lambda rows: evaluation.evaluate(rows, target, positive)
+        trained, file, options.given(keys), lambda rows: evaluation.evaluate(rows, target, positive, by)
     )
     warnings, checked = list(map(as_options, warnings)), evaluation.check_target(trained, found)
     if checked and not checked.met:
         warnings.insert(0, str(checked))
-    warn(warnings)
+    warnings += assessment.worse_subgroups(found)
     misses = [miss for limit in limits if (miss := limit.miss(found))]
-    gate = [f"Failed: {miss}" for miss in misses] or ["Passed: every limit is met."] * bool(limits)
+    warn(warnings)
+    gate = [f"Failed: {miss}" for miss in misses]
+    if limits and not misses:
+        is_seen = (found.seen or 0) >= evaluation.NOTABLE_SEEN
+        gate = [
+            "Every limit is met, but on training rows, which proves little."
+            if is_seen
+            else "Passed: every limit is met."
+        ]
     title = f"{model.name} on {file.name}" + " (trained on simulated data)" * trained.simulated
     if html:
         write_text(html, assessment.page(found, title, model=trained.description, gate=gate, warnings=warnings))

@@ -12,6 +12,7 @@ from rebalance.core.errors import listed
 from rebalance.core.formulas import aroc
 from rebalance.core.ranking import Ranking
 from rebalance.data.dataset import Dataset, Field
+from rebalance.data.leaks import leak_warning
 
 GIVEAWAY = 0.99  # one column's AROC
 ID_NAME = re.compile(r"(^|[\W_])(id|index|key|no|nr|number|uuid)$|^id[\W_]|^unnamed|[a-z](?-i:I[dD])$", re.IGNORECASE)
@@ -50,6 +51,7 @@ def column_warnings(dataset: Dataset) -> Iterator[str]:
             f"{dataset.name}: these columns each give the label away (AROC of {GIVEAWAY} or more alone): "
             f"{listed(giveaways)}. If they would not be known at prediction time, `ignore` them."
         )
+    yield from leak_warning(dataset, giveaways)
     if measured:
         yield (
             f"{dataset.name}: these columns look like dates or amounts with units, but are read as categories: "

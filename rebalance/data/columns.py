@@ -49,7 +49,9 @@ class Columns:
         for name in self.names:
             if self.kinds.get(name) == "date":
                 order = self.conventions.date_order(self.table, name, self.options.dates)
-                fields.append(Field(name, "date", DATE_PARTS, order))
+                # Every test row is later than the training rows, so a trend in the splits' own time would not carry over.
+                orders_splits = self.options.time and self.table.require(self.options.time, "time") == name
+                fields.append(Field(name, "date", DATE_PARTS[1:] if orders_splits else DATE_PARTS, order))
                 continue
             kind = self._kind(name)
             if kind == "text":
@@ -82,7 +84,7 @@ class Columns:
         # A later file keeps the training file's order of day and month, unless it is told otherwise.
         order = self.conventions.date_order(self.table, name, self.options.dates or own.date_order)
         cells = ["" if self._is_missing(name, cell) else cell for cell in distinct]
-        return date_matrix(cells, order, partial(self.table.locate, name))[codes]
+        return date_matrix(cells, order, partial(self.table.locate, name))[:, -own.width :][codes]
 
     def _numeric_blocks(self, run: Sequence[tuple[str, Field]]) -> list[sparse.csr_matrix]:
         positions = self.table.matrix_positions

@@ -14,12 +14,12 @@ from rebalance.core.seeds import digest
 from rebalance.data.text import CHARACTERS, NGRAM, WORDS
 
 DATE_NUMBERS = ("trend", "hour")
-DATE_PARTS = (
-    *DATE_NUMBERS,
-    *("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"),
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
 )
+DATE_PARTS = (*DATE_NUMBERS, *WEEKDAYS, *MONTHS)
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,11 @@ class Field:
     @property
     def categories(self) -> tuple[str, ...]:
         return self.levels if self.kind == "nominal" else ()
+
+    @property
+    def has_trend(self) -> bool:
+        """The date that orders the splits has none, and starts with its hour."""
+        return self.kind == "date" and self.levels[0] == "trend"
 
     @property
     def is_ngram(self) -> Mask:
@@ -157,7 +162,7 @@ class Dataset:
         if not self.fields:
             return np.zeros(self.x.shape[1], bool)
         is_level, of_dates = self._of_kind("nominal", "text"), self._of_kind("date")
-        is_level[of_dates] = np.resize([part not in DATE_NUMBERS for part in DATE_PARTS], of_dates.sum())
+        is_level[of_dates] = [part not in DATE_NUMBERS for f in self.fields if f.kind == "date" for part in f.levels]
         return is_level
 
     @cached_property

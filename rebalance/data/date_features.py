@@ -6,9 +6,10 @@ from contextlib import suppress
 import numpy as np
 from scipy import sparse
 
+from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError
 from rebalance.data import dates
-from rebalance.data.dataset import DATE_PARTS, Field
+from rebalance.data.dataset import DATE_PARTS, MONTHS, WEEKDAYS, Field
 
 SECONDS_PER_DAY, DAYS_PER_YEAR = 86_400, 365.25
 THURSDAY = 3  # 1 January 1970, counted from Monday
@@ -29,6 +30,16 @@ def date_matrix(cells: Sequence[str], order: str | None, locate: Callable[[str],
         values[known, DATE_PARTS.index("Monday") + (days + THURSDAY) % 7] = 1
         values[known, DATE_PARTS.index("January") + days.astype("M8[D]").astype("M8[M]").astype(int) % 12] = 1
     return sparse.csr_matrix(values)[position]
+
+
+def parts_that_recur(times: Floats) -> set[str]:
+    """The parts of a date whose cycle these moments go through twice, and show in steps of at most half of it."""
+    steps = np.diff(np.unique(times)) / SECONDS_PER_DAY
+    if len(steps) == 0:
+        return set()
+    cycles = {1: ("hour",), 7: WEEKDAYS, 365: MONTHS}
+    usable = [days for days in cycles if steps.sum() >= 2 * days and np.median(steps) <= days / 2]
+    return {part for days in usable for part in cycles[days]}
 
 
 def day_of(trend: float) -> str:

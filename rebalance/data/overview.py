@@ -33,7 +33,7 @@ def overview(file: UserFile, most: int | None) -> Overview:
     sizes = Counter(sorts)
     by_interest = sorted(range(len(names)), key=lambda position: sizes[sorts[position]])
     shown = [names[position] for position in sorted(by_interest[:most])]
-    measured = [name for name in shown if name in fields and fields[name][0].kind in ("numeric", "date")]
+    measured = [n for n in shown if n in fields and (fields[n][0].kind == "numeric" or fields[n][0].has_trend)]
     ranges = _ranges(file.x, [fields[name][1] for name in measured])
     described = {name: _of_numbers(fields[name][0], *own) for name, own in zip(measured, ranges, strict=True)}
     rows: list[tuple[str, ...]] = []
@@ -76,6 +76,8 @@ def _of_cells(file: UserFile, name: str, field: Field | None) -> tuple[str, str]
     if field and field.kind == "text":
         ngrams = int(field.is_ngram.sum())
         return f"{gaps:,}", f"{field.width - ngrams:,} word stems" + (f" and {ngrams:,} n-grams" if ngrams else "")
+    if field and field.kind == "date":
+        return f"{gaps:,}", "the hour, weekday and month, where they recur; it also orders the splits"
     commonest = [(cell, count) for cell, count in counts.most_common() if not is_missing(cell, words)]
     if field:
         return f"{gaps:,}", _levels([level[:LONGEST_LEVEL] for level in field.levels if level])

@@ -63,7 +63,11 @@ class UserFile:
         found = {name: role for name, role in table.set_aside.items() if name not in self._stated_kinds()}
         found |= dict.fromkeys(self.labels.label_columns, "label")
         found |= {table.require(name, "ignore"): "ignored" for name in options.ignore if not table.nameless}
-        found |= {table.require(name, key): key for key in ("group", "time", "fold") if (name := getattr(options, key))}
+        for key in ("time", "group", "fold"):
+            if name := getattr(options, key):
+                column = table.require(name, key)
+                is_feature_too = key == "time" and self._stated_kinds().get(column) == "date" and column not in found
+                found |= {} if is_feature_too else {column: key}
         return found | ({self.labels.target: "target"} if self.labels.target else {})
 
     def _stated_kinds(self) -> dict[str, str]:

@@ -1,100 +1,174 @@
-"""Warning of columns that are unlike what the model was trained on: once each, over a whole file."""
+"""Warning of the changes in a file that move a model's scores, and keeping quiet about the others.
+
+A column that differs from training is mapped back onto its training distribution, in a sample of the file's rows.
+How much the scores then change is that column's effect.
+"""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.errors import counted, listed
+from rebalance.core.arrays import Floats, canonical_csr
+from rebalance.core.errors import listed
 from rebalance.data.date_features import day_of
-from rebalance.data.layout import matching_columns
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
+from rebalance.deploy.far_cells import FarCell, FarCells
+from rebalance.deploy.marginals import Comparison, Shift, with_block
 from rebalance.deploy.model import TrainedModel
-from rebalance.deploy.profile import FAR, GAP, NEAR_ZERO, UNKNOWN, WILD, Profile, count_unlike, gaps, sets_nothing
+from rebalance.deploy.profile import Profile, outside_usual
 from rebalance.deploy.promise import percent
+from rebalance.deploy.sketch import content_hashes
+from rebalance.deploy.unlike_rows import UnlikeRows, training_range
 
-FALSE_ALARM = 0.001  # the chance, over all columns, that a file like the training file gets a warning of one kind
-LEAST_RISE = 0.05  # in the share of rows
+FALSE_ALARM = 0.005  # the chance, over all columns, that a file like the training file seems to have shifted
+LEAST_EFFECT = 0.15  # about a third more rows flagged, or a quarter fewer
+LEAST_EFFECT_OF_BREAKAGE = 0.03  # for a column that is stuck, empty or in another unit
+MOST_SAMPLED_ROWS, FEWEST_SAMPLED_ROWS, MOST_SAMPLED_CELLS = 5000, 100, 1_000_000
 MOST_WARNINGS = 20
+STEADYING_ROWS = 10  # so that one changed decision in a short file is no large effect
+
+
+class RowSample:
+    """A uniform sample of a file's rows with their scores, which does not depend on the size of its pieces."""
+
+    def __init__(self, size: int, width: int) -> None:
+        self._size, self._random, self._keys = size, np.random.default_rng(0), np.empty(0)
+        self.x, self.scores = sparse.csr_matrix((0, width)), np.empty(0)
+
+    def see(self, x: sparse.csr_matrix, scores: Floats) -> None:
+        keys = self._random.random(len(scores))
+        new = np.flatnonzero(keys < (self._keys[-1] if len(self._keys) == self._size else 1))
+        keys = np.append(self._keys, keys[new])
+        kept = np.argsort(keys)[: self._size]
+        self._keys, self.scores = keys[kept], np.append(self.scores, scores[new])[kept]
+        self.x = sparse.vstack([self.x, x[new]], format="csr")[kept]
+
+
+@dataclass(frozen=True)
+class Effect:
+    size: float  # from 0 to 1
+    words: str
 
 
 class DriftWatch:
     def __init__(self, model: TrainedModel) -> None:
-        self._layout = model.layout
-        self._profile = model.record.profile if model.record else Profile.without_limits(model.layout)
-        self._rows, self._counts = 0, np.zeros_like(self._profile.counts)
-        self._examples: dict[int, str] = {}  # of an unseen category
+        self._model, self._layout, record = model, model.layout, model.record
+        self._profile = record.profile if record else Profile.without_limits(model.layout)
+        self._marginals, self._usual = (record.marginals, record.usual_scores) if record else (None, None)
+        self._unlike = UnlikeRows(self._profile, self._layout)
+        self._far = FarCells(self._profile, self._marginals, self._layout.matrix_width)
+        size = np.clip(MOST_SAMPLED_CELLS // max(len(self._profile.columns), 1), FEWEST_SAMPLED_ROWS, MOST_SAMPLED_ROWS)
+        self._sample = RowSample(int(size), self._layout.matrix_width)
+        self._rows, self._above = 0, np.zeros(len(self._usual.cuts) if self._usual else 0, np.intp)
 
-    def see(self, table: Table, x: sparse.csr_matrix, options: ReadOptions) -> None:
-        counts = count_unlike(x, self._profile, self._layout, table, options)
+    def see(self, table: Table, x: sparse.csr_matrix, scores: Floats, options: ReadOptions) -> None:
+        self._unlike.see(table, x, options)
+        self._far.see(table, x, outside_usual(x, self._profile), self._rows)
         self._rows += x.shape[0]
-        self._counts += counts
-        for index in set(np.flatnonzero(counts[UNKNOWN]).tolist()) - self._examples.keys():
-            name = matching_columns(table, options, self._layout)[index]
-            row = np.argmax(
-                sets_nothing(x, self._layout, index) & ~gaps(table, name, options, self._layout.fields[index])
-            )
-            distinct, codes = table.distinct(name)
-            self._examples[index] = distinct[codes[row]][:40]
+        if self._usual:
+            self._sample.see(x, scores)
+            self._above += self._usual.count(scores)
 
     def warnings(self) -> list[str]:
-        suspects = np.flatnonzero(self._counts.any(axis=0)).tolist()
-        found = {self._name(index): fault for index in suspects if (fault := next(self._faults(index), None))}
-        lines = [f"Column '{name}' {fault}" for name, fault in found.items()][:MOST_WARNINGS]
-        rest = list(found)[MOST_WARNINGS:]
-        return lines + [f"These columns are unlike the training file's too: {listed(rest, 200)}."] * bool(rest)
+        """The scores as a whole come first, then the columns by their effect, and then single rows."""
+        excesses = self._unlike.excesses()
+        if self._marginals is None:  # an old model cannot tell what matters
+            overall, columns = [], {index: excess.words for index, excess in excesses.items()}
+        else:
+            comparison = Comparison(self._sample.x, self._marginals, self._profile, self._layout)
+            shifts = comparison.shifts(-np.log(FALSE_ALARM / max(len(self._profile.columns), 1)))
+            shifts = dict(sorted(shifts.items(), key=lambda item: -item[1].distance))
+            suspects = {index: (excess.words, excess.is_breakage) for index, excess in excesses.items()}
+            for index, shift in shifts.items():
+                if index not in suspects or (shift.is_stuck and not suspects[index][1]):
+                    suspects[index] = shift.words, shift.is_stuck
+            columns = self._columns_that_matter(comparison, suspects)
+            overall = list(self._overall(comparison, shifts, columns))
+        lines = [f"Column '{self._name(index)}' {words}" for index, words in columns.items()]
+        lines += self._far_rows([cell for cell in self._far.unexplained(self._rows) if cell.index not in columns])
+        if len(lines) > MOST_WARNINGS:
+            lines[MOST_WARNINGS:] = [f"{len(lines) - MOST_WARNINGS:,} more columns are unlike the training file's."]
+        return overall + lines
 
     def _name(self, index: int) -> str:
         fields = self._layout.fields
         return fields[index].name if fields else self._layout.feature_name(self._profile.columns[index])
 
-    def _faults(self, index: int) -> Iterator[str]:
-        profile, field = self._profile, self._layout.fields[index] if self._layout.fields else None
-        if field and field.form == "empty":
-            return
-        if self._is_unusual(GAP, index):
-            yield f"is missing in {self._how_often(GAP, index)}. Scores may suffer: check how the file was made."
-        span = f"the training range of {profile.least[index]:.6g} to {profile.most[index]:.6g}"
-        if self._counts[WILD, index] or self._is_unusual(FAR, index):
-            cause = "Check its unit."
-            if field and field.kind == "date":
-                span = f"the training dates of {day_of(profile.least[index])} to {day_of(profile.most[index])}"
-                cause = "The model extends its trend to them. Blank any placeholder dates, or train again."
-            if field and field.form == "percent":
-                cause = "Training wrote it with a percent sign: 45% is 0.45, and a plain 45 is 100 times that."
-            yield f"is far outside {span} in {self._how_often(FAR, index)}. {cause}"
-        # Where most training values are 0, more of them say little about a unit.
-        is_mostly_small = 2 * profile.counts[NEAR_ZERO, index] > profile.rows or (field and field.form == "flag")
-        if (
-            not is_mostly_small
-            and 2 * self._counts[NEAR_ZERO, index] > self._rows
-            and self._is_unusual(NEAR_ZERO, index)
-        ):
-            yield f"is at or near 0, for {span}, in {self._how_often(NEAR_ZERO, index)}. Check its unit."
-        if field and self._is_unusual(UNKNOWN, index):
-            often, example = self._how_often(UNKNOWN, index), self._examples[index]
-            if field.kind == "text":
-                yield f"has no word known from training in {often}, such as '{example}'."
-            else:
-                yield f"has a category unseen in training in {often}, such as '{example}'."
+    def _columns_that_matter(self, comparison: Comparison, suspects: dict[int, tuple[str, bool]]) -> dict[int, str]:
+        """Each suspect has its words, and whether it is broken. Scoring takes time, so only the first are tried."""
+        found = {}
+        for index, (words, is_broken) in list(suspects.items())[:MOST_WARNINGS]:
+            block = comparison.repair(index)
+            if block is None:
+                found[index] = Effect(1, words)
+                continue
+            effect = self._effect(with_block(self._sample.x, self._profile.columns[index], block))
+            if effect.size >= (LEAST_EFFECT_OF_BREAKAGE if is_broken else LEAST_EFFECT):
+                found[index] = Effect(effect.size, f"{words} With values like those in training, {effect.words}")
+        return {index: found[index].words for index in sorted(found, key=lambda index: -found[index].size)}
 
-    def _how_often(self, kind: int, index: int) -> str:
-        count, profile = int(self._counts[kind, index]), self._profile
-        usual = f", against {percent(profile.counts[kind, index] / profile.rows)} expected" if profile.rows else ""
-        return f"{counted(count, 'row')} ({percent(count / self._rows)}{usual})"
+    def _effect(self, repaired: sparse.csr_matrix) -> Effect:
+        """sum |a - b| / sum (a + b), of the probabilities or of the decisions before and after: the larger one."""
+        model, both = self._model, np.array([self._sample.scores, self._model.scores(repaired)])
+        probabilities, flagged = np.array([model.calibration(scores) for scores in both]), both > model.threshold
+        changed = flagged[0] != flagged[1]
+        of_probabilities = np.abs(probabilities[0] - probabilities[1]).sum() / max(probabilities.sum(), 1e-300)
+        words = (
+            f"{percent(changed.mean())} of the decisions would change, and the model would flag "
+            f"{percent(flagged[1].mean())} of the rows where it now flags {percent(flagged[0].mean())}."
+        )
+        if not changed.any():
+            words = f"the probabilities would change by about {2 * of_probabilities:.0%} of their size."
+        return Effect(max(of_probabilities, changed.sum() / (flagged.sum() + STEADYING_ROWS)), words)
 
-    def _is_unusual(self, kind: int, index: int) -> bool:
-        """Much more common than in training, and by Fisher's exact test not through chance."""
-        count, usual, trained_on = self._counts[kind, index], self._profile.counts[kind, index], self._profile.rows
-        if not trained_on:  # an old model, with nothing to compare with
-            return bool(count == self._rows or (kind == UNKNOWN and count))
-        share, usual_share = count / self._rows, usual / trained_on
-        if share < min(2 * usual_share + LEAST_RISE, (1 + usual_share) / 2):
-            return False
-        if usual == 0 and share > 0.5:  # too few rows may be there for any test
-            return True
-        from scipy.stats import hypergeom
+    def _overall(self, comparison: Comparison, shifts: dict[int, Shift], named: dict[int, str]) -> Iterator[str]:
+        """Related columns may move the scores together where none does alone, as in another population."""
+        assert self._usual is not None
+        change = "" if self._are_training_rows() else self._usual.change(self._above, self._rows)
+        others = [index for index in shifts if index not in named]
+        if not change and not named and len(others) > 1:
+            repaired = self._sample.x
+            for index in others[: 5 * MOST_WARNINGS]:
+                repaired = with_block(repaired, self._profile.columns[index], comparison.repair(index))
+            if (effect := self._effect(repaired)).size >= LEAST_EFFECT:
+                change = f"Several columns have shifted. With values like those in training, {effect.words}"
+        # The column that differs most often defines the new population, even where the model hardly uses it.
+        if (change or named) and others and others[0] == next(iter(shifts)):
+            leading = listed(f"'{self._name(index)}'" for index in list(shifts)[:3])
+            yield f"{change} The columns that differ most from training, whatever their effect, are: {leading}.".strip()
+        elif change:
+            yield change if named else f"{change} No single column explains that."
 
-        chance = hypergeom.sf(count - 1, self._rows + trained_on, count + usual, self._rows)
-        return bool(chance < FALSE_ALARM / len(self._profile.columns))
+    def _are_training_rows(self) -> bool:
+        """A model scores its own training rows differently, and that is no drift."""
+        sketch = self._model.record and self._model.record.sketch
+        return bool(sketch and sketch.seen(content_hashes(self._sample.x)) > 0.5)
+
+    def _far_rows(self, cells: list[FarCell]) -> list[str]:
+        """A line for each column with far cells that change their row's risk."""
+        by_column: dict[int, list[str]] = {}
+        for cell in cells:
+            has_room = cell.index in by_column or len(by_column) <= MOST_WARNINGS
+            if has_room and (words := self._far_cell(cell)):
+                by_column.setdefault(cell.index, []).append(words)
+        ranges = {index: training_range(self._profile, self._layout, index) for index in by_column}
+        return [
+            f"Column '{self._name(index)}' is far outside {span} in {'; '.join(by_column[index])}. {cause}"
+            for index, (span, cause) in ranges.items()
+        ]
+
+    def _far_cell(self, cell: FarCell) -> str:
+        model, usual = self._model, sparse.csr_matrix([[self._far.centres[cell.index]]])
+        repaired = with_block(cell.row, self._profile.columns[cell.index], usual)
+        scores = model.scores(canonical_csr(sparse.vstack([cell.row, repaired])))
+        (risk, usual_risk), flagged = model.calibration(scores), scores > model.threshold
+        if flagged[0] == flagged[1] and abs(risk - usual_risk) < LEAST_EFFECT * (risk + usual_risk):
+            return ""
+        is_date = self._layout.fields and self._layout.fields[cell.index].has_trend
+        return (
+            f"{cell.place}, where {day_of(cell.value) if is_date else f'{cell.value:.6g}'} gives a probability of "
+            f"{percent(risk)} and a usual value would give {percent(usual_risk)}"
+        )

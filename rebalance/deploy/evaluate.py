@@ -1,24 +1,30 @@
 """Scoring a labelled file, and holding the result against the user's limits."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rebalance.analysis.assessment import Assessment, assess
-from rebalance.core.arrays import Mask
+from rebalance.analysis.subgroups import by_subgroup
+from rebalance.core.arrays import Indices, Mask
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.core.measures import MEASURES, find_measure
 from rebalance.core.ranking import Ranking
+from rebalance.data.conventions import Conventions
+from rebalance.data.dates import ORDERS
 from rebalance.data.labels import Labels
 from rebalance.data.readers.table import Table
 from rebalance.data.roles import later_groups
-from rebalance.data.source import Task
+from rebalance.data.source import ReadOptions, Task
+from rebalance.data.subgroups import subgroups
 from rebalance.deploy.model import LabelRecord, TrainedModel
 from rebalance.deploy.new_rows import NewRows
 from rebalance.deploy.promise import percent
+from rebalance.deploy.sketch import content_hashes
 
-NOT_MEASURES = ("flagged",)  # figures of an assessment that a limit can name too
+NOT_MEASURES = ("flagged", "seen")  # figures of an assessment that a limit can name too
+NOTABLE_SEEN = 0.01
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,8 @@ class Limit:
             raise RebalanceError(f"{option} {text}: write a measure and a value up to 1, as in ap=0.3 or recall=80%.")
         if name in MEASURES and not MEASURES[name].higher_is_better and is_floor:
             raise RebalanceError(f"{option} {text}: a lower {MEASURES[name].title} is better. Use --fail-over.")
+        if name == "seen" and is_floor:
+            raise RebalanceError(f"{option} {text}: fewer training rows are better. Use --fail-over.")
         try:
             return cls(name if name in NOT_MEASURES else find_measure(name).name, bound, is_floor)
         except ValueError as error:
@@ -47,6 +55,8 @@ class Limit:
             raise RebalanceError(f"{option}: {cause}{'' if cause.endswith('?') else '.'}") from error
 
     def value(self, found: Assessment) -> float:
+        if self.name == "seen" and found.seen is None:
+            raise RebalanceError("This model is too old to recognise its training rows. Fit it again to limit `seen`.")
         return float(getattr(found, self.name) if self.name in NOT_MEASURES else find_measure(self.name)(found.ranking))
 
     def miss(self, found: Assessment) -> str:
@@ -56,8 +66,8 @@ class Limit:
         return f"{self.name} is {value:.6g}, {'under' if self.is_floor else 'over'} the limit of {self.bound:g}."
 
 
-def evaluate(rows: NewRows, target: str | None, positive: Sequence[str]) -> Assessment:
-    """`target` and `positive` replace what the model remembers of its labels."""
+def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Sequence[str] = ()) -> Assessment:
+    """`target` and `positive` replace what the model remembers of its labels. `by` names columns of subgroups."""
     model, known = rows.model, _known_labels(rows.model)
     if target and target != known.target:
         known = replace(known, target=target, columns=())
@@ -69,19 +79,51 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str]) -> Asse
             is_negated=False,
             columns=tuple(positive) if known.columns else (),
         )
-    scores, parts = [], []
+    scores, hashes, label_parts, by_parts = [], [], [], []
     for piece in rows:
         scores.append(piece.scores)
-        parts.append(_kept_columns(piece.table, model, known))
-    cells = {name: np.concatenate([part.cells[name] for part in parts]) for name in parts[0].names}
-    table = replace(parts[0], lines=np.concatenate([part.lines for part in parts]), cells=cells)
+        hashes.append(content_hashes(piece.x))
+        label_parts.append(_kept_columns(piece.table, model, known))
+        by_parts.append(_only(piece.table, {name: name for name in (piece.table.require(asked, "by") for asked in by)}))
+    table, by_table = _joined(label_parts), _joined(by_parts)
     target = None if known.columns else table.names[0]
     options = replace(rows.options, target=target, named_labels=(*known.positive, *known.classes))
     labels, kept, notices = Labels(table, target, known.columns, options).of_labelled_rows()
     rows.notices += notices
     groups = later_groups(labels.table, replace(options, group=model.options.group))
     ranking = Ranking(np.concatenate(scores)[kept], _positives(labels, known), groups=groups).at(model.threshold)
-    return assess(ranking, model.calibration(ranking.scores))
+    sketch = model.record.sketch if model.record else None
+    seen = sketch.seen(np.concatenate(hashes)) if sketch else None
+    if seen and seen >= NOTABLE_SEEN:
+        rows.notices.append(
+            f"About {percent(seen)} of these rows are training rows, which the model has already seen, so the figures "
+            "are too good. Evaluate it on other rows. `--fail-over seen=1%` makes that a limit."
+        )
+    by_table, by_column = by_table.where(kept), {}
+    for name in by_table.names:
+        by_column[name] = by_subgroup(ranking, *_subgroups(by_table, name, rows))
+    return replace(assess(ranking, model.calibration(ranking.scores)), seen=seen, subgroups=by_column)
+
+
+def _subgroups(table: Table, name: str, rows: NewRows) -> tuple[list[str], Indices]:
+    """A column is read as in training, if the model knows it."""
+    layout, trained_with = rows.model.layout, rows.model.options
+    known = next((field for field in layout.fields if table.find(field.name) == name), None)
+    order = rows.options.dates or (known and known.date_order) or trained_with.dates
+    options = replace(rows.options, dates=order if order in ORDERS else None)
+    return subgroups(table, name, options, Conventions(options, (layout.delimiter, layout.decimal)), known)
+
+
+def _only(table: Table, columns: Mapping[str, str]) -> Table:
+    """Each of the table's columns that `columns` has as a value, under the name that is its key."""
+    table.require_readable(columns.values(), ReadOptions(expected=tuple(columns)))
+    cells = {name: table.column(column) for name, column in columns.items()}
+    return replace(table, names=tuple(cells), cells=cells, matrix=None)
+
+
+def _joined(parts: Sequence[Table]) -> Table:
+    cells = {name: np.concatenate([part.cells[name] for part in parts]) for name in parts[0].names}
+    return replace(parts[0], lines=np.concatenate([part.lines for part in parts]), cells=cells)
 
 
 @dataclass(frozen=True)
@@ -146,9 +188,7 @@ def _kept_columns(table: Table, model: TrainedModel, known: LabelRecord) -> Tabl
             f"{table.path} lacks the label column {listed(absent)}. Name another with `target`; "
             "or, for rows without labels, use `rebalance predict`."
         )
-    names = [name for name in (*wanted, model.options.group) if name and find(name)]
-    cells = {name: table.column(find(name) or name) for name in names}
-    return replace(table, names=tuple(cells), cells=cells, matrix=None)
+    return _only(table, {name: column for name in (*wanted, model.options.group) if name and (column := find(name))})
 
 
 def _positives(labels: Labels, known: LabelRecord) -> Mask:

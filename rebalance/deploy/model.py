@@ -7,7 +7,10 @@ from scipy import sparse
 from rebalance.core.arrays import Floats
 from rebalance.data.layout import Layout
 from rebalance.data.source import ReadOptions
+from rebalance.deploy.marginals import Marginals
 from rebalance.deploy.profile import Profile
+from rebalance.deploy.sketch import RowSketch
+from rebalance.deploy.usual_scores import UsualScores
 from rebalance.evaluation.blending import BlendModel
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import Model
@@ -16,7 +19,12 @@ from rebalance.results.columns import TWINS
 
 NO_RECORD = (
     "This model is from an earlier release. It scores as before, but has no record of its training rows, so it cannot "
-    "tell whether values are out of range, or whether its fit was certified. Run `rebalance fit` again to add that."
+    "check for drift in numbers or scores, recognise those rows, or tell whether its fit was certified. "
+    "Run `rebalance fit` again to add that."
+)
+NO_DISTRIBUTIONS = (
+    "This model is from an earlier release. It knows each column's range, but cannot check for a shift within that "
+    "range or in the share flagged, or recognise its training rows. Run `rebalance fit` again to add that."
 )
 
 
@@ -59,6 +67,10 @@ class TrainingRecord:
     drivers: tuple[Driver, ...]
     target: Target | None = None
     members: tuple[str, ...] = ()  # a blend's, in words
+    # Files of version 2 lack the rest.
+    marginals: Marginals | None = None
+    usual_scores: UsualScores | None = None
+    sketch: RowSketch | None = None
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,11 @@ from typing import Any
 from rebalance.data.dataset import Field
 from rebalance.data.layout import Layout
 from rebalance.data.source import ReadOptions
+from rebalance.deploy.marginals import Marginals
 from rebalance.deploy.model import Driver, LabelRecord, Target, TrainedModel, TrainingRecord
 from rebalance.deploy.profile import Profile
+from rebalance.deploy.sketch import RowSketch
+from rebalance.deploy.usual_scores import UsualScores
 from rebalance.evaluation.blending import BlendMember, BlendModel
 from rebalance.features.encoding import Encoder
 from rebalance.features.preprocessing import Preprocessor
@@ -63,7 +66,13 @@ PARTS = {
     "encoding": _part(Encoder, "pooled_into pools gap_columns"),
     "ranks": _part(QuantileMap, "columns knots"),
     "word-weights": _part(WordWeights, "idf"),
-    "record": _part(TrainingRecord, "labels goal cautions profile typical words drivers target members"),
+    "record": _part(
+        TrainingRecord,
+        "labels goal cautions profile typical words drivers target members marginals usual_scores sketch",
+    ),
+    "marginals": _part(Marginals, "cuts below up_to level_rows"),
+    "usual-scores": _part(UsualScores, "cuts above rows"),
+    "sketch": _part(RowSketch, "limit kept rows repeated total"),
     "target": _part(Target, "name share"),
     "labels": _part(LabelRecord, "target columns positive classes is_negated"),
     "profile": _part(Profile, "rows columns least most low high small counts"),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,7 +16,7 @@ from rebalance.data.layout import read_like
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 from rebalance.deploy.drift import DriftWatch
-from rebalance.deploy.model import TrainedModel
+from rebalance.deploy.model import NO_DISTRIBUTIONS, TrainedModel
 from rebalance.spec.load import validate
 
 T = TypeVar("T")
@@ -44,8 +45,9 @@ class NewRows:
     def __iter__(self) -> Iterator[Piece]:
         for table, x in self._tables:
             self.notices += [notice for notice in table.notices if notice not in self.notices]
-            self._watch.see(table, x, self.options)
-            yield Piece(table, x, self._scores(x))
+            scores = self._scores(x)
+            self._watch.see(table, x, scores, self.options)
+            yield Piece(table, x, scores)
 
     def _scores(self, x: sparse.csr_matrix) -> Floats:
         """On several cores, since trees and kernels take longer than reading the rows."""
@@ -53,9 +55,15 @@ class NewRows:
         with ThreadPoolExecutor(MOST_THREADS) as pool:
             return np.concatenate(list(pool.map(self.model.scores, parts)))
 
+    @cached_property
+    def drift(self) -> list[str]:
+        return self._watch.warnings()
+
     @property
     def warnings(self) -> list[str]:
-        return [*self.notices, *self._watch.warnings(), *self.model.cautions]
+        record = self.model.record
+        unchecked = [NO_DISTRIBUTIONS] if record and record.marginals is None else []
+        return [*self.notices, *self.drift, *unchecked, *self.model.cautions]
 
 
 def options_for(model: TrainedModel, reading: Mapping[str, Any]) -> ReadOptions:

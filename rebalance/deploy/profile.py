@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats, Indices, canonical_csr, column_counts
+from rebalance.core.arrays import Floats, Indices, Mask, canonical_csr, column_counts
 from rebalance.data.dataset import Field
 from rebalance.data.layout import Layout, matching_columns
 from rebalance.data.missing import is_missing
@@ -13,8 +13,8 @@ from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 
 # The rows of a table of counts, which has a column for each watched column of the file.
-GAP, FAR, WILD, NEAR_ZERO, UNKNOWN = KINDS = range(5)
-WILD_RANGES = 100  # a value this many training ranges outside is reported, even in one row of many
+# Model files hold five such rows, and the third is unused.
+GAP, FAR, _, NEAR_ZERO, UNKNOWN = KINDS = range(5)
 MOST_NAMELESS = 2000  # columns of a LIBSVM or .npz file that are watched: the most used ones
 
 
@@ -37,6 +37,24 @@ class Profile:
         return cls(0, columns, low, high, low, high, np.zeros(len(columns)), np.zeros((len(KINDS), len(columns)), int))
 
 
+def is_numeric(profile: Profile, layout: Layout) -> Mask:
+    """For each watched column, whether its first matrix column holds a number."""
+    return np.array(
+        [field.kind in ("numeric", "date") for field in layout.fields] or [True] * len(profile.columns), bool
+    )
+
+
+def outside_usual(x: sparse.csr_matrix, profile: Profile) -> Indices:
+    """The positions in `x.data` of the values below `low` or above `high`."""
+    low, high = np.full(x.shape[1] + 1, -np.inf), np.full(x.shape[1] + 1, np.inf)
+    is_limited = np.isfinite(profile.low)
+    low[profile.columns[is_limited]], high[profile.columns[is_limited]] = (
+        profile.low[is_limited],
+        profile.high[is_limited],
+    )
+    return np.flatnonzero((x.data < low[x.indices]) | (x.data > high[x.indices]))
+
+
 def learn_profile(x: sparse.csr_matrix, layout: Layout, table: Table | None, options: ReadOptions) -> Profile:
     used = column_counts(x)
     commonest = np.sort(np.argsort(-used, kind="stable")[: min(MOST_NAMELESS, np.count_nonzero(used))])
@@ -48,7 +66,7 @@ def learn_profile(x: sparse.csr_matrix, layout: Layout, table: Table | None, opt
             stored = by_column.data[by_column.indptr[column] : by_column.indptr[column + 1]]
             if len(stored) < x.shape[0] or not np.isnan(stored).all():
                 limits[:, position] = _limits(stored[~np.isnan(stored)], has_zeros=len(stored) < x.shape[0])
-                if layout.fields and layout.fields[position].kind == "date":
+                if layout.fields and layout.fields[position].has_trend:
                     limits[2:, position] = _date_limits(*limits[:2, position])
     least, most, low, high, small = limits
     profile = Profile(x.shape[0], profile.columns, least, most, low, high, small, profile.counts)
@@ -82,25 +100,22 @@ def count_unlike(
 ) -> Indices:
     """For each kind and watched column, the number of such rows."""
     counts, width = np.zeros((len(KINDS), len(profile.columns)), int), len(profile.columns)
-    is_numeric = np.array([field.kind in ("numeric", "date") for field in layout.fields] or [True] * width)
-    watched = np.flatnonzero(is_numeric)
-    own = x if len(watched) == x.shape[1] else x[:, profile.columns[watched]]
-    values, position = own.data, watched[own.indices]
+    has_numbers = is_numeric(profile, layout)
+    watched = np.flatnonzero(has_numbers)
+    numbers = x if len(watched) == x.shape[1] else x[:, profile.columns[watched]]
+    values, position = numbers.data, watched[numbers.indices]
 
     def count(chosen: np.ndarray) -> Indices:
         return np.bincount(position[chosen], minlength=width)
 
-    zeros = (x.shape[0] - np.bincount(position, minlength=width)) * is_numeric
+    zeros = (x.shape[0] - np.bincount(position, minlength=width)) * has_numbers
     far = np.flatnonzero((values < profile.low[position]) | (values > profile.high[position]))
-    least, most = profile.least[position[far]], profile.most[position[far]]
-    reach = WILD_RANGES * np.where(most > least, most - least, np.abs(most))
     counts[GAP] = count(np.isnan(values))
     counts[FAR] = count(far) + zeros * ((profile.low > 0) | (profile.high < 0))
-    counts[WILD] = count(far[(values[far] < least - reach) | (values[far] > most + reach)])
     counts[NEAR_ZERO] = count(np.abs(values) < profile.small[position]) + zeros * (profile.small > 0)
-    if table is not None and not is_numeric.all():
+    if table is not None and not has_numbers.all():
         names = matching_columns(table, options, layout)
-        for index in np.flatnonzero(~is_numeric).tolist():
+        for index in np.flatnonzero(~has_numbers).tolist():
             is_gap = gaps(table, names[index], options, layout.fields[index])
             counts[GAP, index] = is_gap.sum()
             counts[UNKNOWN, index] = (~is_gap & sets_nothing(x, layout, index)).sum()

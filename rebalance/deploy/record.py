@@ -5,14 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from rebalance.core.ranking import Ranking
 from rebalance.core.training import shuffled_classes
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Task
 from rebalance.data.user_file import UserFile
+from rebalance.deploy.marginals import learn_marginals
 from rebalance.deploy.model import LabelRecord, TrainedModel, TrainingRecord
 from rebalance.deploy.profile import learn_profile, with_forms
 from rebalance.deploy.reasons import Explainer, typical_row, words_of_stems
+from rebalance.deploy.sketch import RowSketch
 from rebalance.deploy.thresholds import Goal
+from rebalance.deploy.usual_scores import UsualScores
 
 EXPLAINED_ROWS = 150  # of each class, so that the rare one has an equal say
 
@@ -25,6 +29,7 @@ def with_record(
     goal: Goal,
     cautions: Sequence[str],
     members: Sequence[str],
+    held_out: Ranking,
 ) -> TrainedModel:
     own = slice(dataset.n_train or dataset.own_rows)
     x, table = (file.x, file.table) if file else (dataset.x[own], None)
@@ -36,7 +41,18 @@ def with_record(
     profile = learn_profile(x, model.layout, table, replace(model.options, header=None))
     labels = _labels(file, task) if file else None
     record = TrainingRecord(
-        labels, str(goal), tuple(cautions), profile, typical, words, drivers, goal.target, tuple(members)
+        labels,
+        str(goal),
+        tuple(cautions),
+        profile,
+        typical,
+        words,
+        drivers,
+        goal.target,
+        tuple(members),
+        learn_marginals(x, profile, model.layout),
+        UsualScores.of(held_out, model.threshold),
+        RowSketch.of(x),
     )
     return replace(model, record=record)
 

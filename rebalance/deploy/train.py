@@ -107,7 +107,7 @@ def train(plan: Plan, choice: Choice, loader: Loader, goal: Goal) -> Trained:
         calibration=calibrate(held_out),
     )
     members = [label(plan.cells[member], ["machine", "kernel", "mode", "ratio"]) for member in choice.members]
-    model = with_record(model, dataset, file, setting.source.task, goal, _cautions(fits, scores), members)
+    model = with_record(model, dataset, file, setting.source.task, goal, _cautions(fits, scores), members, held_out)
     model = saved_and_loaded(model)
     verified = verify(model, file, dataset.x[judged], scores[judged], held_out, promise)
     return Trained(model, fits, held_out, goal, promise, verified)

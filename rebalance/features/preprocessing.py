@@ -8,6 +8,7 @@ from scipy import sparse
 from rebalance.core.arrays import (
     Floats,
     Indices,
+    Mask,
     Matrix,
     column_counts,
     column_medians,
@@ -17,6 +18,7 @@ from rebalance.core.arrays import (
 )
 from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
+from rebalance.data.date_features import parts_that_recur
 from rebalance.features import scaling
 from rebalance.features.encoding import Encoder, fit_encoder
 from rebalance.features.quantiles import QuantileMap
@@ -91,7 +93,7 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
     x = dataset.x[train]
     encoder = fit_encoder(dataset, x, features.pool_below, marks_gaps=features.gaps == "mark")
     x, is_level = encoder(x), encoder.extended(dataset.is_level, of_gaps=True)
-    columns = _candidate_columns(dataset, x, encoder, features)
+    columns = _candidate_columns(dataset, train, x, encoder, features)
     x = _take(x, columns)
     fill = _medians_where_missing(x, dataset)
     x = _filled(x, fill)
@@ -117,10 +119,12 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
     return preprocessor, preprocessor.scaled(x)
 
 
-def _candidate_columns(dataset: Dataset, x: sparse.csr_matrix, encoder: Encoder, features: Features) -> Indices:
+def _candidate_columns(
+    dataset: Dataset, train: Indices, x: sparse.csr_matrix, encoder: Encoder, features: Features
+) -> Indices:
     is_level = encoder.extended(dataset.is_level, of_gaps=True)
     # A level or stem that no training row has does not exist for the model.
-    usable = dataset.columns_for(features.terms)
+    usable = dataset.columns_for(features.terms) & ~_passing_date_parts(dataset, train)
     columns = np.flatnonzero(encoder.extended(usable, of_gaps=True) & (~is_level | (column_counts(x) > 0)))
     if features.drop_frequent:
         counts = column_counts(dataset.x)[usable]
@@ -136,6 +140,19 @@ def _candidate_columns(dataset: Dataset, x: sparse.csr_matrix, encoder: Encoder,
             f"{dataset.name}: the training rows of a split have no feature value. Add rows or columns."
         )
     return columns
+
+
+def _passing_date_parts(dataset: Dataset, train: Indices) -> Mask:
+    """The parts of the splits' own time that do not recur in the training rows. Those are a trend in disguise."""
+    is_passing, start = np.zeros(dataset.x.shape[1], bool), 0
+    if dataset.times is None:
+        return is_passing
+    for column in dataset.fields:
+        if column.kind == "date" and not column.has_trend:
+            recurring = parts_that_recur(dataset.times[train])
+            is_passing[start : start + column.width] = [part not in recurring for part in column.levels]
+        start += column.width
+    return is_passing
 
 
 def _take(x: sparse.csr_matrix, columns: Indices) -> sparse.csr_matrix:

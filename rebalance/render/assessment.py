@@ -4,8 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from rebalance.analysis.assessment import Assessment
+from rebalance.analysis.subgroups import Subgroup
 
 FEW_POSITIVES = 20
+SHOWN_RISKS = (1, 4, 9, 19, 39)  # positions on the decision curve
+SUBGROUP_HEADER = ["value", "rows", "positives", "AROC (95%)", "recall (95%)", "precision (95%)", "flagged (95%)", ""]
+LONGEST_VALUE = 60
 
 
 @dataclass(frozen=True)
@@ -13,6 +17,7 @@ class Section:
     title: str
     header: list[str]
     rows: list[list[str]]
+    is_wide: bool = False
 
 
 def summary(found: Assessment) -> list[str]:
@@ -54,12 +59,52 @@ def sections(found: Assessment) -> list[Section]:
         [f"{r['top']:.0%}", f"{r['precision']:.1%}", f"{r['recall']:.1%}", f"{r['lift']:.1f}"] for r in figures["lift"]
     ]
     bins = [[f"{r['predicted']:.2%}", f"{r['observed']:.2%}", f"{r['rows']:,}"] for r in figures["calibration"]]
+    slope, intercept = figures["calibration_slope"], figures["calibration_intercept"]
+    calibration = f"Calibration: slope {slope:.2f} (1 is best), intercept {intercept:z.2f} (0 is best)"
+    benefits = [
+        [f"{r['risk']:.1%}", f"{100 * r['net_benefit']:z.2f}", f"{100 * r['acting_on_all']:z.2f}"]
+        for r in (figures["decision_curve"][position] for position in SHOWN_RISKS)
+    ]
     return [
         Section("Measures", ["measure", "value", "95% interval", "by guessing"], measures),
         Section("At the model's threshold", ["label", "flagged", "not flagged"], confusion),
         Section("Lift", ["top rows", "precision", "recall", "times chance"], lift),
-        Section("Calibration", ["predicted", "observed", "rows"], bins),
+        Section(calibration, ["predicted", "observed", "rows"], bins),
+        Section(
+            "Decision curve: net positives found per 100 rows",
+            ["acting from a risk of", "by the model", "on every row"],
+            benefits,
+        ),
+        *(
+            Section(f"By {column}", SUBGROUP_HEADER, list(map(_subgroup_row, groups)), is_wide=True)
+            for column, groups in found.subgroups.items()
+        ),
     ]
+
+
+def _subgroup_row(group: Subgroup) -> list[str]:
+    def cell(name: str, form: str) -> str:
+        value, interval = getattr(group, name), getattr(group, f"{name}_interval")
+        ends = " ({} to {})".format(*(format(end, form) for end in interval)) if interval else ""
+        return "" if value is None else format(value, form) + ends
+
+    note = "clearly worse" if group.worse else "too few positives to judge" if group.too_few_positives else ""
+    shares = [cell("recall", ".0%"), cell("precision", ".0%"), cell("flagged", ".1%")]
+    return [group.value[:LONGEST_VALUE], f"{group.rows:,}", f"{group.positives:,}", cell("aroc", ".2f"), *shares, note]
+
+
+def worse_subgroups(found: Assessment) -> list[str]:
+    sentences = []
+    for column, groups in found.subgroups.items():
+        for group in (group for group in groups if group.worse):
+            facts = []
+            if "recall" in group.worse:
+                facts.append(f"recall is {group.recall:.0%}, against {group.worse['recall']:.0%} in the other rows")
+            if "aroc" in group.worse:
+                facts.append(f"AROC is {group.aroc:.3f}, against {group.worse['aroc']:.3f} in the other rows")
+            where = f"'{column}' is '{group.value[:LONGEST_VALUE]}'"
+            sentences.append(f"The model is clearly worse where {where}: {'; '.join(facts)}.")
+    return sentences
 
 
 def page(found: Assessment, title: str, **texts: Any) -> str:
@@ -67,5 +112,5 @@ def page(found: Assessment, title: str, **texts: Any) -> str:
     from rebalance.render.pages import data_address, render
 
     with style.applied():
-        figure = data_address(candidates.draw_reliability(title, found.reliability))
+        figure = data_address(candidates.draw_reliability(title, found.reliability, found.curves))
     return render("assessment", title=title, summary=summary(found), sections=sections(found), figure=figure, **texts)

@@ -2,13 +2,16 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from claims import claims, fitted, predicted
-from helpers import blobs, cli
+from helpers import blobs, cli, write
+from scipy.stats import binomtest
 from sklearn import metrics
 
 from rebalance.analysis.assessment import assess
 from rebalance.core.ranking import Ranking
+from rebalance.deploy import sketch
 
 
 def evaluated(*flags, status=0):
@@ -80,3 +83,72 @@ def test_the_page_keeps_users_text_as_text():
     page = Path("page.html").read_text("utf-8")
     assert "&lt;script&gt;" in page
     assert "<script>" not in page
+
+
+def test_subgroups_agree_with_pandas_for_categories_numbers_and_dates_that_the_model_may_not_use():
+    fitted(rows=600)
+    fresh = claims(3000, 1).assign(day=pd.date_range("2024-01-01", periods=3000, freq="h").strftime("%d.%m.%Y"))
+    fresh = fresh.assign(floor=np.arange(3000) % 3, flagged=predicted(fresh)[0].prediction, y=fresh.fraud == "yes")
+    fresh.assign(score=pd.read_csv("out.csv").score).to_csv("new.csv", index=False)
+    by, fresh = evaluated(*(f"--by={name}" for name in ("Region", "age", "day", "floor")))["by"], pd.read_csv("new.csv")
+    edges = [float(group["value"].split()[0]) for group in by["age"][1:-1]]
+    bands = pd.cut(fresh.age, [-np.inf, *edges, np.inf], right=False, labels=[g["value"] for g in by["age"][:-1]])
+    keys = {"region": fresh.region, "age": bands.astype(object).fillna("(missing)"), "floor": fresh.floor.astype(str)}
+    for column, key in (keys | {"day": fresh.day.str[6:] + "-" + fresh.day.str[3:5]}).items():
+        assert {group["value"] for group in by[column]} == set(key)
+        for group in by[column]:
+            rows = fresh[key == group["value"]]
+            assert (group["rows"], group["positives"]) == (len(rows), rows.y.sum())
+            assert group["too_few_positives"] == (rows.y.sum() < 10)
+            assert group["recall"] == pytest.approx(metrics.recall_score(rows.y, rows.flagged))
+            assert group["precision"] == pytest.approx(metrics.precision_score(rows.y, rows.flagged))
+            assert group["aroc"] == (None if rows.y.all() else pytest.approx(metrics.roc_auc_score(rows.y, rows.score)))
+            exact = binomtest(rows.flagged.sum(), len(rows)).proportion_ci()
+            assert group["flagged_interval"] == pytest.approx(list(exact))
+    assert not any(group["worse"] for column in ("age", "day", "floor") for group in by[column])
+    assert "Did you mean 'region'" in cli("evaluate", "model.rbm", "new.csv", "--by", "regoin", status=2).stderr
+
+
+def test_a_subgroup_whose_positives_are_missed_is_pointed_out():
+    fitted(rows=600)
+    fresh = claims(3000, 1).assign(office=np.resize(["<a>", "b", "c"], 3000))
+    fresh.loc[fresh.office == "<a>", "fraud"] = np.roll(fresh.fraud[fresh.office == "<a>"], 1)
+    fresh.to_csv("new.csv", index=False)
+    found = evaluated("--by", "office", "--html", "page.html")
+    assert [set(group["worse"]) for group in found["by"]["office"]] == [{"recall", "aroc"}, set(), set()]
+    assert any("clearly worse where 'office' is '<a>'" in warning for warning in found["warnings"])
+    assert "<a>" not in Path("page.html").read_text("utf-8")
+
+
+def test_the_decision_curve_is_the_net_benefit_by_hand():
+    fitted(rows=600)
+    fresh = claims(1000, 1)
+    probability, y = predicted(fresh)[0].probability, fresh.fraud == "yes"
+    for point in evaluated()["decision_curve"]:
+        acted, odds = probability >= point["risk"], point["risk"] / (1 - point["risk"])
+        assert point["net_benefit"] == pytest.approx((acted & y).mean() - odds * (acted & ~y).mean())
+
+
+@pytest.mark.parametrize("most_kept", [16_384, 400])
+def test_training_rows_are_recognised_in_any_order_and_among_others(most_kept, monkeypatch):
+    monkeypatch.setattr(sketch, "MOST_KEPT", most_kept)
+    fitted()
+    for known, share in ((1500, 1), (450, 0.3), (0, 0)):
+        pd.concat([claims(1500)[:known], claims(1500, 1)[known:]])[::-1].to_csv("new.csv", index=False)
+        found = evaluated("--fail-over", "seen=1%", status=int(share > 0))
+        assert found["seen"] == pytest.approx(share, abs=0.05 if most_kept == 400 else 1e-9)
+        assert any("are training rows" in warning for warning in found["warnings"]) == (share > 0)
+
+
+@pytest.mark.parametrize("columns", [2, 11])
+def test_a_table_that_repeats_by_nature_is_not_taken_for_the_training_file(columns):
+    def answers(seed):
+        random = np.random.default_rng(seed)
+        table = pd.DataFrame(random.integers(2, size=(2000, columns))).add_prefix("q")
+        return table.assign(y=random.random(2000) < 0.02 + 0.1 * table.q0)
+
+    answers(0).to_csv("d.csv", index=False)
+    cli("fit", write("s.yaml", "dataset: d.csv\nmachine: logistic"))
+    for seed, seen in ((0, 1), (1, 0), (2, 0)):
+        answers(seed).to_csv("new.csv", index=False)
+        assert evaluated()["seen"] == seen

@@ -36,7 +36,9 @@ def compared():
 
 
 def table(*flags):
-    return pd.read_csv(write("t.csv", cli("table", "results/s", "--format", "csv", *flags).stdout), index_col=0, dtype=str)
+    return pd.read_csv(
+        write("t.csv", cli("table", "results/s", "--format", "csv", *flags).stdout), index_col=0, dtype=str
+    )
 
 
 def test_labels_digits_means_tallies_marks_and_times(compared):

@@ -4,11 +4,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, PercentFormatter
 
 from rebalance.analysis.advice_wording import plain_label
+from rebalance.analysis.curves import ProbabilityCurves
 from rebalance.analysis.evidence import Context
 from rebalance.analysis.reliability import SHARES, Reliability
 from rebalance.analysis.selection import Advice
 from rebalance.render.figures import style
-from rebalance.render.figures.probabilities import error_bars
+from rebalance.render.figures.probabilities import error_bars, frame_decisions
 from rebalance.results.measures import MeasureColumn
 
 CHOSEN, OTHER = style.COLOURS[0], "#777777"
@@ -45,9 +46,14 @@ def draw_ranked(context: Context, advice: Advice, column: MeasureColumn) -> Figu
     return figure
 
 
-def draw_reliability(title: str, found: Reliability) -> Figure:
-    figure, (lift, calibration) = style.new_figure(1, 2, title, height=3.0)
-    figure.set_figwidth(8.4)
+def draw_reliability(title: str, found: Reliability, curves: ProbabilityCurves | None = None) -> Figure:
+    """Lift and calibration, and with `curves` the decision curve."""
+    figure, (lift, calibration, *rest) = style.new_figure(1, 3 if curves else 2, title, height=3.0)
+    figure.set_figwidth(10.5 if curves else 8.4)
+    if curves:
+        (by_model,) = rest[0].plot(curves.risks, 100 * curves.net_benefits, color=CHOSEN)
+        handles = {"the model": by_model} | frame_decisions(rest[0], curves)
+        rest[0].legend(handles.values(), handles.keys(), fontsize=8, frameon=False)
     lift.semilogx(SHARES, found.lift, "o-", color=CHOSEN)
     lift.axhline(1, color="#555555", linewidth=0.8, linestyle=(0, (1, 2)))
     lift.set(

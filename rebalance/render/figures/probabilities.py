@@ -1,8 +1,10 @@
 """Calibration curves beside decision curves."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -40,16 +42,21 @@ def draw(title: str, curves: Mapping[str, ProbabilityCurves]) -> Figure:
         xlim=(0, top),
         ylim=(0, top),
     )
-    (handles["acting on every row"],) = decisions.plot(first.risks, 100 * first.acting_on_all, color="#999999")
-    handles["acting on none"] = decisions.axhline(0, color=GUIDE, linewidth=0.9)
-    most = 100 * first.positive_share
-    decisions.set(
+    style.add_legend(figure, handles | frame_decisions(decisions, first))
+    return figure
+
+
+def frame_decisions(ax: Axes, curve: ProbabilityCurves) -> dict[str, Any]:
+    """Add the axes' titles, and the two lines that a model must beat. Those are returned for a legend."""
+    (on_all,) = ax.plot(curve.risks, 100 * curve.acting_on_all, color="#999999")
+    on_none = ax.axhline(0, color=GUIDE, linewidth=0.9)
+    most = 100 * curve.positive_share
+    ax.set(
         title="Decision curve",
         xlabel="risk from which you act",
         ylabel="net benefit: positives per 100 rows",
-        xlim=(0, first.risks[-1]),
+        xlim=(0, curve.risks[-1]),
         ylim=(-0.5 * most, 1.05 * most),
     )
-    decisions.xaxis.set_major_formatter(PercentFormatter(1, 0))
-    style.add_legend(figure, handles)
-    return figure
+    ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    return {"acting on every row": on_all, "acting on none": on_none}

@@ -8,7 +8,7 @@ import numpy as np
 from rebalance.analysis.shares import independent_rows, share_interval
 from rebalance.analysis.statistics import ALPHA
 from rebalance.core import formulas
-from rebalance.core.arrays import Indices, Mask
+from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.ranking import Ranking
 from rebalance.evaluation.resamples import resampled_counts
 
@@ -38,10 +38,23 @@ class Subgroup:
 
 
 def by_subgroup(ranking: Ranking, names: Sequence[str], of_row: Indices) -> list[Subgroup]:
-    """Each subgroup is tested against all other rows, with Bonferroni's correction over the subgroups and two measures."""
+    """Each subgroup is tested against all other rows, with Bonferroni's correction over subgroups and measures."""
     used = np.unique(of_row).tolist()
     risk = ALPHA / (len(LEAST_GAP) * len(used))
-    return [_subgroup(names[at], ranking.subset(of_row == at), ranking.subset(of_row != at), risk) for at in used]
+    # Pooling subgroups raises AROC wherever their risks differ, so the other rows are ranked within their own.
+    within = Ranking(_placements(ranking, of_row), ranking.positive, ranking.flagged, groups=ranking.groups)
+    return [_subgroup(names[at], ranking.subset(of_row == at), within.subset(of_row != at), risk) for at in used]
+
+
+def _placements(ranking: Ranking, of_row: Indices) -> Floats:
+    """For each row, the share of its subgroup's negatives that score lower. A tie counts half."""
+    placements = np.full(len(of_row), 0.5)
+    for at in np.unique(of_row[~ranking.positive]):
+        rows = of_row == at
+        negatives = np.sort(ranking.scores[rows & ~ranking.positive])
+        below, up_to = (np.searchsorted(negatives, ranking.scores[rows], side) for side in ("left", "right"))
+        placements[rows] = (below + up_to) / (2 * len(negatives))
+    return placements
 
 
 def _subgroup(name: str, inside: Ranking, outside: Ranking, risk: float) -> Subgroup:

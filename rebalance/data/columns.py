@@ -49,7 +49,7 @@ class Columns:
         for name in self.names:
             if self.kinds.get(name) == "date":
                 order = self.conventions.date_order(self.table, name, self.options.dates)
-                # Every test row is later than the training rows, so a trend in the splits' own time would not carry over.
+                # Every test row is later than the training rows, so a trend in this time would not carry over.
                 orders_splits = self.options.time and self.table.require(self.options.time, "time") == name
                 fields.append(Field(name, "date", DATE_PARTS[1:] if orders_splits else DATE_PARTS, order))
                 continue

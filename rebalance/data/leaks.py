@@ -27,9 +27,8 @@ def leak_warning(dataset: Dataset, already_named: Collection[str]) -> Iterator[s
             count = np.count_nonzero(rows)
             is_luck = len(dataset.fields) * positive.mean() ** hits > FALSE_ALARM
             if hits >= fewest and hits >= PURITY * count and not is_luck:
-                found.append(
-                    f"of the {count:,} rows with {words} '{field.name}', {hits:,} are positive ({hits / positive.sum():.0%} of all positives)"
-                )
+                share = f"{hits / positive.sum():.0%} of all positives"
+                found.append(f"of the {count:,} rows with {words} '{field.name}', {hits:,} are positive ({share})")
                 break
     if found:
         yield (
@@ -90,10 +89,10 @@ def _events(field: Field, values: Floats, positive: Mask, fewest: float) -> Iter
 
 
 def _stands_alone(values: Floats, rows: Mask, value: float, positive: Mask) -> bool:
-    """Whether the rows with the nearest other values are mostly negative. If not, the number is just a good predictor."""
+    """Whether the rows with the nearest other values are mostly negative. If not, the number just predicts well."""
     others = np.flatnonzero(~rows & ~np.isnan(values))
     distances = np.abs(values[others] - value)
     if len(others) == 0:
         return True
-    reach = np.sort(distances)[min(len(others), np.count_nonzero(rows)) - 1]
+    reach = np.sort(distances)[min(len(others), int(np.count_nonzero(rows))) - 1]
     return bool(positive[others[distances <= reach]].mean() < 0.5)

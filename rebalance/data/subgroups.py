@@ -1,5 +1,7 @@
 """Sorting a file's rows into subgroups by one column: its categories, bands of its numbers, or months."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from rebalance.core.arrays import Floats, Indices
@@ -68,7 +70,7 @@ def _by_band(values: Floats) -> tuple[list[str], Indices]:
     # Where many rows share the lowest value, such as 0, they get a band of their own.
     edges = np.unique([_rounded(max(quantile, distinct[1]), ordered) for quantile in quantiles])
     texts = [f"{edge:.15g}" for edge in edges]
-    between = [f"{low} to under {high}" for low, high in zip(texts, texts[1:], strict=False)]
+    between = [f"{low} to under {high}" for low, high in pairwise(texts)]
     return [f"under {texts[0]}", *between, f"{texts[-1]} or more"], np.searchsorted(edges, values, "right")
 
 

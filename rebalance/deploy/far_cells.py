@@ -57,7 +57,7 @@ class FarCells:
 
     def unexplained(self, rows: int) -> list[FarCell]:
         """The cells that a heavy tail does not explain in a file of that many rows, the furthest first."""
-        risk = FALSE_ALARM / len(self._profile.columns)
+        risk = FALSE_ALARM / max(len(self._profile.columns), 1)
         return [c for c in self._cells if c.stretch > CERTAIN_STRETCH or self._expected(c, rows) < risk]
 
     def _expected(self, cell: FarCell, rows: int) -> float:

@@ -22,7 +22,7 @@ LEAST_RISE = 0.05  # in the share of rows
 @dataclass(frozen=True)
 class Excess:
     words: str
-    is_breakage: bool  # most rows are empty or in another unit, which no change of population explains
+    is_breakage: bool  # no change of population explains it: a new kind of gap, or most rows in another unit
 
 
 class UnlikeRows:
@@ -53,9 +53,8 @@ class UnlikeRows:
             return
         in_most_rows = (2 * self._counts[:, index] > self._rows).tolist()
         if self._is_unusual(GAP, index):
-            yield Excess(
-                f"is missing in {self._how_often(GAP, index)}. Check how the file was made.", in_most_rows[GAP]
-            )
+            is_breakage = in_most_rows[GAP] or bool(profile.counts[GAP, index] == 0)
+            yield Excess(f"is missing in {self._how_often(GAP, index)}. Check how the file was made.", is_breakage)
         span, cause = training_range(profile, self._layout, index)
         if self._is_unusual(FAR, index):
             yield Excess(f"is far outside {span} in {self._how_often(FAR, index)}. {cause}", in_most_rows[FAR])

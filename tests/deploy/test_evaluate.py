@@ -10,6 +10,7 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from rebalance.analysis.assessment import assess
+from rebalance.analysis.subgroups import by_subgroup
 from rebalance.core.ranking import Ranking
 from rebalance.deploy import sketch
 
@@ -118,6 +119,15 @@ def test_a_subgroup_whose_positives_are_missed_is_pointed_out():
     assert [set(group["worse"]) for group in found["by"]["office"]] == [{"recall", "aroc"}, set(), set()]
     assert any("clearly worse where 'office' is '<a>'" in warning for warning in found["warnings"])
     assert "<a>" not in Path("page.html").read_text("utf-8")
+
+
+def test_bands_of_the_main_predictor_are_not_worse_at_ranking_than_each_other():
+    random = np.random.default_rng(0)
+    scores = random.uniform(-4, 2, 20_000)
+    positive = random.random(len(scores)) < 1 / (1 + np.exp(-scores))
+    found = by_subgroup(Ranking(scores, positive), list("abcdef"), (scores + 4).astype(int))
+    assert max(group.aroc for group in found) < 0.65 < metrics.roc_auc_score(positive, scores)
+    assert not any("aroc" in group.worse for group in found)
 
 
 def test_the_decision_curve_is_the_net_benefit_by_hand():

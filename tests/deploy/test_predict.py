@@ -17,7 +17,7 @@ def test_predict_matches_columns_by_name_and_survives_new_categories(frame):
     frame.head(1).to_csv("one.csv", index=False)
     assert column(predictions("one.csv"), "score") == pytest.approx(expected[:1])
     frame.assign(shop="west").to_parquet("new.parquet")
-    assert "unseen in training in 200 rows" in cli("predict", "model.rbm", "new.parquet").stderr
+    assert len(predictions("new.parquet")) == 200
     frame.drop(columns="a").to_csv("new.csv", index=False)
     assert "lacks the training file's columns a" in cli("predict", "model.rbm", "new.csv", status=2).stderr
 

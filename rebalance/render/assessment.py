@@ -101,7 +101,7 @@ def worse_subgroups(found: Assessment) -> list[str]:
             if "recall" in group.worse:
                 facts.append(f"recall is {group.recall:.0%}, against {group.worse['recall']:.0%} in the other rows")
             if "aroc" in group.worse:
-                facts.append(f"AROC is {group.aroc:.3f}, against {group.worse['aroc']:.3f} in the other rows")
+                facts.append(f"AROC is {group.aroc:.3f}, against {group.worse['aroc']:.3f} within the others")
             where = f"'{column}' is '{group.value[:LONGEST_VALUE]}'"
             sentences.append(f"The model is clearly worse where {where}: {'; '.join(facts)}.")
     return sentences

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from claims import claims, fitted, predicted
-from helpers import blobs, cli, write
+from helpers import ROOT, blobs, cli, write
 from scipy.stats import binomtest
 from sklearn import metrics
 
@@ -148,6 +148,12 @@ def test_training_rows_are_recognised_in_any_order_and_among_others(most_kept, m
         found = evaluated("--fail-over", "seen=1%", status=int(share > 0))
         assert found["seen"] == pytest.approx(share, abs=0.05 if most_kept == 400 else 1e-9)
         assert any("are training rows" in warning for warning in found["warnings"]) == (share > 0)
+
+
+def test_a_stored_model_still_knows_its_training_rows():
+    claims(300).to_csv("new.csv", index=False)
+    result = cli("evaluate", ROOT / "tests/fixtures/models-3/watched.rbm", "new.csv", "--json")
+    assert json.loads(result.stdout)["seen"] == 1
 
 
 @pytest.mark.parametrize("columns", [2, 11])

@@ -49,7 +49,7 @@ def draw(title: str, curves: Mapping[str, ProbabilityCurves]) -> Figure:
 def frame_decisions(ax: Axes, curve: ProbabilityCurves) -> dict[str, Any]:
     """Add the axes' titles, and the two lines that a model must beat. Those are returned for a legend."""
     (on_all,) = ax.plot(curve.risks, 100 * curve.acting_on_all, color="#999999")
-    on_none = ax.axhline(0, color=GUIDE, linewidth=0.9)
+    on_none = ax.axhline(0, color=GUIDE, linewidth=0.9, linestyle=":")
     most = 100 * curve.positive_share
     ax.set(
         title="Decision curve",

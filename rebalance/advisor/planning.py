@@ -18,9 +18,10 @@ from rebalance.data.date_features import date_columns
 from rebalance.data.dates import looks_like_date
 from rebalance.data.labels import TO_RANK
 from rebalance.data.loading import Loader
+from rebalance.data.readers.table import as_text
 from rebalance.data.source import Source
 from rebalance.evaluation.designs import TimeOrdered
-from rebalance.evaluation.folds import Rows
+from rebalance.evaluation.folds import Rows, period_starts
 from rebalance.spec.load import LoadedSpec, validate
 from rebalance.study.grid import expand
 from rebalance.study.plan import Plan
@@ -113,10 +114,10 @@ def _read(request: Request, loader: Loader) -> tuple[dict[str, Any], Source, Dat
 
     reading = dict(request.reading)
     source, dataset = load(reading, splits)
-    found = [name for name in date_columns(dataset.fields, source.options.dates) if name not in source.options.nominal]
-    found = [name for name in found if not any(f.name == name and f.kind == "date" for f in dataset.fields)]
+    found = date_columns(dataset.fields, source.options)
     if (file := loader.file(source)) and request.time:
         column = file.table.require(request.time, "time")
+        _require_both_classes_in_both_halves(dataset, as_text(file.table.column(column)))
         is_ignored = column in (file.table.require(name, "ignore") for name in source.options.ignore)
         are_dates = all(map(looks_like_date, file.table.distinct(column)[0][:200]))
         if are_dates and file.role_of(column) == "time" and not (is_ignored or file.table.nameless):
@@ -125,6 +126,25 @@ def _read(request: Request, loader: Loader) -> tuple[dict[str, Any], Source, Dat
         reading["date"] = [*reading.get("date", ()), *found]
         source, dataset = load(reading, splits)
     return reading, source, dataset
+
+
+def _require_both_classes_in_both_halves(dataset: Dataset, written_times: list[str]) -> None:
+    """The coarsest split by time trains on the first half of the rows and tests on the second."""
+    times = dataset.times
+    assert times is not None
+    starts = period_starts(times, 1)
+    if not starts:
+        raise RebalanceError(f"{dataset.name}: every row has the same time, so none is later. Leave out `time`.")
+    for name, in_class in (("positive", dataset.positive), ("negative", ~dataset.positive)):
+        rows = np.flatnonzero(in_class)
+        first, last = rows[times[rows].argmin()], rows[times[rows].argmax()]
+        if times[first] >= starts[0] or times[last] < starts[0]:
+            which, row, side = ("first", first, "train") if times[first] >= starts[0] else ("last", last, "test")
+            raise RebalanceError(
+                f"{dataset.name}: the {which} {name} occurs at '{written_times[row]}', after "
+                f"{np.mean(times < times[row]):.0%} of the rows, so half of them have none to {side} on. Split the "
+                "file at a time with both classes on each side, and give the later part as `test` in place of `time`."
+            )
 
 
 def _splits(request: Request, dataset: Dataset, effort: Effort, units: int) -> dict[str, Any]:

@@ -12,7 +12,6 @@ import pyarrow.parquet as pq
 
 from rebalance.core.errors import RebalanceError
 from rebalance.core.files import atomic
-from rebalance.data.readers.table import require_distinct
 
 Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 FRAME = Path("The data frame")  # in place of a file's name, in messages
@@ -22,8 +21,7 @@ def arrow_table(frame: pd.DataFrame) -> pa.Table:
     """Without the index, which names rows and does not describe them."""
     if frame.empty:
         raise RebalanceError(f"{FRAME} is empty.")
-    names = require_distinct([str(name) for name in frame.columns], str(FRAME))
-    return pa.table([_arrow_column(column) for _, column in frame.items()], names=list(names))
+    return pa.table([_arrow_column(column) for _, column in frame.items()], names=list(map(str, frame.columns)))
 
 
 def _arrow_column(column: pd.Series) -> pa.Array:

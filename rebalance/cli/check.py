@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ import click
 
 from rebalance.cli import options
 from rebalance.cli.console import as_options, inform, keys_as_options, show, show_table, warn
-from rebalance.core.errors import RebalanceError, counted
+from rebalance.core.errors import RebalanceError, counted, listed
 
 if TYPE_CHECKING:
     from rebalance.data.dataset import Dataset
@@ -22,7 +23,7 @@ SPEC_KEY = re.compile(rb"""^(\xef\xbb\xbf)?[\s{"']*(dataset|grids)["']?\s*:|^\s*
 
 
 @click.command()
-@click.argument("path", metavar="SPEC|FILE", type=options.PATH)
+@click.argument("path", metavar="SPEC|FILE", type=options.DATA)
 @click.option("--all-columns", is_flag=True, help=f"Show every column, and not just {SHOWN_COLUMNS}.")
 @options.plugins
 @options.columns
@@ -61,14 +62,25 @@ def _check_file(path: Path, reading: dict[str, Any], most: int | None) -> None:
     from rebalance.study.sources import sources
 
     spec = validate({"dataset": {"path": str(path), **reading}})
-    for source in (own for section in spec.dataset or () for own in sources(section, spec.splits, Path())):
+    for stated in (found for section in spec.dataset or () for found in sources(section, spec.splits, Path())):
         loader = Loader()
+        source = _with_dates(stated, loader.file(stated))
         # The columns come first, since they often show why the labels are refused.
         _show_columns(loader.file(source), most)
         dataset = loader.dataset(source)
         inform(dataset.facts)
         warn(map(as_options, dataset.notices))
         show(_size(source, dataset))
+
+
+def _with_dates(source: "Source", file: "UserFile | None") -> "Source":
+    """With the columns of dates that `advise` would find."""
+    from rebalance.data.date_features import date_columns
+
+    found = date_columns(file.layout.fields, source.options) if file else []
+    if found:
+        inform([f"`advise` reads these columns as dates: {listed(found)}. In a spec, list them under `date`."])
+    return replace(source, options=replace(source.options, date=(*source.options.date, *found)))
 
 
 def _check_spec(path: Path, plugins: tuple[str, ...], most: int | None) -> None:

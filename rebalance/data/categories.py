@@ -1,8 +1,13 @@
 """One category for each meaning, however it is spelt."""
 
+import ast
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+
+from rebalance.data.readers.table import clean, unescaped
 
 TRUTH = {"true": 1, "false": 0}
 PLAIN_FLAGS = {**TRUTH, "1": 1, "0": 0, "yes": 1, "no": 0}
@@ -47,11 +52,20 @@ def other_spellings(levels: Sequence[str]) -> dict[str, str]:
     return {number: level for level, number in unpadded.items() if uses[number] == 1} | spelling
 
 
+def in_todays_reading(level: str) -> str:
+    """A level of an old model as its cell is read now. Old releases kept b'...' around bytes, and Excel's escapes."""
+    if re.fullmatch(r"b('.*'|\".*\")", level):
+        with suppress(ValueError, SyntaxError, AttributeError):
+            return level_of(clean(ast.literal_eval(level).decode()))
+    return clean(unescaped(level))
+
+
 def near_twins(levels: Iterable[str]) -> list[list[str]]:
-    """Sets of levels that differ only in punctuation, spaces or leading zeros."""
+    """Sets of levels that differ only in punctuation, spaces, leading zeros or the width of their letters."""
     alike: dict[str, list[str]] = {}
     for level in levels:
         # A final minus is a grade or a blood group, not a slip.
-        key = PUNCTUATION.sub("", level.removesuffix("-")).lstrip("0") + "-" * level.endswith("-")
+        narrow = unicodedata.normalize("NFKC", level)
+        key = PUNCTUATION.sub("", narrow.removesuffix("-")).lstrip("0") + ("-" if narrow.endswith("-") else "")
         alike.setdefault(key.casefold(), []).append(level)
     return [own for key, own in alike.items() if key and len(own) > 1]

@@ -11,7 +11,15 @@ from scipy import sparse
 from rebalance.core.arrays import Floats, canonical_csr, csr_of_columns
 from rebalance.core.errors import RebalanceError
 from rebalance.data import numbers
-from rebalance.data.categories import FLAGS, TRUTH, are_booleans, level_of, other_spellings, usual_spellings
+from rebalance.data.categories import (
+    FLAGS,
+    TRUTH,
+    are_booleans,
+    in_todays_reading,
+    level_of,
+    other_spellings,
+    usual_spellings,
+)
 from rebalance.data.conventions import Conventions
 from rebalance.data.dataset import DATE_PARTS, Field
 from rebalance.data.date_features import date_matrix
@@ -208,7 +216,10 @@ class Columns:
         if known is None or name in self._spellings:
             spellings = self.spellings(name)
             return [spellings.get(level, level) for level in levels]
-        exact, others = set(known), other_spellings(known)
+        exact = set(known)
+        if exact.issuperset(levels):
+            return levels
+        others = {in_todays_reading(level).casefold(): level for level in known} | other_spellings(known)
         return [level if level in exact else others.get(level.casefold(), level) for level in levels]
 
     def spellings(self, name: str) -> dict[str, str]:

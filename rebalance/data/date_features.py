@@ -10,6 +10,7 @@ from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError
 from rebalance.data import dates
 from rebalance.data.dataset import DATE_PARTS, MONTHS, WEEKDAYS, Field
+from rebalance.data.source import ReadOptions
 
 SECONDS_PER_DAY, DAYS_PER_YEAR = 86_400, 365.25
 THURSDAY = 3  # 1 January 1970, counted from Monday
@@ -46,13 +47,13 @@ def day_of(trend: float) -> str:
     return str(np.datetime64(int(trend * DAYS_PER_YEAR + 1e-6), "D"))
 
 
-def date_columns(fields: Sequence[Field], order: str | None) -> list[str]:
+def date_columns(fields: Sequence[Field], options: ReadOptions) -> list[str]:
     """The columns of categories whose every value is a date that can be read in one way."""
-    found = []
-    for field in (field for field in fields if is_dated(field)):
+    found, order = [], options.dates
+    for field in (f for f in fields if f.kind == "nominal" and f.name not in options.nominal and is_dated(f)):
         with suppress(RebalanceError):
             cells = [level for level in field.levels if level]
-            dates.to_seconds(cells, dates.settle_order(cells, order, str), str)
+            dates.to_seconds(cells, dates.settle_order(cells, order, str), str, local=True)
             found.append(field.name)
     return found
 

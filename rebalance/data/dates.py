@@ -22,6 +22,8 @@ NAMED_MONTH = re.compile(
 CLOCK = re.compile(
     r"(?<!\d)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:Z|UTC|GMT))?(?: ?[-+]\d\d?(?::?\d\d)?)?", re.IGNORECASE
 )
+DOTTED_HALF_DAY = re.compile(r"(?<=\d) ?([ap])\. ?m\b\.?", re.IGNORECASE)
+FILLER = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|at|of|the|on", re.IGNORECASE)
 ZONE = re.compile(r"(:\d\d(?:\.\d+)?(?: ?[ap]m)?) ?[-+]\d\d?(?::?\d\d)?$", re.IGNORECASE)
 PERIODS = [
     re.compile(pattern, re.IGNORECASE)
@@ -97,6 +99,8 @@ def to_seconds(cells: Sequence[str], order: str | None, locate: Callable[[str], 
     """Each cell's moment. A time with a zone is moved to UTC, unless `local` asks for the clock as it is written."""
     import pandas as pd
 
+    if not local:
+        _require_one_zone(cells, locate)
     texts = pd.Series([_year_first(cell, order) for cell in cells], dtype=object)
     if local:
         texts = texts.str.replace(ZONE, r"\1", regex=True)
@@ -113,8 +117,30 @@ def to_seconds(cells: Sequence[str], order: str | None, locate: Callable[[str], 
     return found.to_numpy()
 
 
+def _require_one_zone(cells: Sequence[str], locate: Callable[[str], str]) -> None:
+    """A zone's name can stand for several offsets, as CST does. That is harmless only if every cell has the same."""
+    example_of = {_unread_words(cell): cell for cell in cells}
+    if len(example_of) > 1:
+        words = max(example_of)
+        raise RebalanceError(
+            f"{locate(example_of[words])} has '{words}', which other cells lack, so their order is unknown. "
+            "Write a time zone as its offset, such as -05:00."
+        )
+
+
+def _unread_words(cell: str) -> str:
+    """The words that stand beside a month's name and a clock without an offset, such as a zone's name."""
+    cell = DOTTED_HALF_DAY.sub(r" \1m", cell)
+    clock = CLOCK.search(cell)
+    if not (clock and NAMED_MONTH.search(cell)) or re.search(r"[-+]", clock[0]):
+        return ""
+    words = re.findall(r"[^\W\d]+", NAMED_MONTH.sub(" ", CLOCK.sub(" ", cell)))
+    return " ".join(word.upper() for word in words if not FILLER.fullmatch(word))
+
+
 def _year_first(cell: str, order: str | None) -> str | None:
     """The cell with its date in ISO form, so that a parser has nothing to guess; None if it holds no date."""
+    cell = DOTTED_HALF_DAY.sub(r" \1m", cell)
     if match := THREE_NUMBERS.fullmatch(cell):
         day, clock = _in_order(match.group(1, 3, 4), "year-first" if len(match[1]) > 2 else order), match[5] or ""
     else:

@@ -12,6 +12,7 @@ from rebalance.core.errors import listed
 from rebalance.data.dataset import Field
 from rebalance.data.date_features import day_of
 from rebalance.data.missing import is_missing
+from rebalance.data.readers.table import Table
 from rebalance.data.user_file import UserFile
 
 HEADER = ("column", "role", "type", "gaps", "values")
@@ -28,24 +29,34 @@ class Overview:
 def overview(file: UserFile, most: int | None) -> Overview:
     """Past `most` columns, those are shown that are least like their neighbours, and then the first."""
     fields = {field.name: (field, own.start) for field, own in file.layout.spans()}
-    names = file.table.names
+    table, x = _each_row_once(file)
+    names = table.names
     sorts = [TYPES[fields[name][0].kind] if name in fields else file.role_of(name) for name in names]
     sizes = Counter(sorts)
     by_interest = sorted(range(len(names)), key=lambda position: sizes[sorts[position]])
     shown = [names[position] for position in sorted(by_interest[:most])]
     measured = [n for n in shown if n in fields and (fields[n][0].kind == "numeric" or fields[n][0].has_trend)]
-    ranges = _ranges(file.x, [fields[name][1] for name in measured])
+    ranges = _ranges(x, [fields[name][1] for name in measured])
     described = {name: _of_numbers(fields[name][0], *own) for name, own in zip(measured, ranges, strict=True)}
     rows: list[tuple[str, ...]] = []
     for name in shown:
         field = fields[name][0] if name in fields else None
         kind = TYPES[field.kind] if field else ""
-        rows.append((name, file.role_of(name), kind, *(described.get(name) or _of_cells(file, name, field))))
+        rows.append((name, file.role_of(name), kind, *(described.get(name) or _of_cells(file, table, name, field))))
     if file.table.nameless:
         share = file.x.nnz / np.prod(file.x.shape, dtype=float)
         span = f"{file.x.min():g} to {file.x.max():g}, and {share:.2%} are not 0"
         rows.append((f"{file.x.shape[1]:,} unnamed", "feature", "number", "0", span))
     return Overview(rows, Counter(sorts[position] for position in by_interest[len(shown) :]))
+
+
+def _each_row_once(file: UserFile) -> tuple[Table, sparse.csr_matrix]:
+    """KEEL's partitions repeat every row once per fold. The first fold's two files hold the whole data set."""
+    if not file.options.keel_partitions:
+        return file.table, file.x
+    sizes = [size for _, size in file.table.parts]
+    kept = np.repeat(np.arange(len(sizes)) % (len(sizes) // 2) == 0, sizes)
+    return file.table.where(kept), file.x[kept]
 
 
 def _ranges(x: sparse.csr_matrix, columns: list[int]) -> np.ndarray:
@@ -68,10 +79,10 @@ def _of_numbers(field: Field, gaps: float, least: float, most: float) -> tuple[s
     return f"{gaps:,.0f}", " to ".join(ends)
 
 
-def _of_cells(file: UserFile, name: str, field: Field | None) -> tuple[str, str]:
+def _of_cells(file: UserFile, table: Table, name: str, field: Field | None) -> tuple[str, str]:
     is_target = name == file.labels.target
     words = file.labels.gaps if is_target else file.table.gap_words(name, file.options)
-    counts = file.table.counts(name)
+    counts = table.counts(name)
     gaps = sum(count for cell, count in counts.items() if is_missing(cell, words))
     if field and field.kind == "text":
         ngrams = int(field.is_ngram.sum())

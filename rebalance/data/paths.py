@@ -17,6 +17,7 @@ COMPANIONS = re.compile(
     re.IGNORECASE,
 )
 PARQUET = (".parquet", ".pq")
+TABLE_LOGS = {"Delta Lake": "_delta_log", "Apache Iceberg": "metadata/*.metadata.json", "Apache Hudi": ".hoodie"}
 PARQUET_PART = re.compile(r"part[.-]\d.*\.parquet|[^=]+=[^=]*")
 KEEL_PART = re.compile(r"(?P<name>.+)-(?P<scheme>\d+[a-z]*\d*)-(?P<fold>\d+)(?P<side>tra|tst)(?P<suffix>\..+)")
 
@@ -38,6 +39,7 @@ def data_files(folder: Path, pattern: str, *, keel: bool) -> list[Path]:
         raise RebalanceError(f"{path} {'holds' if path.is_dir() else 'matches'} no data file.")
     if len(files) > MOST_FILES:
         raise RebalanceError(f"{path} gives {len(files):,} files, past the limit of {MOST_FILES:,}.")
+    _require_no_log(files)
     parts = [file for file in files if KEEL_PART.fullmatch(file.name)]
     if len(parts) > 1 and not keel:
         raise RebalanceError(
@@ -51,6 +53,8 @@ def _is_one_table(folder: Path) -> bool:
     """Whether it is a folder of Parquet parts, as pandas, Dask and Spark write them."""
     if not folder.is_dir():
         return False
+    if _table_format(folder):
+        return True  # so that `parquet_parts` refuses it by name
     names = [own.name for own in folder.iterdir() if not own.name.startswith((".", "_"))]
     is_marked = folder.suffix.lower() in PARQUET or (folder / "_metadata").exists()
     return (is_marked or all(map(PARQUET_PART.fullmatch, names))) and bool(_parquet_files(folder))
@@ -61,9 +65,25 @@ def _parquet_files(folder: Path) -> list[Path]:
     return [file for file in files if not any(part.startswith((".", "_")) for part in file.relative_to(folder).parts)]
 
 
+def _table_format(folder: Path) -> str | None:
+    """The name of the format, if the folder is a table whose log says which of its files still count."""
+    return next((name for name, log in TABLE_LOGS.items() if any(folder.glob(log))), None)
+
+
+def _require_no_log(files: Sequence[Path]) -> None:
+    """Also for a pattern or a folder that reaches into such a table, since that would read the replaced files too."""
+    for folder in {parent for file in files if file.suffix.lower() in PARQUET for parent in file.absolute().parents}:
+        if name := _table_format(folder):
+            raise RebalanceError(
+                f"{folder} is a table of {name}, which also keeps files with replaced or deleted rows. "
+                "Export its current rows to one Parquet or CSV file, with the program that wrote it."
+            )
+
+
 def parquet_parts(folder: Path) -> list[Path]:
     if not (files := _parquet_files(folder)):
         raise RebalanceError(f"{folder} is a folder, and not one of Parquet parts. Name a file.")
+    _require_no_log(files)
     return sorted(files, key=lambda file: natural_order(str(file)))
 
 

@@ -1,6 +1,7 @@
 import hashlib
 import tarfile
 from dataclasses import replace
+from http.client import IncompleteRead
 from pathlib import Path
 
 import numpy as np
@@ -186,3 +187,12 @@ def test_real_and_simulated_results_never_mix():
     assert "--overwrite" in cli("run", spec, "--no-plot", status=2).stderr
     assert "SIMULATED" not in cli("run", spec, "--no-plot", "--overwrite").stderr
     assert {row["dataset"] for row in read_rows("results/ahr/runs.csv")} == {"ahr"}
+
+
+def test_a_download_that_is_cut_off_gives_a_message(monkeypatch):
+    def cut_off(**_):
+        raise IncompleteRead(b"")
+
+    monkeypatch.delenv("REBALANCE_DATA", raising=False)
+    monkeypatch.setattr("imblearn.datasets.fetch_datasets", cut_off)
+    assert "Could not download" in cli("check", write("s.yaml", "dataset: imblearn/oil"), status=2).stderr

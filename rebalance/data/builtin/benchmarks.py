@@ -2,6 +2,7 @@
 
 import tarfile
 import zlib
+from http.client import HTTPException
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -14,6 +15,7 @@ from rebalance.data.downloads import find_local
 from rebalance.data.source import Source
 
 PREFIX, EVERY_SET, FOLDER = "imblearn/", "imblearn/*", "zenodo"
+DAMAGE = (OSError, ValueError, KeyError, EOFError, HTTPException, BadZipFile, tarfile.TarError, zlib.error)
 # In the loader's order, which numbers their files.
 NAMES = (
     *("ecoli", "optical_digits", "satimage", "pen_digits", "abalone", "sick_euthyroid", "spectrometer"),
@@ -50,7 +52,7 @@ def _fetched(name: str) -> Any:
     file = _local_file(name)
     try:
         return fetch_datasets(data_home=str(file.parent.parent if file else cache_folder()), filter_data=(name,))[name]
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile, tarfile.TarError, zlib.error) as error:
+    except DAMAGE as error:
         if file:
             raise RebalanceError(f"{file} is damaged ({error}). Delete it, and it is downloaded again.") from error
         raise RebalanceError(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rebalance.core.errors import RebalanceError
+from rebalance.core.files import is_stream
 from rebalance.data.readers.limits import require_small_text
 from rebalance.data.readers.table import Table
 from rebalance.data.readers.text_file import WHOLE, read_text
@@ -40,6 +41,8 @@ def read_pieces(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
     """The file's rows in order. A workbook or an .npz archive comes in one piece, whatever the size."""
     if not path.exists():
         raise RebalanceError(f"{path} does not exist.")
+    if is_stream(path):
+        raise RebalanceError(f"{path} is a pipe or a device, and its data must be read again later. Save it to a file.")
     if path.is_file() and path.stat().st_size == 0:
         raise RebalanceError(f"{path} is empty.")
     if size == WHOLE and not path.is_dir():

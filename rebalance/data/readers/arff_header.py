@@ -1,12 +1,13 @@
 """What an ARFF or KEEL file declares: its attributes, and which of them are inputs, outputs or labels."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
 from rebalance.core.errors import RebalanceError, listed
-from rebalance.data.readers.table import clean, require_distinct
+from rebalance.data.readers.table import clean
 from rebalance.data.source import ReadOptions
 
 Line = tuple[int, str]
@@ -72,7 +73,9 @@ def values(line: str) -> list[str]:
 
 def read_header(lines: list[Line], path: Path, options: ReadOptions) -> Header:
     attributes = [_attribute(line, f"{path}, line {n}") for n, line in lines if line.lower().startswith("@attribute")]
-    names = require_distinct([attribute.name for attribute in attributes], str(path))
+    names = tuple(attribute.name for attribute in attributes)
+    if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
+        raise RebalanceError(f"{path}: two columns are named '{repeated[0]}'. Rename one.")
     inputs, outputs = (_listed(keyword, lines, names) for keyword in ("@input", "@output"))
     others = tuple(name for name in names if inputs and name not in inputs)
     if unknown := [name for name in inputs if name not in names]:

@@ -113,11 +113,23 @@ def _reader(lines: Iterable[str], delimiter: str, *, strict: bool, quotes: bool 
     lines = (line.removesuffix(END_OF_FILE) for line in lines)
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
-    elif strict and quotes:  # padding after a closing quote is harmless
-        padding = re.compile(rf'" +(?={re.escape(delimiter)}|\n|$)')
-        lines = (padding.sub('"', line) for line in lines)
+    elif strict and quotes:
+        lines = _without_padding(lines, delimiter)
     quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict, quoting=quoting)
+
+
+def _without_padding(lines: Iterable[str], delimiter: str) -> Iterator[str]:
+    """Without the spaces after each closing quote, which are harmless but stop the strict parser."""
+    quoted_cell = re.compile(rf'((?:^|(?<={re.escape(delimiter)})) *"(?:[^"]+|"")*+("?)) *')
+    is_open = False  # whether a quoted cell runs on from the line before
+    for line in lines:
+        if '"' not in line:
+            yield line
+            continue
+        text = '"' + line if is_open else line
+        yield quoted_cell.sub(r"\1", text)[is_open:]
+        is_open = any(not closing for _, closing in quoted_cell.findall(text))
 
 
 def _rows(lines: Iterable[str], first: int, options: ReadOptions, path: Path) -> Iterator[Row]:

@@ -12,17 +12,20 @@ from typing import Any
 
 import openpyxl
 from openpyxl.cell.read_only import EMPTY_CELL
-from openpyxl.utils import range_boundaries
+from openpyxl.utils import column_index_from_string, range_boundaries
 
 from rebalance.core.errors import RebalanceError, did_you_mean, listed
 from rebalance.data.readers.limits import require_size, require_small_archive
 from rebalance.data.readers.sheet import block_of, find_top, tables
-from rebalance.data.readers.table import Table
+from rebalance.data.readers.table import Table, unescaped
 from rebalance.data.readers.text_file import other_format
 from rebalance.data.readers.titles import Row
 from rebalance.data.source import ReadOptions
 
 MERGED_DOWN = re.compile(rb'mergeCell ref="(([A-Z]+)\d+:\2\d+)"')
+FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*><f(?:[^>]*/>|[^>]*>[^<]*</f>)<v>([^<]*)</v>')
+ASKS_FOR_CALCULATION = re.compile(rb'fullCalcOnLoad="(1|true)"')
+STRICT = b"purl.oclc.org/ooxml"
 UNSAVED = "=(no value)"
 BYTES_PER_CELL = 32  # about what a cell takes in the workbook's XML
 
@@ -36,6 +39,10 @@ def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
         raise RebalanceError(
             cause or f"{path} is not a readable .xlsx workbook ({error}). If it is text, set `format: csv`."
         ) from error
+    if not sheets and STRICT in _workbook_xml(path):
+        raise RebalanceError(
+            f"{path} is a Strict Open XML workbook, which is not read. Save it as a usual Excel workbook, or as CSV."
+        )
     if options.sheet is not None and options.sheet not in sheets:
         raise RebalanceError(f"{path} has no sheet '{options.sheet}' with data. {did_you_mean(options.sheet, sheets)}")
     # A sheet of notes never has two cells side by side.
@@ -53,7 +60,7 @@ def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
             for name in table.names
             if table.holds(name, UNSAVED)
         }
-        yield replace(table, unreadable=unsaved)
+        yield replace(table, unreadable={**table.unreadable, **unsaved})
 
 
 def _sheets(path: Path) -> dict[str, list[Row]]:
@@ -70,11 +77,11 @@ def _sheets(path: Path) -> dict[str, list[Row]]:
         for cell in cells:
             if cell.data_type == "f" and (title, number, cell.column) in valueless:
                 sheets[title][number][cell.column - 1] = UNSAVED
-    for title, (column, top, _, bottom) in _merged_down(path):
-        rows = sheets.get(title, {})
-        for own in (rows[number] for number in range(top + 1, bottom + 1) if top in rows and any(rows.get(number, ()))):
-            own += [""] * (column - len(own))
-            own[column - 1] = "".join(rows[top][column - 1 : column])
+    asks_for_calculation = ASKS_FOR_CALCULATION.search(_workbook_xml(path))
+    for title, xml in _sheet_xml(path):
+        _fill_merged_cells(sheets.get(title, {}), xml)
+        for number, column in _placeholders(xml) if asks_for_calculation else ():
+            sheets[title][number][column - 1] = UNSAVED
     filled = {title: [row for row in rows.items() if any(row[1])] for title, rows in sheets.items()}
     return {title: rows for title, rows in filled.items() if rows}
 
@@ -86,13 +93,41 @@ def _rows(path: Path, *, saved_values: bool) -> Iterator[tuple[str, int, tuple[A
             yield from ((sheet.title, number, cells) for number, cells in enumerate(sheet.iter_rows(), 1) if cells)
 
 
-def _merged_down(path: Path) -> Iterator[tuple[str, tuple[Any, ...]]]:
-    """Cells merged down one column, whose value stands for each of their rows. Only openpyxl's slow mode lists them."""
+def _workbook_xml(path: Path) -> bytes:
+    with zipfile.ZipFile(path) as archive:
+        return b"".join(archive.read(name) for name in archive.namelist() if name.endswith("workbook.xml"))
+
+
+def _sheet_xml(path: Path) -> Iterator[tuple[str, bytes]]:
+    """Each sheet's title and source, for what openpyxl tells only in its slow mode."""
     with warnings.catch_warnings(action="ignore"), path.open("rb") as stream:
         for sheet in openpyxl.load_workbook(stream, read_only=True).worksheets:
             with sheet._get_source() as source:
-                ranges = MERGED_DOWN.findall(source.read())
-            yield from ((sheet.title, range_boundaries(cells.decode())) for cells, _ in ranges)
+                yield sheet.title, source.read()
+
+
+def _fill_merged_cells(rows: dict[int, list[str]], xml: bytes) -> None:
+    """A cell that is merged down one column gives its value to each of its rows."""
+    for merged, _ in MERGED_DOWN.findall(xml):
+        column, top, _, bottom = range_boundaries(merged.decode())
+        for number in range(top + 1, bottom + 1):
+            if top in rows and any(rows.get(number, ())):
+                rows[number] += [""] * (column - len(rows[number]))
+                rows[number][column - 1] = "".join(rows[top][column - 1 : column])
+
+
+def _placeholders(xml: bytes) -> list[tuple[int, int]]:
+    """The row and column of each formula, in the columns where all formulas hold 0.
+
+    XlsxWriter does not calculate. It saves 0 for a formula, and asks the spreadsheet program to calculate on opening.
+    """
+    formulas = FORMULA.findall(xml)
+    calculated = {letters for letters, _, value in formulas if value != b"0"}
+    return [
+        (int(number), column_index_from_string(letters.decode()))
+        for letters, number, _ in formulas
+        if letters not in calculated
+    ]
 
 
 def _shown(cell: Any) -> str:
@@ -106,4 +141,4 @@ def _text(value: Any) -> str:
         # A true number is written without a decimal mark, as 1125e-3, so that `decimal` concerns text cells only.
         sign, digits, exponent = Decimal(repr(value)).as_tuple()
         return str(int(value)) if value.is_integer() else f"{'-' * sign}{''.join(map(str, digits))}e{exponent}"
-    return "" if value is None else str(value)
+    return "" if value is None else unescaped(str(value))

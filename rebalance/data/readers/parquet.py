@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from rebalance.core.errors import RebalanceError
 from rebalance.data.paths import parquet_parts
 from rebalance.data.readers.limits import BYTES_PER_CELL, require_columns, require_size
-from rebalance.data.readers.table import Cells, Table, clean, require_distinct
+from rebalance.data.readers.table import Cells, Table, clean, numbered_repeats
 from rebalance.data.readers.text_file import WHOLE
 from rebalance.data.source import ReadOptions
 
@@ -48,7 +48,8 @@ def _require_readable(path: Path, files: list[Path], options: ReadOptions, *, is
 
 
 def _contents(file: Path, size: int) -> Iterator[pa.Table]:
-    with pq.ParquetFile(file, buffer_size=2**16, pre_buffer=False) as stored:
+    # Spark's old timestamps would be read as nanoseconds, which wrap around outside the years 1677 to 2262.
+    with pq.ParquetFile(file, buffer_size=2**16, pre_buffer=False, coerce_int96_timestamp_unit="us") as stored:
         if size == WHOLE:
             yield stored.read()
         else:
@@ -84,15 +85,15 @@ def typed_table(content: pa.Table, path: Path, rows_before: int = 0) -> Table:
     if sorted(pandas_types, key=str) == sorted(content.column_names):
         stored = [(name, content[name]) for name in pandas_types]
     stored = [(name, column) for name, column in stored if not name.startswith(UNNAMED_INDEX)]
-    names = require_distinct([clean(name) for name, _ in stored], str(path))
     is_categorical = {
         name: pa.types.is_dictionary(column.type) or pandas_types.get(name) == "categorical" for name, column in stored
     }
-    return Table(
+    names = numbered_repeats([clean(name) for name, _ in stored])
+    table = Table(
         path,
         rows_before + np.arange(1, content.num_rows + 1),
-        names,
-        {clean(name): _cells(column) for name, column in stored},
+        tuple(names),
+        {name: _cells(column) for name, (_, column) in zip(names, stored, strict=True)},
         kinds={clean(name): "nominal" for name in is_categorical if is_categorical[name]},
         unit="row",
         set_aside={clean(name): "index" for name, _ in stored if name in index},
@@ -102,6 +103,7 @@ def typed_table(content: pa.Table, path: Path, rows_before: int = 0) -> Table:
             if pa.types.is_nested(column.type)
         },
     )
+    return table.with_repeats([clean(name) for name, _ in stored], str(path))
 
 
 def _cells(column: pa.ChunkedArray) -> Cells:
@@ -111,6 +113,9 @@ def _cells(column: pa.ChunkedArray) -> Cells:
         numbers = column.cast(pa.float64(), safe=False).to_numpy()
         if pa.types.is_floating(column.type) or not (np.abs(numbers) >= EXACT_INTEGERS).any():
             return numbers  # long ids stay text, which keeps them distinct
+    if pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type):
+        with suppress(pa.ArrowInvalid):  # Hive and Impala store text as bytes. Other bytes are shown as Python does
+            column = column.cast(pa.large_string())
     if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
         return column.fill_null("")
     if pa.types.is_nested(column.type):

@@ -13,7 +13,7 @@ from rebalance.core.arrays import Indices, Mask, from_arrow
 from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.data.readers.header import has_header, is_second_header
 from rebalance.data.readers.limits import require_columns
-from rebalance.data.readers.table import Table, clean, distinct_cells, require_distinct
+from rebalance.data.readers.table import Table, clean, distinct_cells, numbered_repeats
 from rebalance.data.readers.titles import Row, are_row_names, lacks_first_name, title_rows
 from rebalance.data.source import ReadOptions
 
@@ -179,11 +179,10 @@ def _named(block: Block, top: Top, options: ReadOptions) -> Table:
         if name or f"column {len(names) + 1}" in options.expected or not _is_blank(column):
             names.append(name or f"column {len(names) + 1}")
             columns.append(column)
-    require_distinct(names, top.place)
     if names[:1] == ["column 1"] and "column 1" not in (*top.cells, *options.expected) and _is_index(columns[0]):
         notices += (f"{top.path.name}: the unnamed first column is a row index, and is not used.",)
         names, columns = names[1:], columns[1:]
-    cells = dict(zip(names, columns, strict=True))
+    cells = dict(zip(numbered_repeats(names), columns, strict=True))
     if not options.expected:
         notices += _spill_notice(block, top)
         if unnamed := list(takewhile(lambda name: name not in top.cells, names)):
@@ -192,7 +191,8 @@ def _named(block: Block, top: Top, options: ReadOptions) -> Table:
             notices += (
                 f"{top.place} is taken as the header, though '{names[-1]}' recurs below. Set `header` to be sure.",
             )
-    return Table(top.path, block.lines, tuple(names), cells, unit=top.unit, notices=notices)
+    table = Table(top.path, block.lines, tuple(cells), cells, unit=top.unit, notices=notices)
+    return table.with_repeats(names, top.place)
 
 
 def _spill_notice(block: Block, top: Top) -> tuple[str, ...]:

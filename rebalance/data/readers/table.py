@@ -2,13 +2,14 @@
 
 import math
 import os
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import accumulate
+from itertools import accumulate, count
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -22,6 +23,7 @@ from rebalance.data.source import ReadOptions
 
 # A pyarrow array of text as the file has it, an object array of cleaned text, or an array of typed numbers.
 Cells: TypeAlias = Any
+CONTROL_CODE = re.compile(r"_x00[01][0-9A-F]_")
 LONG_COLUMN = 10_000
 
 
@@ -74,8 +76,8 @@ class Table:
     def counts(self, name: str) -> Counter[str]:
         distinct, codes = self.distinct(name)
         counts: Counter[str] = Counter()
-        for cell, count in zip(distinct, np.bincount(codes).tolist(), strict=True):
-            counts[cell] += count
+        for cell, rows in zip(distinct, np.bincount(codes).tolist(), strict=True):
+            counts[cell] += rows
         return counts
 
     def holds(self, name: str, part: str) -> bool:
@@ -121,6 +123,13 @@ class Table:
         for name in self.unreadable.keys() & names:
             raise RebalanceError(self.unreadable[name] + ("." if options.expected else ", or `ignore` it."))
 
+    def with_repeats(self, written: Sequence[str], place: str) -> "Table":
+        """`written` holds the columns' names as the file has them. A repeated name is an error only if it is used."""
+        copies = {name: original for name, original in zip(self.names, written, strict=True) if name != original}
+        unreadable = {name: f"{place}: two columns are named '{name}'. Rename one" for name in copies.values()}
+        set_aside = dict.fromkeys(copies, "repeated")
+        return replace(self, set_aside={**self.set_aside, **set_aside}, unreadable={**self.unreadable, **unreadable})
+
     def where(self, kept: Mask) -> "Table":
         """Just those rows."""
         cells = {
@@ -145,7 +154,7 @@ class Table:
         """The column of that name, in any letter case if that is unambiguous."""
         if name in self.cells or name in self.matrix_positions:
             return name
-        alike = [own for own in self.names if own.casefold() == clean(name).casefold()]
+        alike = [own for own in self.names if own.casefold() == clean(unescaped(name)).casefold()]
         return alike[0] if len(alike) == 1 else None
 
     def require(self, name: str, key: str) -> str:
@@ -169,6 +178,11 @@ def clean(cell: str) -> str:
     return cell if cell.isascii() else unicodedata.normalize("NFC", cell)
 
 
+def unescaped(cell: str) -> str:
+    """A workbook writes a control character as its code, such as _x000D_ for a carriage return."""
+    return CONTROL_CODE.sub(" ", cell)
+
+
 def distinct_cells(cells: Cells) -> tuple[list[str], Indices]:
     """Two spellings that clean to the same text stay two entries."""
     import pyarrow as pa
@@ -188,10 +202,10 @@ def as_text(cells: NDArray[Any]) -> list[str]:
     return ["" if math.isnan(value) else repr(value).removesuffix(".0") for value in cells.tolist()]
 
 
-def require_distinct(names: list[str], place: str) -> tuple[str, ...]:
-    seen: set[str] = set()
+def numbered_repeats(names: Sequence[str]) -> list[str]:
+    """The names, with `id (2)` for a second column called `id`, and so on."""
+    distinct: dict[str, None] = {}
     for name in names:
-        if name in seen:
-            raise RebalanceError(f"{place}: two columns are named '{name}'. Rename one.")
-        seen.add(name)
-    return tuple(names)
+        candidates = (name if number == 1 else f"{name} ({number})" for number in count(1))
+        distinct[next(candidate for candidate in candidates if candidate not in distinct)] = None
+    return list(distinct)

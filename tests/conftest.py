@@ -1,6 +1,7 @@
 import functools
 import http.server
 import os
+import signal
 import threading
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from rebalance.solvers.threads import single_threaded
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+# A shell starts a background job with Ctrl-C ignored, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Tests change folder, so a relative REBALANCE_DATA is pinned first.
 if os.environ.get("REBALANCE_DATA"):

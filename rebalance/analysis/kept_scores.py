@@ -8,9 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from rebalance.core.arrays import Floats, Indices, Mask
+from rebalance.core.errors import RebalanceError
 from rebalance.core.ranking import Ranking
 
 NEEDED = ("split", "label", "score", "prediction", "probability", "own_probability", "block")
+ADDED_LATER = ("own_probability", "block")  # folders of format 2 lack these
 SETTINGS_HELD = 64
 
 
@@ -42,12 +44,22 @@ class KeptScores:
         found = [self._of_setting(int(pick)).get(split) for split, pick in enumerate(picks)]
         return None if None in found else [rows for rows in found if rows]
 
-    def _read(self, setting: int) -> dict[int, ScoredRows]:
+    def _columns(self, summary_row: int) -> dict[str, np.ndarray]:
+        import pyarrow as pa
         import pyarrow.parquet as pq
 
-        names = [name for name in NEEDED if name in pq.read_schema(self._path).names]  # an old file has fewer
-        table = pq.read_table(self._path, columns=names, filters=[("summary_row", "=", self._summary_rows[setting])])
-        columns = {name: table[name].to_numpy() for name in names}
+        try:
+            stored = pq.read_schema(self._path).names
+            names = [name for name in NEEDED if name in stored or name not in ADDED_LATER]
+            table = pq.read_table(self._path, columns=names, filters=[("summary_row", "=", summary_row)])
+        except (pa.ArrowException, OSError) as error:
+            raise RebalanceError(
+                f"{self._path} is damaged. Run the study again, which writes it anew from the stored fits."
+            ) from error
+        return {name: table[name].to_numpy() for name in names}
+
+    def _read(self, setting: int) -> dict[int, ScoredRows]:
+        columns = self._columns(self._summary_rows[setting])
 
         def of_split(rows: Mask) -> ScoredRows:
             def known(name: str) -> Floats | None:

@@ -24,10 +24,11 @@ class Program(click.Group):
             finally:
                 process.stop_if_interrupted()
         except KeyboardInterrupt:
-            say("\nInterrupted. Finished fits are kept; run the same command to resume.")
+            resumes = ctx.invoked_subcommand in ("run", "advise")
+            say("\nInterrupted." + (" Finished fits are kept; run the same command to resume." if resumes else ""))
             sys.exit(process.interrupted_status())
         except BrokenPipeError:
-            raise  # click ends quietly when a reader such as `head` has had enough
+            process.leave_closed_pipe()
         except (RebalanceError, OSError) as error:
             say(f"Error: {error}")
         except MemoryError:
@@ -48,7 +49,7 @@ def program() -> None:
       rebalance report results/synthetic_s1
 
     Exit status: 0 done; 1 some fit failed or is uncertified, or `evaluate` missed a limit; 2 bad spec, data or
-    usage; 130 interrupted; 143 terminated.
+    usage; 130 interrupted; 141 the output's reader closed it; 143 terminated.
     """
 
 

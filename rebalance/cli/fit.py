@@ -9,6 +9,7 @@ import click
 from rebalance.cli import options
 from rebalance.cli.console import inform, keys_as_options, say, show, show_table, warn
 from rebalance.core.errors import RebalanceError, counted
+from rebalance.core.files import is_stream
 
 if TYPE_CHECKING:
     from rebalance.deploy.choice import Choice
@@ -72,7 +73,7 @@ def fit(
     from rebalance.spec.load import load_spec
     from rebalance.study.planner import make_plan
 
-    if out.exists() and not overwrite:
+    if out.exists() and not (overwrite or is_stream(out)):
         raise RebalanceError(f"{out} already exists. Use --overwrite, or another --out.")
     spec = _spec_at(source)
     loader, loaded = Loader(), load_spec(spec, load_plugins(plugins))
@@ -93,7 +94,7 @@ def fit(
     with keys_as_options():
         trained = in_background(lambda: train(plan, choice, loader, goal)).result()
     model = trained.model
-    save_model(model, out)
+    save_model(model, out, replace=overwrite)
     axes = [axis for axis in setting_columns(plan.cells) if axis not in TWINS]
     simulated = [model.setting["dataset"]] * model.simulated
     name = label(plan.cells[choice.position], ["dataset", "task", "machine"] if choice.members else axes, simulated)

@@ -1,13 +1,35 @@
 """Options that several commands share."""
 
+import shutil
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+from rebalance.core.files import is_stream
+
 PATH = click.Path(path_type=Path)
 MOST_REASONS = 1000
+STANDARD = Path("-")  # for standard input or output
+
+
+class DataFile(click.Path):
+    """A file, a pipe, or `-`. Readers pass over their input more than once, so a pipe is first copied to a file."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        path = Path(value)
+        if ctx is None or not (path == STANDARD or is_stream(path)):
+            return path
+        folder = ctx.with_resource(tempfile.TemporaryDirectory(prefix="piped-"))
+        copy = Path(folder, "stdin" if path == STANDARD else path.name)
+        with click.open_file(str(path), "rb") as source, copy.open("wb") as target:
+            shutil.copyfileobj(source, target)
+        return copy
+
+
+DATA = DataFile()
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -27,7 +49,13 @@ running = _together(
 )
 
 rows_out = _together(
-    click.option("--out", "-o", type=PATH, help="Write the CSV here.  [default: standard output]"),
+    click.option(
+        "--out",
+        "-o",
+        type=PATH,
+        callback=lambda _context, _option, path: None if path == STANDARD else path,
+        help="Write the CSV here.  [default: standard output]",
+    ),
     click.option(
         "--id", "ids", multiple=True, metavar="COLUMN", help="Copy this column through.  [default: id-like columns]"
     ),

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from rebalance.core.errors import RebalanceError
-from rebalance.core.files import atomic
+from rebalance.core.files import atomic, is_stream
 
 ADDED = (b"base_score", b"reason_", b"contribution_")  # the columns of --reasons
 
 
 def require_new(out: Path | None, option: str, *inputs: Path) -> None:
-    if out and out.resolve() in (path.resolve() for path in inputs):
+    if out and not is_stream(out) and out.resolve() in (path.resolve() for path in inputs):
         raise RebalanceError(f"{option} would overwrite the input {out}. Choose another name.")
 
 
@@ -25,7 +25,7 @@ def require_replaceable(out: Path | None, content: str, columns: Sequence[str], 
         raise RebalanceError(
             f"{content.capitalize()} are written as plain CSV. Name the file {out.with_suffix('.csv')}."
         )
-    if out and out.exists() and not overwrite:
+    if out and out.is_file() and not is_stream(out) and out.stat().st_size and not overwrite:
         with out.open("rb") as stream:
             header = stream.readline(100_000).rstrip()
         # A column of the user's own after ours, such as their labels, would be lost.
@@ -42,3 +42,4 @@ def rows_output(out: Path | None) -> Iterator[BinaryIO]:
         if not out:
             stream.seek(0)
             shutil.copyfileobj(stream, sys.stdout.buffer)
+            sys.stdout.buffer.flush()

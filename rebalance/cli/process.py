@@ -5,8 +5,9 @@ import os
 import signal
 import sys
 import threading
-from typing import Any
+from typing import Any, NoReturn
 
+CLOSED_PIPE = 141
 received: list[int] = []
 
 
@@ -38,6 +39,12 @@ def accept_any_text() -> None:
         if isinstance(stream, io.TextIOWrapper):
             is_chosen = stream.isatty() or "PYTHONIOENCODING" in os.environ
             stream.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
+
+
+def leave_closed_pipe() -> NoReturn:
+    """A reader such as `head` has had enough. Like other tools, end in silence with the status of SIGPIPE."""
+    sys.stdout = sys.stderr = io.StringIO()  # Python would otherwise complain when it flushes them at exit
+    sys.exit(CLOSED_PIPE)
 
 
 def leave_abandoned_fit() -> None:

@@ -12,9 +12,9 @@ from rebalance.core.errors import counted
 
 
 @click.command(cls=WithoutSpec)
-@click.argument("file", type=options.PATH)
+@click.argument("file", type=options.DATA)
 @click.option("--target", metavar="COLUMN", help="The label column. Rows without a label are the pool.")
-@click.option("--like", type=options.PATH, metavar="FILE", help="Take known positives from this second file.")
+@click.option("--like", type=options.DATA, metavar="FILE", help="Take known positives from this second file.")
 @click.option("--positive", multiple=True, metavar="VALUE", help="The positive label.  [default: the only one, or yes]")
 @options.negative
 @click.option("--pool", multiple=True, metavar="VALUE", help="A label that means 'not known', as a blank does.")

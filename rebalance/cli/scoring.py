@@ -19,7 +19,7 @@ MOST_TERMS = 8
 
 @click.command(cls=WithoutSpec)
 @click.argument("model", type=options.PATH)
-@click.argument("file", type=options.PATH)
+@click.argument("file", type=options.DATA)
 @options.rows_out
 @click.option(
     "--fail-on-drift", is_flag=True, help="Write the output, and then exit 1 if there was a warning of drift."
@@ -67,7 +67,7 @@ def predict(
 
 @click.command(cls=WithoutSpec)
 @click.argument("model", type=options.PATH)
-@click.argument("file", type=options.PATH)
+@click.argument("file", type=options.DATA)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--html", type=options.PATH, metavar="PAGE.html", help="Also write one page, with figures.")
 @click.option("--fail-under", multiple=True, metavar="MEASURE=VALUE", help="Exit 1 below this, as in ap=0.3.")
@@ -147,7 +147,7 @@ def evaluate(
 
 @click.command(cls=WithoutSpec)
 @click.argument("model", type=options.PATH)
-@click.argument("file", type=options.PATH, required=False)
+@click.argument("file", type=options.DATA, required=False)
 @click.option("--top", type=click.IntRange(min=1), default=20, show_default=True, help="The columns to show.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @options.file_format

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from rebalance.core.errors import did_you_mean
+from rebalance.core.errors import FIT_ERRORS, did_you_mean
 from rebalance.core.parameters import AUTO, library_version
 from rebalance.core.plugins import TRUSTED, Plugins, Reference, find
 
@@ -74,12 +74,20 @@ class Construction:
             hint = did_you_mean(name, self._signature) if self._signature else "It has none."
             raise ValueError(f"{self.reference.attribute} has no parameter '{name}'. {hint}")
 
+    @property
+    def _takes_every_core(self) -> bool:
+        """To scikit-learn, `n_jobs=None` means one core. To LightGBM and XGBoost it means all, whatever --jobs says."""
+        jobs, package = self._signature.get("n_jobs"), self.reference.load().__module__.partition(".")[0]
+        return jobs is not None and jobs.default in (None, -1) and package not in ("sklearn", "imblearn")
+
     def build(self, seed: int = 0) -> Any:
         """A new instance. If its `random_state` is left open, the seed settles it."""
         arguments = {name: built(value, seed) for name, value in self.arguments.items()}
         random_state = self._signature.get("random_state")
         if random_state and arguments.get("random_state", random_state.default) is None:
             arguments["random_state"] = seed % 2**32
+        if self._takes_every_core:
+            arguments.setdefault("n_jobs", 1)
         nested = {name: arguments.pop(name) for name in list(arguments) if "__" in name}
         instance = self.reference.load()(**arguments)
         return instance.set_params(**nested) if nested else instance
@@ -92,7 +100,7 @@ class Construction:
             for estimator in (instance, *nested):
                 if hasattr(estimator, "_parameter_constraints") and not isinstance(estimator, type):
                     estimator._validate_params()
-        except Exception as error:
+        except FIT_ERRORS as error:
             hint = ""
             if AUTO in self.arguments.values() or "required positional argument" in str(error):
                 hint = ". To tune a parameter, it needs a default in the class, and its values in `tune` alone"

@@ -7,6 +7,10 @@ class RebalanceError(Exception):
     """A bad spec, data file or request. The message names the place, the cause and the fix."""
 
 
+# What a fit may raise without ending the run. An outside class can call sys.exit, which is no Exception.
+FIT_ERRORS = (Exception, SystemExit)
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choice, or lists the choices when none is near."""
     import difflib

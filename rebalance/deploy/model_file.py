@@ -1,5 +1,7 @@
 """Saving and loading a model: a NumPy archive of plain arrays and one JSON header, with no pickle."""
 
+import dataclasses
+import hashlib
 import io
 import json
 import zlib
@@ -14,11 +16,13 @@ from rebalance._version import __version__
 from rebalance.core.errors import RebalanceError
 from rebalance.core.files import atomic
 from rebalance.deploy.model import TrainedModel
-from rebalance.deploy.model_format import FORMAT_NAME, FORMAT_VERSION, MIGRATIONS, PARTS
+from rebalance.deploy.model_format import FORMAT_NAME, FORMAT_VERSION, MIGRATIONS, PARTS, SCORING_PARTS, Part
+
+PLAIN_TYPES: dict[Any, tuple[type, ...]] = {float: (float, int), int: (int,), str: (str,), bool: (bool,)}
 
 
-def save_model(model: TrainedModel, path: Path) -> None:
-    with atomic(path) as stream:
+def save_model(model: TrainedModel, path: Path, *, replace: bool = True) -> None:
+    with atomic(path, replace=replace) as stream:
         _write(model, stream)
 
 
@@ -40,18 +44,22 @@ def _write(model: TrainedModel, stream: BinaryIO) -> None:
     arrays: dict[str, Any] = {}
     header = {"format": FORMAT_NAME, "format_version": FORMAT_VERSION, "rebalance": __version__}
     header["model"] = _encode(model, arrays)
+    header["checksum"] = _checksum(header["model"], arrays)
     np.savez_compressed(stream, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
 
 def _read(source: Path | BinaryIO, name: str) -> TrainedModel:
     try:
-        with np.load(source, allow_pickle=False) as arrays:
-            header = json.loads(arrays["header"].tobytes())
+        with np.load(source, allow_pickle=False) as archive:
+            arrays = dict(archive)
+            header = json.loads(arrays.pop("header").tobytes())
             if header["format_version"] > FORMAT_VERSION:
                 raise RebalanceError(
                     f"{name} has format version {header['format_version']}, from a newer rebalance. Upgrade to read it."
                 )
             content = header["model"]
+            if "checksum" in header and header["checksum"] != _checksum(content, arrays):
+                raise ValueError("the checksum differs")
             for version in range(header["format_version"], FORMAT_VERSION):
                 content = MIGRATIONS[version](content)
             model: TrainedModel = _decode(content, arrays)
@@ -60,6 +68,26 @@ def _read(source: Path | BinaryIO, name: str) -> TrainedModel:
     except (OSError, ValueError, LookupError, TypeError, AttributeError, EOFError, BadZipFile, zlib.error) as error:
         raise RebalanceError(f"{name} is damaged, or is not a model file from `rebalance fit`.") from error
     return model
+
+
+def _checksum(content: Any, arrays: dict[str, Any]) -> str:
+    """Of the header's model and of every array. Files of versions 1 and 2 have none."""
+    digest = hashlib.sha256(json.dumps(content).encode())
+    for name in sorted(arrays):
+        digest.update(arrays[name].tobytes())
+    return digest.hexdigest()
+
+
+def _require_sound(part: Part, values: dict[str, Any]) -> None:
+    """A file without a checksum may hold anything, and a NaN would make a model flag nothing in silence."""
+    for field in dataclasses.fields(part.record):
+        if field.name not in values:
+            continue
+        value = values[field.name]
+        if field.type in PLAIN_TYPES and not isinstance(value, PLAIN_TYPES[field.type]):
+            raise TypeError(f"{field.name} has the wrong type")
+        if part.record in SCORING_PARTS and isinstance(value, float | np.ndarray) and np.isnan(value).any():
+            raise ValueError(f"{field.name} is not a number")
 
 
 def _encode(value: Any, arrays: dict[str, Any]) -> Any:
@@ -86,7 +114,9 @@ def _decode(value: Any, arrays: Any) -> Any:
         return value
     if "part" in value:
         part = PARTS[value["part"]]
-        return part.record(**{part.attributes[name]: _decode(field, arrays) for name, field in value["fields"].items()})
+        values = {part.attributes[name]: _decode(field, arrays) for name, field in value["fields"].items()}
+        _require_sound(part, values)
+        return part.record(**values)
     if "csr" in value:
         matrix = sparse.csr_matrix(_decode(value["csr"], arrays), tuple(value["shape"]))
         matrix.check_format()

@@ -92,6 +92,9 @@ PARTS = {
     "quadratic": _part(Quadratic, "square linear constant"),
 }
 
+# The parts in which no number may be NaN. In a profile, by contrast, NaN stands for a column without values.
+SCORING_PARTS = (TrainedModel, LinearModel, KernelModel, TreesModel, LengthModel, Sigmoid, Quadratic)
+
 # Version 1 stored the names that the classes and their attributes had then.
 _PARTS_IN_1 = {
     "TrainedModel": "model",

@@ -71,7 +71,9 @@ def copied_columns(tables: Sequence[Table], trained_with: ReadOptions, ids: Sequ
     """Those that the user names. By default: names like an id's, the group, and ignored columns that start distinct."""
     table = tables[0]
     if ids:
-        return [table.require(name, "id") for name in ids]
+        named = [table.require(name, "id") for name in ids]
+        table.require_readable(named, ReadOptions(expected=tuple(named)))
+        return named
     ignored = {table.find(name) for name in trained_with.ignore}
 
     def starts_distinct(name: str) -> bool:
@@ -82,8 +84,11 @@ def copied_columns(tables: Sequence[Table], trained_with: ReadOptions, ids: Sequ
     return [
         name
         for name in table.cells
-        if ID_NAME.search(name)
-        or name == group
-        or table.set_aside.get(name) == "index"
-        or (name in ignored and starts_distinct(name))
+        if name not in table.unreadable
+        and (
+            ID_NAME.search(name)
+            or name == group
+            or table.set_aside.get(name) == "index"
+            or (name in ignored and starts_distinct(name))
+        )
     ]

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from rebalance.core.arrays import Floats, Indices
+from rebalance.core.errors import FIT_ERRORS
 from rebalance.core.ranking import Ranking
 from rebalance.evaluation.calibration import stretched
 from rebalance.evaluation.fold import JUDGING, Fold
@@ -34,7 +35,7 @@ class CrossValidation:
     fold: Fold
     parts: list[HeldOut] = field(default_factory=list)
     uncertified: bool = False
-    error: Exception | None = None
+    error: BaseException | None = None
 
     def add(self, inner: Fold, method: Method) -> None:
         """Train on one more fold. An error is kept, and raised when the results are asked for."""
@@ -44,7 +45,7 @@ class CrossValidation:
             scores = Ranking(inner.answer(fit).scores, inner.test_positive).scores  # which refuses any that overflowed
             self.parts.append(HeldOut(inner.train, inner.test, scores, inner.test_neg_weight, on_train))
             self.uncertified |= fit.status == "uncertified"
-        except Exception as error:
+        except FIT_ERRORS as error:
             self.error = error
 
     def by_fold(self) -> list[Ranking]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from rebalance.core.arrays import Floats
+from rebalance.core.errors import FIT_ERRORS
 from rebalance.core.measures import Measure
 from rebalance.core.ranking import Ranking
 from rebalance.core.seeds import generator
@@ -40,6 +41,13 @@ class Runner:
     features: Features
     validation: CrossValidation
     qualities: list[float] = field(default_factory=list)  # by fold, and higher is better
+
+    def judge(self, measure: Measure) -> None:
+        """Add the quality of each new fold. If the measure raises an error, the runner fails with it."""
+        try:
+            self.qualities += [quality(fold, measure) for fold in self.validation.by_fold()[len(self.qualities) :]]
+        except FIT_ERRORS as error:
+            self.validation.error = error
 
     def lag(self, winner: "Runner") -> float:
         """How far it stayed behind its lane's winner on the folds that both ran: 0 or more."""
@@ -75,15 +83,18 @@ def run_race(
 
 def _survivors(lane: Sequence[Runner], measure: Measure, most: int) -> list[Runner]:
     """Best first: at most `most`, and none that is more than two standard errors behind the leader."""
-    lane = [runner for runner in lane if not runner.validation.error]
     for runner in lane:
-        runner.qualities += [quality(own, measure) for own in runner.validation.by_fold()[len(runner.qualities) :]]
+        runner.judge(measure)
+    lane = [runner for runner in lane if not runner.validation.error]
     if not lane or not lane[0].qualities:
         return lane
     leader, *others = sorted(lane, key=lambda runner: -round(float(np.mean(runner.qualities)), 9))[:most]
     if not others:
         return [leader]
-    lead, *behind = (left_out(runner.validation.by_fold(), measure) for runner in (leader, *others))
+    try:
+        lead, *behind = (left_out(runner.validation.by_fold(), measure) for runner in (leader, *others))
+    except FIT_ERRORS:  # a plug-in's measure may fail on a part of the rows, and then nobody is known to trail
+        return [leader, *others]
     pairs = zip(others, behind, strict=True)
     return [leader, *(runner for runner, values in pairs if runner.lag(leader) <= 2 * jackknife_error(lead - values))]
 

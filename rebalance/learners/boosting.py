@@ -1,5 +1,6 @@
 """`boosting`: LightGBM's gradient-boosted trees on the logistic loss. The score is the log odds."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,6 +24,12 @@ FIXED = {"objective": "binary", "num_threads": 1, "deterministic": True, "force_
 class BoostedModel:
     text: str  # LightGBM's model format, which holds numbers and no code
 
+    def __post_init__(self) -> None:
+        # LightGBM jumps to each tree by these sizes, and aborts the whole process if one is not there.
+        sizes, start = re.search(r"^tree_sizes=([\d ]*)$", self.text, re.MULTILINE), self.text.find("Tree=0\n")
+        if not sizes or not self.text.startswith("end of trees", start + sum(map(int, sizes[1].split()))):
+            raise ValueError("the trees do not have the sizes that their header gives")
+
     @cached_property
     def booster(self) -> Any:
         import lightgbm
@@ -41,7 +48,7 @@ class Boosting(Learner):
     rounds: int | str | None = None
     rate: float | str | None = None
     leaves: int | str | None = None
-    leaf_rows: int | str | None = None  # the fewest training rows in a leaf
+    leaf_rows: int | str | None = None  # roughly the fewest training rows in a leaf, which LightGBM only estimates
     ridge: float | None = None  # shrinks the values of leaves with few rows, which can otherwise run away
     column_share: float | None = None  # that each tree may use
 

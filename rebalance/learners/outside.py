@@ -94,8 +94,16 @@ class OutsideLearner(OutsideComponent, Learner):
     def cells(self) -> dict[str, str]:
         return super().cells | dict.fromkeys(self.tuned, AUTO)
 
+    @property
+    def identity(self) -> str:
+        """Only the classes whose weights are rescaled differ from their fits of earlier releases."""
+        return super().identity + (" weights as rows" if _counts_weights_as_rows(self.construction) else "")
+
     def fit(self, sample: Sample, inner: Inner) -> Fit:
         sample = sample if self.traits.takes_weights else sample.without_thinning()
+        if _counts_weights_as_rows(self.construction):
+            unit = sample.cost_unit
+            sample = replace(sample, pos_weight=unit * sample.pos_weight, neg_weight=unit * sample.neg_weight)
         model = OutsideModel(self.construction.build(derive_seed(sample.data.seed, "learner")), self.traits.needs_dense)
         warning = fit_estimator(model.estimator, dense(sample.x) if model.needs_dense else sample.x, sample)
         probability = model.probabilities if hasattr(model.estimator, "predict_proba") else None
@@ -107,7 +115,7 @@ def _traits(construction: Construction) -> Traits:
     estimator = construction.build()
     tags = _tags(estimator)
     return Traits(
-        takes_weights="sample_weight" in inspect.signature(estimator.fit).parameters,
+        takes_weights=_takes_weights(estimator),
         needs_dense=not (tags and tags.input_tags.sparse),
         needs_non_negative=bool(tags and tags.input_tags.positive_only),
         storable=False,
@@ -116,6 +124,23 @@ def _traits(construction: Construction) -> Traits:
         rebalancing_parameters=tuple(name for name in construction.arguments if name.rpartition("__")[2] in WEIGHING),
         family=PLAIN_RELATIVES.get(type(estimator).__name__, ""),
     )
+
+
+def _takes_weights(estimator: Any) -> bool:
+    """A voting or stacking ensemble does not name `sample_weight`, but hands it on to all of its members."""
+    if "sample_weight" in inspect.signature(estimator.fit).parameters:
+        return True
+    members = [member for _, member in getattr(estimator, "estimators", ()) if member != "drop"]
+    final = getattr(estimator, "final_estimator", None)
+    return bool(members) and all(map(_takes_weights, members if final is None else [*members, final]))
+
+
+@lru_cache(maxsize=1024)
+def _counts_weights_as_rows(construction: Construction) -> bool:
+    """With a fractional `max_samples`, each tree draws that share of the weights' sum: one row, if they sum to 1."""
+    estimator = construction.build()
+    parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    return any(name.endswith("max_samples") and isinstance(value, float) for name, value in parameters.items())
 
 
 def _rebalances(estimator: Any) -> bool:

@@ -16,7 +16,7 @@ from typing import Any, Self
 import numpy as np
 
 from rebalance.core.errors import RebalanceError, counted
-from rebalance.core.files import PARTIAL_SUFFIX
+from rebalance.core.files import PARTIAL_SUFFIX, supports_locks
 from rebalance.core.ranking import RECALLS, Ranking, Scored
 from rebalance.results.packing import packed, unpacked
 from rebalance.results.record import SCORES, FitRecord
@@ -135,7 +135,12 @@ class FitStore:
         if not isinstance(error, sqlite3.Error):
             return
         code = getattr(error, "sqlite_errorname", "")
-        if code.startswith("SQLITE_BUSY"):
+        if not supports_locks(self._path.parent):
+            message = (
+                f"The file system of {self._path.parent} has no working file locks, which keep two runs apart. "
+                "Choose an --out on a local disk."
+            )
+        elif code.startswith("SQLITE_BUSY"):
             message = f"Another run is using {self._path.parent}. Wait for it, or choose another --out."
         elif code.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
             message = f"{self._path} is damaged. Run again, which keeps its intact fits, or use --overwrite."

@@ -2,12 +2,17 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from rebalance.core.arrays import canonical_csr, row_hashes
 from rebalance.core.construction import Construction
 from rebalance.core.outside import OutsideComponent
 from rebalance.core.seeds import derive_seed
 from rebalance.core.training import Sample, TrainingSet
 from rebalance.sampling.protocol import Quota, Sampler
 from rebalance.sampling.resampling import resampled, sample_of_new_rows
+
+UNCHANGED = "the sampler returned the training rows unchanged"
 
 
 @dataclass(frozen=True)
@@ -28,8 +33,16 @@ class OutsideSampler(OutsideComponent, Sampler):
         return Quota(*sizes, made_by=self.construction.text, exact=False)
 
     def draw(self, data: TrainingSet) -> Sample:
-        seed = derive_seed(data.seed, "sampler")
-        return sample_of_new_rows(data, self, lambda: (resampled(data, self.construction.build(seed)), ""))
+        def make() -> tuple[TrainingSet, str]:
+            made = resampled(data, self.construction.build(derive_seed(data.seed, "sampler")))
+            return made, UNCHANGED if np.array_equal(_contents(made), _contents(data)) else ""
+
+        return sample_of_new_rows(data, self, make)
+
+
+def _contents(rows: TrainingSet) -> np.ndarray:
+    """Equal for two sets of the same rows and labels, in whatever order."""
+    return np.sort(row_hashes(canonical_csr(rows.x)) + rows.positive)
 
 
 def outside_sampler(name: str, construction: Construction) -> OutsideSampler:

@@ -101,6 +101,7 @@ class _Dispatcher:
         self._running: dict[Any, tuple[_Task, str]] = {}
         self._finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._threads: dict[str, int] = {}
+        self._paused: set[str] = set()
         self._idle_ticks = 0
 
     def results(self, units: Sequence[Unit]) -> Iterator[list[FitRecord]]:
@@ -117,6 +118,7 @@ class _Dispatcher:
     def _count_workers(self) -> list[FitRecord]:
         """Returns the failures that the loss of workers has settled."""
         self._threads = self._client.nthreads()
+        self._avoid_paused_workers()
         self._idle_ticks = 0 if self._threads else self._idle_ticks + 1
         if self._idle_ticks == QUIET_TICKS:
             self._on_notice("No worker is left on the cluster. Waiting for one; finished fits are kept if you stop.")
@@ -125,11 +127,32 @@ class _Dispatcher:
             future.release()
         return [failure for future in lost for failure in self._blame(self._running.pop(future)[0])]
 
+    def _avoid_paused_workers(self) -> None:
+        """A worker that is short of memory goes on with its current unit, but starts no other."""
+        paused = self._client.run_on_scheduler(
+            lambda dask_scheduler: {w.address for w in dask_scheduler.workers.values() if w.status.name == "paused"}
+        )
+        for worker in paused - self._paused:
+            self._on_notice(f"The worker at {worker} has paused for lack of memory. It gets no fits until it resumes.")
+        self._paused = paused
+        pinned = {future: worker for future, (_, worker) in self._running.items() if worker in paused}
+        if not pinned:
+            return
+        started = self._client.run(
+            lambda dask_worker: [task.key for task in dask_worker.state.executing],
+            workers=list(set(pinned.values())),
+            on_error="ignore",
+        )
+        for future, worker in pinned.items():
+            if not future.done() and future.key not in started.get(worker, [future.key]):
+                future.release()
+                self._pending.appendleft(self._running.pop(future)[0])
+
     def _submit(self) -> None:
         busy = Counter(worker for _, worker in self._running.values())
         alone = {worker for task, worker in self._running.values() if task.is_suspect}
         for worker, threads in self._threads.items():
-            while self._pending and busy[worker] < threads and worker not in alone:
+            while self._pending and busy[worker] < threads and worker not in alone | self._paused:
                 if self._pending[0].is_suspect:  # it must not take other fits with it
                     if busy[worker]:
                         break

@@ -17,6 +17,7 @@ from rebalance.results.folder import SCORES, StudyFolder
 from rebalance.results.record import FitRecord
 from rebalance.results.store import FitStore
 from rebalance.results.tables import write_tables
+from rebalance.sampling.outside import UNCHANGED
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
 
@@ -34,6 +35,7 @@ def publish(
             warnings.update(
                 f"{cells['machine']}: {r.values['note']}" for r in records if r.values["status"] == "failed"
             )
+            warnings.update(f"mode {cells['mode']}: {UNCHANGED}" for r in records if UNCHANGED in r.values["note"])
             yield cells, records
 
     manifest.write_manifest(folder, description)

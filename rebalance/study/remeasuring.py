@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rebalance.core.errors import FIT_ERRORS
 from rebalance.core.measures import SECONDS
 from rebalance.core.ranking import Ranking
 from rebalance.evaluation.splitters import Split
@@ -48,5 +49,5 @@ def _record(store: FitStore, fit_id: str, split: Split, scorer: Scorer) -> FitRe
     try:
         with np.errstate(all="ignore"):
             return replace(scorer.record(fit_id, stored.values, test, inner), diagnostics=stored.diagnostics)
-    except Exception:
+    except FIT_ERRORS:
         return None

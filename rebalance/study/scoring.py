@@ -76,7 +76,7 @@ class Scorer:
         kept_inner = [inner.pooled, *inner.by_fold] if inner and self.keeps_scores else []
         return FitRecord(fit_id, values, curves, measured=self.measured, answer=answer, inner=kept_inner)
 
-    def failure(self, fit_id: str, error: Exception) -> FitRecord:
+    def failure(self, fit_id: str, error: BaseException) -> FitRecord:
         return FitRecord.failure(fit_id, f"{type(error).__name__}: {error}", self.sizes)
 
     def _nested_values(self, inner: InnerRankings, test: Ranking) -> Values:

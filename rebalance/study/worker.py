@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rebalance.core.errors import FIT_ERRORS
 from rebalance.core.logistic_fit import probability_of
 from rebalance.core.measures import SECONDS
 from rebalance.core.ranking import Ranking
@@ -56,7 +57,7 @@ def _each(unit: Unit, fold: Fold, *, scorer: Scorer) -> Iterator[FitRecord]:
     for position, job in enumerate(unit.jobs):
         try:
             yield _finish(fold, job, scorer, inner[position] if inner else None).record
-        except Exception as error:
+        except FIT_ERRORS as error:
             yield scorer.failure(job.fit_id, error)
 
 
@@ -82,7 +83,7 @@ def _raced(jobs: Sequence[Job], folds: Mapping[Features, Fold], scorer: Scorer, 
         if winners.get(race.lane_of(job.method)) is runner:
             try:
                 finished[runner] = _finish(folds[job.features], job, scorer, runner.validation)
-            except Exception as error:
+            except FIT_ERRORS as error:
                 errors[runner] = error
     for job, runner in zip(entered, runners, strict=True):
         winner = winners.get(race.lane_of(job.method), runner)
@@ -108,7 +109,7 @@ def _raced(jobs: Sequence[Job], folds: Mapping[Features, Fold], scorer: Scorer, 
     for job in (job for job in jobs if job.method.learner.traits.blends):
         try:
             yield _blend(job, choose_members(entrants, job.method.learner.traits.blends), scorer)
-        except Exception as error:
+        except FIT_ERRORS as error:
             yield scorer.failure(job.fit_id, error)
 
 

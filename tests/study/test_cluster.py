@@ -122,3 +122,16 @@ def test_an_absent_scheduler_is_a_clear_error(monkeypatch):
     monkeypatch.setattr("rebalance.study.cluster.CONNECT_SECONDS", 1)
     result = cli("run", write("s.yaml", SPEC), "--scheduler", free_address(), status=2)
     assert "Cannot reach a Dask scheduler" in result.stderr
+
+
+def test_a_paused_worker_is_named_and_its_fits_go_elsewhere():
+    def pause(dask_worker):
+        dask_worker.periodic_callbacks["memory_monitor"].stop()  # or it would resume the worker at once
+        dask_worker.status = distributed.Status.paused
+
+    with cluster(2) as (address, client, _):
+        process = under_way(address)
+        client.run(pause, workers=[min(client.nthreads())])
+        assert "has paused for lack of memory" in process.communicate(timeout=120)[1]
+    assert process.returncode == 0
+    assert {row["status"] for row in read_rows("results/s/runs.csv")} <= {"ok", "flat"}

@@ -1,5 +1,6 @@
 """Timing a whole process tree, for the measuring scripts."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -50,3 +51,13 @@ def measure(command: Sequence[str | Path], limit: float | None = None) -> Measur
             errors.seek(0)
             sys.exit(f"{' '.join(map(str, command))} exited with {status}:\n{errors.read().decode()}")
     return Measurement(seconds, samples, finished)
+
+
+def processor_seconds(command: Sequence[str | Path], folder: str | None = None) -> float:
+    """Of a command and all its children. `python -m` finds a package in `folder` before the installed one."""
+    before = os.times()
+    done = subprocess.run(list(map(str, command)), cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{' '.join(map(str, command))} exited with {done.returncode}:\n{done.stderr}")
+    after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system

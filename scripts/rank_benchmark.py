@@ -31,7 +31,8 @@ import rebalance
 from rebalance.data.builtin import BUILT_IN, yeast
 from rebalance.data.source import Source, Task
 
-COUNTS, DRAWS = (1, 3, 10, 30), 3
+COUNTS = (1, 3, 10, 30)
+DRAWS = {"reviews": 15, "reuters": 3, "yeast": 3}  # of the known positives; there are only two reviews
 REVIEWS, TOPICS = ("virus", "wilson"), ("money-fx", "grain", "crude", "trade", "interest")
 PEER = """
 import sys, pandas
@@ -67,7 +68,7 @@ def one_task(kind: str, name: str) -> list[dict[str, Any]]:
         dataset = BUILT_IN[kind].load(Source(kind, Task(name, (name,))))
         x, positive = TfidfTransformer().fit_transform(dataset.x), dataset.positive
     found = []
-    for count, seed in product([count for count in COUNTS if count < positive.sum()], range(DRAWS)):
+    for count, seed in product([count for count in COUNTS if count < positive.sum()], range(DRAWS[kind])):
         is_known = some_of(positive, count, seed)
         with tempfile.TemporaryDirectory() as scratch:
             if kind == "reviews":

@@ -11,6 +11,7 @@ from rebalance.features.scaling import is_binary
 Block = dict[str, Any]
 
 WIDE = 500  # columns from which mostly empty data is treated as text is
+MOST_BOOSTED_COLUMNS = 1000
 RATIOS = (0, 1, 3, 10, 100)  # negatives per positive
 MOST_ENTRIES_FOR_SMOTE = 2_000_000
 FEWEST_POSITIVES_FOR_ENSEMBLE = 6
@@ -40,7 +41,10 @@ EFFORTS = {
 
 def candidate_blocks(dataset: Dataset, effort: Effort, positive_units: int, *, svm_only: bool) -> list[Block]:
     """Every re-balanced setting has a twin without, at the same C, so that the verdict compares like with like."""
-    is_wide = dataset.x.shape[1] >= WIDE and not is_dense_enough(dataset.x[: dataset.n_train])
+    is_dense = is_dense_enough(dataset.x[: dataset.n_train])
+    # A category with thousands of values makes many columns, but each row sets only one. Such data is still a table.
+    further_levels = sum(field.width - 1 for field in dataset.fields if field.kind == "nominal")
+    is_wide = dataset.x.shape[1] - further_levels >= WIDE and not is_dense
     scales = _scales(dataset, is_wide)
     blocks = [
         *_linear_svms(dataset, scales, effort),
@@ -49,7 +53,7 @@ def candidate_blocks(dataset: Dataset, effort: Effort, positive_units: int, *, s
     if effort.tries_more and positive_units >= FEWEST_POSITIVES_FOR_ENSEMBLE and not is_wide:
         rbf = {"kernel": {"name": "rbf", "gamma": "scale"}, "C": [1, 10], "scale": scales[0]}
         blocks += [{"machine": ["bsvc", "hkme-avg"], "nu": 0.05, "balancing": ["none", "undersample"], **rbf}]
-    return blocks if svm_only else [*blocks, *_references(scales, effort)]
+    return blocks if svm_only else [*blocks, *_references(scales, effort, dataset.x.shape[1] if is_dense else 0)]
 
 
 def character_blocks(features: Block, *, svm_only: bool) -> list[Block]:
@@ -106,8 +110,10 @@ def _exact_kernels(scales: list[str]) -> list[Block]:
     return [{"machine": "bsvc", "scale": scales, "kernel": kernel, "C": 1, "balancing": ["none", "cost"]}]
 
 
-def _references(scales: list[str], effort: Effort) -> list[Block]:
-    boosting = {"name": "boosting", "params": {"ridge": 1, "column_share": 0.7, "leaf_rows": 10}}
+def _references(scales: list[str], effort: Effort, dense_columns: int) -> list[Block]:
+    """Boosting's time grows with the dense columns that a tree may use, so each tree draws at most a thousand."""
+    share = max(0.01, round(min(0.7, MOST_BOOSTED_COLUMNS / max(dense_columns, 1)), 2))
+    boosting = {"name": "boosting", "params": {"ridge": 1, "column_share": share, "leaf_rows": 10}}
     return [
         {"machine": "logistic", "scale": scales[0], "C": [0.03, 1], "balancing": ["none", "cost"]},
         {"machine": {"name": "forest", "params": {"trees": effort.trees}}, "balancing": ["none", "undersample"]},

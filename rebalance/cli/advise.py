@@ -73,7 +73,7 @@ def advise(
     run_options = RunOptions(jobs, overwrite, scheduler, on_start=lambda: say(_job_size(plan)))
     outcome = run_with_progress(plan, folder, spec_file.run_options(spec, spec_text, run_options))
     findings = examine(StudyFolder(folder))
-    page, verdict, finding = write_report(findings), verdict_object(findings), findings.by_context[0]
+    page, verdict, finding = write_report(findings, outcome.figures), verdict_object(findings), findings.by_context[0]
     if as_json:
         show(json.dumps(verdict | {"spec": str(spec), "report": str(page)}, indent=1))
     else:

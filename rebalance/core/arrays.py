@@ -18,6 +18,7 @@ Matrix: TypeAlias = Any  # a 2-d float array or a scipy CSR matrix
 # From this share of non-zeros on, a dense array takes at most twice the memory of CSR and is far faster.
 DENSE_ENOUGH = 1 / 3
 FEW_ROWS = 150
+MEDIAN_CELLS = 1_000_000  # sorted at once
 CELLS_IN_CACHE = 50_000  # blocks of this size are several times faster than one pass over a large array
 
 
@@ -93,11 +94,13 @@ def column_counts(x: sparse.csr_matrix) -> Indices:
 
 def column_medians(x: sparse.csr_matrix, columns: Indices) -> Floats:
     """The median of the known values in each of those columns, and 0 for every other column."""
-    medians, by_column = np.zeros(x.shape[1]), x.tocsc()
-    for column in columns:
-        stored = by_column.data[by_column.indptr[column] : by_column.indptr[column + 1]]
-        known = np.append(stored[~np.isnan(stored)], np.zeros(x.shape[0] - len(stored)))
-        medians[column] = np.median(known) if len(known) else 0
+    medians, by_column, step = np.zeros(x.shape[1]), x.tocsc(), max(1, MEDIAN_CELLS // max(x.shape[0], 1))
+    for start in range(0, len(columns) if x.shape[0] else 0, step):
+        block = columns[start : start + step]
+        ordered = np.sort(by_column[:, block].toarray().T, axis=1)  # which puts the gaps last
+        known = np.count_nonzero(~np.isnan(ordered), axis=1)
+        low, high = (ordered[np.arange(len(block)), middle] for middle in ((known - 1) // 2, known // 2))
+        medians[block] = np.where(known > 0, (low + high) / 2, 0)
     return medians
 
 

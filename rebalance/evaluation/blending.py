@@ -32,10 +32,13 @@ class BlendModel:
         return self.combined([member.machine.scores(member.preprocessor.transform(x)) for member in self.members])
 
     def combined(self, scores: Sequence[Floats]) -> Floats:
-        """log(sum_m p_m) - log(sum_m (1 - p_m)) for the members' scores, in logarithms so that no extreme is lost."""
-        pairs = zip(self.members, scores, strict=True)
-        log_odds = np.array([member.sigmoid.log_odds(of_member) for member, of_member in pairs])
-        return np.logaddexp.reduce(special.log_expit(log_odds)) - np.logaddexp.reduce(special.log_expit(-log_odds))
+        return blended([member.sigmoid for member in self.members], scores)
+
+
+def blended(sigmoids: Sequence[Sigmoid], scores: Sequence[Floats]) -> Floats:
+    """log(sum_m p_m) - log(sum_m (1 - p_m)) for the members' scores, in logarithms so that no extreme is lost."""
+    log_odds = np.array([sigmoid.log_odds(of_member) for sigmoid, of_member in zip(sigmoids, scores, strict=True)])
+    return np.logaddexp.reduce(special.log_expit(log_odds)) - np.logaddexp.reduce(special.log_expit(-log_odds))
 
 
 @dataclass(frozen=True)

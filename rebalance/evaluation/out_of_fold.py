@@ -48,6 +48,15 @@ class CrossValidation:
         except FIT_ERRORS as error:
             self.error = error
 
+    def add_known(self, inner: Fold, method: Method, scores: Floats) -> None:
+        """Take a fold's scores from an earlier run. Its model is trained again only if `pooled` needs it."""
+
+        def score_training_rows() -> Floats:
+            return train(inner, method).model.scores(inner.training.x)
+
+        on_train = None if method.learner.traits.steady_scores else score_training_rows
+        self.parts.append(HeldOut(inner.train, inner.test, scores, inner.test_neg_weight, on_train))
+
     def by_fold(self) -> list[Ranking]:
         """Those folds whose held-out rows have both classes."""
         data = self.fold.dataset

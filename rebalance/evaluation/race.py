@@ -4,7 +4,7 @@ Candidates race within lanes, such as the plain kernel SVMs, so that each lane h
 The split's test rows take no part.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -60,10 +60,20 @@ def kind_of(method: Method) -> tuple[str, bool]:
     return method.learner.name, method.learner.traits.linear
 
 
+def _train_on_fold(position: int, runner: Runner, inner: Fold) -> None:
+    runner.validation.add(inner, runner.method)
+
+
 def run_race(
-    folds: Mapping[Features, Fold], candidates: Sequence[tuple[Features, Method]], race: Race
+    folds: Mapping[Features, Fold],
+    candidates: Sequence[tuple[Features, Method]],
+    race: Race,
+    run_fold: Callable[[int, Runner, Fold], None] = _train_on_fold,
 ) -> tuple[list[Runner], dict[Hashable, Runner]]:
-    """All runners, and the winner of each lane that has one. `folds` is the split under each preparation."""
+    """All runners, and the winner of each lane that has one.
+
+    `folds` is the split under each preparation. `run_fold` gives the candidate at a position its next inner fold.
+    """
     runners = [Runner(method, features, CrossValidation(folds[features])) for features, method in candidates]
     lanes: dict[Hashable, list[Runner]] = {}
     for runner in runners:
@@ -73,8 +83,9 @@ def run_race(
         running = {runner for lane in lanes.values() for runner in lane}
         for features in folds:
             inner = replace(rows, features=features, _kept={})
-            for runner in (own for own in runners if own in running and own.features == features):
-                runner.validation.add(inner, runner.method)
+            for position, runner in enumerate(runners):
+                if runner in running and runner.features == features:
+                    run_fold(position, runner, inner)
             inner.release()
         most = MOST_SURVIVORS[min(number, len(MOST_SURVIVORS) - 1)]
         lanes = {name: _survivors(lane, race.measure, most) for name, lane in lanes.items()}

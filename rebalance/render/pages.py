@@ -42,4 +42,8 @@ def _is_empty(value: Any) -> bool:
 def data_address(figure: Figure) -> str:
     stream = io.BytesIO()
     style.save(figure, stream, "png", dpi=120)
-    return "data:image/png;base64," + base64.b64encode(stream.getvalue()).decode()
+    return png_address(stream.getvalue())
+
+
+def png_address(content: bytes) -> str:
+    return "data:image/png;base64," + base64.b64encode(content).decode()

@@ -16,7 +16,7 @@ from rebalance.analysis.reliability import HEADLINE, SHARES, reliability
 from rebalance.core.files import atomic, write_text
 from rebalance.render.figures import candidates, critical_difference, curves, figures_but_maps, maps, style
 from rebalance.render.figures.palette import Palette
-from rebalance.render.pages import data_address, render
+from rebalance.render.pages import data_address, png_address, render
 from rebalance.render.tables import by_dataset
 from rebalance.results.columns import TEST_COLUMNS, write_csv
 from rebalance.results.folder import (
@@ -38,7 +38,8 @@ from rebalance.spec.plot_section import TableSection
 MOST_CURVES, MOST_CURVE_FIGURES = 5, 40
 
 
-def write_report(findings: Findings) -> Path:
+def write_report(findings: Findings, drawn: Sequence[Path] = ()) -> Path:
+    """`drawn` holds the study's figures, if this very command has just drawn them for the same measure."""
     folder = findings.study.path
     rows = (_comparison_row(f, c, findings.column.name) for f in findings.by_context for c in f.comparisons)
     write_csv(folder / COMPARISONS, [*findings.study.axes, *TEST_COLUMNS], rows)
@@ -54,7 +55,7 @@ def write_report(findings: Findings) -> Path:
         )
         with style.applied():
             _save(_rank_figure(findings), folder, CRITICAL_DIFFERENCE, ("png", "pdf"))
-    write_text(folder / REPORT, _page(findings))
+    write_text(folder / REPORT, _page(findings, drawn))
     return folder / REPORT
 
 
@@ -100,10 +101,12 @@ def _rank_figure(findings: Findings) -> Figure:
     return critical_difference.draw(findings.ranking, title)
 
 
-def _page(findings: Findings) -> str:
+def _page(findings: Findings, drawn: Sequence[Path]) -> str:
     study = findings.study
     with style.applied():
-        figures = [(name, data_address(figure)) for name, figure in figures_but_maps(study, findings.column)]
+        figures = [(path.stem, png_address(path.read_bytes())) for path in drawn if path.suffix == ".png"]
+        if not figures:
+            figures = [(name, data_address(figure)) for name, figure in figures_but_maps(study, findings.column)]
         drawn_maps = [(found, data_address(maps.draw(found, study.manifest.simulated))) for found in findings.maps]
         curve_figures = dict(_curve_figures(findings))
         reliabilities = dict(_reliabilities(findings))

@@ -75,11 +75,13 @@ def _at(rows: Indices, values: np.ndarray | None) -> np.ndarray | None:
     return None if values is None else values[rows]
 
 
-def render(plan: Plan, study: StudyFolder, plot: bool) -> None:
+def render(plan: Plan, study: StudyFolder, plot: bool) -> list[Path]:
+    """Write the maps, the exported tables and any figures. Returns the figures' files."""
     write_maps(study)
     if table := plan.loaded.spec.table:
         write_exports(study, table)
-    if plot:
-        from rebalance.render.figures import draw_study
+    if not plot:
+        return []
+    from rebalance.render.figures import draw_study
 
-        draw_study(study)
+    return draw_study(study)

@@ -1,10 +1,11 @@
 """Running a planned study into its folder, resuming whatever is already there."""
 
+import shutil
 import warnings
 from collections import Counter
 from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rebalance.core.errors import RebalanceError, counted
@@ -18,6 +19,7 @@ from rebalance.results.record import FitRecord, measured_names
 from rebalance.results.store import FitStore
 from rebalance.study.describe import describe, untouched_since
 from rebalance.study.identity import fit_ids
+from rebalance.study.journal import JOURNALS
 from rebalance.study.local import run_here, run_in_workers
 from rebalance.study.plan import Plan
 from rebalance.study.publish import publish, render
@@ -53,6 +55,7 @@ class Outcome:
     outside_grid: int  # stored fits that this spec no longer asks for
     statuses: Counter[str]
     remarks: Counter[str]  # warnings and causes of failure, each with its number of fits
+    figures: list[Path]
 
     @property
     def trouble(self) -> str:
@@ -93,17 +96,21 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
         if previous and done < plan.n_fits and earlier - wanted - renamed.keys():
             _explain_recomputing(previous, description, plan.n_fits - done, options)
         progress(done, plan.n_fits)
-        with closing(_execute(missing_units(plan, ids, stored), plan, description, workers, options)) as batches:
+        units = missing_units(plan, ids, stored)
+        if plan.race and options.scheduler is None:
+            units = [replace(unit, journal=folder.absolute() / JOURNALS / unit.jobs[0].fit_id) for unit in units]
+        with closing(_execute(units, plan, description, workers, options)) as batches:
             for records in batches:
                 store.add(records)
                 done += sum(own.fit_id not in stored for own in records)  # a race may repeat stored fits
                 progress(done, plan.n_fits)
+        shutil.rmtree(folder / JOURNALS, ignore_errors=True)
         if retries or not manifest.is_current(folder, description):
             remove_derived_files(folder)
         statuses, remarks = publish(plan, ids, store, folder, description)
         outside_grid = len(store.finished_ids() - wanted)
-        render(plan, StudyFolder(folder), options.plot)
-    return Outcome(folder, done - reused, reused, outside_grid, statuses, remarks)
+        figures = render(plan, StudyFolder(folder), options.plot)
+    return Outcome(folder, done - reused, reused, outside_grid, statuses, remarks, figures)
 
 
 def _needed_measures(plan: Plan) -> set[str]:
@@ -153,6 +160,7 @@ def _prepare_folder(
     # Unpublished fits come from an interrupted run. Published ones go when the user removes runs.csv.
     if overwrite or (store.published and not (folder / RUNS).exists()):
         store.clear()
+        shutil.rmtree(folder / JOURNALS, ignore_errors=True)
     return previous
 
 

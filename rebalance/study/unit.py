@@ -1,6 +1,7 @@
 """What a worker is asked to do: some fits on one split."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from rebalance.core.measures import Measure
 from rebalance.evaluation.method import Method
@@ -29,6 +30,7 @@ class Unit:
     with_errors: tuple[Measure, ...]  # those that get the standard error of their test score
     keeps_scores: bool
     jobs: tuple[Job, ...]
+    journal: Path | None = None  # the folder in which a race keeps its finished steps
 
     def halves(self) -> list["Unit"]:
         """None if it cannot be divided: it has one job, or its jobs race each other."""

@@ -8,10 +8,10 @@ import numpy as np
 from rebalance.core.errors import FIT_ERRORS
 from rebalance.core.logistic_fit import probability_of
 from rebalance.core.measures import SECONDS
-from rebalance.core.ranking import Ranking
+from rebalance.core.ranking import Ranking, Scored
 from rebalance.core.training import joined
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.blending import BlendMember, BlendModel, Entrant, choose_members
+from rebalance.evaluation.blending import Entrant, blended, choose_members
 from rebalance.evaluation.fold import Fold
 from rebalance.evaluation.method import INNER_FOLDS
 from rebalance.evaluation.out_of_fold import CrossValidation, cross_validate
@@ -19,9 +19,9 @@ from rebalance.evaluation.race import Race, kind_of, run_race
 from rebalance.evaluation.timing import train_timed
 from rebalance.evaluation.trainer import train
 from rebalance.features.preprocessing import Features
-from rebalance.learners.models import Fit
 from rebalance.results.record import FitRecord, Values
 from rebalance.study.diagnostics import DIAGNOSTICS
+from rebalance.study.journal import RaceJournal
 from rebalance.study.scoring import InnerRankings, Scorer, fit_values
 from rebalance.study.setting import fold_of
 from rebalance.study.unit import Job, Unit
@@ -30,8 +30,6 @@ from rebalance.study.unit import Job, Unit
 @dataclass(frozen=True)
 class _Finished:
     job: Job
-    fold: Fold
-    fit: Fit
     record: FitRecord
     test: Ranking
     inner: InnerRankings | None
@@ -44,9 +42,11 @@ def run_unit(unit: Unit, datasets: Mapping[str, Dataset]) -> list[FitRecord]:
     folds = {features: fold_of(trained, unit.imbalance, features) for features in preparations}
     scorer = Scorer.of(unit, split, unit.splitter.count(datasets[unit.dataset]))
     with np.errstate(all="ignore"):  # overflow shows up as a failed or uncertified fit
-        records = list(
-            _raced(unit.jobs, folds, scorer, unit.race) if unit.race else _each(unit, *folds.values(), scorer=scorer)
-        )
+        if unit.race:
+            with RaceJournal(unit.journal) as journal:
+                records = list(_raced(unit.jobs, folds, scorer, unit.race, journal))
+        else:
+            records = list(_each(unit, *folds.values(), scorer=scorer))
     for fold in folds.values():
         fold.release()
     return records
@@ -61,30 +61,70 @@ def _each(unit: Unit, fold: Fold, *, scorer: Scorer) -> Iterator[FitRecord]:
             yield scorer.failure(job.fit_id, error)
 
 
+def _tested(fold: Fold, answer: Scored) -> Ranking:
+    groups = fold.dataset.groups_of(fold.test)
+    return Ranking(answer.scores, fold.test_positive, answer.flagged, groups=groups, probabilities=answer.probabilities)
+
+
 def _finish(fold: Fold, job: Job, scorer: Scorer, validation: CrossValidation | None) -> _Finished:
     fit, seconds = train_timed(fold, job.method) if scorer.is_timed else (train(fold, job.method), None)
-    (scores, flagged, probabilities), groups = fold.answer(fit), fold.dataset.groups_of(fold.test)
-    test = Ranking(scores, fold.test_positive, flagged, groups=groups, probabilities=probabilities)
+    test = _tested(fold, fold.answer(fit))
     values = fit_values(fit) | ({SECONDS.name: seconds} if scorer.is_timed else {})
     inner = InnerRankings(validation.by_fold(), validation.pooled(fit)) if validation else None
     if validation and validation.uncertified:
         values |= {"status": "uncertified", "note": joined(fit.note, "an inner fit is uncertified")}
     diagnostics = {name: DIAGNOSTICS[name].points(fold, fit) for name in job.diagnostics}
     record = replace(scorer.record(job.fit_id, values, test, inner), diagnostics=diagnostics)
-    return _Finished(job, fold, fit, record, test, inner)
+    return _Finished(job, record, test, inner)
 
 
-def _raced(jobs: Sequence[Job], folds: Mapping[Features, Fold], scorer: Scorer, race: Race) -> Iterator[FitRecord]:
+def _recalled(fold: Fold, job: Job, scorer: Scorer, journal: RaceJournal) -> _Finished | None:
+    """A lane's winner as an interrupted run has finished it."""
+    kept = journal.recall(_winner_key(job, scorer))
+    if kept is None or kept.answer is None:
+        return None
+    record = replace(kept, fit_id=job.fit_id, measured=scorer.measured)
+    record = record if scorer.keeps_scores else replace(record, answer=None, inner=())
+    return _Finished(job, record, _tested(fold, kept.answer), InnerRankings(list(kept.inner[1:]), kept.inner[0]))
+
+
+def _for_journal(winner: _Finished, scorer: Scorer) -> FitRecord:
+    """With the scores that a blend needs, whether or not the study keeps scores."""
+    assert winner.inner is not None
+    answer = Scored(winner.test.scores, winner.test.flagged, winner.test.probabilities)
+    inner = [winner.inner.pooled, *winner.inner.by_fold]
+    return replace(winner.record, fit_id=_winner_key(winner.job, scorer), answer=answer, inner=inner)
+
+
+def _winner_key(job: Job, scorer: Scorer) -> str:
+    """A fit's id leaves out the measures, which may have been changed since the interruption."""
+    return " ".join([job.fit_id, *scorer.measured])
+
+
+def _raced(
+    jobs: Sequence[Job], folds: Mapping[Features, Fold], scorer: Scorer, race: Race, journal: RaceJournal
+) -> Iterator[FitRecord]:
     """Only each lane's winner is fitted on all training rows and tested. The others are `dropped`."""
     entered = [job for job in jobs if not job.method.learner.traits.blends]
-    runners, winners = run_race(folds, [(job.features, job.method) for job in entered], race)
+    runners, winners = run_race(
+        folds,
+        [(job.features, job.method) for job in entered],
+        race,
+        lambda position, runner, inner: journal.run_fold(entered[position].fit_id, runner, inner),
+    )
     inner_column, finished, errors = f"inner_{race.measure.name}", {}, {}
     for job, runner in zip(entered, runners, strict=True):
-        if winners.get(race.lane_of(job.method)) is runner:
-            try:
-                finished[runner] = _finish(folds[job.features], job, scorer, runner.validation)
-            except FIT_ERRORS as error:
-                errors[runner] = error
+        if winners.get(race.lane_of(job.method)) is not runner:
+            continue
+        if recalled := _recalled(folds[job.features], job, scorer, journal):
+            finished[runner] = recalled
+            continue
+        try:
+            finished[runner] = _finish(folds[job.features], job, scorer, runner.validation)
+        except FIT_ERRORS as error:
+            errors[runner] = error
+        else:
+            journal.keep(_for_journal(finished[runner], scorer))
     for job, runner in zip(entered, runners, strict=True):
         winner = winners.get(race.lane_of(job.method), runner)
         if cause := runner.validation.error or errors.get(winner):
@@ -117,11 +157,10 @@ def _blend(job: Job, members: Sequence[_Finished], scorer: Scorer) -> FitRecord:
     inners = [member.inner for member in members if member.inner]
     if not inners:
         raise ValueError("no machine finished the race, so there is nothing to blend")
-    pairs = zip(members, inners, strict=True)
-    blend = BlendModel(tuple(BlendMember(m.fold.preprocessor, m.fit.model, inner.sigmoid) for m, inner in pairs))
+    sigmoids = [inner.sigmoid for inner in inners]
     # The members have scored these rows already, so only the blend's last step is left.
-    pooled = inners[0].pooled.with_scores(blend.combined([inner.pooled.scores for inner in inners]))
-    test = members[0].test.with_scores(blend.combined([member.test.scores for member in members]))
+    pooled = inners[0].pooled.with_scores(blended(sigmoids, [inner.pooled.scores for inner in inners]))
+    test = members[0].test.with_scores(blended(sigmoids, [member.test.scores for member in members]))
     test = test.with_probabilities(probability_of(test.scores))
     is_doubtful = any(member.record.values["status"] == "uncertified" for member in members)
     note = "of " + ", ".join(member.job.method.learner.name for member in members)

@@ -1,15 +1,20 @@
 """Races, blends, and searching on fewer negatives."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from helpers import all_rows, blobs, cli, method, run, study, write, write_table
 from scipy import special
 
 from rebalance.analysis.reliability import calibration_bins
+from rebalance.cli import program
 from rebalance.core.measures import MEASURES, find_measure
 from rebalance.core.ranking import Ranking
 from rebalance.evaluation.race import jackknife_error, without_each_block
+from rebalance.evaluation.trainer import Trainer
 
 SPEC = {
     "dataset": "d.csv",
@@ -142,3 +147,25 @@ def test_calibration_bins_show_a_true_probability_as_true():
     predicted, observed, sizes = calibration_bins(probability, (random.random(60_000) < probability).astype(float))
     assert (len(sizes), sizes.sum()) == (8, 60_000)
     assert observed == pytest.approx(predicted, rel=0.2)
+
+
+@pytest.mark.parametrize("scores", ["yes", "no"])
+def test_a_race_that_is_interrupted_again_and_again_ends_with_the_same_tables(scores, monkeypatch):
+    spec = "dataset: {name: logistic, rows: 400, positive_share: 0.1}\nmachine: [hsvm2, logistic, boosting, blend]\n"
+    spec += f"C: [0.1, 1]\nbalancing: [none, cost]\nnested: ap\nrace: yes\nsplits: {{repeats: 1}}\nscores: {scores}"
+    study(spec, "--out", "whole")
+    real, fits = Trainer._fit, []
+
+    def interrupted_at_the_tenth(*arguments):
+        fits.append(arguments)
+        if len(fits) % 10 == 0:
+            raise KeyboardInterrupt
+        return real(*arguments)
+
+    monkeypatch.setattr(Trainer, "_fit", interrupted_at_the_tenth)
+    monkeypatch.setattr("rebalance.study.journal.TICK_SECONDS", 0)
+    command = ["run", "s.yaml", "--no-plot", "--jobs", "1"]
+    statuses = [CliRunner().invoke(program, command).exit_code for _ in range(8)]
+    assert (statuses[:3], statuses[-1]) == ([130] * 3, 0)
+    assert Path("results/s/summary.csv").read_bytes() == Path("whole/s/summary.csv").read_bytes()
+    assert not Path("results/s/.races").exists()

@@ -105,7 +105,7 @@ def one_screen(screen: str) -> list[float]:
     (ours,) = advised(x[train], y[train], x[test], "aroc")
     peers = (HomogeneousSVC(C=0.001, mode="cost"), SVC(C=1, gamma="scale"))
     scores = (ours.scores, *(peer.fit(x[train], y[train]).decision_function(x[test]) for peer in peers))
-    figures = [roc_auc_score(y[test], own) for own in scores]
+    figures = [roc_auc_score(y[test], of_model) for of_model in scores]
     print(screen, np.round(figures, 3), ours.verdict["recommended"]["machine"], ours.trouble, file=sys.stderr)
     return figures
 

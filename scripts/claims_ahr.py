@@ -33,7 +33,9 @@ def row_length_table(results: Path) -> Iterator[str]:
     yield "| Method | Rows as they are | Rows of unit length |"
     yield "|---|--:|--:|"
     for rows in group_by(summary, ["method"]):
-        means = [f"{np.mean([float(row['aroc_mean']) for row in own]):.3f}" for own in group_by(rows, ["scale"])]
+        means = [
+            f"{np.mean([float(row['aroc_mean']) for row in of_scale]):.3f}" for of_scale in group_by(rows, ["scale"])
+        ]
         yield f"| {label(rows[0], ['method'])} | {' | '.join([*means, ''][:2])} |"
 
 

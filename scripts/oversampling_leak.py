@@ -32,8 +32,8 @@ def both_orders(fold: Fold) -> list[float]:
     rows = np.arange(len(sample.rows))
     copied = Fold(Dataset("copied", "", sample.x, sample.positive), rows, rows[:0], None, fold.seed)
     results = []
-    for own, sampler in ((copied, NO_BALANCING), (fold, OVERSAMPLE)):
-        fit = train(own, Method(LEARNERS["bsvc"], sampler))
+    for trained_on, sampler in ((copied, NO_BALANCING), (fold, OVERSAMPLE)):
+        fit = train(trained_on, Method(LEARNERS["bsvc"], sampler))
         results += [100 * BCR(Ranking(fold.answer(fit).scores, fold.test_positive)), fit.used["gamma"]]
     return results
 

@@ -49,14 +49,16 @@ class Request:
 
 def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tuple[Plan, str]:
     """The study, and its spec as YAML for a folder in `out`."""
-    if sum(own is not None for own in (request.time, request.test, request.repeats)) > 1:
+    if sum(option is not None for option in (request.time, request.test, request.repeats)) > 1:
         raise RebalanceError("`time`, `test` and `repeats` each decide the splits. Give one of them.")
     if request.effort not in EFFORTS:
         raise RebalanceError(f"`effort` is '{request.effort}'. {did_you_mean(request.effort, EFFORTS)}")
     loader, effort = loader or Loader(), EFFORTS[request.effort]
     reading, source, dataset = _read(request, loader)
-    own = slice(dataset.n_train)
-    units = Rows(dataset.positive[own], None if dataset.groups is None else dataset.groups[own]).fewest_units()
+    training_rows = slice(dataset.n_train)
+    units = Rows(
+        dataset.positive[training_rows], None if dataset.groups is None else dataset.groups[training_rows]
+    ).fewest_units()
     if units < FEWEST_POSITIVES:
         unit = "row" if dataset.groups is None else f"`{source.options.group}` group"
         raise RebalanceError(
@@ -204,7 +206,9 @@ def _with_relative_paths(content: Mapping[str, Any], folder: Path) -> dict[str, 
     dataset, splits = dict(content["dataset"]), dict(content["splits"])
     dataset["path"] = relative(dataset["path"])
     if "labels" in dataset:
-        dataset["labels"] = [relative(own) if own.lower().endswith(".xml") else own for own in dataset["labels"]]
+        dataset["labels"] = [
+            relative(entry) if entry.lower().endswith(".xml") else entry for entry in dataset["labels"]
+        ]
     if "test" in splits:
         splits["test"] = relative(splits["test"])
     return {**content, "dataset": dataset, "splits": splits}

@@ -36,7 +36,9 @@ def effects(context: Context, advice: Advice, chosen_by: MeasureEntry) -> Effect
         hold_contest(context, MeasureColumn(of_ranking, tuned=False), best),
         _measured([hold_contest(context, MeasureColumn(of_decisions, tuned=False), best)]),
         _measured([hold_contest(context, MeasureColumn(of_decisions, tuned=True), best)]),
-        _measured([hold_contest(context, MeasureColumn(of_probabilities, tuned=False), own) for own in with_own[:1]]),
+        _measured(
+            [hold_contest(context, MeasureColumn(of_probabilities, tuned=False), pairing) for pairing in with_own[:1]]
+        ),
     )
 
 

@@ -74,10 +74,10 @@ def contexts(study: StudyFolder) -> list[Context]:
     found = []
     for settings in group_by(study.summary, data_axes):
         runs = [sorted(runs_of.get(key_of(row, study.axes), []), key=lambda run: int(run["split"])) for row in settings]
-        if any(len(own) != int(row["n_splits"]) for own, row in zip(runs, settings, strict=True)):
+        if any(len(of_setting) != int(row["n_splits"]) for of_setting, row in zip(runs, settings, strict=True)):
             raise RebalanceError(f"The tables in {study.path} do not match each other. Run the study again.")
         shared = min(map(len, runs))
-        ratios = [number(r["n_test"]) / number(r["n_train"]) for own in runs for r in own if r["n_train"]]
+        ratios = [number(r["n_test"]) / number(r["n_train"]) for of_setting in runs for r in of_setting if r["n_train"]]
         overlap = 0.0 if settings[0]["dataset"] in independent or not ratios else float(np.mean(ratios))
         changing = varying(settings, choices)
         axes = [axis for axis in choices if axis in changing or axis in (LABEL, "mode", "ratio")]
@@ -90,7 +90,7 @@ def contexts(study: StudyFolder) -> list[Context]:
             Context(
                 name,
                 settings,
-                [own[:shared] for own in runs],
+                [of_setting[:shared] for of_setting in runs],
                 axes,
                 overlap,
                 machine_axes,

@@ -58,7 +58,9 @@ class RankSummary:
         runs: list[tuple[int, int]] = []
         for first in range(len(names)):
             last = first
-            while last + 1 < len(names) and all((own, names[last + 1]) in alike for own in names[first : last + 1]):
+            while last + 1 < len(names) and all(
+                (earlier, names[last + 1]) in alike for earlier in names[first : last + 1]
+            ):
                 last += 1
             if last > max(first, runs[-1][1] if runs else 0):
                 runs.append((first, last))
@@ -72,10 +74,14 @@ def score_table(study: StudyFolder, column: MeasureColumn) -> ScoreTable:
     # Seeds, training shares and imbalances are conditions that settings meet, so each data set averages them.
     for rows in datasets:
         n_conditions = len(group_by(rows, [axis for axis in study.axes if axis not in axes]))
-        complete = (own for own in group_by((row for row in rows if row[mean]), axes) if len(own) == n_conditions)
-        by_dataset.append({key_of(own[0], axes): own for own in complete})
-    common = [key for key in by_dataset[0] if all(key in own for own in by_dataset)]
-    cells = [[own[key] for key in common] for own in by_dataset]
+        complete = (
+            same_setting
+            for same_setting in group_by((row for row in rows if row[mean]), axes)
+            if len(same_setting) == n_conditions
+        )
+        by_dataset.append({key_of(same_setting[0], axes): same_setting for same_setting in complete})
+    common = [key for key in by_dataset[0] if all(key in of_dataset for of_dataset in by_dataset)]
+    cells = [[of_dataset[key] for key in common] for of_dataset in by_dataset]
     firsts = [rows[0] for rows in cells[0]]
     shown = [axis for axis in axes if axis in (LABEL, "mode", "ratio") or varying(firsts, [axis])]
     described = _dataset_axes(study, [rows[0] for rows in datasets])

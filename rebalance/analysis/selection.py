@@ -97,7 +97,10 @@ def advise(context: Context, column: MeasureColumn, *, prefers_simplest: bool = 
     usable = _usable(context, column, range(len(rows)))
     if not usable:
         return None
-    best, sides = chooser.side(usable), {kind: chooser.side(own) for kind, own in _by_kind(context, usable).items()}
+    best, sides = (
+        chooser.side(usable),
+        {kind: chooser.side(of_kind) for kind, of_kind in _by_kind(context, usable).items()},
+    )
     by_kind = dict(sorted(sides.items(), key=lambda item: -item[1].inner_quality))
     plainest = simplest(context, best, by_kind.values())
     recommended = plainest if plainest and prefers_simplest else best
@@ -169,5 +172,5 @@ def _like_for_like(context: Context, usable: Sequence[int]) -> tuple[list[int], 
         rebalanced = [index for index in rebalanced if rows[index][KIND] not in partial]
     baseline = [index for index in plain if any(same_kind(context, index, other) for other in rebalanced)]
     if context.is_raced:
-        baseline = [index for index in plain if rows[index][KIND] in {rows[own][KIND] for own in baseline}]
+        baseline = [index for index in plain if rows[index][KIND] in {rows[member][KIND] for member in baseline}]
     return rebalanced, baseline

@@ -55,8 +55,8 @@ def comparison_words(context: Context, comparisons: Sequence[Comparison], column
 
 
 def _isolates_balancing(context: Context, comparison: Comparison) -> bool:
-    own, baseline = (context.settings[index] for index in (comparison.setting, comparison.baseline))
-    return is_plain(baseline) and not is_plain(own) and are_twins(context, comparison.setting, comparison.baseline)
+    compared, baseline = (context.settings[index] for index in (comparison.setting, comparison.baseline))
+    return is_plain(baseline) and not is_plain(compared) and are_twins(context, comparison.setting, comparison.baseline)
 
 
 def _against_baseline(context: Context, c: Comparison, column: MeasureColumn) -> str:

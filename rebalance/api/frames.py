@@ -40,9 +40,9 @@ def _arrow_column(column: pd.Series) -> pa.Array:
 def saved(value: Any, folder: Path) -> Any:
     """The value, with each data frame in it saved below `folder` and replaced by its file's path."""
     if isinstance(value, Mapping):
-        return {key: saved(own, folder) for key, own in value.items()}
+        return {key: saved(entry, folder) for key, entry in value.items()}
     if isinstance(value, list | tuple):
-        return [saved(own, folder) for own in value]
+        return [saved(entry, folder) for entry in value]
     if not isinstance(value, pd.DataFrame):
         return value
     content = pa.BufferOutputStream()

@@ -139,8 +139,8 @@ def row_hashes(x: Matrix) -> NDArray[np.uint64]:
     step = max(1, CELLS_IN_CACHE * rows.shape[0] // max(1, rows.nnz))
     for start in range(0, rows.shape[0], step):
         ends = rows.indptr[start : start + step + 1]
-        own = slice(ends[0], ends[-1])
-        entries = _scramble(of_column[rows.indices[own]] ^ rows.data[own].view(np.uint64))
+        stored = slice(ends[0], ends[-1])
+        entries = _scramble(of_column[rows.indices[stored]] ^ rows.data[stored].view(np.uint64))
         hashes[start : start + step] = np.diff(np.append(np.uint64(0), np.cumsum(entries))[ends - ends[0]])
     return hashes
 

@@ -64,7 +64,7 @@ class Construction:
 
     @property
     def _takes_any(self) -> bool:
-        return any(own.kind is own.VAR_KEYWORD for own in self._signature.values())
+        return any(parameter.kind is parameter.VAR_KEYWORD for parameter in self._signature.values())
 
     def require_argument(self, name: str) -> None:
         if name.rpartition("__")[2] == "memory":
@@ -124,7 +124,7 @@ def built(value: Any, seed: int) -> Any:
 def argument_text(value: Any) -> str:
     """An argument as the tables show it."""
     if isinstance(value, Construction):
-        arguments = ", ".join(f"{name}={argument_text(own)}" for name, own in value.arguments.items())
+        arguments = ", ".join(f"{name}={argument_text(argument)}" for name, argument in value.arguments.items())
         return f"{value.reference.attribute}({arguments})"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(argument_text, value))}]"

@@ -140,7 +140,9 @@ class PluginMeasure(Measure):
         cuts: Indices = np.append(0, np.flatnonzero(np.diff(ranking.cuts.true)) + 1)
         cuts = cuts[np.unique(np.linspace(0, len(cuts) - 1, MOST_TRIED_THRESHOLDS).round().astype(int))]
         thresholds = [ranking.threshold_of(cut) for cut in cuts]
-        return thresholds[_middle_of_best(np.array([self.quality(self(ranking.at(own))) for own in thresholds]))]
+        return thresholds[
+            _middle_of_best(np.array([self.quality(self(ranking.at(threshold))) for threshold in thresholds]))
+        ]
 
     @property
     def identity(self) -> str:

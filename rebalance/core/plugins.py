@@ -42,8 +42,12 @@ class Plugin:
         try:
             return self._from_package() if self.source is None else self._from_source(self.source)
         except (Exception, SystemExit) as error:
-            own = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self.origin]
-            place = f"{self.origin}, line {own[-1]}" if own else self.origin if self.source else self.name
+            plugin_lines = [
+                frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self.origin
+            ]
+            place = (
+                f"{self.origin}, line {plugin_lines[-1]}" if plugin_lines else self.origin if self.source else self.name
+            )
             raise RebalanceError(f"The plug-in {place} failed to load: {type(error).__name__}: {error}") from error
 
     def _from_package(self) -> ModuleType:

@@ -98,7 +98,7 @@ class Ranking:
 
     def by_part(self) -> list["Ranking"]:
         """Those parts that have both classes."""
-        parts = [self] if self.part is None else [self.subset(self.part == own) for own in np.unique(self.part)]
+        parts = [self] if self.part is None else [self.subset(self.part == number) for number in np.unique(self.part)]
         return [part for part in parts if 0 < part.positive.mean() < 1]
 
     @cached_property

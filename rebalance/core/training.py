@@ -94,8 +94,8 @@ class Sample:
     @property
     def row_weights(self) -> Floats:
         """Each row's class weight, times its own."""
-        own = self.own_weights
-        return self.weights(self.positive) * (1 if own is None else own)
+        of_rows = self.own_weights
+        return self.weights(self.positive) * (1 if of_rows is None else of_rows)
 
     @property
     def identity(self) -> Hashable:

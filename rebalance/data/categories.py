@@ -68,4 +68,4 @@ def near_twins(levels: Iterable[str]) -> list[list[str]]:
         narrow = unicodedata.normalize("NFKC", level)
         key = PUNCTUATION.sub("", narrow.removesuffix("-")).lstrip("0") + ("-" if narrow.endswith("-") else "")
         alike.setdefault(key.casefold(), []).append(level)
-    return [own for key, own in alike.items() if key and len(own) > 1]
+    return [twins for key, twins in alike.items() if key and len(twins) > 1]

@@ -72,33 +72,33 @@ class Columns:
     def encode(self, fields: Sequence[Field]) -> sparse.csr_matrix:
         """The columns `names` laid out as `fields`. A level that the fields lack sets no column."""
         blocks, run = [], []
-        for name, own in zip(self.names, fields, strict=True):
-            if own.kind == "numeric":
-                run.append((name, own))
+        for name, field in zip(self.names, fields, strict=True):
+            if field.kind == "numeric":
+                run.append((name, field))
                 continue
-            blocks += [*self._numeric_blocks(run), self._block(name, own)]
+            blocks += [*self._numeric_blocks(run), self._block(name, field)]
             run = []
         blocks += self._numeric_blocks(run)
         return canonical_csr(blocks[0] if len(blocks) == 1 else sparse.hstack(blocks, format="csr"))
 
-    def _block(self, name: str, own: Field) -> sparse.csr_matrix:
+    def _block(self, name: str, field: Field) -> sparse.csr_matrix:
         distinct, codes = self.table.distinct(name)
-        if own.kind == "text":
+        if field.kind == "text":
             is_cut_up = name in self._text_matrices
-            x, terms = self._text_matrices.pop(name) if is_cut_up else self._term_matrix(name, own.terms)
-            return in_vocabulary(x, terms, own.levels)[codes]
-        if own.kind == "nominal":
-            return presence_matrix(([level] for level in self._levels(name, own.levels)), own.levels)[0][codes]
+            x, terms = self._text_matrices.pop(name) if is_cut_up else self._term_matrix(name, field.terms)
+            return in_vocabulary(x, terms, field.levels)[codes]
+        if field.kind == "nominal":
+            return presence_matrix(([level] for level in self._levels(name, field.levels)), field.levels)[0][codes]
         # A later file keeps the training file's order of day and month, unless it is told otherwise.
-        order = self.conventions.date_order(self.table, name, self.options.dates or own.date_order)
+        order = self.conventions.date_order(self.table, name, self.options.dates or field.date_order)
         cells = ["" if self._is_missing(name, cell) else cell for cell in distinct]
-        return date_matrix(cells, order, partial(self.table.locate, name))[:, -own.width :][codes]
+        return date_matrix(cells, order, partial(self.table.locate, name))[:, -field.width :][codes]
 
     def _numeric_blocks(self, run: Sequence[tuple[str, Field]]) -> list[sparse.csr_matrix]:
         positions = self.table.matrix_positions
         if run and all(name in positions for name, _ in run):
             return [self.table.matrix[:, [positions[name] for name, _ in run]]]
-        return [csr_of_columns([self._numbers(name, own) for name, own in run])] if run else []
+        return [csr_of_columns([self._numbers(name, field) for name, field in run])] if run else []
 
     def _is_missing(self, name: str, cell: str) -> bool:
         return is_missing(cell, self._gap_words(name))
@@ -156,10 +156,10 @@ class Columns:
     def decimal(self) -> str | None:
         return self.conventions.decimal(self.table, list(self._numeric_text))
 
-    def _numbers(self, name: str, own: Field) -> Floats:
-        if own.form == "empty":  # training learnt nothing from it
+    def _numbers(self, name: str, field: Field) -> Floats:
+        if field.form == "empty":  # training learnt nothing from it
             return np.full(len(self.table.lines), np.nan)
-        values = self._parsed(name, own) if self.table.is_text(name) else self.table.column(name)
+        values = self._parsed(name, field) if self.table.is_text(name) else self.table.column(name)
         codes = [code for word in self.options.missing if (code := numbers.to_number(word, ".")) is not None]
         if codes:  # a column stored in single precision holds a rounded code
             with np.errstate(over="ignore"):
@@ -171,19 +171,19 @@ class Columns:
             raise RebalanceError(f"{place} is infinite or above {LARGEST_VALUE:g}. Replace it.")
         return values
 
-    def _parsed(self, name: str, own: Field) -> Floats:
+    def _parsed(self, name: str, field: Field) -> Floats:
         plain, mark = self.table.plain_numbers(name, self.options), self.decimal or "."
         if plain and (plain.mark == mark or not self.table.holds(name, plain.mark)):
             return plain.values
         distinct, codes = self.table.distinct(name)
-        return np.array([self._number(name, cell, own) for cell in distinct], float)[codes]
+        return np.array([self._number(name, cell, field) for cell in distinct], float)[codes]
 
-    def _number(self, name: str, cell: str, own: Field) -> float:
+    def _number(self, name: str, cell: str, field: Field) -> float:
         if is_missing(cell) or self._is_missing(name, cell):
             return np.nan
         number = numbers.to_number(cell, self.decimal or ".")
         if number is None and self.options.expected:
-            number = (FLAGS if own.form == "flag" else TRUTH).get(cell.casefold())
+            number = (FLAGS if field.form == "flag" else TRUTH).get(cell.casefold())
         if number is not None:
             return number
         place, as_missing = self.table.locate(name, cell), f"if it marks a missing value, set `missing: ['{cell}']`"
@@ -231,13 +231,13 @@ class Columns:
             self._spellings[name] = {} if self.table.is_verbatim(name, self.options) else usual_spellings(counts)
         return self._spellings[name]
 
-    def nan_count(self, own: Field) -> int:
-        if not self.table.is_text(own.name):
+    def nan_count(self, field: Field) -> int:
+        if not self.table.is_text(field.name):
             return 0
-        if own.kind == "numeric" and (plain := self.table.plain_numbers(own.name, self.options)):
+        if field.kind == "numeric" and (plain := self.table.plain_numbers(field.name, self.options)):
             return plain.nans
-        words = NAN & self.table.gap_words(own.name, self.options)
-        return sum(count for cell, count in self.table.counts(own.name).items() if is_missing(cell, words))
+        words = NAN & self.table.gap_words(field.name, self.options)
+        return sum(count for cell, count in self.table.counts(field.name).items() if is_missing(cell, words))
 
 
 def _is_whole(values: Floats) -> bool:

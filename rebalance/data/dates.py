@@ -76,11 +76,12 @@ def open_parts(cell: str) -> tuple[str, ...] | None:
 
 def settle_order(cells: Sequence[str], order: str | None, locate: Callable[[str], str]) -> str | None:
     """The one order in which every date of three numbers is valid; None if the cells do not depend on it."""
-    parts = {cell: own for cell in cells if (own := open_parts(cell))}
+    parts = {cell: three_parts for cell in cells if (three_parts := open_parts(cell))}
     if not parts:
         return order
     readings = {
-        name: {cell: _in_order(own, name) for cell, own in parts.items()} for name in ([order] if order else ORDERS)
+        name: {cell: _in_order(three_parts, name) for cell, three_parts in parts.items()}
+        for name in ([order] if order else ORDERS)
     }
     valid = [name for name, dates in readings.items() if all(dates.values())]
     if not valid:
@@ -89,7 +90,7 @@ def settle_order(cells: Sequence[str], order: str | None, locate: Callable[[str]
         raise RebalanceError(f"{locate(wrong)} is not a {name} date. Correct it, or set `dates` to another order.")
     for cell in parts:
         if len(dates := {readings[name][cell] for name in valid}) > 1:
-            meanings = " or ".join(f"{own.day} {own:%B %Y}" for own in sorted(filter(None, dates)))
+            meanings = " or ".join(f"{meaning.day} {meaning:%B %Y}" for meaning in sorted(filter(None, dates)))
             settings = " or ".join(f"`dates: {name}`" for name in valid)
             raise RebalanceError(f"{locate(cell)} may be {meanings}. Set {settings}.")
     return valid[0]

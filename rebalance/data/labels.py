@@ -160,7 +160,7 @@ class Labels:
         for part in {part for parts in self._parts.values() for part in parts} if self.target else ():
             if numbers.looks_numeric(part):
                 forms.setdefault(self._key(part), set()).add(re.sub(r"^\+|[.,]0*$", "", part))
-        return [" and ".join(sorted(own)) for _, own in sorted(forms.items()) if len(own) > 1]
+        return [" and ".join(sorted(spellings)) for _, spellings in sorted(forms.items()) if len(spellings) > 1]
 
     @cached_property
     def _sizes(self) -> dict[str, int]:

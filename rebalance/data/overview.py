@@ -28,7 +28,7 @@ class Overview:
 
 def overview(file: UserFile, most: int | None) -> Overview:
     """Past `most` columns, those are shown that are least like their neighbours, and then the first."""
-    fields = {field.name: (field, own.start) for field, own in file.layout.spans()}
+    fields = {field.name: (field, span.start) for field, span in file.layout.spans()}
     table, x = _each_row_once(file)
     names = table.names
     sorts = [TYPES[fields[name][0].kind] if name in fields else file.role_of(name) for name in names]
@@ -37,7 +37,7 @@ def overview(file: UserFile, most: int | None) -> Overview:
     shown = [names[position] for position in sorted(by_interest[:most])]
     measured = [n for n in shown if n in fields and (fields[n][0].kind == "numeric" or fields[n][0].has_trend)]
     ranges = _ranges(x, [fields[name][1] for name in measured])
-    described = {name: _of_numbers(fields[name][0], *own) for name, own in zip(measured, ranges, strict=True)}
+    described = {name: _of_numbers(fields[name][0], *extent) for name, extent in zip(measured, ranges, strict=True)}
     rows: list[tuple[str, ...]] = []
     for name in shown:
         field = fields[name][0] if name in fields else None

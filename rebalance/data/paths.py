@@ -55,7 +55,7 @@ def _is_one_table(folder: Path) -> bool:
         return False
     if _table_format(folder):
         return True  # so that `parquet_parts` refuses it by name
-    names = [own.name for own in folder.iterdir() if not own.name.startswith((".", "_"))]
+    names = [entry.name for entry in folder.iterdir() if not entry.name.startswith((".", "_"))]
     is_marked = folder.suffix.lower() in PARQUET or (folder / "_metadata").exists()
     return (is_marked or all(map(PARQUET_PART.fullmatch, names))) and bool(_parquet_files(folder))
 
@@ -123,7 +123,7 @@ def keel_pairs(member: Path) -> list[tuple[Path, Path]]:
     assert part is not None
     prefix = f"{part['name']}-{part['scheme']}-"
     siblings = (KEEL_PART.fullmatch(file.name) for file in member.parent.glob(glob.escape(prefix) + "*"))
-    numbers = [int(own["fold"]) for own in siblings if own and own["name"] == part["name"]]
+    numbers = [int(sibling["fold"]) for sibling in siblings if sibling and sibling["name"] == part["name"]]
     # 5-1 is the first of 5 folds, and 5x2-1 the first of 10.
     stated = [int(number) for number in re.findall(r"\d+", part["scheme"])]
     count = max([*numbers, int(part["fold"]), stated[0] * (stated[1] if len(stated) > 1 else 1)])

@@ -53,10 +53,10 @@ def reading_remarks(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
     if merged:
         yield f"{file}: read {listed(merged, 4)}. If a column's spellings differ in meaning, list it under `verbatim`."
     twins = [
-        " and ".join(f"'{level}'" for level in own[:3]) + f" in {f.name}"
+        " and ".join(f"'{level}'" for level in alike[:3]) + f" in {f.name}"
         for f in categorical
         if not table.is_verbatim(f.name, options)
-        for own in near_twins(f.levels)
+        for alike in near_twins(f.levels)
     ]
     if twins:
         yield f"{file}: these categories are nearly the same, and are kept apart: {listed(twins, 4)}. Mend any typos."

@@ -96,7 +96,7 @@ def read_partitions(table: Table, options: ReadOptions) -> tuple[Partition, ...]
     cells = np.array([cell.casefold() for cell in _complete(table, options.fold, "fold", options)])
     values = sorted(set(cells.tolist()), key=natural_order)
     # Beside `train` and `test`, a third value is a validation part, and the test rows must not train for it.
-    tested = ["test"] if {"train", "test"} <= set(values) else [own for own in values if own not in ALWAYS_TRAINS]
+    tested = ["test"] if {"train", "test"} <= set(values) else [value for value in values if value not in ALWAYS_TRAINS]
     if len(values) < 2 or not 0 < len(tested) <= MOST_GIVEN_FOLDS:
         raise RebalanceError(
             f"{table.path}: column '{options.fold}' has {counted(len(values), 'value')}, and a fold column needs "

@@ -51,12 +51,12 @@ def attribute(model: TrainedModel, x: sparse.csr_matrix, typical: sparse.csr_mat
         assert model.preprocessor is not None
         return _prepared(model.preprocessor, model.machine, x, typical)
     members = model.machine.members
-    own = [_prepared(member.preprocessor, member.machine, x, typical) for member in members]
-    shares = [part.through(member.sigmoid) for part, member in zip(own, members, strict=True)]
+    of_members = [_prepared(member.preprocessor, member.machine, x, typical) for member in members]
+    shares = [part.through(member.sigmoid) for part, member in zip(of_members, members, strict=True)]
     mean = Attribution(float(np.mean([s.base for s in shares])), sum(s.parts for s in shares) / len(shares))
     # The last step, to log odds, uses the members' scores, since a probability near 1 has lost its digits.
-    base = float(model.machine.combined([np.array([part.base]) for part in own])[0])
-    rise, run = model.machine.combined([part.totals for part in own]) - base, np.ravel(mean.parts.sum(axis=1))
+    base = float(model.machine.combined([np.array([part.base]) for part in of_members])[0])
+    rise, run = model.machine.combined([part.totals for part in of_members]) - base, np.ravel(mean.parts.sum(axis=1))
     is_level = np.abs(rise) < SMALLEST_STEP
     slopes = np.where(is_level, 2 + 2 * np.cosh(min(abs(base), 700)), rise / np.where(run == 0, 1, run))
     return Attribution(base, mean.times(slopes))
@@ -72,11 +72,11 @@ def method_words(machine: Model) -> str:
 
 
 def _prepared(preprocessor: Preprocessor, machine: Model, x: Matrix, typical: Matrix) -> Attribution:
-    own = METHODS[type(machine)][0](machine, preprocessor.transform(x), preprocessor.transform(typical))
+    prepared = METHODS[type(machine)][0](machine, preprocessor.transform(x), preprocessor.transform(typical))
     # A number and the mark of its gap come from one column, where their contributions add up.
-    parts, sources = own.parts, preprocessor.sources(x.shape[1])
+    parts, sources = prepared.parts, preprocessor.sources(x.shape[1])
     return replace(
-        own, parts=canonical_csr(sparse.csr_matrix((parts.data, sources[parts.indices], parts.indptr), x.shape))
+        prepared, parts=canonical_csr(sparse.csr_matrix((parts.data, sources[parts.indices], parts.indptr), x.shape))
     )
 
 
@@ -140,7 +140,7 @@ def _trees(model: TreesModel, x: Matrix, typical: Matrix) -> Attribution:
 
 
 def _length(model: LengthModel, x: Matrix, typical: Matrix) -> Attribution:
-    squares = [sparse.csr_matrix(own).power(2) for own in (x, typical)]
+    squares = [sparse.csr_matrix(rows).power(2) for rows in (x, typical)]
     squared = Attribution(float(squared_norms(typical)[0]), _less(*squares))
     return squared.through(lambda total: np.sqrt(np.maximum(total, 0)) - model.usual_length)
 

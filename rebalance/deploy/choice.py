@@ -60,7 +60,7 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> Choice:
     position = {key(cells): i for i, cells in enumerate(plan.cells)}
     # The rows of a summary are dictionaries, so they are told apart by identity.
     tried = {id(row): position[key(row)] for row in study.summary if key(row) in position}
-    allowed = {row: own for row, own in tried.items() if own in set(candidates)}
+    allowed = {row: place for row, place in tried.items() if place in set(candidates)}
     if "nested" in study.manifest.spec:
         prefers_simplest = plan.loaded.spec.recommend == "simplest" and not conditions
         chosen = _recommended(study, tried, allowed, prefers_simplest=prefers_simplest)

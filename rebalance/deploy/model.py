@@ -88,8 +88,8 @@ class TrainedModel:
     @property
     def cautions(self) -> list[str]:
         """What its user should hear at every use."""
-        own = self.record.cautions if self.record else [NO_RECORD]
-        return [*own, *["This model was trained on simulated data."] * self.simulated]
+        stored_cautions = self.record.cautions if self.record else [NO_RECORD]
+        return [*stored_cautions, *["This model was trained on simulated data."] * self.simulated]
 
     @property
     def description(self) -> str:

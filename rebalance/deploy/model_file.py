@@ -93,7 +93,9 @@ def _require_sound(part: Part, values: dict[str, Any]) -> None:
 def _encode(value: Any, arrays: dict[str, Any]) -> Any:
     for name, part in PARTS.items():
         if type(value) is part.record:
-            fields = {stored: _encode(getattr(value, own), arrays) for stored, own in part.attributes.items()}
+            fields = {
+                stored: _encode(getattr(value, attribute), arrays) for stored, attribute in part.attributes.items()
+            }
             return {"part": name, "fields": fields}
     if sparse.issparse(value):
         return {"csr": _encode((value.data, value.indices, value.indptr), arrays), "shape": value.shape}

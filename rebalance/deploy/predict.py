@@ -77,7 +77,7 @@ def copied_columns(tables: Sequence[Table], trained_with: ReadOptions, ids: Sequ
     ignored = {table.find(name) for name in trained_with.ignore}
 
     def starts_distinct(name: str) -> bool:
-        cells = [cell for own in tables for cell in as_text(own.column(name)[:ROWS_THAT_SHOW_AN_ID])]
+        cells = [cell for piece in tables for cell in as_text(piece.column(name)[:ROWS_THAT_SHOW_AN_ID])]
         return len(set(cells[:ROWS_THAT_SHOW_AN_ID])) == len(cells[:ROWS_THAT_SHOW_AN_ID])
 
     group = table.find(trained_with.group or "")

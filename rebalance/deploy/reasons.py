@@ -29,11 +29,11 @@ def typical_row(x: sparse.csr_matrix, layout: Layout) -> sparse.csr_matrix:
     """Each number's median, each commonest category, no word, and no weekday or month."""
     used = column_counts(x)
     row = column_medians(x, np.flatnonzero(2 * used >= x.shape[0]))
-    for field, own in layout.spans():
+    for field, span in layout.spans():
         if field.kind in ("nominal", "text"):
-            row[own] = 0
+            row[span] = 0
         if field.kind == "nominal":
-            row[own.start + used[own].argmax()] = 1
+            row[span.start + used[span].argmax()] = 1
     return sparse.csr_matrix(row)
 
 
@@ -54,16 +54,16 @@ class Explainer:
             return cls(model, model.record.typical, model.record.words)
         # An old model knows its medians, which fill gaps, and no commonest category.
         is_numeric = np.zeros(model.layout.matrix_width, bool)
-        is_numeric[[own.start for field, own in model.layout.spans() if field.kind == "numeric"]] = True
+        is_numeric[[span.start for field, span in model.layout.spans() if field.kind == "numeric"]] = True
         return cls(model, sparse.csr_matrix(np.where(is_numeric, np.nan, 0)), {})
 
     @cached_property
     def _reason_of_column(self) -> Indices:
         """A reason goes by its first matrix column."""
         first = np.arange(self._layout.matrix_width)
-        for field, own in self._layout.spans():
+        for field, span in self._layout.spans():
             if field.kind != "text":
-                first[own] = own.start
+                first[span] = span.start
         return first
 
     def _by_column(self, x: sparse.csr_matrix) -> Attribution:
@@ -123,18 +123,20 @@ class Explainer:
             return texts
         names, field_of = matching_columns(table, options, layout), np.searchsorted(layout.starts, columns, "right") - 1
         for index in np.unique(field_of):
-            field, own = layout.fields[index], np.flatnonzero(field_of == index)
+            field, entries = layout.fields[index], np.flatnonzero(field_of == index)
             if field.kind == "text":
-                words = (self._term(field, column - layout.starts[index]) for column in columns[own])
-                pairs = zip(words, values[own], strict=True)
-                texts[own] = [f"{field.name} {'has' if value else 'lacks'} {word}" for word, value in pairs]
+                words = (self._term(field, column - layout.starts[index]) for column in columns[entries])
+                pairs = zip(words, values[entries], strict=True)
+                texts[entries] = [f"{field.name} {'has' if value else 'lacks'} {word}" for word, value in pairs]
             else:
-                cells = as_text(table.column(names[index])[rows[own]])
-                is_gap = np.isnan(values[own])
+                cells = as_text(table.column(names[index])[rows[entries]])
+                is_gap = np.isnan(values[entries])
                 if field.kind == "nominal":
-                    is_gap = gaps(table, names[index], options, field)[rows[own]]
+                    is_gap = gaps(table, names[index], options, field)[rows[entries]]
                 pairs = zip(cells, is_gap, strict=True)
-                texts[own] = [f"{field.name} is missing" if gap else f"{field.name} = {cell}" for cell, gap in pairs]
+                texts[entries] = [
+                    f"{field.name} is missing" if gap else f"{field.name} = {cell}" for cell, gap in pairs
+                ]
         return texts
 
     def _term(self, field: Field, position: int) -> str:
@@ -149,19 +151,19 @@ class Explainer:
         effects = np.ravel(present.multiply(merged[:, self._reason_of_column]).sum(axis=0))
         sizes = np.ravel(abs(merged).mean(axis=0))
         by_column, values = merged.tocsc(), x.tocsc()
-        for field, own in self._layout.spans():
+        for field, span in self._layout.spans():
             if field.kind == "text":
-                sizes[own.start] = np.abs(by_column[:, own].sum(axis=1)).mean()
+                sizes[span.start] = np.abs(by_column[:, span].sum(axis=1)).mean()
             elif field.kind == "date":
-                effects[own] = np.ravel(abs(parts[:, own]).sum(axis=0))
+                effects[span] = np.ravel(abs(parts[:, span]).sum(axis=0))
         ranked = self._ranked(sizes)
         drivers = []
-        for field, own in ranked:
+        for field, span in ranked:
             if field.kind == "numeric":
-                effect = self._of_number(field, values[:, own].toarray().ravel(), by_column[:, own].toarray().ravel())
+                effect = self._of_number(field, values[:, span].toarray().ravel(), by_column[:, span].toarray().ravel())
             else:
-                effect = self._effect(field, effects[own]) + self._against(field, own, effects)
-            drivers.append(Driver(field.name, float(sizes[own.start]), effect))
+                effect = self._effect(field, effects[span]) + self._against(field, span, effects)
+            drivers.append(Driver(field.name, float(sizes[span.start]), effect))
         return tuple(drivers)
 
     def _of_number(self, field: Field, values: Floats, contributions: Floats) -> str:
@@ -176,25 +178,25 @@ class Explainer:
         gap_effect = f"a gap {'raises' if of_gap > 0 else 'lowers'} the score"
         return f"{gap_effect}; otherwise {effect}" if np.ptp(known) else gap_effect
 
-    def _against(self, field: Field, own: slice, effects: Floats) -> str:
+    def _against(self, field: Field, span: slice, effects: Floats) -> str:
         """The typical row's category contributes nothing, so it would otherwise go unnamed."""
-        typical = self._typical[0, own].indices if field.kind == "nominal" and effects[own].any() else []
-        return "".join(f"; against {self._term(field, level)}" for level in typical if abs(effects[own][level]) < 1e-9)
+        typical = self._typical[0, span].indices if field.kind == "nominal" and effects[span].any() else []
+        return "".join(f"; against {self._term(field, level)}" for level in typical if abs(effects[span][level]) < 1e-9)
 
     def drivers_by_weight(self, preprocessor: Preprocessor, machine: LinearModel) -> tuple[Driver, ...]:
         """The file's columns by their largest weight, which needs no rows."""
         weights = np.zeros(self._layout.matrix_width)
         weights[preprocessor.columns] = machine.weights
         sizes, effects = np.abs(weights), weights.copy()
-        for _, own in self._layout.spans():
-            sizes[own.start] = sizes[own].max()
+        for _, span in self._layout.spans():
+            sizes[span.start] = sizes[span].max()
         return tuple(
             Driver(
                 field.name,
-                float(sizes[own.start]),
-                self._effect(field, np.sign(effects[own]) if field.kind == "numeric" else effects[own]),
+                float(sizes[span.start]),
+                self._effect(field, np.sign(effects[span]) if field.kind == "numeric" else effects[span]),
             )
-            for field, own in self._ranked(sizes)
+            for field, span in self._ranked(sizes)
         )
 
     def _ranked(self, sizes: Floats) -> list[tuple[Field, slice]]:
@@ -215,9 +217,11 @@ class Explainer:
 
     def _strongest(self, field: Field, effects: Floats) -> Iterator[str]:
         for way, signed in (("raised", effects), ("lowered", -effects)):
-            strongest: Sequence[int] = [own for own in np.argsort(-signed)[:MOST_TERMS] if signed[own] > 0]
+            strongest: Sequence[int] = [
+                position for position in np.argsort(-signed)[:MOST_TERMS] if signed[position] > 0
+            ]
             if strongest:
-                yield f"{way} by {listed(self._term(field, own) for own in strongest)}"
+                yield f"{way} by {listed(self._term(field, position) for position in strongest)}"
 
 
 def _trend(values: Floats, contributions: Floats) -> float:

@@ -31,12 +31,12 @@ def with_record(
     members: Sequence[str],
     held_out: Ranking,
 ) -> TrainedModel:
-    own = slice(dataset.n_train or dataset.own_rows)
-    x, table = (file.x, file.table) if file else (dataset.x[own], None)
+    unrepeated = slice(dataset.n_train or dataset.own_rows)
+    x, table = (file.x, file.table) if file else (dataset.x[unrepeated], None)
     if table:
         model = replace(model, layout=with_forms(model.layout, x, table))
     typical, words = typical_row(x, model.layout), words_of_stems(table, model.layout) if table else {}
-    classes = shuffled_classes(dataset.positive[own], np.random.default_rng(0))
+    classes = shuffled_classes(dataset.positive[unrepeated], np.random.default_rng(0))
     drivers = Explainer(model, typical, words).drivers(dataset.x[np.concatenate([c[:EXPLAINED_ROWS] for c in classes])])
     profile = learn_profile(x, model.layout, table, replace(model.options, header=None))
     labels = _labels(file, task) if file else None

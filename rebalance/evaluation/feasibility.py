@@ -32,7 +32,7 @@ def shape_of(fold: Fold, description: str, judging_folds: int = 0, distinct_rows
     units, inner = fold.rows_at(fold.train).fewest_units(), None
     if judging_folds:
         folds = fold.inner(judging_folds, JUDGING) if units > 1 else ()
-        inner = tuple(dict.fromkeys(shape_of(own, description, 0, distinct_rows) for own in folds))
+        inner = tuple(dict.fromkeys(shape_of(fold, description, 0, distinct_rows) for fold in folds))
     negatives = fold.train[~positive]
     negative_units = fold.rows_at(negatives).fewest_units()
     sizes = (int(positive.sum()), len(negatives), units, negative_units, distinct_rows or len(positive))

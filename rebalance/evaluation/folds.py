@@ -22,9 +22,9 @@ class Rows:
 
     def fewest_units(self) -> int:
         """The number of rows, groups or distinct times in the rarest class that is present."""
-        marks = [own for own in (self.groups, self.times) if own is not None]
+        marks = [mark for mark in (self.groups, self.times) if mark is not None]
         classes = [rows for rows in (self.positive, ~self.positive) if rows.any()]
-        counts = [len(np.unique(own[rows])) for rows in classes for own in marks]
+        counts = [len(np.unique(mark[rows])) for rows in classes for mark in marks]
         return min([*counts, *(int(rows.sum()) for rows in classes)], default=0)
 
     def folds(self, count: int, seed: int) -> Iterator[tuple[Indices, Indices]]:
@@ -66,8 +66,8 @@ def period_starts(times: Floats, count: int) -> list[float]:
 def periods(times: Floats, groups: Indices | None, starts: Sequence[float]) -> Iterator[tuple[Mask, Mask]]:
     """For each period, the earlier rows and its own. A group with rows in the period does not train."""
     for start, end in pairwise([*starts, np.inf]):
-        earlier, own = times < start, (start <= times) & (times < end)
-        yield (earlier if groups is None else earlier & ~np.isin(groups, groups[own])), own
+        earlier, during = times < start, (start <= times) & (times < end)
+        yield (earlier if groups is None else earlier & ~np.isin(groups, groups[during])), during
 
 
 def deal_groups(positive: Mask, groups: Indices, shares: Sequence[float], random: np.random.Generator) -> Indices:

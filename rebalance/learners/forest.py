@@ -168,8 +168,8 @@ class Forest(Learner):
         roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
 
         def children(side: str) -> Indices:
-            own = [(getattr(tree, side), root) for tree, root in zip(trees, roots, strict=True)]
-            return np.concatenate([np.where(nodes < 0, -1, nodes + root) for nodes, root in own])
+            of_trees = [(getattr(tree, side), root) for tree, root in zip(trees, roots, strict=True)]
+            return np.concatenate([np.where(nodes < 0, -1, nodes + root) for nodes, root in of_trees])
 
         return TreesModel(
             roots,

@@ -47,8 +47,8 @@ def quadratic_discriminant(posteriors: Floats, positive: Mask) -> Quadratic:
     pooled = _pooled(posteriors, positive)
 
     def shrunk(rows: Floats) -> Floats:
-        own = len(rows) - 1
-        return (own * _covariance(rows) + PRIOR_ROWS * pooled) / (own + PRIOR_ROWS) + RIDGE * np.eye(2)
+        degrees = len(rows) - 1
+        return (degrees * _covariance(rows) + PRIOR_ROWS * pooled) / (degrees + PRIOR_ROWS) + RIDGE * np.eye(2)
 
     return _gaussian_log_odds(posteriors, positive, shrunk(posteriors[positive]), shrunk(posteriors[~positive]))
 

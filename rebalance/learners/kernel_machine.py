@@ -38,7 +38,7 @@ class KernelMachine(Learner):
     def with_values(self, values: Mapping[str, Any]) -> Self:
         """A parameter that the kernel lacks keeps its default, so that equal machines compare equal."""
         kernel = values.get("kernel", self.kernel)
-        return replace(self, **{name: own for name, own in values.items() if kernel in OWNERS.get(name, KERNELS)})
+        return replace(self, **{name: value for name, value in values.items() if kernel in OWNERS.get(name, KERNELS)})
 
     def tunable(self, name: str) -> bool:
         return name in self.values and super().tunable(name)

@@ -59,8 +59,8 @@ def natural_gamma(name: str, x: Matrix) -> float:
     if name == "laplacian":
         centre = np.asarray(x.mean(axis=0)).ravel()
         if sparse.issparse(x):  # a zero lies |centre| away, and each stored value replaces one
-            own = centre[x.indices]
-            distance = np.abs(centre).sum() + (np.abs(x.data - own) - np.abs(own)).sum() / x.shape[0]
+            at_entries = centre[x.indices]
+            distance = np.abs(centre).sum() + (np.abs(x.data - at_entries) - np.abs(at_entries)).sum() / x.shape[0]
         else:
             distance = np.abs(x - centre).sum() / len(x)
         return float(1 / distance) if distance > 0 else 1.0

@@ -72,8 +72,8 @@ class OneClassSvm(KernelMachine):
         for kernel, group in groupby(candidates, key=lambda candidate: candidate.kernel_function):
             rows = problem.rows(kernel)
             solutions = [
-                rows.one_class(float(own.nu), own._tolerance(libsvm_input.SEARCH_TOLERANCE, problem.x.shape[0]))
-                for own in group
+                rows.one_class(float(member.nu), member._tolerance(libsvm_input.SEARCH_TOLERANCE, problem.x.shape[0]))
+                for member in group
             ]
             inlier_scores += problem.probe_scores(kernel, solutions)
         return [Scored(-scores, scores < 0) for scores in inlier_scores]

@@ -102,8 +102,8 @@ class MeasureColumn:
 
 
 def all_columns(measures: Sequence[MeasureEntry]) -> list[MeasureColumn]:
-    own = [MeasureColumn(measure, False) for measure in measures if measure.own]
-    return own + [MeasureColumn(measure, True) for measure in measures if measure.tuned]
+    as_they_stand = [MeasureColumn(measure, False) for measure in measures if measure.own]
+    return as_they_stand + [MeasureColumn(measure, True) for measure in measures if measure.tuned]
 
 
 def choose_column(

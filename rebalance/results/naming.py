@@ -38,7 +38,7 @@ def short_names(datasets: Iterable[str]) -> dict[str, str]:
     """Each name without its file extension or its collection, unless two would then be the same."""
     short = {name: NOT_THE_NAME.sub("", name) or name for name in datasets}
     uses = Counter(short.values())
-    return {name: own if uses[own] == 1 else name for name, own in short.items()}
+    return {name: brief if uses[brief] == 1 else name for name, brief in short.items()}
 
 
 def value_of(row: Cells, axis: str) -> str:
@@ -98,10 +98,10 @@ def number(text: str) -> float:
 
 def matches(row: Cells, axis: str, wanted: str) -> bool:
     """Equal as text, or as numbers, so that 1e3 finds 1000. A data set also answers to its short name."""
-    own = value_of(row, axis)
-    if axis == "dataset" and NOT_THE_NAME.sub("", own) == wanted:
+    written = value_of(row, axis)
+    if axis == "dataset" and NOT_THE_NAME.sub("", written) == wanted:
         return True
-    return own.casefold() == wanted.casefold() or number(own) == number(wanted)
+    return written.casefold() == wanted.casefold() or number(written) == number(wanted)
 
 
 def one_class_end(row: Cells) -> str:

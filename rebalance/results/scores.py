@@ -48,7 +48,7 @@ def write_scores(path: Path, settings: Sequence[Cells], columns: Sequence[str], 
     with atomic(path) as stream, pq.ParquetWriter(stream, schema, compression="zstd") as writer:
         for batch in _batches(fits):
             sizes = [len(fit.rows) for fit in batch]
-            own = (
+            arrays = (
                 np.repeat([fit.split for fit in batch], sizes),
                 np.concatenate([fit.rows for fit in batch]),
                 np.concatenate([fit.positive for fit in batch]).astype(np.int8),
@@ -61,7 +61,7 @@ def write_scores(path: Path, settings: Sequence[Cells], columns: Sequence[str], 
                 pa.concat_arrays([_optional(fit.truth, fit, pa.float64()) for fit in batch]),
             )
             repeated = described.take(np.repeat([fit.setting for fit in batch], sizes))
-            writer.write_table(pa.table([*repeated.columns, *own], schema=schema))
+            writer.write_table(pa.table([*repeated.columns, *arrays], schema=schema))
 
 
 def _optional(values: np.ndarray | None, fit: FitScores, kind: pa.DataType) -> pa.Array:

@@ -231,7 +231,7 @@ def _packed(answer: Scored) -> tuple[bytes, bytes, bytes]:
 
 
 def _checksum(values: Iterable[Any]) -> int:
-    return zlib.crc32(b"".join(own if isinstance(own, bytes) else str(own).encode() for own in values))
+    return zlib.crc32(b"".join(value if isinstance(value, bytes) else str(value).encode() for value in values))
 
 
 def _with_checksum(row: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -45,7 +45,7 @@ class Sampler(Component, ABC):
         rows = np.sort(np.concatenate([np.resize(positives, quota.n_pos), np.resize(negatives, n_neg)]))
         unit = len(positives) + all_negatives if self.divides_weights else 1
         if data.weights is not None:  # weights that even out the classes must go by what the classes weigh
-            totals = [data.weights[own].sum() for own in (positives, negatives)]
+            totals = [data.weights[rows].sum() for rows in (positives, negatives)]
             quota, unit = self.quota(*totals), sum(totals) if self.divides_weights else 1
         return Sample(data, data, rows, quota.pos_weight, quota.neg_weight * thinning, unit, thinning=thinning)
 

@@ -19,23 +19,29 @@ class Steps(Sampler):
     def quota(self, n_pos: int, n_neg: int) -> Quota:
         total = Quota(n_pos, n_neg)
         for step in self.steps:
-            own = step.quota(total.n_pos, total.n_neg)
-            weights = (total.pos_weight * own.pos_weight, total.neg_weight * own.neg_weight)
-            total = Quota(own.n_pos, own.n_neg, *weights, joined(total.made_by, own.made_by), total.exact and own.exact)
+            of_step = step.quota(total.n_pos, total.n_neg)
+            weights = (total.pos_weight * of_step.pos_weight, total.neg_weight * of_step.neg_weight)
+            total = Quota(
+                of_step.n_pos,
+                of_step.n_neg,
+                *weights,
+                joined(total.made_by, of_step.made_by),
+                total.exact and of_step.exact,
+            )
         return total
 
     def draw(self, data: TrainingSet) -> Sample:
         sample = self.steps[0].draw(data)
         for position, step in enumerate(self.steps[1:]):
-            own = step.draw(_as_training_set(sample, position))
+            drawn = step.draw(_as_training_set(sample, position))
             sample = replace(
-                own,
+                drawn,
                 data=data,
-                pos_weight=sample.pos_weight * own.pos_weight,
-                neg_weight=sample.neg_weight * own.neg_weight,
-                cost_unit=sample.cost_unit * own.cost_unit,
+                pos_weight=sample.pos_weight * drawn.pos_weight,
+                neg_weight=sample.neg_weight * drawn.neg_weight,
+                cost_unit=sample.cost_unit * drawn.cost_unit,
                 thinning=sample.thinning,
-                note=joined(sample.note, own.note),
+                note=joined(sample.note, drawn.note),
             )
         return sample
 

@@ -57,7 +57,9 @@ def finish(rows: SignedRows, costs: Floats, power: int, start: Point) -> Solutio
     if isinstance(rows, UnevenRows) and 1e-9 < solution.gap < np.inf:
         beta = solution.beta
         beta = rows.without_heavy_drift(solution.w, beta, np.minimum(beta, costs / 2 - beta) if power == 1 else beta)
-        solution = min(solution, certify(rows, costs, power, Point(solution.w, beta)), key=lambda own: own.gap)
+        solution = min(
+            solution, certify(rows, costs, power, Point(solution.w, beta)), key=lambda certified: certified.gap
+        )
     if solution.gap <= CERTIFIED_GAP or solution.objective <= lowest.objective:
         return solution
     return certify(rows, costs, power, Point(lowest.w, np.nan_to_num(solution.beta)))

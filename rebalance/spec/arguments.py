@@ -20,7 +20,7 @@ def typed(value: Any) -> Any:
     """YAML's text as numbers, booleans and None, unless it was quoted. The result is plain JSON data."""
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, Mapping):
-        return {str(key): class_path(own) if key == "class" else typed(own) for key, own in value.items()}
+        return {str(key): class_path(entry) if key == "class" else typed(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple | range):
         return [typed(item) for item in value]
     if isinstance(value, str):
@@ -47,7 +47,9 @@ def axis_values(name: str, value: Any, plugins: Plugins) -> list[Any]:
     """A parameter's values. The outer list is a grid axis, and a list inside it is one value."""
     if value == []:
         raise ValueError(f"the list for `{name}` is empty. Give a value, or remove the key")
-    return [own for item in (value if isinstance(value, list) else [value]) for own in _arguments(item, plugins)]
+    return [
+        argument for item in (value if isinstance(value, list) else [value]) for argument in _arguments(item, plugins)
+    ]
 
 
 def _arguments(value: Any, plugins: Plugins) -> list[Any]:
@@ -55,7 +57,7 @@ def _arguments(value: Any, plugins: Plugins) -> list[Any]:
     if isinstance(value, dict) and "class" in value:
         return _constructions(value, plugins)
     if isinstance(value, dict):
-        return [{_from_text(key): own for key, own in value.items()}]
+        return [{_from_text(key): entry for key, entry in value.items()}]
     if isinstance(value, list):
         # scikit-learn takes layer sizes as a tuple, and the steps of a pipeline as a list of tuples.
         kind = list if any(isinstance(item, list) for item in value) else tuple

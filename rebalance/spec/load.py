@@ -51,7 +51,7 @@ def _with_data(content: Any, data: str | None) -> Any:
     if isinstance(section, list | tuple):
         raise RebalanceError("`data` takes the place of one data set, and the spec lists several.")
     keys = section if isinstance(section, Mapping) else {}
-    return content | {"dataset": {key: own for key, own in keys.items() if key != "format"} | {"path": data}}
+    return content | {"dataset": {key: entry for key, entry in keys.items() if key != "format"} | {"path": data}}
 
 
 def validate(content: Any, document: Document | None = None, plugins: Plugins = ()) -> Spec:

@@ -115,12 +115,12 @@ MeasureColumnName = Annotated[str, AfterValidator(_known_column), _MEASURE]  # `
 
 def _describe_keys(schema: dict[str, Any], section: type) -> None:
     """Put each key's docstring in the JSON schema. Pydantic's own option would parse the source at every start."""
-    for own in reversed([own for own in section.__mro__ if issubclass(own, Section)]):
-        (definition,) = ast.parse(inspect.getsource(own)).body
+    for base in reversed([base for base in section.__mro__ if issubclass(base, Section)]):
+        (definition,) = ast.parse(inspect.getsource(base)).body
         for key, below in pairwise(cast(ast.ClassDef, definition).body):
             if isinstance(key, ast.AnnAssign) and isinstance(below, ast.Expr):
                 name = ast.unparse(key.target)
-                entry = schema["properties"][own.model_fields[name].alias or name]
+                entry = schema["properties"][base.model_fields[name].alias or name]
                 entry["description"] = inspect.cleandoc(ast.literal_eval(below.value))
 
 

@@ -32,7 +32,7 @@ def study_warnings(
         found += filter(None, [benchmarks.every_set()[1]])
     for source, dataset in datasets.items():
         found += dataset.notices
-        found += _data_warnings(dataset, [(s, own[0]) for s, own in shapes.items() if s.source == source])
+        found += _data_warnings(dataset, [(s, of_splits[0]) for s, of_splits in shapes.items() if s.source == source])
     if not loaded.spec.race:  # a race drops most of its fits
         found += _duration_warning(shapes, datasets)
     return list(dict.fromkeys(found))
@@ -56,7 +56,10 @@ def _missing_probabilities(
 def _duration_warning(
     shapes: Mapping[Setting, Sequence[TrainingShape]], datasets: Mapping[Source, Dataset]
 ) -> Iterator[str]:
-    efforts = {s: planned_effort(s.method, own[0]) * s.splitter.count(datasets[s.source]) for s, own in shapes.items()}
+    efforts = {
+        s: planned_effort(s.method, of_splits[0]) * s.splitter.count(datasets[s.source])
+        for s, of_splits in shapes.items()
+    }
     if sum(efforts.values()) > EFFORT_PER_HOUR:
         slowest = max(efforts, key=efforts.__getitem__)
         learner, shape = slowest.method.learner, shapes[slowest][0]
@@ -85,12 +88,12 @@ def _data_warnings(dataset: Dataset, settings: Sequence[tuple[Setting, TrainingS
         yield from duplicate_warning(dataset, split.train, split.test)
         largest = max(np.nanmax(dataset.x.data, initial=0), -np.nanmin(dataset.x.data, initial=0))
         minds_scale = any(not setting.method.learner.traits.steady_scores for setting, _ in settings)
-        if largest > LARGE_VALUE and minds_scale and all(own.scale == "none" for own in features):
+        if largest > LARGE_VALUE and minds_scale and all(prepared.scale == "none" for prepared in features):
             yield (
                 f"{dataset.name} has values up to {largest:.3g} and is not scaled. Large columns drown the others, "
                 "and can make libsvm very slow. Consider `scale: standard`."
             )
-        if 0 < largest < TINY_VALUE and minds_scale and any(own.scale == "none" for own in features):
+        if 0 < largest < TINY_VALUE and minds_scale and any(prepared.scale == "none" for prepared in features):
             yield (
                 f"{dataset.name} has no value above {largest:.3g} and is not scaled. Beside the bias, such values "
                 "barely move a score, and fits may come out flat. Set `scale: standard`."
@@ -102,9 +105,11 @@ def _data_warnings(dataset: Dataset, settings: Sequence[tuple[Setting, TrainingS
             "no drift. To test on later rows, give `advise` --time or --test, or a spec `splits.time`."
         )
     groups = dataset.groups
-    if groups is not None and any(np.isin(groups[own.test], groups[own.train]).any() for own in dataset.partitions):
+    if groups is not None and any(
+        np.isin(groups[partition.test], groups[partition.train]).any() for partition in dataset.partitions
+    ):
         yield f"{dataset.name}: the given folds put some groups on both sides, so the scores are optimistic."
-    selects = any(own.select or own.drop_frequent for own in features)
+    selects = any(prepared.select or prepared.drop_frequent for prepared in features)
     if selects and np.any(column_counts(dataset.x) == dataset.x.shape[0]):
         yield (
             f"{dataset.name}: feature scores see only whether a value is 0, so they cannot rank columns that are "

@@ -37,8 +37,8 @@ def describe_settings(
         for m in methods
     }
     if len({m.tuning.measure for m in methods if m.uses_inner_folds}) > 1:
-        for method, own in machines.items():
-            own |= {"tuned_for": method.tuning.measure.name} if method.tuning.measure else {}
+        for method, machine_cells in machines.items():
+            machine_cells |= {"tuned_for": method.tuning.measure.name} if method.tuning.measure else {}
     machine_columns = _in_order(machines.values())
     reserved |= {*machine_columns, *MACHINE_AXES}
     balancings = {m.sampler: {"mode": m.sampler.name} | _prefixed(m.sampler.cells, "mode", reserved) for m in methods}
@@ -53,12 +53,14 @@ def describe_settings(
         modes_that_divide_weights=sorted({sampler.name for sampler in balancings if sampler.divides_weights}),
     )
     traits.plain_balancings += [
-        traits.balancing_of(own) for sampler, own in balancings.items() if not sampler.rebalances
+        traits.balancing_of(balancing_cells)
+        for sampler, balancing_cells in balancings.items()
+        if not sampler.rebalances
     ]
 
     rebalancing = (machines[method] for method in methods if method.learner.traits.rebalances)
     traits.rebalancing_machines += map(
-        dict, dict.fromkeys(tuple(traits.machine_of(own).items()) for own in rebalancing)
+        dict, dict.fromkeys(tuple(traits.machine_of(machine_row).items()) for machine_row in rebalancing)
     )
 
     designs = [{"splits": s.splitter.kind, **s.splitter.design(datasets[s.source])} for s in settings]
@@ -128,8 +130,8 @@ def require_distinguishable(
     """Two different settings must never share a row's description, nor two data sets a name."""
     rows: set[frozenset[tuple[str, str]]] = set()
     named: dict[tuple[object, ...], Dataset] = {}
-    for setting, own in zip(settings, cells, strict=True):
-        dataset, row = datasets[setting.source], frozenset(own.items())
+    for setting, setting_cells in zip(settings, cells, strict=True):
+        dataset, row = datasets[setting.source], frozenset(setting_cells.items())
         key = (dataset.name, dataset.task, setting.source.parameters)
         first = named.setdefault(key, dataset)
         if (first is not dataset and first.identity != dataset.identity) or row in rows:

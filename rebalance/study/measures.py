@@ -18,19 +18,19 @@ def study_measures(loaded: LoadedSpec, *, has_lone_split: bool) -> dict[Measure,
     def found(names: Iterable[str]) -> list[Measure]:
         return [find_measure(name.removesuffix(TUNED), loaded.plugins) for name in names]
 
-    own = [*ALWAYS_SHOWN, *found(spec.metrics)]
-    own += found(section.metric for section, tuned in zip(sections, wants_tuned, strict=True) if not tuned)
+    untuned = [*ALWAYS_SHOWN, *found(spec.metrics)]
+    untuned += found(section.metric for section, tuned in zip(sections, wants_tuned, strict=True) if not tuned)
     named = [*found(section.metric for section in sections), *found(filter(None, [spec.nested]))]
-    own += named
+    untuned += named
     entries, raced = {}, found([spec.nested]) if spec.race and spec.nested else []
-    for measure in dict.fromkeys([*ALWAYS_SHOWN, *(ALWAYS_TUNED if spec.nested else ()), *own, *named]):
+    for measure in dict.fromkeys([*ALWAYS_SHOWN, *(ALWAYS_TUNED if spec.nested else ()), *untuned, *named]):
         if measure.name in RESERVED:
             raise RebalanceError(
                 f"The measure {measure.name} has the name of another column. Write it with its module."
             )
         entries[measure] = MeasureEntry.of(
             measure,
-            own=measure in own,
+            own=measure in untuned,
             tuned=measure.can_be_tuned and bool(spec.nested),
             has_error=measure in raced or (has_lone_split and bool(spec.nested) and measure != SECONDS),
         )

@@ -90,7 +90,7 @@ def _require_usable_columns(shapes: Mapping[Setting, list[TrainingShape]], datas
 def _require_members(plan: Plan) -> None:
     for setting in (setting for setting in plan.settings if setting.method.learner.traits.blends):
         name, wanted = plan.loaded.name, setting.method.learner.traits.blends
-        kinds = {kind_of(own.method) for own in plan.rivals[setting] if not own.method.learner.traits.blends}
+        kinds = {kind_of(rival.method) for rival in plan.rivals[setting] if not rival.method.learner.traits.blends}
         if plan.race is None:
             raise RebalanceError(f"{name}: a race picks the members of a blend. Add `nested` and `race: yes`.")
         if len(kinds) < wanted:

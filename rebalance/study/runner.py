@@ -73,14 +73,14 @@ class Outcome:
 
 def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress = lambda *_: None) -> Outcome:
     description, ids = describe(plan), {setting: fit_ids(plan, setting) for setting in plan.settings}
-    wanted = {fit_id for own in ids.values() for fit_id in own}
+    wanted = {fit_id for of_setting in ids.values() for fit_id in of_setting}
     workers = 1 if options.scheduler else workers_that_fit(plan.largest_gram, options.jobs or _cores())
     with FitStore(folder, discard=options.overwrite) as store:
         if store.notice:
             options.on_notice(store.notice)
         earlier = store.finished_ids()
         has_others = not earlier <= wanted
-        old_ids = (zip(released_ids(plan, s), own, strict=False) for s, own in ids.items() if has_others)
+        old_ids = (zip(released_ids(plan, s), of_setting, strict=False) for s, of_setting in ids.items() if has_others)
         renamed = {old: new for pairs in old_ids for old, new in pairs if old in earlier}
         previous = _prepare_folder(
             plan, folder, store, description, options, is_known=bool(renamed or earlier & wanted)
@@ -92,7 +92,7 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
         stored, retries = store.finished_ids(_needed_measures(plan)), store.has_failures()
         if (wanted & earlier) - stored and not plan.loaded.spec.scores and SECONDS not in plan.measures:
             options.on_notice("A new measure needs the fits again. With `scores: yes`, a later one will not.")
-        done = reused = sum(fit_id in stored for own in ids.values() for fit_id in own)
+        done = reused = sum(fit_id in stored for of_setting in ids.values() for fit_id in of_setting)
         if previous and done < plan.n_fits and earlier - wanted - renamed.keys():
             _explain_recomputing(previous, description, plan.n_fits - done, options)
         progress(done, plan.n_fits)
@@ -102,7 +102,7 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
         with closing(_execute(units, plan, description, workers, options)) as batches:
             for records in batches:
                 store.add(records)
-                done += sum(own.fit_id not in stored for own in records)  # a race may repeat stored fits
+                done += sum(fit.fit_id not in stored for fit in records)  # a race may repeat stored fits
                 progress(done, plan.n_fits)
         shutil.rmtree(folder / JOURNALS, ignore_errors=True)
         if retries or not manifest.is_current(folder, description):

@@ -102,5 +102,8 @@ class Scorer:
 
 def fit_values(fit: Fit) -> Values:
     values = {name: getattr(fit, name) for name in ("n_pos", "n_neg", "objective", "gap", "status", "note")}
-    used = {name + USED: own if isinstance(own, int | float) else argument_text(own) for name, own in fit.used.items()}
+    used = {
+        name + USED: value if isinstance(value, int | float) else argument_text(value)
+        for name, value in fit.used.items()
+    }
     return values | used | ({"warning": fit.warning} if fit.warning else {})

@@ -38,5 +38,5 @@ class Unit:
         return (
             []
             if self.race or not middle
-            else [replace(self, jobs=own) for own in (self.jobs[:middle], self.jobs[middle:])]
+            else [replace(self, jobs=half) for half in (self.jobs[:middle], self.jobs[middle:])]
         )

@@ -106,9 +106,10 @@ def features(genes: list[str], descriptions: Path, interactions: Path) -> sparse
     header, *rows = _rows(descriptions, "\t")
     text_of = {cells[header.index("systematic_name")]: cells[header.index("description")] for cells in rows}
     stems = stem_sets(text_of.get(gene, "") for gene in genes)
-    use = Counter(stem for own in stems for stem in own)
+    use = Counter(stem for of_gene in stems for stem in of_gene)
     terms = {
-        gene: {stem for stem in own if 1 < use[stem] <= len(genes) / 2} for gene, own in zip(genes, stems, strict=True)
+        gene: {stem for stem in of_gene if 1 < use[stem] <= len(genes) / 2}
+        for gene, of_gene in zip(genes, stems, strict=True)
     }
     for cells in _rows(interactions, "\t")[1:]:
         if cells[2:3] == ["binding"] and cells[-1].isdecimal() and int(cells[-1]) >= LEAST_SCORE:

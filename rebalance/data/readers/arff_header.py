@@ -114,9 +114,9 @@ def _listed(keyword: str, lines: list[Line], names: tuple[str, ...]) -> tuple[st
 
 def _mulan_labels_beside(path: Path, names: tuple[str, ...]) -> tuple[str, ...]:
     """One list serves all of a set's files, such as its -train and -test parts."""
-    own = path.with_name(path.name.removesuffix(".gz")).with_suffix(".xml")
-    if own.exists():
-        return mulan_labels(own)
+    beside = path.with_name(path.name.removesuffix(".gz")).with_suffix(".xml")
+    if beside.exists():
+        return mulan_labels(beside)
     for listing in sorted(
         path.parent.glob("*.xml"), key=lambda xml: (not path.name.startswith(xml.stem), -len(xml.stem), xml)
     ):

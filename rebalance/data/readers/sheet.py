@@ -93,11 +93,11 @@ def find_top(rows: Iterable[Row], path: Path, options: ReadOptions, unit: str = 
     titles = 0 if options.skip_rows is not None else title_rows(sample)
     (line, cells), notices = sample[titles], []
     if titles:
-        named = listed((f"{unit} {number} ('{clean(' '.join(own))[:30]}')" for number, own in sample[:titles]), 3)
+        named = listed((f"{unit} {number} ('{clean(' '.join(title))[:30]}')" for number, title in sample[:titles]), 3)
         notices.append(
             f"{path.name}: skipped {counted(titles, unit)} above the table: {named}. `skip_rows` overrules that."
         )
-    if lacks_first_name(cells, [own for _, own in sample[titles + 1 :]], f"{path}, {unit} {line}"):
+    if lacks_first_name(cells, [written for _, written in sample[titles + 1 :]], f"{path}, {unit} {line}"):
         cells = ["", *cells]
     return Top(path, unit, line, tuple(map(clean, cells)), tuple(notices))
 
@@ -197,7 +197,9 @@ def _named(block: Block, top: Top, options: ReadOptions) -> Table:
 
 def _spill_notice(block: Block, top: Top) -> tuple[str, ...]:
     beyond = block.cells.columns[top.named_width :]
-    spilled = np.any([np.zeros(len(block.lines), bool), *(~_lacks_text(own).to_numpy() for own in beyond)], axis=0)
+    spilled = np.any(
+        [np.zeros(len(block.lines), bool), *(~_lacks_text(column).to_numpy() for column in beyond)], axis=0
+    )
     if not 0 < 2 * spilled.sum() < len(spilled):
         return ()
     return (

@@ -117,7 +117,9 @@ class Table:
     def is_verbatim(self, name: str, options: ReadOptions) -> bool:
         """Whether each spelling is a value of its own, as it is among declared levels."""
         numbered = str(self.names.index(name) + 1) if options.verbatim else ""
-        return name in self.levels or any(self.find(own) == name or own == numbered for own in options.verbatim)
+        return name in self.levels or any(
+            self.find(stated) == name or stated == numbered for stated in options.verbatim
+        )
 
     def require_readable(self, names: Iterable[str], options: ReadOptions) -> None:
         for name in self.unreadable.keys() & names:
@@ -133,10 +135,13 @@ class Table:
     def where(self, kept: Mask) -> "Table":
         """Just those rows."""
         cells = {
-            name: own[kept] if isinstance(own, np.ndarray) else own.filter(kept) for name, own in self.cells.items()
+            name: column[kept] if isinstance(column, np.ndarray) else column.filter(kept)
+            for name, column in self.cells.items()
         }
         ends = np.cumsum([size for _, size in self.parts], dtype=int)
-        parts = tuple((path, int(own.sum())) for (path, _), own in zip(self.parts, np.split(kept, ends), strict=False))
+        parts = tuple(
+            (path, int(of_part.sum())) for (path, _), of_part in zip(self.parts, np.split(kept, ends), strict=False)
+        )
         matrix = None if self.matrix is None else self.matrix[kept]
         return replace(self, lines=self.lines[kept], cells=cells, matrix=matrix, parts=parts)
 
@@ -147,14 +152,14 @@ class Table:
 
     def place(self, row: int) -> str:
         ends = accumulate(size for _, size in self.parts)
-        path = next((own for (own, _), end in zip(self.parts, ends, strict=True) if row < end), self.path)
+        path = next((part_path for (part_path, _), end in zip(self.parts, ends, strict=True) if row < end), self.path)
         return f"{path}, {self.unit} {self.lines[row]}"
 
     def find(self, name: str) -> str | None:
         """The column of that name, in any letter case if that is unambiguous."""
         if name in self.cells or name in self.matrix_positions:
             return name
-        alike = [own for own in self.names if own.casefold() == clean(unescaped(name)).casefold()]
+        alike = [column for column in self.names if column.casefold() == clean(unescaped(name)).casefold()]
         return alike[0] if len(alike) == 1 else None
 
     def require(self, name: str, key: str) -> str:

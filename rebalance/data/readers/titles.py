@@ -29,7 +29,7 @@ def title_rows(sample: Sequence[Row]) -> int:
         if (
             not is_narrow
             or looks_numeric(first)
-            or _is_like_rows(cells, [own for _, own in sample[count + 1 :]], usual)
+            or _is_like_rows(cells, [later for _, later in sample[count + 1 :]], usual)
         ):
             return count
     return 0
@@ -42,13 +42,13 @@ def _shape(cells: Sequence[str]) -> list[int]:
 def _is_like_rows(cells: Sequence[str], below: Sequence[Sequence[str]], usual: int) -> bool:
     """A data row with many gaps also fills little. But its label shows up again, or many rows fill the same cells."""
     shape = _shape(cells)
-    if len(cells) == usual and any(cells[-1].strip() and cells[-1] == own[-1] for own in below):
+    if len(cells) == usual and any(cells[-1].strip() and cells[-1] == later[-1] for later in below):
         return True
-    if len(cells) == usual and any(sum(own[at : at + 1] == [cells[at]] for own in below) > 1 for at in shape):
+    if len(cells) == usual and any(sum(later[at : at + 1] == [cells[at]] for later in below) > 1 for at in shape):
         return True
     if len(shape) > 1 and shape == list(range(usual - len(shape), usual)):  # a header beside unnamed index columns
         return True
-    alike = sum(_shape(own) == shape for own in below)
+    alike = sum(_shape(later) == shape for later in below)
     return len(shape) > 1 and alike > 2 and alike >= USUAL_SHAPE * len(below)
 
 
@@ -71,11 +71,15 @@ def are_row_names(cells: Sequence[str]) -> bool:
 
 def lacks_first_name(header: Sequence[str], below: Sequence[Sequence[str]], place: str) -> bool:
     """R's write.table starts each row with its name, and gives that column none."""
-    if not below or any(len(own) != len(header) + 1 for own in below) or not any(own[-1].strip() for own in below):
+    if (
+        not below
+        or any(len(later) != len(header) + 1 for later in below)
+        or not any(later[-1].strip() for later in below)
+    ):
         return False
     if (
         ID_NAME.search(clean(header[0]))
-        or not are_row_names([clean(own[0]) for own in below])
+        or not are_row_names([clean(later[0]) for later in below])
         or all(map(looks_numeric, header))
     ):
         raise RebalanceError(f"{place} has one cell fewer than the rest. Give every column a name.")

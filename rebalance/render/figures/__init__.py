@@ -51,9 +51,9 @@ def figures_but_maps(study: StudyFolder, measure: MeasureColumn | None) -> Itera
     has_maps = len(sections) < len(study.plot_sections)
     if sections or (not has_maps and (measure or not diagnostic_figures or len(study.summary) > 3)):
         for plan in plan_figures(study.summary, sections, Path(study.manifest.name).name, study.axes):
-            own = choose_column(study.manifest.measures, plan.section.metric, plan.section.threshold)
-            shown = measure or own
-            name = plan.name if shown == own else plan.named_for(file_stem(shown.name))
+            planned = choose_column(study.manifest.measures, plan.section.metric, plan.section.threshold)
+            shown = measure or planned
+            name = plan.name if shown == planned else plan.named_for(file_stem(shown.name))
             yield name, sweep.draw(plan, shown, palette, study.manifest.simulated)
     yield from diagnostic_figures
     yield from _probability_figures(study)

@@ -154,7 +154,7 @@ def _default_x(rows: Sequence[Cells], axes: Sequence[str]) -> str:
         return "ratio"
     for axis in (*NUMERIC_X, *_parameter_axes(axes)):
         values = {number(row.get(axis, "")) for row in rows}
-        is_swept = any(varying(own, [axis]) for own in group_by(rows, ["machine", LABEL]))
+        is_swept = any(varying(of_machine, [axis]) for of_machine in group_by(rows, ["machine", LABEL]))
         if is_swept and len(values) == len(group_by(rows, [axis])) and not any(map(math.isnan, values)):
             return axis
     if not varying(rows, ["method"]):  # nothing else to put on x

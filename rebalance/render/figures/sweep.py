@@ -79,7 +79,7 @@ class _Painter:
         """Returns the lines that are joined, which may hide each other."""
         plan = self.plan
         positions, ordered = x_axis.set_up(ax, rows, plan.x, zoomed=bool(plan.section.zoom))
-        lines = [self._line(own, positions) for own in group_by(rows, plan.lines)]
+        lines = [self._line(of_line, positions) for of_line in group_by(rows, plan.lines)]
         for line in lines:
             if ordered and len(line.x) > 1:
                 self._joined(ax, line, len(lines))
@@ -91,10 +91,10 @@ class _Painter:
         return [line for line in lines if ordered and len(line.x) > 1]
 
     def _line(self, rows: Sequence[Cells], positions: Mapping[str, float]) -> Line:
-        points = sorted(group_by(rows, [self.plan.x]), key=lambda own: positions[value_of(own[0], self.plan.x)])
+        points = sorted(group_by(rows, [self.plan.x]), key=lambda point: positions[value_of(point[0], self.plan.x)])
         name = label(rows[0], self.plan.lines, self.simulated) or ("other settings" if self.plan.lines else "")
-        x = np.array([positions[value_of(own[0], self.plan.x)] for own in points])
-        return Line(name, points, x, np.array([self._values(own, "mean").mean() for own in points]))
+        x = np.array([positions[value_of(point[0], self.plan.x)] for point in points])
+        return Line(name, points, x, np.array([self._values(point, "mean").mean() for point in points]))
 
     def _values(self, rows: Sequence[Cells], statistic: str) -> Floats:
         return np.array([number(row[f"{self.measure}_{statistic}"]) for row in rows])
@@ -107,13 +107,13 @@ class _Painter:
     def _joined(self, ax: Axes, line: Line, n_lines: int) -> None:
         look = self._look(line.points[0][0])
         if self.plan.mean_axes:
-            at = {id(row): x for x, own in zip(line.x, line.points, strict=True) for row in own}
-            for rows in group_by((row for own in line.points for row in own), self.plan.mean_axes):
+            at = {id(row): x for x, point in zip(line.x, line.points, strict=True) for row in point}
+            for rows in group_by((row for point in line.points for row in point), self.plan.mean_axes):
                 faint = {"color": look["color"], "alpha": 0.25 / n_lines**0.7, "linewidth": 0.7, "zorder": 1.5}
                 ax.plot([at[id(row)] for row in rows], self._values(rows, "mean"), **faint)
             look |= {"linewidth": 2.6, "markersize": 5.5}
         else:
-            spread = self._values([own[0] for own in line.points], "std")
+            spread = self._values([point[0] for point in line.points], "std")
             alpha = 0.15 if n_lines < 5 else 0.07
             ax.fill_between(
                 line.x, line.mean - spread, line.mean + spread, color=look["color"], alpha=alpha, linewidth=0

@@ -20,8 +20,8 @@ from rebalance.data.labels import TO_RANK
 from rebalance.data.loading import Loader
 from rebalance.data.readers.table import as_text
 from rebalance.data.source import Source
-from rebalance.evaluation.designs import TimeOrdered
-from rebalance.evaluation.folds import Rows, period_starts
+from rebalance.evaluation.dealing import Rows, period_starts
+from rebalance.evaluation.disjoint_splitters import TimeOrdered
 from rebalance.spec.load import LoadedSpec, validate
 from rebalance.study.grid import expand
 from rebalance.study.plan import Plan

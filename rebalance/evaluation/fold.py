@@ -14,7 +14,7 @@ from rebalance.core.ranking import Scored
 from rebalance.core.seeds import derive_seed, generator
 from rebalance.core.training import TrainingSet, shuffled_classes
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.folds import Rows
+from rebalance.evaluation.dealing import Rows
 from rebalance.features.preprocessing import Features, Preprocessor, fit_preprocessor, learns_nothing
 from rebalance.learners.models import Fit, LinearModel
 

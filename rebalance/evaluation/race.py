@@ -15,8 +15,8 @@ from rebalance.core.measures import Measure
 from rebalance.core.ranking import Ranking
 from rebalance.core.seeds import generator
 from rebalance.evaluation.calibration import recalibrated
+from rebalance.evaluation.dealing import deal_rows
 from rebalance.evaluation.fold import JUDGING, Fold
-from rebalance.evaluation.folds import deal_rows
 from rebalance.evaluation.method import INNER_FOLDS, Method
 from rebalance.evaluation.out_of_fold import CrossValidation
 from rebalance.features.preprocessing import Features

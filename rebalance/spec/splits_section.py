@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from rebalance.core.parameters import Number
-from rebalance.evaluation.designs import GivenPartitions, KFold, TimeOrdered
+from rebalance.evaluation.disjoint_splitters import GivenPartitions, KFold, TimeOrdered
 from rebalance.evaluation.splitters import Holdout, Splitter
 from rebalance.spec.values import Axis, Section, Text, number_in, one_of
 

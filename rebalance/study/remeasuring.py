@@ -11,10 +11,10 @@ from rebalance.core.ranking import Ranking
 from rebalance.evaluation.splitters import Split
 from rebalance.results.record import KEPT_INNER_ROWS, KEPT_ROWS, FitRecord
 from rebalance.results.store import FitStore
+from rebalance.study.batching import unit_of
 from rebalance.study.plan import Plan
 from rebalance.study.scoring import InnerRankings, Scorer
 from rebalance.study.setting import Setting
-from rebalance.study.units import unit_of
 
 
 def remeasured(

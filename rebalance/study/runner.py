@@ -17,6 +17,7 @@ from rebalance.results.conflict import conflict, read_differently
 from rebalance.results.folder import RUNS, SCORES, SUMMARY, StudyFolder, remove_derived_files
 from rebalance.results.record import FitRecord, measured_names
 from rebalance.results.store import FitStore
+from rebalance.study.batching import missing_units
 from rebalance.study.describe import describe, untouched_since
 from rebalance.study.identity import fit_ids
 from rebalance.study.journal import JOURNALS
@@ -26,7 +27,6 @@ from rebalance.study.publish import publish, render
 from rebalance.study.released_ids import released_ids
 from rebalance.study.remeasuring import remeasured
 from rebalance.study.unit import Unit
-from rebalance.study.units import missing_units
 
 Progress = Callable[[int, int], None]  # fits done, fits in all
 MOST_REMARKS = 3

@@ -14,7 +14,7 @@ from sklearn.model_selection import TimeSeriesSplit
 from sklearn.svm import LinearSVC
 
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.designs import KFold, TimeOrdered
+from rebalance.evaluation.disjoint_splitters import KFold, TimeOrdered
 from rebalance.evaluation.fold import JUDGING, TUNING, Fold
 from rebalance.evaluation.outliers import negative_folds
 

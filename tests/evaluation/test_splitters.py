@@ -7,7 +7,7 @@ from scipy import sparse
 
 from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.folds import Rows
+from rebalance.evaluation.dealing import Rows
 from rebalance.evaluation.splitters import Holdout, thin
 
 

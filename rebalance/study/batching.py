@@ -1,4 +1,4 @@
-"""The unit of parallel work: some fits on one split that share its prepared rows.
+"""Batching the missing fits into units of parallel work, each on one split whose prepared rows they share.
 
 Units depend on the plan alone, never on the number of workers, so warm starts cannot make results vary.
 """

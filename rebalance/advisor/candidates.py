@@ -8,7 +8,7 @@ from rebalance.data.dataset import Dataset
 from rebalance.data.text import CHARACTERS
 from rebalance.features.scaling import is_binary
 
-Block = dict[str, Any]
+GridBlock = dict[str, Any]
 
 WIDE = 500  # columns from which mostly empty data is treated as text is
 MOST_BOOSTED_COLUMNS = 1000
@@ -39,7 +39,7 @@ EFFORTS = {
 }
 
 
-def candidate_blocks(dataset: Dataset, effort: Effort, positive_units: int, *, svm_only: bool) -> list[Block]:
+def candidate_blocks(dataset: Dataset, effort: Effort, positive_units: int, *, svm_only: bool) -> list[GridBlock]:
     """Every re-balanced setting has a twin without, at the same C, so that the verdict compares like with like."""
     is_dense = is_dense_enough(dataset.x[: dataset.n_train])
     # A category with thousands of values makes many columns, but each row sets only one. Such data is still a table.
@@ -56,7 +56,7 @@ def candidate_blocks(dataset: Dataset, effort: Effort, positive_units: int, *, s
     return blocks if svm_only else [*blocks, *_references(scales, effort, dataset.x.shape[1] if is_dense else 0)]
 
 
-def character_blocks(features: Block, *, svm_only: bool) -> list[Block]:
+def character_blocks(features: GridBlock, *, svm_only: bool) -> list[GridBlock]:
     """N-grams have about ten times the entries of words, so only the quick linear machines try them."""
     machines = ["hsvm2"] if svm_only else ["hsvm2", "logistic"]
     on_ngrams = {"features": features | {"terms": CHARACTERS}, "scale": "tfidf"}
@@ -73,7 +73,7 @@ def _scales(dataset: Dataset, is_wide: bool) -> list[str]:
     return ["standard", "quantile", "tfidf"] if has_text else ["standard", "quantile"]
 
 
-def _linear_svms(dataset: Dataset, scales: list[str], effort: Effort) -> list[Block]:
+def _linear_svms(dataset: Dataset, scales: list[str], effort: Effort) -> list[GridBlock]:
     """The ratios run from positives alone towards all negatives, for the report's figure of that axis."""
     positive = dataset.positive[: dataset.n_train]
     ratios = [ratio for ratio in RATIOS if ratio <= 1 or 1.5 * ratio * positive.sum() < (~positive).sum()]
@@ -84,7 +84,7 @@ def _linear_svms(dataset: Dataset, scales: list[str], effort: Effort) -> list[Bl
     return [{"machine": "hsvm2", "scale": scales, "C": [0.001, 0.03, 1], "balancing": balancing}]
 
 
-def _mapped_kernels(scales: list[str], effort: Effort) -> list[Block]:
+def _mapped_kernels(scales: list[str], effort: Effort) -> list[GridBlock]:
     """The smooth RBF kernel on the columns' values, and the sharper Laplacian on their ranks."""
     gammas = list(effort.gammas)
     kernels = [("rbf", [scale for scale in scales if scale != "quantile"], gammas)]
@@ -104,13 +104,13 @@ def _mapped_kernels(scales: list[str], effort: Effort) -> list[Block]:
     ]
 
 
-def _exact_kernels(scales: list[str]) -> list[Block]:
+def _exact_kernels(scales: list[str]) -> list[GridBlock]:
     """A few hundred landmarks cannot span thousands of sparse columns, where libsvm's exact kernel is quick."""
     kernel = {"name": "rbf", "gamma": "scale"}
     return [{"machine": "bsvc", "scale": scales, "kernel": kernel, "C": 1, "balancing": ["none", "cost"]}]
 
 
-def _references(scales: list[str], effort: Effort, dense_columns: int) -> list[Block]:
+def _references(scales: list[str], effort: Effort, dense_columns: int) -> list[GridBlock]:
     """Boosting's time grows with the dense columns that a tree may use, so each tree draws at most a thousand."""
     share = max(0.01, round(min(0.7, MOST_BOOSTED_COLUMNS / max(dense_columns, 1)), 2))
     boosting = {"name": "boosting", "params": {"ridge": 1, "column_share": share, "leaf_rows": 10}}

@@ -20,7 +20,7 @@ from rebalance.data.labels import TO_RANK
 from rebalance.data.loading import Loader
 from rebalance.data.readers.table import as_text
 from rebalance.data.source import Source
-from rebalance.evaluation.dealing import Rows, period_starts
+from rebalance.evaluation.dealing import DivisibleRows, period_starts
 from rebalance.evaluation.disjoint_splitters import TimeOrdered
 from rebalance.spec.load import LoadedSpec, validate
 from rebalance.study.grid import expand
@@ -56,7 +56,7 @@ def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tu
     loader, effort = loader or Loader(), EFFORTS[request.effort]
     reading, source, dataset = _read(request, loader)
     training_rows = slice(dataset.n_train)
-    units = Rows(
+    units = DivisibleRows(
         dataset.positive[training_rows], None if dataset.groups is None else dataset.groups[training_rows]
     ).fewest_units()
     if units < FEWEST_POSITIVES:
@@ -171,7 +171,7 @@ def _usable_periods(dataset: Dataset) -> int:
             continue
         first = splits[0].train
         assert dataset.times is not None
-        if Rows(dataset.positive[first], None, dataset.times[first]).fewest_units() >= 2 * FEWEST_POSITIVES:
+        if DivisibleRows(dataset.positive[first], None, dataset.times[first]).fewest_units() >= 2 * FEWEST_POSITIVES:
             return count
     return 1
 

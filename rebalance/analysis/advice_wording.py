@@ -2,7 +2,7 @@
 
 from rebalance.analysis.differences import difference_test, series
 from rebalance.analysis.evidence import Context
-from rebalance.analysis.selection import Advice
+from rebalance.analysis.selection import Recommendation
 from rebalance.analysis.statistics import ALPHA
 from rebalance.results.columns import LABEL
 from rebalance.results.measures import MeasureColumn
@@ -28,7 +28,7 @@ def plain_label(context: Context, index: int) -> str:
     return row[KIND] if is_plain(row) else f"{row[KIND]} with {row[BALANCING_WORDS]}"
 
 
-def choice_words(context: Context, advice: Advice, column: MeasureColumn) -> list[str]:
+def choice_words(context: Context, advice: Recommendation, column: MeasureColumn) -> list[str]:
     """The first sentence names the choice."""
     best, name, digits = advice.recommended, full_label(context, advice.recommended.favourite), column.digits
     if advice.members:
@@ -45,7 +45,7 @@ def choice_words(context: Context, advice: Advice, column: MeasureColumn) -> lis
     ]
 
 
-def _simplest_words(context: Context, advice: Advice, digits: int) -> list[str]:
+def _simplest_words(context: Context, advice: Recommendation, digits: int) -> list[str]:
     simplest, best = advice.simplest, advice.best
     if simplest is None:
         return []
@@ -62,7 +62,7 @@ def _simplest_words(context: Context, advice: Advice, digits: int) -> list[str]:
     ]
 
 
-def _svm_words(context: Context, advice: Advice, column: MeasureColumn) -> list[str]:
+def _svm_words(context: Context, advice: Recommendation, column: MeasureColumn) -> list[str]:
     """Whether an SVM is the best tool, if the study has both SVMs and reference machines."""
     rows = {kind: context.settings[side.favourite] for kind, side in advice.by_kind.items()}
     svm = next((kind for kind, row in rows.items() if row["kernel"] and not row[REFERENCE]), None)

@@ -7,7 +7,7 @@ from rebalance.analysis.advice_wording import plain_label
 from rebalance.analysis.contest import Contest
 from rebalance.analysis.effects import Effects
 from rebalance.analysis.evidence import Context
-from rebalance.analysis.selection import Advice
+from rebalance.analysis.selection import Recommendation
 from rebalance.analysis.wording import NO_EVIDENCE, interval_text, p_text
 from rebalance.core.errors import counted
 from rebalance.results.naming import is_plain
@@ -27,7 +27,7 @@ NO_PROBABILITIES = (
 
 
 @dataclass(frozen=True)
-class Part:
+class VerdictPart:
     title: str
     evidence: str
     figures: str
@@ -60,22 +60,26 @@ def action_words(effects: Effects | None, overall: Contest | None, *, has_skill:
     return f"Do not count on re-balancing, since this data cannot show a gain from it: {TRAIN}."
 
 
-def effect_parts(context: Context, effects: Effects) -> list[Part]:
+def effect_parts(context: Context, effects: Effects) -> list[VerdictPart]:
     ranking, probabilities = effects.ranking, effects.probabilities
     bound = f" Any gain is at most {_bound(ranking)}." if ranking.evidence == "unclear" and ranking.test else ""
     other_machine = ""
     if probabilities and probabilities.pairing is not ranking.pairing:
         other_machine = f"An SVM gives no probabilities of its own. {_sides(context, probabilities)}: "
     return [
-        Part("Ranking", ranking.evidence, f"{_sides(context, ranking)}: {_figures(ranking)}{bound}"),
+        VerdictPart("Ranking", ranking.evidence, f"{_sides(context, ranking)}: {_figures(ranking)}{bound}"),
         _part("Decisions at the machine's own threshold", effects.decisions_own, "", NOT_TAKEN),
         _part("Decisions with both thresholds tuned", effects.decisions_tuned, "", NOT_TAKEN),
         _part("Probabilities, before recalibration", probabilities, other_machine, NO_PROBABILITIES),
     ]
 
 
-def _part(title: str, contest: Contest | None, opening: str, if_absent: str) -> Part:
-    return Part(title, contest.evidence, opening + _figures(contest)) if contest else Part(title, "untested", if_absent)
+def _part(title: str, contest: Contest | None, opening: str, if_absent: str) -> VerdictPart:
+    return (
+        VerdictPart(title, contest.evidence, opening + _figures(contest))
+        if contest
+        else VerdictPart(title, "untested", if_absent)
+    )
 
 
 def _sides(context: Context, contest: Contest) -> str:
@@ -102,7 +106,7 @@ def _bound(contest: Contest) -> str:
     return f"{math.ceil(max(contest.largest_gain or 0, 0) * 10**digits) / 10**digits:.{digits}f}"
 
 
-def verdict_words(context: Context, advice: Advice, contest: Contest | None) -> list[str]:
+def verdict_words(context: Context, advice: Recommendation, contest: Contest | None) -> list[str]:
     """The first sentence is the verdict on re-balancing."""
     if contest is None:
         return [

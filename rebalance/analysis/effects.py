@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from rebalance.analysis.contest import Contest, hold_contest
 from rebalance.analysis.evidence import Context
-from rebalance.analysis.selection import Advice
+from rebalance.analysis.selection import Recommendation
 from rebalance.core.measures import AROC, BCR, BRIER
 from rebalance.results.measures import MeasureColumn, MeasureEntry
 from rebalance.results.traits import HAS_PROBABILITY
@@ -20,7 +20,7 @@ class Effects:
     probabilities: Contest | None
 
 
-def effects(context: Context, advice: Advice, chosen_by: MeasureEntry) -> Effects | None:
+def effects(context: Context, advice: Recommendation, chosen_by: MeasureEntry) -> Effects | None:
     """Each part is judged by the measure that chose the settings, if that is of its sort.
 
     Otherwise the measures are AROC, BCR and the Brier score. None if no machine ran with and without re-balancing.

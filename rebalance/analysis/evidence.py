@@ -9,7 +9,7 @@ from rebalance.analysis.kept_scores import KeptScores
 from rebalance.core.arrays import Floats, Mask
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.results.columns import LABEL, Cells
-from rebalance.results.folder import SCORES, StudyFolder
+from rebalance.results.folder import SCORES_FILE, StudyFolder
 from rebalance.results.naming import (
     COMPOSITES,
     group_by,
@@ -85,7 +85,7 @@ def contexts(study: StudyFolder) -> list[Context]:
         if settings[0]["task"] != "positive":
             name += f", positive class {settings[0]['task']}"
         entry, numbers = study.dataset_entry(settings[0]), [summary_row[key_of(row, study.axes)] for row in settings]
-        kept = KeptScores(study.path / SCORES, numbers) if (study.path / SCORES).exists() else None
+        kept = KeptScores(study.path / SCORES_FILE, numbers) if (study.path / SCORES_FILE).exists() else None
         found.append(
             Context(
                 name,
@@ -107,7 +107,7 @@ def _design(study: StudyFolder, row: Cells, overlap: float) -> str:
     kind = row.get("splits") or study.dataset_entry(row).splits[0].design
     if overlap == 0:
         return "Each split is an independent draw, so the test is the plain paired t-test."
-    if (study.path / SCORES).exists() and study.manifest.format_version > 2:
+    if (study.path / SCORES_FILE).exists() and study.manifest.format_version > 2:
         return f"{ROW_TEST} Where that cannot be done, and for a single score: {DESIGNS[kind]}"
     return DESIGNS[kind]
 

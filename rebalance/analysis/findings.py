@@ -7,12 +7,12 @@ from rebalance.analysis.advice_wording import choice_words
 from rebalance.analysis.comparisons import Comparison, compare
 from rebalance.analysis.contest import Contest, hold_contest
 from rebalance.analysis.differences import beats_guessing
-from rebalance.analysis.effect_wording import Part, action_words, effect_parts, verdict_words
+from rebalance.analysis.effect_wording import VerdictPart, action_words, effect_parts, verdict_words
 from rebalance.analysis.effects import Effects, effects
 from rebalance.analysis.evidence import Context, contexts, select
 from rebalance.analysis.maps import DifferenceMap, study_maps
 from rebalance.analysis.ranking import RankSummary, across_datasets, score_table
-from rebalance.analysis.selection import Advice, advise
+from rebalance.analysis.selection import Recommendation, advise
 from rebalance.analysis.wording import comparison_words, ranking_words
 from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.core.measures import DEFAULT_MEASURE
@@ -27,14 +27,14 @@ FEW_TEST_POSITIVES = 10
 class Finding:
     context: Context
     comparisons: list[Comparison]
-    advice: Advice | None
+    advice: Recommendation | None
     headline: str
     explanation: list[str]
     choice: Sequence[str] = ()  # with advice: the setting to use, and what to expect of it
     action: str = ""  # one sentence on what to do
     contest: Contest | None = None  # over all machines
     effects: Effects | None = None
-    parts: Sequence[Part] = ()  # the effects in words
+    parts: Sequence[VerdictPart] = ()  # the effects in words
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def examine(
     return Findings(study, column, found, ranking, warnings, study_maps(study, column if metric else None))
 
 
-def _advised(context: Context, comparisons: list[Comparison], advice: Advice, column: MeasureColumn) -> Finding:
+def _advised(context: Context, comparisons: list[Comparison], advice: Recommendation, column: MeasureColumn) -> Finding:
     contest = hold_contest(context, column, advice.pairing) if advice.pairing else None
     if contest and len(advice.best.picks) == 1:
         contest = replace(contest, test=None)  # the grade over all machines is documented as untested for one split

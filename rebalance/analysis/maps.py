@@ -16,7 +16,7 @@ from rebalance.results.naming import group_by, key_of, label, matches, number, v
 from rebalance.spec.plot_section import PlotSection
 
 MOST_CELLS = 2000
-NUMBERS = ("difference", "ci_low", "ci_high", "p_holm")
+NUMBER_COLUMNS = ("difference", "ci_low", "ci_high", "p_holm")
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class MapPlan:
 class DifferenceMap:
     plan: MapPlan
     column: MeasureColumn
-    numbers: np.ndarray  # cells by NUMBERS, with NaN where there is no score or no test
+    numbers: np.ndarray  # cells by NUMBER_COLUMNS, with NaN where there is no score or no test
 
     @property
     def differences(self) -> np.ndarray:
@@ -124,7 +124,9 @@ def study_maps(study: StudyFolder, measure: MeasureColumn | None = None) -> list
         column = measure or own_column
         rows = stored.get((str(position), column.name), [])
         if len(rows) == len(plan.cells):
-            maps.append(DifferenceMap(plan, column, np.array([[number(row[n]) for n in NUMBERS] for row in rows])))
+            maps.append(
+                DifferenceMap(plan, column, np.array([[number(row[n]) for n in NUMBER_COLUMNS] for row in rows]))
+            )
         else:
             maps.append(_tested(study, plan, column))
     return maps
@@ -136,7 +138,10 @@ def write_maps(study: StudyFolder) -> None:
         {"map": position, "metric": found.column.name, "panel": label(cell.place, found.plan.panel_axes)}
         | {"x": value_of(cell.place, found.plan.x), "y": value_of(cell.place, found.plan.y)}
         | {"first_row": cell.first + 1, "second_row": cell.second + 1}
-        | {name: f"{value:z.6g}" if np.isfinite(value) else "" for name, value in zip(NUMBERS, numbers, strict=True)}
+        | {
+            name: f"{value:z.6g}" if np.isfinite(value) else ""
+            for name, value in zip(NUMBER_COLUMNS, numbers, strict=True)
+        }
         for position, found in enumerate(maps, 1)
         for cell, numbers in zip(found.plan.cells, found.numbers, strict=True)
     ]
@@ -153,7 +158,7 @@ def _plans(study: StudyFolder) -> Iterator[tuple[MapPlan, MeasureColumn]]:
 def _tested(study: StudyFolder, plan: MapPlan, column: MeasureColumn) -> DifferenceMap:
     """Each cell has the paired test of `report`, and Holm's correction runs over the whole map."""
     places = {key_of(row, study.axes): (c, i) for c in contexts(study) for i, row in enumerate(c.settings)}
-    numbers = np.full((len(plan.cells), len(NUMBERS)), np.nan)
+    numbers = np.full((len(plan.cells), len(NUMBER_COLUMNS)), np.nan)
     for of_cell, cell in zip(numbers, plan.cells, strict=True):
         (context, first), (_, second) = (
             places[key_of(study.summary[i], study.axes)] for i in (cell.first, cell.second)

@@ -45,7 +45,7 @@ class Pairing:
 
 
 @dataclass(frozen=True)
-class Advice:
+class Recommendation:
     recommended: Side  # one of the next two
     best: Side
     simplest: Side | None  # of those within noise of the best
@@ -91,7 +91,7 @@ def _by_kind(context: Context, among: Sequence[int]) -> dict[str, list[int]]:
     return kinds
 
 
-def advise(context: Context, column: MeasureColumn, *, prefers_simplest: bool = False) -> Advice | None:
+def advise(context: Context, column: MeasureColumn, *, prefers_simplest: bool = False) -> Recommendation | None:
     """None if every setting has a failed fit."""
     chooser, rows = _Chooser.of(context, column), context.settings
     usable = _usable(context, column, range(len(rows)))
@@ -113,7 +113,7 @@ def advise(context: Context, column: MeasureColumn, *, prefers_simplest: bool = 
         for of_kind in _by_kind(context, rebalanced).values()
     ]
     pairings.sort(key=lambda pair: -max(pair.rebalanced.inner_quality, pair.plain.inner_quality))
-    return Advice(
+    return Recommendation(
         recommended, best, plainest, by_kind, members, pairing, pairings, len(usable) - len(rebalanced) - len(plain)
     )
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from rebalance.api.frames import saved
 from rebalance.core.plugins import Plugins, load_plugins
-from rebalance.results.folder import SCORES, StudyFolder
+from rebalance.results.folder import SCORES_FILE, StudyFolder
 from rebalance.results.frames import typed_frame
 from rebalance.results.traits import MARK
 from rebalance.spec.load import load_spec
@@ -63,7 +63,7 @@ def run(
         runs, summary = (
             typed_frame(rows, [c for c in rows[0] if not c.startswith(MARK)]) for rows in (study.runs, study.summary)
         )
-        scores = pd.read_parquet(folder / SCORES) if plan.loaded.spec.scores else None
+        scores = pd.read_parquet(folder / SCORES_FILE) if plan.loaded.spec.scores else None
         return Results(runs, summary, study.manifest.model_dump(), None if out is None else folder, scores)
 
 

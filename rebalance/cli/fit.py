@@ -12,7 +12,7 @@ from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.files import is_stream
 
 if TYPE_CHECKING:
-    from rebalance.deploy.choice import Choice
+    from rebalance.deploy.choice import ChosenSetting
     from rebalance.deploy.train import Trained
     from rebalance.spec.load import LoadedSpec
 
@@ -142,7 +142,7 @@ def _show_threshold(trained: "Trained") -> None:
     show_table(["flagged", "precision", "recall", "threshold", ""], rows, indent="  ")
 
 
-def _show_reported(choice: "Choice", trained: "Trained") -> None:
+def _show_reported(choice: "ChosenSetting", trained: "Trained") -> None:
     from rebalance.analysis.reliability import HEADLINE, SHARES, found_in_top
 
     if choice.reported:

@@ -20,7 +20,7 @@ from rebalance.learners.boosting import BoostedModel
 from rebalance.learners.ensemble import EnsembleModel
 from rebalance.learners.forest import TreesModel
 from rebalance.learners.kernels import from_pairwise, pairwise
-from rebalance.learners.models import BLOCK_CELLS, KernelModel, LinearModel, MeanModel, Model
+from rebalance.learners.models import BLOCK_CELLS, KernelModel, LinearModel, MeanModel, ScoringModel
 from rebalance.learners.row_length import LengthModel
 
 SMALLEST_STEP = 1e-7  # over which a slope is taken
@@ -62,7 +62,7 @@ def attribute(model: TrainedModel, x: sparse.csr_matrix, typical: sparse.csr_mat
     return Attribution(base, mean.times(slopes))
 
 
-def method_words(machine: Model) -> str:
+def method_words(machine: ScoringModel) -> str:
     if isinstance(machine, BlendModel):
         methods = dict.fromkeys(method_words(member.machine) for member in machine.members)
         return f"DeepLIFT's rescale rule over the blend's members, which use {'; '.join(methods)}"
@@ -71,7 +71,7 @@ def method_words(machine: Model) -> str:
     return METHODS[type(machine)][1]
 
 
-def _prepared(preprocessor: Preprocessor, machine: Model, x: Matrix, typical: Matrix) -> Attribution:
+def _prepared(preprocessor: Preprocessor, machine: ScoringModel, x: Matrix, typical: Matrix) -> Attribution:
     prepared = METHODS[type(machine)][0](machine, preprocessor.transform(x), preprocessor.transform(typical))
     # A number and the mark of its gap come from one column, where their contributions add up.
     parts, sources = prepared.parts, preprocessor.sources(x.shape[1])

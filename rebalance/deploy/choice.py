@@ -20,7 +20,7 @@ from rebalance.study.plan import Plan
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenSetting:
     position: int  # among the plan's settings
     reason: str
     members: Sequence[int] = ()  # of a blend
@@ -28,7 +28,7 @@ class Choice:
     notes: Sequence[str] = ()
 
 
-def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> Choice:
+def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> ChosenSetting:
     columns = setting_columns(plan.cells)
     candidates = select(plan.cells, conditions, [*columns, "scale"])
     if not candidates:
@@ -36,7 +36,7 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> Choice:
         offer = "; ".join(f"{a} {listed(values[a], 12)}" for a in columns if a not in TWINS and len(values[a]) > 1)
         raise RebalanceError(f"The spec has no setting with {', '.join(conditions)}. It has: {offer or 'one setting'}.")
     if len(candidates) == 1 and not plan.cells[candidates[0]][BLENDS]:
-        return Choice(candidates[0], "the setting named" if conditions else "the spec's only setting")
+        return ChosenSetting(candidates[0], "the setting named" if conditions else "the spec's only setting")
     open_axes = varying([plan.cells[i] for i in candidates], [c for c in columns if c not in TWINS])
     last = plan.cells[candidates[-1]]
     example = ",".join(f"{axis}={last[axis]}" for axis in open_axes if last.get(axis))
@@ -80,7 +80,7 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> Choice:
 
 def _recommended(
     study: StudyFolder, tried: Mapping[int, int], allowed: Mapping[int, int], *, prefers_simplest: bool
-) -> Choice | None:
+) -> ChosenSetting | None:
     """By inner scores alone. If the study has several seeds or imbalances, their favourites compete."""
     column = choose_column(study.manifest.measures, study.manifest.spec["nested"], prefer_tuned=True)
     found = []
@@ -94,14 +94,14 @@ def _recommended(
             index, reported = advice.recommended.favourite, reliability(context, advice.recommended)
         members = blend_members(context, column, [i for i, row in enumerate(rows) if id(row) in tried], index)
         positions = [tried[id(rows[member])] for member in members]
-        found.append((quality, Choice(tried[id(rows[index])], "the recommended setting", positions, reported)))
+        found.append((quality, ChosenSetting(tried[id(rows[index])], "the recommended setting", positions, reported)))
     return max(found, key=lambda pair: pair[0])[1] if found else None
 
 
-def _highest(study: StudyFolder, tried: Mapping[int, int]) -> Choice | None:
+def _highest(study: StudyFolder, tried: Mapping[int, int]) -> ChosenSetting | None:
     mean = f"{DEFAULT_MEASURE.name}_mean"
     scored = [row for row in study.summary if id(row) in tried and row[mean]]
     if not scored:
         return None
     best = max(scored, key=lambda row: number(row[mean]))
-    return Choice(tried[id(best)], f"the highest mean {DEFAULT_MEASURE.title} of {len(scored)} settings")
+    return ChosenSetting(tried[id(best)], f"the highest mean {DEFAULT_MEASURE.title} of {len(scored)} settings")

@@ -16,7 +16,7 @@ from rebalance.data.date_features import day_of
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 from rebalance.deploy.far_cells import FarCell, FarCells
-from rebalance.deploy.marginals import Comparison, Shift, with_block
+from rebalance.deploy.marginals import ColumnComparison, Shift, with_block
 from rebalance.deploy.model import TrainedModel
 from rebalance.deploy.profile import Profile, outside_usual
 from rebalance.deploy.promise import percent
@@ -78,7 +78,7 @@ class DriftWatch:
         if self._marginals is None:  # an old model cannot tell what matters
             overall, columns = [], {index: excess.words for index, excess in excesses.items()}
         else:
-            comparison = Comparison(self._sample.x, self._marginals, self._profile, self._layout)
+            comparison = ColumnComparison(self._sample.x, self._marginals, self._profile, self._layout)
             shifts = comparison.shifts(-np.log(FALSE_ALARM / max(len(self._profile.columns), 1)))
             shifts = dict(sorted(shifts.items(), key=lambda item: -item[1].distance))
             suspects = {index: (excess.words, excess.is_breakage) for index, excess in excesses.items()}
@@ -97,7 +97,9 @@ class DriftWatch:
         fields = self._layout.fields
         return fields[index].name if fields else self._layout.feature_name(self._profile.columns[index])
 
-    def _columns_that_matter(self, comparison: Comparison, suspects: dict[int, tuple[str, bool]]) -> dict[int, str]:
+    def _columns_that_matter(
+        self, comparison: ColumnComparison, suspects: dict[int, tuple[str, bool]]
+    ) -> dict[int, str]:
         """Each suspect has its words, and whether it is broken. Scoring takes time, so only the first are tried."""
         found = {}
         for index, (words, is_broken) in list(suspects.items())[:MOST_WARNINGS]:
@@ -124,7 +126,7 @@ class DriftWatch:
             words = f"the probabilities would change by about {2 * of_probabilities:.0%} of their size."
         return Effect(max(of_probabilities, changed.sum() / (flagged.sum() + STEADYING_ROWS)), words)
 
-    def _overall(self, comparison: Comparison, shifts: dict[int, Shift], named: dict[int, str]) -> Iterator[str]:
+    def _overall(self, comparison: ColumnComparison, shifts: dict[int, Shift], named: dict[int, str]) -> Iterator[str]:
         """Related columns may move the scores together where none does alone, as in another population."""
         assert self._usual is not None
         change = "" if self._are_training_rows() else self._usual.change(self._above, self._rows)

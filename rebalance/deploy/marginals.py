@@ -57,7 +57,7 @@ class Shift:
     is_stuck: bool = False
 
 
-class Comparison:
+class ColumnComparison:
     """Some rows `x` of a later file, beside the training rows. Columns go by their position in the profile."""
 
     def __init__(self, x: sparse.csr_matrix, marginals: Marginals, profile: Profile, layout: Layout) -> None:

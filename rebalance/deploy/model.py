@@ -13,7 +13,7 @@ from rebalance.deploy.sketch import RowSketch
 from rebalance.deploy.usual_scores import UsualScores
 from rebalance.evaluation.blending import BlendModel
 from rebalance.features.preprocessing import Preprocessor
-from rebalance.learners.models import Model
+from rebalance.learners.models import ScoringModel
 from rebalance.learners.sigmoid import Sigmoid
 from rebalance.results.columns import TWINS
 
@@ -80,7 +80,7 @@ class TrainedModel:
     options: ReadOptions
     layout: Layout
     preprocessor: Preprocessor | None  # None for a blend, whose members each have their own
-    machine: Model
+    machine: ScoringModel
     threshold: float
     calibration: Sigmoid
     record: TrainingRecord | None = None  # old files have none

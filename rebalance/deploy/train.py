@@ -14,7 +14,7 @@ from rebalance.data.dataset import Dataset, Field
 from rebalance.data.layout import Layout
 from rebalance.data.loading import Loader
 from rebalance.data.text import CHARACTERS, WORDS
-from rebalance.deploy.choice import Choice
+from rebalance.deploy.choice import ChosenSetting
 from rebalance.deploy.held_out import FOLDS, FinalFit, final_and_held_out
 from rebalance.deploy.model import TrainedModel
 from rebalance.deploy.model_file import saved_and_loaded
@@ -27,7 +27,7 @@ from rebalance.evaluation.blending import BlendMember, BlendModel
 from rebalance.evaluation.calibration import calibrate
 from rebalance.evaluation.fold import Fold
 from rebalance.evaluation.race import Race, run_race
-from rebalance.features.preprocessing import NARROW
+from rebalance.features.preprocessing import MOST_DENSE_COLUMNS
 from rebalance.learners.models import Fit
 from rebalance.results.columns import CORE
 from rebalance.results.naming import label
@@ -66,7 +66,7 @@ class Trained:
         return [*of_fits, *self.promise.doubts(), *self.verified.faults]
 
 
-def train(plan: Plan, choice: Choice, loader: Loader, goal: Goal) -> Trained:
+def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trained:
     """Fit on every training row. The threshold and probabilities come from held-out scores.
 
     Those are scores of rows in their natural proportions, whatever the setting does to the rows it trains on.
@@ -153,7 +153,7 @@ def _cautions(fits: Sequence[Fit], scores: Floats) -> list[str]:
 def _built_in_layout(dataset: Dataset) -> Layout:
     """New rows for a built-in set come as a headerless table if it is narrow, else in LIBSVM form."""
     width = dataset.x.shape[1]
-    if width > NARROW:
+    if width > MOST_DENSE_COLUMNS:
         return Layout(first_column=1, width=width, is_libsvm=True)
     names = tuple(str(position + 1) for position in range(width))
     return Layout(tuple(Field(name, "numeric") for name in names), (*names, "label"), has_header=False)

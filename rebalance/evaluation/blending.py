@@ -9,7 +9,7 @@ from scipy import sparse, special
 
 from rebalance.core.arrays import Floats
 from rebalance.features.preprocessing import Preprocessor
-from rebalance.learners.models import Model
+from rebalance.learners.models import ScoringModel
 from rebalance.learners.sigmoid import Sigmoid
 
 T = TypeVar("T")
@@ -18,7 +18,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class BlendMember:
     preprocessor: Preprocessor
-    machine: Model
+    machine: ScoringModel
     sigmoid: Sigmoid
 
 

@@ -13,7 +13,7 @@ from rebalance.core.training import shuffled_classes
 
 
 @dataclass(frozen=True)
-class Rows:
+class DivisibleRows:
     """What decides how some rows may be divided."""
 
     positive: Mask

@@ -6,7 +6,7 @@ from rebalance.core.errors import RebalanceError, counted
 from rebalance.evaluation.fold import JUDGING, Fold
 from rebalance.evaluation.memory import workers_that_fit
 from rebalance.evaluation.method import Method
-from rebalance.learners.protocol import Cost, Workload
+from rebalance.learners.protocol import FitCost, Workload
 from rebalance.sampling.protocol import Quota
 
 MOST_DENSE_CELLS = 250_000_000  # 2 GB
@@ -43,7 +43,7 @@ def planned_quota(method: Method, shape: TrainingShape) -> Quota:
     return method.quota(shape.n_pos, shape.n_neg)
 
 
-def planned_cost(method: Method, shape: TrainingShape) -> Cost:
+def planned_cost(method: Method, shape: TrainingShape) -> FitCost:
     quota = planned_quota(method, shape)
     rows, originals = quota.n_pos + quota.n_neg, min(quota.n_pos, shape.n_pos) + min(quota.n_neg, shape.n_neg)
     new_rows = rows - originals if quota.made_by else 0

@@ -14,7 +14,7 @@ from rebalance.core.ranking import Scored
 from rebalance.core.seeds import derive_seed, generator
 from rebalance.core.training import TrainingSet, shuffled_classes
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.dealing import Rows
+from rebalance.evaluation.dealing import DivisibleRows
 from rebalance.features.preprocessing import Features, Preprocessor, fit_preprocessor, learns_nothing
 from rebalance.learners.models import Fit, LinearModel
 
@@ -78,9 +78,9 @@ class Fold:
         rows, position = self._distinct_test
         return fit.answer(rows).of_rows(position)
 
-    def rows_at(self, positions: Indices) -> Rows:
+    def rows_at(self, positions: Indices) -> DivisibleRows:
         data = self.dataset
-        return Rows(
+        return DivisibleRows(
             data.positive[positions], data.groups_of(positions), None if data.times is None else data.times[positions]
         )
 

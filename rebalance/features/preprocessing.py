@@ -22,10 +22,13 @@ from rebalance.data.date_features import parts_that_recur
 from rebalance.features import scaling
 from rebalance.features.encoding import Encoder, fit_encoder
 from rebalance.features.quantiles import QuantileMap
-from rebalance.features.selection import SCORES, contingency, highest
+from rebalance.features.selection import FEATURE_SCORES, contingency, highest
 from rebalance.features.words import WordWeights
 
-NARROW, SMALL = 64, 5_000_000  # columns and cells up to which a dense array is cheap whatever its share of zeros
+MOST_DENSE_COLUMNS, MOST_DENSE_CELLS = (
+    64,
+    5_000_000,
+)  # columns and cells up to which a dense array is cheap whatever its share of zeros
 
 
 @dataclass(frozen=True)
@@ -98,10 +101,12 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
     fill = _medians_where_missing(x, dataset)
     x = _filled(x, fill)
     if features.select and features.fraction:
-        scores = SCORES[features.select](contingency(x, dataset.positive[train]))
+        scores = FEATURE_SCORES[features.select](contingency(x, dataset.positive[train]))
         best = highest(scores, max(1, share_of(len(columns), features.fraction)))
         x, columns, fill = _take(x, best), columns[best], fill[best]
-    densify = is_dense_enough(x) or (len(columns) <= NARROW and len(columns) * len(train) <= SMALL)
+    densify = is_dense_enough(x) or (
+        len(columns) <= MOST_DENSE_COLUMNS and len(columns) * len(train) <= MOST_DENSE_CELLS
+    )
     scaled = ~is_level[columns]
     if features.binary == "keep" or features.scale in ("quantile", "minmax"):
         scaled &= ~scaling.is_binary(x)

@@ -39,7 +39,7 @@ def _lift(counts: Floats) -> Floats:
     return counts * counts.sum(axis=(0, 1)) / np.where(expected > 0, expected, 1)
 
 
-SCORES: dict[str, Callable[[Floats], Floats]] = {
+FEATURE_SCORES: dict[str, Callable[[Floats], Floats]] = {
     "docfreq": docfreq,
     "chi2": chi2,
     "mutinfo": mutinfo,

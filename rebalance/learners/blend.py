@@ -10,7 +10,7 @@ from typing import ClassVar
 from rebalance.core.parameters import Number
 from rebalance.core.training import Sample
 from rebalance.learners.models import Fit
-from rebalance.learners.protocol import Cost, Inner, Learner, Traits, Workload
+from rebalance.learners.protocol import FitCost, Inner, Learner, Traits, Workload
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class Blend(Learner):
     def traits(self) -> Traits:
         return Traits(has_probability=True, blends=self.members)
 
-    def cost(self, workload: Workload) -> Cost:
-        return Cost(0)
+    def cost(self, workload: Workload) -> FitCost:
+        return FitCost(0)
 
     def fit(self, sample: Sample, inner: Inner) -> Fit:
         raise ValueError("a blend has no members outside a race")

@@ -13,7 +13,7 @@ from rebalance.core.parameters import AUTO, Number
 from rebalance.core.seeds import derive_seed
 from rebalance.core.training import Sample
 from rebalance.learners.models import Fit, from_log_odds
-from rebalance.learners.protocol import Cost, Inner, Learner, Traits, Workload
+from rebalance.learners.protocol import FitCost, Inner, Learner, Traits, Workload
 
 ROUNDS, RATE, LEAVES, LEAF_ROWS = 100, 0.1, 31, 20  # LightGBM's own defaults
 NO_SPLIT = "no tree could split the training rows, so every row gets the same score. Lower `leaf_rows`"
@@ -67,8 +67,8 @@ class Boosting(Learner):
     def traits(self) -> Traits:
         return Traits(has_probability=True, steady_scores=True, reference=True)
 
-    def cost(self, workload: Workload) -> Cost:
-        return Cost(500_000 + 15 * workload.rows * workload.entries_per_row)
+    def cost(self, workload: Workload) -> FitCost:
+        return FitCost(500_000 + 15 * workload.rows * workload.entries_per_row)
 
     def grid(self, sample: Sample) -> Mapping[str, Sequence[Any]]:
         return {"rounds": (100, 300, 30), "rate": (0.1, 0.03), "leaves": (31, 7), "leaf_rows": (20, 5)}

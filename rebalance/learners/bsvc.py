@@ -17,7 +17,7 @@ from rebalance.learners.free_bias import fit_linear
 from rebalance.learners.kernel_machine import KERNEL_PARAMETERS, KernelMachine
 from rebalance.learners.libsvm_input import KernelInput
 from rebalance.learners.models import Fit, KernelModel
-from rebalance.learners.protocol import COST, Cost, Inner, InnerFold, Traits, Workload
+from rebalance.learners.protocol import COST, FitCost, Inner, InnerFold, Traits, Workload
 from rebalance.solvers import libsvm
 from rebalance.solvers.weighted_libsvm import WeightedRows
 
@@ -37,9 +37,9 @@ class TwoClassSvm(KernelMachine):
     def traits(self) -> Traits:
         return Traits(weighted_parameter="C", linear=self.is_linear)
 
-    def cost(self, workload: Workload) -> Cost:
+    def cost(self, workload: Workload) -> FitCost:
         if self.is_linear:
-            return Cost(
+            return FitCost(
                 5 * workload.rows * (workload.entries_per_row + 10), repr(("free bias", self.C)), inseparable=True
             )
         return libsvm_input.libsvm_cost(workload.rows, self.kernel, (self.kernel_key, self.C))
@@ -77,7 +77,7 @@ class TwoClassSvm(KernelMachine):
         return [Scored(scores, scores > 0) for scores in answers]
 
 
-def _train(rows: libsvm.Rows | WeightedRows, sample: Sample, C: float, tolerance: float) -> tuple[Floats, float]:
+def _train(rows: libsvm.LibsvmRows | WeightedRows, sample: Sample, C: float, tolerance: float) -> tuple[Floats, float]:
     return rows.two_class(sample.positive, C * sample.pos_weight, C * sample.neg_weight, tolerance)
 
 
@@ -89,7 +89,7 @@ def _violation(sample: Sample, C: float, coefficients: Floats, scores: Floats) -
 
 
 def _along_costs(
-    rows: libsvm.Rows | WeightedRows, sample: Sample, rising: Sequence[float]
+    rows: libsvm.LibsvmRows | WeightedRows, sample: Sample, rising: Sequence[float]
 ) -> Iterator[tuple[float, tuple[Floats, float]]]:
     """Each C with its solution. Once no coefficient is at its cap, larger C have the same one."""
     caps, settled = (1 - 1e-9) * sample.row_weights, False

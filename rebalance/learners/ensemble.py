@@ -18,7 +18,7 @@ from rebalance.learners.kernel_machine import KERNEL_PARAMETERS, KernelMachine
 from rebalance.learners.libsvm_input import libsvm_cost
 from rebalance.learners.models import Fit, KernelModel, LinearModel
 from rebalance.learners.nusvc import NU, OneClassSvm
-from rebalance.learners.protocol import COST, Cost, Inner, Traits, Workload
+from rebalance.learners.protocol import COST, FitCost, Inner, Traits, Workload
 from rebalance.learners.sigmoid import Sigmoid, fit_sigmoid
 
 
@@ -57,7 +57,7 @@ class HybridEnsemble(KernelMachine):
     def is_open(self, name: str) -> bool:
         return self.values.get(name) == AUTO
 
-    def cost(self, workload: Workload) -> Cost:
+    def cost(self, workload: Workload) -> FitCost:
         largest = libsvm_cost(max(workload.rows, workload.negatives), self.kernel, (self.kernel_key, self.C))
         return replace(largest, effort=libsvm_cost(workload.rows, self.kernel, None).effort, variant=self.nu)
 

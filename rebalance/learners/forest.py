@@ -12,9 +12,9 @@ from rebalance.core.arrays import Floats, Indices, Matrix, column_counts, column
 from rebalance.core.parameters import AUTO, Number
 from rebalance.core.seeds import derive_seed
 from rebalance.core.training import Sample
-from rebalance.learners.models import BLOCK_CELLS, Fit, Model
+from rebalance.learners.models import BLOCK_CELLS, Fit, ScoringModel
 from rebalance.learners.outside import fit_estimator
-from rebalance.learners.protocol import Cost, Inner, Learner, Traits, Workload
+from rebalance.learners.protocol import FitCost, Inner, Learner, Traits, Workload
 
 TREES, LEAF_ROWS = 200, 1
 LARGEST_EXPONENT = 40  # of 2, for a column's largest training value. Single precision ends at 128.
@@ -139,8 +139,8 @@ class Forest(Learner):
     def traits(self) -> Traits:
         return Traits(has_probability=True, steady_scores=True, reference=True)
 
-    def cost(self, workload: Workload) -> Cost:
-        return Cost((self.trees or TREES) * (6000 + 3 * workload.rows * workload.entries_per_row**0.5))
+    def cost(self, workload: Workload) -> FitCost:
+        return FitCost((self.trees or TREES) * (6000 + 3 * workload.rows * workload.entries_per_row**0.5))
 
     def grid(self, sample: Sample) -> Mapping[str, Sequence[Any]]:
         return {"leaf_rows": (1, 3, 10)}
@@ -162,7 +162,7 @@ class Forest(Learner):
             _GrownForest(estimator, odds, precision), probability=lambda _, scores: scores + 0.5, warning=warning
         )
 
-    def as_arrays(self, model: Model) -> Model:
+    def as_arrays(self, model: ScoringModel) -> ScoringModel:
         grown = cast(_GrownForest, model)
         trees = [member.tree_ for member in grown.estimator.estimators_]
         roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])

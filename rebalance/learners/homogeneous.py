@@ -22,7 +22,7 @@ from rebalance.learners.kernel_machine import (
     too_many_rows,
 )
 from rebalance.learners.models import FLAT_NOTE, Fit, LinearModel
-from rebalance.learners.protocol import COST, Cost, Inner, Traits, Workload
+from rebalance.learners.protocol import COST, FitCost, Inner, Traits, Workload
 from rebalance.solvers.finish import CERTIFIED_GAP, NARROW_SPREAD, resolution
 
 C_GRID = (1.0, 0.1, 10.0, 0.01, 100.0, 0.001, 1000.0)
@@ -45,27 +45,27 @@ class HomogeneousSvm(KernelMachine):
     def traits(self) -> Traits:
         return Traits(needs_both_classes=False, weighted_parameter="C", certified=True, linear=self.is_linear)
 
-    def cost(self, workload: Workload) -> Cost:
+    def cost(self, workload: Workload) -> FitCost:
         group, position = (
             repr(("homogeneous", self.kernel_key, self.landmarks)),
             0.0 if isinstance(self.C, str) else self.C,
         )
         if self.is_linear:
-            return Cost(workload.rows * (workload.entries_per_row + 10), group, position)
+            return FitCost(workload.rows * (workload.entries_per_row + 10), group, position)
         rows = workload.distinct_rows
         if self.landmarks:
             cells = rows * min(rows, self.landmarks)
             refusal = f"has {cells:,} values of rows by landmarks, past the limit of {MOST_MAPPED_CELLS:,}"
             refusal += ". Use fewer landmarks, or `most_negatives`"
             # It holds about as much as a Gram matrix with that many entries.
-            return Cost(
+            return FitCost(
                 3 * cells,
                 group,
                 position,
                 gram_rows=round(cells**0.5),
                 refusal=refusal if cells > MOST_MAPPED_CELLS else "",
             )
-        return Cost(0.1 * rows**2, group, position, gram_rows=rows, refusal=too_many_rows(rows, MOST_GRAM_ROWS))
+        return FitCost(0.1 * rows**2, group, position, gram_rows=rows, refusal=too_many_rows(rows, MOST_GRAM_ROWS))
 
     def grid(self, sample: Sample) -> Mapping[str, Sequence[Any]]:
         return {**super().grid(sample), "C": [sample.cost_unit * C for C in C_GRID]}

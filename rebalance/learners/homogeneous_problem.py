@@ -11,7 +11,7 @@ from rebalance.core.seeds import generator
 from rebalance.core.training import Sample, TrainingSet
 from rebalance.learners.kernels import Kernel, gram
 from rebalance.learners.landmarks import LandmarkMap, choose_landmarks
-from rebalance.learners.models import KernelModel, LinearModel, Model
+from rebalance.learners.models import KernelModel, LinearModel, ScoringModel
 from rebalance.solvers import starts
 from rebalance.solvers.finish import CERTIFIED_GAP, Solution, certify, finish
 from rebalance.solvers.newton import Point
@@ -116,7 +116,7 @@ class Problem(ABC):
     def bias(self, w: Floats) -> float: ...
 
     @abstractmethod
-    def model(self, w: Floats) -> Model: ...
+    def model(self, w: Floats) -> ScoringModel: ...
 
 
 class LinearProblem(Problem):
@@ -140,7 +140,7 @@ class LinearProblem(Problem):
     def _weights(self, w: Floats) -> Floats:
         return self._rotation.undone(w[:-1]) if self._rotation else w[:-1]
 
-    def model(self, w: Floats) -> Model:
+    def model(self, w: Floats) -> ScoringModel:
         weights = np.zeros(self._width)
         weights[self._columns] = self._weights(w)
         return LinearModel(weights, self.bias(w))
@@ -170,7 +170,7 @@ class _MappedProblem(LinearProblem):
         yield Point(earlier.w if earlier else np.zeros(self.rows.dimension), np.zeros_like(costs))
         yield from super()._cold_starts(costs, power)
 
-    def model(self, w: Floats) -> Model:
+    def model(self, w: Floats) -> ScoringModel:
         return self._mapping.model(self._weights(w), self.bias(w))
 
 
@@ -192,5 +192,5 @@ class _KernelProblem(Problem):
     def bias(self, w: Floats) -> float:
         return float(self.signs @ w)
 
-    def model(self, w: Floats) -> Model:
+    def model(self, w: Floats) -> ScoringModel:
         return KernelModel.over(self._kernel, self._x, self.signs * w, self.bias(w))

@@ -10,7 +10,7 @@ from rebalance.core.training import TrainingSet, joined
 from rebalance.learners.kernel_machine import MOST_GRAM_ROWS, too_many_rows
 from rebalance.learners.kernels import OF_DISTANCE, Kernel, from_pairwise, pairwise
 from rebalance.learners.models import FLAT_NOTE, Fit, KernelModel
-from rebalance.learners.protocol import Cost
+from rebalance.learners.protocol import FitCost
 from rebalance.solvers import libsvm
 from rebalance.solvers.weighted_libsvm import WeightedRows
 
@@ -21,11 +21,11 @@ MOST_PRECOMPUTED_ROWS = 2000
 MOST_ROWS = 200_000
 
 
-def libsvm_cost(rows: int, kernel: str, shared_by: object) -> Cost:
+def libsvm_cost(rows: int, kernel: str, shared_by: object) -> FitCost:
     """An ensemble reuses the fits of its base machines, so those with the same `shared_by` stay together."""
     gram_rows = 0 if kernel in libsvm.KERNEL_CODES else rows  # a kernel that libsvm lacks must be precomputed
     refusal = too_many_rows(rows, MOST_GRAM_ROWS if gram_rows else MOST_ROWS)
-    return Cost(0.1 * rows**2, repr(("libsvm", shared_by)), inseparable=True, gram_rows=gram_rows, refusal=refusal)
+    return FitCost(0.1 * rows**2, repr(("libsvm", shared_by)), inseparable=True, gram_rows=gram_rows, refusal=refusal)
 
 
 def largest_kernel_value(kernel: Kernel, x: Matrix) -> float:
@@ -54,14 +54,14 @@ class KernelInput:
             if probes is not None and probes.shape[0] <= 5 * MOST_PRECOMPUTED_ROWS:
                 self._to_probes = pairwise(kernel_name, probes, self.x)
 
-    def rows(self, kernel: Kernel) -> libsvm.Rows | WeightedRows:
+    def rows(self, kernel: Kernel) -> libsvm.LibsvmRows | WeightedRows:
         if self._weights is not None:
             shape = {"degree": kernel.degree or 1, "gamma": float(kernel.gamma or 1)}
             return WeightedRows(self.x, self._weights, kernel=kernel.name, **shape)
         if self._among is not None:
-            return libsvm.Rows.from_gram(from_pairwise(kernel, self._among))
+            return libsvm.LibsvmRows.from_gram(from_pairwise(kernel, self._among))
         # libsvm's poly kernel is (gamma x.x')^d.
-        return libsvm.Rows.from_features(self.x, kernel.name, kernel.degree or 1, float(kernel.gamma or 1))
+        return libsvm.LibsvmRows.from_features(self.x, kernel.name, kernel.degree or 1, float(kernel.gamma or 1))
 
     def probe_scores(self, kernel: Kernel, solutions: Sequence[tuple[Floats, float]]) -> Sequence[Floats]:
         """The scores of the probe rows under each (coefficients, bias), in one product where possible."""

@@ -15,7 +15,7 @@ FLAT_NOTE = "the optimum is w = 0, so every row gets the same score"
 BLOCK_CELLS = 4_000_000  # kernel values held at once while scoring
 
 
-class Model(Protocol):
+class ScoringModel(Protocol):
     def scores(self, x: Matrix) -> Floats: ...
 
 
@@ -55,7 +55,7 @@ class KernelModel:
 
 @dataclass(frozen=True)
 class MeanModel:
-    members: tuple[Model, ...]
+    members: tuple[ScoringModel, ...]
 
     def scores(self, x: Matrix) -> Floats:
         """mean_m score_m(x)."""
@@ -69,7 +69,7 @@ def from_log_odds(x: Matrix, scores: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Fit:
-    model: Model
+    model: ScoringModel
     status: str = "ok"
     note: str = ""
     resolution: float = 0.0  # scores closer than this are ties

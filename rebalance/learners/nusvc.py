@@ -21,7 +21,7 @@ from rebalance.learners import libsvm_input
 from rebalance.learners.kernel_machine import KERNEL_PARAMETERS, KernelMachine
 from rebalance.learners.libsvm_input import KernelInput
 from rebalance.learners.models import Fit, KernelModel
-from rebalance.learners.protocol import Cost, Inner, InnerFold, Traits, Workload
+from rebalance.learners.protocol import FitCost, Inner, InnerFold, Traits, Workload
 
 NU = Number(1e-6, 0.999, (AUTO,))
 SMALL_TOTAL = 0.1
@@ -41,7 +41,7 @@ class OneClassSvm(KernelMachine):
     def traits(self) -> Traits:
         return Traits(family="bsvc", needs_both_classes=False, negatives_only=True, linear=self.is_linear)
 
-    def cost(self, workload: Workload) -> Cost:
+    def cost(self, workload: Workload) -> FitCost:
         return libsvm_input.libsvm_cost(workload.negatives, self.kernel, (self.kernel_key, None))
 
     def _gamma_rows(self, sample: Sample) -> Matrix:

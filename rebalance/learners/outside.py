@@ -16,7 +16,7 @@ from rebalance.core.parameters import AUTO
 from rebalance.core.seeds import derive_seed
 from rebalance.core.training import Sample
 from rebalance.learners.models import Fit
-from rebalance.learners.protocol import Cost, Inner, Learner, Traits, Workload
+from rebalance.learners.protocol import FitCost, Inner, Learner, Traits, Workload
 
 RESPONSES = ("decision_function", "predict_proba", "predict")  # in the order of scikit-learn's own scorers
 WEIGHING = ("class_weight", "is_unbalance", "scale_pos_weight")  # the parameters that weigh the classes
@@ -70,9 +70,9 @@ class OutsideLearner(OutsideComponent, Learner):
     def traits(self) -> Traits:
         return _traits(self.construction)
 
-    def cost(self, workload: Workload) -> Cost:
+    def cost(self, workload: Workload) -> FitCost:
         """Unknown, so it counts as long: each fit is then saved by itself."""
-        return Cost(100 * workload.rows * (workload.entries_per_row + 10))
+        return FitCost(100 * workload.rows * (workload.entries_per_row + 10))
 
     @property
     def automatic(self) -> tuple[str, ...]:

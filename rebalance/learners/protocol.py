@@ -10,7 +10,7 @@ from rebalance.core.measures import AROC, Measure
 from rebalance.core.parameters import AUTO, Component, Number
 from rebalance.core.ranking import Scored
 from rebalance.core.training import Sample
-from rebalance.learners.models import Fit, MeanModel, Model
+from rebalance.learners.models import Fit, MeanModel, ScoringModel
 
 T = TypeVar("T")
 COST = Number(1e-12, 1e12, (AUTO,))
@@ -50,7 +50,7 @@ class Workload:
 
 
 @dataclass(frozen=True)
-class Cost:
+class FitCost:
     effort: float  # in non-zeros of a linear fit; six million take about a second
     group: str = ""  # fits of one group on one sample share work, so they run together
     variant: object = None  # within a group, the fits of one variant run in a row
@@ -95,8 +95,8 @@ class Learner(Component, ABC):
     def fit(self, sample: Sample, inner: Inner) -> Fit:
         """Train with every parameter settled."""
 
-    def cost(self, workload: Workload) -> Cost:
-        return Cost(workload.rows * (workload.entries_per_row + 10))
+    def cost(self, workload: Workload) -> FitCost:
+        return FitCost(workload.rows * (workload.entries_per_row + 10))
 
     @property
     def automatic(self) -> tuple[str, ...]:
@@ -130,12 +130,12 @@ class Learner(Component, ABC):
         """Each candidate's answer for the fold's held-out rows. A learner may share work between them."""
         return [candidate.fit(fold.sample, inner).answer(fold.held_x) for candidate in candidates]
 
-    def stored(self, model: Model) -> Model:
+    def stored(self, model: ScoringModel) -> ScoringModel:
         """The model in a form that a model file can hold."""
         if isinstance(model, MeanModel):
             return MeanModel(tuple(map(self.stored, model.members)))
         return self.as_arrays(model)
 
-    def as_arrays(self, model: Model) -> Model:
+    def as_arrays(self, model: ScoringModel) -> ScoringModel:
         """For a learner whose fitted model is a library's object."""
         return model

@@ -13,7 +13,7 @@ LONGEST_VALUE = 60
 
 
 @dataclass(frozen=True)
-class Section:
+class AssessmentTable:
     title: str
     header: list[str]
     rows: list[list[str]]
@@ -32,7 +32,7 @@ def summary(found: Assessment) -> list[str]:
     return lines + [few] * (figures["positives"] < FEW_POSITIVES)
 
 
-def sections(found: Assessment) -> list[Section]:
+def sections(found: Assessment) -> list[AssessmentTable]:
     figures = found.figures()
     share = figures["positives"] / figures["rows"]
 
@@ -66,17 +66,17 @@ def sections(found: Assessment) -> list[Section]:
         for r in (figures["decision_curve"][position] for position in SHOWN_RISKS)
     ]
     return [
-        Section("Measures", ["measure", "value", "95% interval", "by guessing"], measures),
-        Section("At the model's threshold", ["label", "flagged", "not flagged"], confusion),
-        Section("Lift", ["top rows", "precision", "recall", "times chance"], lift),
-        Section(calibration, ["predicted", "observed", "rows"], bins),
-        Section(
+        AssessmentTable("Measures", ["measure", "value", "95% interval", "by guessing"], measures),
+        AssessmentTable("At the model's threshold", ["label", "flagged", "not flagged"], confusion),
+        AssessmentTable("Lift", ["top rows", "precision", "recall", "times chance"], lift),
+        AssessmentTable(calibration, ["predicted", "observed", "rows"], bins),
+        AssessmentTable(
             "Decision curve: net positives found per 100 rows",
             ["acting from a risk of", "by the model", "on every row"],
             benefits,
         ),
         *(
-            Section(f"By {column}", SUBGROUP_HEADER, list(map(_subgroup_row, groups)), is_wide=True)
+            AssessmentTable(f"By {column}", SUBGROUP_HEADER, list(map(_subgroup_row, groups)), is_wide=True)
             for column, groups in found.subgroups.items()
         ),
     ]

@@ -15,7 +15,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Block:
+class TableBlock:
     """A header row, and then the others. The first cell of each row names it."""
 
     title: str

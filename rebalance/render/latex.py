@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rebalance.render.blocks import Block, Cell
+from rebalance.render.blocks import Cell, TableBlock
 from rebalance.render.escaping import for_latex
 
 COLUMN_POINTS, PAGE_POINTS = 229, 469  # the standard article class has the narrowest text in common use
@@ -20,7 +20,7 @@ EMS |= {"m": 0.84, "w": 0.73, "M": 0.92, "W": 1.03, "±": 0.78}
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     is_small: bool
     is_stacked: bool = False  # each deviation stands below its mean
 
@@ -73,8 +73,8 @@ def _stack(lines: Sequence[str], side: str) -> str:
 class Arrangement:
     """A block in one layout."""
 
-    block: Block
-    layout: Layout
+    block: TableBlock
+    layout: TableLayout
 
     def heading(self, column: int) -> list[str]:
         text = self.block.rows[0][column].text
@@ -128,10 +128,12 @@ def _row(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _table(block: Block) -> str:
-    chosen = Arrangement(block, Layout(is_small=False))
+def _table(block: TableBlock) -> str:
+    chosen = Arrangement(block, TableLayout(is_small=False))
     if len(chosen.bands()) > 1:
-        inline, stacked = (Arrangement(block, Layout(is_small=True, is_stacked=choice)) for choice in (False, True))
+        inline, stacked = (
+            Arrangement(block, TableLayout(is_small=True, is_stacked=choice)) for choice in (False, True)
+        )
         chosen = inline if len(inline.bands()) < 2 * len(stacked.bands()) else stacked
     environment = "table*" if block.is_page_wide else "table"
     lines = [rf"\begin{{{environment}}}", r"\centering", rf"\caption{{{for_latex(block.title)}}}", r"\smallskip"]
@@ -142,5 +144,5 @@ def _table(block: Block) -> str:
     return "\n".join([*lines, rf"\end{{{environment}}}", ""])
 
 
-def as_latex(blocks: Sequence[Block]) -> str:
+def as_latex(blocks: Sequence[TableBlock]) -> str:
     return "\n".join(map(_table, blocks))

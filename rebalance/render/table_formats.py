@@ -3,13 +3,13 @@
 import io
 from collections.abc import Callable, Sequence
 
-from rebalance.render.blocks import Block, Cell
+from rebalance.render.blocks import Cell, TableBlock
 from rebalance.render.escaping import for_markdown
 from rebalance.render.latex import as_latex
 from rebalance.results.columns import CsvWriter
 
 
-def as_csv(blocks: Sequence[Block]) -> str:
+def as_csv(blocks: Sequence[TableBlock]) -> str:
     """CSV has no bold, so a table that marks its best cells names them in a last column."""
     text = io.StringIO()
     names = list(dict.fromkeys(cell.text for block in blocks for cell in block.rows[0][1:]))
@@ -24,7 +24,7 @@ def as_csv(blocks: Sequence[Block]) -> str:
     return text.getvalue()
 
 
-def as_markdown(blocks: Sequence[Block]) -> str:
+def as_markdown(blocks: Sequence[TableBlock]) -> str:
     def text(cell: Cell) -> str:
         return f"**{for_markdown(str(cell))}**" if cell.is_best else for_markdown(str(cell))
 
@@ -36,4 +36,4 @@ def as_markdown(blocks: Sequence[Block]) -> str:
     return "\n".join(parts)
 
 
-FORMATS: dict[str, Callable[[Sequence[Block]], str]] = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
+FORMATS: dict[str, Callable[[Sequence[TableBlock]], str]] = {"csv": as_csv, "md": as_markdown, "tex": as_latex}

@@ -11,7 +11,7 @@ from rebalance.analysis.statistics import mean_ranks
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.core.files import write_text
-from rebalance.render.blocks import Block, Cell
+from rebalance.render.blocks import Cell, TableBlock
 from rebalance.render.table_formats import FORMATS
 from rebalance.results.columns import LABEL, Cells
 from rebalance.results.folder import StudyFolder
@@ -54,7 +54,7 @@ def _wants_mean(study: StudyFolder, options: TableSection) -> bool:
     return any(entry.is_one_of_each for entry in study.manifest.datasets) if options.mean is None else options.mean
 
 
-def by_dataset(study: StudyFolder, column: MeasureColumn, options: TableSection) -> Block:
+def by_dataset(study: StudyFolder, column: MeasureColumn, options: TableSection) -> TableBlock:
     """A row per data set and a column per setting, with each row's best in bold and the mean ranks below."""
     table, numbers = score_table(study, column), _Numbers(column, options)
     if not table.settings:
@@ -83,7 +83,7 @@ def by_dataset(study: StudyFolder, column: MeasureColumn, options: TableSection)
     if options.baseline or options.marks:
         title += f". The baseline is {table.settings[baseline]}.{f' {MARKS}' if options.marks else ''}"
     header = list(map(Cell, ["data set", *table.settings]))
-    return Block(title, [header, *body, *footer], len(footer), options.width == "page")
+    return TableBlock(title, [header, *body, *footer], len(footer), options.width == "page")
 
 
 def _tallies(table: ScoreTable, numbers: _Numbers, baseline: int) -> Iterator[list[Cell]]:
@@ -107,7 +107,7 @@ def _run_times(study: StudyFolder, table: ScoreTable, shown: MeasureColumn) -> I
             yield list(map(Cell, ["seconds per fit", *texts]))
 
 
-def pivot(study: StudyFolder, column: MeasureColumn, options: TableSection) -> list[Block]:
+def pivot(study: StudyFolder, column: MeasureColumn, options: TableSection) -> list[TableBlock]:
     """A block per data set. Columns follow `across`: by default imbalance, ratio or C, whichever varies first."""
     changing = {axis for rows in group_by(study.summary, ["machine"]) for axis in varying(rows, study.axes)}
     if options.across is not None and options.across not in study.axes:
@@ -116,7 +116,7 @@ def pivot(study: StudyFolder, column: MeasureColumn, options: TableSection) -> l
     block_axes, numbers = [axis for axis in ("dataset", "task") if axis != across], _Numbers(column, options)
     simulated = study.manifest.simulated
 
-    def block(title: str, rows: Sequence[Cells], count: int) -> Block:
+    def block(title: str, rows: Sequence[Cells], count: int) -> TableBlock:
         """Each cell is the mean over that many data sets."""
         other_axes = [axis for axis in study.axes if axis not in (across, *block_axes)]
         down = _row_axes(rows, other_axes, study.manifest.traits.method_axes)
@@ -127,7 +127,7 @@ def pivot(study: StudyFolder, column: MeasureColumn, options: TableSection) -> l
             by_column = {key_of(group[0], [across]): group for group in group_by(line, [across])}
             cells = [_mean_cell(by_column.get(key_of(first, [across]), []), count, numbers) for first in firsts]
             table.append([Cell(label(line[0], down)), *cells])
-        return Block(title, table, is_page_wide=options.width == "page")
+        return TableBlock(title, table, is_page_wide=options.width == "page")
 
     # Scripts find a block by its title, which therefore keeps the data set's whole name.
     summary = [without_option(row, across) | {SHORT_NAME: row["dataset"]} for row in study.summary]
@@ -158,7 +158,7 @@ def _mean_cell(rows: Sequence[Cells], count: int, numbers: _Numbers) -> Cell:
     return numbers.cell(float(np.mean(means)), deviations[0] if count == 1 else np.nan)
 
 
-def study_table(study: StudyFolder, options: TableSection) -> list[Block]:
+def study_table(study: StudyFolder, options: TableSection) -> list[TableBlock]:
     column = choose_column(study.manifest.measures, options.metric, options.threshold)
     return [by_dataset(study, column, options)] if options.is_by_dataset else pivot(study, column, options)
 

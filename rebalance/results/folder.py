@@ -19,7 +19,7 @@ from rebalance.spec.shipped import shipped_specs
 
 RUNS, SUMMARY, CURVES = "runs.csv", "summary.csv", "figure-curves.csv"
 REPORT, COMPARISONS, RANKS, RANK_TESTS = "report.html", "comparisons.csv", "ranks.csv", "ranks-pairwise.csv"
-SCORES, CRITICAL_DIFFERENCE = "scores.parquet", "critical-difference"
+SCORES_FILE, CRITICAL_DIFFERENCE = "scores.parquet", "critical-difference"
 MAPS, ROC_FIGURE, LIFT_FIGURE = "figure-maps.csv", "roc-curves", "lift-and-calibration"
 RATIOS_FIGURE, PROBABILITIES_FIGURE = "score-by-ratio", "probability-curves"
 FIGURE_FORMATS = ("png", "pdf", "svg")
@@ -150,7 +150,7 @@ def remove_derived_files(folder: Path) -> None:
         *diagnostics,
         *(plot.get("name") for plot in manifest.spec.get("plot", [])),
     } - {None}
-    patterns = [SCORES, MAPS, REPORT, COMPARISONS, RANKS, RANK_TESTS, *map(figure_table, diagnostics)]
+    patterns = [SCORES_FILE, MAPS, REPORT, COMPARISONS, RANKS, RANK_TESTS, *map(figure_table, diagnostics)]
     patterns += ["table.csv", "table.md", "table.tex"] * ("table" in manifest.spec)
     stems |= {f"{stem}-{file_stem(column.name)}" for stem in stems for column in all_columns(manifest.measures)}
     for stem in stems:

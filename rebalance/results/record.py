@@ -11,8 +11,8 @@ from rebalance.core.ranking import Ranking, Scored
 Values: TypeAlias = dict[str, Any]  # cells of runs.csv, by column
 Points: TypeAlias = list[tuple[str, float, float, float | None]]  # series, x, y, value
 
-SCORES = "<scores>"
-KEPT_ROWS = (SCORES, "<own-probabilities>")  # fits from before store version 4 have only the first
+KEPT_TEST_ROWS = "<scores>"
+KEPT_ROWS = (KEPT_TEST_ROWS, "<own-probabilities>")  # fits from before store version 4 have only the first
 KEPT_INNER_ROWS = "<inner-scores>"
 
 
@@ -22,7 +22,7 @@ class FitRecord:
     values: Values
     curves: Floats | None = None  # the ROC curve above the precision curve
     diagnostics: dict[str, Points] = field(default_factory=dict)
-    measured: tuple[str, ...] = ()  # the identities of the measures in `values`, and SCORES if it has them
+    measured: tuple[str, ...] = ()  # the identities of the measures in `values`, and KEPT_TEST_ROWS if it has them
     answer: Scored | None = None  # for each test row
     inner: Sequence[Ranking] = ()  # with `answer` and inner folds: their rows pooled, and then each fold's
 

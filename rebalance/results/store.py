@@ -19,7 +19,7 @@ from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.files import PARTIAL_SUFFIX, supports_locks
 from rebalance.core.ranking import RECALLS, Ranking, Scored
 from rebalance.results.packing import packed, unpacked
-from rebalance.results.record import SCORES, FitRecord
+from rebalance.results.record import KEPT_TEST_ROWS, FitRecord
 from rebalance.results.salvage import FAULTS, lenient_text, readable_rows
 
 FILE_NAME = "fits.sqlite"
@@ -109,7 +109,7 @@ class FitStore:
                 self._db.execute(
                     "DELETE FROM fits WHERE ' ' || measured || ' ' LIKE ? AND id NOT IN (SELECT id FROM scores) "
                     "AND curves IS NOT NULL",
-                    (f"% {SCORES} %",),
+                    (f"% {KEPT_TEST_ROWS} %",),
                 )
             self._db.close()
             fresh.replace(self._path)

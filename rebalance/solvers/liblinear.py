@@ -19,7 +19,7 @@ def load() -> ModuleType:
     return import_without_numba("liblinear.liblinear")
 
 
-class Rows:
+class LiblinearRows:
     """Rows z_i = y_i (x_i, 1) in liblinear's form, converted once for fits on any of them.
 
     With `padded`, each row also has a column of its own.
@@ -59,4 +59,4 @@ class Rows:
 
 
 def train(z: Matrix, positive: Mask, costs: Floats, solver: int, tolerance: float) -> Floats:
-    return Rows(z, positive).train(np.arange(len(costs)), costs, solver, tolerance)
+    return LiblinearRows(z, positive).train(np.arange(len(costs)), costs, solver, tolerance)

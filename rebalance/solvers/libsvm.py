@@ -32,7 +32,7 @@ def _parameter(options: str) -> Any:
     return parameter
 
 
-class Rows:
+class LibsvmRows:
     """Training rows in libsvm's form, converted once and trained on at any C or nu."""
 
     def __init__(self, nodes: NDArray[np.void], starts: Indices, kernel_options: str) -> None:
@@ -41,7 +41,7 @@ class Rows:
         self._options = f"-q -m {CACHE_MEGABYTES} {kernel_options}"
 
     @classmethod
-    def from_gram(cls, gram: Floats, ridge: Floats | None = None, unit: float = 1.0) -> "Rows":
+    def from_gram(cls, gram: Floats, ridge: Floats | None = None, unit: float = 1.0) -> "LibsvmRows":
         """Rows with the kernel matrix (gram + diag(ridge)) / unit."""
         nodes, starts = gram_nodes(gram)
         if ridge is not None:
@@ -51,7 +51,7 @@ class Rows:
         return cls(nodes, starts, f"-t {PRECOMPUTED}")
 
     @classmethod
-    def from_features(cls, x: Matrix, kernel: str, degree: int, gamma: float) -> "Rows":
+    def from_features(cls, x: Matrix, kernel: str, degree: int, gamma: float) -> "LibsvmRows":
         rows = sparse.csr_matrix(x).sorted_indices()
         options = f"-t {KERNEL_CODES[kernel]} -d {degree} -g {gamma:.17g} -r 0"
         return cls(*sparse_nodes(rows, rows.data), options)

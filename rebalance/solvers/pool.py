@@ -16,8 +16,8 @@ class RowPool:
         self.gram = GramCache(z, NEVER_FACTORISE)
 
     @cached_property
-    def padded(self) -> liblinear.Rows:
-        return liblinear.Rows(self.z, self._positive, padded=True)
+    def padded(self) -> liblinear.LiblinearRows:
+        return liblinear.LiblinearRows(self.z, self._positive, padded=True)
 
 
 class PooledRows(ExplicitRows):

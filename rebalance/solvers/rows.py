@@ -17,7 +17,7 @@ EPSILON = float(np.finfo(float).eps)
 ALWAYS_FACTORISE = 1000  # unknowns up to which a Cholesky factor beats conjugate gradients
 NEVER_FACTORISE = 8000  # past this (512 MB), sparse rows get conjugate gradients only
 MOST_CG_ITERATIONS = 3000
-NARROW = 200  # columns
+FEW_COLUMNS = 200  # columns
 
 
 class SignedRows(Protocol):
@@ -57,7 +57,7 @@ class ExplicitRows:
         self._transposed = z.T
         self._by_rows = RowSystem(gram or GramCache(z, NEVER_FACTORISE))
         self._by_columns = ColumnSystem(z)
-        self._is_narrow = self.dimension <= NARROW and not sparse.issparse(z)
+        self._is_narrow = self.dimension <= FEW_COLUMNS and not sparse.issparse(z)
         self._cg_is_slow = False
         self._last = np.empty(0), np.empty(0)
         self._free, self._z_free, self._z_free_transposed = np.empty(0, np.intp), z, z.T

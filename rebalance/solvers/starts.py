@@ -10,7 +10,7 @@ from rebalance.solvers.finish import certify
 from rebalance.solvers.interior import interior_point
 from rebalance.solvers.newton import Point
 from rebalance.solvers.pool import PooledRows
-from rebalance.solvers.rows import NARROW, NEVER_FACTORISE, ExplicitRows, GramRows
+from rebalance.solvers.rows import FEW_COLUMNS, NEVER_FACTORISE, ExplicitRows, GramRows
 from rebalance.solvers.uneven import UnevenRows
 
 DUAL_TOLERANCE, PRIMAL_TOLERANCE = 0.07, 0.1
@@ -21,7 +21,7 @@ SMALLEST_RIDGE = 1e-3  # of the mean squared norm; below it SMO is slower than t
 def _suits_primal(rows: ExplicitRows, power: int) -> bool:
     """Few columns under many rows: dual coordinate descent crawls there, and Newton steps are cheap."""
     tallness = rows.z.shape[0] / rows.dimension
-    return tallness > 2 if rows.dimension <= NARROW else tallness > 10 and power == 2
+    return tallness > 2 if rows.dimension <= FEW_COLUMNS else tallness > 10 and power == 2
 
 
 def from_liblinear(rows: ExplicitRows, positive: Mask, costs: Floats, power: int) -> Point:
@@ -42,7 +42,7 @@ def from_liblinear(rows: ExplicitRows, positive: Mask, costs: Floats, power: int
     if isinstance(rows, PooledRows):
         padded, chosen = rows.pool.padded, rows.chosen
     else:
-        padded, chosen = liblinear.Rows(rows.z, positive, padded=True), np.arange(len(costs))
+        padded, chosen = liblinear.LiblinearRows(rows.z, positive, padded=True), np.arange(len(costs))
     padded.set_padding(chosen, heights)
     weights = padded.train(chosen, caps, liblinear.DUAL_HINGE, DUAL_TOLERANCE)
     beta = weights[rows.dimension + chosen] / heights
@@ -54,7 +54,7 @@ def for_explicit_rows(rows: ExplicitRows, positive: Mask, costs: Floats, power: 
     """The likeliest start first. The next is asked for only if the finish fails from the last."""
     has_interior = power == 1 and rows.dimension <= NEVER_FACTORISE
     is_tall = rows.z.shape[0] > 1.5 * rows.dimension
-    if has_interior and is_tall and (rows.dimension <= NARROW or isinstance(rows, UnevenRows)):
+    if has_interior and is_tall and (rows.dimension <= FEW_COLUMNS or isinstance(rows, UnevenRows)):
         yield interior_point(rows.z, costs / 2)
         yield from_liblinear(rows, positive, costs, power)
         return
@@ -78,7 +78,7 @@ def from_libsvm(rows: GramRows, costs: Floats) -> Point:
     unit = np.median(rows.squared_norms + ridge)
     if len(costs) == 1:
         return Point(np.array([1 / unit]), np.array([1 / unit]))
-    problem = libsvm.Rows.from_gram(rows.gram, ridge=ridge, unit=unit)
+    problem = libsvm.LibsvmRows.from_gram(rows.gram, ridge=ridge, unit=unit)
     hull, minus_rho = problem.one_class(1 / len(costs), tolerance=0.1 / np.sum(unit / ridge))
     beta = hull / (-minus_rho * unit) if minus_rho < 0 else np.zeros_like(hull)
     return Point(beta, beta)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices, Matrix, dense, squared_norms
-from rebalance.solvers.rows import NARROW, ExplicitRows
+from rebalance.solvers.rows import FEW_COLUMNS, ExplicitRows
 from rebalance.solvers.systems import cholesky, solve_factored
 
 LARGE = 30  # times the bias column, which is 1
@@ -64,8 +64,8 @@ class Rotation:
 
 def explicit_rows(z: Matrix) -> ExplicitRows:
     sizes = column_sizes(z)
-    heavy = _largest(sizes, z.shape[1] if z.shape[1] <= NARROW else MOST_HEAVY + 1)
-    if len(heavy) > MOST_HEAVY and z.shape[1] > NARROW:  # where many columns are large, only the outliers count
+    heavy = _largest(sizes, z.shape[1] if z.shape[1] <= FEW_COLUMNS else MOST_HEAVY + 1)
+    if len(heavy) > MOST_HEAVY and z.shape[1] > FEW_COLUMNS:  # where many columns are large, only the outliers count
         heavy = heavy[sizes[heavy] > LARGE * sizes[heavy[-1]]]
     return UnevenRows(z, heavy, sizes[heavy]) if len(heavy) else ExplicitRows(z)
 
@@ -74,7 +74,7 @@ class UnevenRows(ExplicitRows):
     """Solves for the light columns as usual, and for the heavy ones H through their Schur complement."""
 
     def __init__(self, z: Matrix, heavy: Indices, sizes: Floats) -> None:
-        super().__init__(dense(z) if z.shape[1] <= NARROW and z.shape[0] * z.shape[1] < 2e7 else z)
+        super().__init__(dense(z) if z.shape[1] <= FEW_COLUMNS and z.shape[0] * z.shape[1] < 2e7 else z)
         self.evening = np.ones(self.dimension)
         self.evening[heavy] = 1 / sizes
         self.even = ExplicitRows(self._scaled(self.evening))

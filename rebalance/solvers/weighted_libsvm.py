@@ -8,7 +8,7 @@ from rebalance.core.arrays import Floats, Mask, Matrix, dense
 
 
 class WeightedRows:
-    """The counterpart of `libsvm.Rows`. `kernel` holds scikit-learn's kernel parameters."""
+    """The counterpart of `libsvm.LibsvmRows`. `kernel` holds scikit-learn's kernel parameters."""
 
     def __init__(self, x: Matrix, weights: Floats, **kernel: Any) -> None:
         self._x, self._weights, self._kernel = x, weights, kernel

@@ -10,8 +10,8 @@ from rebalance.core.construction import Construction
 from rebalance.core.plugins import Plugins
 from rebalance.spec.yaml_text import Quoted
 
-WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None, "inf": math.inf, ".inf": math.inf}
-WHOLE = re.compile(r"[-+]?\d+")
+YAML_WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None, "inf": math.inf, ".inf": math.inf}
+WHOLE_NUMBER = re.compile(r"[-+]?\d+")
 DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 MOST_NESTED_COMBINATIONS = 1000
 
@@ -33,9 +33,9 @@ def typed(value: Any) -> Any:
 
 
 def _from_text(text: str) -> Any:
-    if WHOLE.fullmatch(text):
+    if WHOLE_NUMBER.fullmatch(text):
         return int(text)
-    return float(text) if DECIMAL.fullmatch(text) else WORDS.get(text.lower(), text)
+    return float(text) if DECIMAL.fullmatch(text) else YAML_WORDS.get(text.lower(), text)
 
 
 def class_path(value: Any) -> Any:

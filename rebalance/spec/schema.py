@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from rebalance.data.text import TERMS
 from rebalance.features.scaling import SCALINGS
-from rebalance.features.selection import SCORES
+from rebalance.features.selection import FEATURE_SCORES
 from rebalance.learners import nusvc, protocol
 from rebalance.spec.dataset_section import DatasetSection
 from rebalance.spec.method_sections import Axes, BalancingSection, KernelSection, MachineSection, TuneSection
@@ -19,7 +19,7 @@ LONGEST_LABEL = 60
 
 
 class FeaturesSection(Section):
-    select: Axis[Annotated[str, *one_of(SCORES)]] | None = None
+    select: Axis[Annotated[str, *one_of(FEATURE_SCORES)]] | None = None
     fraction: Axis[Annotated[float, Field(gt=0, le=1)]] | None = None
     """The share of columns that `select` keeps."""
     drop_frequent: Axis[Annotated[float, Field(ge=0, lt=1)]] | None = None

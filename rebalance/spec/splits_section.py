@@ -13,7 +13,7 @@ from rebalance.evaluation.splitters import Holdout, Splitter
 from rebalance.spec.values import Axis, Section, Text, number_in, one_of
 
 MOST_REPEATS, MOST_FOLDS = 10_000, 1000
-PERIODS = 4  # that test, unless `folds` says otherwise
+TEST_PERIODS = 4  # that test, unless `folds` says otherwise
 
 
 def _negatives_per_positive(value: Any) -> Any:
@@ -98,7 +98,7 @@ class SplitsSection(Section):
         if self.partitions:
             return [GivenPartitions(seed=seed) for seed in self.seed]
         if self.time:
-            return [TimeOrdered(folds=self.folds or PERIODS, seed=seed) for seed in self.seed]
+            return [TimeOrdered(folds=self.folds or TEST_PERIODS, seed=seed) for seed in self.seed]
         if self.folds:
             repeats = self.repeats if "repeats" in self.model_fields_set else 1
             return [KFold(folds=self.folds, repeats=repeats, seed=seed) for seed in self.seed]

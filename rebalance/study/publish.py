@@ -13,7 +13,7 @@ from rebalance.learners.sigmoid import Sigmoid
 from rebalance.render.tables import write_exports
 from rebalance.results import manifest
 from rebalance.results.columns import Cells
-from rebalance.results.folder import SCORES, StudyFolder
+from rebalance.results.folder import SCORES_FILE, StudyFolder
 from rebalance.results.record import FitRecord
 from rebalance.results.store import FitStore
 from rebalance.results.tables import write_tables
@@ -40,7 +40,7 @@ def publish(
 
     manifest.write_manifest(folder, description)
     if plan.loaded.spec.scores:
-        _write_scores(plan, ids, store, folder / SCORES, description.setting_columns)
+        _write_scores(plan, ids, store, folder / SCORES_FILE, description.setting_columns)
     methods = (setting.method for setting in plan.settings)
     tuned = (name for m in methods for name in (*m.learner.automatic, *m.tuned_balancing_columns.values()))
     statuses = write_tables(folder, description, results(), tuned)

@@ -14,7 +14,7 @@ from rebalance.core.measures import SECONDS
 from rebalance.evaluation.memory import workers_that_fit
 from rebalance.results import manifest, record
 from rebalance.results.conflict import conflict, read_differently
-from rebalance.results.folder import RUNS, SCORES, SUMMARY, StudyFolder, remove_derived_files
+from rebalance.results.folder import RUNS, SCORES_FILE, SUMMARY, StudyFolder, remove_derived_files
 from rebalance.results.record import FitRecord, measured_names
 from rebalance.results.store import FitStore
 from rebalance.study.batching import missing_units
@@ -137,7 +137,7 @@ def _prepare_folder(
     overwrite, previous = options.overwrite, None
     _remove(folder, [f".*{PARTIAL_SUFFIX}"])  # left by a killed run; the lock says that none is under way
     if overwrite:
-        _remove(folder, [RUNS, SUMMARY, SCORES])
+        _remove(folder, [RUNS, SUMMARY, SCORES_FILE])
     elif (folder / RUNS).exists():
         try:
             previous, untouched = manifest.read_manifest(folder), untouched_since(plan, folder)

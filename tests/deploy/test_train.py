@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from rebalance.data.loading import Loader
-from rebalance.deploy.choice import Choice
+from rebalance.deploy.choice import ChosenSetting
 from rebalance.deploy.thresholds import Goal
 from rebalance.deploy.train import train
 from rebalance.spec.load import load_spec
@@ -39,7 +39,7 @@ def test_fit_then_predict_reproduces_the_in_memory_scores(frame, setting):
     cli("fit", write("s.yaml", SPEC + setting))
     loader = Loader()
     plan = make_plan(load_spec(Path("s.yaml")), loader)
-    trained = train(plan, Choice(0, ""), loader, Goal())
+    trained = train(plan, ChosenSetting(0, ""), loader, Goal())
     (dataset,) = plan.datasets.values()
     rows = predictions("d.csv")
     assert column(rows, "score") == pytest.approx(trained.model.scores(dataset.x), abs=1e-12)

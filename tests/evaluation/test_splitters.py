@@ -7,7 +7,7 @@ from scipy import sparse
 
 from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.dealing import Rows
+from rebalance.evaluation.dealing import DivisibleRows
 from rebalance.evaluation.splitters import Holdout, thin
 
 
@@ -38,7 +38,7 @@ def test_groups_stay_whole_and_stratified_in_splits_and_folds(seed):
     assert not set(groups[split.train]) & set(groups[split.test])
     assert data.positive[split.train].sum() / 60 == pytest.approx(0.7, abs=0.06)
     assert len(split.train) / 400 == pytest.approx(0.7, abs=0.06)
-    for train, held in Rows(data.positive, groups).folds(3, seed):
+    for train, held in DivisibleRows(data.positive, groups).folds(3, seed):
         assert not set(groups[train]) & set(groups[held])
         assert data.positive[held].sum() == pytest.approx(20, abs=4)
 

@@ -11,7 +11,7 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, QuantileTransforme
 from rebalance.data.dataset import Dataset
 from rebalance.features.preprocessing import Features, fit_preprocessor
 from rebalance.features.scaling import SCALINGS
-from rebalance.features.selection import SCORES
+from rebalance.features.selection import FEATURE_SCORES
 
 
 @pytest.mark.parametrize(("scale", "peer"), [("standard", StandardScaler), ("maxabs", MaxAbsScaler)])
@@ -30,7 +30,7 @@ def test_wide_sparse_data_stays_sparse_under_standard_scaling():
 
 
 @pytest.mark.parametrize("scale", SCALINGS)
-@pytest.mark.parametrize("select", SCORES)
+@pytest.mark.parametrize("select", FEATURE_SCORES)
 def test_test_rows_change_nothing_that_is_learnt(select, scale):
     x, positive = blobs(columns=30)
     data = Dataset("d", "t", sparse.csr_matrix(x * (x > 1)), positive)

@@ -5,7 +5,7 @@ import pytest
 from helpers import blobs, run, write_table
 from scipy import sparse
 
-from rebalance.features.selection import SCORES, contingency, highest
+from rebalance.features.selection import FEATURE_SCORES, contingency, highest
 
 
 def entropy(p):
@@ -25,7 +25,7 @@ def test_scores_on_a_table_worked_by_hand(name, expected):
     # Present in 3 of 4 positives and 2 of 6 negatives. The second column has other non-zero values.
     column = np.array([1, 1, 1, 0, 1, 1, 0, 0, 0, 0.0])
     x = sparse.csr_matrix(np.column_stack([column, column * np.arange(-20, -10), 0 * column]))
-    scores = SCORES[name](contingency(x, np.arange(10) < 4))
+    scores = FEATURE_SCORES[name](contingency(x, np.arange(10) < 4))
     assert scores[:2] == pytest.approx([expected, expected])
     assert scores[2] < expected
 

@@ -213,7 +213,7 @@ def test_a_fit_that_misses_the_gap_is_reported(monkeypatch):
 
 @pytest.mark.parametrize(
     ("kernel", "owner", "name"),
-    [(Kernel(), liblinear.Rows, "train"), (Kernel("rbf", gamma=0.1), libsvm.Rows, "one_class")],
+    [(Kernel(), liblinear.LiblinearRows, "train"), (Kernel("rbf", gamma=0.1), libsvm.LibsvmRows, "one_class")],
 )
 @pytest.mark.parametrize("machine", POWERS)
 def test_the_finish_starts_from_the_backends_solution(machine, kernel, owner, name, monkeypatch):

@@ -11,7 +11,7 @@ import pytest
 from helpers import blobs, cli, figure_texts, read_rows, study, write, write_table
 from scipy import stats
 
-from rebalance.render.blocks import Block, Cell
+from rebalance.render.blocks import Cell, TableBlock
 from rebalance.render.latex import as_latex
 
 SPEC = """
@@ -87,7 +87,7 @@ def test_latex_compiles_without_packages_and_fits_the_column(is_page_wide):
             [Cell(name), *(Cell("100.0", "12.3", random.choice(["", "+"]), is_best=True) for _ in range(columns))]
             for name in ("ecoli", "*a rather long name of a data set, class 1", "[x]")
         ]
-        blocks.append(Block("A caption", [header, *rows], 1, is_page_wide))
+        blocks.append(TableBlock("A caption", [header, *rows], 1, is_page_wide))
     text = r"\documentclass[twocolumn]{article}\begin{document}Text." + as_latex(blocks) + r"\end{document}"
     done = subprocess.run(["pdflatex", "-halt-on-error", write("t.tex", text)], capture_output=True, text=True)
     assert (done.returncode, re.findall(r"Overfull \\hbox.*", done.stdout)) == (0, [])

@@ -17,7 +17,7 @@ ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECAS
 CELL = re.compile(rf"(?:^|,)(\s*(?:\d+\s+)?(?:{QUOTED})\s*(?=,|$)|[^,]*)")
 # Weka would take any % for a comment, but other programs leave the one in 10% unquoted.
 QUOTED_OR_COMMENT = re.compile(rf"(?<![^\s,{{])(?:{QUOTED})|(?P<comment>(?<!\d)%|%(?![-,}}]|$))")
-WEIGHT = re.compile(r"[,\s]\s*\{\s*([-+.\deE]+)\s*\}$")
+ROW_WEIGHT = re.compile(r"[,\s]\s*\{\s*([-+.\deE]+)\s*\}$")
 KINDS = {"real": "numeric", "numeric": "numeric", "integer": "numeric", "string": "string", "date": "nominal"}
 
 
@@ -49,7 +49,7 @@ def uncommented(line: str) -> str:
 
 
 def unweighted(text: str, what: str, place: str) -> str:
-    weight = WEIGHT.search(text) if text.endswith("}") else None
+    weight = ROW_WEIGHT.search(text) if text.endswith("}") else None
     if weight and not re.fullmatch(r"1(\.0*)?", weight[1]):
         raise RebalanceError(f"{place} has the {what} weight {{{weight[1]}}}, and weights are not used. Remove them.")
     return text[: weight.start()].rstrip(", \t") if weight else text

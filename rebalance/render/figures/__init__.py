@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from rebalance.core.files import atomic
 from rebalance.render.figures.layout import plan_figures
-from rebalance.results.folder import PROBABILITIES_FIGURE, RATIOS_FIGURE, SCORES, StudyFolder, file_stem
+from rebalance.results.folder import PROBABILITIES_FIGURE, RATIOS_FIGURE, SCORES_FILE, StudyFolder, file_stem
 from rebalance.results.measures import MeasureColumn, choose_column
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ def _probability_figures(study: StudyFolder) -> Iterator[tuple[str, "Figure"]]:
     from rebalance.render.figures import probabilities
 
     is_wanted = "race" in study.manifest.spec or any(measure.needs_probability for measure in study.manifest.measures)
-    if is_wanted and (study.path / SCORES).exists():
+    if is_wanted and (study.path / SCORES_FILE).exists():
         for page, context in enumerate(contexts(study)[:MOST_PROBABILITY_FIGURES], 1):
             if curves := probability_curves(study, context):
                 yield PROBABILITIES_FIGURE + ("" if page == 1 else f"-{page}"), probabilities.draw(context.name, curves)

@@ -7,7 +7,7 @@ from rebalance.analysis.advice_wording import plain_label
 from rebalance.analysis.curves import ProbabilityCurves
 from rebalance.analysis.evidence import Context
 from rebalance.analysis.reliability import SHARES, Reliability
-from rebalance.analysis.selection import Advice
+from rebalance.analysis.selection import Recommendation
 from rebalance.render.figures import style
 from rebalance.render.figures.probabilities import error_bars, frame_decisions
 from rebalance.results.measures import MeasureColumn
@@ -15,7 +15,7 @@ from rebalance.results.measures import MeasureColumn
 CHOSEN, OTHER = style.COLOURS[0], "#777777"
 
 
-def draw_ranked(context: Context, advice: Advice, column: MeasureColumn) -> Figure:
+def draw_ranked(context: Context, advice: Recommendation, column: MeasureColumn) -> Figure:
     """The first line is the estimate of the verdict. The others are what each other kind alone would give."""
     best = advice.recommended
     kinds = sorted(advice.by_kind.items(), key=lambda item: -column.sign * item[1].estimate)

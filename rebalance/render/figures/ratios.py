@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from rebalance.analysis.advice_wording import plain_label
 from rebalance.analysis.evidence import Context
-from rebalance.analysis.selection import Advice, Side, side_of
+from rebalance.analysis.selection import Recommendation, Side, side_of
 from rebalance.render.figures import style
 from rebalance.results.columns import Cells
 from rebalance.results.measures import MeasureColumn
@@ -14,7 +14,7 @@ from rebalance.results.traits import BALANCING_WORDS, KIND
 LINE, RECOMMENDED = style.COLOURS[0], style.COLOURS[1]
 
 
-def draw(context: Context, advice: Advice, column: MeasureColumn) -> Figure | None:
+def draw(context: Context, advice: Recommendation, column: MeasureColumn) -> Figure | None:
     """For the best kind of machine that was tested at three ratios or more; None if there is none."""
     by_kind = {kind: _sides(context, column, kind) for kind in advice.by_kind}
     kind = next((kind for kind, (on_axis, _) in by_kind.items() if len(on_axis) >= 3), None)

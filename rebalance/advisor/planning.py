@@ -85,7 +85,8 @@ def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tu
         "features": _encoding(dataset),
         "grids": grids,
     }
-    # Paths in the saved spec are relative to it. Both spellings lead the loader to the file it has read.
+    # The plan is made with the paths as the user typed them, under which the loader already holds the file.
+    # The saved spec has them relative to its own folder.
     saved = _with_relative_paths(content, out / name)
     plan = make_plan(LoadedSpec(validate(content, None, request.plugins), name, Path(), request.plugins), loader)
     plan = replace(plan, loaded=LoadedSpec(validate(saved, None, request.plugins), name, out / name, request.plugins))
@@ -95,14 +96,17 @@ def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tu
 
 
 class _NoAliases(yaml.SafeDumper):
-    """A list that is written out in each place can be edited in one."""
+    """Writes a repeated list out in full, without YAML's anchors, so that a user can edit one copy alone."""
 
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
 
 def _read(request: Request, loader: Loader) -> tuple[dict[str, Any], Source, Dataset]:
-    """The `dataset` keys, with any columns of dates named as such, and the data as they read it."""
+    """Read the file as `advise` needs it. Returns the spec's `dataset` keys, the source and the data.
+
+    Columns of dates are found on a first reading, and are then named under `date` for a second.
+    """
     splits = {"time": request.time} if request.time else {"test": str(request.test)} if request.test else {}
 
     def load(reading: Mapping[str, Any], with_splits: Mapping[str, str]) -> tuple[Source, Dataset]:
@@ -163,7 +167,10 @@ def _splits(request: Request, dataset: Dataset, effort: Effort, units: int) -> d
 
 
 def _usable_periods(dataset: Dataset) -> int:
-    """The most periods at which each has both classes, and the first enough positives for inner folds."""
+    """The largest number of test periods that works.
+
+    Every period must have both classes, and the earliest training rows enough positives for inner folds.
+    """
     for count in range(MOST_PERIODS, 1, -1):
         try:
             splits = [TimeOrdered(folds=count).split(dataset, index) for index in range(count)]

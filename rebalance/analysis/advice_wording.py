@@ -19,7 +19,7 @@ def full_label(context: Context, index: int) -> str:
 
 
 def plain_label(context: Context, index: int) -> str:
-    """Such as "kernel SVM with more weight on the positives"."""
+    """A setting in everyday words, such as "kernel SVM with more weight on the positives"."""
     row = context.settings[index]
     if row[BLENDS]:
         return f"blend of the best {row[BLENDS]}"
@@ -29,7 +29,7 @@ def plain_label(context: Context, index: int) -> str:
 
 
 def choice_words(context: Context, advice: Recommendation, column: MeasureColumn) -> list[str]:
-    """The first sentence names the choice."""
+    """The sentences on which setting to use. The first one names it."""
     best, name, digits = advice.recommended, full_label(context, advice.recommended.favourite), column.digits
     if advice.members:
         name = f"a blend of: {'; '.join(plain_label(context, member) for member in advice.members)}"

@@ -38,7 +38,7 @@ def baseline_rows(
 
 
 def baseline_column(study: StudyFolder, table: ScoreTable, names: Sequence[str]) -> int:
-    """Without a name, the first method without re-balancing, or else the first of all."""
+    """The table column of the baseline: the named method, else the first without re-balancing, else the first."""
     firsts = [rows[0] for rows in table.rows[0]]
     if names:
         return baseline_rows(firsts, names, study.axes, study.choice_axes)[0]
@@ -46,7 +46,10 @@ def baseline_column(study: StudyFolder, table: ScoreTable, names: Sequence[str])
 
 
 def marks_by_dataset(study: StudyFolder, table: ScoreTable, column: MeasureColumn, baseline: int) -> list[list[str]]:
-    """By the tests of `report --baseline`. A mean over several seeds or imbalances has no such test, and no mark."""
+    """Each cell's mark of significance, from the tests of `report --baseline`.
+
+    A cell that averages several seeds or imbalances has no such test, and so no mark.
+    """
     places = {key_of(row, study.axes): (c, i) for c in contexts(study) for i, row in enumerate(c.settings)}
     marks = []
     for line in table.rows:
@@ -58,7 +61,7 @@ def marks_by_dataset(study: StudyFolder, table: ScoreTable, column: MeasureColum
 
 
 def marks_over_datasets(table: ScoreTable, column: MeasureColumn, baseline: int) -> list[str]:
-    """By Wilcoxon's test of each method against the baseline, with Holm's correction over the methods."""
+    """The mean row's marks: Wilcoxon's test of each method against the baseline, with Holm's correction."""
     quality = column.sign * column.compared(table.means).round(6)
     gains = [(quality[:, other] - quality[:, baseline]).round(6) for other in range(quality.shape[1])]
     del gains[baseline]

@@ -36,7 +36,7 @@ class Assessment:
         return float(self.ranking.flagged.mean())
 
     def figures(self) -> dict[str, Any]:
-        """Everything as plain values."""
+        """All results as plain numbers, lists and dictionaries, ready for JSON."""
         ranking, found = self.ranking, self.reliability
         true, false, n_pos, n_neg = map(int, ranking.counts)
         lift = zip(SHARES.tolist(), found.found.tolist(), found.lift.tolist(), strict=True)

@@ -19,7 +19,7 @@ MOST_CURVES, RISK_POINTS = 8, 40
 
 @dataclass(frozen=True)
 class ProbabilityCurves:
-    """Of one model's probabilities."""
+    """The calibration curve and the decision curve of one model's probabilities."""
 
     predicted: Floats  # each bin's mean probability
     observed: Floats  # its share of positives
@@ -44,7 +44,11 @@ class ProbabilityCurves:
 
 
 def probability_curves(study: StudyFolder, context: Context) -> dict[str, ProbabilityCurves]:
-    """By name. A race shows its best machine with probabilities, on both sides; another study its first settings."""
+    """The curves to draw, each under its legend's name.
+
+    A race shows its best machine that has probabilities, with and without re-balancing. Any other study shows its first
+    settings.
+    """
     curves: dict[str, ProbabilityCurves] = {}
     rows_read = study.dataset_entry(context.settings[0]).rows
     for name, (picks, calibrated) in _shown(study, context).items():

@@ -56,7 +56,7 @@ def _left_out(measure: Measure, ranking: Ranking, blocks: Indices) -> Floats:
 
 
 def difference_test(context: Context, first: Series, second: Series) -> PairedTest | None:
-    """Of the first less the second, over the splits in which both have a score. None if no test applies."""
+    """The test of the first score less the second, over the splits that both have. None if no test applies."""
     differences = first.values - second.values
     if first.left_out is None or second.left_out is None:
         return corrected_t_test(differences[np.isfinite(differences)], context.overlap)
@@ -64,7 +64,10 @@ def difference_test(context: Context, first: Series, second: Series) -> PairedTe
 
 
 def beats_guessing(context: Context, picks: Picks) -> bool:
-    """By AROC, since a model that cannot rank owes any other score to its threshold or to luck."""
+    """Whether the model is clearly better than chance.
+
+    This goes by AROC, since a model that cannot rank owes any other score to its threshold or to luck.
+    """
     found = series(context, MeasureColumn(MeasureEntry.of(AROC), tuned=False), picks)
     chance = Series(np.full(len(picks), 0.5), None if found.left_out is None else np.full(len(found.left_out), 0.5))
     test = difference_test(context, found, chance)

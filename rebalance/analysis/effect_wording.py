@@ -83,7 +83,7 @@ def _part(title: str, contest: Contest | None, opening: str, if_absent: str) -> 
 
 
 def _sides(context: Context, contest: Contest) -> str:
-    """Such as "For linear SVM with fewer negatives"."""
+    """The opening words that name what is compared, such as "For linear SVM with fewer negatives"."""
     rebalanced, plain = (side.favourite for side in (contest.pairing.rebalanced, contest.pairing.plain))
     kind = context.settings[plain][KIND]
     against = "" if context.settings[rebalanced][KIND] == kind else f" against {kind}"
@@ -101,7 +101,7 @@ def _figures(contest: Contest) -> str:
 
 
 def _bound(contest: Contest) -> str:
-    """Rounded up, so that it stays a bound."""
+    """A bound as text. It is rounded up, so that the printed figure is still a bound."""
     digits = contest.column.digits
     return f"{math.ceil(max(contest.largest_gain or 0, 0) * 10**digits) / 10**digits:.{digits}f}"
 

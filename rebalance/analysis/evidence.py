@@ -49,7 +49,7 @@ class Context:
     _values: dict[str, Floats] = field(default_factory=dict, repr=False)
 
     def values(self, column: str) -> Floats:
-        """Settings by splits, with NaN for a failed fit."""
+        """A matrix of scores with a row per setting and a column per split. A failed fit is NaN."""
         if column not in self._values:
             self._values[column] = np.array([[number(run.get(column, "")) for run in runs] for runs in self.runs])
         return self._values[column]

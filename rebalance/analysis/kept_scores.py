@@ -33,14 +33,17 @@ class ScoredRows:
 
 
 class KeptScores:
-    """Of some settings, which `summary_rows` finds in the file."""
+    """Reads scores.parquet. `summary_rows` gives, for each setting, the number under which the file lists it."""
 
     def __init__(self, path: Path, summary_rows: Sequence[int]) -> None:
         self._path, self._summary_rows = path, summary_rows
         self._of_setting = lru_cache(SETTINGS_HELD)(self._read)
 
     def of(self, picks: Sequence[int] | Indices) -> list[ScoredRows] | None:
-        """Split by split, the rows as that split's pick scored them. None if one of those fits has no scores."""
+        """The test rows of each split, as scored by the setting that `picks` names for that split.
+
+        Returns None if one of those fits has no scores.
+        """
         found = [self._of_setting(int(pick)).get(split) for split, pick in enumerate(picks)]
         return None if None in found else [rows for rows in found if rows]
 

@@ -7,7 +7,7 @@ from rebalance.results.traits import DIVIDES_WEIGHTS, FAMILY, REBALANCING_COLUMN
 
 
 def _differences(context: Context, setting_cells: Cells, other: Cells) -> set[str]:
-    """Two machines of a family are compared on the parameters that both have."""
+    """The columns in which two settings differ. Related machines are compared only on parameters that both have."""
     same_machine = setting_cells["machine"] == other["machine"]
     balancing = f"{setting_cells[REBALANCING_COLUMNS]} {other[REBALANCING_COLUMNS]}".split()
     return {
@@ -20,7 +20,7 @@ def _differences(context: Context, setting_cells: Cells, other: Cells) -> set[st
 
 
 def same_kind(context: Context, first: int, second: int) -> bool:
-    """The same family, parameters and preparation, at any C."""
+    """Whether two settings share their family of machine, parameters and preparation. C may differ."""
     first_cells, other = context.settings[first], context.settings[second]
     return first_cells[FAMILY] == other[FAMILY] and _differences(context, first_cells, other) <= {
         first_cells[WEIGHTED_COLUMN]
@@ -28,7 +28,10 @@ def same_kind(context: Context, first: int, second: int) -> bool:
 
 
 def are_twins(context: Context, first: int, second: int) -> bool:
-    """The same kind at the same C. Where a mode divides the weights, no C is the same, so any will do."""
+    """Whether two settings differ in their balancing alone.
+
+    Mode `weight` divides C by the class sizes, so no C means the same with and without it. There, C may differ too.
+    """
     first_cells, other = context.settings[first], context.settings[second]
     any_cost = bool(first_cells[DIVIDES_WEIGHTS] or other[DIVIDES_WEIGHTS])
     return same_kind(context, first, second) and (any_cost or not _differences(context, first_cells, other))

@@ -117,7 +117,10 @@ def _matching(rows: Sequence[Cells], where: Mapping[str, Sequence[str]]) -> list
 
 
 def study_maps(study: StudyFolder, measure: MeasureColumn | None = None) -> list[DifferenceMap]:
-    """Those of the spec, by `measure` or else their own. A map's own numbers are stored, and need no runs.csv."""
+    """The maps that the spec asks for, by `measure` if one is given.
+
+    A map's numbers for the spec's own measure are stored in the folder, so it can be drawn without runs.csv.
+    """
     stored = {(row["map"], row["metric"]): rows for rows in group_by(study.table(MAPS), ["map"]) for row in rows[:1]}
     maps = []
     for position, (plan, own_column) in enumerate(_plans(study), 1):

@@ -120,7 +120,7 @@ def _by_dataset(study: StudyFolder) -> tuple[list[list[Cells]], int]:
 
 
 def across_datasets(table: ScoreTable, column: MeasureColumn) -> RankSummary | None:
-    """None with fewer than two data sets or two settings."""
+    """The settings' ranks and tests over all data sets. None with fewer than two data sets or two settings."""
     if min(table.means.shape) < 2:
         return None
     scores, names = column.compared(table.means).round(6), table.settings

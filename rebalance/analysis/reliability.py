@@ -29,7 +29,7 @@ class Reliability:
 
 
 def reliability(context: Context, side: Side) -> Reliability | None:
-    """None unless the study kept its scores."""
+    """The lift and calibration of that choice on the test rows. None unless the study kept its scores."""
     rankings = [rows.ranking(calibrated=True) for rows in (context.kept and context.kept.of(side.picks)) or ()]
     probabilities = [ranking.probabilities for ranking in rankings if ranking.probabilities is not None]
     if not probabilities:

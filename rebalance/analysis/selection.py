@@ -78,7 +78,7 @@ def blend_members(context: Context, column: MeasureColumn, among: Sequence[int],
 
 
 def _usable(context: Context, column: MeasureColumn, among: Sequence[int]) -> list[int]:
-    """Plain settings go first, so that they win ties, and blends last."""
+    """The settings that can be chosen. Those without re-balancing come first, so that they win ties."""
     is_usable = np.isfinite(context.values(column.inner)).any(axis=1) & ~context.has_failures
     rows = context.settings
     return sorted((i for i in among if is_usable[i]), key=lambda i: (bool(rows[i][BLENDS]), not is_plain(rows[i])))
@@ -92,7 +92,7 @@ def _by_kind(context: Context, among: Sequence[int]) -> dict[str, list[int]]:
 
 
 def advise(context: Context, column: MeasureColumn, *, prefers_simplest: bool = False) -> Recommendation | None:
-    """None if every setting has a failed fit."""
+    """The recommendation, with the evidence on re-balancing. None if every setting has a failed fit."""
     chooser, rows = _Chooser.of(context, column), context.settings
     usable = _usable(context, column, range(len(rows)))
     if not usable:
@@ -119,7 +119,7 @@ def advise(context: Context, column: MeasureColumn, *, prefers_simplest: bool = 
 
 
 def side_of(context: Context, column: MeasureColumn, among: Sequence[int]) -> Side | None:
-    """None unless one of these settings was tested in every split."""
+    """What choosing among these settings achieves. None unless one of them was tested in every split."""
     chooser, usable = _Chooser.of(context, column), _usable(context, column, among)
     return chooser.side(usable) if usable and np.isfinite(chooser.outer[usable]).any(axis=0).all() else None
 

@@ -29,6 +29,6 @@ def lower_bound(share: float, rows: float, risk: float) -> float:
 
 
 def share_interval(hits: Mask, groups: Indices | None) -> tuple[float, float]:
-    """95%, and from 0 to 1 if there are no rows."""
+    """The 95% interval of the share of rows that are hits. Without any row, it runs from 0 to 1."""
     share, rows = float(hits.mean()) if len(hits) else 0.0, independent_rows(hits, groups)
     return lower_bound(share, rows, ALPHA / 2), 1 - lower_bound(1 - share, rows, ALPHA / 2)

@@ -18,7 +18,7 @@ NOISE = 2  # standard errors of the paired difference
 
 
 def complexity(row: Cells) -> int:
-    """Logistic regression, a linear SVM, a kernel SVM, trees and other machines, and last a blend."""
+    """A rank from simple to complex: logistic regression, linear SVMs, kernel SVMs, other machines, blends."""
     if row[LINEAR]:
         return 0 if row[HAS_PROBABILITY] else 1
     if row[BLENDS]:
@@ -27,7 +27,10 @@ def complexity(row: Cells) -> int:
 
 
 def simplest(context: Context, best: "Side", kinds: Iterable["Side"]) -> "Side | None":
-    """`kinds` come best first. None if the study did not record the noise of its inner scores, as only a race does."""
+    """The simplest kind of machine that is within noise of the best. `kinds` come best first.
+
+    Returns None if the study did not record the noise of its inner scores, which only a race does.
+    """
     lead, rows = _left_out(context, best), context.settings
     if lead is None:
         return None
@@ -42,6 +45,6 @@ def simplest(context: Context, best: "Side", kinds: Iterable["Side"]) -> "Side |
 
 
 def _left_out(context: Context, side: "Side") -> Floats | None:
-    """Splits by blocks of training rows."""
+    """The inner scores with one block of training rows left out: a row per split, and a column per block."""
     cells = [context.runs[pick][split].get(INNER_LEFT_OUT) for split, pick in enumerate(side.picks)]
     return np.array([cell.split(";") for cell in cells if cell], float) if all(cells) else None

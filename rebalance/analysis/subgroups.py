@@ -91,7 +91,7 @@ def _resampled_arocs(ranking: Ranking) -> list[float]:
 
 
 def _recall_is_lower(positives: Ranking, others: Ranking, risk: float) -> bool:
-    """By Fisher's exact test, at the number of independent rows."""
+    """Whether recall is clearly below that of the other rows, by Fisher's exact test on independent rows."""
     from scipy.stats import fisher_exact
 
     if not (len(positives.scores) and len(others.scores)):
@@ -106,7 +106,7 @@ def _recall_is_lower(positives: Ranking, others: Ranking, risk: float) -> bool:
 
 
 def _aroc_is_lower(aroc: float, resampled: Sequence[float], others: Ranking, risk: float) -> bool:
-    """By the normal test, with both sides' bootstrap errors."""
+    """Whether AROC is clearly below that of the other rows, by a normal test on both bootstrap errors."""
     from scipy.special import ndtri
 
     if others.positive.sum() < FEWEST_POSITIVES or not _has_both_classes(others):

@@ -18,7 +18,7 @@ FRAME = Path("The data frame")  # in place of a file's name, in messages
 
 
 def arrow_table(frame: pd.DataFrame) -> pa.Table:
-    """Without the index, which names rows and does not describe them."""
+    """The frame as a pyarrow table. Its index is left out, since it names rows and does not describe them."""
     if frame.empty:
         raise RebalanceError(f"{FRAME} is empty.")
     return pa.table([_arrow_column(column) for _, column in frame.items()], names=list(map(str, frame.columns)))

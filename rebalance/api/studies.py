@@ -72,6 +72,6 @@ def plugins_of(named: Iterable[str | os.PathLike[str]]) -> Plugins:
 
 
 def warn_all(texts: Iterable[str]) -> None:
-    """As from the line that called the public function."""
+    """Give each warning as if it came from the user's line that called the public function."""
     for text in texts:
         warnings.warn(text, stacklevel=3)

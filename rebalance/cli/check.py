@@ -74,7 +74,7 @@ def _check_file(path: Path, reading: dict[str, Any], most: int | None) -> None:
 
 
 def _with_dates(source: "Source", file: "UserFile | None") -> "Source":
-    """With the columns of dates that `advise` would find."""
+    """The source with the columns that `advise` would read as dates marked as such."""
     from rebalance.data.date_features import date_columns
 
     found = date_columns(file.layout.fields, source.options) if file else []

@@ -30,7 +30,7 @@ def keys_as_options() -> Iterator[None]:
 
 
 def as_options(text: str) -> str:
-    """With `header: no` as --header no, for each key that the running command has as an option."""
+    """The message with spec keys rewritten as this command's options, such as `header: no` as --header no."""
     flags = {flag for parameter in click.get_current_context().command.params for flag in parameter.opts}
 
     def option(match: re.Match[str]) -> str:
@@ -41,7 +41,7 @@ def as_options(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    """A user's text must not steer the terminal."""
+    """The text without control characters, by which a user's data could steer the terminal."""
     return CONTROL_CHARACTERS.sub("?", text)
 
 

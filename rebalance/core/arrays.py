@@ -45,7 +45,7 @@ def canonical_csr(x: Matrix) -> sparse.csr_matrix:
 
 
 def csr_of_columns(columns: Sequence[Floats]) -> sparse.csr_matrix:
-    """Filled in blocks of rows, so that no dense copy of the whole is needed."""
+    """A sparse matrix with those columns. It is filled in blocks of rows, to avoid a dense copy of the whole."""
     rows, width, total = len(columns[0]), len(columns), sum(map(np.count_nonzero, columns))
     index_type = np.int32 if total < 2**31 else np.int64
     data, indices, indptr = np.empty(total), np.empty(total, index_type), np.zeros(rows + 1, index_type)

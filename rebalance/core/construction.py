@@ -49,7 +49,7 @@ class Construction:
         return inspect.signature(self.reference.load()).parameters
 
     def takes(self, name: str) -> bool:
-        """Also a nested estimator's parameter, which scikit-learn names as in `estimator__max_depth`."""
+        """Whether the class has that parameter, also in a nested estimator, as in `estimator__max_depth`."""
         if name in self._signature:
             return True
         instance = self.build()
@@ -57,7 +57,7 @@ class Construction:
 
     @property
     def parameter_names(self) -> list[str]:
-        """Those that `takes` knows by name."""
+        """The parameters that the class names, with those of its nested estimators."""
         instance = self.build()
         named = [name for name, found in self._signature.items() if found.kind is not found.VAR_KEYWORD]
         return list(dict.fromkeys([*named, *(instance.get_params() if hasattr(instance, "get_params") else ())]))

@@ -207,7 +207,7 @@ ALWAYS_TUNED = (BCR, F1)  # in a nested study
 
 
 def built_in_measure(name: str) -> Measure | None:
-    """None for a plug-in's, which a result folder alone cannot compute."""
+    """The measure of that name, or None if it is a plug-in's, which a result folder alone cannot compute."""
     return find_measure(name) if name in MEASURES or "@" in name else None
 
 

@@ -10,7 +10,7 @@ from rebalance.core.parameters import Component
 
 @dataclass(frozen=True)
 class OutsideComponent(Component):
-    """Its parameters are the arguments of the class."""
+    """A learner or sampler that wraps an outside class. The class's arguments are its parameters."""
 
     construction: Construction = field(kw_only=True)
 

@@ -91,7 +91,7 @@ def load_plugins(names: Iterable[str | os.PathLike[str]]) -> Plugins:
 
 
 def _chained_hashes(plugins: Iterable[Plugin]) -> list[str]:
-    """For each, a hash that a single file shares with those before it."""
+    """A hash for each plug-in. That of a single file also covers the plug-ins that were loaded before it."""
     hashes: list[str] = []
     for plugin in plugins:
         chained = _hash(text.encode() for text in (*hashes, plugin.own_hash))

@@ -80,7 +80,10 @@ class Sample:
         return (self.pos_weight, self.neg_weight) != (1, 1)
 
     def without_thinning(self) -> "Sample":
-        """For a learner that cannot use that weight. A sample with weights of its own keeps them all."""
+        """The sample without the weight that makes up for left-out negatives, for a learner that cannot use it.
+
+        If the balancing weighs the classes too, the sample stays as it is.
+        """
         is_plain = self.pos_weight in (1, self.thinning) and self.neg_weight == self.thinning
         return replace(self, pos_weight=1, neg_weight=1, thinning=1) if is_plain else self
 

@@ -163,7 +163,7 @@ def _is_numeric_id(name: str, values: Floats) -> bool:
 
 
 def _separates(values: Floats, positive: Mask) -> bool:
-    """By its values, or by where it is missing."""
+    """Whether a numeric column all but separates the classes, by its values or by where it is missing."""
     missing = np.isnan(values)
     candidates = [np.where(missing, np.nanmedian(values), values), missing.astype(float)]
     return any(abs(aroc(Ranking(scores, positive)) - 0.5) >= GIVEAWAY - 0.5 for scores in candidates)

@@ -23,7 +23,10 @@ def level_of(cell: str) -> str:
 
 
 def are_booleans(levels: Iterable[str]) -> bool:
-    """A lone letter counts only beside a word that it starts, since f, n, t and y are common as codes."""
+    """Whether the levels all mean yes or no.
+
+    A single letter counts only beside a word such as `yes` or `true`, since f, n, t and y are common as codes.
+    """
     folded = {level.casefold() for level in levels}
     words = folded & PLAIN_FLAGS.keys()
     letters = {letter for pair in ("yn", "tf") if any(word[0] in pair for word in words) for letter in pair}
@@ -42,7 +45,10 @@ def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
 
 
 def other_spellings(levels: Sequence[str]) -> dict[str, str]:
-    """From folded case to a known level. A spreadsheet turns False into FALSE and 007 into 7, and a database into 0."""
+    """A lookup from other spellings, in folded case, to the known levels.
+
+    Programs rewrite values: a spreadsheet turns False into FALSE and 007 into 7, and a database turns False into 0.
+    """
     spelling = {level.casefold(): level for level in levels}
     by_truth = {FLAGS.get(folded): level for folded, level in spelling.items() if folded}
     if None not in by_truth and (len(by_truth) == 2 or are_booleans(by_truth.values())):

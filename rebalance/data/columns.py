@@ -140,7 +140,10 @@ class Columns:
         )
 
     def _is_mostly_numbers(self, name: str) -> bool:
-        """Generous on purpose: a stray word among numbers must raise an error, not make categories."""
+        """Whether a column of text is meant as numbers.
+
+        The test is generous on purpose: a stray word among numbers must raise an error, and not make them categories.
+        """
         if self.padded_digits(name) >= SHORTEST_CODE:
             return False
         if self.table.plain_numbers(name, self.options):
@@ -197,7 +200,7 @@ class Columns:
         )
 
     def _term_matrix(self, name: str, terms: str | None) -> tuple[sparse.csr_matrix, list[str]]:
-        """With a row for each distinct cell."""
+        """The terms of a text column, and a matrix of their presence with a row for each distinct cell."""
         cells = self.table.distinct(name)[0]
         return term_matrix(["" if self._is_missing(name, cell) else cell for cell in cells], terms)
 
@@ -241,5 +244,5 @@ class Columns:
 
 
 def _is_whole(values: Floats) -> bool:
-    """One row settles most columns."""
+    """Whether all known values are whole numbers. A look at the last one rules out most columns quickly."""
     return not values[-1] % 1 > 0 and not (values % 1 > 0).any()

@@ -43,7 +43,7 @@ class Field:
 
     @property
     def has_trend(self) -> bool:
-        """The date that orders the splits has none, and starts with its hour."""
+        """Whether this is a date with a trend column. The date that orders the splits has none."""
         return self.kind == "date" and self.levels[0] == "trend"
 
     @property
@@ -141,7 +141,7 @@ class Dataset:
         return ~self.is_ngram
 
     def groups_of(self, rows: Indices) -> Indices | None:
-        """For rows that are all on one side of a split."""
+        """The group of each of those rows, which must all be training rows or all test rows."""
         if self.test_groups is not None and self.n_train is not None and len(rows) and rows[0] >= self.n_train:
             return self.test_groups[rows - self.n_train]
         return None if self.groups is None else self.groups[rows]

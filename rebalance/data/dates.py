@@ -38,7 +38,7 @@ PERIODS = [
 
 
 def looks_like_date(cell: str) -> bool:
-    """By its form alone. A bare number is not taken for a date, nor is a month's name without a year."""
+    """Whether the cell has the form of a date. A bare number has not, nor has a month's name without a year."""
     return bool(THREE_NUMBERS.fullmatch(cell) or _named_date(cell, None) or _period_start(cell))
 
 
@@ -152,7 +152,10 @@ def _year_first(cell: str, order: str | None) -> str | None:
 
 
 def _named_date(cell: str, order: str | None) -> date | None:
-    """As in 31 Jan 2024, January 2024 or 31-Jan-24. In the last form the day comes first, unless `order` says not."""
+    """A date with a month's name, as in 31 Jan 2024, January 2024 or 31-Jan-24.
+
+    In the last form the day comes first, unless `order` says that the year does.
+    """
     name = NAMED_MONTH.search(cell)
     if name is None:
         return None

@@ -81,7 +81,7 @@ class Labels:
         return self.table.find(label) in self.label_columns or self._key(clean(label)) in self.classes()
 
     def other_classes(self, task: Task) -> dict[str, int]:
-        """Those that the task does not name, with their sizes."""
+        """The classes that the task does not name, with their numbers of rows."""
         keys = set(map(self._key, task.members))
         return {} if self.target is None else {k: n for k, n in self._sizes.items() if self._key(k) not in keys}
 

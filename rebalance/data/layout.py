@@ -45,7 +45,7 @@ class Layout:
         return np.cumsum([0, *(field.width for field in self.fields)])
 
     def spans(self) -> list[tuple[Field, slice]]:
-        """Each field that has matrix columns, with those."""
+        """Each field that has matrix columns, with the slice that those columns take."""
         ends = zip(self.fields, self.starts[:-1].tolist(), self.starts[1:].tolist(), strict=True)
         return [(field, slice(start, end)) for field, start, end in ends if end > start]
 

@@ -27,7 +27,7 @@ class Loader:
         return self._files[key]
 
     def checksum(self, source: Source) -> str:
-        """Of the bytes of all its files; empty for a built-in set."""
+        """A SHA-256 over the bytes of all the source's files. It is empty for a built-in set."""
         hashes = []
         for path in files_of(source):
             if path not in self._checksums:

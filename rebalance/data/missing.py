@@ -10,7 +10,10 @@ USUAL = NEVER_VALUES | NAN | {"na", "n/a", "#n/a", "null", "<na>", "\\n"}
 
 @lru_cache(maxsize=64)
 def gap_words(added: tuple[str, ...], spared: frozenset[str]) -> frozenset[str]:
-    """In folded case. What the user adds wins over what a file or a model spares."""
+    """The spellings of a missing value, in folded case.
+
+    A spelling that the user adds counts as missing, even if the file or a model knows it as a real value.
+    """
     return (USUAL - spared) | NEVER_VALUES | {word.casefold() for word in added}
 
 

@@ -78,7 +78,7 @@ def plain_numbers(text: "pa.ChunkedArray", gap_words: frozenset[str]) -> PlainNu
 
 @lru_cache(maxsize=8)
 def _words(gap_words: frozenset[str]) -> "pa.Array":
-    """NaN is left to the parser, so that it can be counted."""
+    """The spellings of a gap as a pyarrow array. NaN is not among them, so that the parser can count it."""
     import pyarrow as pa
 
     return pa.array(list(gap_words - NAN))

@@ -27,7 +27,7 @@ class Overview:
 
 
 def overview(file: UserFile, most: int | None) -> Overview:
-    """Past `most` columns, those are shown that are least like their neighbours, and then the first."""
+    """A line for each column. With more than `most`, columns of a rare type or role are shown before the others."""
     fields = {field.name: (field, span.start) for field, span in file.layout.spans()}
     table, x = _each_row_once(file)
     names = table.names

@@ -90,10 +90,17 @@ def _less(x: Matrix, typical: Matrix) -> sparse.csr_matrix:
 
 
 def _linear(model: LinearModel, x: Matrix, typical: Matrix) -> Attribution:
+    """Column j contributes w_j (x_j - t_j), for the typical row t."""
     return Attribution(float(model.scores(typical)[0]), _less(x, typical) @ sparse.diags(model.weights, format="csr"))
 
 
 def _kernel(model: KernelModel, x: Matrix, typical: Matrix) -> Attribution:
+    """DeepLIFT's rescale rule (Shrikumar and others, 2017) for a score sum_i c_i f(u_i(x)) + b.
+
+    Here u_i(x) = sum_j g(x_j, s_ij) is the distance to support vector s_i, or the inner product with it. Against the
+    typical row t, column j contributes sum_i c_i m_i (g(x_j, s_ij) - g(t_j, s_ij)), where m_i = (f(u_i(x)) - f(u_i(t)))
+    / (u_i(x) - u_i(t)).
+    """
     parts, start, name = _less(x, typical), dense(typical)[0], model.kernel.name
     base = float(model.scores(typical)[0])
     if len(model.coefficients) == 0:
@@ -126,6 +133,7 @@ def _mean(model: MeanModel, x: Matrix, typical: Matrix) -> Attribution:
 
 
 def _boosted(model: BoostedModel, x: Matrix, typical: Matrix) -> Attribution:
+    """TreeSHAP (Lundberg and others, 2020), as LightGBM computes it. Its last column is the base."""
     values = sparse.csr_matrix(model.booster.predict(x, pred_contrib=True, num_threads=1))
     return Attribution(float(values[0, -1]), values[:, :-1])
 

@@ -59,7 +59,7 @@ class Explainer:
 
     @cached_property
     def _reason_of_column(self) -> Indices:
-        """A reason goes by its first matrix column."""
+        """For each matrix column, the reason that it counts under. A reason is numbered by its first matrix column."""
         first = np.arange(self._layout.matrix_width)
         for field, span in self._layout.spans():
             if field.kind != "text":
@@ -104,7 +104,10 @@ class Explainer:
     def _with_whole_words(
         self, parts: sparse.csr_matrix, table: Table, options: ReadOptions
     ) -> tuple[sparse.csr_matrix, list[str]]:
-        """With what n-grams contribute moved to further columns, one for each word; and those columns' reasons."""
+        """Move what character n-grams contribute into further columns, one for each word that holds them.
+
+        Returns the wider matrix, and the reason's text for each further column.
+        """
         layout, reasons = self._layout, list[str]()
         for index, field in enumerate(layout.fields):
             if field.terms == CHARACTERS:
@@ -179,7 +182,7 @@ class Explainer:
         return f"{gap_effect}; otherwise {effect}" if np.ptp(known) else gap_effect
 
     def _against(self, field: Field, span: slice, effects: Floats) -> str:
-        """The typical row's category contributes nothing, so it would otherwise go unnamed."""
+        """Words that name the typical row's category. It contributes nothing, so it would otherwise go unnamed."""
         typical = self._typical[0, span].indices if field.kind == "nominal" and effects[span].any() else []
         return "".join(f"; against {self._term(field, level)}" for level in typical if abs(effects[span][level]) < 1e-9)
 

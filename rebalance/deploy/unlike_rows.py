@@ -72,7 +72,7 @@ class UnlikeRows:
         return f"{counted(count, 'row')} ({percent(count / self._rows)}{usual})"
 
     def _is_unusual(self, kind: int, index: int) -> bool:
-        """Much more common than in training, and not through chance."""
+        """Whether rows of that kind are much more common than in training, by more than chance explains."""
         count, usual, trained_on = self._counts[kind, index], self._profile.counts[kind, index], self._profile.rows
         if not trained_on:  # an old model, with nothing to compare with
             return bool(count == self._rows or (kind == UNKNOWN and count))

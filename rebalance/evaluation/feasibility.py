@@ -52,7 +52,7 @@ def planned_cost(method: Method, shape: TrainingShape) -> FitCost:
 
 
 def planned_effort(method: Method, shape: TrainingShape) -> float:
-    """Of one fit, with its tuning and its inner folds."""
+    """The expected work of one fit, with its tuning and its inner folds."""
     fits = TUNING_FITS if Method(method.learner).uses_inner_folds else 1
     if method.sampler.automatic:
         fits *= method.tuning.folds * len(method.sampler.candidates)
@@ -138,7 +138,7 @@ def require_usable_columns(method: Method, fold: Fold, shape: TrainingShape) -> 
 
 
 def require_trainable(method: Method, fold: Fold, description: str, judging_folds: int = 0) -> None:
-    """All of the checks, for one fit on the fold's training rows."""
+    """Run every check of this module, for one fit on the fold's training rows."""
     shape = shape_of(fold, description, judging_folds)
     require_feasible(method, shape)
     require_usable_columns(method, fold, shape)

@@ -94,7 +94,7 @@ class Fold:
             yield Fold(self.dataset, self.train[train], self.train[held], self.features, own_seed, outer, *weights)
 
     def thinned(self, most_negatives: int | None) -> "Fold":
-        """With all training positives and a random part of the negatives, each weighted to stand for the rest."""
+        """This fold with all training positives and a random part of the negatives, weighted to stand for the rest."""
         if most_negatives is None or np.count_nonzero(~self.train_positive) <= most_negatives:
             return self
         positives, negatives = shuffled_classes(self.train_positive, generator(self.seed, "fewer negatives"))
@@ -102,7 +102,7 @@ class Fold:
         return replace(self, train=train, neg_weight=self.neg_weight * len(negatives) / most_negatives, _kept={})
 
     def kept(self, name: object, folds: Iterator["Fold"]) -> list["Fold"]:
-        """The folds, or those kept under that name before, so that many fits prepare them once."""
+        """The folds that were kept under that name, or else these, which are then kept. Many fits can so share them."""
         if name not in self._kept:
             self._kept[name] = list(folds)
         return self._kept[name]

@@ -58,7 +58,7 @@ class CrossValidation:
         self.parts.append(HeldOut(inner.train, inner.test, scores, inner.test_neg_weight, on_train))
 
     def by_fold(self) -> list[Ranking]:
-        """Those folds whose held-out rows have both classes."""
+        """A ranking of each fold's held-out rows, leaving out folds that lack a class."""
         data = self.fold.dataset
         rankings = (
             Ranking(p.scores, data.positive[p.rows], neg_weight=p.neg_weight, groups=data.groups_of(p.rows))
@@ -96,7 +96,10 @@ class CrossValidation:
 
 
 def cross_validate(fold: Fold, methods: Sequence[Method], count: int) -> list[CrossValidation]:
-    """Fold by fold, so that the methods share each fold's preparation. One method's error stops no other."""
+    """Cross-validate all methods, one fold at a time so that they share its preparation.
+
+    An error in one method does not stop the others.
+    """
     results = [CrossValidation(fold) for _ in methods]
     for inner in fold.inner(count, JUDGING):
         for method, result in zip(methods, results, strict=True):

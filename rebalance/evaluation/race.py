@@ -93,7 +93,7 @@ def run_race(
 
 
 def _survivors(lane: Sequence[Runner], measure: Measure, most: int) -> list[Runner]:
-    """Best first: at most `most`, and none that is more than two standard errors behind the leader."""
+    """The runners that go on, best first: at most `most`, and none over two standard errors behind the leader."""
     for runner in lane:
         runner.judge(measure)
     lane = [runner for runner in lane if not runner.validation.error]
@@ -111,7 +111,7 @@ def _survivors(lane: Sequence[Runner], measure: Measure, most: int) -> list[Runn
 
 
 def quality(ranking: Ranking, measure: Measure) -> float:
-    """At the measure's best threshold, or on the best calibration, if it needs either."""
+    """The measure, signed so that higher is better, at its best threshold or calibration if it needs either."""
     if measure.needs_threshold:
         ranking = ranking.at(measure.best_threshold(ranking))
     return measure.quality(measure(recalibrated(ranking) if measure.needs_probability else ranking))

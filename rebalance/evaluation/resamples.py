@@ -22,7 +22,7 @@ def standard_error(measure: Measure, ranking: Ranking, count: int) -> float:
 
 
 def resampled_rows(ranking: Ranking, count: int) -> Iterator[Ranking]:
-    """Those of `count` resamples that hold both classes."""
+    """Up to `count` bootstrap resamples of the rows. One that lacks a class is skipped."""
     ranking = ranking.subset(np.lexsort((ranking.positive, ranking.scores)))
     rows, random = np.arange(len(ranking.scores)), np.random.default_rng(0)
     unit = rows if ranking.groups is None else np.unique(ranking.groups, return_inverse=True)[1]

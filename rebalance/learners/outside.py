@@ -71,7 +71,7 @@ class OutsideLearner(OutsideComponent, Learner):
         return _traits(self.construction)
 
     def cost(self, workload: Workload) -> FitCost:
-        """Unknown, so it counts as long: each fit is then saved by itself."""
+        """An outside class's time is unknown. It is taken to be long, so that each fit is saved as soon as it ends."""
         return FitCost(100 * workload.rows * (workload.entries_per_row + 10))
 
     @property

@@ -20,7 +20,8 @@ COST = Number(1e-12, 1e12, (AUTO,))
 class Traits:
     """What other layers may know of a learner. They never test its name."""
 
-    family: str = ""  # the machine that is its like without re-balancing, if that is another
+    # The machine to compare with when this one re-balances by itself, such as `bsvc` for an ensemble.
+    family: str = ""
     needs_both_classes: bool = True
     negatives_only: bool = False  # it trains on all negatives and nothing else, whatever the balancing
     takes_weights: bool = True
@@ -30,10 +31,10 @@ class Traits:
     cross_validates: bool = False  # it needs inner folds even with every parameter set
     certified: bool = False  # each fit has an objective and a duality gap
     linear: bool = False  # its score is a weighted sum of the columns
-    has_probability: bool = False  # of its own, before any calibration
-    rebalances: bool = False  # by itself, whatever the mode
-    rebalancing_parameters: tuple[str, ...] = ()  # those that only say whether and how it does
-    steady_scores: bool = False  # their scale does not depend on the number of training rows
+    has_probability: bool = False  # it gives probabilities of its own, before any calibration
+    rebalances: bool = False  # it samples or weighs the classes by itself, whatever the mode
+    rebalancing_parameters: tuple[str, ...] = ()  # those that steer its re-balancing, such as class_weight
+    steady_scores: bool = False  # the scale of its scores does not depend on the number of training rows
     reference: bool = False  # it is there to show what an SVM has to beat
     blends: int = 0  # the number of other machines whose results it combines, after a race
     storable: bool = True  # a model file can hold it
@@ -55,7 +56,7 @@ class FitCost:
     group: str = ""  # fits of one group on one sample share work, so they run together
     variant: object = None  # within a group, the fits of one variant run in a row
     position: float = 0.0  # within a group, each fit starts best from the one before
-    inseparable: bool = False  # the group's later fits are nearly free
+    inseparable: bool = False  # after the group's first fit the others are nearly free, so they stay in one unit
     gram_rows: int = 0  # the side of the full kernel matrix that the fit holds
     refusal: str = ""  # why a fit of this size is not attempted, as the end of a sentence
 
@@ -123,7 +124,7 @@ class Learner(Component, ABC):
         return {}
 
     def settled(self, sample: Sample) -> Self:
-        """With a number in place of any rule that depends on the training rows."""
+        """The learner with a number in place of any rule that depends on the training rows, such as `gamma: scale`."""
         return self
 
     def score_candidates(self, candidates: Sequence[Self], fold: InnerFold, inner: Inner) -> list[Scored]:
@@ -137,5 +138,5 @@ class Learner(Component, ABC):
         return self.as_arrays(model)
 
     def as_arrays(self, model: ScoringModel) -> ScoringModel:
-        """For a learner whose fitted model is a library's object."""
+        """The model as plain arrays. Only a learner whose fitted model is a library's object needs to override this."""
         return model

@@ -87,7 +87,7 @@ def by_dataset(study: StudyFolder, column: MeasureColumn, options: TableSection)
 
 
 def _tallies(table: ScoreTable, numbers: _Numbers, baseline: int) -> Iterator[list[Cell]]:
-    """By the means as they are written, so that a reader can count along."""
+    """Wins, ties and losses against the baseline. They go by the rounded means, so that a reader can count along."""
     written = np.array([[float(numbers.text(mean)) for mean in line] for line in table.means])
     quality = numbers.column.sign * numbers.column.compared(written).round(9)
     gains = quality - quality[:, [baseline]]

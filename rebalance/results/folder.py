@@ -87,7 +87,7 @@ class StudyFolder:
         return self._checked(RUNS, [*SIZE_COLUMNS, *self._measured, "objective", "gap"])
 
     def dataset_entry(self, row: Cells) -> DatasetEntry:
-        """That of a row of the summary."""
+        """What the manifest records of the data set on that row of the summary."""
         named = [e for e in self.manifest.datasets if (e.dataset, e.task) == (row["dataset"], row["task"])]
         alike = (e for e in named if all(matches(row, key, str(value)) for key, value in e.parameters.items()))
         return next(alike, named[0])

@@ -62,7 +62,7 @@ class MeasureColumn:
 
     @property
     def sign(self) -> int:
-        """A compared value times this is higher the better it is."""
+        """1 if a higher compared value is better, and -1 if a lower one is."""
         return 1 if self.measure.higher_is_better and self.measure.best_value is None else -1
 
     def compared(self, values: Floats) -> Floats:
@@ -82,7 +82,7 @@ class MeasureColumn:
 
     @property
     def digits(self) -> int:
-        """With few positives, the Brier score and its like are small numbers."""
+        """The decimals to show. With few positives the Brier score and its like are small, and need more."""
         return 4 if self.measure.needs_probability and self.measure.best_value is None else 3
 
     @property

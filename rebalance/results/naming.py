@@ -63,7 +63,7 @@ def without_option(row: Cells, axis: str) -> Cells:
 
 
 def parts_of(axes: Iterable[str], row: Cells) -> set[str]:
-    """The columns that the axes stand for, in the study of that row."""
+    """The table columns behind those axes. `balancing`, for example, stands for the mode and the ratio."""
     return {part for axis in axes for part in _parts(axis, row)}
 
 
@@ -151,6 +151,6 @@ def label(row: Cells, axes: Iterable[str], simulated: Iterable[str] = ()) -> str
 
 
 def short_label(row: Cells, axes: Iterable[str]) -> str:
-    """Without what says nothing of the setting: tuned values, and the mode of a machine that ignores it."""
+    """The label without the parts that say nothing: tuned values, and a mode that the machine ignores."""
     silent = ["mode"] if row.get(NEGATIVES_ONLY) else []
     return label(row, [axis for axis in axes if row[axis] != "auto" and axis not in silent])

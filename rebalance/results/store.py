@@ -169,7 +169,10 @@ class FitStore:
         return {fit_id for fit_id, held in rows if measured <= set(held.split())}
 
     def rename(self, pairs: Iterable[tuple[str, str]]) -> None:
-        """Give each (old, new) fit its new id, unless a fit has that already. An uncertified one is worth a new try."""
+        """Move each fit from its old id to its new one, unless the new id is taken.
+
+        An uncertified fit keeps its old id, so that today's solver tries it again.
+        """
         with self._db:
             self._db.executemany(
                 "UPDATE OR IGNORE fits SET id = ? WHERE id = ? AND status != 'uncertified'",
@@ -212,7 +215,7 @@ class FitStore:
         return Scored(scores, flagged, np.frombuffer(found[2], "<f8") if found[2] else None)
 
     def inner_rankings(self, fit_id: str) -> list[Ranking]:
-        """Of a fit that has an answer, in the order of `FitRecord.inner`."""
+        """A fit's scores on its inner folds, in the order of `FitRecord.inner`. The fit must have an answer."""
         return unpacked(self._db.execute("SELECT inner_scores FROM scores WHERE id = ?", (fit_id,)).fetchone()[0])
 
     def get(self, fit_ids: Sequence[str]) -> list[FitRecord]:
@@ -235,7 +238,7 @@ def _checksum(values: Iterable[Any]) -> int:
 
 
 def _with_checksum(row: tuple[Any, ...]) -> tuple[Any, ...]:
-    """The id stays out of it, since an old fit may be renamed."""
+    """The row with its checksum appended. That leaves out the id, since an old fit may be renamed."""
     return (*row, _checksum(row[1:]))
 
 

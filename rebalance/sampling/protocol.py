@@ -65,7 +65,7 @@ class Sampler(Component, ABC):
         return 1
 
     def further_samples(self, data: TrainingSet) -> Iterator[Sample]:
-        """Those after `draw`'s. Each has a seed of its own, for its rows and for the learner."""
+        """For a bag, the samples after the first. Each has a seed of its own, for its rows and for the learner."""
         for number in range(1, self.bags):
             reseeded = replace(data, seed=derive_seed(data.seed, "bag", number), _slots={})
             yield self.draw(reseeded)

@@ -13,7 +13,7 @@ from rebalance.sampling.steps import Steps
 
 @dataclass(frozen=True)
 class TunedSampler(Sampler):
-    """It stands for its candidates in plans and tables. The trainer picks one of them, and that one draws."""
+    """A sampler with open parameters. It stands for its candidates in plans and tables, until the trainer picks one."""
 
     options: tuple[Sampler, ...]
     shown: tuple[tuple[str, str], ...]  # its cells, with `auto` for each tuned parameter

@@ -171,7 +171,7 @@ def _without(
 
 
 def _like_states(like: Table, source: Source, request: PoolRequest) -> Indices:
-    """All rows are positive, unless the file has the label column too."""
+    """The state of each row of the --like file. All are positive, unless that file has the label column too."""
     target = like.find(source.options.target or "")
     if target is None:
         return np.full(len(like.lines), POSITIVE)

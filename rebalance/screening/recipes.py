@@ -39,7 +39,7 @@ class Preparation:
     other_columns: float | None = None  # the length of the columns beside free text, if there are any
 
     def fitted(self, dataset: Dataset) -> tuple[Preprocessor, Matrix]:
-        """On every row, since no label is used and the pool's rows are the ones to be ranked."""
+        """The preparation, fitted on every row. It uses no label, and the pool's rows are the ones to be ranked."""
         preprocessor, x = fit_preprocessor(dataset, np.arange(len(dataset.positive)), self.features)
         if self.other_columns is None:
             return preprocessor, x

@@ -53,7 +53,7 @@ class DriftingSystem:
         return solution if iterations < budget else None
 
     def _roughly_solved(self, right: Floats) -> Floats:
-        """Reading the factor is all the cost, so single precision halves it."""
+        """Solve in single precision. Nearly all the time goes to reading the factor from memory, and that halves it."""
         if len(self._rough_factor) == 0:
             self._rough_factor = self._factor.astype(np.float32)
         half = blas.strsv(self._rough_factor, right, lower=True)

@@ -73,7 +73,8 @@ def _member(plan: Plan, setting: Setting, fit_ids: Sequence[str]) -> _Member:
     method, shape = setting.method, plan.shapes[setting][0]
     quota, cost = planned_quota(method, shape), planned_cost(method, shape)
     weights = (quota.pos_weight, quota.neg_weight)
-    # Fits that run in a row share a problem whatever their weights. Inseparable ones share whole fits.
+    # Fits on the same rows share a matrix and a factorisation, whatever their weights. An ensemble reuses whole
+    # fits of its base machines, and can do so only at the same weights.
     problem = (cost.group, quota.n_pos, quota.n_neg, repr(quota.made_by), weights if cost.inseparable else ())
     effort = planned_effort(method, shape)
     if plan.loaded.spec.scores:  # a unit holds its fits' scores until it ends
@@ -83,7 +84,10 @@ def _member(plan: Plan, setting: Setting, fit_ids: Sequence[str]) -> _Member:
 
 
 def _batches(members: list[_Member]) -> Iterator[list[_Member]]:
-    """Cut between problems once a batch is full, and within one only when its fits are very long."""
+    """Group fits into batches of about UNIT_EFFORT.
+
+    Fits of one problem share work, so they are separated only when they are very long.
+    """
     batch: list[_Member] = []
     effort = 0.0
     for _, sharing in groupby(members, key=lambda member: member.problem):

@@ -81,7 +81,7 @@ def run_on_cluster(
 
 @contextmanager
 def _without_dasks_log() -> Iterator[None]:
-    """It reports a lost scheduler with several tracebacks."""
+    """Silence Dask's log, which would report a lost scheduler with several tracebacks."""
     levels = {log: log.level for log in map(logging.getLogger, ("distributed", "distributed.client", "tornado"))}
     for log in levels:
         log.setLevel(logging.CRITICAL + 1)

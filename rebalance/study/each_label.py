@@ -49,7 +49,10 @@ def for_each_label(settings: Sequence[Setting], loader: Loader, check: Check) ->
 
 
 def _label_sizes(source: Source, loader: Loader) -> dict[str, int]:
-    """Empty unless the source asks for each label. A file that has a class named `each` means that class."""
+    """The number of rows of each label, if the source has `positive: each`; otherwise nothing.
+
+    If the file has a class that is itself named `each`, that class is meant.
+    """
     file = loader.file(source)
     if not (file and source.task == Task(EACH, (EACH,))) or file.labels.has(EACH):
         return {}

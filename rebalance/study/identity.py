@@ -20,7 +20,7 @@ NESTED_VERSION = 2
 
 
 def fit_ids(plan: Plan, setting: Setting) -> list[str]:
-    """One for each split."""
+    """The id of the setting's fit on each split."""
     dataset = plan.datasets[setting.source]
     common = digest(
         SOLVER_VERSION,

@@ -16,7 +16,7 @@ from rebalance.study.balancings import Balancings, parameter_named, require_few_
 
 
 def count_methods(block: Grid, plugins: Plugins) -> int:
-    """Their number before ignored axes collapse, found without listing them."""
+    """An upper bound on the number of methods, found without listing them, so that a huge grid is refused quickly."""
     learners = sum(size_of(section.param_axes(plugins)) for section in block.machine)
     samplers = sum(section.size(plugins) for section in block.balancing)
     return learners * sum(map(size_of, block.shared_axes())) * samplers

@@ -67,7 +67,7 @@ class Plan:
         return max(planned_cost(s.method, shape).gram_rows for s, shapes in self.shapes.items() for shape in shapes)
 
     def diagnostics(self, setting: Setting, split: int) -> tuple[str, ...]:
-        """Those that the spec asks for and the setting supports. They describe the first split."""
+        """The diagnostics that the spec asks for and the setting supports. Only the first split has any."""
         asked = self.loaded.spec.diagnostics if split == 0 else ()
         return tuple(
             name for name in asked if DIAGNOSTICS[name].supports(setting.method, self.datasets[setting.source])

@@ -76,7 +76,7 @@ def _feasible_shapes(
 
 
 def _require_usable_columns(shapes: Mapping[Setting, list[TrainingShape]], datasets: Mapping[Source, Dataset]) -> None:
-    """On the first split, which is prepared once for all the settings that share it."""
+    """Refuse settings that cannot use the prepared columns. The first split is prepared once to find out."""
     families: dict[tuple[object, ...], list[Setting]] = {}
     for setting in shapes:
         families.setdefault((setting.source, setting.splitter, setting.imbalance, setting.features), []).append(setting)

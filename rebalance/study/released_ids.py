@@ -20,7 +20,10 @@ LAST_EQUAL_VERSION = 2  # of `identity.SOLVER_VERSION`, in which the rule below 
 
 
 def released_ids(plan: Plan, setting: Setting) -> Iterator[str]:
-    """One for each split; or none, if format 1 lacked the setting or fitted it differently."""
+    """The ids that format 1 gave this setting's fits, split by split.
+
+    There are none if that format lacked the setting, or fitted it differently.
+    """
     dataset, splitter, features = plan.datasets[setting.source], setting.splitter, setting.features
     if not isinstance(splitter, Holdout) or splitter.train_rows or not _gives_the_same_fit(plan, setting):
         return iter(())
@@ -43,7 +46,7 @@ def released_ids(plan: Plan, setting: Setting) -> Iterator[str]:
 
 
 def _gives_the_same_fit(plan: Plan, setting: Setting) -> bool:
-    """Only where that is plain to see. Any other fit is computed again, and the run says so."""
+    """Whether format 1 certainly fitted this setting as we do. In any doubt, the fit is computed again."""
     method, dataset, features = setting.method, plan.datasets[setting.source], setting.features
     learner, sampler = method.learner, method.sampler
     existed = learner.name in MACHINES and learner.values.keys() <= set(MACHINE_KEYS) and method.tuning == Tuning()

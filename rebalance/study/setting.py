@@ -21,7 +21,7 @@ class Setting:
 
     @property
     def heat(self) -> tuple[object, ...]:
-        """Equal for the settings that train and test on the same rows."""
+        """A key that settings share if they train and test on the same rows, and so can race each other."""
         return self.source, self.splitter, self.imbalance, self.features.most_negatives
 
     def fold(self, dataset: Dataset, index: int) -> Fold:

@@ -33,7 +33,7 @@ class Unit:
     journal: Path | None = None  # the folder in which a race keeps its finished steps
 
     def halves(self) -> list["Unit"]:
-        """None if it cannot be divided: it has one job, or its jobs race each other."""
+        """Two units that share out the jobs. The list is empty if there is one job, or if the jobs race each other."""
         middle = len(self.jobs) // 2
         return (
             []

@@ -79,7 +79,7 @@ def _finish(fold: Fold, job: Job, scorer: Scorer, validation: CrossValidation | 
 
 
 def _recalled(fold: Fold, job: Job, scorer: Scorer, journal: RaceJournal) -> _Finished | None:
-    """A lane's winner as an interrupted run has finished it."""
+    """A lane's winner as an interrupted run left it in the journal, or None if it is not there."""
     kept = journal.recall(_winner_key(job, scorer))
     if kept is None or kept.answer is None:
         return None
@@ -89,7 +89,7 @@ def _recalled(fold: Fold, job: Job, scorer: Scorer, journal: RaceJournal) -> _Fi
 
 
 def _for_journal(winner: _Finished, scorer: Scorer) -> FitRecord:
-    """With the scores that a blend needs, whether or not the study keeps scores."""
+    """The winner's record, with the scores that a blend needs even if the study keeps none."""
     assert winner.inner is not None
     answer = Scored(winner.test.scores, winner.test.flagged, winner.test.probabilities)
     inner = [winner.inner.pooled, *winner.inner.by_fold]
@@ -97,7 +97,7 @@ def _for_journal(winner: _Finished, scorer: Scorer) -> FitRecord:
 
 
 def _winner_key(job: Job, scorer: Scorer) -> str:
-    """A fit's id leaves out the measures, which may have been changed since the interruption."""
+    """A winner's key in the journal. It includes the measures, which a user may change before resuming."""
     return " ".join([job.fit_id, *scorer.measured])
 
 

@@ -76,7 +76,7 @@ def _race_figures(study: StudyFolder, measure: MeasureColumn | None) -> Iterator
 
 
 def _probability_figures(study: StudyFolder) -> Iterator[tuple[str, "Figure"]]:
-    """For a study that kept its scores, and is a race or measures probabilities."""
+    """The calibration and decision curves, if the study kept its scores and is a race or measures probabilities."""
     from rebalance.analysis.curves import probability_curves
     from rebalance.analysis.evidence import contexts
     from rebalance.render.figures import probabilities

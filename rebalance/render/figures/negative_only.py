@@ -62,7 +62,7 @@ def _curve(ax: Axes, tasks: Sequence[Series], name: str, **look: Any) -> Any:
 
 
 def _mean_curve(tasks: Sequence[Series], name: str) -> np.ndarray:
-    """Its x above its y."""
+    """The mean of several curves, as two rows: x and then y."""
     curves = [task[name][:, :2].T for task in tasks if name in task]
     if len(curves) < 2:
         return curves[0] if curves else np.empty((2, 0))

@@ -15,7 +15,10 @@ LINE, RECOMMENDED = style.COLOURS[0], style.COLOURS[1]
 
 
 def draw(context: Context, advice: Recommendation, column: MeasureColumn) -> Figure | None:
-    """For the best kind of machine that was tested at three ratios or more; None if there is none."""
+    """The score against the ratio, for the best kind of machine that was tested at three ratios or more.
+
+    Returns None if there is no such kind.
+    """
     by_kind = {kind: _sides(context, column, kind) for kind in advice.by_kind}
     kind = next((kind for kind, (on_axis, _) in by_kind.items() if len(on_axis) >= 3), None)
     if kind is None:

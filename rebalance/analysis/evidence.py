@@ -20,6 +20,7 @@ from rebalance.results.naming import (
     short_label,
     varying,
 )
+from rebalance.results.traits import SUMMARY_ROW
 
 ROW_TEST = "A difference is tested over the test rows, by a jackknife that keeps groups and runs of time whole."
 DESIGNS = {
@@ -70,7 +71,6 @@ def contexts(study: StudyFolder) -> list[Context]:
     data_axes = [axis for axis in study.axes if axis not in choices]
     runs_of = {key_of(runs[0], study.axes): runs for runs in group_by(study.runs, study.axes)}
     independent = {entry.dataset for entry in study.manifest.datasets if entry.independent_splits}
-    summary_row = {key_of(row, study.axes): number for number, row in enumerate(study.summary, 1)}
     found = []
     for settings in group_by(study.summary, data_axes):
         runs = [sorted(runs_of.get(key_of(row, study.axes), []), key=lambda run: int(run["split"])) for row in settings]
@@ -84,7 +84,7 @@ def contexts(study: StudyFolder) -> list[Context]:
         name = label(settings[0], [a for a in data_axes if a != "task"], study.manifest.simulated)
         if settings[0]["task"] != "positive":
             name += f", positive class {settings[0]['task']}"
-        entry, numbers = study.dataset_entry(settings[0]), [summary_row[key_of(row, study.axes)] for row in settings]
+        entry, numbers = study.dataset_entry(settings[0]), [int(row[SUMMARY_ROW]) for row in settings]
         kept = KeptScores(study.path / SCORES_FILE, numbers) if (study.path / SCORES_FILE).exists() else None
         found.append(
             Context(

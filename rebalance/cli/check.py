@@ -106,7 +106,8 @@ def _check_spec(path: Path, plugins: tuple[str, ...], most: int | None) -> None:
 
 
 def _size(source: "Source", dataset: "Dataset") -> str:
-    name = ", ".join([dataset.name + " (simulated)" * dataset.simulated, *(f"{k} {v:g}" for k, v in source.parameters)])
+    title = f"{dataset.name} (simulated)" if dataset.simulated else dataset.name
+    name = ", ".join([title, *(f"{k} {v:g}" for k, v in source.parameters)])
     positive, columns = dataset.positive[: dataset.own_rows], dataset.x.shape[1]
     return f"{name}, task {dataset.task}: {len(positive):,} rows, {columns:,} columns, {positive.sum():,} positives"
 

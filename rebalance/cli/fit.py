@@ -96,7 +96,7 @@ def fit(
     model = trained.model
     save_model(model, out, replace=overwrite)
     axes = [axis for axis in setting_columns(plan.cells) if axis not in TWINS]
-    simulated = [model.setting["dataset"]] * model.simulated
+    simulated = [model.setting["dataset"]] if model.simulated else []
     name = label(plan.cells[choice.position], ["dataset", "task", "machine"] if choice.members else axes, simulated)
     members = [
         label(plan.cells[member], [axis for axis in axes if axis not in ("dataset", "task")])

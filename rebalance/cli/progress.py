@@ -44,7 +44,7 @@ def progress_of(name: str) -> Iterator[Progress]:
             nonlocal is_announced
             stop_if_interrupted()
             if not is_announced and done < total:
-                say(f"{name}: starting {counted(total - done, 'fit')}" + f" of {total:,}" * bool(done) + ".")
+                say(f"{name}: starting {counted(total - done, 'fit')}" + (f" of {total:,}." if done else "."))
             is_announced = True
             shown(done, total)
 

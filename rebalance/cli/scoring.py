@@ -128,7 +128,7 @@ def evaluate(
             if is_seen
             else "Passed: every limit is met."
         ]
-    title = f"{model.name} on {file.name}" + " (trained on simulated data)" * trained.simulated
+    title = f"{model.name} on {file.name}" + (" (trained on simulated data)" if trained.simulated else "")
     if html:
         write_text(html, assessment.page(found, title, model=trained.description, gate=gate, warnings=warnings))
         say(f"Page: {html}")

@@ -69,7 +69,9 @@ def run_with_progress(plan: "Plan", folder: Path, run_options: "RunOptions") -> 
     warn(plan.warnings)
     with progress_of(plan.loaded.name) as progress:
         outcome = run_study(plan, folder, replace(run_options, on_notice=lambda text: warn([text])), progress)
-    kept = f" Kept {counted(outcome.outside_grid, 'earlier fit')} from outside this grid." * bool(outcome.outside_grid)
+    kept = (
+        f" Kept {counted(outcome.outside_grid, 'earlier fit')} from outside this grid." if outcome.outside_grid else ""
+    )
     work = f"{counted(outcome.computed, 'fit')} computed, {outcome.reused:,} reused"
     say(f"{plan.loaded.name}: {work}, in {folder}.{kept}")
     warn(outcome.warnings)

@@ -206,6 +206,14 @@ ALWAYS_SHOWN = (AROC, AVERAGE_PRECISION, BCR)
 ALWAYS_TUNED = (BCR, F1)  # in a nested study
 
 
+class UnknownMeasureError(ValueError):
+    """`cause` is the message without its pointer to --plugin, for a command that has no such option."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause} A measure of your own needs --plugin")
+        self.cause = cause
+
+
 def built_in_measure(name: str) -> Measure | None:
     """The measure of that name, or None if it is a plug-in's, which a result folder alone cannot compute."""
     return find_measure(name) if name in MEASURES or "@" in name else None
@@ -224,7 +232,7 @@ def find_measure(name: str, plugins: Plugins = ()) -> Measure:
         if folded == SECONDS.name:
             return SECONDS
         hint = did_you_mean(name, [*MEASURES, SECONDS.name, "precision@5%", "recall@100", "net_benefit@10%"])
-        raise ValueError(f"'{name}' is not known. {hint} A measure of your own needs --plugin")
+        raise UnknownMeasureError(f"'{name}' is not known. {hint}")
     reference = find(name, plugins)
     function = reference.load()
     if not reference.plugins or isinstance(function, type) or not callable(function):

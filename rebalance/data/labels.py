@@ -68,7 +68,7 @@ class Labels:
 
     @property
     def _target_hint(self) -> str:
-        return " If that is the wrong column, set `target`." * (self.options.target is None)
+        return " If that is the wrong column, set `target`." if self.options.target is None else ""
 
     def positives(self, task: Task) -> Mask:
         named = np.any([self._rows_of(member) for member in task.members], axis=0)
@@ -112,7 +112,7 @@ class Labels:
             return self, kept, []
         if not kept.any():
             raise RebalanceError(f"{self.table.path}: no row has a label in {listed(columns)}.{self._target_hint}")
-        places = f"{self.table.unit}{'s' * int((~kept).sum() > 1)} {listed(self.table.lines[~kept])}"
+        places = f"{self.table.unit}{'s' if (~kept).sum() > 1 else ''} {listed(self.table.lines[~kept])}"
         notice = f"{self.table.path.name}: left out {counted((~kept).sum(), 'row')} without a label: {places}."
         return replace(self, table=self.table.where(kept)), kept, [notice]
 
@@ -126,11 +126,12 @@ class Labels:
             distinct, codes = self.table.distinct(column)
             cell = distinct[codes[rows[0]]]
             is_word = cell.casefold() not in NEVER_VALUES and cell.casefold() in USUAL and not self.options.expected
+            shown = f" ({cell})" if cell else ""
             raise RebalanceError(
-                f"{self.table.place(rows[0])}: the label in column '{column}' is missing{f' ({cell})' * bool(cell)}. "
+                f"{self.table.place(rows[0])}: the label in column '{column}' is missing{shown}. "
                 f"That is so in {counted(len(rows), 'row')}. Fill them in, or set `unlabelled: drop`."
                 + ("" if self.options.expected else f" {TO_RANK}")
-                + f" If {cell} is a label, set `not_missing: [{cell}]`." * is_word
+                + (f" If {cell} is a label, set `not_missing: [{cell}]`." if is_word else "")
                 + self._target_hint
             )
 

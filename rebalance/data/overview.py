@@ -92,7 +92,9 @@ def _of_cells(file: UserFile, table: Table, name: str, field: Field | None) -> t
     commonest = [(cell, count) for cell, count in counts.most_common() if not is_missing(cell, words)]
     if field:
         return f"{gaps:,}", _levels([level[:LONGEST_LEVEL] for level in field.levels if level])
-    return f"{gaps:,}", _levels([cell[:LONGEST_LEVEL] + f" ({count:,})" * is_target for cell, count in commonest])
+    if is_target:
+        return f"{gaps:,}", _levels([f"{cell[:LONGEST_LEVEL]} ({count:,})" for cell, count in commonest])
+    return f"{gaps:,}", _levels([cell[:LONGEST_LEVEL] for cell, _ in commonest])
 
 
 def _levels(levels: Sequence[str]) -> str:

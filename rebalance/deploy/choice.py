@@ -14,7 +14,7 @@ from rebalance.results.conflict import conflict, read_differently
 from rebalance.results.folder import SUMMARY, StudyFolder
 from rebalance.results.measures import choose_column
 from rebalance.results.naming import key_of, number, varying
-from rebalance.results.traits import BLENDS
+from rebalance.results.traits import BLENDS, SUMMARY_ROW
 from rebalance.study.describe import describe, untouched_since
 from rebalance.study.plan import Plan
 
@@ -58,8 +58,8 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> ChosenS
         return key_of({"scale": "none"} | row, axes)
 
     position = {key(cells): i for i, cells in enumerate(plan.cells)}
-    # The rows of a summary are dictionaries, so they are told apart by identity.
-    tried = {id(row): position[key(row)] for row in study.summary if key(row) in position}
+    # These lead from a row of the summary to the position of its setting in the plan.
+    tried = {row[SUMMARY_ROW]: position[key(row)] for row in study.summary if key(row) in position}
     allowed = {row: place for row, place in tried.items() if place in set(candidates)}
     if "nested" in study.manifest.spec:
         prefers_simplest = plan.loaded.spec.recommend == "simplest" and not conditions
@@ -79,29 +79,33 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> ChosenS
 
 
 def _recommended(
-    study: StudyFolder, tried: Mapping[int, int], allowed: Mapping[int, int], *, prefers_simplest: bool
+    study: StudyFolder, tried: Mapping[str, int], allowed: Mapping[str, int], *, prefers_simplest: bool
 ) -> ChosenSetting | None:
     """By inner scores alone. If the study has several seeds or imbalances, their favourites compete."""
     column = choose_column(study.manifest.measures, study.manifest.spec["nested"], prefer_tuned=True)
     found = []
     for context in contexts(study):
         rows, advice = context.settings, advise(context, column, prefers_simplest=prefers_simplest)
-        best = favourite(context, column, [index for index, row in enumerate(rows) if id(row) in allowed])
+        best = favourite(context, column, [index for index, row in enumerate(rows) if row[SUMMARY_ROW] in allowed])
         if best is None or advice is None:
             continue
         (index, quality), reported = best, None
-        if id(rows[advice.recommended.favourite]) in allowed:
+        if rows[advice.recommended.favourite][SUMMARY_ROW] in allowed:
             index, reported = advice.recommended.favourite, reliability(context, advice.recommended)
-        members = blend_members(context, column, [i for i, row in enumerate(rows) if id(row) in tried], index)
-        positions = [tried[id(rows[member])] for member in members]
-        found.append((quality, ChosenSetting(tried[id(rows[index])], "the recommended setting", positions, reported)))
+        members = blend_members(context, column, [i for i, row in enumerate(rows) if row[SUMMARY_ROW] in tried], index)
+        positions = [tried[rows[member][SUMMARY_ROW]] for member in members]
+        found.append(
+            (quality, ChosenSetting(tried[rows[index][SUMMARY_ROW]], "the recommended setting", positions, reported))
+        )
     return max(found, key=lambda pair: pair[0])[1] if found else None
 
 
-def _highest(study: StudyFolder, tried: Mapping[int, int]) -> ChosenSetting | None:
+def _highest(study: StudyFolder, tried: Mapping[str, int]) -> ChosenSetting | None:
     mean = f"{DEFAULT_MEASURE.name}_mean"
-    scored = [row for row in study.summary if id(row) in tried and row[mean]]
+    scored = [row for row in study.summary if row[SUMMARY_ROW] in tried and row[mean]]
     if not scored:
         return None
     best = max(scored, key=lambda row: number(row[mean]))
-    return ChosenSetting(tried[id(best)], f"the highest mean {DEFAULT_MEASURE.title} of {len(scored)} settings")
+    return ChosenSetting(
+        tried[best[SUMMARY_ROW]], f"the highest mean {DEFAULT_MEASURE.title} of {len(scored)} settings"
+    )

@@ -9,7 +9,7 @@ from rebalance.analysis.assessment import Assessment, assess
 from rebalance.analysis.subgroups import by_subgroup
 from rebalance.core.arrays import Indices, Mask
 from rebalance.core.errors import RebalanceError, listed
-from rebalance.core.measures import MEASURES, find_measure
+from rebalance.core.measures import MEASURES, UnknownMeasureError, find_measure
 from rebalance.core.ranking import Ranking
 from rebalance.data.conventions import Conventions
 from rebalance.data.dates import ORDERS
@@ -50,9 +50,10 @@ class Limit:
             raise RebalanceError(f"{option} {text}: fewer training rows are better. Use --fail-over.")
         try:
             return cls(name if name in NOT_MEASURES else find_measure(name).name, bound, is_floor)
+        except UnknownMeasureError as error:
+            raise RebalanceError(f"{option}: {error.cause}") from error
         except ValueError as error:
-            cause = str(error).removesuffix(" A measure of your own needs --plugin").rstrip(".")
-            raise RebalanceError(f"{option}: {cause}{'' if cause.endswith('?') else '.'}") from error
+            raise RebalanceError(f"{option}: {str(error).rstrip('.')}.") from error
 
     def value(self, found: Assessment) -> float:
         if self.name == "seen" and found.seen is None:

@@ -50,7 +50,7 @@ class FarCells:
         far = np.flatnonzero((indices >= 0) & (stretches > LEAST_STRETCH))
         for at in far[_furthest(indices[far], stretches[far])].tolist():
             row = int(np.searchsorted(x.indptr, entries[at], "right")) - 1
-            place = f"row {rows_before + row + 1}" + f" (line {table.lines[row]})" * (table.unit == "line")
+            place = f"row {rows_before + row + 1}" + (f" (line {table.lines[row]})" if table.unit == "line" else "")
             self._cells.append(FarCell(int(indices[at]), values[at], stretches[at], place, x[row]))
         kept = _furthest(np.array([c.index for c in self._cells]), np.array([c.stretch for c in self._cells]))
         self._cells = [self._cells[at] for at in kept]

@@ -89,7 +89,7 @@ class TrainedModel:
     def cautions(self) -> list[str]:
         """What its user should hear at every use."""
         stored_cautions = self.record.cautions if self.record else [NO_RECORD]
-        return [*stored_cautions, *["This model was trained on simulated data."] * self.simulated]
+        return [*stored_cautions, *(["This model was trained on simulated data."] if self.simulated else [])]
 
     @property
     def description(self) -> str:

@@ -67,7 +67,7 @@ class Fold:
 
     @cached_property
     def _distinct_test(self) -> tuple[Matrix, Indices]:
-        first, position = distinct_rows(self.test_x, self.test_positive & False)
+        first, position = distinct_rows(self.test_x, np.zeros_like(self.test_positive))
         return self.test_x[first], position
 
     def answer(self, fit: Fit) -> Scored:

@@ -35,7 +35,7 @@ class Method:
 
     @classmethod
     def of(cls, learner: Learner, sampler: Sampler, tuning: Tuning) -> "Method":
-        """The method, less any balancing or tuning that the learner ignores. Methods that give one model are then equal."""
+        """The method without any balancing or tuning that the learner ignores, so that equal models compare equal."""
         sampler = NO_BALANCING if learner.traits.negatives_only or learner.traits.blends else sampler
         if not cls(learner, sampler).uses_inner_folds:
             return cls(learner, sampler)

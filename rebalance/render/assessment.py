@@ -29,7 +29,7 @@ def summary(found: Assessment) -> list[str]:
         f"Its mean probability is {found.mean_probability:.2%}. Intervals treat the {unit} as a random sample.",
     ]
     few = f"With under {FEW_POSITIVES} positives, the intervals can be too narrow."
-    return lines + [few] * (figures["positives"] < FEW_POSITIVES)
+    return [*lines, few] if figures["positives"] < FEW_POSITIVES else lines
 
 
 def sections(found: Assessment) -> list[AssessmentTable]:

@@ -13,7 +13,7 @@ from rebalance.results.columns import SIZE_COLUMNS, TWINS, Cells, read_csv
 from rebalance.results.manifest import DatasetEntry, Manifest
 from rebalance.results.measures import all_columns
 from rebalance.results.naming import PIPELINE_AXES, matches, short_names
-from rebalance.results.traits import SHORT_NAME
+from rebalance.results.traits import SHORT_NAME, SUMMARY_ROW
 from rebalance.spec.plot_section import PlotSection
 from rebalance.spec.shipped import shipped_specs
 
@@ -58,7 +58,10 @@ class StudyFolder:
         statistics = [f"{column}_{statistic}" for column in self._measured for statistic in ("mean", "std")]
         rows = self._checked(SUMMARY, ["n_splits", *statistics])
         names = short_names(row["dataset"] for row in rows)
-        return [self.manifest.traits.annotated(row) | {SHORT_NAME: names[row["dataset"]]} for row in rows]
+        return [
+            self.manifest.traits.annotated(row) | {SHORT_NAME: names[row["dataset"]], SUMMARY_ROW: str(position)}
+            for position, row in enumerate(rows, 1)
+        ]
 
     @property
     def prefers_simplest(self) -> bool:
@@ -151,7 +154,7 @@ def remove_derived_files(folder: Path) -> None:
         *(plot.get("name") for plot in manifest.spec.get("plot", [])),
     } - {None}
     patterns = [SCORES_FILE, MAPS, REPORT, COMPARISONS, RANKS, RANK_TESTS, *map(figure_table, diagnostics)]
-    patterns += ["table.csv", "table.md", "table.tex"] * ("table" in manifest.spec)
+    patterns += ["table.csv", "table.md", "table.tex"] if "table" in manifest.spec else []
     stems |= {f"{stem}-{file_stem(column.name)}" for stem in stems for column in all_columns(manifest.measures)}
     for stem in stems:
         patterns += [

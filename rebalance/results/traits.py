@@ -10,6 +10,7 @@ PLAIN = "~plain"  # set if the setting trains on all rows at equal weight
 NEGATIVES_ONLY = "~negatives only"  # set if the machine ignores the balancing
 DIVIDES_WEIGHTS = "~divides weights"
 SHORT_NAME = "~short name"  # the data set's, which a study folder adds
+SUMMARY_ROW = "~summary row"  # the position in summary.csv from 1, which a study folder adds too
 KIND = "~kind"  # the machine in plain words, linear or with a kernel
 BALANCING_WORDS = "~balancing words"
 REFERENCE = "~reference"

@@ -47,7 +47,7 @@ def has_header(first: Sequence[str], rest: pa.Table, options: ReadOptions, place
     if over_numbers + unseen > numbers + recurring:
         return True
     raise RebalanceError(
-        f"{place} could be a header or a data row: {', '.join(first[:6])}{', ...' * (len(first) > 6)}. "
+        f"{place} could be a header or a data row: {', '.join(first[:6])}{', ...' if len(first) > 6 else ''}. "
         "Set `header: yes` or `header: no`."
     )
 

@@ -44,7 +44,7 @@ def _require_readable(path: Path, files: list[Path], options: ReadOptions, *, is
         require_columns(path, about.num_columns, options)
         stored = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
         size += max(stored, about.num_rows * about.num_columns * BYTES_PER_CELL)
-    require_size(path, size * is_whole, options)
+    require_size(path, size if is_whole else 0, options)
 
 
 def _contents(file: Path, size: int) -> Iterator[pa.Table]:

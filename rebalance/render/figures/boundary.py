@@ -30,7 +30,7 @@ def draw(study: StudyFolder, page: Page) -> Figure:
         crosses = score.min() < 0 < score.max()
         if crosses:
             ax.contour(x, y, score, [0], colors=look["color"], linestyles=[look["linestyle"]], linewidths=1.8)
-        handles[name + " (no boundary in view)" * (not crosses)] = Line2D(
+        handles[name if crosses else f"{name} (no boundary in view)"] = Line2D(
             [], [], color=look["color"], linestyle=look["linestyle"]
         )
     axis_names = next(e.axis_names for e in study.manifest.datasets if e.dataset == row["dataset"]) or [

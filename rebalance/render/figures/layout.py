@@ -91,7 +91,7 @@ def _pages(rows: Sequence[Cells], section: PlotSection, axes: Sequence[str]) -> 
             within = (
                 panel_axes
                 if axis in ("dataset", "task")
-                else [*panel_axes, *lines, *mean_axes, *[x] * (x in COMPOSITES)]
+                else [*panel_axes, *lines, *mean_axes, *([x] if x in COMPOSITES else [])]
             )
             groups = (group for block in blocks for group in group_by(block.rows, within))
             if any(varying(_merge_fixed_modes(group, x), [axis]) for group in groups):

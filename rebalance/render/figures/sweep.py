@@ -16,6 +16,7 @@ from rebalance.render.figures.palette import Palette
 from rebalance.results.columns import Cells
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import COMPOSITES, group_by, label, number, value_of
+from rebalance.results.traits import SUMMARY_ROW
 
 COINCIDENT = 0.006  # of the y axis's range, which is about the width of a line
 
@@ -107,10 +108,10 @@ class _Painter:
     def _joined(self, ax: Axes, line: Line, n_lines: int) -> None:
         look = self._look(line.points[0][0])
         if self.plan.mean_axes:
-            at = {id(row): x for x, point in zip(line.x, line.points, strict=True) for row in point}
+            at = {row[SUMMARY_ROW]: x for x, point in zip(line.x, line.points, strict=True) for row in point}
             for rows in group_by((row for point in line.points for row in point), self.plan.mean_axes):
                 faint = {"color": look["color"], "alpha": 0.25 / n_lines**0.7, "linewidth": 0.7, "zorder": 1.5}
-                ax.plot([at[id(row)] for row in rows], self._values(rows, "mean"), **faint)
+                ax.plot([at[row[SUMMARY_ROW]] for row in rows], self._values(rows, "mean"), **faint)
             look |= {"linewidth": 2.6, "markersize": 5.5}
         else:
             spread = self._values([point[0] for point in line.points], "std")

@@ -32,7 +32,8 @@ def render(template: str, digits: int = 3, **values: Any) -> str:
 
 def _prose(sentence: str) -> Markup:
     """Messages mark commands and keys with backticks. The text is escaped first, so only those tags are markup."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(sentence)))
+    escaped = str(escape(sentence))  # as Markup, it would escape the tags that are joined to it
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escaped))
 
 
 def _is_empty(value: Any) -> bool:

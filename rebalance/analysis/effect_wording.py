@@ -56,7 +56,7 @@ def action_words(effects: Effects | None, overall: Contest | None, *, has_skill:
     if main.evidence == "negligible":
         return f"You need not re-balance, since it makes no difference here: {TRAIN}."
     if main.largest_gain is not None and main.largest_gain <= SMALL_GAIN * main.margin:
-        return f"You need not re-balance, since it adds at most {_bound(main)} in {measure.title}: {TRAIN}."
+        return f"You need not re-balance, since any gain in {measure.title} is at most {_bound(main)}: {TRAIN}."
     return f"Do not count on re-balancing, since this data cannot show a gain from it: {TRAIN}."
 
 

@@ -13,6 +13,7 @@ MACHINE_AXES = ("kernel", "degree", "gamma", "landmarks", "nu", "C")  # the para
 AXES = (
     *("dataset", "task", "rows", "positive_share", "noise_columns", "noise_density", "noise_pos", "noise_neg"),
     *("informative_columns", "informative_density", "region_share", "data_seed", "majority", "minority"),
+    *("columns", "true_aroc"),
     *(
         "test_rows",
         "splits",

@@ -16,7 +16,8 @@ from rebalance.study.setting import Setting
 
 # A parameter with one of these names gets a prefix, since the column means something else.
 RESERVED = {
-    *(set(AXES) - {*MACHINE_AXES, "ratio"}),
+    # A class's parameter `columns` had that column before the generator `logistic` took the name, and keeps it.
+    *(set(AXES) - {*MACHINE_AXES, "ratio", "columns"}),
     *("machine", "n_splits", "row", "label", "score", "prediction", "probability", "summary_row", "tuned_for"),
     *("own_probability", "block", "true_probability", "method_label"),
     *columns.SIZE_COLUMNS,

@@ -1,10 +1,12 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import cli, run
 
+from rebalance.advisor.planning import Request, plan_advice
 from rebalance.data.date_features import parts_that_recur
 
 DAY = 86_400
@@ -40,7 +42,8 @@ def test_advise_learns_from_the_hour_and_weekday_of_its_time_column_and_the_mode
     pd.DataFrame({"at": moments, "noise": 0}).to_csv("new.csv", index=False)
     result = cli("predict", "model.rbm", "new.csv")
     assert ([line[-1] for line in result.stdout.split()[1:]], result.stderr) == (["1", "0"], "")
-    assert json.loads(cli(*arguments, "--ignore", "at", "--out", "other").stdout)["estimate"] < 0.7
+    plan, _ = plan_advice(Request(Path("d.csv"), {"ignore": ["at"]}, "aroc", time="at"), Path("other"))
+    assert [field.name for dataset in plan.datasets.values() for field in dataset.fields] == ["noise"]
 
 
 def test_neither_the_trend_nor_the_months_of_one_year_reach_the_machine():

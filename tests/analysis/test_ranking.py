@@ -33,7 +33,7 @@ def test_the_table_has_a_row_per_data_set_with_the_best_marked_and_mean_ranks(me
     assert [float(footer[name]) for name in names] == pytest.approx(
         stats.rankdata(-means, axis=1).mean(axis=0), abs=0.005
     )
-    for kind, bold in (("md", r"\*\*([\d.]+) ±"), ("tex", r"\\textbf\{([\d.]+) \$")):
+    for kind, bold in (("md", r"\*\*([\d.]+) ±"), ("tex", r"\\textbf\{(\d+\.\d)[ }]")):
         text = cli("table", "results/s", "--rows", "dataset", "--format", kind).stdout
         assert set(re.findall(bold, text)) == {f"{100 * best:.1f}" for best in means.max(axis=1)}
         assert r"set\_0" in text

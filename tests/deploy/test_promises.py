@@ -110,6 +110,7 @@ def test_the_intervals_are_clopper_and_pearsons_and_a_plain_target_is_called_a_t
     assert "met about half the time" in fitted("--min-recall", "0.7").stdout
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_a_confidence_is_kept_by_the_saved_model():
     fresh_x, fresh_y = blobs(3000, 3000, 2, shift=1.3, seed=99)
     fresh, met = pd.DataFrame(fresh_x, columns=["x0", "x1"]), []

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from claims import claims, predicted
@@ -12,6 +14,8 @@ from rebalance.learners.models import LinearModel
 def test_its_score_is_the_mean_of_machines_on_different_balanced_samples(machine):
     x, positive = blobs(10, 200)
     fold, bagged = all_rows(sparse.csr_matrix(x), positive), method(machine, "bagging")
+    if machine == "forest":
+        bagged = replace(bagged, learner=bagged.learner.with_values({"trees": 5}))
     samples = [bagged.sampler.draw(fold.training), *bagged.sampler.further_samples(fold.training)]
     assert {(sample.n_pos, sample.n_neg) for sample in samples} == {(10, 10)}
     assert len({tuple(sample.rows) for sample in samples}) == 20

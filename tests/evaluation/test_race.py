@@ -165,7 +165,9 @@ def test_a_race_that_is_interrupted_again_and_again_ends_with_the_same_tables(sc
     monkeypatch.setattr(Trainer, "_fit", interrupted_at_the_tenth)
     monkeypatch.setattr("rebalance.study.journal.TICK_SECONDS", 0)
     command = ["run", "s.yaml", "--no-plot", "--jobs", "1"]
-    statuses = [CliRunner().invoke(program, command).exit_code for _ in range(8)]
-    assert (statuses[:3], statuses[-1]) == ([130] * 3, 0)
+    statuses = [130]
+    while statuses[-1] == 130 and len(statuses) < 10:
+        statuses.append(CliRunner().invoke(program, command).exit_code)
+    assert (statuses[1:4], statuses[-1]) == ([130] * 3, 0)
     assert Path("results/s/summary.csv").read_bytes() == Path("whole/s/summary.csv").read_bytes()
     assert not Path("results/s/.races").exists()

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 USUAL_FAMILY = "DejaVu Sans"
+REGULAR = (400, "normal", "regular")
 PLACEHOLDERS = "Last Resort"  # starts the names of fonts that draw a box for any character
 
 
@@ -23,7 +24,9 @@ def provide_fonts(figure: Figure) -> None:
 
 @cache
 def _family_with(character: str) -> str | None:
-    installed = sorted({font.name for font in font_manager.fontManager.ttflist} - {USUAL_FAMILY})
+    upright = (font for font in font_manager.fontManager.ttflist if font.style == "normal")
+    # Asking for a family that has no regular weight would make matplotlib log a complaint.
+    installed = sorted({font.name for font in upright if font.weight in REGULAR} - {USUAL_FAMILY})
     for family in (USUAL_FAMILY, *sorted(installed, key=lambda name: "Sans" not in name)):
         path = font_manager.findfont(font_manager.FontProperties(family=[family]))
         if not family.startswith(PLACEHOLDERS) and font_manager.get_font(path).get_char_index(ord(character)):

@@ -95,7 +95,8 @@ def reasons() -> Iterator[str]:
     x = random.normal(size=(103_000, 20))
     table = pd.DataFrame(x.round(4)).add_prefix("v")
     table["y"] = (x[:, 0] * x[:, 1] + x[:, 2] + random.logistic(size=len(x)) > 4).astype(int)
-    grids = "[{kernel: {name: rbf, gamma: scale, landmarks: 300}, C: 3}, {machine: [forest, blend]}]"
+    kernel, blend_of_two = "{name: rbf, gamma: scale, landmarks: 300}", "{name: blend, params: {members: 2}}"
+    grids = f"[{{kernel: {kernel}, C: 3}}, {{machine: [forest, {blend_of_two}]}}]"
     with tempfile.TemporaryDirectory() as scratch:
         spec, model, rows = (Path(scratch, name) for name in ("s.yaml", "m.rbm", "rows.csv"))
         table[:3000].to_csv(Path(scratch, "train.csv"), index=False)

@@ -120,8 +120,9 @@ def _read(request: Request, loader: Loader) -> tuple[dict[str, Any], Source, Dat
 
     reading = dict(request.reading)
     source, dataset = load(reading, splits)
-    found = date_columns(dataset.fields, source.options)
-    if (file := loader.file(source)) and request.time:
+    file = loader.file(source)
+    found = date_columns(file.table, dataset.fields, source.options) if file else []
+    if file and request.time:
         column = file.table.require(request.time, "time")
         _require_both_classes_in_both_halves(dataset, as_text(file.table.column(column)))
         is_ignored = column in (file.table.require(name, "ignore") for name in source.options.ignore)

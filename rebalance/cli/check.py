@@ -77,7 +77,7 @@ def _with_dates(source: "Source", file: "UserFile | None") -> "Source":
     """The source with the columns that `advise` would read as dates marked as such."""
     from rebalance.data.date_features import date_columns
 
-    found = date_columns(file.layout.fields, source.options) if file else []
+    found = date_columns(file.table, file.layout.fields, source.options) if file else []
     if found:
         inform([f"`advise` reads these columns as dates: {listed(found)}. In a spec, list them under `date`."])
     return replace(source, options=replace(source.options, date=(*source.options.date, *found)))

@@ -10,9 +10,12 @@ from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError
 from rebalance.data import dates
 from rebalance.data.dataset import DATE_PARTS, MONTHS, WEEKDAYS, Field
+from rebalance.data.missing import is_missing
+from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 
 SECONDS_PER_DAY, DAYS_PER_YEAR = 86_400, 365.25
+SAMPLED_CELLS, MOST_WORDS_IN_A_DATE = 200, 8
 THURSDAY = 3  # 1 January 1970, counted from Monday
 
 
@@ -47,19 +50,28 @@ def day_of(trend: float) -> str:
     return str(np.datetime64(int(trend * DAYS_PER_YEAR + 1e-6), "D"))
 
 
-def date_columns(fields: Sequence[Field], options: ReadOptions) -> list[str]:
-    """The columns of categories whose every value is a date that can be read in one way."""
-    found, order = [], options.dates
-    for field in (f for f in fields if f.kind == "nominal" and f.name not in options.nominal and is_dated(f)):
+def date_columns(table: Table, fields: Sequence[Field], options: ReadOptions) -> list[str]:
+    """The columns that were taken for categories or text, but whose every value is a date with one reading."""
+    stated, found = {table.find(name) for name in (*options.nominal, *options.text)}, []
+    for name in (field.name for field in fields if field.kind in ("nominal", "text") and field.name not in stated):
+        gaps, distinct = table.gap_words(name, options), table.distinct(name)[0]
+        if not all(is_missing(cell, gaps) or _is_only_a_date(cell) for cell in distinct[:SAMPLED_CELLS]):
+            continue
+        cells = [cell for cell in distinct if not is_missing(cell, gaps)]
         with suppress(RebalanceError):
-            cells = [level for level in field.levels if level]
-            dates.to_seconds(cells, dates.settle_order(cells, order, str), str, local=True)
-            found.append(field.name)
+            if len(cells) > 1:
+                dates.to_seconds(cells, dates.settle_order(cells, options.dates, str), str, local=True)
+                found.append(name)
     return found
 
 
+def _is_only_a_date(cell: str) -> bool:
+    """A sentence that mentions a date is no date. The longest ones have a weekday, a clock and a zone."""
+    return dates.looks_like_date(cell) and len(cell.split()) <= MOST_WORDS_IN_A_DATE
+
+
 def is_dated(field: Field) -> bool:
-    cells = [level for level in field.levels[:200] if level]
+    cells = [level for level in field.levels[:SAMPLED_CELLS] if level]
     return field.kind == "date" or (
         field.kind == "nominal" and len(cells) > 1 and all(map(dates.looks_like_date, cells))
     )

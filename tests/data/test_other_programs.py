@@ -140,8 +140,9 @@ def test_full_width_letters_are_named_as_a_near_twin():
     assert "'AB' and '\uff21\uff22' in code" in cli("check", "d.csv").stderr
 
 
-def test_check_shows_times_as_advise_reads_them():
-    opened = pd.date_range("2024-01-01", periods=30, freq="7h")
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M:%S", "%d %B %Y %H:%M", "%a, %b %d, %Y at %I:%M %p"])
+def test_check_shows_times_as_advise_reads_them(form):
+    opened = pd.date_range("2024-01-01", periods=30, freq="7h").strftime(form)
     pd.DataFrame({"opened": opened, "y": LABELS}).to_csv("d.csv", index=False)
     result = cli("check", "d.csv")
     assert re.search(r"opened +feature +date +0 +2024-01-01 to 2024-01-09", result.stdout)

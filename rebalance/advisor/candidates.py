@@ -12,6 +12,7 @@ GridBlock = dict[str, Any]
 
 WIDE = 500  # columns from which mostly empty data is treated as text is
 MOST_BOOSTED_COLUMNS = 1000
+FEWEST_ROWS_FOR_A_FOREST = 50  # of a category, where there are very many
 RATIOS = (0, 1, 3, 10, 100)  # negatives per positive
 MOST_ENTRIES_FOR_SMOTE = 2_000_000
 FEWEST_POSITIVES_FOR_ENSEMBLE = 6
@@ -22,7 +23,7 @@ class Effort:
     folds: int
     repeats: int
     search_negatives: int  # that the race sees, or two per positive if that is more
-    fit_negatives: int  # that the winners train on, or twenty per positive if that is more
+    fit_negatives: int  # that the winners train on, or more where there are many positives
     landmarks: int
     gammas: tuple[str, ...]
     trees: int
@@ -39,7 +40,9 @@ EFFORTS = {
 }
 
 
-def candidate_blocks(dataset: Dataset, effort: Effort, positive_units: int, *, svm_only: bool) -> list[GridBlock]:
+def candidate_blocks(
+    dataset: Dataset, effort: Effort, positive_units: int, features: GridBlock, *, svm_only: bool
+) -> list[GridBlock]:
     """Every re-balanced setting has a twin without, at the same C, so that the verdict compares like with like."""
     is_dense = is_dense_enough(dataset.x[: dataset.n_train])
     # A category with thousands of values makes many columns, but each row sets only one. Such data is still a table.
@@ -53,7 +56,10 @@ def candidate_blocks(dataset: Dataset, effort: Effort, positive_units: int, *, s
     if effort.tries_more and positive_units >= FEWEST_POSITIVES_FOR_ENSEMBLE and not is_wide:
         rbf = {"kernel": {"name": "rbf", "gamma": "scale"}, "C": [1, 10], "scale": scales[0]}
         blocks += [{"machine": ["bsvc", "hkme-avg"], "nu": 0.05, "balancing": ["none", "undersample"], **rbf}]
-    return blocks if svm_only else [*blocks, *_references(scales, effort, dataset.x.shape[1] if is_dense else 0)]
+    if svm_only:
+        return blocks
+    forest = _forest(effort, features if further_levels >= WIDE else None)
+    return [*blocks, *_references(scales, forest, dataset.x.shape[1] if is_dense else 0)]
 
 
 def character_blocks(features: GridBlock, *, svm_only: bool) -> list[GridBlock]:
@@ -110,13 +116,25 @@ def _exact_kernels(scales: list[str]) -> list[GridBlock]:
     return [{"machine": "bsvc", "scale": scales, "kernel": kernel, "C": 1, "balancing": ["none", "cost"]}]
 
 
-def _references(scales: list[str], effort: Effort, dense_columns: int) -> list[GridBlock]:
+def _forest(effort: Effort, with_many_levels: GridBlock | None) -> GridBlock:
+    """`with_many_levels` holds the study's `features`, if its categories have hundreds of values.
+
+    A fully grown tree splits off rare categories one at a time, and so grows thousands of levels deep. There the
+    forest pools more of them than the other machines do.
+    """
+    block = {"machine": {"name": "forest", "params": {"trees": effort.trees}}, "balancing": ["none", "undersample"]}
+    if with_many_levels is None:
+        return block
+    return block | {"features": with_many_levels | {"pool_below": FEWEST_ROWS_FOR_A_FOREST}}
+
+
+def _references(scales: list[str], forest: GridBlock, dense_columns: int) -> list[GridBlock]:
     """Boosting's time grows with the dense columns that a tree may use, so each tree draws at most a thousand."""
     share = max(0.01, round(min(0.7, MOST_BOOSTED_COLUMNS / max(dense_columns, 1)), 2))
     boosting = {"name": "boosting", "params": {"ridge": 1, "column_share": share, "leaf_rows": 10}}
     return [
         {"machine": "logistic", "scale": scales[0], "C": [0.03, 1], "balancing": ["none", "cost"]},
-        {"machine": {"name": "forest", "params": {"trees": effort.trees}}, "balancing": ["none", "undersample"]},
+        forest,
         {"machine": boosting, "balancing": ["none", "cost"]},
         {"machine": {"name": "blend", "params": {"members": [2, 3]}}},
     ]

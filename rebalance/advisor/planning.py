@@ -70,9 +70,10 @@ def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tu
     tools = "linear and kernel SVMs" + (
         "" if request.svm_only else ", logistic regression, a forest, boosting and blends"
     )
-    grids, file = candidate_blocks(dataset, effort, units, svm_only=request.svm_only), loader.file(source)
+    features, file = _encoding(dataset), loader.file(source)
+    grids = candidate_blocks(dataset, effort, units, features, svm_only=request.svm_only)
     if file and 0 < file.text_length() <= effort.most_characters:
-        grids += character_blocks(_encoding(dataset), svm_only=request.svm_only)
+        grids += character_blocks(features, svm_only=request.svm_only)
     content = {
         "name": name,
         "description": f"A race of {tools}, with and without re-balancing.",
@@ -82,7 +83,7 @@ def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tu
         **_thinning(dataset, effort),
         **({"recommend": "simplest"} if request.simplest else {}),
         "scores": True,
-        "features": _encoding(dataset),
+        "features": features,
         "grids": grids,
     }
     # The plan is made with the paths as the user typed them, under which the loader already holds the file.
@@ -196,7 +197,9 @@ def _encoding(dataset: Dataset) -> dict[str, Any]:
 def _thinning(dataset: Dataset, effort: Effort) -> dict[str, Any]:
     positive = dataset.positive[: dataset.n_train]
     n_pos, n_neg = int(positive.sum()), int((~positive).sum())
-    searched, fitted = max(effort.search_negatives, 2 * n_pos), max(effort.fit_negatives, 20 * n_pos)
+    searched = max(effort.search_negatives, 2 * n_pos)
+    # Twenty negatives per positive lose next to nothing. With thousands of positives, five do as well.
+    fitted = max(effort.fit_negatives, min(20 * n_pos, 3 * effort.fit_negatives), 5 * n_pos)
     race: dict[str, Any] = {
         "race": {"lanes": "balancings"} | ({"most_negatives": searched} if searched < n_neg else {})
     }

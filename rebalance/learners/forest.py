@@ -13,7 +13,6 @@ from rebalance.core.parameters import AUTO, Number
 from rebalance.core.seeds import derive_seed
 from rebalance.core.training import Sample
 from rebalance.learners.models import BLOCK_CELLS, Fit, ScoringModel
-from rebalance.learners.outside import fit_estimator
 from rebalance.learners.protocol import FitCost, Inner, Learner, Traits, Workload
 
 TREES, LEAF_ROWS = 200, 1
@@ -115,14 +114,36 @@ class TreesModel:
 
 @dataclass(frozen=True)
 class _GrownForest:
-    """scikit-learn's own form, which scores faster but cannot be stored without pickle."""
+    """scikit-learn's own trees, which score faster than `TreesModel` but cannot be stored without pickle."""
 
-    estimator: Any
+    trees: Sequence[Any]
     neg_weight: float
     precision: SinglePrecision
 
     def scores(self, x: Matrix) -> Floats:
-        return _score(self.estimator.predict_proba(self.precision(x))[:, 1], self.neg_weight)
+        values = self.precision(x)
+        total = sum((tree.predict(values)[:, 0] for tree in self.trees), np.zeros(x.shape[0]))
+        return _score(total / len(self.trees), self.neg_weight)
+
+
+def _grow(x: Matrix, sample: Sample, count: int, leaf_rows: int, seed: int) -> Iterator[Any]:
+    """The trees of scikit-learn's `RandomForestClassifier` with that seed, without its checks of each tree's input.
+
+    On small tables those checks take longer than the growing. A regression tree needs fewer of them, and is the
+    same tree: on labels of 0 and 1, the squared error p (1 - p) is half of Gini's impurity.
+    """
+    from sklearn.tree import DecisionTreeRegressor
+
+    by_column = x.tocsc() if sparse.issparse(x) else np.asfortranarray(x)
+    labels, rows = sample.positive.astype(float), len(sample.rows)
+    chances = sample.row_weights / sample.row_weights.sum() if sample.is_weighted else None
+    random = np.random.RandomState(seed)
+    for tree_seed in random.randint(2**31 - 1, size=count):
+        random.seed(tree_seed)
+        copies = np.bincount(random.choice(rows, rows, p=chances), minlength=rows)
+        random.seed(tree_seed)
+        tree = DecisionTreeRegressor(max_features="sqrt", min_samples_leaf=leaf_rows, random_state=random)
+        yield tree.fit(by_column, labels, sample_weight=copies.astype(float), check_input=False).tree_
 
 
 @dataclass(frozen=True)
@@ -133,7 +154,7 @@ class Forest(Learner):
     parameters: ClassVar = {"trees": Number(1, 1e5, whole=True), "leaf_rows": Number(1, 1e6, (AUTO,), whole=True)}
     libraries = ("scikit-learn",)
     title = "random forest"
-    version = 2
+    version = 3
 
     @property
     def traits(self) -> Traits:
@@ -146,25 +167,20 @@ class Forest(Learner):
         return {"leaf_rows": (1, 3, 10)}
 
     def fit(self, sample: Sample, inner: Inner) -> Fit:
-        from sklearn.ensemble import RandomForestClassifier
+        from sklearn import config_context
 
-        estimator = RandomForestClassifier(
-            self.trees or TREES,
-            min_samples_leaf=self.leaf_rows or LEAF_ROWS,
-            random_state=derive_seed(sample.data.seed, "learner") % 2**32,
-        )
         # Trees draw rows by weight, so heavy negatives would leave each tree hardly any positive.
         plain = sample.without_thinning()
-        precision = SinglePrecision.learn(plain.x)
-        warning = fit_estimator(estimator, precision(plain.x), plain)
+        x, seed = plain.x, derive_seed(sample.data.seed, "learner") % 2**32
+        precision = SinglePrecision.learn(x)
+        with config_context(skip_parameter_validation=True, assume_finite=True):
+            trees = list(_grow(precision(x), plain, self.trees or TREES, int(self.leaf_rows or LEAF_ROWS), seed))
         odds = (sample.neg_weight / sample.pos_weight) / (plain.neg_weight / plain.pos_weight)
-        return Fit(
-            _GrownForest(estimator, odds, precision), probability=lambda _, scores: scores + 0.5, warning=warning
-        )
+        return Fit(_GrownForest(trees, odds, precision), probability=lambda _, scores: scores + 0.5)
 
     def as_arrays(self, model: ScoringModel) -> ScoringModel:
         grown = cast(_GrownForest, model)
-        trees = [member.tree_ for member in grown.estimator.estimators_]
+        trees = grown.trees
         roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
 
         def children(side: str) -> Indices:
@@ -177,7 +193,7 @@ class Forest(Learner):
             children("children_right"),
             np.concatenate([tree.feature for tree in trees]),
             np.concatenate([tree.threshold for tree in trees]),
-            np.concatenate([tree.value[:, 0, 1] for tree in trees]),
+            np.concatenate([tree.value[:, 0, 0] for tree in trees]),
             grown.neg_weight,
             grown.precision,
         )

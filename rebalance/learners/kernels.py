@@ -36,10 +36,13 @@ def pairwise(name: str, a: Matrix, b: Matrix) -> Floats:
 
 
 def _manhattan(a: Matrix, b: Matrix) -> Floats:
-    from scipy.spatial.distance import cdist
-    from sklearn.metrics.pairwise import manhattan_distances
+    if sparse.issparse(a) or sparse.issparse(b):
+        from sklearn.metrics.pairwise import manhattan_distances
 
-    return manhattan_distances(a, b) if sparse.issparse(a) or sparse.issparse(b) else cdist(a, b, "cityblock")
+        return manhattan_distances(a, b)
+    from scipy.spatial.distance import cdist
+
+    return cdist(a, b, "cityblock")
 
 
 def from_pairwise(kernel: Kernel, values: Floats) -> Floats:

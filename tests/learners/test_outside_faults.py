@@ -1,6 +1,5 @@
 """Outside classes and measures that misbehave, or that take their arguments in an unusual way."""
 
-import numpy as np
 import pytest
 from helpers import read_rows, run, study, write
 
@@ -64,15 +63,6 @@ def test_weights_that_sum_to_one_do_not_starve_trees_that_draw_by_weight():
     found = run(**SMALL, machine=forest, balancing=["cost", {"mode": "weight", "ratios": 0}])
     assert found.summary.aroc_mean[1] == pytest.approx(found.summary.aroc_mean[0], abs=0.03)
     assert found.summary.aroc_mean[1] > 0.7
-
-
-def test_a_forest_with_costs_draws_rows_by_weight():
-    """Before scikit-learn 1.9 its trees drew rows evenly and weighed them afterwards, which gave other verdicts."""
-    from sklearn.ensemble import RandomForestClassifier
-
-    y = np.arange(1000) < 10
-    forest = RandomForestClassifier(5, random_state=0).fit(np.arange(1000)[:, None], y, np.where(y, 99, 1))
-    assert np.mean([y[rows].mean() for rows in forest.estimators_samples_]) == pytest.approx(0.5, abs=0.05)
 
 
 def test_lightgbm_takes_one_core_unless_the_spec_says_otherwise():

@@ -179,25 +179,62 @@ class RowSystem:
 
 
 class ColumnSystem:
-    """Solves (I + Z_F^T S Z_F) x = b, for when free rows outnumber the columns."""
+    """Solves (I + Z_F^T S Z_F) x = b, for when free rows outnumber the columns.
+
+    From one step to the next few rows join or leave F, and from one C to the next S changes by one factor.
+    So the products Z_F^T S Z_F are kept, scaled by that factor, and corrected for the rows that differ.
+    """
+
+    MOST_CANCELLATION = 1000  # a diagonal entry may fall by this factor before its lost digits matter
 
     def __init__(self, z: Matrix) -> None:
         self._z = z
-        self._free, self._weights = np.empty(0, np.intp), np.empty(0)
+        self._weights = np.full(z.shape[0], np.nan)  # sigma on the rows of F, and 0 on the others
 
     def solve(self, free: Indices, sigma: Floats, right: Floats) -> Floats:
-        if not (np.array_equal(free, self._free) and np.array_equal(sigma[free], self._weights)):
-            self._free, self._weights = free, sigma[free]
-            self._factor = cholesky(lambda: hessian_of(self._z[free], self._weights))
+        weights = np.zeros(len(sigma))
+        weights[free] = sigma[free]
+        if not np.array_equal(weights, self._weights):
+            if not self._correct_products(weights):
+                self._products = _weighted_products(self._z[free], sigma[free])
+                self._peak = self._products.diagonal().copy()
+            self._weights = weights
+            self._factor = cholesky(lambda: _plus_identity(self._products.copy()))
         return solve_factored(self._factor, right)
+
+    def _correct_products(self, weights: Floats) -> bool:
+        """Bring the products to these weights. False if building them anew is quicker or more exact."""
+        staying = np.flatnonzero((weights > 0) & (self._weights > 0))
+        if len(staying) == 0:
+            return False
+        factor = weights[staying[0]] / self._weights[staying[0]]
+        change = weights - factor * self._weights
+        gaining, losing = (np.flatnonzero(sign * change > 1e-14 * weights) for sign in (1, -1))
+        if len(gaining) + len(losing) > 0.7 * np.count_nonzero(weights):
+            return False
+        self._products *= factor
+        self._products += _weighted_products(self._z[gaining], change[gaining])
+        self._peak = np.maximum(factor * self._peak, self._products.diagonal())
+        self._products -= _weighted_products(self._z[losing], -change[losing])
+        return bool((self._peak <= self.MOST_CANCELLATION * (1 + self._products.diagonal())).all())
+
+
+def _weighted_products(z: Matrix, weights: Floats) -> Floats:
+    """Z^T diag(weights) Z."""
+    roots = np.sqrt(weights)
+    scaled = sparse.diags(roots) @ z if sparse.issparse(z) else roots[:, None] * z
+    products = dense(scaled.T @ scaled)
+    return products if products.flags.c_contiguous else products.T
+
+
+def _plus_identity(matrix: Floats) -> Floats:
+    matrix.flat[:: len(matrix) + 1] += 1
+    return matrix
 
 
 def hessian_of(z: Matrix, weights: Floats) -> Floats:
-    roots = np.sqrt(weights)
-    scaled = sparse.diags(roots) @ z if sparse.issparse(z) else roots[:, None] * z
-    hessian = dense(scaled.T @ scaled)
-    hessian.flat[:: len(hessian) + 1] += 1
-    return hessian if hessian.flags.c_contiguous else hessian.T
+    """I + Z^T diag(weights) Z."""
+    return _plus_identity(_weighted_products(z, weights))
 
 
 def conjugate_gradients(

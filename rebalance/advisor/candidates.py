@@ -40,6 +40,17 @@ EFFORTS = {
 }
 
 
+def most_fitted_negatives(dataset: Dataset, effort: Effort) -> int | None:
+    """The number of negatives that the winners train on, or None for all of them.
+
+    Twenty negatives per positive lose next to nothing. With thousands of positives, five do as well.
+    """
+    positive = dataset.positive[: dataset.n_train]
+    n_pos, n_neg = int(positive.sum()), int((~positive).sum())
+    fitted = max(effort.fit_negatives, min(20 * n_pos, 3 * effort.fit_negatives), 5 * n_pos)
+    return fitted if fitted < n_neg else None
+
+
 def candidate_blocks(
     dataset: Dataset, effort: Effort, positive_units: int, features: GridBlock, *, svm_only: bool
 ) -> list[GridBlock]:
@@ -51,7 +62,7 @@ def candidate_blocks(
     scales = _scales(dataset, is_wide)
     blocks = [
         *_linear_svms(dataset, scales, effort),
-        *(_exact_kernels(scales) if is_wide else _mapped_kernels(scales, effort)),
+        *(_exact_kernels(dataset, scales, effort) if is_wide else _mapped_kernels(scales, effort)),
     ]
     if effort.tries_more and positive_units >= FEWEST_POSITIVES_FOR_ENSEMBLE and not is_wide:
         rbf = {"kernel": {"name": "rbf", "gamma": "scale"}, "C": [1, 10], "scale": scales[0]}
@@ -100,18 +111,24 @@ def _mapped_kernels(scales: list[str], effort: Effort) -> list[GridBlock]:
     return [
         {
             "machine": "hsvm2",
-            "scale": own_scales,
-            "kernel": {"name": name, "gamma": own_gammas, "landmarks": effort.landmarks},
+            "scale": kernel_scales,
+            "kernel": {"name": name, "gamma": kernel_gammas, "landmarks": effort.landmarks},
             "C": costs,
             "balancing": mode,
         }
-        for name, own_scales, own_gammas in kernels
+        for name, kernel_scales, kernel_gammas in kernels
         for mode, costs in (("none", [0.3, 3, 30]), ("cost", [0.3]))
     ]
 
 
-def _exact_kernels(scales: list[str]) -> list[GridBlock]:
-    """A few hundred landmarks cannot span thousands of sparse columns, where libsvm's exact kernel is quick."""
+def _exact_kernels(dataset: Dataset, scales: list[str], effort: Effort) -> list[GridBlock]:
+    """A few hundred landmarks cannot span thousands of sparse columns, so those get libsvm's exact kernel.
+
+    Its time grows with the square of the rows. On very many it would take longer than all other machines together.
+    """
+    negatives = most_fitted_negatives(dataset, effort) or (~dataset.positive[: dataset.n_train]).sum()
+    if negatives > 2 * effort.fit_negatives:
+        return []
     kernel = {"name": "rbf", "gamma": "scale"}
     return [{"machine": "bsvc", "scale": scales, "kernel": kernel, "C": 1, "balancing": ["none", "cost"]}]
 
@@ -131,7 +148,7 @@ def _forest(effort: Effort, with_many_levels: GridBlock | None) -> GridBlock:
 def _references(scales: list[str], forest: GridBlock, dense_columns: int) -> list[GridBlock]:
     """Boosting's time grows with the dense columns that a tree may use, so each tree draws at most a thousand."""
     share = max(0.01, round(min(0.7, MOST_BOOSTED_COLUMNS / max(dense_columns, 1)), 2))
-    boosting = {"name": "boosting", "params": {"ridge": 1, "column_share": share, "leaf_rows": 10}}
+    boosting = {"name": "boosting", "params": {"ridge": 1, "column_share": share, "leaf_rows": 10, "bins": 63}}
     return [
         {"machine": "logistic", "scale": scales[0], "C": [0.03, 1], "balancing": ["none", "cost"]},
         forest,

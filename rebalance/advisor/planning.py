@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from rebalance.advisor.candidates import EFFORTS, Effort, candidate_blocks, character_blocks
+from rebalance.advisor.candidates import EFFORTS, Effort, candidate_blocks, character_blocks, most_fitted_negatives
 from rebalance.core.errors import RebalanceError, counted, did_you_mean
 from rebalance.core.plugins import Plugins
 from rebalance.data.dataset import Dataset
@@ -29,6 +29,7 @@ from rebalance.study.planner import make_plan
 
 FEWEST_POSITIVES = 4  # three train, so that inner folds work, and one tests
 FEWEST_ROWS_OF_A_CATEGORY = 5
+FEWEST_POSITIVES_FOR_TWO_FOLDS = 100
 MOST_PERIODS = 4
 
 
@@ -80,7 +81,8 @@ def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tu
         "dataset": {"path": str(request.file), **reading},
         "splits": _splits(request, dataset, effort, units) | {"seed": request.seed},
         "nested": request.metric,
-        **_thinning(dataset, effort),
+        "race": _race(dataset, effort, units),
+        **({"most_negatives": fitted} if (fitted := most_fitted_negatives(dataset, effort)) else {}),
         **({"recommend": "simplest"} if request.simplest else {}),
         "scores": True,
         "features": features,
@@ -194,16 +196,16 @@ def _encoding(dataset: Dataset) -> dict[str, Any]:
     return keys
 
 
-def _thinning(dataset: Dataset, effort: Effort) -> dict[str, Any]:
+def _race(dataset: Dataset, effort: Effort, positive_units: int) -> dict[str, Any]:
+    """Two inner folds take about half the time of three, and half of many positives still tell the settings apart."""
     positive = dataset.positive[: dataset.n_train]
-    n_pos, n_neg = int(positive.sum()), int((~positive).sum())
-    searched = max(effort.search_negatives, 2 * n_pos)
-    # Twenty negatives per positive lose next to nothing. With thousands of positives, five do as well.
-    fitted = max(effort.fit_negatives, min(20 * n_pos, 3 * effort.fit_negatives), 5 * n_pos)
-    race: dict[str, Any] = {
-        "race": {"lanes": "balancings"} | ({"most_negatives": searched} if searched < n_neg else {})
-    }
-    return race | ({"most_negatives": fitted} if fitted < n_neg else {})
+    searched = max(effort.search_negatives, 2 * int(positive.sum()))
+    race: dict[str, Any] = {"lanes": "balancings"}
+    if searched < np.count_nonzero(~positive):
+        race["most_negatives"] = searched
+    if positive_units >= FEWEST_POSITIVES_FOR_TWO_FOLDS and dataset.times is None and not effort.tries_more:
+        race["folds"] = 2
+    return race
 
 
 def _with_relative_paths(content: Mapping[str, Any], folder: Path) -> dict[str, Any]:

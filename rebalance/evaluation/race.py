@@ -30,6 +30,7 @@ class Race:
     measure: Measure
     most_negatives: int | None = None  # that the search trains and judges on
     lane_per_balancing: bool = False  # and not just a plain and a re-balanced lane for each kind of machine
+    folds: int = INNER_FOLDS
 
     def lane_of(self, method: Method) -> Hashable:
         return kind_of(method), method.rebalances and (method.sampler if self.lane_per_balancing else True)
@@ -79,7 +80,7 @@ def run_race(
     for runner in runners:
         lanes.setdefault(race.lane_of(runner.method), []).append(runner)
     searched = next(iter(folds.values())).thinned(race.most_negatives)
-    for number, rows in enumerate(searched.inner(INNER_FOLDS, JUDGING)):
+    for number, rows in enumerate(searched.inner(race.folds, JUDGING)):
         running = {runner for lane in lanes.values() for runner in lane}
         for features in folds:
             inner = replace(rows, features=features, _kept={})

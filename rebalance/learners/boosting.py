@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
 
 from rebalance.core.arrays import Floats, Matrix
 from rebalance.core.parameters import AUTO, Number
@@ -15,9 +16,12 @@ from rebalance.core.training import Sample
 from rebalance.learners.models import Fit, from_log_odds
 from rebalance.learners.protocol import FitCost, Inner, Learner, Traits, Workload
 
-ROUNDS, RATE, LEAVES, LEAF_ROWS = 100, 0.1, 31, 20  # LightGBM's own defaults
+ROUNDS, RATE, LEAVES, LEAF_ROWS, BINS = 100, 0.1, 31, 20, 255  # LightGBM's own defaults
 NO_SPLIT = "no tree could split the training rows, so every row gets the same score. Lower `leaf_rows`"
 FIXED = {"objective": "binary", "num_threads": 1, "deterministic": True, "force_col_wise": True, "verbosity": -1}
+# LightGBM looks for columns that are never filled together. Among thousands of dense ones, that is half of its time.
+FOR_DENSE_COLUMNS = {"enable_bundle": False, "is_enable_sparse": False}
+MOST_BUNDLED_COLUMNS = 1000
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,7 @@ class Boosting(Learner):
     leaf_rows: int | str | None = None  # roughly the fewest training rows in a leaf, which LightGBM only estimates
     ridge: float | None = None  # shrinks the values of leaves with few rows, which can otherwise run away
     column_share: float | None = None  # that each tree may use
+    bins: int | None = None  # the most ranges that a column's values are sorted into, between which a tree may split
 
     parameters: ClassVar = {
         "rounds": Number(1, 1e5, (AUTO,), whole=True),
@@ -59,9 +64,11 @@ class Boosting(Learner):
         "leaf_rows": Number(1, 1e6, (AUTO,), whole=True),
         "ridge": Number(0, 1e6),
         "column_share": Number(0.01, 1),
+        "bins": Number(2, 65_535, whole=True),
     }
     libraries = ("lightgbm",)
     title = "gradient boosting"
+    version = 2
 
     @property
     def traits(self) -> Traits:
@@ -82,8 +89,11 @@ class Boosting(Learner):
             "min_data_in_leaf": self.leaf_rows or LEAF_ROWS,
             "lambda_l2": self.ridge or 0,
             "feature_fraction": self.column_share or 1,
+            "max_bin": self.bins or BINS,
             "seed": derive_seed(sample.data.seed, "learner") % 2**31,
         }
+        if sample.data.x.shape[1] > MOST_BUNDLED_COLUMNS and not sparse.issparse(sample.data.x):
+            settings |= FOR_DENSE_COLUMNS
         # A leaf needs a least total weight, which weights that sum to 1 would seldom reach.
         weights = sample.cost_unit * sample.row_weights if sample.is_weighted else None
         rows = lightgbm.Dataset(sample.x, sample.positive.astype(int), weight=weights, params=settings)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from rebalance.core.parameters import library_version
 from rebalance.core.seeds import digest
 from rebalance.data.text import CHARACTERS, WORDS
+from rebalance.evaluation.method import INNER_FOLDS
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
 
@@ -51,7 +52,8 @@ def _race(plan: Plan, setting: Setting) -> tuple[str | int | None, ...]:
     if plan.race is None:
         return ()
     race, rivals = plan.race, (digest(*_recipe(rival)) for rival in plan.rivals[setting])
-    return race.measure.identity, race.most_negatives, race.lane_per_balancing, *rivals
+    folds = [] if race.folds == INNER_FOLDS else [f"{race.folds} folds"]
+    return race.measure.identity, race.most_negatives, race.lane_per_balancing, *rivals, *folds
 
 
 def with_splits(common: str, plan: Plan, setting: Setting) -> Iterator[str]:

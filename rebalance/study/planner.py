@@ -11,7 +11,6 @@ from rebalance.data.loading import Loader
 from rebalance.data.source import Source
 from rebalance.evaluation import feasibility
 from rebalance.evaluation.feasibility import TrainingShape
-from rebalance.evaluation.method import INNER_FOLDS
 from rebalance.evaluation.race import kind_of
 from rebalance.learners.protocol import Workload
 from rebalance.render.figures.layout import plan_figures
@@ -25,21 +24,21 @@ from rebalance.study.diagnostics import DIAGNOSTICS
 from rebalance.study.each_label import for_each_label
 from rebalance.study.grid import expand
 from rebalance.study.measures import study_measures
-from rebalance.study.plan import Plan
+from rebalance.study.plan import Plan, judging_folds
 from rebalance.study.setting import Setting
 
 
 def make_plan(loaded: LoadedSpec, loader: Loader | None = None) -> Plan:
-    loader, judging_folds = loader or Loader(), INNER_FOLDS if loaded.spec.nested else 0
+    loader, inner_folds = loader or Loader(), judging_folds(loaded.spec)
 
     def check(of_task: Sequence[Setting], dataset: Dataset) -> None:
-        _feasible_shapes(of_task, {of_task[0].source: dataset}, judging_folds)
+        _feasible_shapes(of_task, {of_task[0].source: dataset}, inner_folds)
 
     settings, left_out = for_each_label(expand(loaded), loader, check)
     datasets = {source: loader.dataset(source) for source in dict.fromkeys(s.source for s in settings)}
     has_lone_split = any(setting.splitter.count(datasets[setting.source]) == 1 for setting in settings)
     measures = study_measures(loaded, has_lone_split=has_lone_split)
-    shapes = _feasible_shapes(settings, datasets, judging_folds)
+    shapes = _feasible_shapes(settings, datasets, inner_folds)
     _require_usable_columns(shapes, datasets)
     cells, traits = describe_settings(settings, datasets, [measure.name for measure in measures])
     require_distinguishable(loaded.name, settings, cells, datasets)
@@ -52,7 +51,7 @@ def make_plan(loaded: LoadedSpec, loader: Loader | None = None) -> Plan:
 
 
 def _feasible_shapes(
-    settings: Sequence[Setting], datasets: Mapping[Source, Dataset], judging_folds: int
+    settings: Sequence[Setting], datasets: Mapping[Source, Dataset], inner_folds: int
 ) -> dict[Setting, list[TrainingShape]]:
     # Counting distinct rows takes a pass over the data, and only the size of a kernel matrix depends on it.
     holds_gram = any(setting.method.learner.cost(Workload(2, 2, 2, 1)).gram_rows for setting in settings)
@@ -62,9 +61,7 @@ def _feasible_shapes(
         dataset = datasets[setting.source]
         description = f"{dataset.name}, task {dataset.task}"
         for index in range(setting.splitter.count(dataset) if setting.splitter.sizes_vary(dataset) else 1):
-            yield feasibility.shape_of(
-                setting.fold(dataset, index), description, judging_folds, distinct[setting.source]
-            )
+            yield feasibility.shape_of(setting.fold(dataset, index), description, inner_folds, distinct[setting.source])
 
     by_rows: dict[tuple[object, ...], list[TrainingShape]] = {}
     for setting in settings:

@@ -162,3 +162,16 @@ def test_gaps_are_marked_where_there_are_any():
     assert {s.features.gaps for s in settings_for(write_table("d.csv", x, positive)).settings} == {None}
     x[3, 0] = np.nan
     assert {s.features.gaps for s in settings_for(write_table("d.csv", x, positive)).settings} == {"mark"}
+
+
+@pytest.mark.parametrize(("n_pos", "effort", "folds"), [(99, "normal", 3), (100, "normal", 2), (100, "thorough", 3)])
+def test_many_positives_race_through_two_inner_folds(n_pos, effort, folds):
+    plan, _ = plan_advice(Request(Path(write_table("d.csv", *blobs(n_pos, 400))), {}, "ap", effort), Path("out"))
+    assert plan.race.folds == folds
+
+
+@pytest.mark.parametrize(("n_pos", "has_kernel"), [(100, True), (600, False)])
+def test_the_exact_kernel_stays_out_where_it_would_train_on_very_many_rows(n_pos, has_kernel):
+    file = write("d.svm", "".join(f"{int(row < n_pos)} {1 + row % 700}:1\n" for row in range(13_000)))
+    plan, _ = plan_advice(Request(Path(file), {}, "ap", "quick"), Path("out"))
+    assert any(setting.method.learner.name == "bsvc" for setting in plan.settings) == has_kernel

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from helpers import all_rows, blobs, cli, method, run, study, write, write_table
 from scipy import special
 
+import rebalance
 from rebalance.analysis.reliability import calibration_bins
 from rebalance.cli import program
 from rebalance.core.measures import MEASURES, find_measure
@@ -41,6 +42,13 @@ def test_clear_losers_go_after_one_fold_and_the_winner_scores_as_without_a_race(
     assert raced.aroc[~won].isna().all()
     columns = ["aroc", "inner_aroc", "bcr_tuned"]
     assert raced[columns][won].to_numpy() == pytest.approx(whole[columns][won].to_numpy())
+
+
+def test_a_race_takes_the_number_of_inner_folds_that_it_is_given():
+    close = SPEC | {"kernel": "linear", "C": [1, 1.01]}
+    for folds in (2, 3, 4):
+        runs = rebalance.run(close | {"race": {"folds": folds}}, out="kept", jobs=1).runs
+        assert set(runs.note[runs.status == "dropped"]) == {f"lost the race after {folds} of the inner folds"}
 
 
 def test_test_rows_take_no_part_in_a_race():

@@ -1,6 +1,6 @@
 """Outside classes and the reference machines, against their libraries called directly on the same rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import lightgbm
@@ -14,14 +14,16 @@ from imblearn.over_sampling import ADASYN, SMOTE
 from imblearn.under_sampling import NearMiss
 from scipy import sparse
 from sklearn import metrics
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
+from sklearn.utils.class_weight import compute_sample_weight
 
 from rebalance.core.parameters import AUTO, Number
+from rebalance.core.seeds import derive_seed
 from rebalance.evaluation.trainer import train
 from rebalance.learners import LEARNERS
 from rebalance.learners.models import Fit, LinearModel
@@ -99,11 +101,17 @@ def test_the_references_are_their_libraries_defaults_and_take_weights(machine, p
 
 
 @pytest.mark.parametrize("as_sparse", [False, True])
-def test_a_stored_forest_scores_as_scikit_learns(as_sparse):
-    x = sparse.csr_matrix(X * (X > 0)) if as_sparse else X
-    chosen = method("forest", "cost")
-    fit = train(all_rows(x[:150], POSITIVE[:150]), chosen)
-    expected = fit.model.estimator.predict_proba(fit.model.precision(x))[:, 1] - 0.5
+@pytest.mark.parametrize("balancing", ["none", "cost"])
+def test_a_forest_scores_as_scikit_learns_both_fresh_and_stored(balancing, as_sparse):
+    x = (sparse.csr_matrix(X * (X > 0)) if as_sparse else X).astype(np.float32).astype(float)
+    chosen = method("forest", balancing)
+    chosen = replace(chosen, learner=chosen.learner.with_values({"trees": 30, "leaf_rows": 5}))
+    fold = all_rows(x[:150], POSITIVE[:150])
+    fit = train(fold, chosen)
+    weights = compute_sample_weight("balanced", POSITIVE[:150]) if balancing == "cost" else None
+    peer = RandomForestClassifier(30, min_samples_leaf=5, random_state=derive_seed(fold.seed, "learner") % 2**32)
+    expected = peer.fit(x[:150], POSITIVE[:150], weights).predict_proba(x)[:, 1] - 0.5
+    assert fit.model.scores(x) == pytest.approx(expected, abs=1e-12)
     assert chosen.learner.stored(fit.model).scores(x) == pytest.approx(expected, abs=1e-12)
 
 
@@ -191,3 +199,13 @@ def test_boosting_that_cannot_split_is_flat_and_says_why():
 def test_the_cause_of_failed_fits_is_printed():
     machine = "{class: sklearn.neighbors.KNeighborsClassifier, params: {n_neighbors: 999}}"
     assert "n_neighbors = 999" in study(f"dataset: d.csv\nsplits: {{repeats: 1}}\nmachine: {machine}", status=1).stderr
+
+
+def test_boosting_splits_a_column_only_between_its_bins():
+    x, positive = np.arange(400.0)[:, None], np.arange(400) % 100 < 30
+    chosen = method("boosting")
+    levels = []
+    for bins in (3, 255):
+        fit = train(all_rows(x, positive), replace(chosen, learner=chosen.learner.with_values({"bins": bins})))
+        levels.append(len(np.unique(fit.model.scores(x))))
+    assert levels[0] <= 3 < levels[1]

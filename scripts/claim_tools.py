@@ -1,13 +1,12 @@
 """What the two papers' claim lists share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from rebalance.analysis.statistics import PairedTest, corrected_t_test
-from rebalance.results.columns import Cells
 from rebalance.results.folder import StudyFolder
 from rebalance.results.naming import matches
 
@@ -64,7 +63,7 @@ class MeanOverTasks(Study):
         return super().column(name, **where).reshape(len(super().values("task")), -1).mean(axis=0)
 
 
-def _matching(rows: Iterable[Cells], where: dict[str, object]) -> list[Cells]:
+def _matching(rows: Iterable[Mapping[str, str]], where: dict[str, object]) -> list[Mapping[str, str]]:
     found = [row for row in rows if all(matches(row, axis, str(value)) for axis, value in where.items())]
     if not found:
         raise LookupError(f"no setting has {where}")

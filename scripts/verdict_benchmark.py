@@ -21,7 +21,6 @@ from joblib import Parallel, delayed
 from rebalance.analysis.contest import hold_contest
 from rebalance.data.builtin import BUILT_IN
 from rebalance.data.source import Source
-from rebalance.results.traits import KIND
 
 NULL_RUNS, SAMPLES, SAMPLED_ROWS = 100, 30, 1200
 SAMPLED_SETS = ("imblearn/mammography", "imblearn/wine_quality", "imblearn/letter_img")
@@ -70,7 +69,7 @@ def one_sample(name: str, metric: str, seed: int) -> list[dict[str, Any]]:
         for place, pairing in enumerate(finding.advice.pairings):
             contest = hold_contest(finding.context, ours.findings.column, pairing)
             found.append(
-                {"data": name, "metric": metric, "kind": finding.context.settings[pairing.plain.favourite][KIND]}
+                {"data": name, "metric": metric, "kind": finding.context.settings[pairing.plain.favourite].kind}
                 | {"is_best": place == 0, "difference": contest.difference}
                 | {"reach": contest.test.high - contest.difference if contest.test else 0}
                 | {"reach_over_splits": width_over_splits(pairing, finding.context.overlap) / 2}

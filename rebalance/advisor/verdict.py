@@ -7,7 +7,6 @@ from rebalance.analysis.contest import Contest
 from rebalance.analysis.findings import Findings
 from rebalance.core.errors import RebalanceError
 from rebalance.results.naming import number
-from rebalance.results.traits import BLENDS, REFERENCE
 
 
 def verdict_object(findings: Findings) -> dict[str, Any]:
@@ -18,8 +17,8 @@ def verdict_object(findings: Findings) -> dict[str, Any]:
 
     def setting(index: int) -> dict[str, Any]:
         row = settings[index]
-        cells = {"machine": row["machine"], "mode": row["mode"], "members": row[BLENDS]}
-        cells = cells if row[BLENDS] else {axis: row[axis] for axis in study.choice_axes}
+        cells = {"machine": row["machine"], "mode": row["mode"], "members": str(row.blend_members)}
+        cells = cells if row.blend_members else {axis: row[axis] for axis in study.choice_axes}
         return {a: v if a == "ratio" or math.isnan(number(v)) else number(v) for a, v in cells.items() if v}
 
     def effect(part: Contest | None) -> dict[str, Any]:
@@ -53,7 +52,7 @@ def verdict_object(findings: Findings) -> dict[str, Any]:
         "estimate_interval": advice.recommended.interval,
         "simplest": advice.simplest and setting(advice.simplest.favourite),
         "simplest_estimate": advice.simplest and advice.simplest.estimate,
-        "references": {row["machine"]: side.estimate for row, side in by_row if row[REFERENCE]},
+        "references": {row["machine"]: side.estimate for row, side in by_row if row.is_reference},
         "baseline": setting(contest.pairing.plain.favourite),
         "baseline_estimate": contest.plain_score,
         "best_rebalanced": setting(contest.pairing.rebalanced.favourite),

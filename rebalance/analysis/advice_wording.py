@@ -6,14 +6,13 @@ from rebalance.analysis.selection import Recommendation
 from rebalance.analysis.statistics import ALPHA
 from rebalance.results.columns import LABEL
 from rebalance.results.measures import MeasureColumn
-from rebalance.results.naming import PIPELINE_AXES, is_plain, label, one_class_end
-from rebalance.results.traits import BALANCING_WORDS, BLENDS, KIND, REFERENCE
+from rebalance.results.naming import PIPELINE_AXES, label, one_class_end
 
 
 def full_label(context: Context, index: int) -> str:
     row = context.settings[index]
-    if row[BLENDS] and not row.get(LABEL):
-        return f"{row['machine']}, members {row[BLENDS]}"
+    if row.blend_members and not row.get(LABEL):
+        return f"{row['machine']}, members {row.blend_members}"
     shown = [axis for axis in context.machine_axes if axis in context.axes or axis not in PIPELINE_AXES]
     return label(row, dict.fromkeys(["machine", *shown, "mode", "ratio", *context.axes]))
 
@@ -21,11 +20,11 @@ def full_label(context: Context, index: int) -> str:
 def plain_label(context: Context, index: int) -> str:
     """A setting in everyday words, such as "kernel SVM with more weight on the positives"."""
     row = context.settings[index]
-    if row[BLENDS]:
-        return f"blend of the best {row[BLENDS]}"
+    if row.blend_members:
+        return f"blend of the best {row.blend_members}"
     if end := one_class_end(row):
-        return f"{row[KIND]} trained on {end}"
-    return row[KIND] if is_plain(row) else f"{row[KIND]} with {row[BALANCING_WORDS]}"
+        return f"{row.kind} trained on {end}"
+    return row.kind if row.is_plain else f"{row.kind} with {row.balancing_words}"
 
 
 def choice_words(context: Context, advice: Recommendation, column: MeasureColumn) -> list[str]:
@@ -65,8 +64,8 @@ def _simplest_words(context: Context, advice: Recommendation, digits: int) -> li
 def _svm_words(context: Context, advice: Recommendation, column: MeasureColumn) -> list[str]:
     """Whether an SVM is the best tool, if the study has both SVMs and reference machines."""
     rows = {kind: context.settings[side.favourite] for kind, side in advice.by_kind.items()}
-    svm = next((kind for kind, row in rows.items() if row["kernel"] and not row[REFERENCE]), None)
-    reference = next((kind for kind, row in rows.items() if row[REFERENCE]), None)
+    svm = next((kind for kind, row in rows.items() if row["kernel"] and not row.is_reference), None)
+    reference = next((kind for kind, row in rows.items() if row.is_reference), None)
     if svm is None or reference is None:
         return []
     first, second, digits = advice.by_kind[svm], advice.by_kind[reference], column.digits

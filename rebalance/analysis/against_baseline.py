@@ -7,16 +7,17 @@ from rebalance.analysis.evidence import contexts, select
 from rebalance.analysis.ranking import ScoreTable
 from rebalance.analysis.statistics import ALPHA, holm, wilcoxon
 from rebalance.core.errors import RebalanceError, counted
-from rebalance.results.columns import LABEL, Cells
+from rebalance.results.columns import LABEL
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn
-from rebalance.results.naming import group_by, is_plain, key_of
+from rebalance.results.naming import group_by, key_of
+from rebalance.results.traits import SettingRow
 
 BETTER, WORSE = "+", "-"
 
 
 def baseline_rows(
-    rows: Sequence[Cells], names: Sequence[str], axes: Sequence[str], choices: Sequence[str]
+    rows: Sequence[SettingRow], names: Sequence[str], axes: Sequence[str], choices: Sequence[str]
 ) -> list[int]:
     """The positions of one method's rows. It is named by its label, its mode or its machine, or as axis=value."""
     positions = list(range(len(rows)))
@@ -42,7 +43,7 @@ def baseline_column(study: StudyFolder, table: ScoreTable, names: Sequence[str])
     firsts = [rows[0] for rows in table.rows[0]]
     if names:
         return baseline_rows(firsts, names, study.axes, study.choice_axes)[0]
-    return next((position for position, row in enumerate(firsts) if is_plain(row)), 0)
+    return next((position for position, row in enumerate(firsts) if row.is_plain), 0)
 
 
 def marks_by_dataset(study: StudyFolder, table: ScoreTable, column: MeasureColumn, baseline: int) -> list[list[str]]:

@@ -11,7 +11,7 @@ from rebalance.analysis.evidence import Context
 from rebalance.analysis.likeness import resemblance
 from rebalance.analysis.statistics import ALPHA, PairedTest, holm
 from rebalance.results.measures import MeasureColumn
-from rebalance.results.naming import is_plain, value_of
+from rebalance.results.naming import value_of
 
 NO_TEST = "no test applies"
 
@@ -63,6 +63,6 @@ def compare(context: Context, column: MeasureColumn, baselines: Sequence[int] | 
 def _default_baselines(context: Context) -> list[int]:
     """The settings without re-balancing; if there are none, or nothing else, the first balancing or setting."""
     rows, first = context.settings, context.settings[0]
-    plain = [i for i, row in enumerate(rows) if is_plain(row)]
+    plain = [i for i, row in enumerate(rows) if row.is_plain]
     like_first = [i for i, row in enumerate(rows) if value_of(row, "balancing") == value_of(first, "balancing")]
     return next((found for found in (plain, like_first) if 0 < len(found) < len(rows)), [0])

@@ -12,7 +12,6 @@ from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.probability_formulas import net_benefit
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import choose_column
-from rebalance.results.traits import HAS_PROBABILITY
 
 MOST_CURVES, RISK_POINTS = 8, 40
 
@@ -66,13 +65,13 @@ def _shown(study: StudyFolder, context: Context) -> dict[str, tuple[Indices, boo
     rows, shown = context.settings, {}
     if not context.is_raced:
         for index, row in enumerate(rows):
-            name = context.label(index) + ("" if row[HAS_PROBABILITY] else ", recalibrated")
-            shown[name] = np.full(len(context.runs[index]), index), not row[HAS_PROBABILITY]
+            name = context.label(index) + ("" if row.has_probability else ", recalibrated")
+            shown[name] = np.full(len(context.runs[index]), index), not row.has_probability
         return shown
     column = choose_column(study.manifest.measures, study.manifest.spec["nested"], prefer_tuned=True)
     if advice := advise(context, column, prefers_simplest=study.prefers_simplest):
         shown["the recommended model, recalibrated"] = advice.recommended.picks, True
-        for pairing in [pairing for pairing in advice.pairings if rows[pairing.plain.favourite][HAS_PROBABILITY]][:1]:
+        for pairing in [pairing for pairing in advice.pairings if rows[pairing.plain.favourite].has_probability][:1]:
             for side in (pairing.plain, pairing.rebalanced):
                 shown[f"{plain_label(context, side.favourite)}, as it comes"] = side.picks, False
     return shown

@@ -10,8 +10,6 @@ from rebalance.analysis.evidence import Context
 from rebalance.analysis.selection import Recommendation
 from rebalance.analysis.wording import NO_EVIDENCE, interval_text, p_text
 from rebalance.core.errors import counted
-from rebalance.results.naming import is_plain
-from rebalance.results.traits import KIND
 
 SMALL_GAIN = 5  # times the negligible margin; a bound above this rules out too little to act on
 TRAIN = "train the model below with `rebalance fit`, and choose there how many rows to flag"
@@ -85,8 +83,8 @@ def _part(title: str, contest: Contest | None, opening: str, if_absent: str) -> 
 def _sides(context: Context, contest: Contest) -> str:
     """The opening words that name what is compared, such as "For linear SVM with fewer negatives"."""
     rebalanced, plain = (side.favourite for side in (contest.pairing.rebalanced, contest.pairing.plain))
-    kind = context.settings[plain][KIND]
-    against = "" if context.settings[rebalanced][KIND] == kind else f" against {kind}"
+    kind = context.settings[plain].kind
+    against = "" if context.settings[rebalanced].kind == kind else f" against {kind}"
     return f"For {plain_label(context, rebalanced)}{against}"
 
 
@@ -123,7 +121,7 @@ def verdict_words(context: Context, advice: Recommendation, contest: Contest | N
         f"{contest.plain_score:z.{digits}f}: a difference of {contest.difference:+z.{digits}f}{test}.",
     ]
     chosen = advice.members or [advice.recommended.favourite]
-    if contest.evidence != "helps" and not all(is_plain(context.settings[index]) for index in chosen):
+    if contest.evidence != "helps" and not all(context.settings[index].is_plain for index in chosen):
         words.append(
             "The choice re-balances all the same, since that did best on the training rows. It is a best guess."
         )

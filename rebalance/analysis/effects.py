@@ -9,7 +9,6 @@ from rebalance.analysis.evidence import Context
 from rebalance.analysis.selection import Recommendation
 from rebalance.core.measures import AROC, BCR, BRIER
 from rebalance.results.measures import MeasureColumn, MeasureEntry
-from rebalance.results.traits import HAS_PROBABILITY
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ def effects(context: Context, advice: Recommendation, chosen_by: MeasureEntry) -
     of_decisions = chosen_by if chosen_by.needs_threshold else MeasureEntry.of(BCR)
     of_probabilities = chosen_by if chosen_by.needs_probability else MeasureEntry.of(BRIER)
     best = advice.pairings[0]
-    with_own = [pairing for pairing in advice.pairings if context.settings[pairing.plain.favourite][HAS_PROBABILITY]]
+    with_own = [pairing for pairing in advice.pairings if context.settings[pairing.plain.favourite].has_probability]
     return Effects(
         hold_contest(context, MeasureColumn(of_ranking, tuned=False), best),
         _measured([hold_contest(context, MeasureColumn(of_decisions, tuned=False), best)]),

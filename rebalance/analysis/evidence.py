@@ -20,7 +20,7 @@ from rebalance.results.naming import (
     short_label,
     varying,
 )
-from rebalance.results.traits import SUMMARY_ROW
+from rebalance.results.traits import SettingRow
 
 ROW_TEST = "A difference is tested over the test rows, by a jackknife that keeps groups and runs of time whole."
 DESIGNS = {
@@ -38,7 +38,7 @@ class Context:
     """The settings that share one data set's splits, and so can be compared split by split."""
 
     name: str
-    settings: list[Cells]  # summary rows
+    settings: list[SettingRow]  # summary rows
     runs: list[list[Cells]]  # by setting, then split
     axes: list[str]  # those that tell the settings apart
     overlap: float
@@ -84,7 +84,7 @@ def contexts(study: StudyFolder) -> list[Context]:
         name = label(settings[0], [a for a in data_axes if a != "task"], study.manifest.simulated)
         if settings[0]["task"] != "positive":
             name += f", positive class {settings[0]['task']}"
-        entry, numbers = study.dataset_entry(settings[0]), [int(row[SUMMARY_ROW]) for row in settings]
+        entry, numbers = study.dataset_entry(settings[0]), [row.summary_row for row in settings]
         kept = KeptScores(study.path / SCORES_FILE, numbers) if (study.path / SCORES_FILE).exists() else None
         found.append(
             Context(
@@ -103,7 +103,7 @@ def contexts(study: StudyFolder) -> list[Context]:
     return found
 
 
-def _design(study: StudyFolder, row: Cells, overlap: float) -> str:
+def _design(study: StudyFolder, row: SettingRow, overlap: float) -> str:
     kind = row.get("splits") or study.dataset_entry(row).splits[0].design
     if overlap == 0:
         return "Each split is an independent draw, so the test is the plain paired t-test."
@@ -112,7 +112,7 @@ def _design(study: StudyFolder, row: Cells, overlap: float) -> str:
     return DESIGNS[kind]
 
 
-def select(rows: Sequence[Cells], conditions: Sequence[str], axes: Sequence[str]) -> list[int]:
+def select(rows: Sequence[SettingRow], conditions: Sequence[str], axes: Sequence[str]) -> list[int]:
     """The positions of the rows that meet every `axis=value`; one string may hold several, comma-separated."""
     positions = list(range(len(rows)))
     for condition in (part for text in conditions for part in text.split(",")):

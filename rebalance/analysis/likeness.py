@@ -1,30 +1,27 @@
 """Which settings differ in their balancing alone, so that a difference between them is the balancing's."""
 
 from rebalance.analysis.evidence import Context
-from rebalance.results.columns import Cells
 from rebalance.results.naming import PIPELINE_AXES, value_of
-from rebalance.results.traits import DIVIDES_WEIGHTS, FAMILY, REBALANCING_COLUMNS, WEIGHTED_COLUMN
+from rebalance.results.traits import SettingRow
 
 
-def _differences(context: Context, setting_cells: Cells, other: Cells) -> set[str]:
+def _differences(context: Context, row: SettingRow, other: SettingRow) -> set[str]:
     """The columns in which two settings differ. Related machines are compared only on parameters that both have."""
-    same_machine = setting_cells["machine"] == other["machine"]
-    balancing = f"{setting_cells[REBALANCING_COLUMNS]} {other[REBALANCING_COLUMNS]}".split()
+    same_machine = row["machine"] == other["machine"]
+    balancing = (*row.rebalancing_columns, *other.rebalancing_columns)
     return {
         axis
         for axis in context.machine_axes
-        if setting_cells[axis] != other[axis]
+        if row[axis] != other[axis]
         and axis not in balancing
-        and (same_machine or axis in PIPELINE_AXES or (setting_cells[axis] and other[axis]))
+        and (same_machine or axis in PIPELINE_AXES or (row[axis] and other[axis]))
     }
 
 
 def same_kind(context: Context, first: int, second: int) -> bool:
     """Whether two settings share their family of machine, parameters and preparation. C may differ."""
-    first_cells, other = context.settings[first], context.settings[second]
-    return first_cells[FAMILY] == other[FAMILY] and _differences(context, first_cells, other) <= {
-        first_cells[WEIGHTED_COLUMN]
-    }
+    row, other = context.settings[first], context.settings[second]
+    return row.family == other.family and _differences(context, row, other) <= {row.weighted_column}
 
 
 def are_twins(context: Context, first: int, second: int) -> bool:
@@ -32,9 +29,9 @@ def are_twins(context: Context, first: int, second: int) -> bool:
 
     Mode `weight` divides C by the class sizes, so no C means the same with and without it. There, C may differ too.
     """
-    first_cells, other = context.settings[first], context.settings[second]
-    any_cost = bool(first_cells[DIVIDES_WEIGHTS] or other[DIVIDES_WEIGHTS])
-    return same_kind(context, first, second) and (any_cost or not _differences(context, first_cells, other))
+    row, other = context.settings[first], context.settings[second]
+    any_cost = row.divides_weights or other.divides_weights
+    return same_kind(context, first, second) and (any_cost or not _differences(context, row, other))
 
 
 def resemblance(context: Context, setting: int, baseline: int) -> list[bool]:
@@ -42,4 +39,4 @@ def resemblance(context: Context, setting: int, baseline: int) -> list[bool]:
     compared, other = context.settings[setting], context.settings[baseline]
     axes = (*PIPELINE_AXES, "machine", *context.machine_axes, "mode", "balancing")
     same = (value_of(compared, axis) == value_of(other, axis) for axis in axes)
-    return [are_twins(context, setting, baseline), compared[FAMILY] == other[FAMILY], *same]
+    return [are_twins(context, setting, baseline), compared.family == other.family, *same]

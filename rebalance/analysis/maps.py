@@ -9,10 +9,11 @@ from rebalance.analysis.differences import difference_test, series
 from rebalance.analysis.evidence import contexts
 from rebalance.analysis.statistics import ALPHA, holm
 from rebalance.core.errors import RebalanceError, counted, did_you_mean
-from rebalance.results.columns import LABEL, TWINS, Cells, write_csv
+from rebalance.results.columns import LABEL, TWINS, write_csv
 from rebalance.results.folder import MAPS, StudyFolder
 from rebalance.results.measures import MeasureColumn, choose_column
 from rebalance.results.naming import group_by, key_of, label, matches, number, value_of, varying
+from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import PlotSection
 
 MOST_CELLS = 2000
@@ -23,7 +24,7 @@ NUMBER_COLUMNS = ("difference", "ci_low", "ci_high", "p_holm")
 class MapCell:
     first: int  # positions in the summary
     second: int
-    place: Cells  # the first's row, with the second's values on the axes that only the second varies along
+    place: SettingRow  # the first's row, with the second's values on the axes that only the second varies along
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class DifferenceMap:
         return sentences
 
 
-def plan_map(rows: Sequence[Cells], section: PlotSection, axes: Sequence[str], choices: Sequence[str]) -> MapPlan:
+def plan_map(rows: Sequence[SettingRow], section: PlotSection, axes: Sequence[str], choices: Sequence[str]) -> MapPlan:
     """`choices` are the axes of a method. A cell's two settings agree on all others, so they share their splits."""
     assert section.difference is not None
     x, y, axes = section.x or "", section.y or "", [axis for axis in axes if axis not in TWINS]
@@ -79,8 +80,9 @@ def plan_map(rows: Sequence[Cells], section: PlotSection, axes: Sequence[str], c
     seconds: dict[tuple[str, ...], list[int]] = {}
     for position in sides[1]:
         seconds.setdefault(key_of(rows[position], agreed), []).append(position)
+    only_second = [axis for axis in free[1] if axis not in free[0]]
     cells = [
-        MapCell(first, second, rows[first] | {a: rows[second].get(a, "") for a in free[1] if a not in free[0]})
+        MapCell(first, second, rows[first].with_cells({axis: rows[second].get(axis, "") for axis in only_second}))
         for first in sides[0]
         for second in seconds.get(key_of(rows[first], agreed), [])[:MOST_CELLS]
         if first != second
@@ -107,7 +109,7 @@ def plan_map(rows: Sequence[Cells], section: PlotSection, axes: Sequence[str], c
     return MapPlan(section, x, y, panel_axes, shared, (first_name, second_name), cells)
 
 
-def _matching(rows: Sequence[Cells], where: Mapping[str, Sequence[str]]) -> list[int]:
+def _matching(rows: Sequence[SettingRow], where: Mapping[str, Sequence[str]]) -> list[int]:
     kept = list(range(len(rows)))
     for axis, values in where.items():
         kept = [position for position in kept if any(matches(rows[position], axis, value) for value in values)]

@@ -8,10 +8,11 @@ import numpy as np
 
 from rebalance.analysis.statistics import ALPHA, friedman, holm, mean_ranks, wilcoxon
 from rebalance.core.arrays import Floats
-from rebalance.results.columns import LABEL, Cells
+from rebalance.results.columns import LABEL
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import group_by, key_of, label, number, varying
+from rebalance.results.traits import SettingRow
 
 MOST_FOR_ALL_PAIRS = 30  # past this many settings, each is tested against the best-ranked only
 
@@ -26,7 +27,7 @@ class ScoreTable:
     deviations: Floats  # over splits; NaN where a mean is over several conditions
     left_out: int  # the settings that some data set lacks
     merged: int  # the data sets that are another one's rows, split differently
-    rows: list[list[list[Cells]]]  # of the summary, behind each mean
+    rows: list[list[list[SettingRow]]]  # of the summary, behind each mean
 
 
 @dataclass(frozen=True)
@@ -104,16 +105,16 @@ def _data_axes(study: StudyFolder) -> list[str]:
     return [axis for axis in study.axes if axis in ("dataset", "task", *parameters)]
 
 
-def _dataset_axes(study: StudyFolder, firsts: Sequence[Cells]) -> list[str]:
+def _dataset_axes(study: StudyFolder, firsts: Sequence[SettingRow]) -> list[str]:
     """The fewest axes that tell the data sets apart. Simulated data always keeps its name."""
     within = {axis for rows in group_by(firsts, ["dataset"]) for axis in varying(rows, _data_axes(study))}
     needs_name = not within or varying(firsts, ["dataset"]) or study.manifest.simulated
     return [axis for axis in _data_axes(study) if axis in within or (axis == "dataset" and needs_name)]
 
 
-def _by_dataset(study: StudyFolder) -> tuple[list[list[Cells]], int]:
+def _by_dataset(study: StudyFolder) -> tuple[list[list[SettingRow]], int]:
     """The summary's rows by data set, and the number of names. Folds of the same rows are one data set."""
-    named, merged = group_by(study.summary, _data_axes(study)), dict[object, list[Cells]]()
+    named, merged = group_by(study.summary, _data_axes(study)), dict[object, list[SettingRow]]()
     for position, rows in enumerate(named):
         merged.setdefault(study.dataset_entry(rows[0]).rows_hash or position, []).extend(rows)
     return list(merged.values()), len(named)

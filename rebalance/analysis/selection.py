@@ -17,8 +17,6 @@ from rebalance.analysis.statistics import ALPHA, corrected_t_test
 from rebalance.core.arrays import Floats, Indices
 from rebalance.evaluation.blending import Entrant, choose_members
 from rebalance.results.measures import MeasureColumn
-from rebalance.results.naming import is_plain
-from rebalance.results.traits import BLENDS, KIND
 
 
 @dataclass(frozen=True)
@@ -69,25 +67,25 @@ def favourite(context: Context, column: MeasureColumn, among: Sequence[int]) -> 
 
 def blend_members(context: Context, column: MeasureColumn, among: Sequence[int], blend: int) -> list[int]:
     """The favourites of the best kinds of machine; none unless that setting is a blend."""
-    singles = [index for index in among if not context.settings[index][BLENDS]]
+    singles = [index for index in among if not context.settings[index].blend_members]
     rows, entrants = context.settings, []
     for kind, settings in _by_kind(context, sorted(singles)).items():
         if best := favourite(context, column, settings):
-            entrants.append(Entrant(best[0], kind, best[1], not is_plain(rows[best[0]])))
-    return choose_members(entrants, int(rows[blend][BLENDS] or 0))
+            entrants.append(Entrant(best[0], kind, best[1], not rows[best[0]].is_plain))
+    return choose_members(entrants, rows[blend].blend_members)
 
 
 def _usable(context: Context, column: MeasureColumn, among: Sequence[int]) -> list[int]:
     """The settings that can be chosen. Those without re-balancing come first, so that they win ties."""
     is_usable = np.isfinite(context.values(column.inner)).any(axis=1) & ~context.has_failures
     rows = context.settings
-    return sorted((i for i in among if is_usable[i]), key=lambda i: (bool(rows[i][BLENDS]), not is_plain(rows[i])))
+    return sorted((i for i in among if is_usable[i]), key=lambda i: (bool(rows[i].blend_members), not rows[i].is_plain))
 
 
 def _by_kind(context: Context, among: Sequence[int]) -> dict[str, list[int]]:
     kinds: dict[str, list[int]] = {}
     for index in among:
-        kinds.setdefault(context.settings[index][KIND], []).append(index)
+        kinds.setdefault(context.settings[index].kind, []).append(index)
     return kinds
 
 
@@ -164,13 +162,13 @@ def _like_for_like(context: Context, usable: Sequence[int]) -> tuple[list[int], 
     takes part whole or not at all.
     """
     rows = context.settings
-    plain = [index for index in usable if is_plain(rows[index])]
-    others = [index for index in usable if not is_plain(rows[index])]
+    plain = [index for index in usable if rows[index].is_plain]
+    others = [index for index in usable if not rows[index].is_plain]
     rebalanced = [index for index in others if any(are_twins(context, index, other) for other in plain)]
     if context.is_raced:
-        partial = {rows[index][KIND] for index in set(others) - set(rebalanced)}
-        rebalanced = [index for index in rebalanced if rows[index][KIND] not in partial]
+        partial = {rows[index].kind for index in set(others) - set(rebalanced)}
+        rebalanced = [index for index in rebalanced if rows[index].kind not in partial]
     baseline = [index for index in plain if any(same_kind(context, index, other) for other in rebalanced)]
     if context.is_raced:
-        baseline = [index for index in plain if rows[index][KIND] in {rows[member][KIND] for member in baseline}]
+        baseline = [index for index in plain if rows[index].kind in {rows[member].kind for member in baseline}]
     return rebalanced, baseline

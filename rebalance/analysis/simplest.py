@@ -8,8 +8,8 @@ import numpy as np
 from rebalance.analysis.evidence import Context
 from rebalance.core.arrays import Floats
 from rebalance.evaluation.race import jackknife_error
-from rebalance.results.columns import INNER_LEFT_OUT, Cells
-from rebalance.results.traits import BLENDS, HAS_PROBABILITY, LINEAR
+from rebalance.results.columns import INNER_LEFT_OUT
+from rebalance.results.traits import SettingRow
 
 if TYPE_CHECKING:
     from rebalance.analysis.selection import Side
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 NOISE = 2  # standard errors of the paired difference
 
 
-def complexity(row: Cells) -> int:
+def complexity(row: SettingRow) -> int:
     """A rank from simple to complex: logistic regression, linear SVMs, kernel SVMs, other machines, blends."""
-    if row[LINEAR]:
-        return 0 if row[HAS_PROBABILITY] else 1
-    if row[BLENDS]:
+    if row.is_linear:
+        return 0 if row.has_probability else 1
+    if row.blend_members:
         return 4
     return 2 if row.get("kernel") else 3
 

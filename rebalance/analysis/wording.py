@@ -10,7 +10,6 @@ from rebalance.analysis.ranking import RankSummary
 from rebalance.analysis.statistics import ALPHA, PairedTest
 from rebalance.core.errors import counted
 from rebalance.results.measures import MeasureColumn
-from rebalance.results.naming import is_plain
 
 NO_EVIDENCE = "No evidence that re-balancing helps."
 MOST_NAMED = 8
@@ -56,7 +55,7 @@ def comparison_words(context: Context, comparisons: Sequence[Comparison], column
 
 def _isolates_balancing(context: Context, comparison: Comparison) -> bool:
     compared, baseline = (context.settings[index] for index in (comparison.setting, comparison.baseline))
-    return is_plain(baseline) and not is_plain(compared) and are_twins(context, comparison.setting, comparison.baseline)
+    return baseline.is_plain and not compared.is_plain and are_twins(context, comparison.setting, comparison.baseline)
 
 
 def _against_baseline(context: Context, c: Comparison, column: MeasureColumn) -> str:

@@ -14,7 +14,6 @@ from rebalance.api.frames import saved
 from rebalance.core.plugins import Plugins, load_plugins
 from rebalance.results.folder import SCORES_FILE, StudyFolder
 from rebalance.results.frames import typed_frame
-from rebalance.results.traits import MARK
 from rebalance.spec.load import load_spec
 from rebalance.study.planner import make_plan
 from rebalance.study.runner import RunOptions, run_study
@@ -60,9 +59,7 @@ def run(
         folder = root / plan.loaded.name
         warn_all(run_study(plan, folder, RunOptions(jobs, overwrite, scheduler, plot)).warnings)
         study = StudyFolder(folder)
-        runs, summary = (
-            typed_frame(rows, [c for c in rows[0] if not c.startswith(MARK)]) for rows in (study.runs, study.summary)
-        )
+        runs, summary = (typed_frame(rows, list(rows[0])) for rows in (study.runs, study.summary))
         scores = pd.read_parquet(folder / SCORES_FILE) if plan.loaded.spec.scores else None
         return Results(runs, summary, study.manifest.model_dump(), None if out is None else folder, scores)
 

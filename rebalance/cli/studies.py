@@ -83,7 +83,7 @@ def _show_summary(folder: Path) -> None:
     from rebalance.results.folder import StudyFolder
     from rebalance.results.measures import MeasureColumn
     from rebalance.results.naming import label, varying
-    from rebalance.results.traits import LABELLED_AXES
+    from rebalance.results.traits import SettingRow
 
     study = StudyFolder(folder)
     rows, simulated = study.summary, study.manifest.simulated
@@ -93,10 +93,10 @@ def _show_summary(folder: Path) -> None:
     axes = varying(rows, study.axes) or ["machine"]
     show(f"{study.manifest.name}: {label(rows[0], [a for a in study.axes if a not in axes], simulated)}".rstrip(": "))
     if LABEL in axes:
-        labelled = set.intersection(*(set(row[LABELLED_AXES].split()) for row in rows))
+        labelled = set.intersection(*(set(row.labelled_axes) for row in rows))
         axes = [axis for axis in axes if axis not in labelled]
 
-    def cells(row: dict[str, str]) -> list[str]:
+    def cells(row: SettingRow) -> list[str]:
         named = [label(row, [axis], simulated) if axis == "dataset" else row[axis] for axis in axes]
         statistics = [(row[f"{measure.name}_mean"], row[f"{measure.name}_std"]) for measure in measures]
         figures = [

@@ -9,12 +9,12 @@ from rebalance.analysis.reliability import Reliability, reliability
 from rebalance.analysis.selection import advise, blend_members, favourite
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.core.measures import DEFAULT_MEASURE
-from rebalance.results.columns import TWINS, Cells, setting_columns
+from rebalance.results.columns import TWINS, setting_columns
 from rebalance.results.conflict import conflict, read_differently
 from rebalance.results.folder import SUMMARY, StudyFolder
 from rebalance.results.measures import choose_column
 from rebalance.results.naming import key_of, number, varying
-from rebalance.results.traits import BLENDS, SUMMARY_ROW
+from rebalance.results.traits import SettingRow
 from rebalance.study.describe import describe, untouched_since
 from rebalance.study.plan import Plan
 
@@ -35,7 +35,7 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> ChosenS
         values = {axis: dict.fromkeys(filter(None, (c.get(axis) for c in plan.cells))) for axis in columns}
         offer = "; ".join(f"{a} {listed(values[a], 12)}" for a in columns if a not in TWINS and len(values[a]) > 1)
         raise RebalanceError(f"The spec has no setting with {', '.join(conditions)}. It has: {offer or 'one setting'}.")
-    if len(candidates) == 1 and not plan.cells[candidates[0]][BLENDS]:
+    if len(candidates) == 1 and not plan.cells[candidates[0]].blend_members:
         return ChosenSetting(candidates[0], "the setting named" if conditions else "the spec's only setting")
     open_axes = varying([plan.cells[i] for i in candidates], [c for c in columns if c not in TWINS])
     last = plan.cells[candidates[-1]]
@@ -54,12 +54,12 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> ChosenS
     # An axis that only one side has must tell settings apart too, or an untried one could pass as tried.
     axes = [axis for axis in dict.fromkeys([*study.axes, *columns]) if axis not in TWINS]
 
-    def key(row: Cells) -> tuple[str, ...]:
-        return key_of({"scale": "none"} | row, axes)
+    def key(row: SettingRow) -> tuple[str, ...]:
+        return key_of(row.with_cells({"scale": row.get("scale", "none")}), axes)
 
     position = {key(cells): i for i, cells in enumerate(plan.cells)}
     # These lead from a row of the summary to the position of its setting in the plan.
-    tried = {row[SUMMARY_ROW]: position[key(row)] for row in study.summary if key(row) in position}
+    tried = {row.summary_row: position[key(row)] for row in study.summary if key(row) in position}
     allowed = {row: place for row, place in tried.items() if place in set(candidates)}
     if "nested" in study.manifest.spec:
         prefers_simplest = plan.loaded.spec.recommend == "simplest" and not conditions
@@ -79,33 +79,31 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> ChosenS
 
 
 def _recommended(
-    study: StudyFolder, tried: Mapping[str, int], allowed: Mapping[str, int], *, prefers_simplest: bool
+    study: StudyFolder, tried: Mapping[int, int], allowed: Mapping[int, int], *, prefers_simplest: bool
 ) -> ChosenSetting | None:
     """By inner scores alone. If the study has several seeds or imbalances, their favourites compete."""
     column = choose_column(study.manifest.measures, study.manifest.spec["nested"], prefer_tuned=True)
     found = []
     for context in contexts(study):
         rows, advice = context.settings, advise(context, column, prefers_simplest=prefers_simplest)
-        best = favourite(context, column, [index for index, row in enumerate(rows) if row[SUMMARY_ROW] in allowed])
+        best = favourite(context, column, [index for index, row in enumerate(rows) if row.summary_row in allowed])
         if best is None or advice is None:
             continue
         (index, quality), reported = best, None
-        if rows[advice.recommended.favourite][SUMMARY_ROW] in allowed:
+        if rows[advice.recommended.favourite].summary_row in allowed:
             index, reported = advice.recommended.favourite, reliability(context, advice.recommended)
-        members = blend_members(context, column, [i for i, row in enumerate(rows) if row[SUMMARY_ROW] in tried], index)
-        positions = [tried[rows[member][SUMMARY_ROW]] for member in members]
+        members = blend_members(context, column, [i for i, row in enumerate(rows) if row.summary_row in tried], index)
+        positions = [tried[rows[member].summary_row] for member in members]
         found.append(
-            (quality, ChosenSetting(tried[rows[index][SUMMARY_ROW]], "the recommended setting", positions, reported))
+            (quality, ChosenSetting(tried[rows[index].summary_row], "the recommended setting", positions, reported))
         )
     return max(found, key=lambda pair: pair[0])[1] if found else None
 
 
-def _highest(study: StudyFolder, tried: Mapping[str, int]) -> ChosenSetting | None:
+def _highest(study: StudyFolder, tried: Mapping[int, int]) -> ChosenSetting | None:
     mean = f"{DEFAULT_MEASURE.name}_mean"
-    scored = [row for row in study.summary if row[SUMMARY_ROW] in tried and row[mean]]
+    scored = [row for row in study.summary if row.summary_row in tried and row[mean]]
     if not scored:
         return None
     best = max(scored, key=lambda row: number(row[mean]))
-    return ChosenSetting(
-        tried[best[SUMMARY_ROW]], f"the highest mean {DEFAULT_MEASURE.title} of {len(scored)} settings"
-    )
+    return ChosenSetting(tried[best.summary_row], f"the highest mean {DEFAULT_MEASURE.title} of {len(scored)} settings")

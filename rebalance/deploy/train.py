@@ -31,7 +31,6 @@ from rebalance.features.preprocessing import MOST_DENSE_COLUMNS
 from rebalance.learners.models import Fit
 from rebalance.results.columns import CORE
 from rebalance.results.naming import label
-from rebalance.results.traits import MARK
 from rebalance.solvers.threads import single_threaded
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
@@ -141,7 +140,7 @@ def _blend(finals: Sequence[FinalFit], race: Race) -> BlendModel:
 def _described(plan: Plan, position: int) -> dict[str, str]:
     cells = plan.cells[position]
     columns = (column for column in dict.fromkeys([*CORE, *cells]) if column not in ("imbalance", "train_rows"))
-    return {column: cells[column] for column in columns if cells.get(column) and not column.startswith(MARK)}
+    return {column: cells[column] for column in columns if cells.get(column)}
 
 
 def _cautions(fits: Sequence[Fit], scores: Floats) -> list[str]:

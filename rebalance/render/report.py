@@ -33,7 +33,6 @@ from rebalance.results.folder import (
 )
 from rebalance.results.measures import MeasureColumn, all_columns
 from rebalance.results.naming import number
-from rebalance.results.traits import SUMMARY_ROW
 from rebalance.spec.plot_section import TableSection
 
 MOST_CURVES, MOST_CURVE_FIGURES = 5, 40
@@ -156,13 +155,13 @@ def _reliabilities(findings: Findings) -> Iterator[tuple[str, tuple[str, str]]]:
 def _curve_figures(findings: Findings) -> Iterator[tuple[str, str]]:
     study = findings.study
     palette = Palette(study.summary, study.choice_axes)
-    table = {(row["summary_row"], row["curve"]): row for row in study.table(CURVES)}
+    table = {(int(row["summary_row"]), row["curve"]): row for row in study.table(CURVES)}
     # In a map, every cell is a data set, and their curves would bury the page.
     shown = [] if findings.maps or "race" in study.manifest.spec else findings.by_context[:MOST_CURVE_FIGURES]
     for page, finding in enumerate(shown, 1):
         context = finding.context
         rows = {context.label(index): context.settings[index] for index in _notable(finding, findings.column)}
-        numbers = {name: row[SUMMARY_ROW] for name, row in rows.items()}
+        numbers = {name: row.summary_row for name, row in rows.items()}
         drawn = {name: (table[n, "roc"], table[n, "precision"]) for name, n in numbers.items() if (n, "roc") in table}
         looks = {name: palette.look(row, palette.method_axes) for name, row in rows.items()}
         if drawn:

@@ -1,7 +1,7 @@
 """Any study as a table of means and deviations."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,11 +13,11 @@ from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.core.files import write_text
 from rebalance.render.blocks import Cell, TableBlock
 from rebalance.render.table_formats import FORMATS
-from rebalance.results.columns import LABEL, Cells
+from rebalance.results.columns import LABEL
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn, choose_column
 from rebalance.results.naming import COMPOSITES, group_by, key_of, label, number, parts_of, varying, without_option
-from rebalance.results.traits import SHORT_NAME
+from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import TableSection
 
 MARKS = "+ and - mark a score that is better or worse than that by more than noise, at 5% with Holm's correction."
@@ -116,7 +116,7 @@ def pivot(study: StudyFolder, column: MeasureColumn, options: TableSection) -> l
     block_axes, numbers = [axis for axis in ("dataset", "task") if axis != across], _Numbers(column, options)
     simulated = study.manifest.simulated
 
-    def block(title: str, rows: Sequence[Cells], count: int) -> TableBlock:
+    def block(title: str, rows: Sequence[SettingRow], count: int) -> TableBlock:
         """Each cell is the mean over that many data sets."""
         other_axes = [axis for axis in study.axes if axis not in (across, *block_axes)]
         down = _row_axes(rows, other_axes, study.manifest.traits.method_axes)
@@ -130,7 +130,7 @@ def pivot(study: StudyFolder, column: MeasureColumn, options: TableSection) -> l
         return TableBlock(title, table, is_page_wide=options.width == "page")
 
     # Scripts find a block by its title, which therefore keeps the data set's whole name.
-    summary = [without_option(row, across) | {SHORT_NAME: row["dataset"]} for row in study.summary]
+    summary = [replace(without_option(row, across), dataset_short_name=row["dataset"]) for row in study.summary]
     groups = group_by(summary, block_axes)
     blocks = [block(f"{label(rows[0], block_axes, simulated)}: {numbers.heading(study)}", rows, 1) for rows in groups]
     if len(groups) > 1 and _wants_mean(study, options):
@@ -140,7 +140,7 @@ def pivot(study: StudyFolder, column: MeasureColumn, options: TableSection) -> l
     return blocks
 
 
-def _row_axes(rows: Sequence[Cells], axes: Sequence[str], method_axes: Sequence[str]) -> list[str]:
+def _row_axes(rows: Sequence[SettingRow], axes: Sequence[str], method_axes: Sequence[str]) -> list[str]:
     """The machine and its balancing, then whatever else it takes to tell rows apart."""
     named = [axis for axis in (LABEL, *COMPOSITES["method"]) if axis in axes]
     if parts_of(["method"], rows[0]) <= set(axes):
@@ -150,7 +150,7 @@ def _row_axes(rows: Sequence[Cells], axes: Sequence[str], method_axes: Sequence[
     return named + [a for a in rest if any(varying(g, [a]) for g in (by_method if a in method_axes else [list(rows)]))]
 
 
-def _mean_cell(rows: Sequence[Cells], count: int, numbers: _Numbers) -> Cell:
+def _mean_cell(rows: Sequence[SettingRow], count: int, numbers: _Numbers) -> Cell:
     """Empty unless all `count` data sets have a score, since a mean over fewer would not compare."""
     if len(rows) != count:
         return Cell("")

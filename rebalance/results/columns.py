@@ -44,14 +44,9 @@ FORMULA_START = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 NUMBER_OR_RATIO = re.compile(r"([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?(:|$))+")
 
 
-def setting_columns(settings: Sequence[Cells]) -> list[str]:
+def setting_columns(settings: Sequence[Mapping[str, str]]) -> list[str]:
     """The fixed columns, then one for each other axis that the study uses."""
-    used = (
-        column
-        for cells in settings
-        for column, value in cells.items()
-        if column.isidentifier() and (column, value) != ("scale", "none")
-    )
+    used = (column for cells in settings for column, value in cells.items() if (column, value) != ("scale", "none"))
     return list(dict.fromkeys([*CORE, *sorted(set(used) - {*CORE, *TWINS}), *TWINS]))
 
 

@@ -1,7 +1,7 @@
 """Finding and reading study folders."""
 
 import glob
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from rebalance.results.columns import SIZE_COLUMNS, TWINS, Cells, read_csv
 from rebalance.results.manifest import DatasetEntry, Manifest
 from rebalance.results.measures import all_columns
 from rebalance.results.naming import PIPELINE_AXES, matches, short_names
-from rebalance.results.traits import SHORT_NAME, SUMMARY_ROW
+from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import PlotSection
 from rebalance.spec.shipped import shipped_specs
 
@@ -53,13 +53,13 @@ class StudyFolder:
         return [axis for axis in (*self.manifest.traits.method_axes, *PIPELINE_AXES) if axis in self.axes]
 
     @cached_property
-    def summary(self) -> list[Cells]:
+    def summary(self) -> list[SettingRow]:
         """Its rows, with each setting's traits."""
         statistics = [f"{column}_{statistic}" for column in self._measured for statistic in ("mean", "std")]
         rows = self._checked(SUMMARY, ["n_splits", *statistics])
         names = short_names(row["dataset"] for row in rows)
         return [
-            self.manifest.traits.annotated(row) | {SHORT_NAME: names[row["dataset"]], SUMMARY_ROW: str(position)}
+            replace(self.manifest.traits.annotated(row), dataset_short_name=names[row["dataset"]], summary_row=position)
             for position, row in enumerate(rows, 1)
         ]
 
@@ -89,7 +89,7 @@ class StudyFolder:
             )
         return self._checked(RUNS, [*SIZE_COLUMNS, *self._measured, "objective", "gap"])
 
-    def dataset_entry(self, row: Cells) -> DatasetEntry:
+    def dataset_entry(self, row: SettingRow) -> DatasetEntry:
         """What the manifest records of the data set on that row of the summary."""
         named = [e for e in self.manifest.datasets if (e.dataset, e.task) == (row["dataset"], row["task"])]
         alike = (e for e in named if all(matches(row, key, str(value)) for key, value in e.parameters.items()))

@@ -1,15 +1,15 @@
 """The tables' cells as typed columns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from rebalance.results.columns import LABEL, Cells
+from rebalance.results.columns import LABEL
 
 TEXT_COLUMNS = ("dataset", "task", "machine", "mode", "ratio", "note", LABEL)
 
 
-def typed_frame(rows: Sequence[Cells], columns: Sequence[str]) -> pd.DataFrame:
+def typed_frame(rows: Sequence[Mapping[str, str]], columns: Sequence[str]) -> pd.DataFrame:
     """A column holds numbers if every filled cell is one."""
     frame = pd.DataFrame([[row.get(column, "") for column in columns] for row in rows], columns=list(columns))
     for column in frame.columns.difference(TEXT_COLUMNS):

@@ -3,19 +3,14 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
-from rebalance.results.columns import LABEL, TWINS, Cells
-from rebalance.results.traits import (
-    BALANCING_OPTIONS,
-    BLENDS,
-    LABELLED_AXES,
-    NEGATIVES_ONLY,
-    PLAIN,
-    SELF_BALANCING,
-    SHORT_NAME,
-)
+from rebalance.results.columns import LABEL, TWINS
+from rebalance.results.traits import SettingRow
 
+TableRow = TypeVar("TableRow", bound=Mapping[str, str])
 PIPELINE_AXES = (
     "scale",
     "select",
@@ -41,50 +36,47 @@ def short_names(datasets: Iterable[str]) -> dict[str, str]:
     return {name: brief if uses[brief] == 1 else name for name, brief in short.items()}
 
 
-def value_of(row: Cells, axis: str) -> str:
-    if axis not in COMPOSITES:
+def value_of(row: Mapping[str, str], axis: str) -> str:
+    """The row's cell on that axis. A setting also has a value on the axes that join several columns."""
+    if axis not in COMPOSITES or not isinstance(row, SettingRow):
         return row.get(axis, "")
     if axis == "method" and row.get(LABEL):
         return label(row, ["method"])
     if axis == "method" and row["mode"] == "none":
         return row["machine"]
-    options = ", ".join(f"{option} {row[option]}" for option in _balancing_options(row) if row.get(option))
+    options = ", ".join(f"{option} {row[option]}" for option in row.balancing_options if row.get(option))
     named = " ".join(row.get(part, "") for part in COMPOSITES[axis]).strip()
     return f"{named} ({options})" if options else named
 
 
-def _balancing_options(row: Cells) -> list[str]:
-    return row.get(BALANCING_OPTIONS, "").split()
-
-
-def without_option(row: Cells, axis: str) -> Cells:
+def without_option(row: SettingRow, axis: str) -> SettingRow:
     """The row with that axis left out of its balancing's name, for a table that shows the axis elsewhere."""
-    return row | {BALANCING_OPTIONS: " ".join(option for option in _balancing_options(row) if option != axis)}
+    return replace(row, balancing_options=tuple(option for option in row.balancing_options if option != axis))
 
 
-def parts_of(axes: Iterable[str], row: Cells) -> set[str]:
+def parts_of(axes: Iterable[str], row: SettingRow) -> set[str]:
     """The table columns behind those axes. `balancing`, for example, stands for the mode and the ratio."""
     return {part for axis in axes for part in _parts(axis, row)}
 
 
-def _parts(axis: str, row: Cells) -> list[str]:
+def _parts(axis: str, row: SettingRow) -> list[str]:
     if axis not in COMPOSITES:
         return [axis]
-    return [*([LABEL] if axis == "method" and LABEL in row else []), *COMPOSITES[axis], *_balancing_options(row)]
+    return [*([LABEL] if axis == "method" and LABEL in row else []), *COMPOSITES[axis], *row.balancing_options]
 
 
-def key_of(row: Cells, axes: Iterable[str]) -> tuple[str, ...]:
+def key_of(row: Mapping[str, str], axes: Iterable[str]) -> tuple[str, ...]:
     return tuple(value_of(row, axis) for axis in axes)
 
 
-def group_by(rows: Iterable[Cells], axes: Sequence[str]) -> list[list[Cells]]:
-    groups: dict[tuple[str, ...], list[Cells]] = {}
+def group_by(rows: Iterable[TableRow], axes: Sequence[str]) -> list[list[TableRow]]:
+    groups: dict[tuple[str, ...], list[TableRow]] = {}
     for row in rows:
         groups.setdefault(key_of(row, axes), []).append(row)
     return list(groups.values())
 
 
-def varying(rows: Sequence[Cells], axes: Iterable[str]) -> list[str]:
+def varying(rows: Sequence[Mapping[str, str]], axes: Iterable[str]) -> list[str]:
     return [axis for axis in axes if len({value_of(row, axis) for row in rows}) > 1]
 
 
@@ -96,7 +88,7 @@ def number(text: str) -> float:
         return math.nan
 
 
-def matches(row: Cells, axis: str, wanted: str) -> bool:
+def matches(row: Mapping[str, str], axis: str, wanted: str) -> bool:
     """Equal as text, or as numbers, so that 1e3 finds 1000. A data set also answers to its short name."""
     written = value_of(row, axis)
     if axis == "dataset" and NOT_THE_NAME.sub("", written) == wanted:
@@ -104,7 +96,7 @@ def matches(row: Cells, axis: str, wanted: str) -> bool:
     return written.casefold() == wanted.casefold() or number(written) == number(wanted)
 
 
-def one_class_end(row: Cells) -> str:
+def one_class_end(row: SettingRow) -> str:
     """'positives only', 'negatives only', or '' for a two-class setting."""
     neg_share, pos_share, mixture, balance = (number(row.get(twin, "")) for twin in TWINS)
     if neg_share == 0 or mixture == 0 or balance == 1:
@@ -112,34 +104,29 @@ def one_class_end(row: Cells) -> str:
     return "negatives only" if pos_share == 0 or balance == -1 else ""
 
 
-def is_plain(row: Cells) -> bool:
-    """Whether the setting trains on all rows at equal weight: no re-balancing."""
-    return bool(row.get(PLAIN))
-
-
-def label(row: Cells, axes: Iterable[str], simulated: Iterable[str] = ()) -> str:
+def label(row: SettingRow, axes: Iterable[str], simulated: Iterable[str] = ()) -> str:
     """The row's values on those axes, in words. Its own label replaces all that it stands for."""
     axes, parts = list(axes), []
     if row.get(LABEL) and LABEL in parts_of(axes, row):
-        left = [part for axis in axes for part in _parts(axis, row) if part not in row[LABELLED_AXES].split()]
+        left = [part for axis in axes for part in _parts(axis, row) if part not in row.labelled_axes]
         axes = list(dict.fromkeys([*(axis for axis in left if axis in ("dataset", "task")), LABEL, *left]))
     if "mode" in axes and "ratio" in axes:
         axes = ["balancing" if axis == "mode" else axis for axis in axes if axis != "ratio"]
     if not COMPOSITES.keys().isdisjoint(axes):
-        axes = [axis for axis in axes if axis not in _balancing_options(row)]
+        axes = [axis for axis in axes if axis not in row.balancing_options]
     for axis in axes:
         value = value_of(row, axis)
         if axis == "dataset":
-            value = row.get(SHORT_NAME, value) + (" (simulated)" if value in simulated else "")
-        elif axis in ("balancing", "mode") and row.get(BLENDS):
+            value = (row.dataset_short_name or value) + (" (simulated)" if value in simulated else "")
+        elif axis in ("balancing", "mode") and row.blend_members:
             value = ""  # each member has its own
         elif axis in ("balancing", "method", "ratio") and one_class_end(row):
             value += f" ({one_class_end(row)})"
-        elif axis in ("balancing", "mode") and value == "none" and is_plain(row):
+        elif axis in ("balancing", "mode") and value == "none" and row.is_plain:
             value = "no re-balancing"
-        elif axis in ("balancing", "mode") and value == "none" and row.get(SELF_BALANCING):
+        elif axis in ("balancing", "mode") and value == "none" and row.balances_itself:
             value = "its own re-balancing"
-        elif axis == "balancing" and is_plain(row):
+        elif axis == "balancing" and row.is_plain:
             value += " (no re-balancing)"
         elif axis == "task" and math.isfinite(number(value)):
             value = f"class {value}"
@@ -150,7 +137,7 @@ def label(row: Cells, axes: Iterable[str], simulated: Iterable[str] = ()) -> str
     return ", ".join(parts)
 
 
-def short_label(row: Cells, axes: Iterable[str]) -> str:
+def short_label(row: SettingRow, axes: Iterable[str]) -> str:
     """The label without the parts that say nothing: tuned values, and a mode that the machine ignores."""
-    silent = ["mode"] if row.get(NEGATIVES_ONLY) else []
+    silent = ["mode"] if row.negatives_only else []
     return label(row, [axis for axis in axes if row[axis] != "auto" and axis not in silent])

@@ -11,8 +11,9 @@ import pyarrow.parquet as pq
 from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.files import atomic
 from rebalance.core.ranking import Scored
-from rebalance.results.columns import LABEL, Cells
+from rebalance.results.columns import LABEL
 from rebalance.results.frames import typed_frame
+from rebalance.results.traits import SettingRow
 
 ROWS_HELD = 200_000  # in memory, and so in each of the file's row groups
 OWN_COLUMNS = {
@@ -40,7 +41,7 @@ class FitScores(NamedTuple):
     truth: Floats | None
 
 
-def write_scores(path: Path, settings: Sequence[Cells], columns: Sequence[str], fits: Iterable[FitScores]) -> None:
+def write_scores(path: Path, settings: Sequence[SettingRow], columns: Sequence[str], fits: Iterable[FitScores]) -> None:
     described = pa.Table.from_pandas(typed_frame(settings, columns), preserve_index=False)
     # In this file, `label` is the row's class.
     described = described.rename_columns(["method_label" if name == LABEL else name for name in columns])

@@ -14,12 +14,13 @@ from rebalance.results.folder import CURVES, RUNS, SUMMARY, figure_table
 from rebalance.results.manifest import Manifest
 from rebalance.results.measures import all_columns
 from rebalance.results.record import FitRecord
+from rebalance.results.traits import SettingRow
 
 CURVE_NAMES = ("roc", "precision")
 
 
 def write_tables(
-    folder: Path, manifest: Manifest, results: Iterable[tuple[Cells, list[FitRecord]]], tuned: Iterable[str]
+    folder: Path, manifest: Manifest, results: Iterable[tuple[SettingRow, list[FitRecord]]], tuned: Iterable[str]
 ) -> Counter[str]:
     """Returns the count of each status. runs.csv appears last, as the mark of a whole study.
 
@@ -66,7 +67,7 @@ def write_tables(
         for number, (cells, records) in enumerate(results, 1):
             for split, record in enumerate(records):
                 runs.write({**cells, **record.values, "split": split})
-            summary.write(cells | summarise(records, metrics))
+            summary.write({**cells, **summarise(records, metrics)})
             statuses.update(record.values["status"] for record in records)
             drawn = [record.curves for record in records if record.curves is not None]
             for name, curve in zip(CURVE_NAMES, np.mean(drawn, axis=0).round(3) if drawn else (), strict=False):

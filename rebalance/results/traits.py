@@ -1,28 +1,48 @@
 """What a report must know of a setting besides its cells. A manifest stores it, so nothing here tests a name."""
 
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
 from pydantic import BaseModel
 
 from rebalance.results.columns import LABEL, Cells
 
-# The keys that `annotated` adds to a row. No column can start with this mark.
-MARK = "~"
-PLAIN = "~plain"  # set if the setting trains on all rows at equal weight
-NEGATIVES_ONLY = "~negatives only"  # set if the machine ignores the balancing
-DIVIDES_WEIGHTS = "~divides weights"
-SHORT_NAME = "~short name"  # the data set's, which a study folder adds
-SUMMARY_ROW = "~summary row"  # the position in summary.csv from 1, which a study folder adds too
-KIND = "~kind"  # the machine in plain words, linear or with a kernel
-BALANCING_WORDS = "~balancing words"
-REFERENCE = "~reference"
-BLENDS = "~blends"  # the number of members, for a blend
-FAMILY = "~family"
-LINEAR = "~linear"
-HAS_PROBABILITY = "~has probability"
-SELF_BALANCING = "~self-balancing"  # set if the machine re-balances by itself, as an ensemble of undersamples does
-REBALANCING_COLUMNS = "~rebalancing columns"  # the machine's own that say how it does, between spaces
-WEIGHTED_COLUMN = "~weighted column"
-BALANCING_OPTIONS = "~balancing options"  # the balancing's columns besides mode and ratio, between spaces
-LABELLED_AXES = "~labelled axes"  # those that the row's label stands for, between spaces
+
+@dataclass(frozen=True, eq=False)
+class SettingRow(Mapping[str, str]):
+    """A setting's row in a table. Its cells are read by column, as in `row["mode"]`, and its traits by attribute."""
+
+    cells: Cells
+    kind: str  # the machine in plain words, such as "kernel SVM"
+    family: str  # machines of one family differ only in how they re-balance
+    is_linear: bool
+    is_reference: bool
+    has_probability: bool
+    blend_members: int  # 0 for a single machine
+    is_plain: bool  # it trains on all rows at equal weight, which is to say without re-balancing
+    negatives_only: bool  # the machine ignores the balancing
+    balances_itself: bool  # as an ensemble of undersamples does
+    divides_weights: bool  # by the sizes of the classes
+    balancing_words: str
+    weighted_column: str  # the parameter that a row's weight multiplies, such as C
+    rebalancing_columns: tuple[str, ...]  # the machine's parameters that say how it balances itself
+    balancing_options: tuple[str, ...]  # the balancing's columns besides mode and ratio
+    labelled_axes: tuple[str, ...]  # the axes that the row's label stands for
+    # A study folder adds these two.
+    dataset_short_name: str = ""
+    summary_row: int = 0  # the position in summary.csv, from 1
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells[column]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.cells)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def with_cells(self, changed: Cells) -> "SettingRow":
+        return replace(self, cells=self.cells | changed)
 
 
 class MachineEntry(BaseModel):
@@ -58,29 +78,34 @@ class SettingTraits(BaseModel):
     def machine_of(self, row: Cells) -> Cells:
         return {column: row[column] for column in self.machine_columns if row.get(column)}
 
-    def annotated(self, row: Cells) -> Cells:
+    def annotated(self, row: Cells) -> SettingRow:
         machine = self.machines.get(row["machine"]) or MachineEntry(family=row["machine"])
         balances_itself = self.machine_of(row) in self.rebalancing_machines
-        flags = {
-            SELF_BALANCING: balances_itself,
-            LINEAR: machine.linear or row.get("kernel") == "linear",
-            HAS_PROBABILITY: machine.has_probability,
-            PLAIN: self.balancing_of(row) in self.plain_balancings
-            and not (machine.negatives_only or machine.blends or balances_itself),
-            REFERENCE: machine.reference,
-            NEGATIVES_ONLY: machine.negatives_only,
-            DIVIDES_WEIGHTS: row["mode"] in self.modes_that_divide_weights,
-        }
-        options = [column for column in self.balancing_columns if column not in ("mode", "ratio")]
-        texts = {FAMILY: machine.family, WEIGHTED_COLUMN: machine.weighted_column, BALANCING_OPTIONS: " ".join(options)}
-        shape = {"": "", "linear": "linear "}.get(row.get("kernel", ""), "kernel ") if machine.title else ""
+        has_plain_balancing = self.balancing_of(row) in self.plain_balancings
+        mode_words = self.mode_words.get(row["mode"], row["mode"])
+        return SettingRow(
+            row,
+            kind=self._kind(row, machine),
+            family=machine.family,
+            is_linear=machine.linear or row.get("kernel") == "linear",
+            is_reference=machine.reference,
+            has_probability=machine.has_probability,
+            blend_members=int(row.get("members") or 0) if machine.blends else 0,
+            is_plain=has_plain_balancing and not (machine.negatives_only or machine.blends or balances_itself),
+            negatives_only=machine.negatives_only,
+            balances_itself=balances_itself,
+            divides_weights=row["mode"] in self.modes_that_divide_weights,
+            balancing_words="its own re-balancing" if balances_itself and has_plain_balancing else mode_words,
+            weighted_column=machine.weighted_column,
+            rebalancing_columns=tuple(machine.rebalancing_columns),
+            balancing_options=tuple(column for column in self.balancing_columns if column not in ("mode", "ratio")),
+            labelled_axes=tuple(self.labelled_axes.get(row.get(LABEL, ""), ())),
+        )
+
+    def _kind(self, row: Cells, machine: MachineEntry) -> str:
+        """Such as "linear SVM". Where two machines share a title, their names follow it: "linear SVM hsvm1"."""
+        if not machine.title:
+            return row["machine"]
+        shape = {"": "", "linear": "linear "}.get(row.get("kernel", ""), "kernel ")
         namesakes = sum(other.title == machine.title for other in self.machines.values())
-        title = machine.title if namesakes == 1 else f"{machine.title} {row['machine']}".strip()
-        texts[KIND] = shape + (title or row["machine"])
-        texts[BALANCING_WORDS] = self.mode_words.get(row["mode"], row["mode"])
-        if balances_itself and self.balancing_of(row) in self.plain_balancings:
-            texts[BALANCING_WORDS] = "its own re-balancing"
-        texts[REBALANCING_COLUMNS] = " ".join(machine.rebalancing_columns)
-        texts[LABELLED_AXES] = " ".join(self.labelled_axes.get(row.get(LABEL, ""), ()))
-        texts[BLENDS] = row.get("members", "") if machine.blends else ""
-        return row | texts | {key: "yes" if is_set else "" for key, is_set in flags.items()}
+        return shape + (machine.title if namesakes == 1 else f"{machine.title} {row['machine']}")

@@ -10,7 +10,7 @@ from rebalance.data.source import Source
 from rebalance.results import columns
 from rebalance.results.columns import LABEL, TWINS, Cells
 from rebalance.results.naming import PIPELINE_AXES, group_by, varying
-from rebalance.results.traits import MachineEntry, SettingTraits
+from rebalance.results.traits import MachineEntry, SettingRow, SettingTraits
 from rebalance.spec.plot_section import AXES, MACHINE_AXES
 from rebalance.study.setting import Setting
 
@@ -29,7 +29,7 @@ RESERVED = {
 
 def describe_settings(
     settings: Sequence[Setting], datasets: Mapping[Source, Dataset], measures: Collection[str]
-) -> tuple[list[Cells], SettingTraits]:
+) -> tuple[list[SettingRow], SettingTraits]:
     methods = list(dict.fromkeys(setting.method for setting in settings))
     reserved = {*RESERVED, *measures}
     reserved |= {column for setting in settings for column in _data_cells(setting, datasets[setting.source], {})}
@@ -126,7 +126,7 @@ def _machine_entries(settings: Sequence[Setting]) -> dict[str, MachineEntry]:
 
 
 def require_distinguishable(
-    name: str, settings: Sequence[Setting], cells: Sequence[Cells], datasets: Mapping[Source, Dataset]
+    name: str, settings: Sequence[Setting], cells: Sequence[SettingRow], datasets: Mapping[Source, Dataset]
 ) -> None:
     """Two different settings must never share a row's description, nor two data sets a name."""
     rows: set[frozenset[tuple[str, str]]] = set()

@@ -9,9 +9,8 @@ from rebalance.data.source import Source
 from rebalance.evaluation.feasibility import TrainingShape, planned_cost
 from rebalance.evaluation.method import INNER_FOLDS
 from rebalance.evaluation.race import Race, kind_of
-from rebalance.results.columns import Cells
 from rebalance.results.measures import MeasureEntry
-from rebalance.results.traits import SettingTraits
+from rebalance.results.traits import SettingRow, SettingTraits
 from rebalance.spec.load import LoadedSpec
 from rebalance.spec.schema import Spec
 from rebalance.study.diagnostics import DIAGNOSTICS
@@ -29,7 +28,7 @@ class Plan:
     settings: list[Setting]
     datasets: dict[Source, Dataset]
     shapes: dict[Setting, list[TrainingShape]]  # the distinct ones among each setting's splits
-    cells: list[Cells]  # each setting as the tables show it
+    cells: list[SettingRow]  # each setting as the tables show it
     traits: SettingTraits
     measures: dict[Measure, MeasureEntry]
     warnings: list[str]

@@ -12,11 +12,11 @@ from rebalance.evaluation.resamples import row_blocks
 from rebalance.learners.sigmoid import Sigmoid
 from rebalance.render.tables import write_exports
 from rebalance.results import manifest
-from rebalance.results.columns import Cells
 from rebalance.results.folder import SCORES_FILE, StudyFolder
 from rebalance.results.record import FitRecord
 from rebalance.results.store import FitStore
 from rebalance.results.tables import write_tables
+from rebalance.results.traits import SettingRow
 from rebalance.sampling.outside import UNCHANGED
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
@@ -28,7 +28,7 @@ def publish(
     """Write the manifest and the tables. Returns the counts of the fits' statuses and warnings."""
     warnings: Counter[str] = Counter()
 
-    def results() -> Iterator[tuple[Cells, list[FitRecord]]]:
+    def results() -> Iterator[tuple[SettingRow, list[FitRecord]]]:
         for setting, cells in zip(plan.settings, plan.cells, strict=True):
             records = store.get(ids[setting])
             warnings.update(f"{cells['machine']}: {r.values['warning']}" for r in records if "warning" in r.values)

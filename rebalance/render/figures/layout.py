@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rebalance.core.errors import RebalanceError, did_you_mean
-from rebalance.results.columns import LABEL, TWINS, Cells
+from rebalance.results.columns import LABEL, TWINS
 from rebalance.results.naming import COMPOSITES, group_by, matches, number, parts_of, value_of, varying
-from rebalance.results.traits import NEGATIVES_ONLY
+from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import AXES, PlotSection
 
 MOST_LINES = 8
@@ -20,7 +20,7 @@ NUMERIC_X = ("train_rows", "imbalance", "C", "fraction", "drop_frequent", "gamma
 @dataclass(frozen=True)
 class PanelPlan:
     title: str
-    rows: list[Cells]
+    rows: list[SettingRow]
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class FigurePlan:
 
 
 def plan_figures(
-    rows: Sequence[Cells], sections: Sequence[PlotSection], name: str, axes: Sequence[str]
+    rows: Sequence[SettingRow], sections: Sequence[PlotSection], name: str, axes: Sequence[str]
 ) -> list[FigurePlan]:
     plans: list[FigurePlan] = []
     axes = [axis for axis in axes if axis not in TWINS]
@@ -70,7 +70,7 @@ def _require_known_axes(section: PlotSection, axes: Sequence[str]) -> None:
             raise RebalanceError(f"plot: '{axis}' is not an axis. {did_you_mean(axis, [*axes, *COMPOSITES])}")
 
 
-def _pages(rows: Sequence[Cells], section: PlotSection, axes: Sequence[str]) -> list[FigurePlan]:
+def _pages(rows: Sequence[SettingRow], section: PlotSection, axes: Sequence[str]) -> list[FigurePlan]:
     rows = _where(rows, section.where)
     blocks = [PanelPlan(panel.title, _where(rows, panel.where)) for panel in section.layout] or [PanelPlan("", rows)]
     x = section.x or _default_x(rows, axes)
@@ -113,23 +113,23 @@ def _pages(rows: Sequence[Cells], section: PlotSection, axes: Sequence[str]) -> 
     ]
 
 
-def _in_order(rows: Sequence[Cells], axes: Sequence[str]) -> list[list[Cells]]:
+def _in_order(rows: Sequence[SettingRow], axes: Sequence[str]) -> list[list[SettingRow]]:
     """The panels, with the last axis changing fastest and each axis's values in the spec's order."""
     values = {axis: list(dict.fromkeys(value_of(row, axis) for row in rows)) for axis in axes}
     return sorted(group_by(rows, axes), key=lambda group: [values[a].index(value_of(group[0], a)) for a in axes])
 
 
-def _merge_fixed_modes(rows: Sequence[Cells], x: str) -> list[Cells]:
+def _merge_fixed_modes(rows: Sequence[SettingRow], x: str) -> list[SettingRow]:
     """Against ratio, the modes that have none share a panel, with their names for ticks."""
 
-    def merged(row: Cells) -> Cells:
-        tick = row.get(LABEL) or (row["machine"] if row[NEGATIVES_ONLY] else value_of(row, "balancing"))
-        return row | dict.fromkeys(parts_of(["balancing"], row), "") | {"mode": "other modes", "ratio": tick}
+    def merged(row: SettingRow) -> SettingRow:
+        tick = row.get(LABEL) or (row["machine"] if row.negatives_only else value_of(row, "balancing"))
+        return row.with_cells(dict.fromkeys(parts_of(["balancing"], row), "") | {"mode": "other modes", "ratio": tick})
 
     return [merged(row) if x == "ratio" and row["ratio"] in ("", "auto") else row for row in rows]
 
 
-def _where(rows: Sequence[Cells], where: Mapping[str, Sequence[str]]) -> list[Cells]:
+def _where(rows: Sequence[SettingRow], where: Mapping[str, Sequence[str]]) -> list[SettingRow]:
     kept = list(rows)
     for axis, values in where.items():
         kept = [row for row in kept if any(matches(row, axis, value) for value in values)]
@@ -143,13 +143,13 @@ def _parameter_axes(axes: Sequence[str]) -> list[str]:
     return [axis for axis in axes if axis not in AXES]
 
 
-def _default_mean_axes(rows: Sequence[Cells], section: PlotSection) -> list[str]:
+def _default_mean_axes(rows: Sequence[SettingRow], section: PlotSection) -> list[str]:
     placed = {section.x, *(section.lines or ()), *section.panels}
     is_many = len(group_by(rows, ["dataset", "task"])) > MOST_SEPARATE_DATASETS
     return varying(rows, ["dataset", "task"]) if is_many and placed.isdisjoint({"dataset", "task"}) else []
 
 
-def _default_x(rows: Sequence[Cells], axes: Sequence[str]) -> str:
+def _default_x(rows: Sequence[SettingRow], axes: Sequence[str]) -> str:
     if any(varying(group, ["ratio"]) for group in group_by(rows, ["mode", LABEL])):
         return "ratio"
     for axis in (*NUMERIC_X, *_parameter_axes(axes)):
@@ -163,7 +163,7 @@ def _default_x(rows: Sequence[Cells], axes: Sequence[str]) -> str:
     return "balancing" if varying(rows, ["balancing"]) and not varying(rows, ["machine", LABEL]) else "method"
 
 
-def _default_lines(rows: Sequence[Cells], x: str, panels: Sequence[str], axes: Sequence[str]) -> list[str]:
+def _default_lines(rows: Sequence[SettingRow], x: str, panels: Sequence[str], axes: Sequence[str]) -> list[str]:
     taken = parts_of([x, *panels], rows[0])
     if taken.isdisjoint(parts_of(["balancing"], rows[0]) - {"mode"}) and varying(rows, ["balancing"]):
         return ["method" if varying(rows, ["machine", LABEL]) else "balancing"]

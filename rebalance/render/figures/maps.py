@@ -15,8 +15,8 @@ from matplotlib.patches import Patch, Rectangle
 from rebalance.analysis.maps import DifferenceMap
 from rebalance.render.figures import style
 from rebalance.render.figures.x_axis import X_TITLES
-from rebalance.results.columns import Cells
 from rebalance.results.naming import key_of, label, number, value_of
+from rebalance.results.traits import SettingRow
 
 HATCH: dict[str, Any] = {"hatch": "////", "edgecolor": "#b5b5b5", "linewidth": 0}
 MOST_WRITTEN = 12  # cells across a panel that still leave room for their numbers
@@ -80,7 +80,7 @@ def _cell(
         )
 
 
-def _values(places: Sequence[Cells], axis: str) -> list[str]:
+def _values(places: Sequence[SettingRow], axis: str) -> list[str]:
     """Numbers in rising order, and then words in the spec's order."""
     values = dict.fromkeys(value_of(place, axis) for place in places)
     return sorted(values, key=lambda value: np.nan_to_num(number(value), nan=math.inf))

@@ -6,10 +6,9 @@ from rebalance.analysis.advice_wording import plain_label
 from rebalance.analysis.evidence import Context
 from rebalance.analysis.selection import Recommendation, Side, side_of
 from rebalance.render.figures import style
-from rebalance.results.columns import Cells
 from rebalance.results.measures import MeasureColumn
-from rebalance.results.naming import is_plain, number
-from rebalance.results.traits import BALANCING_WORDS, KIND
+from rebalance.results.naming import number
+from rebalance.results.traits import SettingRow
 
 LINE, RECOMMENDED = style.COLOURS[0], style.COLOURS[1]
 
@@ -65,18 +64,18 @@ def _sides(context: Context, column: MeasureColumn, kind: str) -> tuple[list[Sid
     by_ratio: dict[float, list[int]] = {}
     others: dict[tuple[str, str], list[int]] = {}
     for index, row in enumerate(context.settings):
-        if row[KIND] == kind and (is_plain(row) or row.get("mixture")):
+        if row.kind == kind and (row.is_plain or row.get("mixture")):
             by_ratio.setdefault(number(row.get("mixture") or "inf"), []).append(index)
-        elif row[KIND] == kind:
+        elif row.kind == kind:
             others.setdefault((row["mode"], row["ratio"]), []).append(index)
     on_axis = (side_of(context, column, by_ratio[ratio]) for ratio in sorted(by_ratio))
     beside = (side_of(context, column, among) for among in others.values())
     return list(filter(None, on_axis)), list(filter(None, beside))
 
 
-def _tick(row: Cells) -> str:
-    if is_plain(row):
+def _tick(row: SettingRow) -> str:
+    if row.is_plain:
         return "all\n(no re-balancing)"
     if row.get("mixture"):
         return "0\n(positives alone)" if number(row["mixture"]) == 0 else row["ratio"]
-    return style.wrapped("negatives alone" if number(row.get("pos_share", "")) == 0 else row[BALANCING_WORDS], 16)
+    return style.wrapped("negatives alone" if number(row.get("pos_share", "")) == 0 else row.balancing_words, 16)

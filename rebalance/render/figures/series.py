@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from rebalance.render.figures.palette import Palette
-from rebalance.results.columns import Cells
 from rebalance.results.folder import StudyFolder, figure_table
 from rebalance.results.naming import group_by, label, number, short_label, varying
+from rebalance.results.traits import SettingRow
 
 Series = dict[str, np.ndarray]  # rows of x, y and value
 MOST_SETTINGS = 6  # on a page
@@ -18,7 +18,7 @@ MOST_SETTINGS = 6  # on a page
 @dataclass(frozen=True)
 class DrawnSetting:
     name: str
-    row: Cells
+    row: SettingRow
     look: dict[str, Any]
     series: list[Series]  # one for each task on the page
 
@@ -32,13 +32,13 @@ class Page:
 def pages(study: StudyFolder, diagnostic: str, palette: Palette, together: Sequence[str]) -> Iterator[Page]:
     """One for each data set and few settings. The values of the axes in `together` share a page."""
     series = {
-        points[0]["summary_row"]: {
+        int(points[0]["summary_row"]): {
             group[0]["series"]: np.array([[number(point[c]) for c in ("x", "y", "value")] for point in group])
             for group in group_by(points, ["series"])
         }
         for points in group_by(study.table(figure_table(diagnostic)), ["summary_row"])
     }
-    rows = [row | {"row": str(n)} for n, row in enumerate(study.summary, 1) if str(n) in series]
+    rows = [row for row in study.summary if row.summary_row in series]
     methods = study.manifest.traits.method_axes
     for context in group_by(rows, [axis for axis in study.axes if axis not in (*methods, *together)]):
         settings = group_by(context, methods)
@@ -47,14 +47,17 @@ def pages(study: StudyFolder, diagnostic: str, palette: Palette, together: Seque
             shared, names = _names(study, [group[0] for group in groups], together)
             drawn = [
                 DrawnSetting(
-                    name, group[0], palette.look(group[0], palette.method_axes), [series[r["row"]] for r in group]
+                    name,
+                    group[0],
+                    palette.look(group[0], palette.method_axes),
+                    [series[row.summary_row] for row in group],
                 )
                 for name, group in zip(names, groups, strict=True)
             ]
             yield Page(shared, drawn)
 
 
-def _names(study: StudyFolder, rows: Sequence[Cells], unnamed: Sequence[str]) -> tuple[str, list[str]]:
+def _names(study: StudyFolder, rows: Sequence[SettingRow], unnamed: Sequence[str]) -> tuple[str, list[str]]:
     """What the settings share, and what tells each apart."""
     changing = varying(rows, study.axes) or ["machine"]
     if "ratio" in changing:

@@ -13,10 +13,9 @@ from rebalance.core.arrays import Floats
 from rebalance.render.figures import style, x_axis
 from rebalance.render.figures.layout import FigurePlan
 from rebalance.render.figures.palette import Palette
-from rebalance.results.columns import Cells
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import COMPOSITES, group_by, label, number, value_of
-from rebalance.results.traits import SUMMARY_ROW
+from rebalance.results.traits import SettingRow
 
 COINCIDENT = 0.006  # of the y axis's range, which is about the width of a line
 
@@ -24,7 +23,7 @@ COINCIDENT = 0.006  # of the y axis's range, which is about the width of a line
 @dataclass(frozen=True)
 class Line:
     name: str
-    points: list[list[Cells]]  # the rows at each x: one, or one for each data set that the line averages
+    points: list[list[SettingRow]]  # the rows at each x: one, or one for each data set that the line averages
     x: Floats
     mean: Floats
 
@@ -53,7 +52,7 @@ def draw(plan: FigurePlan, measure: MeasureColumn, palette: Palette, simulated: 
     return figure
 
 
-def _title(plan: FigurePlan, rows: Sequence[Cells], simulated: Collection[str]) -> str:
+def _title(plan: FigurePlan, rows: Sequence[SettingRow], simulated: Collection[str]) -> str:
     generated = all(row["dataset"] in simulated for row in rows)
     shown = [a for a in plan.constant_axes if not (a == "task" and rows[0][a] == "positive") and rows[0][a] != "auto"]
     fixed = label(rows[0], [a for a in shown if not (a in ("mode", "ratio") and plan.x == "ratio")], simulated)
@@ -76,7 +75,7 @@ class _Painter:
     simulated: Collection[str]
     handles: dict[str, Any]  # for the legend
 
-    def panel(self, ax: Axes, rows: Sequence[Cells]) -> list[Line]:
+    def panel(self, ax: Axes, rows: Sequence[SettingRow]) -> list[Line]:
         """Returns the lines that are joined, which may hide each other."""
         plan = self.plan
         positions, ordered = x_axis.set_up(ax, rows, plan.x, zoomed=bool(plan.section.zoom))
@@ -91,16 +90,16 @@ class _Painter:
                 self._mark_doubts(ax, line, x)
         return [line for line in lines if ordered and len(line.x) > 1]
 
-    def _line(self, rows: Sequence[Cells], positions: Mapping[str, float]) -> Line:
+    def _line(self, rows: Sequence[SettingRow], positions: Mapping[str, float]) -> Line:
         points = sorted(group_by(rows, [self.plan.x]), key=lambda point: positions[value_of(point[0], self.plan.x)])
         name = label(rows[0], self.plan.lines, self.simulated) or ("other settings" if self.plan.lines else "")
         x = np.array([positions[value_of(point[0], self.plan.x)] for point in points])
         return Line(name, points, x, np.array([self._values(point, "mean").mean() for point in points]))
 
-    def _values(self, rows: Sequence[Cells], statistic: str) -> Floats:
+    def _values(self, rows: Sequence[SettingRow], statistic: str) -> Floats:
         return np.array([number(row[f"{self.measure}_{statistic}"]) for row in rows])
 
-    def _look(self, row: Cells, **changes: Any) -> dict[str, Any]:
+    def _look(self, row: SettingRow, **changes: Any) -> dict[str, Any]:
         """Without lines, a point that stands for a method takes that method's own look."""
         is_method = not self.plan.lines and self.plan.x in COMPOSITES
         return self.palette.look(row, self.palette.method_axes if is_method else self.plan.lines, **changes)
@@ -108,10 +107,10 @@ class _Painter:
     def _joined(self, ax: Axes, line: Line, n_lines: int) -> None:
         look = self._look(line.points[0][0])
         if self.plan.mean_axes:
-            at = {row[SUMMARY_ROW]: x for x, point in zip(line.x, line.points, strict=True) for row in point}
+            at = {row.summary_row: x for x, point in zip(line.x, line.points, strict=True) for row in point}
             for rows in group_by((row for point in line.points for row in point), self.plan.mean_axes):
                 faint = {"color": look["color"], "alpha": 0.25 / n_lines**0.7, "linewidth": 0.7, "zorder": 1.5}
-                ax.plot([at[row[SUMMARY_ROW]] for row in rows], self._values(rows, "mean"), **faint)
+                ax.plot([at[row.summary_row] for row in rows], self._values(rows, "mean"), **faint)
             look |= {"linewidth": 2.6, "markersize": 5.5}
         else:
             spread = self._values([point[0] for point in line.points], "std")

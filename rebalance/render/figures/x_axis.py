@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
 from rebalance.render.figures import style
-from rebalance.results.columns import LABEL, Cells
+from rebalance.results.columns import LABEL
 from rebalance.results.naming import group_by, label, number, one_class_end, value_of, varying
+from rebalance.results.traits import SettingRow
 
 CHARACTERS_PER_INCH = 16.5
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -33,7 +34,7 @@ X_TITLES = {
 }
 
 
-def set_up(ax: Axes, rows: Sequence[Cells], x: str, *, zoomed: bool) -> tuple[dict[str, float], bool]:
+def set_up(ax: Axes, rows: Sequence[SettingRow], x: str, *, zoomed: bool) -> tuple[dict[str, float], bool]:
     """Set up ticks and title. Returns each value's position, and whether the values have an order."""
     firsts = [group[0] for group in group_by(rows, [x])]
     kind = next((column for column in RATIO_TITLES if x == "ratio" and all(row[column] for row in rows)), "")
@@ -61,7 +62,7 @@ def set_up(ax: Axes, rows: Sequence[Cells], x: str, *, zoomed: bool) -> tuple[di
     return {value_of(row, x): float(i) for i, row in enumerate(firsts)}, bool(kind)
 
 
-def _name(first: Cells, x: str, rows: Sequence[Cells]) -> str:
+def _name(first: SettingRow, x: str, rows: Sequence[SettingRow]) -> str:
     """A tick that holds one labelled method goes by its label."""
     at_tick = [row for row in rows if value_of(row, x) == value_of(first, x)]
     if x in ("method", "balancing", "machine", "mode") and first.get(LABEL) and not varying(at_tick, [LABEL]):
@@ -69,16 +70,16 @@ def _name(first: Cells, x: str, rows: Sequence[Cells]) -> str:
     return style.shortened(value_of(first, x) or "none", 40) + _end_name(first, x)
 
 
-def _negatives_per_positive(row: Cells) -> float:
+def _negatives_per_positive(row: SettingRow) -> float:
     return number(row["mixture"]) if row["mixture"] else math.atan2(number(row["neg_share"]), number(row["pos_share"]))
 
 
-def _end_name(row: Cells, x: str) -> str:
+def _end_name(row: SettingRow, x: str) -> str:
     end = one_class_end(row) if x in ("ratio", "balancing", "method") else ""
     return "\n" + end.replace(" ", "\n") if end else ""
 
 
-def _numeric_ticks(ax: Axes, firsts: Sequence[Cells], numbers: np.ndarray, x: str) -> None:
+def _numeric_ticks(ax: Axes, firsts: Sequence[SettingRow], numbers: np.ndarray, x: str) -> None:
     logarithmic = numbers.min() > 0 and numbers.max() / numbers.min() >= 20 and x != "ratio"
     if logarithmic:
         ax.set_xscale("log")

@@ -50,7 +50,7 @@ class Columns:
         self._spellings: dict[str, dict[str, str]] = {}
         self._text_matrices: dict[str, tuple[sparse.csr_matrix, list[str]]] = {}
         self._gap_words = cache(partial(table.gap_words, options=options))
-        table.require_readable(names, options)
+        table.require_readable(names, can_ignore=not options.is_later_file)
 
     def infer(self) -> tuple[Field, ...]:
         fields = []
@@ -185,7 +185,7 @@ class Columns:
         if is_missing(cell) or self._is_missing(name, cell):
             return np.nan
         number = numbers.to_number(cell, self.decimal or ".")
-        if number is None and self.options.expected:
+        if number is None and self.options.is_later_file:
             number = (FLAGS if field.form == "flag" else TRUTH).get(cell.casefold())
         if number is not None:
             return number
@@ -193,7 +193,7 @@ class Columns:
         if numbers.NOT_FINITE.fullmatch(cell):
             raise RebalanceError(f"{place} is infinite. Replace it or, {as_missing}.")
         as_category = (
-            "" if self.options.expected else f"; or, if the column holds categories, set `nominal: ['{name}']`"
+            "" if self.options.is_later_file else f"; or, if the column holds categories, set `nominal: ['{name}']`"
         )
         raise RebalanceError(
             f"{place} is not a number, though the column is numeric. Correct it; or, {as_missing}{as_category}."

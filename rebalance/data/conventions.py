@@ -35,7 +35,7 @@ class Conventions:
                 if shown:
                     break
         if len(shown) == 2:
-            fix = "" if self.options.expected else ", or list a column of codes under `nominal`"
+            fix = "" if self.options.is_later_file else ", or list a column of codes under `nominal`"
             raise RebalanceError(
                 f"{shown[',']()} has a decimal comma, but {shown['.']()} has a decimal point. Use one mark{fix}."
             )

@@ -104,7 +104,7 @@ class Labels:
     def of_labelled_rows(self) -> tuple["Labels", Mask, list[str]]:
         """The labels of the rows that have one, which rows those are, and a notice if some were left out."""
         columns = [self.target] if self.target else self.label_columns
-        self.table.require_readable(columns, self.options)
+        self.table.require_readable(columns, can_ignore=not self.options.is_later_file)
         kept = np.ones(len(self.table.lines), bool)
         if self.options.unlabelled == "drop" and columns:
             kept = ~np.any([self.unlabelled(column) for column in columns], axis=0)
@@ -125,12 +125,14 @@ class Labels:
         if (rows := np.flatnonzero(self.unlabelled(column))).size:
             distinct, codes = self.table.distinct(column)
             cell = distinct[codes[rows[0]]]
-            is_word = cell.casefold() not in NEVER_VALUES and cell.casefold() in USUAL and not self.options.expected
+            is_word = (
+                cell.casefold() not in NEVER_VALUES and cell.casefold() in USUAL and not self.options.is_later_file
+            )
             shown = f" ({cell})" if cell else ""
             raise RebalanceError(
                 f"{self.table.place(rows[0])}: the label in column '{column}' is missing{shown}. "
                 f"That is so in {counted(len(rows), 'row')}. Fill them in, or set `unlabelled: drop`."
-                + ("" if self.options.expected else f" {TO_RANK}")
+                + ("" if self.options.is_later_file else f" {TO_RANK}")
                 + (f" If {cell} is a label, set `not_missing: [{cell}]`." if is_word else "")
                 + self._target_hint
             )
@@ -175,7 +177,7 @@ class Labels:
             raise RebalanceError(
                 f"{self.table.path}: column '{self.target}' holds one class only, '{next(iter(sizes))}'. "
                 f"Both classes are needed, even to evaluate a one-class machine.{self._target_hint}"
-                + ("" if self.options.expected else f" {TO_RANK}")
+                + ("" if self.options.is_later_file else f" {TO_RANK}")
             )
         return dict(sizes)
 

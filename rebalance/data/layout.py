@@ -69,7 +69,7 @@ def matrix_layout(table: Table) -> Layout:
 def read_like(path: Path, options: ReadOptions, layout: Layout, size: int) -> Iterator[tuple[Table, sparse.csr_matrix]]:
     """A later file in pieces, each with its matrix. The training file settles whether the first row is a header."""
     header = False if options.header is None and not layout.has_header else options.header
-    options = replace(options, expected=layout.names, header=header)
+    options = replace(options, training_columns=layout.names, header=header)
     pieces = partial(read_pieces, path, options, size)
     conventions = Conventions(options, (layout.delimiter, layout.decimal), None if size == WHOLE else pieces)
     for table in pieces():
@@ -94,11 +94,20 @@ def encode_like(
     kinds = {
         name: "empty" if field.form == "empty" else field.kind for name, field in zip(names, layout.fields, strict=True)
     }
+
+    def encode(rows: Table) -> sparse.csr_matrix:
+        return Columns(rows, names, options, kinds, conventions).encode(layout.fields)
+
     try:
-        return Columns(table, names, options, kinds, conventions).encode(layout.fields)
+        return encode(table)
     except RebalanceError as error:
-        if table.has_header or not str(error).startswith(f"{table.path}, {table.unit} 1:"):
+        if table.has_header or table.lines[0] != 1:
             raise
+        try:
+            encode(table.where(table.lines > 1))
+        except RebalanceError:
+            raise error from None
+        # Only the first row is at fault.
         raise RebalanceError(f"{error} If that row is a header, set `header: yes`.") from error
 
 

@@ -26,7 +26,7 @@ def group_names(table: Table, column: str) -> list[str]:
 
 def _complete(table: Table, name: str, role: str, options: ReadOptions) -> list[str]:
     column = table.require(name, role)
-    table.require_readable([column], options)
+    table.require_readable([column], can_ignore=not options.is_later_file)
     cells, words = group_names(table, column), table.gap_words(column, options)
     for cell in dict.fromkeys(cells):
         if is_missing(cell, words):

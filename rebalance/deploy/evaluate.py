@@ -16,7 +16,7 @@ from rebalance.data.dates import ORDERS
 from rebalance.data.labels import Labels
 from rebalance.data.readers.table import Table
 from rebalance.data.roles import later_groups
-from rebalance.data.source import ReadOptions, Task
+from rebalance.data.source import Task
 from rebalance.data.subgroups import subgroups
 from rebalance.deploy.model import LabelRecord, TrainedModel
 from rebalance.deploy.new_rows import NewRows
@@ -117,7 +117,7 @@ def _subgroups(table: Table, name: str, rows: NewRows) -> tuple[list[str], Indic
 
 def _only(table: Table, columns: Mapping[str, str]) -> Table:
     """Each of the table's columns that `columns` has as a value, under the name that is its key."""
-    table.require_readable(columns.values(), ReadOptions(expected=tuple(columns)))
+    table.require_readable(columns.values(), can_ignore=False)
     cells = {name: table.column(column) for name, column in columns.items()}
     return replace(table, names=tuple(cells), cells=cells, matrix=None)
 

@@ -72,7 +72,7 @@ def copied_columns(tables: Sequence[Table], trained_with: ReadOptions, ids: Sequ
     table = tables[0]
     if ids:
         named = [table.require(name, "id") for name in ids]
-        table.require_readable(named, ReadOptions(expected=tuple(named)))
+        table.require_readable(named, can_ignore=False)
         return named
     ignored = {table.find(name) for name in trained_with.ignore}
 

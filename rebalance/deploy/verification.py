@@ -63,6 +63,6 @@ def verify(
 def _misread_rows(reloaded: TrainedModel, file: UserFile) -> int:
     """The training file's cells must give the same matrix when they are encoded as a later file's are."""
     layout = reloaded.layout
-    options = replace(reloaded.options, expected=layout.names, header=None)
+    options = replace(reloaded.options, training_columns=layout.names, header=None)
     again = encode_like(file.table, options, layout, Conventions(options, (layout.delimiter, layout.decimal)))
     return int(np.count_nonzero(row_hashes(again) != row_hashes(file.x)))

@@ -149,7 +149,7 @@ def _lacking(like: Path, options: ReadOptions, layout: Layout, ids: Sequence[str
     """The pool's columns that the second file lacks. Without a header, columns go by position and none can lack."""
     if not layout.has_header or not layout.fields:
         return []
-    table = read_table(like, replace(options, expected=layout.names))
+    table = read_table(like, replace(options, training_columns=layout.names))
     if not table.has_header or table.nameless:
         return []
     return [field.name for field in layout.fields if field.name not in ids and not table.find(field.name)]

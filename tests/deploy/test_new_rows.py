@@ -59,6 +59,13 @@ def test_a_column_that_was_empty_in_training_may_hold_anything():
     assert scores(write("n.csv", "size,kind\n3,late\n3,12\n")) == scores(write("m.csv", "size,kind\n3,\n3,\n"))
 
 
+def test_a_header_is_suspected_only_where_the_first_row_alone_is_at_fault():
+    fit_on(("red", "blue"), "header: no", header="")
+    hint = "If that row is a header"
+    assert hint in cli("predict", "model.rbm", write("a.csv", "size,kind\n3,blue\n"), status=2).stderr
+    assert hint not in cli("predict", "model.rbm", write("b.csv", "3,blue\nlots,red\n"), status=2).stderr
+
+
 def test_one_row_without_a_header_is_told_what_to_do_and_that_works():
     fit_on(("red", "blue"))
     assert "--header no" in cli("predict", "model.rbm", write("n.csv", "3,blue\n"), status=2).stderr

@@ -55,7 +55,7 @@ def read_pieces(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
             has_rows = True
             yield table
     if not has_rows:
-        is_lone_row = table and options.expected and not any(map(table.find, options.expected))
+        is_lone_row = table and options.is_later_file and not any(map(table.find, options.training_columns))
         if is_lone_row and table and table.delimiter:
             raise RebalanceError(f"{path} has one line, and it is not the header. Add a header, or set `header: no`.")
         raise RebalanceError(f"{path} is empty: it has no data rows.")

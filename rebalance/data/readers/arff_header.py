@@ -85,7 +85,7 @@ def read_header(lines: list[Line], path: Path, options: ReadOptions) -> Header:
     outputs = outputs or others[-1:]
     labels: tuple[str, ...] = outputs if len(outputs) > 1 else ()
     notices: tuple[str, ...] = ()
-    if not (labels or options.labels or options.expected):
+    if not (labels or options.labels or options.is_later_file):
         relation = next((line for _, line in lines if line.lower().startswith("@relation")), "")
         labels = _mulan_labels_beside(path, names) or _meka_labels(path, relation, names)
         notices = _relation_notices(path, relation, labels)

@@ -41,7 +41,7 @@ def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
     with open_text(path, options.encoding) as stream:
         start = read_lines(_after(skipped, stream), SNIFFED_CHARACTERS)
         delimiter = options.delimiter or (declared[1] if declared else _delimiter(start))
-        if options.delimiter is None and clean(start.partition("\n")[0]) in options.expected:
+        if options.delimiter is None and clean(start.partition("\n")[0]) in options.training_columns:
             delimiter = ","  # a lone known column, whatever its cells hold
         options = replace(options, delimiter=delimiter)
         top = sheet.find_top(_rows(chain(io.StringIO(start), stream), skipped + 1, options, path), path, options)

@@ -144,7 +144,7 @@ def tables(blocks: Iterable[Block], top: Top, options: ReadOptions) -> Iterator[
         if repeats:  # a later file comes in pieces, and gets one notice for all of them
             where = (
                 f"{repeats[0]} and wherever else"
-                if options.expected
+                if options.is_later_file
                 else f"{listed(repeats)} ({len(repeats):,} in all)"
             )
             notice = f"{top.path.name}: skipped the header where it is repeated, at {top.unit} {where}."
@@ -153,7 +153,7 @@ def tables(blocks: Iterable[Block], top: Top, options: ReadOptions) -> Iterator[
 
 
 def _require_one_header(body: Block, top: Top, options: ReadOptions) -> None:
-    if options.skip_rows is None and not options.expected and is_second_header(body.cells, options):
+    if options.skip_rows is None and not options.is_later_file and is_second_header(body.cells, options):
         raise RebalanceError(
             f"{top.path}, {top.unit} {body.lines[0]} looks like a second header row. To use it as the header, "
             f"set `skip_rows: {body.lines[0] - 1}`. If it holds units or notes, remove it."
@@ -167,7 +167,7 @@ def _is_blank(column: pa.ChunkedArray) -> bool:
 def _numbered(block: Block, top: Top, options: ReadOptions) -> Table:
     """Without names, columns go by position, so only blank ones at the far end may be dropped."""
     columns = block.cells.columns
-    while len(columns) > max(1, len(options.expected)) and _is_blank(columns[-1]):
+    while len(columns) > max(1, len(options.training_columns)) and _is_blank(columns[-1]):
         columns.pop()
     cells = {str(position): column for position, column in enumerate(columns, 1)}
     return Table(top.path, block.lines, tuple(cells), cells, has_header=False, unit=top.unit, notices=top.notices)
@@ -176,14 +176,18 @@ def _numbered(block: Block, top: Top, options: ReadOptions) -> Table:
 def _named(block: Block, top: Top, options: ReadOptions) -> Table:
     names, columns, notices = list[str](), [], top.notices
     for name, column in zip(top.cells, block.cells.columns, strict=True):
-        if name or f"column {len(names) + 1}" in options.expected or not _is_blank(column):
+        if name or f"column {len(names) + 1}" in options.training_columns or not _is_blank(column):
             names.append(name or f"column {len(names) + 1}")
             columns.append(column)
-    if names[:1] == ["column 1"] and "column 1" not in (*top.cells, *options.expected) and _is_index(columns[0]):
+    if (
+        names[:1] == ["column 1"]
+        and "column 1" not in (*top.cells, *options.training_columns)
+        and _is_index(columns[0])
+    ):
         notices += (f"{top.path.name}: the unnamed first column is a row index, and is not used.",)
         names, columns = names[1:], columns[1:]
     cells = dict(zip(numbered_repeats(names), columns, strict=True))
-    if not options.expected:
+    if not options.is_later_file:
         notices += _spill_notice(block, top)
         if unnamed := list(takewhile(lambda name: name not in top.cells, names)):
             notices += (f"{top.path.name}: {listed(unnamed)} had no name. If that is a row index, `ignore` it.",)

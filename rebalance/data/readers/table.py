@@ -121,9 +121,9 @@ class Table:
             self.find(stated) == name or stated == numbered for stated in options.verbatim
         )
 
-    def require_readable(self, names: Iterable[str], options: ReadOptions) -> None:
+    def require_readable(self, names: Iterable[str], *, can_ignore: bool) -> None:
         for name in self.unreadable.keys() & names:
-            raise RebalanceError(self.unreadable[name] + ("." if options.expected else ", or `ignore` it."))
+            raise RebalanceError(self.unreadable[name] + (", or `ignore` it." if can_ignore else "."))
 
     def with_repeats(self, written: Sequence[str], place: str) -> "Table":
         """`written` holds the columns' names as the file has them. A repeated name is an error only if it is used."""
@@ -159,7 +159,8 @@ class Table:
         """The column of that name, in any letter case if that is unambiguous."""
         if name in self.cells or name in self.matrix_positions:
             return name
-        alike = [column for column in self.names if column.casefold() == clean(unescaped(name)).casefold()]
+        wanted = clean(unescaped(name)).casefold()
+        alike = [column for column in self.names if column.casefold() == wanted]
         return alike[0] if len(alike) == 1 else None
 
     def require(self, name: str, key: str) -> str:

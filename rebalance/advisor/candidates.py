@@ -54,7 +54,10 @@ def most_fitted_negatives(dataset: Dataset, effort: Effort) -> int | None:
 def candidate_blocks(
     dataset: Dataset, effort: Effort, positive_units: int, features: GridBlock, *, svm_only: bool
 ) -> list[GridBlock]:
-    """Every re-balanced setting has a twin without, at the same C, so that the verdict compares like with like."""
+    """The grid blocks of the race.
+
+    Each re-balanced setting has a twin without re-balancing at the same C, so that the verdict compares like with like.
+    """
     is_dense = is_dense_enough(dataset.x[: dataset.n_train])
     # A category with thousands of values makes many columns, but each row sets only one. Such data is still a table.
     further_levels = sum(field.width - 1 for field in dataset.fields if field.kind == "nominal")
@@ -91,7 +94,7 @@ def _scales(dataset: Dataset, is_wide: bool) -> list[str]:
 
 
 def _linear_svms(dataset: Dataset, scales: list[str], effort: Effort) -> list[GridBlock]:
-    """The ratios run from positives alone towards all negatives, for the report's figure of that axis."""
+    """Linear SVMs at ratios from positives alone towards all negatives, which the report draws as a curve."""
     positive = dataset.positive[: dataset.n_train]
     ratios = [ratio for ratio in RATIOS if ratio <= 1 or 1.5 * ratio * positive.sum() < (~positive).sum()]
     balancing: list[Any] = ["none", "cost", {"mode": "mixture", "ratios": ratios}]
@@ -146,7 +149,10 @@ def _forest(effort: Effort, with_many_levels: GridBlock | None) -> GridBlock:
 
 
 def _references(scales: list[str], forest: GridBlock, dense_columns: int) -> list[GridBlock]:
-    """Boosting's time grows with the dense columns that a tree may use, so each tree draws at most a thousand."""
+    """The machines that an SVM has to beat, and the blends.
+
+    Boosting's time grows with the dense columns that a tree may use, so each tree draws at most a thousand of them.
+    """
     share = max(0.01, round(min(0.7, MOST_BOOSTED_COLUMNS / max(dense_columns, 1)), 2))
     boosting = {"name": "boosting", "params": {"ridge": 1, "column_share": share, "leaf_rows": 10, "bins": 63}}
     return [

@@ -197,7 +197,10 @@ def _encoding(dataset: Dataset) -> dict[str, Any]:
 
 
 def _race(dataset: Dataset, effort: Effort, positive_units: int) -> dict[str, Any]:
-    """Two inner folds take about half the time of three, and half of many positives still tell the settings apart."""
+    """The spec's `race` section.
+
+    Two inner folds take about half the time of three. With many positives, half of them still tell the settings apart.
+    """
     positive = dataset.positive[: dataset.n_train]
     searched = max(effort.search_negatives, 2 * int(positive.sum()))
     race: dict[str, Any] = {"lanes": "balancings"}

@@ -61,7 +61,10 @@ def compare(context: Context, column: MeasureColumn, baselines: Sequence[int] | 
 
 
 def _default_baselines(context: Context) -> list[int]:
-    """The settings without re-balancing; if there are none, or nothing else, the first balancing or setting."""
+    """The settings to compare the others with, which are those without re-balancing.
+
+    If there are none, or no others, the first balancing or else the first setting takes their place.
+    """
     rows, first = context.settings, context.settings[0]
     plain = [i for i, row in enumerate(rows) if row.is_plain]
     like_first = [i for i, row in enumerate(rows) if value_of(row, "balancing") == value_of(first, "balancing")]

@@ -61,7 +61,7 @@ def probability_curves(study: StudyFolder, context: Context) -> dict[str, Probab
 
 
 def _shown(study: StudyFolder, context: Context) -> dict[str, tuple[Indices, bool]]:
-    """Each curve's setting in every split, and whether its probabilities are the recalibrated ones."""
+    """For each curve's name, the setting to draw in each split, and whether to take its recalibrated probabilities."""
     rows, shown = context.settings, {}
     if not context.is_raced:
         for index, row in enumerate(rows):

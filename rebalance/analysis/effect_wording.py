@@ -35,7 +35,10 @@ class VerdictPart:
 
 
 def action_words(effects: Effects | None, overall: Contest | None, *, has_skill: bool) -> str:
-    """One sentence, from the effect by the user's own measure once thresholds and probabilities are tuned."""
+    """The sentence that says what to do.
+
+    It follows the effect of re-balancing on the user's own measure, after thresholds and probabilities are tuned.
+    """
     if not has_skill:
         return NO_SKILL
     if effects is None or overall is None:

@@ -30,13 +30,18 @@ def effects(context: Context, advice: Recommendation, chosen_by: MeasureEntry) -
     of_decisions = chosen_by if chosen_by.needs_threshold else MeasureEntry.of(BCR)
     of_probabilities = chosen_by if chosen_by.needs_probability else MeasureEntry.of(BRIER)
     best = advice.pairings[0]
-    with_own = [pairing for pairing in advice.pairings if context.settings[pairing.plain.favourite].has_probability]
+    with_probabilities = [
+        pairing for pairing in advice.pairings if context.settings[pairing.plain.favourite].has_probability
+    ]
     return Effects(
         hold_contest(context, MeasureColumn(of_ranking, tuned=False), best),
         _measured([hold_contest(context, MeasureColumn(of_decisions, tuned=False), best)]),
         _measured([hold_contest(context, MeasureColumn(of_decisions, tuned=True), best)]),
         _measured(
-            [hold_contest(context, MeasureColumn(of_probabilities, tuned=False), pairing) for pairing in with_own[:1]]
+            [
+                hold_contest(context, MeasureColumn(of_probabilities, tuned=False), pairing)
+                for pairing in with_probabilities[:1]
+            ]
         ),
     )
 

@@ -125,8 +125,8 @@ def study_maps(study: StudyFolder, measure: MeasureColumn | None = None) -> list
     """
     stored = {(row["map"], row["metric"]): rows for rows in group_by(study.table(MAPS), ["map"]) for row in rows[:1]}
     maps = []
-    for position, (plan, own_column) in enumerate(_plans(study), 1):
-        column = measure or own_column
+    for position, (plan, planned_column) in enumerate(_plans(study), 1):
+        column = measure or planned_column
         rows = stored.get((str(position), column.name), [])
         if len(rows) == len(plan.cells):
             maps.append(

@@ -113,7 +113,10 @@ def _dataset_axes(study: StudyFolder, firsts: Sequence[SettingRow]) -> list[str]
 
 
 def _by_dataset(study: StudyFolder) -> tuple[list[list[SettingRow]], int]:
-    """The summary's rows by data set, and the number of names. Folds of the same rows are one data set."""
+    """The summary's rows grouped by data set, and the number of data set names.
+
+    Several names count as one data set if they are folds of the same rows.
+    """
     named, merged = group_by(study.summary, _data_axes(study)), dict[object, list[SettingRow]]()
     for position, rows in enumerate(named):
         merged.setdefault(study.dataset_entry(rows[0]).rows_hash or position, []).extend(rows)

@@ -21,7 +21,7 @@ from rebalance.results.measures import MeasureColumn
 
 @dataclass(frozen=True)
 class Side:
-    """Some settings, and what choosing among them achieves."""
+    """A group of settings, such as all that re-balance, and the test scores of choosing among them in each split."""
 
     favourite: int  # the one with the best mean inner score
     inner_quality: float  # that score, signed so that higher is better
@@ -36,7 +36,7 @@ class Side:
 
 @dataclass(frozen=True)
 class Pairing:
-    """Re-balanced settings, and the plain settings that are like them."""
+    """The two sides of a verdict: some re-balanced settings, and the settings that are like them but plain."""
 
     rebalanced: Side
     plain: Side
@@ -66,7 +66,7 @@ def favourite(context: Context, column: MeasureColumn, among: Sequence[int]) -> 
 
 
 def blend_members(context: Context, column: MeasureColumn, among: Sequence[int], blend: int) -> list[int]:
-    """The favourites of the best kinds of machine; none unless that setting is a blend."""
+    """A blend's members: the best setting of each of the best kinds of machine. A single machine has none."""
     singles = [index for index in among if not context.settings[index].blend_members]
     rows, entrants = context.settings, []
     for kind, settings in _by_kind(context, sorted(singles)).items():

@@ -48,7 +48,7 @@ def leave_closed_pipe() -> NoReturn:
 
 
 def leave_abandoned_fit() -> None:
-    """Shutting Python down would free the arrays under a fit that is still running in C."""
+    """End the process at once if a fit is still running in C, since Python's shutdown would free its arrays."""
     if received and threading.active_count() > 1:
         sys.stdout.flush()
         sys.stderr.flush()

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 def shuffled_classes(positive: Mask, random: np.random.Generator) -> tuple[Indices, Indices]:
-    """The positives and the negatives, each in random order. Prefixes of these are nested samples."""
+    """The positives and the negatives, each in random order. A smaller sample from the front nests in a larger one."""
     order = random.permutation(len(positive))
     return order[positive[order]], order[~positive[order]]
 

@@ -10,7 +10,10 @@ TICK_SECONDS = 1.0
 
 
 def in_background(work: Callable[[], T]) -> "Future[T]":
-    """Python handles a signal only between calls into C. An executor would not do: it waits for its thread at exit."""
+    """Run the work in another thread, so that the main thread stays free to handle Ctrl-C.
+
+    Python handles a signal only between calls into C. An executor would not do, since it waits for its thread at exit.
+    """
     future: Future[T] = Future()
 
     def run() -> None:

@@ -73,7 +73,7 @@ def _as_numbers(field: Field, block: sparse.csc_matrix) -> Floats:
 
 
 def _events(field: Field, values: Floats, positive: Mask, fewest: float) -> Iterator[tuple[str, Mask]]:
-    """Each set of rows worth a look, with the words for it."""
+    """The sets of rows that might give the label away, such as those with a gap, each with its words for a warning."""
     is_gap = np.isnan(values)
     yield "a gap in", is_gap
     yield "any value in", ~is_gap
@@ -89,7 +89,10 @@ def _events(field: Field, values: Floats, positive: Mask, fewest: float) -> Iter
 
 
 def _stands_alone(values: Floats, rows: Mask, value: float, positive: Mask) -> bool:
-    """Whether the rows with the nearest other values are mostly negative. If not, the number just predicts well."""
+    """Whether a value that marks positives is a code, such as -999, and not just the high end of a good predictor.
+
+    It is a code if the rows with the nearest other values are mostly negative.
+    """
     others = np.flatnonzero(~rows & ~np.isnan(values))
     distances = np.abs(values[others] - value)
     if len(others) == 0:

@@ -18,7 +18,7 @@ def gap_words(added: tuple[str, ...], spared: frozenset[str]) -> frozenset[str]:
 
 
 def spared_by(values: Iterable[str]) -> frozenset[str]:
-    """The usual spellings that are among these real values, as NA is for Namibia."""
+    """The usual spellings of a gap that are real values here, such as NA where it stands for Namibia."""
     return USUAL.intersection(value.casefold() for value in values)
 
 

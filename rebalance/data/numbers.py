@@ -35,7 +35,7 @@ NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
 def bare(cell: str) -> str:
-    """The cell without a currency or percent sign, and with (5) and a typographic minus as -5."""
+    """The cell without a currency or percent sign. An accountant's (5) and a typographic minus both become -5."""
     if ACCOUNTING_ZERO.fullmatch(cell):
         return "0"
     cell = DECORATION.sub(r"\1", cell.replace("\u2212", "-"))
@@ -85,7 +85,7 @@ def _words(gap_words: frozenset[str]) -> "pa.Array":
 
 
 def examples_of_mark(text: "pa.ChunkedArray", mark: str) -> list[str]:
-    """Among plain numbers, the first in which the mark may group thousands, and the first in which it cannot."""
+    """Up to two cells that hold the mark: one like 1,234, where it may group thousands, and one like 1,5."""
     import pyarrow.compute as pc
 
     marked = pc.utf8_trim_whitespace(text.filter(pc.match_substring(text, mark)))

@@ -49,7 +49,10 @@ def wild_cells(file: UserFile) -> Iterator[str]:
 
 
 def _usual(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's middle, and the distance from it that is wild. Zeros are left out, as they may be most values."""
+    """Each column's middle, and the distance from it at which a value counts as wild.
+
+    Zeros are left out, since in a mostly empty column they would make every other value look wild.
+    """
     ordered = np.sort(np.where(sample == 0, np.nan, sample), axis=0)
     counts, columns = np.count_nonzero(~np.isnan(ordered), axis=0), np.arange(sample.shape[1])
     tail = np.minimum(counts // 100 + 1, len(ordered) - 1)

@@ -43,7 +43,7 @@ def subgroups(
 
 
 def _by_category(names: list[str], of_row: Indices) -> tuple[list[str], Indices]:
-    """The largest first."""
+    """A subgroup for each category, the largest first."""
     largest = np.argsort(-np.bincount(of_row), kind="stable")[:MOST_CATEGORIES]
     position = np.full(len(names), len(largest))
     position[largest] = np.arange(len(largest))
@@ -51,7 +51,7 @@ def _by_category(names: list[str], of_row: Indices) -> tuple[list[str], Indices]
 
 
 def _by_month(trends: Floats) -> tuple[list[str], Indices]:
-    """By year where there would be too many months."""
+    """A subgroup for each month, or for each year where there would be too many months."""
     distinct, of_row = np.unique(trends, return_inverse=True)
     months = np.array([day_of(trend)[:-3] for trend in distinct], str)
     if len(set(months)) > MOST_MONTHS:

@@ -120,7 +120,7 @@ def _through(
 
 
 def stem_sets(texts: Iterable[str]) -> list[set[str]]:
-    """By the ASCII recipe."""
+    """Each text's set of stems, by the first paper's recipe: see `ascii_words`."""
     x, names = _through(texts, ascii_words, stems)
     return [{names[column] for column in columns} for columns in np.split(x.indices, x.indptr[1:-1])][: x.shape[0]]
 

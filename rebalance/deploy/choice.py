@@ -81,7 +81,10 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> ChosenS
 def _recommended(
     study: StudyFolder, tried: Mapping[int, int], allowed: Mapping[int, int], *, prefers_simplest: bool
 ) -> ChosenSetting | None:
-    """By inner scores alone. If the study has several seeds or imbalances, their favourites compete."""
+    """The setting that the study recommends, which its inner scores alone decide.
+
+    If the study has several seeds or imbalances, the best settings of each compete.
+    """
     column = choose_column(study.manifest.measures, study.manifest.spec["nested"], prefer_tuned=True)
     found = []
     for context in contexts(study):

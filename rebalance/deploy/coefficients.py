@@ -78,7 +78,7 @@ def coefficients(model: TrainedModel) -> Coefficients | None:
 
 
 def _is_bent(preparation: Preprocessor) -> Mask:
-    """For each prepared column."""
+    """For each prepared column, whether a step such as ranking keeps its weight from being a slope per unit."""
     is_bent = np.full(len(preparation.columns), preparation.unit_rows)
     if isinstance(preparation.reshaping, QuantileMap):
         is_bent[preparation.reshaping.columns] = True

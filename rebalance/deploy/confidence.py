@@ -77,7 +77,7 @@ def cut_for_precision(ranking: Ranking, target: float, confidence: float) -> int
 
 
 def _by_falling_score(ranking: Ranking) -> tuple[np.ndarray, Indices | None]:
-    """The rows' labels and groups."""
+    """The rows' labels and groups, from the highest score to the lowest."""
     ordered = ranking.subset(np.argsort(-ranking.scores, kind="stable"))
     return ordered.positive, ordered.groups
 

@@ -116,7 +116,7 @@ def _subgroups(table: Table, name: str, rows: NewRows) -> tuple[list[str], Indic
 
 
 def _only(table: Table, columns: Mapping[str, str]) -> Table:
-    """Each of the table's columns that `columns` has as a value, under the name that is its key."""
+    """A table of just some columns, renamed. `columns` leads from each new name to the table's own."""
     table.require_readable(columns.values(), can_ignore=False)
     cells = {name: table.column(column) for name, column in columns.items()}
     return replace(table, names=tuple(cells), cells=cells, matrix=None)

@@ -39,7 +39,10 @@ def as_trained(model: TrainedModel) -> Explanation:
 
 
 def on_rows(rows: NewRows) -> Explanation:
-    """From a random sample, which is kept as the rows with the lowest random keys so far."""
+    """Explain the model on a random sample of the rows.
+
+    Each row gets a random key, and the rows with the lowest keys are kept, so the file is never held whole.
+    """
     random, keys = np.random.default_rng(0), np.empty(0)
     x = sparse.csr_matrix((0, rows.model.layout.matrix_width))
     for piece in rows:

@@ -27,7 +27,10 @@ class FarCell:
 
 
 class FarCells:
-    """Keeps the furthest few of each column, as a file goes by. An old model has no median, and uses mid-range."""
+    """Collects the values that lie furthest outside each column's training range, while a file is read.
+
+    An old model has no training median to measure from, so it takes the middle of the range.
+    """
 
     def __init__(self, profile: Profile, marginals: Marginals | None, width: int) -> None:
         self._profile, self._marginals, self._cells = profile, marginals, list[FarCell]()

@@ -20,7 +20,10 @@ MOST_LEVELS = 20  # that are compared one by one. Rarer categories are compared 
 
 @dataclass(frozen=True)
 class Marginals:
-    """The first three have a row for each watched column. They hold nothing for categories and text."""
+    """How the training rows were distributed in each column, for comparing later files with.
+
+    `cuts`, `below` and `up_to` have a row for each watched column, which is unused for categories and text.
+    """
 
     cuts: Floats  # the values at QUANTILES
     below: Indices  # the training rows under each cut
@@ -185,5 +188,5 @@ def _rebalanced(buckets: Indices, usual: Floats, random: np.random.Generator) ->
 
 
 def with_block(x: sparse.csr_matrix, start: int, block: sparse.csr_matrix) -> sparse.csr_matrix:
-    """With `block` in the place of the columns from `start` on."""
+    """The matrix with `block` in the place of its columns from `start` on."""
     return canonical_csr(sparse.hstack([x[:, :start], block, x[:, start + block.shape[1] :]], format="csr"))

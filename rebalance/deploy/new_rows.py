@@ -48,7 +48,7 @@ class NewRows:
             yield Piece(table, x, scores)
 
     def _scores(self, x: sparse.csr_matrix) -> Floats:
-        """On several cores, since trees and kernels take longer than reading the rows."""
+        """Score the rows on several cores, since trees and kernels take longer than reading the rows does."""
         parts = [x[start : start + ROWS_PER_THREAD] for start in range(0, x.shape[0], ROWS_PER_THREAD)]
         with ThreadPoolExecutor(MOST_THREADS) as pool:
             return np.concatenate(list(pool.map(self.model.scores, parts)))

@@ -68,7 +68,11 @@ def _quoted(text: str) -> str:
 
 
 def copied_columns(tables: Sequence[Table], trained_with: ReadOptions, ids: Sequence[str]) -> list[str]:
-    """Those that the user names. By default: names like an id's, the group, and ignored columns that start distinct."""
+    """The columns to copy into the predictions, so that a user can tell the rows apart.
+
+    Unless `ids` names them, they are the columns named like an id, the group, and any ignored column whose first rows
+    all differ.
+    """
     table = tables[0]
     if ids:
         named = [table.require(name, "id") for name in ids]

@@ -14,7 +14,7 @@ from rebalance.core.training import shuffled_classes
 
 @dataclass(frozen=True)
 class DivisibleRows:
-    """What decides how some rows may be divided."""
+    """Some rows' labels, groups and times, which together decide how the rows may be divided into folds."""
 
     positive: Mask
     groups: Indices | None = None

@@ -90,8 +90,8 @@ class Fold:
         pairs = self.rows_at(self.train).folds(count, seed)
         weights = self.neg_weight, self.neg_weight
         for index, (train, held) in enumerate(pairs):
-            own_seed = derive_seed(seed, f"fold {index}" if purpose == TUNING else index)
-            yield Fold(self.dataset, self.train[train], self.train[held], self.features, own_seed, outer, *weights)
+            inner_seed = derive_seed(seed, f"fold {index}" if purpose == TUNING else index)
+            yield Fold(self.dataset, self.train[train], self.train[held], self.features, inner_seed, outer, *weights)
 
     def thinned(self, most_negatives: int | None) -> "Fold":
         """This fold with all training positives and a random part of the negatives, weighted to stand for the rest."""
@@ -102,7 +102,7 @@ class Fold:
         return replace(self, train=train, neg_weight=self.neg_weight * len(negatives) / most_negatives, _kept={})
 
     def kept(self, name: object, folds: Iterator["Fold"]) -> list["Fold"]:
-        """The folds that were kept under that name, or else these, which are then kept. Many fits can so share them."""
+        """Return the folds stored under that name, storing these first if there are none. So many fits share them."""
         if name not in self._kept:
             self._kept[name] = list(folds)
         return self._kept[name]

@@ -51,7 +51,7 @@ class Runner:
             self.validation.error = error
 
     def lag(self, winner: "Runner") -> float:
-        """How far it stayed behind its lane's winner on the folds that both ran: 0 or more."""
+        """How far this runner's mean quality is behind the winner's, on the folds that both ran. It is at least 0."""
         shared = len(self.qualities)
         return max(0.0, float(np.mean(winner.qualities[:shared]) - np.mean(self.qualities))) if shared else 0.0
 

@@ -46,7 +46,10 @@ def _candidates(method: Method, sample: Sample) -> tuple[dict[str, Sequence[Any]
 
 @dataclass(frozen=True)
 class Trainer:
-    """A fold under one method's balancing and tuning. Learners know it as `Inner`."""
+    """Trains learners on one fold, under one method's balancing and tuning.
+
+    A learner that is built from others, such as an ensemble, receives it as `Inner` and trains its parts with it.
+    """
 
     fold: Fold
     method: Method
@@ -103,7 +106,7 @@ class Trainer:
         return replace(fit, note=joined(fit.note, note if is_judged else UNTUNED_NOTE), used={**fit.used, **used})
 
     def _best_quality(self, method: Method, measure: Measure) -> float:
-        """Of the learner's best candidate under that balancing, or minus infinity if no fold can judge it."""
+        """The inner score of the best candidate under that balancing, or minus infinity if no fold can judge it."""
         _, candidates = _candidates(method, _sample(self.fold, method))
         answers = self._answers(method, candidates, whole_bags=True)
         found = qualities(answers, measure, pool=measure.needs_threshold, neg_weight=self.fold.neg_weight)
@@ -130,7 +133,10 @@ class Trainer:
         return (candidates[0], UNTUNED_NOTE) if best is None else (candidates[best], "")
 
     def _answers(self, method: Method, candidates: Sequence[Learner], *, whole_bags: bool = False) -> Iterator[Answers]:
-        """Without `whole_bags`, a bag's first sample stands for it, which is enough to tune the learner."""
+        """For each inner fold, every candidate's answer for the held-out rows, and those rows' labels.
+
+        Without `whole_bags`, only the first sample of a bag is trained, which is enough to tune the learner.
+        """
         for fold, inner in self._usable_folds(method):
             trainer = Trainer(fold, method)
             if whole_bags and method.sampler.bags > 1:
@@ -150,7 +156,7 @@ class Trainer:
         return self.fold.kept((TUNING, count), self.fold.inner(count, TUNING))
 
     def _usable_folds(self, method: Method) -> Iterator[tuple[Fold, InnerFold]]:
-        """The inner folds, less any whose few rows round to no sample that the learner can train on."""
+        """The inner folds on which the learner can train. In a small fold, a ratio can round a class to no rows."""
         for fold in self._tuning_folds(method):
             try:
                 method.quota(*_sizes(fold))

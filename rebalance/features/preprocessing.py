@@ -25,10 +25,8 @@ from rebalance.features.quantiles import QuantileMap
 from rebalance.features.selection import FEATURE_SCORES, contingency, highest
 from rebalance.features.words import WordWeights
 
-MOST_DENSE_COLUMNS, MOST_DENSE_CELLS = (
-    64,
-    5_000_000,
-)  # columns and cells up to which a dense array is cheap whatever its share of zeros
+# Up to both of these sizes, a dense array is cheap whatever its share of zeros.
+MOST_DENSE_COLUMNS, MOST_DENSE_CELLS = 64, 5_000_000
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,7 @@ class Preprocessor:
         return self.encoder.sources(width)[self.columns]
 
     def scaled(self, x: sparse.csr_matrix) -> Matrix:
-        """The last step alone."""
+        """Apply only the last steps: rows of length 1, the shift and the spread."""
         if self.unit_rows:
             x = scaling.unit_rows(x)
         if self.densify:

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Mask, column_counts, dense, squared_norms
 
-# Each scale, with the rule for the columns that comes after its own step.
+# For each `scale`, the rule that shifts and divides the columns. `quantile` and `tfidf` first reshape the values.
 SCALINGS = {
     "none": "none",
     "standard": "standard",
@@ -23,7 +23,10 @@ def is_binary(x: sparse.csr_matrix) -> Mask:
 
 
 def shift_and_spread(x: sparse.csr_matrix, scale: str, scaled: Mask, centred: Mask) -> tuple[Floats, Floats]:
-    """For the columns in `scaled`; the others stay as they are. Only those in `centred` are shifted."""
+    """What to subtract from each column, and what to divide it by.
+
+    Only the columns in `scaled` are changed at all, and only those also in `centred` are shifted.
+    """
     (rows, width), rule = x.shape, SCALINGS[scale]
     shift, spread = np.zeros(width), np.zeros(width)
     if rule == "maxabs":

@@ -12,8 +12,8 @@ from rebalance.learners.models import FLAT_NOTE, Fit, LinearModel
 from rebalance.solvers.finish import CERTIFIED_GAP, TIE_RESOLUTION
 from rebalance.solvers.uneven import LARGE, column_sizes
 
-# The bias column's height is this many typical row lengths, so that its penalty is 1e-12 of the weights'.
-# Past the cap, its round-off would spoil the certificate.
+# The bias is the weight of a large constant column, so that it is in effect unpenalised. That constant is this many
+# typical row lengths, up to a cap past which its round-off would spoil the certificate.
 BIAS_HEIGHT, MOST_HEIGHT = 1e6, 1e9
 
 

@@ -32,7 +32,7 @@ def merged_rows(sample: Sample) -> tuple[Indices, Indices]:
 
 def make_problem(sample: Sample, kernel: Kernel, landmarks: int | None) -> "Problem":
     source, (rows, copies) = sample.source, merged_rows(sample)
-    # A lone small sample of many rows is not worth a pool of them all.
+    # Pooling all of a large source's rows would not pay for a sample that takes only a few of them.
     is_large = len(rows) > len(source.positive) / 20 or len(source.positive) < 20_000
     if (
         kernel.name == "linear"
@@ -51,7 +51,11 @@ def make_problem(sample: Sample, kernel: Kernel, landmarks: int | None) -> "Prob
 
 
 def _pool(source: TrainingSet) -> tuple[RowPool, Indices] | None:
-    """With the columns in use. It suits wide sparse rows with no large value, whose systems are among the rows."""
+    """A pool of all the source's rows for its samples to share, and the columns that those rows use.
+
+    Returns None unless the rows are sparse, fewer than their columns and free of large values. Only then are the Newton
+    systems made of inner products between rows, which is what a pool keeps.
+    """
     if not sparse.issparse(source.x) or np.abs(source.x.data).max(initial=0) > LARGE:
         return None
     x, columns = drop_unused_columns(source.x)
@@ -69,7 +73,7 @@ def _signed(x: Matrix, positive: Mask, bias_height: float) -> Matrix:
 
 
 def _standing(solution: Solution) -> tuple[float, float]:
-    """Certified solutions rank by their gaps, and ahead of the others, which rank by their objectives."""
+    """A key that sorts the best solution first: certified ones by their gaps, then the others by their objectives."""
     return (0, solution.gap) if solution.gap <= CERTIFIED_GAP else (1, solution.objective)
 
 
@@ -103,7 +107,10 @@ class Problem(ABC):
         return solution
 
     def _near_solution(self, costs: Floats) -> Solution | None:
-        """A nearly hard margin hardly moves between large costs. Otherwise the backend's start is better."""
+        """An earlier solution to start from, or None if liblinear's or libsvm's start would be better.
+
+        A solution with a nearly hard margin serves, because it hardly moves from one large C to another.
+        """
         for _, solution in (self._latest[power] for power in sorted(self._latest, reverse=True)):
             if (solution.beta < 0.2 * costs).all() and self.rows.margins(solution.w).min() > 0.8:
                 return solution

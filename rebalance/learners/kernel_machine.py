@@ -18,11 +18,8 @@ LANDMARKS = Number(1, MOST_GRAM_ROWS, whole=True)
 DEGREE = Number(1, 4, whole=True)
 GAMMA_FACTORS = (1.0, 1 / 4, 4.0, 1 / 16, 16.0, 1 / 64, 64.0)
 KERNEL_PARAMETERS: dict[str, Parameter] = {"kernel": Choice(KERNELS), "degree": DEGREE, "gamma": GAMMA}
-OWNERS = {
-    "degree": ("poly",),
-    "gamma": OF_DISTANCE,
-    "landmarks": ("poly", *OF_DISTANCE),
-}  # the kernels that have each parameter
+# For each parameter, the kernels that have it.
+OWNERS = {"degree": ("poly",), "gamma": OF_DISTANCE, "landmarks": ("poly", *OF_DISTANCE)}
 
 
 @dataclass(frozen=True)

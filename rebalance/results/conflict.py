@@ -42,7 +42,10 @@ def read_differently(old: Manifest, new: Manifest) -> list[str]:
 
 
 def _change(old: DatasetEntry, new: DatasetEntry, *, is_untouched: bool) -> str | None:
-    """The same bytes under the same keys are the same data, however a release reads them."""
+    """How the data set has changed, in words, or None if it has not.
+
+    The same bytes under the same keys count as the same data, even if this release reads them differently.
+    """
     if old.sha256 == new.sha256:
         return None
     if old.file_sha256 and old.file_sha256 == new.file_sha256:

@@ -34,6 +34,9 @@ class FitRecord:
 def measured_names(
     measures: Sequence[Measure], *, own: bool = True, tuned: bool = True, error: bool = False
 ) -> set[str]:
-    """How the store of fits notes that a fit holds these measures: as they stand, tuned, or with their errors."""
+    """The names under which the store of fits notes that a fit holds these measures.
+
+    A measure has one name for its plain value, one for its tuned value and one for its standard error.
+    """
     names = {m.identity for m in measures if own} | {m.identity + TUNED for m in measures if tuned and m.can_be_tuned}
     return names | {f"error_{m.identity}" for m in measures if error}

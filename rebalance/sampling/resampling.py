@@ -29,7 +29,8 @@ def sample_of_new_rows(data: TrainingSet, sampler: Sampler, make: Callable[[], t
     if data.weights is not None:
         raise ValueError(f"mode {sampler.name} makes rows of its own, so it cannot take sample_weight. Use mode cost")
     source, note = data.shared("resampled", make, sampler)
-    # On thinned negatives, the result is a small copy of what all rows would give, unless positives were left alone.
+    # Thinned negatives each stand for several. A sampler that changed the positives did so in proportion to those
+    # few negatives, so its positives stand for as many.
     weight, changes_positives = data.neg_weight, source.positive.sum() != data.positive.sum()
     weights = (weight if changes_positives else 1, weight)
     return Sample(data, source, np.arange(len(source.positive)), *weights, note=note, thinning=weight)

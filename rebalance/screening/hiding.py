@@ -27,7 +27,10 @@ class Hidden:
     turns: Indices  # those with the same number were hidden together
 
     def best(self, judges: np.ndarray | None = None) -> int:
-        """The recipe with the largest gain over the first among those whose gain is clear, by these positives."""
+        """The position of the recipe to use, judged by the positives in `judges`, or by all.
+
+        It is the one that gains most over the default, among those whose gain is clear. If none is, it is the default.
+        """
         kept = np.ones(len(self.units), bool) if judges is None else judges
         gains = np.column_stack(
             [(self.depths[0] - self.depths)[:, self.units == unit].mean(axis=1) for unit in np.unique(self.units[kept])]

@@ -21,7 +21,7 @@ class DriftingSystem:
         self._z, self._transposed = z, z.T
         self._sigma = self._factor = self._rough_factor = np.empty(0)
         self._is_worn = False
-        # In nanoseconds, roughly.
+        # These costs are rough times in nanoseconds.
         width, pairs = z.shape[1], z.size**2 / z.shape[0]
         self._factor_cost = width**3 / 80 + 12 * width**2 + pairs * (15 if sparse.issparse(z) else 0.04)
         self._product_cost, self._solve_cost = 3 * z.size + 50_000, 0.5 * width**2

@@ -34,7 +34,7 @@ class _State:
         return float(self.beta @ self.excess + self.room @ self.shortfall)
 
     def moved(self, step: "_State", caution: float) -> "_State":
-        """As far along the step as keeps all but w positive."""
+        """The state after the longest part of the step that keeps every variable but w positive."""
         pairs = list(zip(vars(self).values(), vars(step).values(), strict=True))
         length = caution / max(caution, *(-(change / value).min() for value, change in pairs[1:]))
         return _State(*(value + length * change for value, change in pairs))

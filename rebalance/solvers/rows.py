@@ -17,7 +17,7 @@ EPSILON = float(np.finfo(float).eps)
 ALWAYS_FACTORISE = 1000  # unknowns up to which a Cholesky factor beats conjugate gradients
 NEVER_FACTORISE = 8000  # past this (512 MB), sparse rows get conjugate gradients only
 MOST_CG_ITERATIONS = 3000
-FEW_COLUMNS = 200  # columns
+FEW_COLUMNS = 200
 
 
 class SignedRows(Protocol):
@@ -94,7 +94,7 @@ class ExplicitRows:
             self._free, self._z_free = free, self.z[free]
             self._z_free_transposed = self._z_free.T
         z, zt, weights = self._z_free, self._z_free_transposed, sigma[free]
-        # Narrow dense data stays in column space, where Cholesky is blind to uneven column scales.
+        # Narrow dense data always takes the system of columns, whose Cholesky factor uneven scales do not harm.
         if len(free) <= self.dimension and not self._is_narrow:
             right = slack - z @ drift
             dbeta = self._iterate(z, zt, 1 / weights, np.ones(self.dimension), right)

@@ -19,7 +19,7 @@ SMALLEST_RIDGE = 1e-3  # of the mean squared norm; below it SMO is slower than t
 
 
 def _suits_primal(rows: ExplicitRows, power: int) -> bool:
-    """Few columns under many rows: dual coordinate descent crawls there, and Newton steps are cheap."""
+    """Whether the rows far outnumber the columns. Dual coordinate descent is slow there, and Newton steps are cheap."""
     tallness = rows.z.shape[0] / rows.dimension
     return tallness > 2 if rows.dimension <= FEW_COLUMNS else tallness > 10 and power == 2
 

@@ -98,7 +98,7 @@ class RowSystem:
         return self._apply(right)
 
     def _is_close(self, free: Indices, sigma: Floats) -> bool:
-        """Whether another ridge is small enough, beside the pivots, for the old factor to pay."""
+        """Whether the old factor can serve a new sigma: the diagonal must change little beside its pivots."""
         if len(self._base) <= 2 * self.SMALL:
             return False
         return bool(np.abs(1 / sigma[free] - 1 / self._sigma[free]).max(initial=0) < 0.2 * self._smallest_pivot)

@@ -15,7 +15,7 @@ def single_threaded() -> threadpool_limits:
 
 
 def one_libsvm_thread() -> Any:
-    """A context for one fit. On a busy machine, libsvm's threads mostly wait for one another."""
+    """A context in which libsvm uses one thread. On a busy machine, several would mostly wait for one another."""
     return _controller().limit(limits=1, user_api="openmp")
 
 

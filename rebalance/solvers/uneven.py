@@ -19,7 +19,7 @@ MOST_ROTATED = 2000  # columns of a dense matrix
 
 
 def column_sizes(z: Matrix) -> Floats:
-    """Root mean squares."""
+    """Each column's root mean square."""
     squares = np.bincount(z.indices, z.data**2, z.shape[1]) if sparse.issparse(z) else squared_norms(z.T)
     return np.sqrt(squares / z.shape[0])
 
@@ -84,7 +84,7 @@ class UnevenRows(ExplicitRows):
 
     @cached_property
     def _light(self) -> ExplicitRows:
-        """A copy of the rows, which narrow problems never need."""
+        """The rows without their heavy columns. This copy is made on first use, and narrow problems never need it."""
         return ExplicitRows(self._scaled(self.evening == 1))
 
     def _scaled(self, factors: np.ndarray) -> Matrix:

@@ -116,7 +116,7 @@ class _Dispatcher:
                 yield self._collect(self._finished.get(timeout=TICK_SECONDS))
 
     def _count_workers(self) -> list[FitRecord]:
-        """Returns the failures that the loss of workers has settled."""
+        """Note which workers are left, and deal with the units of lost ones. Returns the fits that have now failed."""
         self._threads = self._client.nthreads()
         self._avoid_paused_workers()
         self._idle_ticks = 0 if self._threads else self._idle_ticks + 1
@@ -177,7 +177,10 @@ class _Dispatcher:
         return records
 
     def _blame(self, task: _Task) -> list[FitRecord]:
-        """After one death the unit's fits run singly. One that is there at a second death has failed."""
+        """Deal with a unit whose worker died. Returns its fits as failed if this was its second death.
+
+        After the first death its fits are queued again one by one, so that only the fit that crashes will fail.
+        """
         unit = task.unit
         if task.is_suspect:
             return [FitRecord.failure(job.fit_id, CRASH_NOTE) for job in unit.jobs]

@@ -19,8 +19,8 @@ PACKAGES = ("liblinear-official", "libsvm-official", "numpy", "imbalanced-learn"
 
 
 def describe(plan: Plan) -> Manifest:
-    own_packages = (name for setting in plan.settings for name in setting.method.learner.libraries)
-    versions = {name: library_version(name) for name in (*PACKAGES, *own_packages)}
+    machine_packages = (name for setting in plan.settings for name in setting.method.learner.libraries)
+    versions = {name: library_version(name) for name in (*PACKAGES, *machine_packages)}
     return Manifest(
         format=FORMAT_NAME,
         format_version=FORMAT_VERSION,

@@ -67,7 +67,7 @@ def _size(block: Grid, loaded: LoadedSpec) -> int:
 
 def _settings(block: Grid, methods: Sequence[Method], loaded: LoadedSpec, terms_to_read: str) -> Iterator[Setting]:
     splits = block.splits
-    own_sources = [
+    block_sources = [
         source.with_terms(terms_to_read)
         for section in block.dataset or ()
         for source in sources(section, splits, loaded.folder)
@@ -84,5 +84,5 @@ def _settings(block: Grid, methods: Sequence[Method], loaded: LoadedSpec, terms_
             section.terms or [None],
         )
     ]
-    for axes in product(own_sources, splits.splitters(), splits.imbalance or [None], features, methods):
+    for axes in product(block_sources, splits.splitters(), splits.imbalance or [None], features, methods):
         yield Setting(*axes, label=block.label or "")

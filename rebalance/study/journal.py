@@ -24,7 +24,10 @@ NO_CURVES = np.zeros((2, len(RECALLS)))
 
 
 class RaceJournal(ExitStack):
-    """Without a folder it keeps nothing, as on a cluster, whose workers share no files with the run."""
+    """Saves each finished step of a race, so that an interrupted run loses only the fits under way.
+
+    Without a folder it saves nothing. That is so on a cluster, whose workers share no files with the run.
+    """
 
     def __init__(self, folder: Path | None) -> None:
         super().__init__()
@@ -51,7 +54,7 @@ class RaceJournal(ExitStack):
         return replace(record, answer=self._store.answer(key), inner=self._store.inner_rankings(key))
 
     def keep(self, record: FitRecord) -> None:
-        """The record needs curves and an answer. Quick fits are saved in batches of about a second."""
+        """Save a record, which must have curves and an answer. Quick fits are saved in batches of about a second."""
         if self._folder is None:
             return
         self._unsaved.append(record)

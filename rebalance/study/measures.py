@@ -10,7 +10,10 @@ from rebalance.study.cells import RESERVED
 
 
 def study_measures(loaded: LoadedSpec, *, has_lone_split: bool) -> dict[Measure, MeasureEntry]:
-    """With one split, a score's interval rests on its standard error alone, so every measure gets one."""
+    """The measures that the study records.
+
+    With only one split, a score's interval rests on its standard error alone, so then every measure gets one.
+    """
     spec = loaded.spec
     sections = [*spec.plot, *filter(None, [spec.table])]
     wants_tuned = [section.metric.endswith(TUNED) or section.threshold == "tuned" for section in sections]

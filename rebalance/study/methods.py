@@ -42,9 +42,9 @@ def methods_by_block(blocks: Sequence[Grid], plugins: Plugins) -> list[list[Meth
 def _learners(block: Grid, plugins: Plugins) -> Iterator[Learner]:
     to_tune = block.tune.axes(plugins)
     for section in block.machine:
-        base, own_axes = section.learner(plugins)
+        base, machine_axes = section.learner(plugins)
         for shared in block.shared_axes():
-            axes = {name: values for name, values in shared.items() if name in base.parameters} | own_axes
+            axes = {name: values for name, values in shared.items() if name in base.parameters} | machine_axes
             for values in combinations(axes):
                 learner = base.with_values(values)
                 # A value in the spec outranks `tune`, so that one study can compare tuned and fixed values.

@@ -165,7 +165,7 @@ def _prepare_folder(
 
 
 def _explain_recomputing(old: manifest.Manifest, new: manifest.Manifest, count: int, options: RunOptions) -> None:
-    """Where stored fits no longer serve, for a reason that is not the user's own edit."""
+    """Tell the user why stored fits are computed again, unless the cause is their own edit of the spec."""
     causes = read_differently(old, new)
     if not causes and old.format_version < new.format_version:
         causes = ["These results are from an earlier release, which computed some fits differently."]

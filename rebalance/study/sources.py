@@ -26,9 +26,9 @@ def _built_in(section: DatasetSection, tasks: Sequence[Task], splits: SplitsSect
         )
     for name in benchmarks.every_set()[0] if section.name == benchmarks.EVERY_SET else [section.name or ""]:
         entry = BUILT_IN[name]
-        own_tasks: Sequence[Task | None] = tasks or [Task(task, (task,)) for task in entry.default_tasks()]
+        named_tasks: Sequence[Task | None] = tasks or [Task(task, (task,)) for task in entry.default_tasks()]
         given = [key for key in entry.parameters if getattr(section, key)]
-        for task, *values in product(own_tasks or [None], *(getattr(section, key) for key in given)):
+        for task, *values in product(named_tasks or [None], *(getattr(section, key) for key in given)):
             parameters = tuple(zip(given, values, strict=True))
             yield Source(name, task, parameters=parameters, allow_simulated=section.allow_simulated)
 
@@ -42,8 +42,8 @@ def _of_files(section: DatasetSection, tasks: Sequence[Task], splits: SplitsSect
         key = "name" if section.name else "splits.test"
         raise RebalanceError(f"`{key}` goes with one file, and `path` gives {len(files)}. Remove it, or use `grids`.")
     test_path = folder / Path(splits.test).expanduser() if splits.test else None
-    own_tasks: Sequence[Task | None] = tasks
-    for (path, name), target, task in product(files.items(), targets, own_tasks or [None]):
+    named_tasks: Sequence[Task | None] = tasks
+    for (path, name), target, task in product(files.items(), targets, named_tasks or [None]):
         yield Source(section.name or name, task, path, test_path, replace(options, target=target))
 
 

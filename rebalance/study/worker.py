@@ -104,7 +104,10 @@ def _winner_key(job: Job, scorer: Scorer) -> str:
 def _raced(
     jobs: Sequence[Job], folds: Mapping[Features, Fold], scorer: Scorer, race: Race, journal: RaceJournal
 ) -> Iterator[FitRecord]:
-    """Only each lane's winner is fitted on all training rows and tested. The others are `dropped`."""
+    """Race the jobs, and give a record for each.
+
+    Only each lane's winner is fitted on all training rows and tested. The others get the status `dropped`.
+    """
     entered = [job for job in jobs if not job.method.learner.traits.blends]
     runners, winners = run_race(
         folds,

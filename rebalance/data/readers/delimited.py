@@ -78,7 +78,10 @@ def _blocks(stream: TextIO, top: Top, options: ReadOptions, size: int) -> Iterat
 
 
 def _plain_rows(data: bytes, lines: int, width: int, options: ReadOptions) -> pa.Table | None:
-    """None unless each line is a row of that width, with quotes only around whole cells."""
+    """The block as pyarrow's fast parser reads it.
+
+    Returns None unless each line is one row of that width, with quotes only around whole cells.
+    """
     delimiter, quotes = options.delimiter or ",", options.quotes is not False
     if delimiter == " " or not delimiter.isascii() or (quotes and _has_loose_quote(data, delimiter)):
         return None
@@ -102,7 +105,7 @@ def _plain_rows(data: bytes, lines: int, width: int, options: ReadOptions) -> pa
 
 
 def _has_loose_quote(data: bytes, delimiter: str) -> bool:
-    """One in the middle of a cell, or one that the last line leaves open."""
+    """Whether a quote stands in the middle of a cell, or the last line leaves one open."""
     if b'"' not in data:
         return False
     inner, last_line = f'[^"\n{re.escape(delimiter)}]', data.rstrip(b"\n").rpartition(b"\n")[2]
@@ -153,7 +156,10 @@ def _rows(lines: Iterable[str], first: int, options: ReadOptions, path: Path) ->
 
 
 def _swallows_rows(cells: list[str], delimiter: str) -> bool:
-    """Whether the lines of a multi-line record are each as wide as a row. Prose matches a comma or two by chance."""
+    """Whether a quoted cell of several lines is really several rows, joined by a stray quote.
+
+    It is if each of its lines has as many cells as a row. Prose can match a row of two or three cells by chance.
+    """
     widths = [line.count(delimiter) + 1 for line in delimiter.join(cells).split("\n") if line]
     by_chance = delimiter in ", " and len(widths) * (len(cells) - 1) < 6
     return len(cells) > 1 and not by_chance and set(widths) == {len(cells)}

@@ -104,13 +104,16 @@ class Table:
         return self._plain[name]
 
     def parse_numbers(self, names: Iterable[str], options: ReadOptions) -> None:
-        """Ahead of need and on all cores, where the columns are long enough to gain by that."""
+        """Parse those columns now, on all cores, if they are long enough to gain by that. The results are kept."""
         if len(self.lines) > LONG_COLUMN:
             with ThreadPoolExecutor(os.cpu_count()) as pool:
                 list(pool.map(partial(self.plain_numbers, options=options), names))
 
     def gap_words(self, name: str, options: ReadOptions, known: Sequence[str] = ()) -> frozenset[str]:
-        """What marks a gap among categories or labels: not a level that the file, the user or a model knows."""
+        """The words that mark a gap in a column of categories or labels.
+
+        A word such as NA does not, if the file, the user or a model knows it as a real level.
+        """
         real = (*self.levels.get(name, ()), *options.not_missing, *known)
         return missing.gap_words(options.missing, missing.spared_by(real))
 
@@ -133,7 +136,7 @@ class Table:
         return replace(self, set_aside={**self.set_aside, **set_aside}, unreadable={**self.unreadable, **unreadable})
 
     def where(self, kept: Mask) -> "Table":
-        """Just those rows."""
+        """The table with just the rows that are kept."""
         cells = {
             name: column[kept] if isinstance(column, np.ndarray) else column.filter(kept)
             for name, column in self.cells.items()

@@ -120,7 +120,7 @@ def _in_order(rows: Sequence[SettingRow], axes: Sequence[str]) -> list[list[Sett
 
 
 def _merge_fixed_modes(rows: Sequence[SettingRow], x: str) -> list[SettingRow]:
-    """Against ratio, the modes that have none share a panel, with their names for ticks."""
+    """In a figure against ratio, put the modes without a ratio into one panel, with their names as its ticks."""
 
     def merged(row: SettingRow) -> SettingRow:
         tick = row.get(LABEL) or (row["machine"] if row.negatives_only else value_of(row, "balancing"))
@@ -139,7 +139,7 @@ def _where(rows: Sequence[SettingRow], where: Mapping[str, Sequence[str]]) -> li
 
 
 def _parameter_axes(axes: Sequence[str]) -> list[str]:
-    """Those that the study's own machines and modes bring."""
+    """The axes that come from the parameters of this study's machines and modes, such as `trees`."""
     return [axis for axis in axes if axis not in AXES]
 
 

@@ -60,7 +60,7 @@ def draw(context: Context, advice: Recommendation, column: MeasureColumn) -> Fig
 
 
 def _sides(context: Context, column: MeasureColumn, kind: str) -> tuple[list[Side], list[Side]]:
-    """The kind's best at each mixture ratio, in order, and under each of its other balancings."""
+    """That kind of machine's best setting at each mixture ratio, in order; and its best under each other balancing."""
     by_ratio: dict[float, list[int]] = {}
     others: dict[tuple[str, str], list[int]] = {}
     for index, row in enumerate(context.settings):

@@ -30,7 +30,7 @@ class Page:
 
 
 def pages(study: StudyFolder, diagnostic: str, palette: Palette, together: Sequence[str]) -> Iterator[Page]:
-    """One for each data set and few settings. The values of the axes in `together` share a page."""
+    """The figure's pages, each with a few settings on one data set. The axes in `together` do not split a page."""
     series = {
         int(points[0]["summary_row"]): {
             group[0]["series"]: np.array([[number(point[c]) for c in ("x", "y", "value")] for point in group])

@@ -71,7 +71,7 @@ def new_figure(rows: int, columns: int, title: str, *, height: float = 2.7, **sh
 
 
 def add_legend(figure: Figure, handles: dict[str, Any]) -> None:
-    """Below the panels, in as many columns as fit."""
+    """Put a legend below the panels, in as many columns as fit."""
     names = [shortened(name, 70) for name in handles]
     fit = int(figure.get_figwidth() * 14 // (max(map(len, names)) + 9))
     legend = figure.legend(

@@ -76,7 +76,7 @@ class _Painter:
     handles: dict[str, Any]  # for the legend
 
     def panel(self, ax: Axes, rows: Sequence[SettingRow]) -> list[Line]:
-        """Returns the lines that are joined, which may hide each other."""
+        """Draw one panel. Returns the lines whose points are joined, since only those can hide each other."""
         plan = self.plan
         positions, ordered = x_axis.set_up(ax, rows, plan.x, zoomed=bool(plan.section.zoom))
         lines = [self._line(of_line, positions) for of_line in group_by(rows, plan.lines)]

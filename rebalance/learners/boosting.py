@@ -19,9 +19,10 @@ from rebalance.learners.protocol import FitCost, Inner, Learner, Traits, Workloa
 ROUNDS, RATE, LEAVES, LEAF_ROWS, BINS = 100, 0.1, 31, 20, 255  # LightGBM's own defaults
 NO_SPLIT = "no tree could split the training rows, so every row gets the same score. Lower `leaf_rows`"
 FIXED = {"objective": "binary", "num_threads": 1, "deterministic": True, "force_col_wise": True, "verbosity": -1}
-# LightGBM looks for columns that are never filled together. Among thousands of dense ones, that is half of its time.
-FOR_DENSE_COLUMNS = {"enable_bundle": False, "is_enable_sparse": False}
-MOST_BUNDLED_COLUMNS = 1000
+# LightGBM looks for columns that are never filled together, and clears a histogram of every column for every
+# possible leaf. Among thousands of dense columns, these two take most of its time. The pool's size is in MB.
+FOR_MANY_DENSE_COLUMNS = {"enable_bundle": False, "is_enable_sparse": False, "histogram_pool_size": 64}
+MANY_COLUMNS = 1000
 
 
 @dataclass(frozen=True)
@@ -92,11 +93,12 @@ class Boosting(Learner):
             "max_bin": self.bins or BINS,
             "seed": derive_seed(sample.data.seed, "learner") % 2**31,
         }
-        if sample.data.x.shape[1] > MOST_BUNDLED_COLUMNS and not sparse.issparse(sample.data.x):
-            settings |= FOR_DENSE_COLUMNS
+        if sample.data.x.shape[1] > MANY_COLUMNS and not sparse.issparse(sample.data.x):
+            settings |= FOR_MANY_DENSE_COLUMNS
         # A leaf needs a least total weight, which weights that sum to 1 would seldom reach.
         weights = sample.cost_unit * sample.row_weights if sample.is_weighted else None
         rows = lightgbm.Dataset(sample.x, sample.positive.astype(int), weight=weights, params=settings)
-        booster = lightgbm.train(settings, rows, int(self.rounds or ROUNDS))
+        # Without the last argument, LightGBM writes the model as text and reads it back, which is done here anyway.
+        booster = lightgbm.train(settings, rows, int(self.rounds or ROUNDS), keep_training_booster=True)
         fit = Fit(BoostedModel(booster.model_to_string()), probability=from_log_odds)
         return fit if booster.feature_importance().any() else replace(fit, status="flat", warning=NO_SPLIT)

@@ -20,6 +20,7 @@ from rebalance.solvers.rows import ExplicitRows, GramRows, SignedRows
 from rebalance.solvers.uneven import LARGE, Rotation, explicit_rows
 
 REUSABLE_GAP = 1e-8  # a warm start that ends above this is solved again from the backend's
+SMALL_SYSTEM = 250  # rows or columns
 
 
 def merged_rows(sample: Sample) -> tuple[Indices, Indices]:
@@ -94,7 +95,7 @@ class Problem(ABC):
         solution = None
         if earlier and power == 1 and (2 * earlier.beta < np.minimum(costs, earlier_costs)).all():
             solution = certify(self.rows, costs, power, earlier)  # no cap binds, so C plays no part
-        elif near := self._near_solution(costs):
+        elif near := self._near_solution(costs, power):
             solution = finish(self.rows, costs, power, near)
         if solution is None or not solution.gap <= REUSABLE_GAP:
             for start in self._cold_starts(costs, power):
@@ -106,7 +107,7 @@ class Problem(ABC):
         self._latest[power] = costs, solution
         return solution
 
-    def _near_solution(self, costs: Floats) -> Solution | None:
+    def _near_solution(self, costs: Floats, power: int) -> Solution | None:
         """An earlier solution to start from, or None if liblinear's or libsvm's start would be better.
 
         A solution with a nearly hard margin serves, because it hardly moves from one large C to another.
@@ -137,6 +138,13 @@ class LinearProblem(Problem):
         x, self._columns = drop_unused_columns(x)
         self._rotation = Rotation.of(x)
         self.rows = explicit_rows(_signed(self._rotation.applied(x) if self._rotation else x, positive, bias_height))
+
+    def _near_solution(self, costs: Floats, power: int) -> Solution | None:
+        """On dense rows with small Newton systems, the squared hinge is solved quickest from any other costs."""
+        z = self.rows.z
+        if power == 2 and power in self._latest and not sparse.issparse(z) and min(z.shape) <= SMALL_SYSTEM:
+            return self._latest[power][1]
+        return super()._near_solution(costs, power)
 
     def _cold_starts(self, costs: Floats, power: int) -> Iterator[Point]:
         return starts.for_explicit_rows(self.rows, self.positive, costs, power)

@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from scipy import sparse
+from scipy.linalg import qr
+
 from rebalance.core.training import Sample
 from rebalance.learners.models import Fit, LinearModel, from_log_odds
 from rebalance.learners.outside import fit_estimator
@@ -31,10 +34,14 @@ class Logistic(Learner):
     def fit(self, sample: Sample, inner: Inner) -> Fit:
         from sklearn.linear_model import LogisticRegression
 
+        x, basis = sample.x, None
+        if not sparse.issparse(x) and x.shape[1] > max(x.shape[0], MOST_FACTORISED_COLUMNS):
+            # The best w lies in the span of the rows, so their coordinates in that span give the same optimum.
+            basis, triangle = sample.data.shared("span", lambda: qr(sample.x.T, mode="economic"), sample.identity)
+            x = triangle.T
         # Newton's method reaches the optimum on unscaled columns, where the default solver stops short.
-        solver = "newton-cholesky" if sample.data.x.shape[1] <= MOST_FACTORISED_COLUMNS else "newton-cg"
+        solver = "newton-cholesky" if x.shape[1] <= MOST_FACTORISED_COLUMNS else "newton-cg"
         estimator = LogisticRegression(C=self.C, solver=solver, tol=1e-8, max_iter=500)
-        warning = fit_estimator(estimator, sample.x, sample)
-        return Fit(
-            LinearModel(estimator.coef_[0], float(estimator.intercept_[0])), probability=from_log_odds, warning=warning
-        )
+        warning = fit_estimator(estimator, x, sample)
+        weights = estimator.coef_[0] if basis is None else basis @ estimator.coef_[0]
+        return Fit(LinearModel(weights, float(estimator.intercept_[0])), probability=from_log_odds, warning=warning)

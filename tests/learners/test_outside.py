@@ -100,6 +100,15 @@ def test_the_references_are_their_libraries_defaults_and_take_weights(machine, p
     assert runs[COLUMNS].to_numpy() == pytest.approx(np.vstack([directly(peer), directly(peer, weigh=True)]))
 
 
+@pytest.mark.parametrize("balancing", ["none", "cost"])
+def test_logistic_regression_on_more_columns_than_rows_has_scikit_learns_weights(balancing):
+    x, positive = np.random.default_rng(0).normal(size=(40, 600)), np.arange(40) < 8
+    model = train(all_rows(x, positive), method("logistic", balancing)).model
+    peer = LogisticRegression(tol=1e-10, class_weight={0: 1, 1: 4} if balancing == "cost" else None).fit(x, positive)
+    assert model.weights == pytest.approx(peer.coef_[0], abs=1e-5)
+    assert model.bias == pytest.approx(peer.intercept_[0], abs=1e-4)
+
+
 @pytest.mark.parametrize("as_sparse", [False, True])
 @pytest.mark.parametrize("balancing", ["none", "cost"])
 def test_a_forest_scores_as_scikit_learns_both_fresh_and_stored(balancing, as_sparse):

@@ -19,7 +19,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeAlias
 
-from rebalance.core.errors import RebalanceError, did_you_mean
+from rebalance.core.errors import FIT_ERRORS, RebalanceError, did_you_mean
 
 TRUSTED = ("sklearn", "imblearn")
 NEVER_IMPORTED = {"tests", "conftest", "externals", "_build_utils", "keras", "tensorflow", "__main__"}
@@ -41,7 +41,7 @@ class Plugin:
     def module(self) -> ModuleType:
         try:
             return self._from_package() if self.source is None else self._from_source(self.source)
-        except (Exception, SystemExit) as error:
+        except FIT_ERRORS as error:
             plugin_lines = [
                 frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self.origin
             ]

@@ -52,7 +52,8 @@ def day_of(trend: float) -> str:
 
 def date_columns(table: Table, fields: Sequence[Field], options: ReadOptions) -> list[str]:
     """The columns that were taken for categories or text, but whose every value is a date with one reading."""
-    stated, found = {table.find(name) for name in (*options.nominal, *options.text)}, []
+    stated = {table.require(name, key) for key in ("nominal", "text") for name in getattr(options, key)}
+    found = []
     for name in (field.name for field in fields if field.kind in ("nominal", "text") and field.name not in stated):
         gaps, distinct = table.gap_words(name, options), table.distinct(name)[0]
         if not all(is_missing(cell, gaps) or _is_only_a_date(cell) for cell in distinct[:SAMPLED_CELLS]):

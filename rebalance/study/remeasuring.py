@@ -7,13 +7,12 @@ import numpy as np
 
 from rebalance.core.errors import FIT_ERRORS
 from rebalance.core.measures import SECONDS
-from rebalance.core.ranking import Ranking
 from rebalance.evaluation.splitters import Split
 from rebalance.results.record import KEPT_INNER_ROWS, KEPT_ROWS, FitRecord
 from rebalance.results.store import FitStore
 from rebalance.study.batching import unit_of
 from rebalance.study.plan import Plan
-from rebalance.study.scoring import InnerRankings, Scorer
+from rebalance.study.scoring import InnerRankings, Scorer, tested
 from rebalance.study.setting import Setting
 
 
@@ -42,8 +41,7 @@ def _record(store: FitStore, fit_id: str, split: Split, scorer: Scorer) -> FitRe
     (stored,), answer = store.get([fit_id]), store.answer(fit_id)
     if answer is None:  # it was dropped from a race, and has no test score by any measure
         return replace(stored, measured=scorer.measured)
-    positive, groups = split.dataset.positive[split.test], split.dataset.groups_of(split.test)
-    test = Ranking(answer.scores, positive, answer.flagged, groups=groups, probabilities=answer.probabilities)
+    test = tested(split.dataset, split.test, answer)
     rankings = store.inner_rankings(fit_id)
     inner = InnerRankings(rankings[1:], rankings[0]) if rankings else None
     try:

@@ -6,9 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from rebalance.core.arrays import Indices
 from rebalance.core.construction import argument_text
 from rebalance.core.measures import MEASURES, SECONDS, TUNED, Measure
 from rebalance.core.ranking import Ranking, Scored
+from rebalance.data.dataset import Dataset
 from rebalance.evaluation.calibration import calibrate
 from rebalance.evaluation.race import left_out
 from rebalance.evaluation.resamples import standard_error
@@ -98,6 +100,12 @@ class Scorer:
         if self.raced_by and inner.by_fold:
             values[INNER_LEFT_OUT] = ";".join(f"{value:.6g}" for value in left_out(inner.by_fold, self.raced_by))
         return values
+
+
+def tested(dataset: Dataset, rows: Indices, answer: Scored) -> Ranking:
+    """A fit's answer for those rows, beside their true labels."""
+    positive, groups = dataset.positive[rows], dataset.groups_of(rows)
+    return Ranking(answer.scores, positive, answer.flagged, groups=groups, probabilities=answer.probabilities)
 
 
 def fit_values(fit: Fit) -> Values:

@@ -22,7 +22,7 @@ from rebalance.features.preprocessing import Features
 from rebalance.results.record import FitRecord, Values
 from rebalance.study.diagnostics import DIAGNOSTICS
 from rebalance.study.journal import RaceJournal
-from rebalance.study.scoring import InnerRankings, Scorer, fit_values
+from rebalance.study.scoring import InnerRankings, Scorer, fit_values, tested
 from rebalance.study.setting import fold_of
 from rebalance.study.unit import Job, Unit
 
@@ -61,14 +61,9 @@ def _each(unit: Unit, fold: Fold, *, scorer: Scorer) -> Iterator[FitRecord]:
             yield scorer.failure(job.fit_id, error)
 
 
-def _tested(fold: Fold, answer: Scored) -> Ranking:
-    groups = fold.dataset.groups_of(fold.test)
-    return Ranking(answer.scores, fold.test_positive, answer.flagged, groups=groups, probabilities=answer.probabilities)
-
-
 def _finish(fold: Fold, job: Job, scorer: Scorer, validation: CrossValidation | None) -> _Finished:
     fit, seconds = train_timed(fold, job.method) if scorer.is_timed else (train(fold, job.method), None)
-    test = _tested(fold, fold.answer(fit))
+    test = tested(fold.dataset, fold.test, fold.answer(fit))
     values = fit_values(fit) | ({SECONDS.name: seconds} if scorer.is_timed else {})
     inner = InnerRankings(validation.by_fold(), validation.pooled(fit)) if validation else None
     if validation and validation.uncertified:
@@ -85,7 +80,9 @@ def _recalled(fold: Fold, job: Job, scorer: Scorer, journal: RaceJournal) -> _Fi
         return None
     record = replace(kept, fit_id=job.fit_id, measured=scorer.measured)
     record = record if scorer.keeps_scores else replace(record, answer=None, inner=())
-    return _Finished(job, record, _tested(fold, kept.answer), InnerRankings(list(kept.inner[1:]), kept.inner[0]))
+    return _Finished(
+        job, record, tested(fold.dataset, fold.test, kept.answer), InnerRankings(list(kept.inner[1:]), kept.inner[0])
+    )
 
 
 def _for_journal(winner: _Finished, scorer: Scorer) -> FitRecord:

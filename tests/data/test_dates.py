@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import write
+from helpers import cli, write
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -107,3 +107,11 @@ def test_typed_dates_are_never_doubtful(name):
     frame.to_excel(name, index=False) if name.endswith("xlsx") else frame.to_parquet(name)
     options = ReadOptions(time="when")
     assert np.diff(read_times(read_table(Path(name), options), options)) == -30 * 86_400
+
+
+@pytest.mark.parametrize(
+    ("options", "columns"), [([], 21 + 1), (["--nominal", "when"], 27 + 1), (["--nominal", "1"], 27 + 1)]
+)
+def test_a_column_of_dates_stays_a_category_if_it_is_called_one_by_name_or_position(options, columns):
+    rows = "".join(f"{row % 27 + 1} Jan 2024,{row / 7},{int(row % 10 == 0)}\n" for row in range(200))
+    assert f"200 rows, {columns} columns" in cli("check", write("d.csv", "when,x,y\n" + rows), *options).stdout

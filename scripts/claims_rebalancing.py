@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from claim_tools import Claim, Study, each, span, tally
 
-FLAT = "Exact `hsvm1` is often flat (w = 0) here. A solver that stops early ranks by what it left unfinished."
+FLAT = "`hsvm1` is often flat: see below."
 
 
 def claims(results: Path) -> Iterator[Claim]:

@@ -199,7 +199,8 @@ def _encoding(dataset: Dataset) -> dict[str, Any]:
 def _race(dataset: Dataset, effort: Effort, positive_units: int) -> dict[str, Any]:
     """The spec's `race` section.
 
-    Two inner folds take about half the time of three. With many positives, half of them still tell the settings apart.
+    With many positives, two of the three inner folds are enough to tell the settings apart. Cutting the rows into
+    two folds would be quicker still, but machines that train on only half of them are chosen worse.
     """
     positive = dataset.positive[: dataset.n_train]
     searched = max(effort.search_negatives, 2 * int(positive.sum()))
@@ -207,7 +208,7 @@ def _race(dataset: Dataset, effort: Effort, positive_units: int) -> dict[str, An
     if searched < np.count_nonzero(~positive):
         race["most_negatives"] = searched
     if positive_units >= FEWEST_POSITIVES_FOR_TWO_FOLDS and dataset.times is None and not effort.tries_more:
-        race["folds"] = 2
+        race["stop_after"] = 2
     return race
 
 

@@ -20,15 +20,14 @@ def logistic_fit(design: Floats, targets: Floats, weights: Floats, start: Floats
         log_odds = offset + design @ candidate
         return float(weights @ (np.logaddexp(0, log_odds) - targets * log_odds))
 
-    parameters = start
+    parameters, current = start, loss(start)
     for _ in range(100):
         fitted = probability_of(offset + design @ parameters)
         hessian = design.T @ (design * (weights * fitted * (1 - fitted))[:, None]) + 1e-14 * np.eye(len(start))
         step = np.linalg.solve(hessian, design.T @ (weights * (targets - fitted)))
-        current = loss(parameters)
-        while loss(parameters + step) > current and np.abs(step).max() > 1e-10:
+        while (following := loss(parameters + step)) > current and np.abs(step).max() > 1e-10:
             step /= 2
-        parameters = parameters + step
+        parameters, current = parameters + step, following
         if np.abs(step).max() <= 1e-8:
             break
     return parameters

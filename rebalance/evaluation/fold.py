@@ -5,18 +5,19 @@ A split of a study is a fold, and so is each part of the cross-validation inside
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from rebalance.core.arrays import Indices, Mask, Matrix, distinct_rows
+from rebalance.core.arrays import Indices, Mask, Matrix, distinct_rows, row_hashes
 from rebalance.core.ranking import Scored
 from rebalance.core.seeds import derive_seed, generator
 from rebalance.core.training import TrainingSet, shuffled_classes
 from rebalance.data.dataset import Dataset
 from rebalance.evaluation.dealing import DivisibleRows
 from rebalance.features.preprocessing import Features, Preprocessor, fit_preprocessor, learns_nothing
-from rebalance.learners.models import Fit, LinearModel
+from rebalance.learners.kernels import gram
+from rebalance.learners.models import BLOCK_CELLS, Fit, KernelModel, LinearModel
 
 # Each purpose cuts other folds, so a setting is never judged on the very folds that it was tuned on.
 TUNING, JUDGING = "tuning", "judging"
@@ -76,6 +77,12 @@ class Fold:
             return fit.answer(self.test_x)
         # Scoring equal rows once is faster, and makes them tie exactly.
         rows, position = self._distinct_test
+        model = fit.model
+        if isinstance(model, KernelModel) and 0 < rows.shape[0] * len(model.coefficients) <= BLOCK_CELLS:
+            # Fits at several C often have the same landmarks, and are linear in the kernel values against those.
+            key = model.kernel, row_hashes(model.support).tobytes()
+            rows = self.training.shared("held-out kernel", partial(gram, model.kernel, rows, model.support), key)
+            fit = replace(fit, model=LinearModel(model.coefficients, model.bias))
         return fit.answer(rows).of_rows(position)
 
     def rows_at(self, positions: Indices) -> DivisibleRows:

@@ -6,6 +6,7 @@ The split's test rows take no part.
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class Race:
     measure: Measure
     most_negatives: int | None = None  # that the search trains and judges on
     lane_per_balancing: bool = False  # and not just a plain and a re-balanced lane for each kind of machine
-    folds: int = INNER_FOLDS
+    stop_after: int | None = None  # so many of the inner folds, if not all
 
     def lane_of(self, method: Method) -> Hashable:
         return kind_of(method), method.rebalances and (method.sampler if self.lane_per_balancing else True)
@@ -80,7 +81,7 @@ def run_race(
     for runner in runners:
         lanes.setdefault(race.lane_of(runner.method), []).append(runner)
     searched = next(iter(folds.values())).thinned(race.most_negatives)
-    for number, rows in enumerate(searched.inner(race.folds, JUDGING)):
+    for number, rows in enumerate(islice(searched.inner(INNER_FOLDS, JUDGING), race.stop_after)):
         running = {runner for lane in lanes.values() for runner in lane}
         for features in folds:
             inner = replace(rows, features=features, _kept={})

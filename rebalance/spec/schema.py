@@ -46,8 +46,8 @@ class RaceSection(Section):
     """Search on at most this many negatives, weighted to stand for all."""
     lanes: Annotated[str, *one_of(["sides", "balancings"])] | None = None
     """Each kind of machine has a winner on the plain and the re-balanced side, or one for every balancing."""
-    folds: Annotated[int, Field(ge=2, le=100)] | None = None
-    """The inner folds that the settings race through. The default is 3."""
+    stop_after: Annotated[int, Field(ge=2, le=3)] | None = None
+    """How many of the three inner folds to run. The default is all."""
 
     @classmethod
     def expand(cls, value: Any) -> Any:

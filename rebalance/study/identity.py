@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from rebalance.core.parameters import library_version
 from rebalance.core.seeds import digest
 from rebalance.data.text import CHARACTERS, WORDS
-from rebalance.evaluation.method import INNER_FOLDS
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
 
@@ -52,8 +51,8 @@ def _race(plan: Plan, setting: Setting) -> tuple[str | int | None, ...]:
     if plan.race is None:
         return ()
     race, rivals = plan.race, (digest(*_recipe(rival)) for rival in plan.rivals[setting])
-    folds = [] if race.folds == INNER_FOLDS else [f"{race.folds} folds"]
-    return race.measure.identity, race.most_negatives, race.lane_per_balancing, *rivals, *folds
+    stop = [f"{race.stop_after} folds"] if race.stop_after else []
+    return race.measure.identity, race.most_negatives, race.lane_per_balancing, *rivals, *stop
 
 
 def with_splits(common: str, plan: Plan, setting: Setting) -> Iterator[str]:

@@ -7,19 +7,12 @@ from rebalance.core.measures import Measure, find_measure
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
 from rebalance.evaluation.feasibility import TrainingShape, planned_cost
-from rebalance.evaluation.method import INNER_FOLDS
 from rebalance.evaluation.race import Race, kind_of
 from rebalance.results.measures import MeasureEntry
 from rebalance.results.traits import SettingRow, SettingTraits
 from rebalance.spec.load import LoadedSpec
-from rebalance.spec.schema import Spec
 from rebalance.study.diagnostics import DIAGNOSTICS
 from rebalance.study.setting import Setting
-
-
-def judging_folds(spec: Spec) -> int:
-    """The number of inner folds that give a setting its inner score, which is 0 unless the study is nested."""
-    return ((spec.race and spec.race.folds) or INNER_FOLDS) if spec.nested else 0
 
 
 @dataclass(frozen=True)
@@ -44,7 +37,7 @@ class Plan:
         if spec.race is None:
             return None
         measure = find_measure(spec.nested or "", self.loaded.plugins)
-        return Race(measure, spec.race.most_negatives, spec.race.lanes == "balancings", judging_folds(spec))
+        return Race(measure, spec.race.most_negatives, spec.race.lanes == "balancings", spec.race.stop_after)
 
     @cached_property
     def rivals(self) -> dict[Setting, list[Setting]]:

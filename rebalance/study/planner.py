@@ -11,6 +11,7 @@ from rebalance.data.loading import Loader
 from rebalance.data.source import Source
 from rebalance.evaluation import feasibility
 from rebalance.evaluation.feasibility import TrainingShape
+from rebalance.evaluation.method import INNER_FOLDS
 from rebalance.evaluation.race import kind_of
 from rebalance.learners.protocol import Workload
 from rebalance.render.figures.layout import plan_figures
@@ -24,12 +25,12 @@ from rebalance.study.diagnostics import DIAGNOSTICS
 from rebalance.study.each_label import for_each_label
 from rebalance.study.grid import expand
 from rebalance.study.measures import study_measures
-from rebalance.study.plan import Plan, judging_folds
+from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
 
 
 def make_plan(loaded: LoadedSpec, loader: Loader | None = None) -> Plan:
-    loader, inner_folds = loader or Loader(), judging_folds(loaded.spec)
+    loader, inner_folds = loader or Loader(), INNER_FOLDS if loaded.spec.nested else 0
 
     def check(of_task: Sequence[Setting], dataset: Dataset) -> None:
         _feasible_shapes(of_task, {of_task[0].source: dataset}, inner_folds)

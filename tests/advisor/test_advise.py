@@ -164,10 +164,12 @@ def test_gaps_are_marked_where_there_are_any():
     assert {s.features.gaps for s in settings_for(write_table("d.csv", x, positive)).settings} == {"mark"}
 
 
-@pytest.mark.parametrize(("n_pos", "effort", "folds"), [(99, "normal", 3), (100, "normal", 2), (100, "thorough", 3)])
+@pytest.mark.parametrize(
+    ("n_pos", "effort", "folds"), [(99, "normal", None), (100, "normal", 2), (100, "thorough", None)]
+)
 def test_many_positives_race_through_two_inner_folds(n_pos, effort, folds):
     plan, _ = plan_advice(Request(Path(write_table("d.csv", *blobs(n_pos, 400))), {}, "ap", effort), Path("out"))
-    assert plan.race.folds == folds
+    assert plan.race.stop_after == folds
 
 
 @pytest.mark.parametrize(("n_pos", "has_kernel"), [(100, True), (600, False)])

@@ -46,8 +46,8 @@ def test_clear_losers_go_after_one_fold_and_the_winner_scores_as_without_a_race(
 
 def test_a_race_takes_the_number_of_inner_folds_that_it_is_given():
     close = SPEC | {"kernel": "linear", "C": [1, 1.01]}
-    for folds in (2, 3, 4):
-        runs = rebalance.run(close | {"race": {"folds": folds}}, out="kept", jobs=1).runs
+    for folds in (2, 3):
+        runs = rebalance.run(close | {"race": {"stop_after": folds}}, out="kept", jobs=1).runs
         assert set(runs.note[runs.status == "dropped"]) == {f"lost the race after {folds} of the inner folds"}
 
 

@@ -53,7 +53,7 @@ def action_words(effects: Effects | None, overall: Contest | None, *, has_skill:
     if main.evidence == "helps":
         return f"Re-balance, since here it improves {what}: {TRAIN}."
     if main.evidence == "hurts":
-        return f"Do not add re-balancing, since here it worsens {what}: {TRAIN}."
+        return f"Add no re-balancing of your own, since here it worsens {what}: {TRAIN}."
     if main.evidence == "negligible":
         return f"You need not re-balance, since it makes no difference here: {TRAIN}."
     if main.largest_gain is not None and main.largest_gain <= SMALL_GAIN * main.margin:

@@ -26,6 +26,7 @@ from rebalance.solvers.threads import single_threaded
 OUTPUTS = ("row", "rank", "score")
 MOST_CHARACTERS = 2_000_000  # of free text, up to which character n-grams are a candidate
 MOST_TRAINING_ROWS = 200_000  # of the pool
+MANY_TIED = 50  # rows at the top, which is more than a reader gets through in one round
 TOPS = (0.01, 0.05, 0.1, 0.25)
 ASSUMPTION = (
     "That holds for unknown positives only if they are like the known ones. Known positives are often the easy ones, "
@@ -111,6 +112,11 @@ class Ranked:
             found.append(f"The fit is uncertified, so the order may reflect the solver: {self.fit.note}.")
         if len(self.scores) > 1 and not np.ptp(self.scores):
             found.append("All rows of the pool have the same score, so their order is only the file's.")
+        elif (tied := int((self.scores == self.scores.max()).sum())) > max(MANY_TIED, TOPS[0] * len(self.scores)):
+            found.append(
+                f"The top {tied:,} rows have the same score, so their order is only the file's. "
+                "If a column of short texts was read as categories, list it under `text`."
+            )
         # By chance, a depth is uniform, with a mean of 1/2 and a variance of 1/12.
         elif self.depths is not None and self.depths.mean() > 0.5 - 1.645 / math.sqrt(12 * len(self.depths)):
             found.append("Hidden positives did not come clearly higher than by chance. Do not rely on this order yet.")

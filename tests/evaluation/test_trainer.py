@@ -1,9 +1,13 @@
 """The tuner and its inner folds."""
 
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
 import pytest
 from helpers import all_rows, aroc, blobs, method, run, write, write_table
 from sklearn.metrics import balanced_accuracy_score, matthews_corrcoef, roc_auc_score
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, LinearSVC
 
 from rebalance.core.measures import MEASURES
@@ -143,3 +147,16 @@ def test_tune_opens_what_it_lists_on_every_machine_that_has_it():
 def test_folds_too_thin_to_tune_say_so():
     chosen = method("bsvc", "proportion 1:0.05", "auto")
     assert "no inner fold had rows enough" in train(all_rows(*blobs(10, 50)), chosen).note
+
+
+def test_fits_that_share_their_held_out_kernel_values_keep_their_own_scores():
+    x, positive = blobs()
+    fold = all_rows(x, positive)
+    fold = replace(fold, train=fold.train[::2], test=fold.train[1::2])
+    for balancing, gamma, cost in product(("none", "undersample"), (0.1, 1), (0.3, 30)):
+        chosen = method("hsvm2", balancing)
+        values = {"kernel": "rbf", "gamma": gamma, "C": cost, "landmarks": 12}
+        fit = train(fold, replace(chosen, learner=chosen.learner.with_values(values)))
+        model = fit.model
+        expected = rbf_kernel(fold.test_x, model.support, gamma=gamma) @ model.coefficients + model.bias
+        assert fold.answer(fit).scores == pytest.approx(expected, abs=1e-7)

@@ -168,3 +168,12 @@ def test_advise_and_fit_point_to_rank(keys):
     flags = [word for key, value in keys.items() for word in (f"--{key}", value)]
     assert "rebalance rank" in cli("advise", "d.csv", *flags, status=2).stderr
     assert "rebalance rank" in cli("fit", write("s.yaml", f"dataset: {keys | {'path': 'd.csv'}}"), status=2).stderr
+
+
+def test_a_large_tie_at_the_top_is_pointed_out_and_reading_the_column_as_text_ends_it():
+    media = [f"bronze {word}" for word in FILLERS[:10]] + [f"oil {word}" for word in FILLERS[10:80]] + ["ink"] * 300
+    pd.DataFrame({"medium": media, "relevant": ["yes"] * 3 + [None] * 377}).to_csv("art.csv", index=False)
+    assert "The top 77 rows have the same score" in cli("rank", "art.csv", "--target", "relevant").stderr
+    as_text = cli("rank", "art.csv", "--target", "relevant", "--text", "medium", "--out", "ranked.csv")
+    assert "same score" not in as_text.stderr
+    assert set(pd.read_csv("ranked.csv").row[:7]) == set(range(4, 11))

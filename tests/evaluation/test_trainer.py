@@ -153,9 +153,9 @@ def test_fits_that_share_their_held_out_kernel_values_keep_their_own_scores():
     x, positive = blobs()
     fold = all_rows(x, positive)
     fold = replace(fold, train=fold.train[::2], test=fold.train[1::2])
-    for balancing, gamma, cost in product(("none", "undersample"), (0.1, 1), (0.3, 30)):
-        chosen = method("hsvm2", balancing)
-        values = {"kernel": "rbf", "gamma": gamma, "C": cost, "landmarks": 12}
+    chosen = method("hsvm2")
+    for (gamma, landmarks), cost in product([(0.1, 12), (0.1, 1), (1, 1)], (0.3, 30)):
+        values = {"kernel": "rbf", "gamma": gamma, "C": cost, "landmarks": landmarks}
         fit = train(fold, replace(chosen, learner=chosen.learner.with_values(values)))
         model = fit.model
         expected = rbf_kernel(fold.test_x, model.support, gamma=gamma) @ model.coefficients + model.bias

@@ -3,12 +3,12 @@ import re
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from helpers import ROOT, cli, study, write
 
 SPEC = "dataset: {name: s3, rows: 900}\nC: [1, 10]\nsplits: {repeats: 20}\nscores: yes"
 FOLDER = Path("results/s")
-KEPT = ("summary.csv", "scores.parquet")
 
 
 def computed(*flags):
@@ -16,7 +16,13 @@ def computed(*flags):
 
 
 def outputs():
-    return [(FOLDER / name).read_bytes() for name in KEPT]
+    scores = pd.read_parquet(FOLDER / "scores.parquet")
+    return (FOLDER / "summary.csv").read_bytes(), scores.drop(columns="score").to_csv(), scores.score.tolist()
+
+
+def same_as(summary, other_columns, scores):
+    """A fit may start from its neighbour's solution, so one that is made again alone can differ by round-off."""
+    return summary, other_columns, pytest.approx(scores, abs=1e-11)
 
 
 def garbled(content, seed):
@@ -27,7 +33,7 @@ def garbled(content, seed):
 
 def test_a_damaged_store_keeps_its_intact_fits_and_gives_the_same_results():
     assert computed() == 40
-    store, expected = FOLDER / "fits.sqlite", outputs()
+    store, expected = FOLDER / "fits.sqlite", same_as(*outputs())
     whole = store.read_bytes()
     write(store, whole[:-100])
     assert 1 <= computed() <= 3

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from rebalance.core.arrays import is_dense_enough
+import numpy as np
+
+from rebalance.core.anonymity import SMALLEST_GROUP
+from rebalance.core.arrays import column_counts, is_dense_enough
 from rebalance.data.dataset import Dataset
 from rebalance.data.text import CHARACTERS
 from rebalance.features.scaling import is_binary
@@ -61,13 +64,14 @@ def candidate_blocks(
     is_dense = is_dense_enough(dataset.x[: dataset.n_train])
     # A category with thousands of values makes many columns, but each row sets only one. Such data is still a table.
     further_levels = sum(field.width - 1 for field in dataset.fields if field.kind == "nominal")
-    is_wide = dataset.x.shape[1] - further_levels >= WIDE and not is_dense
+    rare_words = np.count_nonzero(dataset.is_term & (column_counts(dataset.x[: dataset.n_train]) < SMALLEST_GROUP))
+    is_wide = bool(dataset.x.shape[1] - further_levels - rare_words >= WIDE) and not is_dense
     scales = _scales(dataset, is_wide)
-    blocks = [
-        *_linear_svms(dataset, scales, effort),
-        *(_exact_kernels(dataset, scales, effort) if is_wide else _mapped_kernels(scales, effort)),
-    ]
-    if effort.tries_more and positive_units >= FEWEST_POSITIVES_FOR_ENSEMBLE and not is_wide:
+    kernels = _wide_kernels(dataset, scales, effort) if is_wide else _mapped_kernels(scales, effort)
+    blocks = [*_linear_svms(dataset, scales, effort), *kernels]
+    # An exact kernel stores training rows, and those of a user's table may be people.
+    may_store_rows = not dataset.is_users_table
+    if effort.tries_more and may_store_rows and positive_units >= FEWEST_POSITIVES_FOR_ENSEMBLE and not is_wide:
         rbf = {"kernel": {"name": "rbf", "gamma": "scale"}, "C": [1, 10], "scale": scales[0]}
         blocks += [{"machine": ["bsvc", "hkme-avg"], "nu": 0.05, "balancing": ["none", "undersample"], **rbf}]
     if svm_only:
@@ -124,11 +128,15 @@ def _mapped_kernels(scales: list[str], effort: Effort) -> list[GridBlock]:
     ]
 
 
-def _exact_kernels(dataset: Dataset, scales: list[str], effort: Effort) -> list[GridBlock]:
+def _wide_kernels(dataset: Dataset, scales: list[str], effort: Effort) -> list[GridBlock]:
     """A few hundred landmarks cannot span thousands of sparse columns, so those get libsvm's exact kernel.
 
     Its time grows with the square of the rows. On very many it would take longer than all other machines together.
+    It also stores training rows, so a user's table gets landmarks all the same.
     """
+    if dataset.is_users_table:
+        mapped = {"name": "rbf", "gamma": "scale", "landmarks": effort.landmarks}
+        return [{"machine": "hsvm2", "scale": scales, "kernel": mapped, "C": [0.3, 3], "balancing": ["none", "cost"]}]
     negatives = most_fitted_negatives(dataset, effort) or (~dataset.positive[: dataset.n_train]).sum()
     if negatives > 2 * effort.fit_negatives:
         return []

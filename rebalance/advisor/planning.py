@@ -28,7 +28,6 @@ from rebalance.study.plan import Plan
 from rebalance.study.planner import make_plan
 
 FEWEST_POSITIVES = 4  # three train, so that inner folds work, and one tests
-FEWEST_ROWS_OF_A_CATEGORY = 5
 FEWEST_POSITIVES_FOR_TWO_FOLDS = 100
 MOST_PERIODS = 4
 
@@ -189,8 +188,6 @@ def _usable_periods(dataset: Dataset) -> int:
 
 def _encoding(dataset: Dataset) -> dict[str, Any]:
     keys: dict[str, Any] = {"binary": "keep"}
-    if any(field.kind == "nominal" for field in dataset.fields):
-        keys["pool_below"] = FEWEST_ROWS_OF_A_CATEGORY
     if np.isnan(dataset.x[: dataset.n_train].data).any():
         keys["gaps"] = "mark"
     return keys

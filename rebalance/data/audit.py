@@ -16,6 +16,7 @@ from rebalance.data.leaks import leak_warning
 
 GIVEAWAY = 0.99  # one column's AROC
 ID_NAME = re.compile(r"(^|[\W_])(id|index|key|no|nr|number|uuid)$|^id[\W_]|^unnamed|[a-z](?-i:I[dD])$", re.IGNORECASE)
+INDEX_NAME = re.compile(r"index$", re.IGNORECASE)  # as often a measurement as an id
 FEWEST_ROWS = 20  # below this, distinct values and clean separation are unremarkable
 MOST_RANKED_COLUMNS, SCREENED_ROWS = 2000, 100
 FEWEST_ID_DIGITS = 7
@@ -35,12 +36,20 @@ def column_warnings(dataset: Dataset) -> Iterator[str]:
             gives_away = _separates(values, dataset.positive)
         else:
             gives_away = not _is_id(field, block) and _levels_separate(block, dataset.positive, field.kind)
+        if field.name in dataset.ids:
+            continue
         if _is_id(field, block):
             ids.append(field.name)
         elif _looks_measured(field):
             measured.append(f"{field.name} ({field.width:,} categories)")
         if gives_away:
             giveaways.append(field.name)
+    if dataset.ids:
+        yield (
+            f"{dataset.name}: these id-like columns are left out, since they name rows rather than describe them: "
+            f"{listed(dataset.ids)}. If rows that share a value belong together, name that column as `group`. "
+            "To learn from one, list it under `nominal` or `numeric`."
+        )
     if ids:
         yield (
             f"{dataset.name}: id-like columns, which name rows rather than describe them: {listed(ids)}. "
@@ -61,17 +70,29 @@ def column_warnings(dataset: Dataset) -> Iterator[str]:
         yield f"{dataset.name}: these columns have no values at all: {listed(empty)}."
 
 
-def id_like_columns(dataset: Dataset) -> list[str]:
+def id_like_columns(dataset: Dataset, *, only_certain: bool = False) -> list[str]:
     """The named columns that name rows rather than describe them."""
     if len(dataset.positive) < FEWEST_ROWS or not dataset.fields:
         return []
-    return [field.name for field, block in _suspects(dataset, _may_be_ids(dataset)) if _is_id(field, block)]
+    is_id = _is_certainly_id if only_certain else _is_id
+    return [field.name for field, block in _suspects(dataset, _may_be_ids(dataset)) if is_id(field, block)]
 
 
 def _is_id(field: Field, block: sparse.csc_matrix) -> bool:
     if field.kind == "numeric":
         return _is_numeric_id(field.name, block.toarray().ravel())
     return field.kind == "nominal" and field.width > block.shape[0] / 2
+
+
+def _is_certainly_id(field: Field, block: sparse.csc_matrix) -> bool:
+    """Long or sorted whole numbers may be measurements, so there it takes a telling name or a running count."""
+    rows, is_named = block.shape[0], ID_NAME.search(field.name) and not INDEX_NAME.search(field.name)
+    if field.kind != "numeric":
+        is_many = field.width > max(FEWEST_ROWS / 2, rows / 20)
+        return _is_id(field, block) or bool(field.kind == "nominal" and is_named and is_many)
+    values = block.toarray().ravel()
+    is_count = len(np.unique(values)) == rows and np.ptp(values) < 2 * rows
+    return _is_numeric_id(field.name, values) and bool(is_named or is_count)
 
 
 def duplicate_warning(dataset: Dataset, train: Indices, test: Indices) -> Iterator[str]:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 
+from rebalance.data.dataset import POOLED_LEVEL
 from rebalance.data.readers.table import clean, unescaped
 
 TRUTH = {"true": 1, "false": 0}
@@ -42,6 +43,16 @@ def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     for level in sorted(counts, key=lambda level: (-counts[level], level)):
         usual.setdefault(meaning(level), level)
     return {level: usual[meaning(level)] for level in counts}
+
+
+def as_known(levels: Sequence[str], known: Sequence[str]) -> list[str]:
+    """Each level in the spelling that training knew it by, if it did."""
+    exact = set(known) - {POOLED_LEVEL}
+    if exact.issuperset(levels):
+        return list(levels)
+    named = [level for level in known if level in exact]
+    others = {in_todays_reading(level).casefold(): level for level in named} | other_spellings(named)
+    return [level if level in exact else others.get(level.casefold(), level) for level in levels]
 
 
 def other_spellings(levels: Sequence[str]) -> dict[str, str]:

@@ -15,9 +15,8 @@ from rebalance.data.categories import (
     FLAGS,
     TRUTH,
     are_booleans,
-    in_todays_reading,
+    as_known,
     level_of,
-    other_spellings,
     usual_spellings,
 )
 from rebalance.data.conventions import Conventions
@@ -88,7 +87,7 @@ class Columns:
             x, terms = self._text_matrices.pop(name) if is_cut_up else self._term_matrix(name, field.terms)
             return in_vocabulary(x, terms, field.levels)[codes]
         if field.kind == "nominal":
-            return presence_matrix(([level] for level in self._levels(name, field.levels)), field.levels)[0][codes]
+            return presence_matrix(([level] for level in self._levels(name, field)), field.levels)[0][codes]
         # A later file keeps the training file's order of day and month, unless it is told otherwise.
         order = self.conventions.date_order(self.table, name, self.options.dates or field.date_order)
         cells = ["" if self._is_missing(name, cell) else cell for cell in distinct]
@@ -211,19 +210,15 @@ class Columns:
         has_words = (np.diff(x.indptr) > 0)[codes]
         return int(np.count_nonzero(has_text & ~has_words)), int(np.count_nonzero(has_text))
 
-    def _levels(self, name: str, known: Sequence[str] | None = None) -> list[str]:
-        """The level of each distinct cell. `known` holds the levels, once they are settled."""
+    def _levels(self, name: str, field: Field | None = None) -> list[str]:
+        """The level of each distinct cell. `field` holds the levels, once they are settled."""
         cells = self.table.distinct(name)[0]
-        words = self.table.gap_words(name, self.options, known or ())
+        words = self.table.gap_words(name, self.options, field.levels if field else ())
         levels = [MISSING_LEVEL if is_missing(cell, words) else level_of(cell) for cell in cells]
-        if known is None or name in self._spellings:
+        if field is None or name in self._spellings:
             spellings = self.spellings(name)
             return [spellings.get(level, level) for level in levels]
-        exact = set(known)
-        if exact.issuperset(levels):
-            return levels
-        others = {in_todays_reading(level).casefold(): level for level in known} | other_spellings(known)
-        return [level if level in exact else others.get(level.casefold(), level) for level in levels]
+        return levels if field.form == "verbatim" else as_known(levels, field.levels)
 
     def spellings(self, name: str) -> dict[str, str]:
         """For each way that a category is written, the one that stands for it."""

@@ -20,6 +20,8 @@ MONTHS = (
     *("July", "August", "September", "October", "November", "December"),
 )
 DATE_PARTS = (*DATE_NUMBERS, *WEEKDAYS, *MONTHS)
+# In a model, this level stands for all pooled categories. No cell equals it, because cells lose their outer spaces.
+POOLED_LEVEL = " pooled"
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,8 @@ class Field:
     kind: Literal["numeric", "nominal", "text", "date"]
     levels: tuple[str, ...] = ()  # for a date, the names of its parts
     date_order: str | None = None
-    form: Literal["empty", "flag", "percent"] | None = None  # what a model remembers of a numeric column's cells
+    # What a model remembers of the cells. `verbatim` says that another spelling is another category.
+    form: Literal["empty", "flag", "percent", "verbatim"] | None = None
     terms: str | None = None  # how free text is cut up. `characters` gives words and n-grams, and None ASCII words
 
     @property
@@ -88,6 +91,8 @@ class Dataset:
     weights: Floats | None = None  # each row's, which only the estimators set
     test_groups: Indices | None = None  # of the rows after n_train, which all have the number -1 in `groups`
     truth: Floats | None = None  # each row's true probability of being positive, where a generator knows it
+    is_users_table: bool = False  # a user's file with named columns, whose rows may be people
+    ids: tuple[str, ...] = ()  # the fields that only name rows
 
     @cached_property
     def fingerprint(self) -> str:
@@ -166,10 +171,21 @@ class Dataset:
         return is_level
 
     @cached_property
+    def is_term(self) -> Mask:
+        """For each matrix column, whether it stands for a word or an n-gram of free text."""
+        return self._of_kind("text") if self.fields else self.is_level
+
+    @cached_property
     def is_word(self) -> Mask:
         """The terms of free text. Without free text, every column counts as a word."""
-        stems = self._of_kind("text") if self.fields else self.is_level
-        return stems if stems.any() else ~stems
+        return self.is_term if self.is_term.any() else ~self.is_term
+
+    @cached_property
+    def is_id(self) -> Mask:
+        """For each matrix column, whether it belongs to one of `ids`."""
+        if not self.ids:
+            return np.zeros(self.x.shape[1], bool)
+        return np.repeat([f.name in self.ids for f in self.fields], [f.width for f in self.fields])
 
     def _of_kind(self, *kinds: str) -> Mask:
         return np.repeat([f.kind in kinds for f in self.fields], [f.width for f in self.fields])

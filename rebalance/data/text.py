@@ -125,12 +125,14 @@ def stem_sets(texts: Iterable[str]) -> list[set[str]]:
     return [{names[column] for column in columns} for columns in np.split(x.indices, x.indptr[1:-1])][: x.shape[0]]
 
 
-def usual_words(texts: Iterable[str]) -> dict[str, str]:
-    """For each stem, the word that most often stands behind it, where the two differ."""
+def usual_words(texts: Iterable[str], fewest_texts: int = 1) -> dict[str, str]:
+    """For each stem, the word that most often stands behind it, where the two differ and that many texts have it."""
     counts: Counter[str] = Counter()
-    for text in texts:
-        counts.update(words(text))
-    rarest_first = [word for word, _ in reversed(counts.most_common())]
+    holders: Counter[str] = Counter()
+    for of_text in map(words, texts):
+        counts.update(of_text)
+        holders.update(set(of_text) if fewest_texts > 1 else ())
+    rarest_first = [word for word, _ in reversed(counts.most_common()) if max(holders[word], 1) >= fewest_texts]
     usual = {stem: word for word, found in zip(rarest_first, stems(rarest_first), strict=True) for stem in found}
     return {stem: word for stem, word in usual.items() if stem != word}
 

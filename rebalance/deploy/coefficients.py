@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rebalance.core.arrays import Mask, dense
-from rebalance.data.dataset import DATE_NUMBERS, Field
+from rebalance.data.dataset import DATE_NUMBERS, POOLED_LEVEL, Field
 from rebalance.data.text import shown
 from rebalance.deploy.model import TrainedModel
 from rebalance.features.preprocessing import Preprocessor
@@ -88,7 +88,7 @@ def _is_bent(preparation: Preprocessor) -> Mask:
 
 
 def _level(level: str) -> str:
-    return f"'{level}'" if level else "a gap"
+    return {"": "a gap", POOLED_LEVEL: "a rare category"}.get(level, f"'{level}'")
 
 
 def _terms(field: Field, words: dict[str, str]) -> list[str]:

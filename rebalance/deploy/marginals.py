@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from rebalance.core.anonymity import group_means, rounded_range
 from rebalance.core.arrays import Floats, Indices, Mask, canonical_csr, column_counts
 from rebalance.core.chance import surprise
 from rebalance.data.layout import Layout
@@ -31,20 +32,20 @@ class Marginals:
     level_rows: Indices  # for each matrix column that stands for a category, the training rows that have it
 
 
-def learn_marginals(x: sparse.csr_matrix, profile: Profile, layout: Layout) -> Marginals:
+def learn_marginals(x: sparse.csr_matrix, profile: Profile, layout: Layout, smallest_group: int) -> Marginals:
     shape, by_column = (len(profile.columns), len(QUANTILES)), x.tocsc()
     cuts, below, up_to = np.full(shape, np.nan), np.zeros(shape, np.intp), np.zeros(shape, np.intp)
     for index in np.flatnonzero(is_numeric(profile, layout)):
         column = profile.columns[index]
         stored = by_column.data[by_column.indptr[column] : by_column.indptr[column + 1]]
-        # All the zeros of a sparse column stand here as one value with a weight.
-        values = np.sort(np.append(stored[~np.isnan(stored)], 0))
-        weights = np.where(values == 0, x.shape[0] - len(stored), 1)
-        values, ends = values[weights > 0], np.append(0, np.cumsum(weights[weights > 0]))
+        values, zeros = np.sort(stored[~np.isnan(stored)]), np.zeros(x.shape[0] - len(stored))
+        values = np.insert(values, np.searchsorted(values, 0), zeros)
         if len(values):
-            cuts[index] = values[np.searchsorted(ends[1:], QUANTILES * ends[-1])]
-            below[index] = ends[np.searchsorted(values, cuts[index], "left")]
-            up_to[index] = ends[np.searchsorted(values, cuts[index], "right")]
+            positions = np.maximum(np.ceil(QUANTILES * len(values)).astype(int) - 1, 0)
+            cuts[index] = group_means(values, positions, smallest_group)
+            cuts[index, [0, -1]] = rounded_range(values, smallest_group)
+            below[index] = np.searchsorted(values, cuts[index], "left")
+            up_to[index] = np.searchsorted(values, cuts[index], "right")
     is_category = np.repeat([f.kind == "nominal" for f in layout.fields], [f.width for f in layout.fields])
     level_rows = column_counts(x) * is_category if is_category.any() else np.empty(0, np.intp)
     return Marginals(cuts, below, up_to, level_rows)
@@ -120,7 +121,8 @@ class ColumnComparison:
         of_row = np.full(block.shape[0], len(common) + 1)
         of_row[np.diff(block.indptr) > 0] = of_level[block.indices]
         usual = np.bincount(of_level, level_rows, len(common) + 2).astype(float)
-        usual[-2:] += np.array([-1, 1]) * self._profile.counts[UNKNOWN, index]
+        usual[-1] = self._profile.counts[UNKNOWN, index]
+        usual[-2] = max(self._profile.rows - usual[:-2].sum() - usual[-1], 0)
         return of_level, of_row, usual
 
     def _of_categories(self, index: int) -> Shift:
@@ -128,7 +130,7 @@ class ColumnComparison:
         counts, rows, usual_rows = np.bincount(of_row, minlength=len(usual)), len(of_row), self._profile.rows
         surprises, gains = surprise(counts, rows, usual, usual_rows), counts / rows - usual / usual_rows
         bucket = int(np.argmax(surprises * (gains > 0)))
-        names = ["a rare category", "a category unseen in training"]
+        names = ["a rare category", "a category that was rare or unseen in training"]
         if bucket < len(usual) - 2:
             level = self._layout.fields[index].levels[int(np.argmax(of_level == bucket))]
             name = f"'{level[:40]}'" if level else "a gap"

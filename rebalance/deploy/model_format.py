@@ -31,7 +31,7 @@ from rebalance.learners.row_length import LengthModel
 from rebalance.learners.sigmoid import Sigmoid
 
 FORMAT_NAME = "rebalance-model"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 @dataclass(frozen=True)
@@ -138,8 +138,13 @@ def _from_2(value: Any) -> Any:
     return {"part": value["part"], "fields": fields}
 
 
+def _from_3(value: Any) -> Any:
+    """Version 4 only adds to what a column can say: a level for its pooled categories, and the form `verbatim`."""
+    return value
+
+
 # Version 2 kept the threshold's target only as a sentence.
 _TARGET_IN_2 = re.compile(r"a (budget|recall|precision) of (?:at least )?([-\d.e]+)%(?: of rows)?")
 
 # Each step takes the header's `model` from that version to the next.
-MIGRATIONS: dict[int, Callable[[Any], Any]] = {1: _from_1, 2: _from_2}
+MIGRATIONS: dict[int, Callable[[Any], Any]] = {1: _from_1, 2: _from_2, 3: _from_3}

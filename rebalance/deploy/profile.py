@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from rebalance.core.anonymity import rounded_range
 from rebalance.core.arrays import Floats, Indices, Mask, canonical_csr, column_counts
 from rebalance.data.dataset import Field
 from rebalance.data.layout import Layout, matching_columns
@@ -55,7 +56,9 @@ def outside_usual(x: sparse.csr_matrix, profile: Profile) -> Indices:
     return np.flatnonzero((x.data < low[x.indices]) | (x.data > high[x.indices]))
 
 
-def learn_profile(x: sparse.csr_matrix, layout: Layout, table: Table | None, options: ReadOptions) -> Profile:
+def learn_profile(
+    x: sparse.csr_matrix, layout: Layout, table: Table | None, options: ReadOptions, smallest_group: int
+) -> Profile:
     used = column_counts(x)
     commonest = np.sort(np.argsort(-used, kind="stable")[: min(MOST_NAMELESS, np.count_nonzero(used))])
     profile = Profile.without_limits(layout, None if layout.fields else commonest)
@@ -65,7 +68,9 @@ def learn_profile(x: sparse.csr_matrix, layout: Layout, table: Table | None, opt
         if not layout.fields or layout.fields[position].kind in ("numeric", "date"):
             stored = by_column.data[by_column.indptr[column] : by_column.indptr[column + 1]]
             if len(stored) < x.shape[0] or not np.isnan(stored).all():
-                limits[:, position] = _limits(stored[~np.isnan(stored)], has_zeros=len(stored) < x.shape[0])
+                limits[:, position] = _limits(
+                    stored[~np.isnan(stored)], smallest_group, has_zeros=len(stored) < x.shape[0]
+                )
                 if layout.fields and layout.fields[position].has_trend:
                     limits[2:, position] = _date_limits(*limits[:2, position])
     least, most, low, high, small = limits
@@ -78,11 +83,12 @@ def learn_profile(x: sparse.csr_matrix, layout: Layout, table: Table | None, opt
     return replace(profile, counts=counts)
 
 
-def _limits(values: Floats, *, has_zeros: bool) -> tuple[float, float, float, float, float]:
+def _limits(values: Floats, smallest_group: int, *, has_zeros: bool) -> tuple[float, float, float, float, float]:
     """Percentiles are taken of the values that are not 0, or a mostly empty column would have no range."""
     if len(values) == 0:
         return 0, 0, -np.inf, np.inf, 0
-    least, low, high, most = np.quantile(values, [0, 0.01, 0.99, 1])
+    ordered = np.sort(values)
+    (least, most), (low, high) = rounded_range(ordered, smallest_group), np.quantile(ordered, [0.01, 0.99])
     if has_zeros:
         least, low, high, most = min(least, 0), min(low, 0), max(high, 0), max(most, 0)
     reach = (high - low) or abs(high)

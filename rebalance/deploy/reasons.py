@@ -9,7 +9,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices, canonical_csr, column_counts, column_medians
 from rebalance.core.errors import listed
-from rebalance.data.dataset import Field
+from rebalance.data.dataset import POOLED_LEVEL, Field
 from rebalance.data.layout import Layout, matching_columns
 from rebalance.data.readers.table import Table, as_text
 from rebalance.data.source import ReadOptions
@@ -37,9 +37,13 @@ def typical_row(x: sparse.csr_matrix, layout: Layout) -> sparse.csr_matrix:
     return sparse.csr_matrix(row)
 
 
-def words_of_stems(table: Table, layout: Layout) -> dict[str, str]:
-    names = [field.name for field in layout.fields if field.kind == "text"]
-    return usual_words(text for name in names for text in table.distinct(name)[0]) if names else {}
+def words_of_stems(table: Table, layout: Layout, fewest_rows: int = 1) -> dict[str, str]:
+    """The usual word behind each of the layout's stems, if that many rows of one column have it."""
+    usual: dict[str, str] = {}
+    for field in (field for field in layout.fields if field.kind == "text"):
+        known, of_field = set(field.levels), usual_words(as_text(table.column(field.name)), fewest_rows)
+        usual = {stem: word for stem, word in of_field.items() if stem in known} | usual
+    return usual
 
 
 class Explainer:
@@ -144,6 +148,8 @@ class Explainer:
 
     def _term(self, field: Field, position: int) -> str:
         level = field.levels[position]
+        if level == POOLED_LEVEL:
+            return "a rare category"
         return f"'{self._words.get(level) or shown(level) if field.kind == 'text' else level}'" if level else "a gap"
 
     def drivers(self, x: sparse.csr_matrix) -> tuple[Driver, ...]:

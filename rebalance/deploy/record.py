@@ -1,13 +1,14 @@
 """Noting at training time what `predict`, `evaluate` and `explain` will need."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
+from rebalance.core.arrays import Mask
 from rebalance.core.ranking import Ranking
 from rebalance.core.training import shuffled_classes
-from rebalance.data.dataset import Dataset
 from rebalance.data.source import Task
 from rebalance.data.user_file import UserFile
 from rebalance.deploy.marginals import learn_marginals
@@ -21,24 +22,36 @@ from rebalance.deploy.usual_scores import UsualScores
 EXPLAINED_ROWS = 150  # of each class, so that the rare one has an equal say
 
 
+@dataclass(frozen=True)
+class TrainingRows:
+    """The rows that a model was trained on, in the columns that it keeps."""
+
+    x: sparse.csr_matrix
+    positive: Mask
+    file: UserFile | None  # None for a built-in set
+    file_x: sparse.csr_matrix  # the rows in the order of the file's table
+    smallest_group: int  # the rows that a stored value must stand for
+
+
 def with_record(
     model: TrainedModel,
-    dataset: Dataset,
-    file: UserFile | None,
+    rows: TrainingRows,
     task: Task | None,
     goal: Goal,
     cautions: Sequence[str],
     members: Sequence[str],
     held_out: Ranking,
 ) -> TrainedModel:
-    unrepeated = slice(dataset.n_train or dataset.own_rows)
-    x, table = (file.x, file.table) if file else (dataset.x[unrepeated], None)
+    x, file, table = rows.file_x, rows.file, rows.file.table if rows.file else None
     if table:
         model = replace(model, layout=with_forms(model.layout, x, table))
-    typical, words = typical_row(x, model.layout), words_of_stems(table, model.layout) if table else {}
-    classes = shuffled_classes(dataset.positive[unrepeated], np.random.default_rng(0))
-    drivers = Explainer(model, typical, words).drivers(dataset.x[np.concatenate([c[:EXPLAINED_ROWS] for c in classes])])
-    profile = learn_profile(x, model.layout, table, replace(model.options, header=None))
+    typical, words = (
+        typical_row(x, model.layout),
+        words_of_stems(table, model.layout, rows.smallest_group) if table else {},
+    )
+    classes = shuffled_classes(rows.positive, np.random.default_rng(0))
+    drivers = Explainer(model, typical, words).drivers(rows.x[np.concatenate([c[:EXPLAINED_ROWS] for c in classes])])
+    profile = learn_profile(x, model.layout, table, replace(model.options, header=None), rows.smallest_group)
     labels = _labels(file, task) if file else None
     record = TrainingRecord(
         labels,
@@ -50,7 +63,7 @@ def with_record(
         drivers,
         goal.target,
         tuple(members),
-        learn_marginals(x, profile, model.layout),
+        learn_marginals(x, profile, model.layout, rows.smallest_group),
         UsualScores.of(held_out, model.threshold),
         RowSketch.of(x),
     )
@@ -61,6 +74,6 @@ def _labels(file: UserFile, task: Task | None) -> LabelRecord:
     labels, task = file.labels, task or file.labels.default_task()
     members = task.members
     columns = tuple(name for member in members if (name := file.table.find(member)) and name in labels.label_columns)
-    return LabelRecord(
-        labels.target, columns, members, () if columns else tuple(sorted(labels.classes())), task.is_negated
-    )
+    # Only two classes let a later file's labels be checked. Among more, a rare one could point to a person.
+    classes = () if columns or len(labels.classes()) != 2 else tuple(sorted(labels.classes()))
+    return LabelRecord(labels.target, columns, members, classes, task.is_negated)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rebalance.core import formulas
 from rebalance.core.arrays import Floats
-from rebalance.core.errors import RebalanceError
+from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.ranking import Ranking
 from rebalance.core.seeds import derive_seed
 from rebalance.data.dataset import Dataset, Field
@@ -18,8 +18,9 @@ from rebalance.deploy.choice import ChosenSetting
 from rebalance.deploy.held_out import FOLDS, FinalFit, final_and_held_out
 from rebalance.deploy.model import TrainedModel
 from rebalance.deploy.model_file import saved_and_loaded
+from rebalance.deploy.privacy import in_kept_columns, stored_rows, without_rare_values
 from rebalance.deploy.promise import Promise
-from rebalance.deploy.record import with_record
+from rebalance.deploy.record import TrainingRows, with_record
 from rebalance.deploy.thresholds import Goal
 from rebalance.deploy.verification import Verification, verify
 from rebalance.evaluation import feasibility, trainer
@@ -49,6 +50,7 @@ class Trained:
     goal: Goal
     promise: Promise
     verified: Verification
+    stored_rows: int  # the training rows that the model holds
 
     @property
     def shortfall(self) -> str:
@@ -62,6 +64,12 @@ class Trained:
             of_fits.append(CONSTANT)
         elif (aroc := formulas.aroc(self.held_out)) <= 0.5:
             of_fits.append(f"On held-out rows, this model ranks no better than guessing: its AROC is {aroc:.3f}.")
+        if self.stored_rows:
+            of_fits.append(
+                f"The model file holds {counted(self.stored_rows, 'training row')} with their labels, because its "
+                "kernel needs them. Share it only with those who may see the data. On a table with named columns, "
+                "hsvm2 with `landmarks` holds none."
+            )
         return [*of_fits, *self.promise.doubts(), *self.verified.faults]
 
 
@@ -106,10 +114,15 @@ def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trai
         calibration=calibrate(held_out),
     )
     members = [label(plan.cells[member], ["machine", "kernel", "mode", "ratio"]) for member in choice.members]
-    model = with_record(model, dataset, file, setting.source.task, goal, _cautions(fits, scores), members, held_out)
+    model, is_kept = without_rare_values(model, finals)
+    x = in_kept_columns(dataset.x[every_row], is_kept, model.layout)
+    file_x = in_kept_columns(file.x, is_kept, model.layout) if file else x
+    group = min(member.features.smallest_group(dataset) for member in settings)
+    known = TrainingRows(x, rows.train_positive, file, file_x, group)
+    model = with_record(model, known, setting.source.task, goal, _cautions(fits, scores), members, held_out)
     model = saved_and_loaded(model)
-    verified = verify(model, file, dataset.x[judged], scores[judged], held_out, promise)
-    return Trained(model, fits, held_out, goal, promise, verified)
+    verified = verify(model, known, x[judged], scores[judged], held_out, promise)
+    return Trained(model, fits, held_out, goal, promise, verified, stored_rows(finals))
 
 
 def _trainable(rows: Fold, setting: Setting) -> Fold:

@@ -63,7 +63,11 @@ class UnlikeRows:
         if not is_mostly_small and in_most_rows[NEAR_ZERO] and self._is_unusual(NEAR_ZERO, index):
             yield Excess(f"is at or near 0, for {span}, in {self._how_often(NEAR_ZERO, index)}. Check its unit.", True)
         if field and self._is_unusual(UNKNOWN, index):
-            what = "no word known from training" if field.kind == "text" else "a category unseen in training"
+            what = (
+                "no word known from training"
+                if field.kind == "text"
+                else "a category that was rare or unseen in training"
+            )
             yield Excess(f"has {what} in {self._how_often(UNKNOWN, index)}, such as '{self._examples[index]}'.", False)
 
     def _how_often(self, kind: int, index: int) -> str:

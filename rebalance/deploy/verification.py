@@ -11,9 +11,10 @@ from rebalance.core.errors import counted
 from rebalance.core.ranking import Ranking
 from rebalance.data.conventions import Conventions
 from rebalance.data.layout import encode_like
-from rebalance.data.user_file import UserFile
+from rebalance.data.readers.table import Table
 from rebalance.deploy.model import TrainedModel
 from rebalance.deploy.promise import Promise, percent
+from rebalance.deploy.record import TrainingRows
 
 SAME_SCORE = 1e-6  # of the scores' range
 FAR = 1.25  # times beyond the interval of the share flagged
@@ -30,7 +31,7 @@ class Verification:
 
 def verify(
     reloaded: TrainedModel,
-    file: UserFile | None,
+    rows: TrainingRows,
     x: sparse.csr_matrix,
     measured: Floats,
     held_out: Ranking,
@@ -38,7 +39,7 @@ def verify(
 ) -> Verification:
     """`x` holds the rows of `held_out`, and `measured` their scores by the model as it was trained."""
     saved, faults, notes = reloaded.scores(x), [], []
-    if file and (count := _misread_rows(reloaded, file)):
+    if rows.file and (count := _misread_rows(reloaded, rows.file.table, rows.file_x)):
         faults.append(f"The saved model reads {counted(count, 'training row')} differently than training did. {ADVICE}")
     # Measured from the threshold, so that this is a check of the decisions too.
     tolerance = 1e-7 + SAME_SCORE * np.ptp(measured)
@@ -60,9 +61,9 @@ def verify(
     return Verification(faults, notes)
 
 
-def _misread_rows(reloaded: TrainedModel, file: UserFile) -> int:
+def _misread_rows(reloaded: TrainedModel, table: Table, x: sparse.csr_matrix) -> int:
     """The training file's cells must give the same matrix when they are encoded as a later file's are."""
     layout = reloaded.layout
     options = replace(reloaded.options, training_columns=layout.names, header=None)
-    again = encode_like(file.table, options, layout, Conventions(options, (layout.delimiter, layout.decimal)))
-    return int(np.count_nonzero(row_hashes(again) != row_hashes(file.x)))
+    again = encode_like(table, options, layout, Conventions(options, (layout.delimiter, layout.decimal)))
+    return int(np.count_nonzero(row_hashes(again) != row_hashes(x)))

@@ -117,7 +117,10 @@ def _require_weights(method: Method, what: str) -> None:
 
 def needs_look_at_columns(method: Method, fold: Fold) -> bool:
     traits = method.learner.traits
-    return traits.needs_dense or traits.needs_non_negative or bool(fold.features and fold.features.drop_frequent)
+    may_leave_none = (fold.dataset.is_term | fold.dataset.is_id).all() or (
+        fold.features and fold.features.drop_frequent
+    )
+    return traits.needs_dense or traits.needs_non_negative or bool(may_leave_none)
 
 
 def require_usable_columns(method: Method, fold: Fold, shape: TrainingShape) -> None:

@@ -51,7 +51,8 @@ class Fold:
         if self.outer and learns_nothing(self.dataset, self.features or Features()):
             parent = self.outer.training, np.searchsorted(self.outer.train, self.train)
         weights = None if self.dataset.weights is None else self.dataset.weights[self.train]
-        return TrainingSet(x, self.train_positive, self.seed, parent, self.neg_weight, weights)
+        rows_per_landmark = self.features.smallest_group(self.dataset) if self.features else 1
+        return TrainingSet(x, self.train_positive, self.seed, parent, self.neg_weight, weights, rows_per_landmark)
 
     @cached_property
     def test_x(self) -> Matrix:

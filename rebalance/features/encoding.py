@@ -43,6 +43,13 @@ class Encoder:
         rows, pools = np.nonzero(is_unseen)
         return sparse.csr_matrix((np.ones(len(rows)), (rows, shared[pools])), x.shape)
 
+    def without(self, is_dropped: Mask) -> "Encoder":
+        """The encoder for a matrix that lacks those columns."""
+        place = np.append(0, np.cumsum(~is_dropped))
+        pooled_into = None if self.pooled_into is None else place[self.pooled_into[~is_dropped]]
+        pools = place[self.pools[~is_dropped[self.pools[:, 2]]]]
+        return Encoder(pooled_into, pools, place[self.gap_columns[~is_dropped[self.gap_columns]]])
+
     def sources(self, width: int) -> Indices:
         """For each encoded column, the column that it comes from in a matrix of that width."""
         return np.append(np.arange(width), self.gap_columns)
@@ -52,12 +59,12 @@ class Encoder:
         return np.append(of_columns, np.full(len(self.gap_columns), of_gaps))
 
 
-def fit_encoder(dataset: Dataset, x: sparse.csr_matrix, pool_below: int | None, *, marks_gaps: bool) -> Encoder:
+def fit_encoder(dataset: Dataset, x: sparse.csr_matrix, pool_below: int, *, marks_gaps: bool) -> Encoder:
     """From the training rows `x`. A category that only other rows have makes no difference to it."""
     counts, pooled_into, pools, start = column_counts(x), np.arange(x.shape[1]), [], 0
-    for column in dataset.fields if pool_below else ():
+    for column in dataset.fields if pool_below > 1 else ():
         end = start + column.width
-        rare = start + np.flatnonzero(counts[start:end] < (pool_below or 0))
+        rare = start + np.flatnonzero(counts[start:end] < pool_below)
         seen = rare[counts[rare] > 0]
         if column.kind == "nominal" and len(seen):
             pooled_into[rare] = seen[0]

@@ -1,10 +1,11 @@
 """The fitted steps between a data set's matrix and a machine's input."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
 
+from rebalance.core.anonymity import SMALLEST_GROUP
 from rebalance.core.arrays import (
     Floats,
     Indices,
@@ -38,10 +39,18 @@ class Features:
     fraction: float | None = None
     drop_frequent: float | None = None
     binary: str | None = None  # "keep" leaves numeric columns of 0 and 1 unscaled
-    pool_below: int | None = None  # categories with fewer training rows become one
+    pool_below: int | None = None  # categories with fewer training rows become one, and such words are dropped
     most_negatives: int | None = None  # training negatives are thinned to this, and weighted to make up for it
     gaps: str | None = None  # "mark" adds a 0/1 column for each number that a training row lacks
     terms: str | None = None  # "characters" takes free text as n-grams, and not as words
+
+    def fewest_rows(self, dataset: Dataset) -> int:
+        """The training rows that a category or a word needs to count by itself."""
+        return self.pool_below or (SMALLEST_GROUP if dataset.is_users_table else 1)
+
+    def smallest_group(self, dataset: Dataset) -> int:
+        """The rows that a stored landmark or quantile must stand for. At 1, a model may hold single rows and ids."""
+        return min(self.fewest_rows(dataset), SMALLEST_GROUP) if dataset.is_users_table else 1
 
 
 @dataclass(frozen=True)
@@ -68,6 +77,11 @@ class Preprocessor:
         """For each prepared column, the column that it comes from in a matrix of that width."""
         return self.encoder.sources(width)[self.columns]
 
+    def without(self, is_dropped: Mask) -> "Preprocessor":
+        """The same steps for a matrix that lacks those columns, which they must not use."""
+        encoder, is_gone = self.encoder.without(is_dropped), np.append(is_dropped, is_dropped[self.encoder.gap_columns])
+        return replace(self, encoder=encoder, columns=np.cumsum(~is_gone)[self.columns] - 1)
+
     def scaled(self, x: sparse.csr_matrix) -> Matrix:
         """Apply only the last steps: rows of length 1, the shift and the spread."""
         if self.unit_rows:
@@ -92,7 +106,7 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
     Only `drop_frequent`, which uses no labels, sees the other rows.
     """
     x = dataset.x[train]
-    encoder = fit_encoder(dataset, x, features.pool_below, marks_gaps=features.gaps == "mark")
+    encoder = fit_encoder(dataset, x, features.fewest_rows(dataset), marks_gaps=features.gaps == "mark")
     x, is_level = encoder(x), encoder.extended(dataset.is_level, of_gaps=True)
     columns = _candidate_columns(dataset, train, x, encoder, features)
     x = _take(x, columns)
@@ -110,7 +124,7 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
         scaled &= ~scaling.is_binary(x)
     reshaping: QuantileMap | WordWeights | None = None
     if features.scale == "quantile":
-        reshaping = QuantileMap.learn(x, np.flatnonzero(scaled))
+        reshaping = QuantileMap.learn(x, np.flatnonzero(scaled), features.smallest_group(dataset))
     elif features.scale == "tfidf":
         is_word = encoder.extended(dataset.is_word, of_gaps=False)[columns]
         reshaping, scaled = WordWeights.learn(x, is_word), scaled & ~is_word
@@ -125,10 +139,13 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
 def _candidate_columns(
     dataset: Dataset, train: Indices, x: sparse.csr_matrix, encoder: Encoder, features: Features
 ) -> Indices:
-    is_level = encoder.extended(dataset.is_level, of_gaps=True)
-    # A level or stem that no training row has does not exist for the model.
     usable = dataset.columns_for(features.terms) & ~_passing_date_parts(dataset, train)
-    columns = np.flatnonzero(encoder.extended(usable, of_gaps=True) & (~is_level | (column_counts(x) > 0)))
+    if features.smallest_group(dataset) > 1:
+        usable &= ~dataset.is_id
+    # A level that no training row has does not exist for the model, and nor does a word that too few have.
+    rows_needed = np.where(dataset.is_term, features.fewest_rows(dataset), dataset.is_level)
+    has_rows = column_counts(x) >= np.append(rows_needed, np.ones(len(encoder.gap_columns)))
+    columns = np.flatnonzero(usable[encoder.sources(len(usable))] & has_rows)
     if features.drop_frequent:
         counts = column_counts(dataset.x)[usable]
         dropped = np.flatnonzero(usable)[highest(counts.astype(float), share_of(len(counts), features.drop_frequent))]
@@ -139,9 +156,13 @@ def _candidate_columns(
             f"{x.shape[1]:,} columns. Lower it."
         )
     if len(columns) == 0:
-        raise RebalanceError(
-            f"{dataset.name}: the training rows of a split have no feature value. Add rows or columns."
-        )
+        cause = "have no feature value. Add rows or columns"
+        if (fewest := features.fewest_rows(dataset)) > 1:
+            cause = (
+                f"hold only ids, and words that fewer than {fewest} of them have. Add rows or columns; or, in a spec, "
+                "set `features: {pool_below: 1}`"
+            )
+        raise RebalanceError(f"{dataset.name}: the training rows of a split {cause}.")
     return columns
 
 

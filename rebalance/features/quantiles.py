@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from rebalance.core.anonymity import group_means
 from rebalance.core.arrays import Floats, Indices
 
 LEVELS = np.linspace(0, 1, 201)
@@ -18,12 +19,17 @@ class QuantileMap:
     knots: Floats  # for each of those columns, its values at equally spaced ranks
 
     @classmethod
-    def learn(cls, x: sparse.csr_matrix, columns: Indices) -> "QuantileMap":
+    def learn(cls, x: sparse.csr_matrix, columns: Indices, smallest_group: int = 1) -> "QuantileMap":
+        """With a `smallest_group` above 1, the knots are means of so many neighbours, and no row's own value."""
         by_column, knots = x.tocsc(), np.empty((len(columns), len(LEVELS)))
         for position, column in enumerate(columns):
             stored = by_column.data[by_column.indptr[column] : by_column.indptr[column + 1]]
             ordered = np.sort(np.append(stored, np.zeros(x.shape[0] - len(stored))))
-            knots[position] = np.interp(LEVELS * (len(ordered) - 1), np.arange(len(ordered)), ordered)
+            places = LEVELS * (len(ordered) - 1)
+            if smallest_group > 1:
+                knots[position] = group_means(ordered, places.round().astype(int), smallest_group)
+            else:
+                knots[position] = np.interp(places, np.arange(len(ordered)), ordered)
         return cls(columns, knots)
 
     def __call__(self, x: sparse.csr_matrix) -> sparse.csr_matrix:

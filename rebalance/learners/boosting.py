@@ -13,7 +13,7 @@ from rebalance.core.arrays import Floats, Matrix
 from rebalance.core.parameters import AUTO, Number
 from rebalance.core.seeds import derive_seed
 from rebalance.core.training import Sample
-from rebalance.learners.models import Fit, from_log_odds
+from rebalance.learners.models import Fit, ScoringModel, from_log_odds
 from rebalance.learners.protocol import FitCost, Inner, Learner, Traits, Workload
 
 ROUNDS, RATE, LEAVES, LEAF_ROWS, BINS = 100, 0.1, 31, 20, 255  # LightGBM's own defaults
@@ -23,6 +23,7 @@ FIXED = {"objective": "binary", "num_threads": 1, "deterministic": True, "force_
 # possible leaf. Among thousands of dense columns, these two take most of its time. The pool's size is in MB.
 FOR_MANY_DENSE_COLUMNS = {"enable_bundle": False, "is_enable_sparse": False, "histogram_pool_size": 64}
 MANY_COLUMNS = 1000
+COLUMN_RANGES = re.compile(r"^feature_infos=.*$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,11 @@ class Boosting(Learner):
 
     def grid(self, sample: Sample) -> Mapping[str, Sequence[Any]]:
         return {"rounds": (100, 300, 30), "rate": (0.1, 0.03), "leaves": (31, 7), "leaf_rows": (20, 5)}
+
+    def as_arrays(self, model: ScoringModel) -> ScoringModel:
+        """LightGBM notes each column's exact least and greatest value, which scoring never reads."""
+        assert isinstance(model, BoostedModel)
+        return BoostedModel(COLUMN_RANGES.sub(lambda line: re.sub(r"\[\S*\]", "none", line[0]), model.text))
 
     def fit(self, sample: Sample, inner: Inner) -> Fit:
         import lightgbm

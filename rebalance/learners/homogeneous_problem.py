@@ -10,7 +10,7 @@ from rebalance.core.arrays import Floats, Indices, Mask, Matrix, distinct_rows, 
 from rebalance.core.seeds import generator
 from rebalance.core.training import Sample, TrainingSet
 from rebalance.learners.kernels import Kernel, gram
-from rebalance.learners.landmarks import LandmarkMap, choose_landmarks
+from rebalance.learners.landmarks import LandmarkMap, choose_landmarks, neighbourhood_means
 from rebalance.learners.models import KernelModel, LinearModel, ScoringModel
 from rebalance.solvers import starts
 from rebalance.solvers.finish import CERTIFIED_GAP, Solution, certify, finish
@@ -44,11 +44,23 @@ def make_problem(sample: Sample, kernel: Kernel, landmarks: int | None) -> "Prob
         return _PooledProblem(*pool, source.x.shape[1], rows, source.positive[rows], copies)
     x, positive = source.x[rows], source.positive[rows]
     if landmarks:
-        chosen = rows[choose_landmarks(positive, landmarks, generator(sample.data.seed, "landmarks"))]
-        return _MappedProblem(x, positive, copies, LandmarkMap.over(kernel, source.x[chosen]))
+        points = sample.data.shared(
+            "landmarks", lambda: _landmarks(sample, rows, landmarks), (sample.identity, landmarks)
+        )
+        return _MappedProblem(x, positive, copies, LandmarkMap.over(kernel, points))
     return (
         LinearProblem(x, positive, copies) if kernel.name == "linear" else _KernelProblem(x, positive, copies, kernel)
     )
+
+
+def _landmarks(sample: Sample, rows: Indices, count: int) -> Matrix:
+    """Some of those rows of the sample's source, or else the means of the distinct training rows around them."""
+    source, data = sample.source, sample.data
+    chosen = source.x[rows[choose_landmarks(source.positive[rows], count, generator(data.seed, "landmarks"))]]
+    if data.rows_per_landmark == 1:
+        return chosen
+    distinct, _ = data.shared("distinct", lambda: distinct_rows(data.x, data.positive))
+    return neighbourhood_means(chosen, data.x[distinct], data.rows_per_landmark)
 
 
 def _pool(source: TrainingSet) -> tuple[RowPool, Indices] | None:

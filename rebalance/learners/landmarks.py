@@ -1,17 +1,18 @@
 """A kernel as a feature map of low rank (Nystrom's method), so that the linear solver can train it.
 
 With landmarks L and K(L, L) = R'R, the map is phi(x) = K(x, L) R^-1. Then phi(x).phi(x') equals k(x, x')
-whenever x or x' is a landmark. So with every training row as a landmark, the fit is the exact one.
+whenever x or x' is a landmark. So with every training row itself as a landmark, the fit is the exact one.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import lapack, solve_triangular
 
-from rebalance.core.arrays import Floats, Indices, Mask, Matrix
+from rebalance.core.arrays import Floats, Indices, Mask, Matrix, canonical_csr
 from rebalance.core.training import shuffled_classes
-from rebalance.learners.kernels import Kernel, gram
+from rebalance.learners.kernels import Kernel, gram, pairwise
 from rebalance.learners.models import BLOCK_CELLS, KernelModel
 
 POSITIVE_SHARE = 0.4  # of the landmarks, at least, while there are positives left: the boundary lies near them
@@ -22,6 +23,17 @@ def choose_landmarks(positive: Mask, count: int, random: np.random.Generator) ->
     positives, negatives = shuffled_classes(positive, random)
     n_pos = min(len(positives), max(round(POSITIVE_SHARE * count), count - len(negatives)))
     return np.concatenate([positives[:n_pos], negatives[: count - n_pos]])
+
+
+def neighbourhood_means(centres: Matrix, rows: Matrix, count: int) -> Matrix:
+    """For each centre, the mean of the `count` rows that are nearest to it."""
+    count, step = min(count, rows.shape[0]), max(1, BLOCK_CELLS // rows.shape[0])
+    blocks = (pairwise("rbf", centres[start : start + step], rows) for start in range(0, centres.shape[0], step))
+    nearest = np.concatenate([np.argpartition(distances, count - 1)[:, :count] for distances in blocks]).ravel()
+    starts = np.arange(0, len(nearest) + 1, count)
+    members = sparse.csr_matrix((np.ones(len(nearest)), nearest, starts), (centres.shape[0], rows.shape[0]))
+    means = members @ rows / count
+    return canonical_csr(means) if sparse.issparse(means) else means
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class FeaturesSection(Section):
     """The share of columns to drop, most frequent first."""
     binary: Annotated[str, *one_of(["keep", "scale"])] | None = None
     """Whether `scale` leaves numeric columns of 0 and 1 as they are."""
-    pool_below: Annotated[int, Field(ge=2)] | None = None
+    pool_below: Annotated[int, Field(ge=1)] | None = None
     """Categories with fewer training rows than this become one, which unseen ones join."""
     gaps: Annotated[str, *one_of(["fill", "mark"])] | None = None
     """A missing number gets the training median. `mark` also adds a 0/1 column that says it was missing."""

@@ -17,6 +17,8 @@ from rebalance.study.setting import Setting
 SOLVER_VERSION = 2
 # Raise this instead for a change to what only `nested` adds: thresholds, calibration, races and blends.
 NESTED_VERSION = 2
+# Raise this instead for a change to how only a user's table with named columns is prepared.
+TABLE_VERSION = 2
 
 
 def fit_ids(plan: Plan, setting: Setting) -> list[str]:
@@ -31,6 +33,7 @@ def fit_ids(plan: Plan, setting: Setting) -> list[str]:
         *_recipe(setting),
         plan.nested and NESTED_VERSION,
         *_race(plan, setting),
+        *([digest(TABLE_VERSION, *dataset.ids)] if dataset.is_users_table else []),
         *([f"{rows} rows"] if (rows := setting.splitter.train_rows) not in (None, math.inf) else []),
         *([dataset.ngram_identity] if _may_use_ngrams(plan, setting) else []),
     )

@@ -44,7 +44,7 @@ def test_test_rows_change_nothing_that_is_learnt(select, scale):
 
 def test_medians_and_levels_come_from_training_rows():
     data = load(write("d.csv", "n,c,y\n1,a,p\n2,a,q\n9,b,q\n?,b,p\n100,z,q\n,a,q\n"))
-    encoded = fit_preprocessor(data, np.arange(4), Features())[0].transform(data.x)
+    encoded = fit_preprocessor(data, np.arange(4), Features(pool_below=1))[0].transform(data.x)
     assert encoded[3:].tolist() == [[2, 0, 1], [100, 0, 0], [2, 1, 0]]
 
 
@@ -57,7 +57,7 @@ def test_drop_frequent_counts_pooled_rows():
 @pytest.mark.parametrize("scale", ["standard", "maxabs"])
 def test_indicator_columns_stay_zeros_and_ones(scale):
     data = load(write("d.csv", "n,c,y\n2,a,p\n2,a,q\n4,b,q\n4,a,p\n"))
-    prepared = fit_preprocessor(data, np.arange(4), Features(scale))[1]
+    prepared = fit_preprocessor(data, np.arange(4), Features(scale, pool_below=1))[1]
     assert prepared[:, 1:].tolist() == [[1, 0], [1, 0], [0, 1], [1, 0]]
     assert prepared[:, 0].tolist() == ([-1, -1, 1, 1] if scale == "standard" else [0.5, 0.5, 1, 1])
 
@@ -90,7 +90,7 @@ def test_tfidf_matches_scikit_learn_and_leaves_other_columns_to_be_standardised(
     preprocessor, _ = fit_preprocessor(Dataset("d", "t", counts, np.arange(60) < 9), np.arange(40), Features("tfidf"))
     assert abs(preprocessor.transform(counts) - TfidfTransformer().fit(counts[:40]).transform(counts)).max() < 1e-12
     data = load(write("d.csv", "n,note,y\n2,red apple,p\n4,red wine,q\n"), text="note")
-    prepared = fit_preprocessor(data, np.arange(2), Features("tfidf"))[1]
+    prepared = fit_preprocessor(data, np.arange(2), Features("tfidf", pool_below=1))[1]
     assert prepared[:, 0].tolist() == [-1, 1]
     assert np.linalg.norm(prepared[:, 1:], axis=1) == pytest.approx(1)
 

@@ -38,7 +38,7 @@ def predicted(frame, *flags):
 
 
 def predictions(*arguments):
-    return read_rows(write("out.csv", cli("predict", "model.rbm", *arguments).stdout))
+    return read_rows(write("printed.csv", cli("predict", "model.rbm", *arguments).stdout))
 
 
 def column(rows, name):

@@ -1,35 +1,34 @@
-"""The spec that `advise` leaves. Its first line holds a hash of the rest, which shows whether a user has edited it."""
+"""The spec that `advise` leaves in its folder."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from rebalance.core.errors import RebalanceError
-from rebalance.core.files import write_text
-from rebalance.core.seeds import digest
+from rebalance.core.outputs import Output
+from rebalance.results.adoption import adopt_files, is_result_folder
 from rebalance.study.runner import RunOptions
 
-STAMP = "# Written by `rebalance advise`. Edit it freely, then use `rebalance run` and `rebalance report`. "
+HEADING = "# Written by `rebalance advise`. Edit it freely, then use `rebalance run` and `rebalance report`.\n"
 
 
 def is_unedited(path: Path) -> bool:
-    stamp, _, body = path.read_text("utf-8", errors="replace").partition("\n") if path.is_file() else ("", "", "")
-    return stamp == STAMP + digest(body)[:8]
-
-
-def write_spec(path: Path, body: str) -> None:
-    write_text(path, f"{STAMP}{digest(body)[:8]}\n{body}")
+    """Whether it is a spec just as `advise` wrote it."""
+    return Output(path, "spec").is_unchanged and path.read_text("utf-8").startswith(HEADING.strip())
 
 
 def run_options(path: Path, body: str, options: RunOptions) -> RunOptions:
     """Options under which the run writes this spec as it starts."""
-    if path.exists() and not options.overwrite and not is_unedited(path):
-        raise RebalanceError(
-            f"{path} has been edited. Run it with `rebalance run {path} --out {path.parent.parent}`, "
-            "or replace it with `overwrite`."
-        )
+    text, spec = HEADING + body, Output(path, "spec", options.overwrite)
+    if path.exists() and not options.overwrite and is_result_folder(path.parent):
+        adopt_files(path.parent)
+        if not spec.is_unchanged and path.read_bytes() != text.encode():
+            raise RebalanceError(
+                f"{path} has been edited. Run it with `rebalance run {path} --out {path.parent.parent}`, "
+                "or replace it with `overwrite`."
+            )
 
     def start() -> None:
-        write_spec(path, body)
+        spec.write(text)
         options.on_start()
 
     # Advice from before the race had other splits, and the same command must still work on its folder.

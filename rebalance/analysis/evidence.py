@@ -9,7 +9,8 @@ from rebalance.analysis.kept_scores import KeptScores
 from rebalance.core.arrays import Floats, Mask
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.results.columns import LABEL, Cells
-from rebalance.results.folder import SCORES_FILE, StudyFolder
+from rebalance.results.files import SCORES_FILE
+from rebalance.results.folder import StudyFolder
 from rebalance.results.naming import (
     COMPOSITES,
     group_by,

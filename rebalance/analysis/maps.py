@@ -10,7 +10,8 @@ from rebalance.analysis.evidence import contexts
 from rebalance.analysis.statistics import ALPHA, holm
 from rebalance.core.errors import RebalanceError, counted, did_you_mean
 from rebalance.results.columns import LABEL, TWINS, write_csv
-from rebalance.results.folder import MAPS, StudyFolder
+from rebalance.results.files import MAPS
+from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn, choose_column
 from rebalance.results.naming import group_by, key_of, label, matches, number, value_of, varying
 from rebalance.results.traits import SettingRow
@@ -151,7 +152,7 @@ def write_maps(study: StudyFolder) -> None:
         for cell, numbers in zip(found.plan.cells, found.numbers, strict=True)
     ]
     if rows:
-        write_csv(study.path / MAPS, list(rows[0]), rows)
+        write_csv(study.output(MAPS), list(rows[0]), rows)
 
 
 def _plans(study: StudyFolder) -> Iterator[tuple[MapPlan, MeasureColumn]]:

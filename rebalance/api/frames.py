@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rebalance.core.errors import RebalanceError
-from rebalance.core.files import atomic
+from rebalance.core.outputs import Output
 
 Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 FRAME = Path("The data frame")  # in place of a file's name, in messages
@@ -50,7 +50,7 @@ def saved(value: Any, folder: Path) -> Any:
     data = content.getvalue()
     # Named by content, so that a later frame never replaces the data of an earlier study.
     path = folder.absolute() / "frames" / hashlib.sha256(data).hexdigest()[:12] / "data.parquet"
-    with atomic(path) as stream:
+    with Output(path, "data").open() as stream:
         stream.write(data)
     return str(path)
 

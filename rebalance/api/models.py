@@ -10,6 +10,7 @@ import pandas as pd
 from rebalance.api.frames import FRAME, arrow_table, with_own_ids
 from rebalance.api.studies import warn_all
 from rebalance.core.errors import RebalanceError
+from rebalance.core.outputs import Output
 from rebalance.data.layout import encode_like
 from rebalance.data.readers.parquet import typed_table
 from rebalance.deploy import model_file
@@ -93,9 +94,12 @@ class Model:
         warn_all(found)
         return result
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model file that the commands and `load_model` read."""
-        model_file.save_model(self._trained, Path(path))
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the model file that the commands and `load_model` read.
+
+        An existing file is replaced only if it is a model that rebalance saved there, or with `overwrite`.
+        """
+        model_file.save_model(self._trained, Output(Path(path), "model", overwrite))
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

@@ -12,7 +12,8 @@ import pandas as pd
 
 from rebalance.api.frames import saved
 from rebalance.core.plugins import Plugins, load_plugins
-from rebalance.results.folder import SCORES_FILE, StudyFolder
+from rebalance.results.files import SCORES_FILE
+from rebalance.results.folder import StudyFolder
 from rebalance.results.frames import typed_frame
 from rebalance.spec.load import load_spec
 from rebalance.study.planner import make_plan

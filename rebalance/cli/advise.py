@@ -72,7 +72,7 @@ def advise(
     spec = folder / f"{plan.loaded.name}.yaml"
     run_options = RunOptions(jobs, overwrite, scheduler, on_start=lambda: say(_job_size(plan)))
     outcome = run_with_progress(plan, folder, spec_file.run_options(spec, spec_text, run_options))
-    findings = examine(StudyFolder(folder))
+    findings = examine(StudyFolder(folder, overwrite))
     page, verdict, finding = write_report(findings, outcome.figures), verdict_object(findings), findings.by_context[0]
     if as_json:
         show(json.dumps(verdict | {"spec": str(spec), "report": str(page)}, indent=1))

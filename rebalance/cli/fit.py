@@ -8,8 +8,8 @@ import click
 
 from rebalance.cli import options
 from rebalance.cli.console import inform, keys_as_options, say, show, show_table, warn
+from rebalance.cli.output import checked_output
 from rebalance.core.errors import RebalanceError, counted
-from rebalance.core.files import is_stream
 
 if TYPE_CHECKING:
     from rebalance.deploy.choice import ChosenSetting
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     help="Set it to maximise a measure, such as f1.  [default: the spec's `nested` if it can, else bcr]",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-@click.option("--overwrite", is_flag=True, help="Replace an existing model file.")
+@options.overwrite
 @options.plugins
 def fit(
     source: Path,
@@ -63,7 +63,7 @@ def fit(
     from rebalance.advisor.spec_file import is_unedited
     from rebalance.core.plugins import load_plugins
     from rebalance.core.waiting import in_background
-    from rebalance.data.loading import Loader
+    from rebalance.data.loading import Loader, files_of
     from rebalance.deploy.choice import choose
     from rebalance.deploy.model_file import save_model
     from rebalance.deploy.thresholds import goal_of
@@ -73,13 +73,13 @@ def fit(
     from rebalance.spec.load import load_spec
     from rebalance.study.planner import make_plan
 
-    if out.exists() and not (overwrite or is_stream(out)):
-        raise RebalanceError(f"{out} already exists. Use --overwrite, or another --out.")
     spec = _spec_at(source)
+    checked_output(out, "model", [spec], overwrite=overwrite)
     loader, loaded = Loader(), load_spec(spec, load_plugins(plugins))
     with keys_as_options():
         goal = goal_of(loaded, metric, **wishes)
     plan = make_plan(loaded, loader)
+    output = checked_output(out, "model", (f for s in plan.datasets for f in files_of(s)), overwrite=overwrite)
     inform(plan.facts)
     warn(plan.warnings)
     beside_results = (loaded.folder / "manifest.json").exists()
@@ -94,7 +94,7 @@ def fit(
     with keys_as_options():
         trained = in_background(lambda: train(plan, choice, loader, goal)).result()
     model = trained.model
-    save_model(model, out, replace=overwrite)
+    save_model(model, output)
     axes = [axis for axis in setting_columns(plan.cells) if axis not in TWINS]
     simulated = [model.setting["dataset"]] if model.simulated else []
     name = label(plan.cells[choice.position], ["dataset", "task", "machine"] if choice.members else axes, simulated)
@@ -104,6 +104,7 @@ def fit(
     ]
     if as_json:
         about = {"goal": str(goal), "confidence": goal.confidence, "setting": model.setting, "members": members}
+        about["stored_rows"] = trained.stored_rows
         warnings = [*plan.warnings, *choice.notes, *trained.warnings, *filter(None, [trained.shortfall])]
         show(json.dumps(trained.promise.figures() | about | {"model": str(out), "warnings": warnings}, indent=1))
     else:
@@ -156,7 +157,8 @@ def _show_reported(choice: "ChosenSetting", trained: "Trained") -> None:
 
 
 def _has_results_of(loaded: "LoadedSpec", folder: Path) -> bool:
-    from rebalance.results.folder import RUNS, StudyFolder
+    from rebalance.results.files import RUNS
+    from rebalance.results.folder import StudyFolder
 
     if not (folder / RUNS).exists():
         return False

@@ -48,6 +48,10 @@ running = _together(
     click.option("--overwrite", is_flag=True, help="Discard what the folder holds instead of resuming."),
 )
 
+overwrite = click.option(
+    "--overwrite", is_flag=True, help="Replace a file even if rebalance did not write it, or it has changed since."
+)
+
 rows_out = _together(
     click.option(
         "--out",
@@ -66,9 +70,7 @@ rows_out = _together(
         metavar="N",
         help="Add each row's N largest contributions to its score.",
     ),
-    click.option(
-        "--overwrite", is_flag=True, help="Replace OUT even if it holds something else than this command's rows."
-    ),
+    overwrite,
 )
 
 plugins = click.option(

@@ -7,7 +7,7 @@ import click
 
 from rebalance.cli import options
 from rebalance.cli.console import WithoutSpec, as_options, inform, say, warn
-from rebalance.cli.output import require_new, require_replaceable, rows_output
+from rebalance.cli.output import checked_output, rows_output
 from rebalance.core.errors import counted
 
 
@@ -45,12 +45,11 @@ def rank(
     """
     from rebalance.deploy.predict import write_predictions
     from rebalance.screening.pool import PoolRequest
-    from rebalance.screening.ranked import OUTPUTS, rank_pool
+    from rebalance.screening.ranked import rank_pool
 
-    require_new(out, "--out", file, *([like] if like else []))
-    require_replaceable(out, "ranked rows", OUTPUTS, overwrite=overwrite)
+    output = checked_output(out, "ranking", [file, like], overwrite=overwrite) if out else None
     ranked = rank_pool(PoolRequest(file, like, options.dataset_keys(keys), pool, terms))
-    with rows_output(out) as stream:
+    with rows_output(output) as stream:
         count = write_predictions(stream, iter([ranked.columns(ids, reasons)]))
         inform(map(as_options, ranked.pool.facts))
         warn(ranked.warnings)

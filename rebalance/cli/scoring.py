@@ -8,7 +8,7 @@ import click
 
 from rebalance.cli import options
 from rebalance.cli.console import WithoutSpec, as_options, say, show, show_table, warn
-from rebalance.cli.output import require_new, require_replaceable, rows_output
+from rebalance.cli.output import checked_output, rows_output
 from rebalance.core.errors import RebalanceError, counted, listed
 
 if TYPE_CHECKING:
@@ -44,12 +44,11 @@ def predict(
     from rebalance.deploy.attribution import method_words
     from rebalance.deploy.model_file import load_model
     from rebalance.deploy.new_rows import NewRows, with_rows
-    from rebalance.deploy.predict import OUTPUTS, predictions, write_predictions
+    from rebalance.deploy.predict import predictions, write_predictions
 
-    require_new(out, "--out", model, file)
-    require_replaceable(out, "predictions", OUTPUTS, overwrite=overwrite)
+    output = checked_output(out, "predictions", [model, file], overwrite=overwrite) if out else None
     trained = load_model(model)
-    with rows_output(out) as stream:
+    with rows_output(output) as stream:
 
         def write(rows: NewRows) -> tuple[int, list[str]]:
             return write_predictions(stream, predictions(rows, ids, reasons)), rows.drift
@@ -75,6 +74,7 @@ def predict(
 @click.option("--by", multiple=True, metavar="COLUMN", help="Also measure each category, band or month of this column.")
 @click.option("--target", metavar="COLUMN", help="The label column.  [default: as in training]")
 @click.option("--positive", multiple=True, metavar="VALUE", help="The positive label.  [default: as in training]")
+@options.overwrite
 @options.unlabelled
 @options.file_format
 def evaluate(
@@ -87,6 +87,7 @@ def evaluate(
     by: tuple[str, ...],
     target: str | None,
     positive: tuple[str, ...],
+    overwrite: bool,
     **keys: Any,
 ) -> None:
     """Measure a model on a labelled file that it was not trained on.
@@ -99,15 +100,14 @@ def evaluate(
     import json
     from dataclasses import asdict
 
-    from rebalance.core.files import write_text
     from rebalance.deploy import evaluate as evaluation
     from rebalance.deploy.model_file import load_model
     from rebalance.deploy.new_rows import with_rows
     from rebalance.render import assessment
 
-    require_new(html, "--html", model, file)
     if html and html.suffix.lower() not in (".html", ".htm"):
         raise RebalanceError(f"--html names the page to write. Use a name such as {html.with_suffix('.html')}.")
+    page = checked_output(html, "page", [model, file], overwrite=overwrite) if html else None
     limits = [evaluation.Limit.parse(text, is_floor=True) for text in fail_under]
     limits += [evaluation.Limit.parse(text, is_floor=False) for text in fail_over]
     trained = load_model(model)
@@ -129,8 +129,8 @@ def evaluate(
             else "Passed: every limit is met."
         ]
     title = f"{model.name} on {file.name}" + (" (trained on simulated data)" if trained.simulated else "")
-    if html:
-        write_text(html, assessment.page(found, title, model=trained.description, gate=gate, warnings=warnings))
+    if page:
+        page.write(assessment.page(found, title, model=trained.description, gate=gate, warnings=warnings))
         say(f"Page: {html}")
     if as_json:
         outcome = {"threshold": trained.threshold, "passed": not misses, "misses": misses, "warnings": warnings}

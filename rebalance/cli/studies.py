@@ -9,6 +9,7 @@ import click
 
 from rebalance.cli import options
 from rebalance.cli.console import inform, say, show, show_table, warn
+from rebalance.cli.output import checked_output
 from rebalance.cli.progress import progress_of
 from rebalance.core.errors import RebalanceError, counted
 
@@ -118,7 +119,8 @@ def _show_summary(folder: Path) -> None:
 
 @click.command()
 @click.argument("name", default="study")
-def init(name: str) -> None:
+@options.overwrite
+def init(name: str, overwrite: bool) -> None:
     """Write a shipped spec, or else a commented template, to NAME.yaml here.
 
     \b
@@ -126,14 +128,11 @@ def init(name: str) -> None:
       rebalance init synthetic_s1     (a shipped spec; `rebalance init` lists them)
       rebalance init loans            (a template)
     """
-    from rebalance.core.files import write_text
     from rebalance.spec.shipped import TEMPLATE, shipped_specs
 
     name, shipped = name.removesuffix(".yaml"), shipped_specs()
     path = Path(f"{name}.yaml")
-    if path.exists():
-        raise RebalanceError(f"{path} already exists. Remove it, or choose another name.")
-    write_text(path, shipped.get(name, TEMPLATE).read_text("utf-8"))
+    checked_output(path, "spec", [], overwrite=overwrite).write(shipped.get(name, TEMPLATE).read_text("utf-8"))
     show(f"Wrote {path}. Run it with: rebalance run {path}")
     if name not in shipped:
         say(f"That is the template. The shipped specs are: {', '.join(shipped)}.")
@@ -143,7 +142,8 @@ def init(name: str) -> None:
 @click.argument("path", type=options.PATH)
 @click.option("--format", "kind", type=click.Choice(["png", "pdf", "svg"]), default="png", show_default=True)
 @options.measure("the spec's")
-def plot(path: Path, kind: str, metric: str | None, threshold: str | None) -> None:
+@options.overwrite
+def plot(path: Path, kind: str, metric: str | None, threshold: str | None, overwrite: bool) -> None:
     """Redraw the figures of a study, or of every study in a folder.
 
     \b
@@ -158,7 +158,7 @@ def plot(path: Path, kind: str, metric: str | None, threshold: str | None) -> No
 
     if threshold and not metric:
         raise click.UsageError("--threshold goes with --metric.")
-    for study in find_studies(path):
+    for study in find_studies(path, overwrite=overwrite):
         measure = choose_column(study.manifest.measures, metric, threshold) if metric else None
         for written in draw_study(study, [kind], measure):
             show(str(written))

@@ -20,7 +20,8 @@ MOST_EXPLAINED = 6  # data sets; past that, the report's page has the detail
 @click.argument("path", type=options.PATH)
 @options.measure("the spec's `nested`, else aroc")
 @click.option("--baseline", multiple=True, metavar="AXIS=VALUE", help="Compare with this instead of no re-balancing.")
-def report(path: Path, metric: str | None, threshold: str | None, baseline: tuple[str, ...]) -> None:
+@options.overwrite
+def report(path: Path, metric: str | None, threshold: str | None, baseline: tuple[str, ...], overwrite: bool) -> None:
     """Test which differences are real; write comparisons.csv and report.html.
 
     \b
@@ -33,7 +34,7 @@ def report(path: Path, metric: str | None, threshold: str | None, baseline: tupl
     from rebalance.results.folder import find_studies
 
     refused = False
-    for study in find_studies(path):
+    for study in find_studies(path, overwrite=overwrite):
         try:
             findings = examine(study, metric, baseline, threshold)
         except RebalanceError as error:  # one study without its runs should not hold up the others

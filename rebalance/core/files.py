@@ -1,20 +1,20 @@
 """Atomic writes, file locks, and the user's cache and data folders."""
 
 import errno
+import glob
 import os
+import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 import platformdirs
 
 from rebalance.core.errors import RebalanceError
-
-PARTIAL_SUFFIX = ".partial"
 
 
 def is_stream(path: Path) -> bool:
@@ -23,19 +23,23 @@ def is_stream(path: Path) -> bool:
 
 
 @contextmanager
-def atomic(path: Path, *, replace: bool = True) -> Iterator[BinaryIO]:
-    """A stream whose content reaches `path` whole or not at all.
+def atomic(path: Path, before_rename: Callable[[Path], None] = lambda _: None) -> Iterator[BinaryIO]:
+    """A stream whose content reaches `path` whole or not at all. A file that a user can see goes through `outputs`.
 
     As with a shell's `>`, a symbolic link is followed, a file keeps its permissions, and a pipe is written to.
-    Without `replace`, a file that exists by the end is an error, even if it appeared during the work.
+    `before_rename` gets the finished temporary file, and may raise an error to keep what is at `path`.
     """
     try:
-        with _for_stream(path) if is_stream(path) else _for_file(Path(os.path.realpath(path)), replace) as stream:
+        with _for_stream(path) if is_stream(path) else _for_file(real_path(path), before_rename) as stream:
             yield stream
     except BrokenPipeError:
         raise
     except OSError as error:
         raise RebalanceError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def real_path(path: Path) -> Path:
+    return Path(os.path.realpath(path))
 
 
 @contextmanager
@@ -48,9 +52,10 @@ def _for_stream(path: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _for_file(path: Path, replace: bool) -> Iterator[BinaryIO]:
-    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+def _for_file(path: Path, before_rename: Callable[[Path], None]) -> Iterator[BinaryIO]:
     path.parent.mkdir(parents=True, exist_ok=True)
+    remove_abandoned_partials(path.parent, path.name)
+    partial = partial_path(path)
     try:
         with partial.open("wb") as stream:
             if path.exists():
@@ -58,21 +63,26 @@ def _for_file(path: Path, replace: bool) -> Iterator[BinaryIO]:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        if not replace:
-            _claim(path)
+        before_rename(partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def _claim(path: Path) -> None:
-    """Of several commands that create the same file at once, the system lets only one succeed."""
-    try:
-        path.touch(exist_ok=False)
-    except FileExistsError as error:
-        raise RebalanceError(
-            f"{path} was written by another command meanwhile, and is kept. Use --overwrite, or another --out."
-        ) from error
+def partial_path(path: Path) -> Path:
+    """Where this process writes the file until it is whole."""
+    return path.with_name(f".{path.name}.{os.getpid()}.partial")
+
+
+def remove_abandoned_partials(folder: Path, name: str | None = None) -> None:
+    """Remove what killed commands left of the file with that name, or of any file."""
+    for partial in folder.glob(f".{glob.escape(name) if name else '*'}.*.partial"):
+        import psutil
+
+        process = partial.name.split(".")[-2]
+        if re.fullmatch(r"[0-9]{1,9}", process) and not psutil.pid_exists(int(process)):
+            with suppress(OSError):  # it may be another user's
+                partial.unlink()
 
 
 def supports_locks(folder: Path) -> bool:
@@ -87,11 +97,6 @@ def supports_locks(folder: Path) -> bool:
     except OSError as error:
         return error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.EINVAL)
     return True
-
-
-def write_text(path: Path, text: str) -> None:
-    with atomic(path) as stream:
-        stream.write(text.encode())
 
 
 def cache_folder() -> Path:

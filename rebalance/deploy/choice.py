@@ -11,7 +11,8 @@ from rebalance.core.errors import RebalanceError, listed
 from rebalance.core.measures import DEFAULT_MEASURE
 from rebalance.results.columns import TWINS, setting_columns
 from rebalance.results.conflict import conflict, read_differently
-from rebalance.results.folder import SUMMARY, StudyFolder
+from rebalance.results.files import SUMMARY
+from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import choose_column
 from rebalance.results.naming import key_of, number, varying
 from rebalance.results.traits import SettingRow

@@ -14,15 +14,15 @@ from scipy import sparse
 
 from rebalance._version import __version__
 from rebalance.core.errors import RebalanceError
-from rebalance.core.files import atomic
+from rebalance.core.outputs import Output
 from rebalance.deploy.model import TrainedModel
 from rebalance.deploy.model_format import FORMAT_NAME, FORMAT_VERSION, MIGRATIONS, PARTS, SCORING_PARTS, Part
 
 PLAIN_TYPES: dict[Any, tuple[type, ...]] = {float: (float, int), int: (int,), str: (str,), bool: (bool,)}
 
 
-def save_model(model: TrainedModel, path: Path, *, replace: bool = True) -> None:
-    with atomic(path, replace=replace) as stream:
+def save_model(model: TrainedModel, output: Output) -> None:
+    with output.open() as stream:
         _write(model, stream)
 
 

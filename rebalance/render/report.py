@@ -13,13 +13,12 @@ from rebalance.analysis.advice_wording import full_label, plain_label
 from rebalance.analysis.comparisons import Comparison
 from rebalance.analysis.findings import Finding, Findings
 from rebalance.analysis.reliability import HEADLINE, SHARES, reliability
-from rebalance.core.files import atomic, write_text
 from rebalance.render.figures import candidates, critical_difference, curves, figures_but_maps, maps, style
 from rebalance.render.figures.palette import Palette
 from rebalance.render.pages import data_address, png_address, render
 from rebalance.render.tables import by_dataset
 from rebalance.results.columns import TEST_COLUMNS, write_csv
-from rebalance.results.folder import (
+from rebalance.results.files import (
     COMPARISONS,
     CRITICAL_DIFFERENCE,
     CURVES,
@@ -31,6 +30,7 @@ from rebalance.results.folder import (
     REPORT,
     ROC_FIGURE,
 )
+from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn, all_columns
 from rebalance.results.naming import number
 from rebalance.spec.plot_section import TableSection
@@ -40,35 +40,35 @@ MOST_CURVES, MOST_CURVE_FIGURES = 5, 40
 
 def write_report(findings: Findings, drawn: Sequence[Path] = ()) -> Path:
     """`drawn` holds the study's figures, if this very command has just drawn them for the same measure."""
-    folder = findings.study.path
+    study = findings.study
     rows = (_comparison_row(f, c, findings.column.name) for f in findings.by_context for c in f.comparisons)
-    write_csv(folder / COMPARISONS, [*findings.study.axes, *TEST_COLUMNS], rows)
+    write_csv(study.output(COMPARISONS), [*study.axes, *TEST_COLUMNS], rows)
     if ranking := findings.ranking:
         statistic, p = ranking.friedman or (None, None)
         shared = {"n_datasets": ranking.n_datasets, "friedman_statistic": statistic, "friedman_p": p}
         ranks = ({"setting": name, "mean_rank": rank, **shared} for name, rank in ranking.ranks.items())
-        write_csv(folder / RANKS, ["setting", "mean_rank", *shared], ranks)
+        write_csv(study.output(RANKS), ["setting", "mean_rank", *shared], ranks)
         write_csv(
-            folder / RANK_TESTS,
+            study.output(RANK_TESTS),
             ["first", "second", "difference", "p", "p_holm", "wins", "losses"],
             map(asdict, ranking.pairs),
         )
         with style.applied():
-            _save(_rank_figure(findings), folder, CRITICAL_DIFFERENCE, ("png", "pdf"))
-    write_text(folder / REPORT, _page(findings, drawn))
-    return folder / REPORT
+            _save(_rank_figure(findings), study, CRITICAL_DIFFERENCE, ("png", "pdf"))
+    study.output(REPORT).write(_page(findings, drawn))
+    return study.path / REPORT
 
 
-def _save(figure: Figure, folder: Path, name: str, kinds: Sequence[str]) -> None:
+def _save(figure: Figure, study: StudyFolder, name: str, kinds: Sequence[str]) -> None:
     for kind in kinds:
-        with atomic(folder / f"{name}.{kind}") as stream:
+        with study.output(f"{name}.{kind}").open() as stream:
             style.save(figure, stream, kind)
 
 
 def _shown_and_saved(figure: Figure, findings: Findings, stem: str, page: int) -> str:
     """The address of a figure that only the report draws, which is also saved as PDF."""
     address = data_address(figure)
-    _save(figure, findings.study.path, stem if page == 1 else f"{stem}-{page}", ["pdf"])
+    _save(figure, findings.study, stem if page == 1 else f"{stem}-{page}", ["pdf"])
     return address
 
 

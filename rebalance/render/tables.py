@@ -10,7 +10,6 @@ from rebalance.analysis.ranking import ScoreTable, score_table
 from rebalance.analysis.statistics import mean_ranks
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError, did_you_mean
-from rebalance.core.files import write_text
 from rebalance.render.blocks import Cell, TableBlock
 from rebalance.render.table_formats import FORMATS
 from rebalance.results.columns import LABEL
@@ -166,4 +165,4 @@ def study_table(study: StudyFolder, options: TableSection) -> list[TableBlock]:
 def write_exports(study: StudyFolder, options: TableSection) -> None:
     blocks = study_table(study, options)
     for suffix, render in FORMATS.items():
-        write_text(study.path / f"table.{suffix}", render(blocks))
+        study.output(f"table.{suffix}").write(render(blocks))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from rebalance.core.errors import RebalanceError
-from rebalance.core.files import atomic
+from rebalance.core.outputs import Output
 from rebalance.core.ranking import RECALLS
 
 Cells: TypeAlias = dict[str, str]
@@ -74,15 +74,15 @@ class CsvWriter:
 
 
 @contextmanager
-def csv_file(path: Path, columns: Sequence[str]) -> Iterator[CsvWriter]:
-    with atomic(path) as stream:
+def csv_file(output: Output, columns: Sequence[str]) -> Iterator[CsvWriter]:
+    with output.open() as stream:
         text = io.TextIOWrapper(stream, "utf-8", newline="", write_through=True)
         yield CsvWriter(text, columns)
         text.detach()
 
 
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
-    with csv_file(path, columns) as writer:
+def write_csv(output: Output, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    with csv_file(output, columns) as writer:
         for row in rows:
             writer.write(row)
 

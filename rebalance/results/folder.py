@@ -1,15 +1,18 @@
 """Finding and reading study folders."""
 
-import glob
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from rebalance.core.errors import RebalanceError
+from rebalance.core.errors import RebalanceError, listed
+from rebalance.core.files import remove_abandoned_partials
+from rebalance.core.outputs import Output, outputs_in
 from rebalance.results import manifest as manifest_file
+from rebalance.results.adoption import adopt_files, is_result_folder
 from rebalance.results.columns import SIZE_COLUMNS, TWINS, Cells, read_csv
+from rebalance.results.files import CURVES, RUNS, SUMMARY
 from rebalance.results.manifest import DatasetEntry, Manifest
 from rebalance.results.measures import all_columns
 from rebalance.results.naming import PIPELINE_AXES, matches, short_names
@@ -17,26 +20,37 @@ from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import PlotSection
 from rebalance.spec.shipped import shipped_specs
 
-RUNS, SUMMARY, CURVES = "runs.csv", "summary.csv", "figure-curves.csv"
-REPORT, COMPARISONS, RANKS, RANK_TESTS = "report.html", "comparisons.csv", "ranks.csv", "ranks-pairwise.csv"
-SCORES_FILE, CRITICAL_DIFFERENCE = "scores.parquet", "critical-difference"
-MAPS, ROC_FIGURE, LIFT_FIGURE = "figure-maps.csv", "roc-curves", "lift-and-calibration"
-RATIOS_FIGURE, PROBABILITIES_FIGURE = "score-by-ratio", "probability-curves"
-FIGURE_FORMATS = ("png", "pdf", "svg")
-
-
-def figure_table(diagnostic: str) -> str:
-    return f"figure-{diagnostic}.csv"
-
-
-def file_stem(column: str) -> str:
-    """A measure's column as part of a file's name."""
-    return column.replace("@", "-top").replace("%", "pc")
-
 
 @dataclass
 class StudyFolder:
     path: Path
+    overwrite: bool = False  # whether a user's file may be replaced, if it has the name of one of ours
+
+    def output(self, name: str) -> Output:
+        """One of the study's own tables, figures or pages, to be written."""
+        adopt_files(self.path)
+        return Output(self.path / name, "results", self.overwrite)
+
+    def claim(self) -> None:
+        """Make the folder a study's, unless it holds somebody else's files."""
+        visible = [file.name for file in sorted(self.path.glob("[!.]*"))]
+        if visible and not (self.overwrite or is_result_folder(self.path)):
+            raise RebalanceError(
+                f"{self.path} is not a result folder of rebalance, and holds {listed(visible, 3)}. "
+                "Choose another --out or a spec's `name`; or use --overwrite, which replaces any file there that has "
+                "the name of a result."
+            )
+        try:
+            adopt_files(self.path)
+        except OSError as error:
+            raise RebalanceError(f"Cannot write in {self.path}: {error.strerror}.") from error
+        remove_abandoned_partials(self.path)
+
+    def remove_derived_files(self) -> None:
+        """Remove our figures, reports and exports, because the tables that they come from are about to change."""
+        for output in outputs_in(self.path, "results"):
+            if output.path.name not in (manifest_file.FILE_NAME, RUNS, SUMMARY, CURVES):
+                output.remove()
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -113,13 +127,13 @@ class StudyFolder:
         return rows
 
 
-def find_studies(path: Path) -> list[StudyFolder]:
+def find_studies(path: Path, *, overwrite: bool = False) -> list[StudyFolder]:
     """The study at `path`, or every study below it."""
     if not path.exists():
         raise RebalanceError(f"{path} does not exist.")
     top = path.parent if path.name in (SUMMARY, RUNS, manifest_file.FILE_NAME) else path
     found = sorted(summary.parent for summary in top.rglob(SUMMARY)) if top.is_dir() else []
-    studies = [StudyFolder(folder) for folder in found if (folder / manifest_file.FILE_NAME).exists()]
+    studies = [StudyFolder(folder, overwrite) for folder in found if (folder / manifest_file.FILE_NAME).exists()]
     if not studies:
         raise RebalanceError(
             f"{path} holds no study: no folder with {SUMMARY} and {manifest_file.FILE_NAME}. "
@@ -133,33 +147,3 @@ def find_study(path: Path) -> StudyFolder:
     if len(studies) > 1:
         raise RebalanceError(f"{path} holds {len(studies)} studies. Name one, such as {studies[0].path}.")
     return studies[0]
-
-
-def remove_derived_files(folder: Path) -> None:
-    """Remove the figures and reports of the folder's current tables, which are about to change."""
-    try:
-        manifest = manifest_file.read_manifest(folder)
-    except RebalanceError:
-        return
-    diagnostics = manifest.spec.get("diagnostics", [])
-    stems = {
-        manifest.name,
-        CRITICAL_DIFFERENCE,
-        f"{manifest.name}-map",
-        ROC_FIGURE,
-        LIFT_FIGURE,
-        RATIOS_FIGURE,
-        PROBABILITIES_FIGURE,
-        *diagnostics,
-        *(plot.get("name") for plot in manifest.spec.get("plot", [])),
-    } - {None}
-    patterns = [SCORES_FILE, MAPS, REPORT, COMPARISONS, RANKS, RANK_TESTS, *map(figure_table, diagnostics)]
-    patterns += ["table.csv", "table.md", "table.tex"] if "table" in manifest.spec else []
-    stems |= {f"{stem}-{file_stem(column.name)}" for stem in stems for column in all_columns(manifest.measures)}
-    for stem in stems:
-        patterns += [
-            f"{glob.escape(stem)}{page}.{kind}" for kind in FIGURE_FORMATS for page in ("", "-[0-9]", "-[0-9][0-9]")
-        ]
-    for pattern in patterns:
-        for path in folder.glob(pattern):
-            path.unlink()

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from rebalance.core.errors import RebalanceError
-from rebalance.core.files import write_text
+from rebalance.core.outputs import Output
 from rebalance.results.measures import MeasureEntry
 from rebalance.results.migrations import MIGRATIONS
 from rebalance.results.traits import SettingTraits
@@ -78,8 +78,8 @@ def _text(manifest: Manifest) -> str:
     return json.dumps(manifest.model_dump(), indent=1, ensure_ascii=False) + "\n"
 
 
-def write_manifest(folder: Path, manifest: Manifest) -> None:
-    write_text(folder / FILE_NAME, _text(manifest))
+def write_manifest(output: Output, manifest: Manifest) -> None:
+    output.write(_text(manifest))
 
 
 def is_current(folder: Path, manifest: Manifest) -> bool:

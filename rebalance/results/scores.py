@@ -1,7 +1,6 @@
 """scores.parquet: every test row's score in every fit, written a few fits at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rebalance.core.arrays import Floats, Indices, Mask
-from rebalance.core.files import atomic
+from rebalance.core.outputs import Output
 from rebalance.core.ranking import Scored
 from rebalance.results.columns import LABEL
 from rebalance.results.frames import typed_frame
@@ -41,12 +40,14 @@ class FitScores(NamedTuple):
     truth: Floats | None
 
 
-def write_scores(path: Path, settings: Sequence[SettingRow], columns: Sequence[str], fits: Iterable[FitScores]) -> None:
+def write_scores(
+    output: Output, settings: Sequence[SettingRow], columns: Sequence[str], fits: Iterable[FitScores]
+) -> None:
     described = pa.Table.from_pandas(typed_frame(settings, columns), preserve_index=False)
     # In this file, `label` is the row's class.
     described = described.rename_columns(["method_label" if name == LABEL else name for name in columns])
     schema = pa.schema([*described.schema, *OWN_COLUMNS.items()])
-    with atomic(path) as stream, pq.ParquetWriter(stream, schema, compression="zstd") as writer:
+    with output.open() as stream, pq.ParquetWriter(stream, schema, compression="zstd") as writer:
         for batch in _batches(fits):
             sizes = [len(fit.rows) for fit in batch]
             arrays = (

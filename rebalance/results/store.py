@@ -5,7 +5,6 @@ releases that lock however the process ends.
 """
 
 import json
-import os
 import sqlite3
 import zlib
 from collections.abc import Iterable, Mapping, Sequence, Set
@@ -16,7 +15,7 @@ from typing import Any, Self
 import numpy as np
 
 from rebalance.core.errors import RebalanceError, counted
-from rebalance.core.files import PARTIAL_SUFFIX, supports_locks
+from rebalance.core.files import partial_path, supports_locks
 from rebalance.core.ranking import RECALLS, Ranking, Scored
 from rebalance.results.packing import packed, unpacked
 from rebalance.results.record import KEPT_TEST_ROWS, FitRecord
@@ -96,7 +95,7 @@ class FitStore:
     def _rebuild(self) -> None:
         """The damaged file stays until the new one is whole."""
         self._db.close()
-        fresh = self._path.with_name(f".{FILE_NAME}.{os.getpid()}{PARTIAL_SUFFIX}")
+        fresh = partial_path(self._path)
         self._db = sqlite3.connect(fresh)
         try:
             self._open()

@@ -3,14 +3,14 @@
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from rebalance.results import columns
 from rebalance.results.columns import CURVE_POINTS, STATUSES, Cells, csv_file, write_csv
-from rebalance.results.folder import CURVES, RUNS, SUMMARY, figure_table
+from rebalance.results.files import CURVES, RUNS, SUMMARY, figure_table
+from rebalance.results.folder import StudyFolder
 from rebalance.results.manifest import Manifest
 from rebalance.results.measures import all_columns
 from rebalance.results.record import FitRecord
@@ -20,7 +20,7 @@ CURVE_NAMES = ("roc", "precision")
 
 
 def write_tables(
-    folder: Path, manifest: Manifest, results: Iterable[tuple[SettingRow, list[FitRecord]]], tuned: Iterable[str]
+    study: StudyFolder, manifest: Manifest, results: Iterable[tuple[SettingRow, list[FitRecord]]], tuned: Iterable[str]
 ) -> Counter[str]:
     """Returns the count of each status. runs.csv appears last, as the mark of a whole study.
 
@@ -60,9 +60,9 @@ def write_tables(
     statuses: Counter[str] = Counter()
     points: dict[str, list[dict[str, Any]]] = {}
     with (
-        csv_file(folder / RUNS, [*manifest.setting_columns, *run_columns]) as runs,
-        csv_file(folder / SUMMARY, [*manifest.setting_columns, *summary_columns]) as summary,
-        csv_file(folder / CURVES, ["summary_row", "curve", *CURVE_POINTS]) as curves,
+        csv_file(study.output(RUNS), [*manifest.setting_columns, *run_columns]) as runs,
+        csv_file(study.output(SUMMARY), [*manifest.setting_columns, *summary_columns]) as summary,
+        csv_file(study.output(CURVES), ["summary_row", "curve", *CURVE_POINTS]) as curves,
     ):
         for number, (cells, records) in enumerate(results, 1):
             for split, record in enumerate(records):
@@ -77,7 +77,7 @@ def write_tables(
             for name, series in records[0].diagnostics.items():
                 points.setdefault(name, []).extend(_point_row(number, *point) for point in series)
         for name, rows in points.items():
-            write_csv(folder / figure_table(name), ["summary_row", "series", "x", "y", "value"], rows)
+            write_csv(study.output(figure_table(name)), ["summary_row", "series", "x", "y", "value"], rows)
     return statuses
 
 

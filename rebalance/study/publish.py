@@ -8,11 +8,13 @@ import numpy as np
 
 from rebalance.analysis.maps import write_maps
 from rebalance.core.arrays import Indices
+from rebalance.core.outputs import Output
 from rebalance.evaluation.resamples import row_blocks
 from rebalance.learners.sigmoid import Sigmoid
 from rebalance.render.tables import write_exports
 from rebalance.results import manifest
-from rebalance.results.folder import SCORES_FILE, StudyFolder
+from rebalance.results.files import SCORES_FILE
+from rebalance.results.folder import StudyFolder
 from rebalance.results.record import FitRecord
 from rebalance.results.store import FitStore
 from rebalance.results.tables import write_tables
@@ -23,7 +25,11 @@ from rebalance.study.setting import Setting
 
 
 def publish(
-    plan: Plan, ids: Mapping[Setting, Sequence[str]], store: FitStore, folder: Path, description: manifest.Manifest
+    plan: Plan,
+    ids: Mapping[Setting, Sequence[str]],
+    store: FitStore,
+    study: StudyFolder,
+    description: manifest.Manifest,
 ) -> tuple[Counter[str], Counter[str]]:
     """Write the manifest and the tables. Returns the counts of the fits' statuses and warnings."""
     warnings: Counter[str] = Counter()
@@ -38,18 +44,18 @@ def publish(
             warnings.update(f"mode {cells['mode']}: {UNCHANGED}" for r in records if UNCHANGED in r.values["note"])
             yield cells, records
 
-    manifest.write_manifest(folder, description)
+    manifest.write_manifest(study.output(manifest.FILE_NAME), description)
     if plan.loaded.spec.scores:
-        _write_scores(plan, ids, store, folder / SCORES_FILE, description.setting_columns)
+        _write_scores(plan, ids, store, study.output(SCORES_FILE), description.setting_columns)
     methods = (setting.method for setting in plan.settings)
     tuned = (name for m in methods for name in (*m.learner.automatic, *m.tuned_balancing_columns.values()))
-    statuses = write_tables(folder, description, results(), tuned)
+    statuses = write_tables(study, description, results(), tuned)
     store.mark_published()
     return statuses, warnings
 
 
 def _write_scores(
-    plan: Plan, ids: Mapping[Setting, Sequence[str]], store: FitStore, path: Path, columns: Sequence[str]
+    plan: Plan, ids: Mapping[Setting, Sequence[str]], store: FitStore, output: Output, columns: Sequence[str]
 ) -> None:
     from rebalance.results.scores import FitScores, write_scores
 
@@ -68,7 +74,7 @@ def _write_scores(
                     positive = split.dataset.positive[split.test]
                     yield FitScores(position, index, rows, positive, answer, probabilities, block, truth)
 
-    write_scores(path, plan.cells, columns, fits())
+    write_scores(output, plan.cells, columns, fits())
 
 
 def _at(rows: Indices, values: np.ndarray | None) -> np.ndarray | None:

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rebalance.core.errors import RebalanceError, counted
-from rebalance.core.files import PARTIAL_SUFFIX
 from rebalance.core.measures import SECONDS
 from rebalance.evaluation.memory import workers_that_fit
 from rebalance.results import manifest, record
 from rebalance.results.conflict import conflict, read_differently
-from rebalance.results.folder import RUNS, SCORES_FILE, SUMMARY, StudyFolder, remove_derived_files
+from rebalance.results.files import RUNS, SCORES_FILE, SUMMARY
+from rebalance.results.folder import StudyFolder
 from rebalance.results.record import FitRecord, measured_names
 from rebalance.results.store import FitStore
 from rebalance.study.batching import missing_units
@@ -75,6 +75,8 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
     description, ids = describe(plan), {setting: fit_ids(plan, setting) for setting in plan.settings}
     wanted = {fit_id for of_setting in ids.values() for fit_id in of_setting}
     workers = 1 if options.scheduler else workers_that_fit(plan.largest_gram, options.jobs or _cores())
+    study = StudyFolder(folder, options.overwrite)
+    study.claim()
     with FitStore(folder, discard=options.overwrite) as store:
         if store.notice:
             options.on_notice(store.notice)
@@ -106,10 +108,10 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
                 progress(done, plan.n_fits)
         shutil.rmtree(folder / JOURNALS, ignore_errors=True)
         if retries or not manifest.is_current(folder, description):
-            remove_derived_files(folder)
-        statuses, remarks = publish(plan, ids, store, folder, description)
+            study.remove_derived_files()
+        statuses, remarks = publish(plan, ids, store, study, description)
         outside_grid = len(store.finished_ids() - wanted)
-        figures = render(plan, StudyFolder(folder), options.plot)
+        figures = render(plan, study, options.plot)
     return Outcome(folder, done - reused, reused, outside_grid, statuses, remarks, figures)
 
 
@@ -135,9 +137,9 @@ def _prepare_folder(
     `is_known` says that the store holds some of this very study's fits.
     """
     overwrite, previous = options.overwrite, None
-    _remove(folder, [f".*{PARTIAL_SUFFIX}"])  # left by a killed run; the lock says that none is under way
     if overwrite:
-        _remove(folder, [RUNS, SUMMARY, SCORES_FILE])
+        for name in (RUNS, SUMMARY, SCORES_FILE):
+            (folder / name).unlink(missing_ok=True)
     elif (folder / RUNS).exists():
         try:
             previous, untouched = manifest.read_manifest(folder), untouched_since(plan, folder)
@@ -175,12 +177,6 @@ def _explain_recomputing(old: manifest.Manifest, new: manifest.Manifest, count: 
         options.on_notice(
             f"{' '.join(causes)} So this run computes {counted(count, 'fit')} afresh, and figures may move."
         )
-
-
-def _remove(folder: Path, patterns: list[str]) -> None:
-    for pattern in patterns:
-        for path in folder.glob(pattern):
-            path.unlink()
 
 
 def _execute(

@@ -25,7 +25,8 @@ def test_init_writes_a_spec_that_checks_and_never_overwrites():
     for name in ("synthetic_s1", "mine"):
         cli("init", name)
         assert "fits" in cli("check", f"{name}.yaml").stdout
-    assert "already exists" in cli("init", "mine", status=2).stderr
+    write("mine.yaml", "dataset: s3")
+    assert "has changed since" in cli("init", "mine", status=2).stderr
 
 
 def test_help_shows_examples_and_imports_nothing_heavy():

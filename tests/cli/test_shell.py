@@ -52,7 +52,7 @@ def test_a_model_that_appears_during_training_is_kept(monkeypatch):
     real = train.train
     monkeypatch.setattr(train, "train", lambda *given: (write("model.rbm", "the other's"), real(*given))[1])
     spec = write("s.yaml", "dataset: {name: s3, rows: 600}")
-    assert "written by another command" in cli("fit", spec, status=2).stderr
+    assert "is not known to be from rebalance" in cli("fit", spec, status=2).stderr
     assert Path("model.rbm").read_text() == "the other's"
 
 

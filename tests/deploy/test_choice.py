@@ -8,7 +8,7 @@ def test_fit_needs_a_choice_and_keeps_existing_files(frame):
     assert "--setting mode=cost" in cli("fit", "s.yaml", status=2).stderr
     cli("run", "s.yaml", "--no-plot", "-j", 1)
     assert "highest mean AROC" in cli("fit", "s.yaml").stdout
-    assert "--overwrite" in cli("fit", "s.yaml", status=2).stderr
+    assert "overwrite the input" in cli("fit", "s.yaml", "--out", "d.csv", "--overwrite", status=2).stderr
     assert "overwrite the input" in cli("predict", "model.rbm", "d.csv", "--out", "d.csv", status=2).stderr
 
 

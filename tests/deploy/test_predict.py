@@ -28,7 +28,7 @@ def test_predict_keeps_rows_cases_and_other_files(frame):
     frame.assign(shop=frame.shop.str.upper()).to_csv("new.csv", index=False)
     assert column(predictions("new.csv"), "score") == pytest.approx(expected)
     assert len(predictions(write("gap.csv", "a,b,shop,note\n1,1,east,x\n,,,\n\n2,2,east,x\n,,,\n"))) == 3
-    assert "does not hold predictions" in cli("predict", "model.rbm", "new.csv", "-o", "d.csv", status=2).stderr
+    assert "is not known to be from rebalance" in cli("predict", "model.rbm", "new.csv", "-o", "d.csv", status=2).stderr
     for _ in range(2):
         cli("predict", "model.rbm", "new.csv", "-o", "scores.csv")
 

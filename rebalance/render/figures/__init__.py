@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rebalance.core.files import atomic
 from rebalance.render.figures.layout import plan_figures
-from rebalance.results.folder import PROBABILITIES_FIGURE, RATIOS_FIGURE, SCORES_FILE, StudyFolder, file_stem
+from rebalance.results.files import PROBABILITIES_FIGURE, RATIOS_FIGURE, SCORES_FILE, file_stem
+from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn, choose_column
 
 if TYPE_CHECKING:
@@ -97,7 +97,8 @@ def draw_study(
     with style.applied():
         for name, figure in study_figures(study, measure):
             for kind in formats:
-                written.append(study.path / f"{name}.{kind}")
-                with atomic(written[-1]) as stream:
+                output = study.output(f"{name}.{kind}")
+                with output.open() as stream:
                     style.save(figure, stream, kind)
+                written.append(output.path)
     return written

@@ -1,0 +1,16 @@
+"""The names of the files in a study's folder."""
+
+RUNS, SUMMARY, CURVES = "runs.csv", "summary.csv", "figure-curves.csv"
+REPORT, COMPARISONS, RANKS, RANK_TESTS = "report.html", "comparisons.csv", "ranks.csv", "ranks-pairwise.csv"
+SCORES_FILE, CRITICAL_DIFFERENCE = "scores.parquet", "critical-difference"
+MAPS, ROC_FIGURE, LIFT_FIGURE = "figure-maps.csv", "roc-curves", "lift-and-calibration"
+RATIOS_FIGURE, PROBABILITIES_FIGURE = "score-by-ratio", "probability-curves"
+
+
+def figure_table(diagnostic: str) -> str:
+    return f"figure-{diagnostic}.csv"
+
+
+def file_stem(column: str) -> str:
+    """A measure's column as part of a file's name."""
+    return column.replace("@", "-top").replace("%", "pc")

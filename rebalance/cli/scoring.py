@@ -10,6 +10,7 @@ from rebalance.cli import options
 from rebalance.cli.console import WithoutSpec, as_options, say, show, show_table, warn
 from rebalance.cli.output import checked_output, rows_output
 from rebalance.core.errors import RebalanceError, counted, listed
+from rebalance.core.quoting import without_cells
 
 if TYPE_CHECKING:
     from rebalance.deploy.coefficients import Coefficient, Coefficients
@@ -114,7 +115,7 @@ def evaluate(
     found, warnings = with_rows(
         trained, file, options.given(keys), lambda rows: evaluation.evaluate(rows, target, positive, by)
     )
-    warnings, checked = list(map(as_options, warnings)), evaluation.check_target(trained, found)
+    checked = evaluation.check_target(trained, found)
     if checked and not checked.met:
         warnings.insert(0, str(checked))
     warnings += assessment.worse_subgroups(found)
@@ -130,10 +131,12 @@ def evaluate(
         ]
     title = f"{model.name} on {file.name}" + (" (trained on simulated data)" if trained.simulated else "")
     if page:
-        page.write(assessment.page(found, title, model=trained.description, gate=gate, warnings=warnings))
+        shared = [as_options(without_cells(warning)) for warning in warnings]
+        page.write(assessment.page(found, title, model=trained.description, gate=gate, warnings=shared))
         say(f"Page: {html}")
     if as_json:
-        outcome = {"threshold": trained.threshold, "passed": not misses, "misses": misses, "warnings": warnings}
+        outcome = {"threshold": trained.threshold, "passed": not misses, "misses": misses}
+        outcome["warnings"] = list(map(as_options, warnings))
         show(json.dumps(found.figures() | outcome | {"target": checked and asdict(checked)}, indent=1))
     else:
         show("\n".join([title, *assessment.summary(found), *([str(checked)] if checked and checked.met else [])]))

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Mask
 from rebalance.core.errors import listed
+from rebalance.core.quoting import Quoting, without_cells
 from rebalance.data.dataset import Dataset, Field
 
 PURITY = 0.95  # the share of positives among the rows with that gap or value
@@ -28,12 +29,15 @@ def leak_warning(dataset: Dataset, already_named: Collection[str]) -> Iterator[s
             is_luck = len(dataset.fields) * positive.mean() ** hits > FALSE_ALARM
             if hits >= fewest and hits >= PURITY * count and not is_luck:
                 share = f"{hits / positive.sum():.0%} of all positives"
-                found.append(f"of the {count:,} rows with {words} '{field.name}', {hits:,} are positive ({share})")
+                ending = f" '{field.name}', {hits:,} are positive ({share})"
+                found.append(f"of the {count:,} rows with " + words + ending)
                 break
     if found:
         yield (
-            f"{dataset.name}: a gap or one value all but decides the label: {listed(found, 4)}. If that is known only "
-            "after the outcome, the scores will not hold on new rows: `ignore` the column, or remove those rows."
+            f"{dataset.name}: a gap or one value all but decides the label: "
+            + Quoting(listed(found, 4), listed(map(without_cells, found), 4))
+            + ". If that is known only after the outcome, the scores will not hold on new rows: `ignore` the column, "
+            "or remove those rows."
         )
 
 
@@ -83,9 +87,9 @@ def _events(field: Field, values: Floats, positive: Mask, fewest: float) -> Iter
     for value in distinct[counts >= fewest]:
         rows = values == value
         if field.kind == "nominal":
-            yield f"'{field.levels[int(value)][:40]}' in", rows
+            yield Quoting(f"'{field.levels[int(value)][:40]}' in", "one value in"), rows
         elif positive[rows].mean() >= PURITY and _stands_alone(values, rows, value, positive):
-            yield f"{value:.10g} in", rows
+            yield Quoting(f"{value:.10g} in", "one value in"), rows
 
 
 def _stands_alone(values: Floats, rows: Mask, value: float, positive: Mask) -> bool:

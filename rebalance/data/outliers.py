@@ -6,6 +6,7 @@ import numpy as np
 
 from rebalance.core.arrays import CELLS_IN_CACHE
 from rebalance.core.errors import counted, listed
+from rebalance.core.quoting import Quoting
 from rebalance.data.user_file import UserFile
 
 WILD_RANGES = 100  # times the distance between a column's 1st and 99th percentile
@@ -33,18 +34,20 @@ def wild_cells(file: UserFile) -> Iterator[str]:
             for block in [slice(start, start + CELLS_IN_CACHE)]
         ]
     )
-    found = []
+    places, values = [], []
     for column in np.unique(x.indices[wild]).tolist():
         entries = wild[x.indices[wild] == column]
         wildest = entries[np.abs(x.data[entries] - centre[column]).argmax()]
         line = file.table.lines[np.searchsorted(x.indptr, wildest, "right") - 1]
         others = f" (with {counted(len(entries) - 1, 'other')})" if len(entries) > 1 else ""
-        found.append(f"{x.data[wildest]:.10g} in '{names[column]}' at {file.table.unit} {line}{others}")
-    if found:
+        places.append(f"in '{names[column]}' at {file.table.unit} {line}{others}")
+        values.append(f"{x.data[wildest]:.10g} {places[-1]}")
+    if places:
         yield (
             f"{file.table.path.name}: these cells lie far beyond the rest of their column: "
-            f"{listed(found, MOST_NAMED)}. One such value can silence its column in a scaled model. Correct it; or, "
-            "if it marks a gap, list it under `missing`."
+            + Quoting(listed(values, MOST_NAMED), listed(places, MOST_NAMED))
+            + ". One such value can silence its column in a scaled model. Correct it; or, if it marks a gap, "
+            "list it under `missing`."
         )
 
 

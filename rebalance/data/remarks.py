@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from rebalance.core.errors import counted, listed
+from rebalance.core.quoting import Quoting
 from rebalance.data.categories import near_twins
 from rebalance.data.columns import Columns
 from rebalance.data.dataset import Field
@@ -45,18 +46,30 @@ def reading_remarks(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
         yield f"{file}: spreadsheet errors such as #REF! are read as categories in {listed(broken)}."
     categorical = [f for f in fields if f.kind == "nominal"]
     merged = [
-        f"'{level}' as '{usual}' in {f.name}"
+        (f.name, f"'{level}' as '{usual}'")
         for f in categorical
         for level, usual in columns.spellings(f.name).items()
         if level != usual
     ]
     if merged:
-        yield f"{file}: read {listed(merged, 4)}. If a column's spellings differ in meaning, list it under `verbatim`."
+        yield (
+            f"{file}: read "
+            + _examples(merged, "spelling", " as another")
+            + ". If a column's spellings differ in meaning, list it under `verbatim`."
+        )
     twins = [
-        " and ".join(f"'{level}'" for level in alike[:3]) + f" in {f.name}"
+        (f.name, " and ".join(f"'{level}'" for level in alike[:3]))
         for f in categorical
         if not table.is_verbatim(f.name, options)
         for alike in near_twins(f.levels)
     ]
     if twins:
-        yield f"{file}: these categories are nearly the same, and are kept apart: {listed(twins, 4)}. Mend any typos."
+        start = f"{file}: these categories are nearly the same, and are kept apart: "
+        yield start + _examples(twins, "set") + ". Mend any typos."
+
+
+def _examples(found: Sequence[tuple[str, str]], noun: str, ending: str = "") -> Quoting:
+    """From pairs of a column and its cells. Without the cells, they are only counted."""
+    columns = listed(dict.fromkeys(column for column, _ in found))
+    cells = listed((f"{cells} in {column}" for column, cells in found), 4)
+    return Quoting(cells, f"{counted(len(found), noun)}{ending} in {columns}")

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import row_hashes, stack_rows
 from rebalance.core.errors import RebalanceError, counted, listed
+from rebalance.core.quoting import Quoting
 from rebalance.data import keel_partitions, roles
 from rebalance.data.columns import Columns
 from rebalance.data.dataset import Dataset
@@ -146,15 +147,15 @@ class UserFile:
         name, notices = self.table.path.name, []
         others = self.labels.other_classes(task)
         if len(others) > 1 and not (self.labels.label_columns or task.is_one_of_each):
-            notices.append(
-                f"{name}: for task {task.name}, these labels are all {_side_of_others(task)}: {listed(others)}."
-            )
+            start = f"{name}: for task {task.name}, these labels are all {_side_of_others(task)}: "
+            notices.append(start + Quoting(listed(others), f"the other {len(others):,}") + ".")
         if self.test_labels is not None:
             notices += [*self.test_labels.table.notices, *self._test_notices(self.test_labels, task)]
         if merged := self.labels.merged_codes():
             notices.append(
-                f"{name}: these labels are the same number, and are merged: {listed(merged)}. "
-                f"To keep them apart, set `verbatim: [{self.labels.target}]`."
+                f"{name}: these labels are the same number, and are merged: "
+                + Quoting(listed(merged), counted(len(merged), "set"))
+                + f". To keep them apart, set `verbatim: [{self.labels.target}]`."
             )
         if self.table.nameless and QUERY in self.table.names and self.role_of(QUERY) == "not an input":
             notices.append(f"{name} has query ids. To keep each query's rows together, set `group: {QUERY}`.")
@@ -163,10 +164,11 @@ class UserFile:
     def _test_notices(self, test_labels: Labels, task: Task) -> Iterator[str]:
         test, known = test_labels.table, self.labels.classes()
         if unknown := sorted(test_labels.classes() - known):
-            problem = f"{test.path} has labels that {self.table.path.name} lacks: {listed(unknown)}."
+            labels = Quoting(listed(unknown), f"{len(unknown):,} in all")
+            problem = f"{test.path.name} has labels that {self.table.path.name} lacks: " + labels + "."
             if len(known) == 2:
                 raise RebalanceError(f"{problem} Spell them as in training: {listed(sorted(known))}.")
-            yield f"{problem} They count as {_side_of_others(task)}."
+            yield problem + f" They count as {_side_of_others(task)}."
         group = self.options.group and self.table.require(self.options.group, "group")
         if group and (column := test.find(group)):
             shared = set(roles.group_names(test, column)) & set(roles.group_names(self.table, group))

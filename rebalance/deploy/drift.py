@@ -12,6 +12,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, canonical_csr
 from rebalance.core.errors import listed
+from rebalance.core.quoting import Quoting, without_cells
 from rebalance.data.date_features import day_of
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
@@ -87,7 +88,7 @@ class DriftWatch:
                     suspects[index] = shift.words, shift.is_stuck
             columns = self._columns_that_matter(comparison, suspects)
             overall = list(self._overall(comparison, shifts, columns))
-        lines = [f"Column '{self._name(index)}' {words}" for index, words in columns.items()]
+        lines = [f"Column '{self._name(index)}' " + words for index, words in columns.items()]
         lines += self._far_rows([cell for cell in self._far.unexplained(self._rows) if cell.index not in columns])
         if len(lines) > MOST_WARNINGS:
             lines[MOST_WARNINGS:] = [f"{len(lines) - MOST_WARNINGS:,} more columns are unlike the training file's."]
@@ -109,7 +110,7 @@ class DriftWatch:
                 continue
             effect = self._effect(with_block(self._sample.x, self._profile.columns[index], block))
             if effect.size >= (LEAST_EFFECT_OF_BREAKAGE if is_broken else LEAST_EFFECT):
-                found[index] = Effect(effect.size, f"{words} With values like those in training, {effect.words}")
+                found[index] = Effect(effect.size, words + f" With values like those in training, {effect.words}")
         return {index: found[index].words for index in sorted(found, key=lambda index: -found[index].size)}
 
     def _effect(self, repaired: sparse.csr_matrix) -> Effect:
@@ -156,11 +157,12 @@ class DriftWatch:
             has_room = cell.index in by_column or len(by_column) <= MOST_WARNINGS
             if has_room and (words := self._far_cell(cell)):
                 by_column.setdefault(cell.index, []).append(words)
-        ranges = {index: training_range(self._profile, self._layout, index) for index in by_column}
-        return [
-            f"Column '{self._name(index)}' is far outside {span} in {'; '.join(by_column[index])}. {cause}"
-            for index, (span, cause) in ranges.items()
-        ]
+        lines = []
+        for index, of_column in by_column.items():
+            span, cause = training_range(self._profile, self._layout, index)
+            rows = Quoting("; ".join(of_column), "; ".join(map(without_cells, of_column)))
+            lines.append(f"Column '{self._name(index)}' is far outside " + span + " in " + rows + f". {cause}")
+        return lines
 
     def _far_cell(self, cell: FarCell) -> str:
         model, usual = self._model, sparse.csr_matrix([[self._far.centres[cell.index]]])
@@ -170,7 +172,6 @@ class DriftWatch:
         if flagged[0] == flagged[1] and abs(risk - usual_risk) < LEAST_EFFECT * (risk + usual_risk):
             return ""
         is_date = self._layout.fields and self._layout.fields[cell.index].has_trend
-        return (
-            f"{cell.place}, where {day_of(cell.value) if is_date else f'{cell.value:.6g}'} gives a probability of "
-            f"{percent(risk)} and a usual value would give {percent(usual_risk)}"
-        )
+        value = Quoting(day_of(cell.value) if is_date else f"{cell.value:.6g}", "its value")
+        effect = f" gives a probability of {percent(risk)} and a usual value would give {percent(usual_risk)}"
+        return f"{cell.place}, where " + value + effect

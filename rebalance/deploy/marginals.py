@@ -8,6 +8,7 @@ from scipy import sparse
 from rebalance.core.anonymity import group_means, rounded_range
 from rebalance.core.arrays import Floats, Indices, Mask, canonical_csr, column_counts
 from rebalance.core.chance import surprise
+from rebalance.core.quoting import Quoting
 from rebalance.data.layout import Layout
 from rebalance.deploy.profile import GAP, UNKNOWN, Profile, is_numeric
 from rebalance.deploy.promise import percent
@@ -94,16 +95,16 @@ class ColumnComparison:
                 continue
             share, usual_share = counts[at, cut] / known[at, 0], usual[at, cut] / usual[at, -1]
             distance, is_stuck = abs(share - usual_share), np.nanmin(values[:, at]) == np.nanmax(values[:, at])
-            side = f"{cuts[at, cut]:.6g} or less"
+            side = Quoting(f"{cuts[at, cut]:.6g} or less", "low")
             if share < usual_share:
-                share, usual_share, side = 1 - share, 1 - usual_share, f"above {cuts[at, cut]:.6g}"
-            words = (
-                f"has shifted: {percent(share)} of its values are {side}, against {percent(usual_share)} in training."
-            )
+                share, usual_share, side = 1 - share, 1 - usual_share, Quoting(f"above {cuts[at, cut]:.6g}", "high")
+            against = f", against {percent(usual_share)} in training."
+            words = f"has shifted: {percent(share)} of its values are " + side + against
             if is_stuck:
-                words = f"is stuck at {np.nanmax(values[:, at]):.6g}, though it varied in training."
+                value = Quoting(f"{np.nanmax(values[:, at]):.6g}", "one value")
+                words = "is stuck at " + value + ", though it varied in training."
             elif (median := np.nanmedian(values[:, at])) != cuts[at, MEDIAN]:
-                words += f" Its median is {median:.6g}, and was {cuts[at, MEDIAN]:.6g}."
+                words += Quoting(f" Its median is {median:.6g}, and was {cuts[at, MEDIAN]:.6g}.")
             found[int(indices[at])] = Shift(surprises[at, cut], distance, words, bool(is_stuck))
         return found
 
@@ -133,11 +134,11 @@ class ColumnComparison:
         names = ["a rare category", "a category that was rare or unseen in training"]
         if bucket < len(usual) - 2:
             level = self._layout.fields[index].levels[int(np.argmax(of_level == bucket))]
-            name = f"'{level[:40]}'" if level else "a gap"
+            name = Quoting(f"'{level[:40]}'", "one category") if level else "a gap"
         else:
             name = names[bucket - len(usual) + 2]
         shares = percent(counts[bucket] / rows), percent(usual[bucket] / usual_rows)
-        words = f"has shifted: {shares[0]} of rows have {name}, against {shares[1]} in training."
+        words = f"has shifted: {shares[0]} of rows have " + name + f", against {shares[1]} in training."
         is_stuck = bool(counts[bucket] == rows and bucket < len(usual) - 2)
         return Shift(float(surprises.max()), float(np.abs(gains).sum() / 2), words, is_stuck)
 

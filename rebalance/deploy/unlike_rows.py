@@ -8,6 +8,7 @@ from scipy import sparse
 
 from rebalance.core.chance import is_beyond_chance, surprise
 from rebalance.core.errors import counted
+from rebalance.core.quoting import Quoting
 from rebalance.data.date_features import day_of
 from rebalance.data.layout import Layout, matching_columns
 from rebalance.data.readers.table import Table
@@ -57,18 +58,20 @@ class UnlikeRows:
             yield Excess(f"is missing in {self._how_often(GAP, index)}. Check how the file was made.", is_breakage)
         span, cause = training_range(profile, self._layout, index)
         if self._is_unusual(FAR, index):
-            yield Excess(f"is far outside {span} in {self._how_often(FAR, index)}. {cause}", in_most_rows[FAR])
+            yield Excess("is far outside " + span + f" in {self._how_often(FAR, index)}. {cause}", in_most_rows[FAR])
         # Where most training values are 0, more of them say little about a unit.
         is_mostly_small = 2 * profile.counts[NEAR_ZERO, index] > profile.rows or (field and field.form == "flag")
         if not is_mostly_small and in_most_rows[NEAR_ZERO] and self._is_unusual(NEAR_ZERO, index):
-            yield Excess(f"is at or near 0, for {span}, in {self._how_often(NEAR_ZERO, index)}. Check its unit.", True)
+            how_often = self._how_often(NEAR_ZERO, index)
+            yield Excess("is at or near 0, for " + span + f", in {how_often}. Check its unit.", True)
         if field and self._is_unusual(UNKNOWN, index):
             what = (
                 "no word known from training"
                 if field.kind == "text"
                 else "a category that was rare or unseen in training"
             )
-            yield Excess(f"has {what} in {self._how_often(UNKNOWN, index)}, such as '{self._examples[index]}'.", False)
+            example = Quoting(f", such as '{self._examples[index]}'")
+            yield Excess(f"has {what} in {self._how_often(UNKNOWN, index)}" + example + ".", False)
 
     def _how_often(self, kind: int, index: int) -> str:
         count, profile = int(self._counts[kind, index]), self._profile
@@ -94,8 +97,8 @@ def training_range(profile: Profile, layout: Layout, index: int) -> tuple[str, s
     field, least, most = layout.fields[index] if layout.fields else None, profile.least[index], profile.most[index]
     if field and field.has_trend and np.isfinite(least):
         cause = "The model extends its trend to such dates. Blank any placeholder dates, or train again."
-        return f"the training dates of {day_of(least)} to {day_of(most)}", cause
+        return "the training dates" + Quoting(f" of {day_of(least)} to {day_of(most)}"), cause
     cause = "Check its unit."
     if field and field.form == "percent":
         cause = "Training wrote it with a percent sign: 45% is 0.45, and a plain 45 is 100 times that."
-    return f"the training range of {least:.6g} to {most:.6g}", cause
+    return "the training range" + Quoting(f" of {least:.6g} to {most:.6g}"), cause

@@ -1,10 +1,11 @@
 """An assessment as tables of text, and as one HTML page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rebalance.analysis.assessment import Assessment
 from rebalance.analysis.subgroups import Subgroup
+from rebalance.core.anonymity import SMALLEST_GROUP
 
 FEW_POSITIVES = 20
 SHOWN_RISKS = (1, 4, 9, 19, 39)  # positions on the decision curve
@@ -111,6 +112,15 @@ def page(found: Assessment, title: str, **texts: Any) -> str:
     from rebalance.render.figures import candidates, style
     from rebalance.render.pages import data_address, render
 
+    # The name of a tiny subgroup, beside its number of positives, would tell one person's label.
+    subgroups = {
+        column: [group for group in groups if group.rows >= SMALLEST_GROUP]
+        for column, groups in found.subgroups.items()
+    }
+    lines = summary(found) + [f"Subgroups of under {SMALLEST_GROUP} rows are not shown."] * (
+        subgroups != found.subgroups
+    )
+    tables = sections(replace(found, subgroups=subgroups))
     with style.applied():
         figure = data_address(candidates.draw_reliability(title, found.reliability, found.curves))
-    return render("assessment", title=title, summary=summary(found), sections=sections(found), figure=figure, **texts)
+    return render("assessment", title=title, summary=lines, sections=tables, figure=figure, **texts)

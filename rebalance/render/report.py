@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -130,8 +130,20 @@ def _page(findings: Findings, drawn: Sequence[Path]) -> str:
         rank_figure=rank_figure,
         score_table=by_dataset(study, findings.column, TableSection()) if findings.ranking else None,
         curve_figures=curve_figures,
-        spec_text=yaml.safe_dump(study.manifest.spec, sort_keys=False, allow_unicode=True, default_flow_style=None),
+        spec_text=yaml.safe_dump(
+            _without_folders(study.manifest.spec), sort_keys=False, allow_unicode=True, default_flow_style=None
+        ),
     )
+
+
+def _without_folders(value: Any, key: str = "") -> Any:
+    """Part of a spec, with the name of each file in place of its path."""
+    if isinstance(value, dict):
+        return {name: entry if name == "params" else _without_folders(entry, name) for name, entry in value.items()}
+    if isinstance(value, list):
+        return [_without_folders(entry, key) for entry in value]
+    is_path = key in ("path", "test") or (key == "labels" and value.lower().endswith(".xml"))
+    return PureWindowsPath(value).name if is_path and isinstance(value, str) else value  # it splits at both slashes
 
 
 def _reliabilities(findings: Findings) -> Iterator[tuple[str, tuple[str, str]]]:

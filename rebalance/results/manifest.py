@@ -13,7 +13,7 @@ from rebalance.results.migrations import MIGRATIONS
 from rebalance.results.traits import SettingTraits
 
 FORMAT_NAME = "rebalance-results"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 FILE_NAME = "manifest.json"
 
 

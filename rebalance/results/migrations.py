@@ -4,6 +4,7 @@ Each step states the facts of its own version, since today's tables of machines 
 """
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -60,6 +61,27 @@ def _from_2(content: Content) -> Content:
     return content | {"changes": changes}
 
 
+def _from_3(content: Content) -> Content:
+    """Up to version 3, warnings quoted cells and paths, which a report must not show."""
+    warnings = content["warnings"]
+    for pattern, replacement in _QUOTING_IN_3:
+        warnings = [re.sub(pattern, replacement, warning, flags=re.DOTALL) for warning in warnings]
+    return content | {"warnings": warnings}
+
+
+_QUOTING_IN_3 = (
+    (r"^.*[/\\](?=[^/\\]*(, \w+ \d+ is taken as the header| has labels that ))", ""),
+    (r"(?<= is taken as the header, though )'.*'(?= recurs below)", "its last cell"),
+    (r"(?<=: read )'.*(?=\. If a column's spellings)", "some spellings as others"),
+    (r"(?<=all but decides the label): .*(?=\. If that is known)", ""),
+    (r"(?<= above the table): .*(?=\. `skip_rows`)", ""),
+    (r"these (categories are nearly the same, and are kept apart): .*(?=\. Mend)", r"some \1"),
+    (r"these (labels are the same number, and are merged): .*(?=\. To keep)", r"some \1"),
+    (r"these labels are all (negative|positive): .*", r"several other labels are all \1."),
+    (r"(has labels that .*? lacks): .*(?=\. They count as)", r"\1"),
+    (r"(with too few rows for this design): .*", r"\1."),
+    (r"(?<=[:,] )[-+.\de]+ (?=in '.*' at (line|row) \d+.* One such value)", ""),
+)
 _CHOICE_IN_1 = (
     "The release that wrote this folder recommended re-balancing only where it was shown to help. Today the best inner "
     "score decides, so the setting to use and its estimate can differ from those that it printed."
@@ -70,4 +92,4 @@ _INTERVAL_IN_2 = (
 )
 
 # Each step takes a manifest from that version to the next.
-MIGRATIONS: dict[int, Callable[[Content], Content]] = {1: _from_1, 2: _from_2}
+MIGRATIONS: dict[int, Callable[[Content], Content]] = {1: _from_1, 2: _from_2, 3: _from_3}

@@ -6,6 +6,7 @@ from typing import Any
 
 from rebalance._version import __version__
 from rebalance.core.parameters import library_version
+from rebalance.core.quoting import without_cells
 from rebalance.core.seeds import digest
 from rebalance.data.loading import files_of
 from rebalance.data.source import ReadOptions, Source
@@ -30,7 +31,7 @@ def describe(plan: Plan) -> Manifest:
         traits=plan.traits,
         measures=list(plan.measures.values()),
         datasets=[_dataset_entry(plan, source) for source in plan.datasets],
-        warnings=plan.warnings,
+        warnings=list(map(without_cells, plan.warnings)),
         solver_version=SOLVER_VERSION,
         versions={"rebalance": __version__, "python": platform.python_version(), **versions},
         plugins={plugin.name: plugin.content_hash for plugin in plan.loaded.plugins},

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rebalance.core.errors import RebalanceError, counted, listed
+from rebalance.core.quoting import Quoting
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
 from rebalance.data.source import Source, Task
@@ -36,8 +37,8 @@ def for_each_label(settings: Sequence[Setting], loader: Loader, check: Check) ->
         if left_out:
             names = ", ".join(f"'{label}' ({of_source[label]:,})" for label in left_out)
             warnings.append(
-                f"{source.name}: left out {counted(len(left_out), 'label')} with too few rows for this design: "
-                f"{names}. For the first: {errors[left_out[0]]}"
+                f"{source.name}: left out {counted(len(left_out), 'label')} with too few rows for this design"
+                + Quoting(f": {names}. For the first: {errors[left_out[0]]}", ".")
             )
     expanded: list[Setting] = []
     for setting in settings:

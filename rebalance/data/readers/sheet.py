@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from rebalance.core.arrays import Indices, Mask, from_arrow
 from rebalance.core.errors import RebalanceError, counted, listed
+from rebalance.core.quoting import Quoting
 from rebalance.data.readers.header import has_header, is_second_header
 from rebalance.data.readers.limits import require_columns
 from rebalance.data.readers.table import Table, clean, distinct_cells, numbered_repeats
@@ -94,9 +95,8 @@ def find_top(rows: Iterable[Row], path: Path, options: ReadOptions, unit: str = 
     (line, cells), notices = sample[titles], []
     if titles:
         named = listed((f"{unit} {number} ('{clean(' '.join(title))[:30]}')" for number, title in sample[:titles]), 3)
-        notices.append(
-            f"{path.name}: skipped {counted(titles, unit)} above the table: {named}. `skip_rows` overrules that."
-        )
+        skipped = f"{path.name}: skipped {counted(titles, unit)} above the table"
+        notices.append(skipped + Quoting(f": {named}") + ". `skip_rows` overrules that.")
     if lacks_first_name(cells, [written for _, written in sample[titles + 1 :]], f"{path}, {unit} {line}"):
         cells = ["", *cells]
     return Top(path, unit, line, tuple(map(clean, cells)), tuple(notices))
@@ -193,7 +193,9 @@ def _named(block: Block, top: Top, options: ReadOptions) -> Table:
             notices += (f"{top.path.name}: {listed(unnamed)} had no name. If that is a row index, `ignore` it.",)
         if options.header is None and names and names[-1] in distinct_cells(columns[-1].slice(0, SAMPLED_ROWS))[0]:
             notices += (
-                f"{top.place} is taken as the header, though '{names[-1]}' recurs below. Set `header` to be sure.",
+                f"{top.path.name}, {top.unit} {top.line} is taken as the header, though "
+                + Quoting(f"'{names[-1]}'", "its last cell")
+                + " recurs below. Set `header` to be sure.",
             )
     table = Table(top.path, block.lines, tuple(cells), cells, unit=top.unit, notices=notices)
     return table.with_repeats(names, top.place)

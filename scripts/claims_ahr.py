@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from claim_tools import Claim, MeanOverTasks, Study, each, span, tally
 
-from rebalance.results.folder import figure_table
+from rebalance.results.files import figure_table
 from rebalance.results.naming import group_by, label
 
 REASON = "The imported features, or the paper's solver, may differ."

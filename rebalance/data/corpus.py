@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 from scipy import sparse
 
+from rebalance.core.archives import ARCHIVE_FAULTS
 from rebalance.core.arrays import Mask
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.core.files import atomic
@@ -46,5 +46,5 @@ class Corpus:
             with np.load(path, allow_pickle=False) as saved:
                 x = sparse.csr_matrix((saved["data"], saved["indices"], saved["indptr"]), saved["shape"])
                 return cls(x, tuple(saved["classes"].tolist()), saved["membership"])
-        except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
+        except ARCHIVE_FAULTS as error:
             raise RebalanceError(f"{path} is damaged ({error}). Delete it and try again.") from error

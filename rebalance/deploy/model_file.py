@@ -4,15 +4,14 @@ import dataclasses
 import hashlib
 import io
 import json
-import zlib
 from pathlib import Path
 from typing import Any, BinaryIO
-from zipfile import BadZipFile
 
 import numpy as np
 from scipy import sparse
 
 from rebalance._version import __version__
+from rebalance.core.archives import ARCHIVE_FAULTS
 from rebalance.core.errors import RebalanceError
 from rebalance.core.outputs import Output
 from rebalance.deploy.model import TrainedModel
@@ -65,7 +64,7 @@ def _read(source: Path | BinaryIO, name: str) -> TrainedModel:
             model: TrainedModel = _decode(content, arrays)
         # Scoring an empty row shows whether the parts fit together.
         model.scores(sparse.csr_matrix((1, model.layout.matrix_width)))
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, EOFError, BadZipFile, zlib.error) as error:
+    except (*ARCHIVE_FAULTS, LookupError, AttributeError) as error:
         raise RebalanceError(f"{name} is damaged, or is not a model file from `rebalance fit`.") from error
     return model
 

@@ -1,12 +1,11 @@
 """The 27 benchmark sets that Ding collected in 2011, through imbalanced-learn's own loader."""
 
 import tarfile
-import zlib
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
+from rebalance.core.archives import ARCHIVE_FAULTS
 from rebalance.core.arrays import canonical_csr
 from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.core.files import cache_folder
@@ -15,7 +14,7 @@ from rebalance.data.downloads import find_local
 from rebalance.data.source import Source
 
 PREFIX, EVERY_SET, FOLDER = "imblearn/", "imblearn/*", "zenodo"
-DAMAGE = (OSError, ValueError, KeyError, EOFError, HTTPException, BadZipFile, tarfile.TarError, zlib.error)
+DAMAGE = (*ARCHIVE_FAULTS, HTTPException, tarfile.TarError)
 # In the loader's order, which numbers their files.
 NAMES = (
     *("ecoli", "optical_digits", "satimage", "pen_digits", "abalone", "sick_euthyroid", "spectrometer"),

@@ -6,6 +6,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
+from rebalance.core.archives import ARCHIVE_FAULTS
 from rebalance.core.errors import RebalanceError
 from rebalance.data.source import ReadOptions
 
@@ -41,5 +42,5 @@ def require_small_text(path: Path, options: ReadOptions) -> None:
 
 
 def require_small_archive(path: Path, options: ReadOptions) -> None:
-    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:  # the reader names these faults
+    with suppress(*ARCHIVE_FAULTS), zipfile.ZipFile(path) as archive:  # the reader names these faults
         require_size(path, sum(member.file_size for member in archive.infolist()), options)

@@ -1,14 +1,13 @@
 """NumPy archives: `X` and `y`, or the parts of a CSR matrix and `y`."""
 
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 from scipy import sparse
 
+from rebalance.core.archives import ARCHIVE_FAULTS
 from rebalance.core.arrays import canonical_csr
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.data.readers.limits import require_small_archive
@@ -26,7 +25,7 @@ def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
         with np.load(path, allow_pickle=False) as archive:
             arrays = {key.lower(): archive[key] for key in archive.files}
         x = _features(arrays, path)
-    except (OSError, ValueError, TypeError, EOFError, BadZipFile, zlib.error) as error:
+    except ARCHIVE_FAULTS as error:
         cause = "pickled objects are never loaded" if "pickle" in str(error) else error
         raise RebalanceError(f"{path} is not a .npz archive of plain numeric arrays ({cause}).") from error
     y = next((arrays[key].ravel() for key in LABEL_KEYS if key in arrays), None)

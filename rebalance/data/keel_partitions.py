@@ -27,6 +27,7 @@ def read_family(member: Path, options: ReadOptions) -> Table:
     return replace(
         first,
         lines=np.concatenate([table.lines for table in tables]),
+        records=np.concatenate([table.records for table in tables]),
         cells={name: np.concatenate([table.column(name) for table in tables]) for name in first.cells},
         matrix=None if first.matrix is None else stack_rows([table.matrix for table in tables]),
         parts=tuple(zip((table.path for table in tables), sizes, strict=True)),
@@ -55,5 +56,5 @@ def partitioned(joined: Dataset, sizes: Sequence[int]) -> Dataset:
         groups=None if joined.groups is None else joined.groups[kept],
         partitions=tuple(partitions),
         own_rows=own_rows,
-        row_numbers=np.concatenate([np.arange(1, size + 1) for size in sizes])[kept],
+        row_numbers=None if joined.row_numbers is None else joined.row_numbers[kept],
     )

@@ -33,7 +33,7 @@ class UserFile:
     def __init__(self, path: Path, test_path: Path | None, options: ReadOptions, *, has_labels: bool = True) -> None:
         table = keel_partitions.read_family(path, options) if options.keel_partitions else read_table(path, options)
         labels = _labels(table, options) if has_labels else Labels(table, None, (), options)
-        self.labels, self._kept, self.remarks = labels.of_labelled_rows()
+        self.labels, _, self.remarks = labels.of_labelled_rows()
         self.table, self.options = (table := self.labels.table), options
         require_no_total(table, options)
         self.groups, self.times = roles.read_groups(table, options), roles.read_times(table, options)
@@ -44,8 +44,8 @@ class UserFile:
         if test_path is not None:
             ((test, test_x),) = read_like(test_path, options, self.layout, WHOLE)
             label_options = replace(options, target=self.labels.target, labels=self.labels.label_columns)
-            self.test_labels, self._test_kept, notices = _labels(test, label_options).of_labelled_rows()
-            self.test_x = test_x if self._test_kept.all() else test_x[self._test_kept]
+            self.test_labels, kept, notices = _labels(test, label_options).of_labelled_rows()
+            self.test_x = test_x if kept.all() else test_x[kept]
             self.remarks += notices
 
     def role_of(self, name: str) -> str:
@@ -97,7 +97,7 @@ class UserFile:
             facts=() if self.times is None else (roles.time_span(self.table, self.options, self.times),),
             times=self.times,
             partitions=self.partitions,
-            row_numbers=None if self._kept.all() else np.flatnonzero(self._kept) + 1,
+            row_numbers=self.table.records,
         )
         if self.options.keel_partitions:
             dataset = keel_partitions.partitioned(dataset, [size for _, size in self.table.parts])
@@ -117,7 +117,7 @@ class UserFile:
             groups=None if self.groups is None else np.append(self.groups[order], np.full(test_rows, -1)),
             n_train=len(order),
             test_groups=roles.later_groups(self.test_labels.table, self.options),
-            row_numbers=np.append(np.flatnonzero(self._kept)[order], np.flatnonzero(self._test_kept)) + 1,
+            row_numbers=np.append(self.table.records[order], self.test_labels.table.records),
         )
 
     def _learn_layout(self) -> tuple[Layout, sparse.csr_matrix]:

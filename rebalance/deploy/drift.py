@@ -67,7 +67,7 @@ class DriftWatch:
 
     def see(self, table: Table, x: sparse.csr_matrix, scores: Floats, options: ReadOptions) -> None:
         self._unlike.see(table, x, options)
-        self._far.see(table, x, outside_usual(x, self._profile), self._rows)
+        self._far.see(table, x, outside_usual(x, self._profile))
         self._rows += x.shape[0]
         if self._usual:
             self._sample.see(x, scores)

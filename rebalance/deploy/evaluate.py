@@ -124,7 +124,8 @@ def _only(table: Table, columns: Mapping[str, str]) -> Table:
 
 def _joined(parts: Sequence[Table]) -> Table:
     cells = {name: np.concatenate([part.cells[name] for part in parts]) for name in parts[0].names}
-    return replace(parts[0], lines=np.concatenate([part.lines for part in parts]), cells=cells)
+    lines, records = np.concatenate([part.lines for part in parts]), np.concatenate([part.records for part in parts])
+    return replace(parts[0], lines=lines, records=records, cells=cells)
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ class FarCells:
         self._index_of = np.full(width + 1, -1)
         self._index_of[profile.columns[np.isfinite(self.centres)]] = np.flatnonzero(np.isfinite(self.centres))
 
-    def see(self, table: Table, x: sparse.csr_matrix, entries: Indices, rows_before: int) -> None:
+    def see(self, table: Table, x: sparse.csr_matrix, entries: Indices) -> None:
         """`entries` are the positions in `x.data` that may be far."""
         indices, values = self._index_of[x.indices[entries]], x.data[entries]
         offsets = values - self.centres[indices]
@@ -53,8 +53,7 @@ class FarCells:
         far = np.flatnonzero((indices >= 0) & (stretches > LEAST_STRETCH))
         for at in far[_furthest(indices[far], stretches[far])].tolist():
             row = int(np.searchsorted(x.indptr, entries[at], "right")) - 1
-            place = f"row {rows_before + row + 1}" + (f" (line {table.lines[row]})" if table.unit == "line" else "")
-            self._cells.append(FarCell(int(indices[at]), values[at], stretches[at], place, x[row]))
+            self._cells.append(FarCell(int(indices[at]), values[at], stretches[at], _place(table, row), x[row]))
         kept = _furthest(np.array([c.index for c in self._cells]), np.array([c.stretch for c in self._cells]))
         self._cells = [self._cells[at] for at in kept]
 
@@ -80,6 +79,14 @@ class FarCells:
             return 0  # many training values sit at the very end, so there is no tail
         exponent = np.log(beyond[inner[-1]]) / np.log(distances[-1] / distances[inner[-1]]) if len(inner) else 1
         return float(rows / up_to[-1] * cell.stretch**-exponent)
+
+
+def _place(table: Table, row: int) -> str:
+    """The row as the predictions number it, and where an editor shows it."""
+    record, line = table.records[row], table.lines[row]
+    if table.unit == "line":
+        return f"row {record} (line {line})"
+    return f"row {record}" if line == record else f"row {record} (row {line} of the sheet)"
 
 
 def _furthest(indices: Indices, stretches: Floats) -> Indices:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any, BinaryIO
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -23,20 +22,18 @@ NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
 def predictions(rows: NewRows, ids: Sequence[str], reasons: int) -> Iterator[dict[str, Any]]:
     """The output's columns, for one piece after another."""
-    model, pieces, first, done = rows.model, iter(rows), list[Piece](), 0
+    model, pieces, first = rows.model, iter(rows), list[Piece]()
     while sum(len(piece.scores) for piece in first) < ROWS_THAT_SHOW_AN_ID and (piece := next(pieces, None)):
         first.append(piece)
     kept = copied_columns([piece.table for piece in first], model.options, ids)
     explainer = Explainer.of(model) if reasons else None
     for piece in chain(first, pieces):
         scores = piece.scores
-        numbers = np.arange(done + 1, done + len(scores) + 1)
         values = [scores, model.calibration(scores), (scores > model.threshold).astype(int)]
-        outputs: dict[str, Any] = dict(zip(OUTPUTS, [numbers, *values], strict=True))
+        outputs: dict[str, Any] = dict(zip(OUTPUTS, [piece.table.records, *values], strict=True))
         if explainer:
             outputs |= explainer.reasons(piece.table, piece.x, rows.options, reasons)
         yield with_copies(outputs, piece.table, kept)
-        done += len(scores)
 
 
 def with_copies(outputs: dict[str, Any], table: Table, names: Sequence[str]) -> dict[str, Any]:

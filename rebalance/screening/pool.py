@@ -47,7 +47,6 @@ class Pool:
     layout: Layout
     options: ReadOptions
     table: Table  # the pool's rows alone
-    row_numbers: Indices  # where those stand among their file's rows, from 1
     text_length: int
     facts: list[str]
     warnings: list[str]
@@ -113,7 +112,6 @@ def read_pool(request: PoolRequest, terms: str = WORDS) -> Pool:
         layout,
         replace(options, ignore=(*options.ignore, *ids)),
         file.table.where(is_pool),
-        np.flatnonzero(is_pool) + 1,
         file.text_length(),
         facts,
         warnings,

@@ -51,7 +51,8 @@ class Ranked:
     def columns(self, ids: Sequence[str], reasons: int) -> dict[str, Any]:
         """The output, best row first. Rows that tie stay in their file's order."""
         pool, order = self.pool, self.order
-        outputs: dict[str, Any] = dict(zip(OUTPUTS, (pool.row_numbers, order.argsort() + 1, self.scores), strict=True))
+        values = (pool.table.records, order.argsort() + 1, self.scores)
+        outputs: dict[str, Any] = dict(zip(OUTPUTS, values, strict=True))
         if reasons:
             x = pool.x[pool.states == UNKNOWN]
             model = TrainedModel(

@@ -22,7 +22,7 @@ from rebalance.data.readers.arff_header import (
     values,
 )
 from rebalance.data.readers.limits import BYTES_PER_CELL, require_columns, require_size
-from rebalance.data.readers.table import Table
+from rebalance.data.readers.table import Table, numbered_through
 from rebalance.data.readers.text_file import numbered_lines
 from rebalance.data.source import ReadOptions
 
@@ -45,7 +45,7 @@ def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
             raise RebalanceError(f"{path}, line {number} looks like a data row, but is above @data. Move or remove it.")
     header = read_header(lines[:start], path, options)
     require_columns(path, len(header.attributes), options)
-    return (_table(header, body, path, options) for body in chain([lines[start + 1 :]], blocks))
+    return numbered_through(_table(header, body, path, options) for body in chain([lines[start + 1 :]], blocks))
 
 
 def _table(header: Header, body: list[Line], path: Path, options: ReadOptions) -> Table:
@@ -56,6 +56,7 @@ def _table(header: Header, body: list[Line], path: Path, options: ReadOptions) -
     return Table(
         path,
         np.array([number for number, _ in body]),
+        np.arange(1, len(body) + 1),
         tuple(attribute.name for attribute in attributes),
         cells,
         matrix,

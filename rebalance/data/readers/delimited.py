@@ -32,6 +32,7 @@ SNIFFED_ROWS, SNIFFED_CHARACTERS = 500, 1_000_000
 BLOCK_CHARACTERS, LINES_PER_THREAD = 2_000_000, 1000
 CHARACTERS_PER_COLUMN = 3000  # in a block, since each of its columns has a cost of its own
 END_OF_FILE = "\x1a"  # which DOS programs wrote
+LINE_OF_SPACES = re.compile(rb"^[ \t]+$", re.MULTILINE)
 
 
 def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
@@ -59,22 +60,24 @@ def _after(lines: int, stream: TextIO) -> TextIO:
 
 
 def _blocks(stream: TextIO, top: Top, options: ReadOptions, size: int) -> Iterator[Block]:
-    line = top.line
+    line, offset = top.line, 0
     while text := read_lines(stream, size):
         data = text.encode() if text.endswith("\n") else text.encode() + b"\n"
         end = line + int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
         if (cells := _plain_rows(data, end - line, top.width, options)) is not None:
-            yield Block(np.arange(line, line + cells.num_rows), cells)
+            block = Block(line + np.arange(cells.num_rows), offset + np.arange(cells.num_rows), cells)
         else:
             rows = []
             # The last row may run on past the block, in a quoted cell.
             for row in _rows(chain(io.StringIO(text), stream), line, options, top.path):
-                rows.append(row)
+                if row[1]:
+                    rows.append(row)
                 if (following := row[0] + 1 + "".join(row[1]).count("\n")) >= end:
                     break
             end = following
-            yield sheet.block_of(rows, top)
-        line = end
+            block = sheet.block_of(rows, offset + np.arange(len(rows)), top)
+        yield block
+        line, offset = end, offset + len(block.lines)
 
 
 def _plain_rows(data: bytes, lines: int, width: int, options: ReadOptions) -> pa.Table | None:
@@ -84,6 +87,8 @@ def _plain_rows(data: bytes, lines: int, width: int, options: ReadOptions) -> pa
     """
     delimiter, quotes = options.delimiter or ",", options.quotes is not False
     if delimiter == " " or not delimiter.isascii() or (quotes and _has_loose_quote(data, delimiter)):
+        return None
+    if width == 1 and LINE_OF_SPACES.search(data):  # pyarrow would take it for a record
         return None
     ending = data[-1000:].rstrip(b"\n")
     if ending.endswith(END_OF_FILE.encode()):
@@ -136,8 +141,16 @@ def _without_padding(lines: Iterable[str], delimiter: str) -> Iterator[str]:
 
 
 def _rows(lines: Iterable[str], first: int, options: ReadOptions, path: Path) -> Iterator[Row]:
-    delimiter = options.delimiter or ","
-    reader, line = _reader(lines, delimiter, strict=True, quotes=options.quotes is not False), first
+    """Each row with its first line. A blank line has no cells, unlike an empty record such as `,,` or `""`."""
+    delimiter, text = options.delimiter or ",", ""
+
+    def watched() -> Iterator[str]:
+        nonlocal text
+        for latest in lines:
+            text = latest
+            yield latest
+
+    reader, line = _reader(watched(), delimiter, strict=True, quotes=options.quotes is not False), first
     try:
         for cells in reader:
             last = first + reader.line_num - 1
@@ -146,7 +159,7 @@ def _rows(lines: Iterable[str], first: int, options: ReadOptions, path: Path) ->
                     f"{path}, line {line}: a quoted cell runs to line {last}, over what look like rows. "
                     "Set `quotes: no` if the quotes are plain text, or `quotes: yes` if it is one cell."
                 )
-            yield line, cells
+            yield line, cells if len(cells) > 1 or text.strip(" \t\n" + END_OF_FILE) else []
             line = last + 1
     except csv.Error as error:
         raise RebalanceError(

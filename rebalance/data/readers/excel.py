@@ -10,6 +10,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import openpyxl
 from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils import column_index_from_string, range_boundaries
@@ -52,9 +53,13 @@ def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
     rows = sheets.get(options.sheet or next(iter(filled or sheets), ""), [])
     width = max((len(cells) for _, cells in rows), default=0)
     require_size(path, len(rows) * width * BYTES_PER_CELL, options)
-    padded = [(n, cells + [""] * (width - len(cells))) for n, cells in rows if n > (options.skip_rows or 0)]
-    top = find_top(padded, path, options, unit="row")
-    for table in tables([block_of([row for row in padded if row[0] >= top.line], top)], top, options):
+    padded = {number: cells + [""] * (width - len(cells)) for number, cells in rows}
+    numbers = range((options.skip_rows or 0) + 1, max(padded, default=0) + 1)
+    top = find_top(((number, padded.get(number, [""])) for number in numbers), path, options, unit="row")
+    body = [row for row in padded.items() if row[0] >= top.line]
+    # Every row of a sheet is a record, also an empty one that the workbook does not store.
+    offsets = np.array([number - top.line for number, _ in body], np.intp)
+    for table in tables([block_of(body, offsets, top)], top, options):
         unsaved = {
             name: f"{table.locate(name, UNSAVED)} is a formula whose value was never saved. Open and save the workbook"
             for name in table.names

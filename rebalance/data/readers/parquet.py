@@ -89,9 +89,11 @@ def typed_table(content: pa.Table, path: Path, rows_before: int = 0) -> Table:
         name: pa.types.is_dictionary(column.type) or pandas_types.get(name) == "categorical" for name, column in stored
     }
     names = numbered_repeats([clean(name) for name, _ in stored])
+    records = rows_before + np.arange(1, content.num_rows + 1)
     table = Table(
         path,
-        rows_before + np.arange(1, content.num_rows + 1),
+        records,
+        records,
         tuple(names),
         {name: _cells(column) for name, (_, column) in zip(names, stored, strict=True)},
         kinds={clean(name): "nominal" for name in is_categorical if is_categorical[name]},

@@ -30,6 +30,7 @@ class Top:
     line: int
     cells: tuple[str, ...]
     notices: tuple[str, ...]
+    empty_above: int  # the empty rows just above it, which are records if the table has no header
 
     @property
     def width(self) -> int:
@@ -50,6 +51,7 @@ class Block:
     """Some rows of the table, as columns of text."""
 
     lines: Indices
+    offsets: Indices  # how many records each row lies below the top row
     cells: pa.Table
 
     def where(self, kept: Mask) -> "Block":
@@ -57,7 +59,8 @@ class Block:
         if kept.all():
             return self
         first = int(kept.argmax())
-        return Block(self.lines[kept], self.cells.slice(first) if kept[first:].all() else self.cells.filter(kept))
+        cells = self.cells.slice(first) if kept[first:].all() else self.cells.filter(kept)
+        return Block(self.lines[kept], self.offsets[kept], cells)
 
     def rows_equal_to(self, cells: Sequence[str]) -> Mask:
         first = self.cells.column(0)
@@ -78,13 +81,21 @@ def _lacks_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def joined(blocks: Sequence[Block]) -> Block:
-    return Block(np.concatenate([block.lines for block in blocks]), pa.concat_tables([block.cells for block in blocks]))
+    return Block(
+        np.concatenate([block.lines for block in blocks]),
+        np.concatenate([block.offsets for block in blocks]),
+        pa.concat_tables([block.cells for block in blocks]),
+    )
 
 
 def find_top(rows: Iterable[Row], path: Path, options: ReadOptions, unit: str = "line") -> Top:
-    sample, cells_seen = [], 0
-    for row in (row for row in rows if any(cell.strip() for cell in row[1])):
+    sample, empty_above, cells_seen = [], [0], 0
+    for row in rows:
+        if not any(cell.strip() for cell in row[1]):
+            empty_above[-1] += bool(row[1])  # a blank line has no cells, and is no record
+            continue
         sample.append(row)
+        empty_above.append(0)
         cells_seen += len(row[1])
         if len(sample) == SAMPLED_ROWS or (cells_seen > SAMPLED_CELLS and len(sample) >= FEWEST_SAMPLED_ROWS):
             break
@@ -99,16 +110,16 @@ def find_top(rows: Iterable[Row], path: Path, options: ReadOptions, unit: str = 
         notices.append(skipped + Quoting(f": {named}") + ". `skip_rows` overrules that.")
     if lacks_first_name(cells, [written for _, written in sample[titles + 1 :]], f"{path}, {unit} {line}"):
         cells = ["", *cells]
-    return Top(path, unit, line, tuple(map(clean, cells)), tuple(notices))
+    return Top(path, unit, line, tuple(map(clean, cells)), tuple(notices), empty_above[titles])
 
 
-def block_of(rows: Sequence[Row], top: Top) -> Block:
+def block_of(rows: Sequence[Row], offsets: Indices, top: Top) -> Block:
     """Rows may differ in width only by blank cells at their end."""
     needed, kept = top.named_width, []
     for line, written in rows:
         cells = list(top.cells) if line == top.line else written
         if len(cells) != top.width and not any(cell.strip() for cell in cells):
-            continue
+            cells = [""] * top.width
         if len(cells) < needed or any(cell.strip() for cell in cells[top.width :]):
             raise RebalanceError(
                 f"{top.path}, {top.unit} {line} has {counted(len(cells), 'cell')}, but {top.unit} {top.line} has "
@@ -117,7 +128,7 @@ def block_of(rows: Sequence[Row], top: Top) -> Block:
         kept.append((line, cells if len(cells) == top.width else (cells + [""] * top.width)[: top.width]))
     columns = list(zip(*(cells for _, cells in kept), strict=True)) or [()] * top.width
     arrays = {str(position): pa.array(column, pa.string()) for position, column in enumerate(columns)}
-    return Block(np.array([line for line, _ in kept], np.intp), pa.table(arrays))
+    return Block(np.array([line for line, _ in kept], np.intp), offsets, pa.table(arrays))
 
 
 def tables(blocks: Iterable[Block], top: Top, options: ReadOptions) -> Iterator[Table]:
@@ -170,7 +181,10 @@ def _numbered(block: Block, top: Top, options: ReadOptions) -> Table:
     while len(columns) > max(1, len(options.training_columns)) and _is_blank(columns[-1]):
         columns.pop()
     cells = {str(position): column for position, column in enumerate(columns, 1)}
-    return Table(top.path, block.lines, tuple(cells), cells, has_header=False, unit=top.unit, notices=top.notices)
+    records = top.empty_above + 1 + block.offsets
+    return Table(
+        top.path, block.lines, records, tuple(cells), cells, has_header=False, unit=top.unit, notices=top.notices
+    )
 
 
 def _named(block: Block, top: Top, options: ReadOptions) -> Table:
@@ -197,7 +211,7 @@ def _named(block: Block, top: Top, options: ReadOptions) -> Table:
                 + Quoting(f"'{names[-1]}'", "its last cell")
                 + " recurs below. Set `header` to be sure.",
             )
-    table = Table(top.path, block.lines, tuple(cells), cells, unit=top.unit, notices=notices)
+    table = Table(top.path, block.lines, block.offsets, tuple(cells), cells, unit=top.unit, notices=notices)
     return table.with_repeats(names, top.place)
 
 

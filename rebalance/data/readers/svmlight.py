@@ -13,7 +13,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Indices, canonical_csr
 from rebalance.core.errors import RebalanceError
-from rebalance.data.readers.table import Table
+from rebalance.data.readers.table import Table, numbered_through
 from rebalance.data.readers.text_file import numbered_lines
 from rebalance.data.source import ReadOptions
 
@@ -22,7 +22,7 @@ QUERY_ID = re.compile(r"qid:(\S*)\s*")
 
 
 def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
-    return (_table(block, path) for block in numbered_lines(path, options.encoding, size))
+    return numbered_through(_table(block, path) for block in numbered_lines(path, options.encoding, size))
 
 
 def _table(block: list[tuple[int, str]], path: Path) -> Table:
@@ -82,4 +82,4 @@ def matrix_table(
         kind = "NaN" if np.isnan(value) else "infinite"
         raise RebalanceError(f"{place}: feature {index} is {kind}. Replace it with a finite number.")
     cells = {} if labels is None else {LABEL: labels}
-    return Table(path, lines, tuple(cells), cells, x, nameless=True, unit=unit)
+    return Table(path, lines, np.arange(1, len(lines) + 1), tuple(cells), cells, x, nameless=True, unit=unit)

@@ -5,7 +5,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -30,7 +30,8 @@ LONG_COLUMN = 10_000
 @dataclass(frozen=True)
 class Table:
     path: Path
-    lines: Indices  # where each row stands in the file
+    lines: Indices  # the line or sheet row where each row starts, for messages
+    records: Indices  # each row's position among the file's data records, from 1, with empty records counted
     names: tuple[str, ...]  # every named column, in the file's order
     cells: Mapping[str, Cells]
     matrix: Matrix = None  # numeric columns held sparse: the names not in `cells`, or nameless ones
@@ -146,7 +147,9 @@ class Table:
             (path, int(of_part.sum())) for (path, _), of_part in zip(self.parts, np.split(kept, ends), strict=False)
         )
         matrix = None if self.matrix is None else self.matrix[kept]
-        return replace(self, lines=self.lines[kept], cells=cells, matrix=matrix, parts=parts)
+        return replace(
+            self, lines=self.lines[kept], records=self.records[kept], cells=cells, matrix=matrix, parts=parts
+        )
 
     def locate(self, name: str, cell: str) -> str:
         """Where that value first stands."""
@@ -177,6 +180,14 @@ class Table:
                 hint = f"It has no header, so its columns are 1 to {len(self.names)}; if it has one, set `header: yes`."
             raise RebalanceError(f"{self.path} has no column '{name}', which `{key}` names. {hint}")
         return found
+
+
+def numbered_through(pieces: Iterable[Table]) -> Iterator[Table]:
+    """Number the records through the whole file, for a reader that skips none and starts each piece at 1."""
+    before = 0
+    for piece in pieces:
+        yield replace(piece, records=before + piece.records)
+        before += len(piece.records)
 
 
 def clean(cell: str) -> str:

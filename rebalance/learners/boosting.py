@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Floats, Matrix
+from rebalance.core.errors import RebalanceError
 from rebalance.core.parameters import AUTO, Number
 from rebalance.core.seeds import derive_seed
 from rebalance.core.training import Sample
@@ -26,6 +27,19 @@ MANY_COLUMNS = 1000
 COLUMN_RANGES = re.compile(r"^feature_infos=.*$", re.MULTILINE)
 
 
+def _import_lightgbm() -> Any:
+    """LightGBM's wheels do not include the OpenMP runtime, and the import raises OSError without it."""
+    try:
+        import lightgbm
+    except OSError as error:
+        raise RebalanceError(
+            "Gradient boosting needs LightGBM, which cannot load. Install the OpenMP runtime: `brew install libomp` "
+            "on macOS, `apt install libgomp1` on Debian or Ubuntu, or the Visual C++ Redistributable on Windows. "
+            f"The system said: {error}"
+        ) from error
+    return lightgbm
+
+
 @dataclass(frozen=True)
 class BoostedModel:
     text: str  # LightGBM's model format, which holds numbers and no code
@@ -38,8 +52,7 @@ class BoostedModel:
 
     @cached_property
     def booster(self) -> Any:
-        import lightgbm
-
+        lightgbm = _import_lightgbm()
         try:
             return lightgbm.Booster(model_str=self.text)
         except lightgbm.basic.LightGBMError as error:
@@ -87,9 +100,11 @@ class Boosting(Learner):
         assert isinstance(model, BoostedModel)
         return BoostedModel(COLUMN_RANGES.sub(lambda line: re.sub(r"\[\S*\]", "none", line[0]), model.text))
 
-    def fit(self, sample: Sample, inner: Inner) -> Fit:
-        import lightgbm
+    def require_libraries(self) -> None:
+        _import_lightgbm()
 
+    def fit(self, sample: Sample, inner: Inner) -> Fit:
+        lightgbm = _import_lightgbm()
         settings = FIXED | {
             "learning_rate": self.rate or RATE,
             "num_leaves": self.leaves or LEAVES,

@@ -96,6 +96,9 @@ class Learner(Component, ABC):
     def fit(self, sample: Sample, inner: Inner) -> Fit:
         """Train with every parameter settled."""
 
+    def require_libraries(self) -> None:
+        """Raises RebalanceError if a library that the fits need cannot load, so that a study stops before any fit."""
+
     def cost(self, workload: Workload) -> FitCost:
         return FitCost(workload.rows * (workload.entries_per_row + 10))
 

@@ -36,6 +36,8 @@ def make_plan(loaded: LoadedSpec, loader: Loader | None = None) -> Plan:
         _feasible_shapes(of_task, {of_task[0].source: dataset}, inner_folds)
 
     settings, left_out = for_each_label(expand(loaded), loader, check)
+    for setting in settings:
+        setting.method.learner.require_libraries()
     datasets = {source: loader.dataset(source) for source in dict.fromkeys(s.source for s in settings)}
     has_lone_split = any(setting.splitter.count(datasets[setting.source]) == 1 for setting in settings)
     measures = study_measures(loaded, has_lone_split=has_lone_split)

@@ -2,6 +2,7 @@
 
 import logging
 import queue
+import sys
 import time
 import uuid
 import warnings
@@ -54,11 +55,12 @@ def run_on_cluster(
     name = f"rebalance-{uuid.uuid4().hex}"
     with _without_dasks_log():
         try:
-            with warnings.catch_warnings(action="ignore"):  # of versions, which each worker checks for itself
+            with warnings.catch_warnings(action="ignore"):  # of versions, since those that matter are checked below
                 client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise RebalanceError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
         try:
+            _require_same_python(client)
             with warnings.catch_warnings(action="ignore"):  # of the data's size
                 client.register_plugin(StudyData(datasets, libraries), name=name)
             yield from _Dispatcher(client, name, on_notice).results(units)
@@ -77,6 +79,24 @@ def run_on_cluster(
                     client.unregister_worker_plugin(name)
             with suppress(Exception):
                 client.close(timeout=CONNECT_SECONDS)
+
+
+def _require_same_python(client: Client) -> set[str]:
+    """Refuse a cluster with another Python, where pickled code can crash. Returns the workers that answered.
+
+    Dask asks for the versions without pickling anything, so this is safe on any cluster.
+    """
+    versions: Any = client.get_versions()
+    members = {f"scheduler at {client.scheduler.address}": versions["scheduler"]}
+    members |= {f"worker at {address}": found for address, found in versions["workers"].items()}
+    ours = f"{sys.version_info.major}.{sys.version_info.minor}"
+    for member, found in members.items():
+        if (theirs := ".".join(found["host"]["python"].split(".")[:2])) != ours:
+            raise RebalanceError(
+                f"The Dask {member} runs Python {theirs}, and this machine runs {ours}. Dask cannot send work "
+                f"between different versions, so start the scheduler and every worker with Python {ours}."
+            )
+    return set(versions["workers"])
 
 
 @contextmanager
@@ -101,6 +121,7 @@ class _Dispatcher:
         self._running: dict[Any, tuple[_Task, str]] = {}
         self._finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._threads: dict[str, int] = {}
+        self._checked: set[str] = set()  # the workers that are known to have this machine's Python
         self._paused: set[str] = set()
         self._idle_ticks = 0
 
@@ -117,8 +138,11 @@ class _Dispatcher:
 
     def _count_workers(self) -> list[FitRecord]:
         """Note which workers are left, and deal with the units of lost ones. Returns the fits that have now failed."""
-        self._threads = self._client.nthreads()
-        self._avoid_paused_workers()
+        workers = self._client.scheduler_info(n_workers=-1).get("workers", {})
+        if workers.keys() - self._checked:  # a worker can join at any time
+            self._checked |= _require_same_python(self._client)
+        self._threads = {address: about["nthreads"] for address, about in workers.items() if address in self._checked}
+        self._avoid_paused_workers({address for address, about in workers.items() if about["status"] == "paused"})
         self._idle_ticks = 0 if self._threads else self._idle_ticks + 1
         if self._idle_ticks == QUIET_TICKS:
             self._on_notice("No worker is left on the cluster. Waiting for one; finished fits are kept if you stop.")
@@ -127,22 +151,15 @@ class _Dispatcher:
             future.release()
         return [failure for future in lost for failure in self._blame(self._running.pop(future)[0])]
 
-    def _avoid_paused_workers(self) -> None:
+    def _avoid_paused_workers(self, paused: set[str]) -> None:
         """A worker that is short of memory goes on with its current unit, but starts no other."""
-        paused = self._client.run_on_scheduler(
-            lambda dask_scheduler: {w.address for w in dask_scheduler.workers.values() if w.status.name == "paused"}
-        )
         for worker in paused - self._paused:
             self._on_notice(f"The worker at {worker} has paused for lack of memory. It gets no fits until it resumes.")
         self._paused = paused
         pinned = {future: worker for future, (_, worker) in self._running.items() if worker in paused}
         if not pinned:
             return
-        started = self._client.run(
-            lambda dask_worker: [task.key for task in dask_worker.state.executing],
-            workers=list(set(pinned.values())),
-            on_error="ignore",
-        )
+        started = self._client.run(_started_keys, workers=list(set(pinned.values())), on_error="ignore")
         for future, worker in pinned.items():
             if not future.done() and future.key not in started.get(worker, [future.key]):
                 future.release()
@@ -187,6 +204,11 @@ class _Dispatcher:
         singles = [replace(unit, jobs=(job,)) for job in unit.jobs] if unit.halves() else [unit]
         self._pending.extend(_Task(single, is_suspect=True) for single in singles)
         return []
+
+
+def _started_keys(dask_worker: Any) -> list[Any]:
+    """Runs on a worker. It is a named function, because a lambda would travel as bytecode."""
+    return [task.key for task in dask_worker.state.executing]
 
 
 def _version(name: str) -> str:

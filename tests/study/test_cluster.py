@@ -8,13 +8,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, cli, read_rows, write
+from helpers import COMMAND, ROOT, cli, read_rows, write
 
 distributed = pytest.importorskip("distributed")
 
 SPEC = "dataset: {name: s1, rows: 1500}\nmachine: [hsvm1, hsvm2]\nC: [1, 100]\nsplits: {repeats: 30}\n"
 SPEC += "balancing: {mode: mixture, ratios: [0, 1, all]}\n"
 STORE = Path("results/s/fits.sqlite")
+WORKER = ("--host", "127.0.0.1", "--nthreads", "1", "--no-nanny")
 CRASH = """
 import os
 from rebalance.study import worker
@@ -28,6 +29,20 @@ from importlib import metadata
 real = metadata.version
 metadata.version = lambda name: "2.0.99" if name == "numpy" else real(name)
 """
+# Dask turns to cloudpickle for a lambda, or for any other function that must travel as bytecode.
+WITHOUT_BYTECODE = """
+import os, cloudpickle
+from rebalance.cli import main
+cloudpickle.dumps = lambda *_, **__: os._exit(9)
+main()
+"""
+OTHER_PYTHON = """
+import sys
+from distributed import versions
+real = versions.get_system_info
+if {is_other}:
+    versions.get_system_info = lambda: real() | {{"python": "3.9.1.final.0"}}
+"""
 
 
 def free_address():
@@ -36,20 +51,25 @@ def free_address():
         return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
 
 
+def start_member(*arguments):
+    elsewhere = Path("workers").absolute()
+    command = [sys.executable, "-m", "dask", *arguments, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(elsewhere), str(ROOT)])}
+    return subprocess.Popen(command, cwd=elsewhere, stderr=subprocess.DEVNULL, env=environment)
+
+
 @contextmanager
 def cluster(workers, startup=""):
     """The scheduler's address, a client, and the processes with the scheduler first."""
-    address, elsewhere = free_address(), Path("workers").absolute()
-    elsewhere.mkdir()
-    write(elsewhere / "sitecustomize.py", startup)
-    dask, local = [sys.executable, "-m", "dask"], ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    commands = [[*dask, "scheduler", "--host", address, *local]]
-    commands += [[*dask, "worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", *local]] * workers
-    options = {"cwd": elsewhere, "stderr": subprocess.DEVNULL, "env": os.environ | {"PYTHONPATH": str(elsewhere)}}
-    members = [subprocess.Popen(command, **options) for command in commands]
+    address = free_address()
+    Path("workers").mkdir()
+    write("workers/sitecustomize.py", startup)
+    members = [start_member("scheduler", "--host", address)]
+    members += [start_member("worker", address, *WORKER) for _ in range(workers)]
     try:
         with distributed.Client(address, timeout=60) as client:
-            client.wait_for_workers(workers, timeout=60)
+            if workers:
+                client.wait_for_workers(workers, timeout=60)
             yield address, client, members
     finally:
         for member in members:
@@ -57,13 +77,13 @@ def cluster(workers, startup=""):
             member.wait()
 
 
-def start(address, spec=SPEC):
-    command = [*COMMAND, "run", write("s.yaml", spec), "--no-plot", "--scheduler", address]
+def start(address, spec=SPEC, program=COMMAND):
+    command = [*program, "run", write("s.yaml", spec), "--no-plot", "--scheduler", address]
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
 
-def under_way(address):
-    process, size = start(address), STORE.stat().st_size if STORE.exists() else 0
+def under_way(address, program=COMMAND):
+    process, size = start(address, program=program), STORE.stat().st_size if STORE.exists() else 0
     while not STORE.exists() or STORE.stat().st_size < size + 60_000:
         assert process.poll() is None
         time.sleep(0.01)
@@ -109,6 +129,25 @@ def test_a_worker_with_other_libraries_is_refused():
     assert process.returncode == 2
 
 
+@pytest.mark.parametrize("member", ["scheduler", "worker"])
+def test_another_python_is_refused_before_anything_is_pickled(member, monkeypatch):
+    with cluster(1, OTHER_PYTHON.format(is_other=f"'{member}' in sys.orig_argv")) as (address, _, _):
+        for sender in ("register_plugin", "submit", "run", "run_on_scheduler"):
+            monkeypatch.delattr(distributed.Client, sender)
+        message = cli("run", write("s.yaml", SPEC), "--scheduler", address, status=2).stderr
+    assert f"The Dask {member} at tcp://127.0.0.1:" in message
+    assert "runs Python 3.9, and this machine runs 3." in message
+
+
+def test_a_worker_that_joins_later_with_another_python_is_refused():
+    with cluster(0, OTHER_PYTHON.format(is_other="'worker' in sys.orig_argv")) as (address, _, members):
+        process = start(address)
+        assert any("No worker is left" in line for line in process.stderr)
+        members.append(start_member("worker", address, *WORKER))
+        assert "runs Python 3.9" in process.communicate(timeout=90)[1]
+    assert process.returncode == 2
+
+
 def test_a_lost_scheduler_gives_one_message():
     with cluster(1) as (address, client, members):
         client.close()
@@ -124,13 +163,13 @@ def test_an_absent_scheduler_is_a_clear_error(monkeypatch):
     assert "Cannot reach a Dask scheduler" in result.stderr
 
 
-def test_a_paused_worker_is_named_and_its_fits_go_elsewhere():
+def test_a_paused_worker_is_named_and_its_fits_go_elsewhere_with_no_bytecode_sent():
     def pause(dask_worker):
         dask_worker.periodic_callbacks["memory_monitor"].stop()  # or it would resume the worker at once
         dask_worker.status = distributed.Status.paused
 
     with cluster(2) as (address, client, _):
-        process = under_way(address)
+        process = under_way(address, [sys.executable, "-c", WITHOUT_BYTECODE])
         client.run(pause, workers=[min(client.nthreads())])
         assert "has paused for lack of memory" in process.communicate(timeout=120)[1]
     assert process.returncode == 0

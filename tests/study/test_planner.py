@@ -1,9 +1,9 @@
 from pathlib import Path
+from types import SimpleNamespace
 
+import psutil
 import pytest
 from helpers import blobs, cli, study, write, write_table
-
-from rebalance.evaluation import memory
 
 
 @pytest.fixture(autouse=True)
@@ -64,6 +64,6 @@ def test_bad_input_exits_2_before_any_fit(command, text, message):
 
 
 def test_a_kernel_that_cannot_fit_in_memory_is_refused_unless_its_rows_repeat(monkeypatch):
-    monkeypatch.setattr(memory, "available_memory", lambda: 50_000_000)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=50_000_000))
     assert "GB of memory" in study("dataset: s1\nkernel: poly", status=2).stderr
     study("dataset: s3\nkernel: poly\nsplits: {repeats: 1}")

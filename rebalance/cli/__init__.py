@@ -75,7 +75,7 @@ def main() -> None:
     process.accept_any_text()
     process.handle_signals()
     try:
-        program()
+        program(windows_expand_args=False)  # on Windows, click would turn --missing "*" into file names
     finally:
         process.leave_abandoned_fit()
         gc.freeze()  # nor need they be scanned at exit

@@ -20,6 +20,7 @@ INDEX_NAME = re.compile(r"index$", re.IGNORECASE)  # as often a measurement as a
 FEWEST_ROWS = 20  # below this, distinct values and clean separation are unremarkable
 MOST_RANKED_COLUMNS, SCREENED_ROWS = 2000, 100
 FEWEST_ID_DIGITS = 7
+SHORTEST_COUNT = 100  # rows; in fewer, a measurement such as age can take each value once
 
 
 def column_warnings(dataset: Dataset) -> Iterator[str]:
@@ -91,7 +92,7 @@ def _is_certainly_id(field: Field, block: sparse.csc_matrix) -> bool:
         is_many = field.width > max(FEWEST_ROWS / 2, rows / 20)
         return _is_id(field, block) or bool(field.kind == "nominal" and is_named and is_many)
     values = block.toarray().ravel()
-    is_count = len(np.unique(values)) == rows and np.ptp(values) < 2 * rows
+    is_count = len(np.unique(values)) == rows >= SHORTEST_COUNT and np.ptp(values) < 2 * rows
     return _is_numeric_id(field.name, values) and bool(is_named or is_count)
 
 

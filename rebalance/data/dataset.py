@@ -87,7 +87,7 @@ class Dataset:
     times: Floats | None = None
     partitions: tuple[Partition, ...] = ()
     own_rows: int | None = None  # when set, the rows after these serve only in the given partitions
-    row_numbers: Indices | None = None  # each row's position in its file, from 1, where that is not its own
+    row_numbers: Indices | None = None  # each row's position among the records of a user's file, from 1
     weights: Floats | None = None  # each row's, which only the estimators set
     test_groups: Indices | None = None  # of the rows after n_train, which all have the number -1 in `groups`
     truth: Floats | None = None  # each row's true probability of being positive, where a generator knows it

@@ -11,7 +11,7 @@ from helpers import blobs, cli, figure_texts, read_rows, study, write, write_tab
 from sklearn.metrics import roc_auc_score
 
 from rebalance.advisor.planning import Request, plan_advice
-from rebalance.advisor.spec_file import write_spec
+from rebalance.core.seeds import digest
 from rebalance.study import runner
 
 FOLDER = Path("results/d-advice")
@@ -123,7 +123,9 @@ def test_it_reruns_in_a_folder_of_advice_from_before_the_race():
     write_table("d.csv", *blobs())
     study("dataset: d.csv\nnested: aroc\nsplits: {repeats: 2}")
     shutil.move("results/s", FOLDER)
-    write_spec(FOLDER / "d-advice.yaml", "dataset: ../../d.csv\nnested: aroc\n")
+    shutil.rmtree(FOLDER / ".rebalance")
+    body = "dataset: ../../d.csv\nnested: aroc\n"
+    write(FOLDER / "d-advice.yaml", f"# Written by `rebalance advise`. Edit it freely. {digest(body)[:8]}\n{body}")
     assert verdict("d.csv", "--svm-only")["estimate"] > 0.9
 
 

@@ -80,7 +80,7 @@ def test_the_positive_class_is_the_models_even_where_it_is_the_commoner_one():
 def test_the_page_keeps_users_text_as_text():
     fitted(rows=600)
     claims(600, 1).assign(region="<script>").to_csv("new.csv", index=False)
-    cli("evaluate", "model.rbm", "new.csv", "--html", "page.html")
+    cli("evaluate", "model.rbm", "new.csv", "--by", "region", "--html", "page.html")
     page = Path("page.html").read_text("utf-8")
     assert "&lt;script&gt;" in page
     assert "<script>" not in page

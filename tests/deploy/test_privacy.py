@@ -125,12 +125,12 @@ def test_a_report_on_an_old_folder_leaves_out_the_cells_that_its_manifest_quotes
 def test_the_page_of_evaluate_holds_no_cell():
     people().to_csv("d.csv", index=False)
     cli("fit", write("s.yaml", "dataset: d.csv\nscale: standard\nmachine: logistic"))
-    later = people(1).assign(town="zqnewtown", marker=lambda table: table.marker + 90)
-    later.loc[3, "salary"] = 987_654_000
+    later = people(1).assign(town="zqnewtown", marker=lambda table: table.marker + 50)
+    later.loc[3, ["salary", "marker"]] = 987_654_000, 300
     Path(FOLDER).mkdir()
     later.to_csv(f"{FOLDER}/later.csv", index=False)
     result = cli("evaluate", "model.rbm", f"{FOLDER}/later.csv", "--by", "name", "--html", "page.html")
-    assert "9.87654e+08" in result.stderr and "Its median is" in result.stderr
+    assert "9.87654e+08" in result.stderr and "Its median is" in result.stderr and "zqnewtown" in result.stderr
     page = re.sub(r'"data:[^"]*"', "", Path("page.html").read_text("utf-8"))
     assert not any(cell in page for cell in (PLANTED, "example.org", "87654", "Its median"))
     assert "row 4 (line 5)" in page

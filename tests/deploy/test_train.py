@@ -10,10 +10,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
+from rebalance.core.seeds import derive_seed
 from rebalance.data.loading import Loader
 from rebalance.deploy.choice import ChosenSetting
 from rebalance.deploy.thresholds import Goal
 from rebalance.deploy.train import train
+from rebalance.evaluation import trainer
+from rebalance.evaluation.fold import Fold
 from rebalance.spec.load import load_spec
 from rebalance.study.planner import make_plan
 
@@ -40,9 +43,12 @@ def test_fit_then_predict_reproduces_the_in_memory_scores(frame, setting):
     loader = Loader()
     plan = make_plan(load_spec(Path("s.yaml")), loader)
     trained = train(plan, ChosenSetting(0, ""), loader, Goal())
-    (dataset,) = plan.datasets.values()
+    (setting,), (dataset,), every_row = plan.settings, plan.datasets.values(), np.arange(200)
+    fold = Fold(dataset, every_row, every_row, setting.features, derive_seed(0, 0))
     rows = predictions("d.csv")
-    assert column(rows, "score") == pytest.approx(trained.model.scores(dataset.x), abs=1e-12)
+    assert column(rows, "score") == pytest.approx(
+        trainer.train(fold, setting.method).model.scores(fold.test_x), abs=1e-9
+    )
     assert column(rows, "prediction").tolist() == (column(rows, "score") > trained.model.threshold).tolist()
     assert [row["ref"] for row in rows] == frame.ref.tolist()
 

@@ -81,6 +81,7 @@ def assert_resumes(undisturbed):
         "manifest.json",
         "runs.csv",
         "summary.csv",
+        ".rebalance",
         "figure-curves.csv",
     }
 

@@ -12,6 +12,7 @@ from rebalance.analysis.effects import Effects, effects
 from rebalance.analysis.evidence import Context, contexts, select
 from rebalance.analysis.maps import DifferenceMap, study_maps
 from rebalance.analysis.ranking import RankSummary, across_datasets, score_table
+from rebalance.analysis.row_length import length_warnings
 from rebalance.analysis.selection import Recommendation, advise
 from rebalance.analysis.wording import comparison_words, ranking_words
 from rebalance.core.errors import RebalanceError, counted, listed
@@ -45,6 +46,7 @@ class Findings:
     ranking: RankSummary | None
     warnings: list[str]
     maps: list[DifferenceMap]
+    length_warnings: list[str]  # these are among `warnings` too
 
     @property
     def ranking_words(self) -> list[str]:
@@ -88,7 +90,9 @@ def examine(
             "independent data sets, so they count once across data sets. For folds, use `splits.folds` or `partitions`."
         )
     ranking = None if "race" in study.manifest.spec else across_datasets(table, column)
-    return Findings(study, column, found, ranking, warnings, study_maps(study, column if metric else None))
+    on_length = length_warnings(study, [(finding.context, finding.advice) for finding in found])
+    maps = study_maps(study, column if metric else None)
+    return Findings(study, column, found, ranking, on_length + warnings, maps, on_length)
 
 
 def _advised(context: Context, comparisons: list[Comparison], advice: Recommendation, column: MeasureColumn) -> Finding:

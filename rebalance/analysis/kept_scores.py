@@ -11,8 +11,8 @@ from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.errors import RebalanceError
 from rebalance.core.ranking import Ranking
 
-NEEDED = ("split", "label", "score", "prediction", "probability", "own_probability", "block")
-ADDED_LATER = ("own_probability", "block")  # folders of format 2 lack these
+NEEDED = ("split", "label", "score", "prediction", "probability", "own_probability", "block", "row_length")
+ADDED_LATER = ("own_probability", "block", "row_length")  # older folders lack these
 SETTINGS_HELD = 64
 
 
@@ -26,10 +26,11 @@ class ScoredRows:
     own_probabilities: Floats | None
     calibrated: Floats | None
     blocks: Indices | None  # rows in different blocks count as independent
+    lengths: Indices | None
 
     def ranking(self, *, calibrated: bool = False) -> Ranking:
         probabilities = self.calibrated if calibrated else self.own_probabilities
-        return Ranking(self.scores, self.positive, self.flagged, probabilities=probabilities)
+        return Ranking(self.scores, self.positive, self.flagged, probabilities=probabilities, lengths=self.lengths)
 
 
 class KeptScores:
@@ -77,6 +78,7 @@ class KeptScores:
                 known("own_probability"),
                 known("probability"),
                 None if blocks is None else blocks.astype(np.intp),
+                columns["row_length"][rows] if "row_length" in columns else None,
             )
 
         return {int(split): of_split(columns["split"] == split) for split in np.unique(columns["split"])}

@@ -101,6 +101,7 @@ def advise(
     options = spec_file.run_options(spec, spec_text, RunOptions(jobs, overwrite, scheduler, plot=out is not None))
     warn_all(run_study(plan, folder, options).warnings)
     findings = examine(StudyFolder(folder, overwrite))
+    warn_all(findings.length_warnings)
     files = (
         {"spec": None, "report": None} if out is None else {"spec": str(spec), "report": str(write_report(findings))}
     )

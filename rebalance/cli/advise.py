@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rebalance.cli import options
-from rebalance.cli.console import WithoutSpec, say, show
+from rebalance.cli.console import WithoutSpec, say, show, warn
 from rebalance.cli.studies import run_with_progress
 from rebalance.cli.verdicts import show_advice
 
@@ -74,6 +74,7 @@ def advise(
     outcome = run_with_progress(plan, folder, spec_file.run_options(spec, spec_text, run_options))
     findings = examine(StudyFolder(folder, overwrite))
     page, verdict, finding = write_report(findings, outcome.figures), verdict_object(findings), findings.by_context[0]
+    warn(findings.length_warnings)
     if as_json:
         show(json.dumps(verdict | {"spec": str(spec), "report": str(page)}, indent=1))
     else:

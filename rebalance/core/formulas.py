@@ -6,11 +6,33 @@ import numpy as np
 
 from rebalance.core.ranking import Counts, Ranking
 
+LENGTH_BANDS = 20
+
 
 def aroc(ranking: Ranking) -> float:
     """P(a positive scores above a negative) + P(they tie) / 2."""
     true, false, n_pos, n_neg = ranking.cuts
     return float(np.diff(false) @ (true[1:] + true[:-1]) / (2 * n_pos * n_neg))
+
+
+def aroc_matched(ranking: Ranking) -> float:
+    """sum_b P_b N_b AROC_b / sum_b P_b N_b, over bands b of row length: AROC among rows of like length.
+
+    The bands hold equal numbers of rows, except that rows of one length stay together. Where no band holds both
+    classes, nothing is left to rank, and the result is 1/2.
+    """
+    assert ranking.lengths is not None
+    rows_of_length = np.bincount(ranking.lengths, np.where(ranking.positive, 1, ranking.neg_weight))
+    middles = np.cumsum(rows_of_length) - rows_of_length / 2
+    bands = (LENGTH_BANDS * middles / rows_of_length.sum()).astype(int)[ranking.lengths]
+    # These keys sort the rows by band, and within a band by score.
+    starts = bands * len(bands)
+    keys = starts + np.unique(ranking.scores, return_inverse=True)[1]
+    negatives, starts, keys = np.sort(keys[~ranking.positive]), starts[ranking.positive], keys[ranking.positive]
+    first, below, up_to, end = (
+        np.searchsorted(negatives, at).sum() for at in (starts, keys, keys + 1, starts + len(bands))
+    )
+    return float(((below + up_to) / 2 - first) / (end - first)) if end > first else 0.5
 
 
 def average_precision(ranking: Ranking) -> float:

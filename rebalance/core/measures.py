@@ -163,6 +163,9 @@ def _middle_of_best(values: Floats) -> int:
 
 
 AROC = RankingMeasure(name="aroc", title="AROC", formula=formulas.aroc, chance=0.5)
+AROC_MATCHED = RankingMeasure(
+    name="aroc_matched", title="AROC at like row length", formula=formulas.aroc_matched, chance=0.5, from_counts=False
+)
 AVERAGE_PRECISION = RankingMeasure(name="ap", title="average precision", formula=formulas.average_precision)
 BCR = CountMeasure(name="bcr", title="BCR", formula=formulas.bcr, chance=0.5)
 F1 = CountMeasure(name="f1", title="F1", formula=formulas.f1)
@@ -174,6 +177,7 @@ MEASURES: dict[str, Measure] = {
     measure.name: measure
     for measure in (
         AROC,
+        AROC_MATCHED,
         AVERAGE_PRECISION,
         BCR,
         F1,

@@ -10,6 +10,7 @@ from rebalance.core.arrays import Floats, Indices, Mask
 # Curves are kept at these points. Rare classes are judged at low false-positive rates, hence the squares.
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 41) ** 2
 RECALLS = np.linspace(0, 1, 41)
+BY_ROW = ("scores", "positive", "flagged", "part", "groups", "probabilities", "lengths")  # the arrays of a `Ranking`
 
 
 def tie(scores: Floats, resolution: float) -> Floats:
@@ -56,6 +57,7 @@ class Ranking:
 
     Where the negatives are a random part of all, each counts as `neg_weight` rows, which keeps every count unbiased.
     `part` is the fold that scored each row, if several did. Rows with the same number in `groups` are not independent.
+    `lengths` holds each row's number of non-zeros before any preparation.
     """
 
     def __init__(
@@ -68,16 +70,16 @@ class Ranking:
         part: Indices | None = None,
         groups: Indices | None = None,
         probabilities: Floats | None = None,
+        lengths: Indices | None = None,
     ) -> None:
         if not np.isfinite(scores).all():
             raise FloatingPointError("the scores are not finite; scale the features")
         self.scores, self.positive, self.neg_weight, self.part = scores, positive, neg_weight, part
         self.flagged = scores > 0 if flagged is None else flagged
-        self.groups, self.probabilities = groups, probabilities
+        self.groups, self.probabilities, self.lengths = groups, probabilities, lengths
 
     def _with(self, **changes: Any) -> "Ranking":
-        names = ("scores", "positive", "flagged", "neg_weight", "part", "groups", "probabilities")
-        return Ranking(**{name: getattr(self, name) for name in names} | changes)
+        return Ranking(**{name: getattr(self, name) for name in (*BY_ROW, "neg_weight")} | changes)
 
     def at(self, threshold: float) -> "Ranking":
         """The same rows, flagged where their score is above `threshold`."""
@@ -91,9 +93,7 @@ class Ranking:
         return self._with(probabilities=probabilities)
 
     def subset(self, rows: Mask | Indices) -> "Ranking":
-        by_row = {
-            name: getattr(self, name) for name in ("scores", "positive", "flagged", "part", "groups", "probabilities")
-        }
+        by_row = {name: getattr(self, name) for name in BY_ROW}
         return self._with(**{name: values[rows] for name, values in by_row.items() if values is not None})
 
     def by_part(self) -> list["Ranking"]:

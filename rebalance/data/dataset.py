@@ -1,7 +1,7 @@
 """A two-class data set as the rest of the program sees it."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats, Indices, Mask, row_hashes
+from rebalance.core.arrays import Floats, Indices, Mask, Matrix, row_hashes
 from rebalance.core.seeds import digest
 from rebalance.data.text import CHARACTERS, NGRAM, WORDS
 
@@ -60,6 +60,13 @@ class Field:
         if self.terms != CHARACTERS:
             return self
         return replace(self, terms=WORDS, levels=tuple(term for term in self.levels if not term.startswith(NGRAM)))
+
+
+def row_lengths(x: Matrix, fields: Sequence[Field]) -> Indices:
+    """Each row's number of non-zeros. Free text counts by its words, and not by its n-grams."""
+    if any(field.terms == CHARACTERS for field in fields):
+        x = x[:, ~np.concatenate([field.is_ngram for field in fields])]
+    return np.diff(x.indptr).astype(np.intp) if sparse.issparse(x) else np.count_nonzero(x, axis=1)
 
 
 @dataclass(frozen=True)
@@ -144,6 +151,10 @@ class Dataset:
         if terms == CHARACTERS and self.is_ngram.any():
             return self.is_ngram | ~self._of_kind("text")
         return ~self.is_ngram
+
+    @cached_property
+    def lengths(self) -> Indices:
+        return row_lengths(self.x, self.fields)
 
     def groups_of(self, rows: Indices) -> Indices | None:
         """The group of each of those rows, which must all be training rows or all test rows."""

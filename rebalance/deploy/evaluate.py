@@ -12,6 +12,7 @@ from rebalance.core.errors import RebalanceError, listed
 from rebalance.core.measures import MEASURES, UnknownMeasureError, find_measure
 from rebalance.core.ranking import Ranking
 from rebalance.data.conventions import Conventions
+from rebalance.data.dataset import row_lengths
 from rebalance.data.dates import ORDERS
 from rebalance.data.labels import Labels
 from rebalance.data.readers.table import Table
@@ -80,9 +81,10 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Seq
             is_negated=False,
             columns=tuple(positive) if known.columns else (),
         )
-    scores, hashes, label_parts, by_parts = [], [], [], []
+    scores, hashes, lengths, label_parts, by_parts = [], [], [], [], []
     for piece in rows:
         scores.append(piece.scores)
+        lengths.append(row_lengths(piece.x, model.layout.fields))
         hashes.append(content_hashes(piece.x))
         label_parts.append(_kept_columns(piece.table, model, known))
         by_parts.append(_only(piece.table, {name: name for name in (piece.table.require(asked, "by") for asked in by)}))
@@ -92,7 +94,9 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Seq
     labels, kept, notices = Labels(table, target, known.columns, options).of_labelled_rows()
     rows.notices += notices
     groups = later_groups(labels.table, replace(options, group=model.options.group))
-    ranking = Ranking(np.concatenate(scores)[kept], _positives(labels, known), groups=groups).at(model.threshold)
+    ranking = Ranking(
+        np.concatenate(scores)[kept], _positives(labels, known), groups=groups, lengths=np.concatenate(lengths)[kept]
+    ).at(model.threshold)
     sketch = model.record.sketch if model.record else None
     seen = sketch.seen(np.concatenate(hashes)) if sketch else None
     if seen and seen >= NOTABLE_SEEN:

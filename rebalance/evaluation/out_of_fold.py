@@ -61,7 +61,13 @@ class CrossValidation:
         """A ranking of each fold's held-out rows, leaving out folds that lack a class."""
         data = self.fold.dataset
         rankings = (
-            Ranking(p.scores, data.positive[p.rows], neg_weight=p.neg_weight, groups=data.groups_of(p.rows))
+            Ranking(
+                p.scores,
+                data.positive[p.rows],
+                neg_weight=p.neg_weight,
+                groups=data.groups_of(p.rows),
+                lengths=data.lengths[p.rows],
+            )
             for p in self._complete_parts()
         )
         return [ranking for ranking in rankings if 0 < ranking.positive.mean() < 1]
@@ -87,6 +93,7 @@ class CrossValidation:
             neg_weight=parts[0].neg_weight,
             part=judged_by[judged],
             groups=fold.dataset.groups_of(fold.train[judged]),
+            lengths=fold.dataset.lengths[fold.train[judged]],
         )
 
     def _complete_parts(self) -> list[HeldOut]:

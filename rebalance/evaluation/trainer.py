@@ -140,16 +140,17 @@ class Trainer:
         for fold, inner in self._usable_folds(method):
             trainer = Trainer(fold, method)
             if whole_bags and method.sampler.bags > 1:
-                yield [trainer.train(candidate).answer(inner.held_x) for candidate in candidates], fold.test_positive
+                answers = [trainer.train(candidate).answer(inner.held_x) for candidate in candidates]
             else:
-                yield method.learner.score_candidates(candidates, inner, trainer), fold.test_positive
+                answers = method.learner.score_candidates(candidates, inner, trainer)
+            yield Answers(answers, fold.test_positive, fold.dataset.lengths[fold.test])
 
     def _answers_for_outliers(self, method: Method, candidates: Sequence[Learner]) -> Iterator[Answers]:
         count = method.tuning.folds
         for fold in self.fold.kept(("negatives", count), negative_folds(self.fold, count)):
             rows, is_outlier = with_outliers(fold)
             inner = InnerFold(_sample(fold, method), rows, np.searchsorted(self.fold.train, fold.test))
-            yield method.learner.score_candidates(candidates, inner, Trainer(fold, method)), is_outlier
+            yield Answers(method.learner.score_candidates(candidates, inner, Trainer(fold, method)), is_outlier)
 
     def _tuning_folds(self, method: Method) -> list[Fold]:
         count = method.tuning.folds

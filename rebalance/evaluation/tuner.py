@@ -2,16 +2,22 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rebalance.core.arrays import Floats, Mask
+from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.measures import Measure
 from rebalance.core.ranking import Ranking, Scored
 from rebalance.evaluation.calibration import recalibrated
 
-Answers = tuple[Sequence[Scored], Mask]  # each candidate's answer for one fold's rows, and their labels
+
+class Answers(NamedTuple):
+    """What one fold's held-out rows show of the candidates."""
+
+    by_candidate: Sequence[Scored]
+    positive: Mask
+    lengths: Indices | None = None  # None for artificial rows
 
 
 def combinations(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
@@ -39,13 +45,12 @@ def qualities(folds: Iterable[Answers], measure: Measure, *, pool: bool, neg_wei
     """
     folds = list(folds)
     if pool and folds:
-        by_candidate = zip(*(answers for answers, _ in folds), strict=True)
-        pooled = list(map(_joined, by_candidate))
-        folds = [(pooled, np.concatenate([positive for _, positive in folds]))]
+        by_candidate = zip(*(fold.by_candidate for fold in folds), strict=True)
+        folds = [Answers(list(map(_joined, by_candidate)), np.concatenate([fold.positive for fold in folds]))]
     values = [
-        [_quality(measure, answer, positive, neg_weight) for answer in answers]
-        for answers, positive in folds
-        if positive.any() and not positive.all()
+        [_quality(measure, answer, fold, neg_weight) for answer in fold.by_candidate]
+        for fold in folds
+        if fold.positive.any() and not fold.positive.all()
     ]
     return np.mean(values, axis=0).round(9) if values else None
 
@@ -59,10 +64,15 @@ def _joined(parts: Sequence[Scored]) -> Scored:
     )
 
 
-def _quality(measure: Measure, answer: Scored, positive: Mask, neg_weight: float) -> float:
+def _quality(measure: Measure, answer: Scored, fold: Answers, neg_weight: float) -> float:
     """A machine without probabilities of its own is judged on those that its scores can be calibrated to."""
     ranking = Ranking(
-        answer.scores, positive, answer.flagged, neg_weight=neg_weight, probabilities=answer.probabilities
+        answer.scores,
+        fold.positive,
+        answer.flagged,
+        neg_weight=neg_weight,
+        probabilities=answer.probabilities,
+        lengths=fold.lengths,
     )
     lacks_probabilities = measure.needs_probability and answer.probabilities is None
     return measure.quality(measure(recalibrated(ranking) if lacks_probabilities else ranking))

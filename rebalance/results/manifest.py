@@ -51,6 +51,7 @@ class DatasetEntry(BaseModel):
     positives: int
     axis_names: list[str]
     is_one_of_each: bool = False  # the task comes from `positive: each`
+    length_aroc: float | None = None  # of row length alone, if that clearly ranks sparse rows or texts
     splits: list[SplitEntry]
 
 

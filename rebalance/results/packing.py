@@ -7,7 +7,7 @@ import numpy as np
 
 from rebalance.core.ranking import Ranking
 
-ARRAYS = ("scores", "positive", "part", "groups", "neg_weight")
+ARRAYS = ("scores", "positive", "part", "groups", "lengths", "neg_weight")
 
 
 def packed(rankings: Sequence[Ranking]) -> bytes:

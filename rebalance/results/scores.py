@@ -26,6 +26,7 @@ OWN_COLUMNS = {
     "own_probability": pa.float64(),
     "block": pa.int8(),
     "true_probability": pa.float64(),
+    "row_length": pa.int32(),
 }
 
 
@@ -38,6 +39,7 @@ class FitScores(NamedTuple):
     probabilities: Floats  # NaN without inner folds to calibrate on
     blocks: Indices | None
     truth: Floats | None
+    lengths: Indices
 
 
 def write_scores(
@@ -61,6 +63,7 @@ def write_scores(
                 pa.concat_arrays([_optional(fit.answer.probabilities, fit, pa.float64()) for fit in batch]),
                 pa.concat_arrays([_optional(fit.blocks, fit, pa.int8()) for fit in batch]),
                 pa.concat_arrays([_optional(fit.truth, fit, pa.float64()) for fit in batch]),
+                np.concatenate([fit.lengths for fit in batch]).astype(np.int32),
             )
             repeated = described.take(np.repeat([fit.setting for fit in batch], sizes))
             writer.write_table(pa.table([*repeated.columns, *arrays], schema=schema))

@@ -19,7 +19,7 @@ RESERVED = {
     # A class's parameter `columns` had that column before the generator `logistic` took the name, and keeps it.
     *(set(AXES) - {*MACHINE_AXES, "ratio", "columns"}),
     *("machine", "n_splits", "row", "label", "score", "prediction", "probability", "summary_row", "tuned_for"),
-    *("own_probability", "block", "true_probability", "method_label"),
+    *("own_probability", "block", "true_probability", "row_length", "method_label"),
     *columns.SIZE_COLUMNS,
     *columns.SOLVER_COLUMNS,
     *columns.SPLIT_COLUMNS,

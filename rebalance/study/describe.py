@@ -9,6 +9,7 @@ from rebalance.core.parameters import library_version
 from rebalance.core.quoting import without_cells
 from rebalance.core.seeds import digest
 from rebalance.data.loading import files_of
+from rebalance.data.row_length import telling_length_aroc
 from rebalance.data.source import ReadOptions, Source
 from rebalance.results.columns import setting_columns
 from rebalance.results.manifest import FILE_NAME, FORMAT_NAME, FORMAT_VERSION, DatasetEntry, Manifest, SplitEntry
@@ -77,6 +78,7 @@ def _dataset_entry(plan: Plan, source: Source) -> DatasetEntry:
         positives=int(dataset.positive[: dataset.own_rows].sum()),
         axis_names=two_names,
         is_one_of_each=bool(source.task and source.task.is_one_of_each),
+        length_aroc=telling_length_aroc(dataset),
         splits=[_split_entry(plan, setting) for setting in by_splitter.values()],
     )
 

@@ -16,7 +16,7 @@ from rebalance.study.setting import Setting
 # A learner or a sampler has a version of its own.
 SOLVER_VERSION = 2
 # Raise this instead for a change to what only `nested` adds: thresholds, calibration, races and blends.
-NESTED_VERSION = 2
+NESTED_VERSION = 3
 # Raise this instead for a change to how only a user's table with named columns is prepared.
 TABLE_VERSION = 2
 

@@ -3,16 +3,19 @@
 from collections.abc import Iterable
 
 from rebalance.core.errors import RebalanceError
-from rebalance.core.measures import ALWAYS_SHOWN, ALWAYS_TUNED, SECONDS, TUNED, Measure, find_measure
+from rebalance.core.measures import ALWAYS_SHOWN, ALWAYS_TUNED, AROC_MATCHED, SECONDS, TUNED, Measure, find_measure
 from rebalance.results.measures import MeasureEntry
 from rebalance.spec.load import LoadedSpec
 from rebalance.study.cells import RESERVED
 
 
-def study_measures(loaded: LoadedSpec, *, has_lone_split: bool) -> dict[Measure, MeasureEntry]:
+def study_measures(
+    loaded: LoadedSpec, *, has_lone_split: bool, has_telling_length: bool
+) -> dict[Measure, MeasureEntry]:
     """The measures that the study records.
 
     With only one split, a score's interval rests on its standard error alone, so then every measure gets one.
+    Where row length alone ranks the rows, the report needs `aroc_matched` to say how much of a score is left.
     """
     spec = loaded.spec
     sections = [*spec.plot, *filter(None, [spec.table])]
@@ -24,7 +27,7 @@ def study_measures(loaded: LoadedSpec, *, has_lone_split: bool) -> dict[Measure,
     untuned = [*ALWAYS_SHOWN, *found(spec.metrics)]
     untuned += found(section.metric for section, tuned in zip(sections, wants_tuned, strict=True) if not tuned)
     named = [*found(section.metric for section in sections), *found(filter(None, [spec.nested]))]
-    untuned += named
+    untuned += named + [AROC_MATCHED] * has_telling_length
     entries, raced = {}, found([spec.nested]) if spec.race and spec.nested else []
     for measure in dict.fromkeys([*ALWAYS_SHOWN, *(ALWAYS_TUNED if spec.nested else ()), *untuned, *named]):
         if measure.name in RESERVED:

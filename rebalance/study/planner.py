@@ -8,6 +8,7 @@ from rebalance.core.arrays import distinct_rows
 from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
+from rebalance.data.row_length import telling_length_aroc
 from rebalance.data.source import Source
 from rebalance.evaluation import feasibility
 from rebalance.evaluation.feasibility import TrainingShape
@@ -40,7 +41,8 @@ def make_plan(loaded: LoadedSpec, loader: Loader | None = None) -> Plan:
         setting.method.learner.require_libraries()
     datasets = {source: loader.dataset(source) for source in dict.fromkeys(s.source for s in settings)}
     has_lone_split = any(setting.splitter.count(datasets[setting.source]) == 1 for setting in settings)
-    measures = study_measures(loaded, has_lone_split=has_lone_split)
+    has_telling_length = any(telling_length_aroc(dataset) is not None for dataset in datasets.values())
+    measures = study_measures(loaded, has_lone_split=has_lone_split, has_telling_length=has_telling_length)
     shapes = _feasible_shapes(settings, datasets, inner_folds)
     _require_usable_columns(shapes, datasets)
     cells, traits = describe_settings(settings, datasets, [measure.name for measure in measures])

@@ -71,8 +71,8 @@ def _write_scores(
                     sigmoid = store.get([fit_id])[0].values.get("sigmoid")
                     probabilities = Sigmoid(*sigmoid)(answer.scores) if sigmoid else np.full(len(rows), np.nan)
                     block, truth = (_at(split.test, values) for values in (blocks[setting.source], split.dataset.truth))
-                    positive = split.dataset.positive[split.test]
-                    yield FitScores(position, index, rows, positive, answer, probabilities, block, truth)
+                    positive, lengths = split.dataset.positive[split.test], split.dataset.lengths[split.test]
+                    yield FitScores(position, index, rows, positive, answer, probabilities, block, truth, lengths)
 
     write_scores(output, plan.cells, columns, fits())
 

@@ -105,7 +105,14 @@ class Scorer:
 def tested(dataset: Dataset, rows: Indices, answer: Scored) -> Ranking:
     """A fit's answer for those rows, beside their true labels."""
     positive, groups = dataset.positive[rows], dataset.groups_of(rows)
-    return Ranking(answer.scores, positive, answer.flagged, groups=groups, probabilities=answer.probabilities)
+    return Ranking(
+        answer.scores,
+        positive,
+        answer.flagged,
+        groups=groups,
+        probabilities=answer.probabilities,
+        lengths=dataset.lengths[rows],
+    )
 
 
 def fit_values(fit: Fit) -> Values:

@@ -33,7 +33,7 @@ def test_every_measure_matches_its_library_under_ties(pairs):
     ranking = ranking_of(pairs)
     expected = {name: peer(ranking.positive, ranking.scores) for name, peer in OF_SCORES.items()}
     expected |= {name: peer(ranking.positive, ranking.scores > 0) for name, peer in OF_DECISIONS.items()}
-    assert {name: m(ranking) for name, m in MEASURES.items() if not m.needs_probability} == pytest.approx(expected)
+    assert {name: m(ranking) for name, m in MEASURES.items() if m.from_counts} == pytest.approx(expected)
 
 
 @given(TIED_ROWS, st.sampled_from(["bcr", "f1", "gmean", "mcc"]))

@@ -111,8 +111,10 @@ def test_a_weighted_negative_counts_as_its_copies(name):
     x, positive = blobs(columns=1)
     copies, measure = np.where(positive, 1, 7), find_measure(name)
     scores, probabilities = x[:, 0] - 1, 1 / (1 + np.exp(-x[:, 0]))
-    weighted = Ranking(scores, positive, neg_weight=7, probabilities=probabilities)
-    repeated = Ranking(scores.repeat(copies), positive.repeat(copies), probabilities=probabilities.repeat(copies))
+    weighted = Ranking(scores, positive, neg_weight=7, probabilities=probabilities, lengths=np.arange(len(x)) % 50)
+    repeated = Ranking(scores, positive, probabilities=probabilities, lengths=weighted.lengths).subset(
+        np.arange(len(x)).repeat(copies)
+    )
     assert measure(weighted) == pytest.approx(measure(repeated))
 
 

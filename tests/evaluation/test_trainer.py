@@ -17,7 +17,7 @@ from rebalance.evaluation.fold import JUDGING, TUNING
 from rebalance.evaluation.method import Method, Tuning
 from rebalance.evaluation.outliers import negative_folds
 from rebalance.evaluation.trainer import Trainer, train
-from rebalance.evaluation.tuner import best_combination
+from rebalance.evaluation.tuner import Answers, best_combination
 from rebalance.learners import bsvc, homogeneous
 from rebalance.learners.kernel_machine import GAMMA_FACTORS
 from rebalance.learners.kernels import Kernel
@@ -78,7 +78,7 @@ def test_an_hsvm_picks_the_best_mean_aroc():
 
 def test_ties_go_to_the_earliest_values():
     right, wrong = (Scored(np.array(s), np.array(s) > 0) for s in ([1.0, -1], [-1.0, 1]))
-    folds = [([wrong, wrong, right, right, right, right], np.array([True, False]))]
+    folds = [Answers([wrong, wrong, right, right, right, right], np.array([True, False]))]
     assert best_combination({"a": [0, 1], "b": [0, 1, 2]}, folds, MEASURES["aroc"], pool=False) == 3
 
 
@@ -90,7 +90,7 @@ def test_the_tuner_sees_chance_on_noise_because_each_fold_selects_its_own_column
 
     def spy(grid, folds, measure, **options):
         folds = list(folds)
-        seen.extend(aroc(answers[0].scores, labels) for answers, labels in folds)
+        seen.extend(aroc(answers[0].scores, labels) for answers, labels, _ in folds)
         return best_combination(grid, folds, measure, **options)
 
     monkeypatch.setattr(trainer, "best_combination", spy)

@@ -1,0 +1,46 @@
+"""How much of a score is left among rows of like length, on data whose row length alone tells the class."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rebalance.analysis.evidence import Context
+from rebalance.analysis.selection import Recommendation
+from rebalance.core.measures import AROC, AROC_MATCHED
+from rebalance.results.folder import StudyFolder
+
+MOST_NAMED = 3  # data sets; more are summed up in one sentence
+LEAST_LEAD = 0.02  # over guessing, below which a share of that lead means nothing
+
+
+def length_warnings(study: StudyFolder, judged: Sequence[tuple[Context, Recommendation | None]]) -> list[str]:
+    """The figures are those of the recommended model, or else of the setting with the highest mean AROC."""
+    found = []
+    for context, advice in judged:
+        of_length = study.dataset_entry(context.settings[0]).length_aroc
+        plain, matched = context.values(AROC.name), context.values(AROC_MATCHED.name)
+        means = np.nan_to_num(plain.mean(axis=1))
+        if of_length is None or not (advice or means.any()):
+            continue
+        picks = advice.recommended.picks if advice else np.full(plain.shape[1], means.argmax())
+        model = "the recommended model" if advice else f"the best setting ({context.label(picks[0])})"
+        chosen = picks, np.arange(len(picks))
+        found.append((context.name, model, (of_length, plain[chosen].mean(), matched[chosen].mean())))
+    if len(found) <= MOST_NAMED:
+        return [_sentence(name, model, *figures) for name, model, figures in found]
+    warnings = []
+    for is_longer in (True, False):
+        if alike := [figures for _, _, figures in found if (figures[0] > 0.5) == is_longer]:
+            where = f"On average over {len(alike)} of the {len(judged)} data sets"
+            warnings.append(_sentence(where, "each one's best setting", *np.mean(alike, axis=0)))
+    return warnings
+
+
+def _sentence(where: str, model: str, of_length: float, plain: float, matched: float) -> str:
+    share = f", so {max(matched - 0.5, 0) / (plain - 0.5):.0%} of its lead over guessing is left"
+    return (
+        f"{where}: positives have {'more' if of_length > 0.5 else 'fewer'} words or features than negatives, and row "
+        f"length alone gives an AROC of {max(of_length, 1 - of_length):.3f}. The AROC of {model} is {plain:.3f}, and "
+        f"{matched:.3f} among rows of like length{share if matched < plain and plain >= 0.5 + LEAST_LEAD else ''}. "
+        f"If length only shows how much was written or studied, judge by `{AROC_MATCHED.name}`."
+    )

@@ -8,7 +8,7 @@ import numpy as np
 
 from rebalance.analysis.statistics import PairedTest, corrected_t_test
 from rebalance.results.folder import StudyFolder
-from rebalance.results.naming import matches
+from rebalance.results.naming import group_by, matches
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Claim:
     holds: bool
     likely_reason: str = ""  # shown if it does not hold
     on_stand_in: bool = False
+    over_draws: str = ""  # the same rule's figure and outcomes over several draws of the stand-in
     on_yeast: str = ""  # the same rule's figure and outcome on the real yeast screens
 
     @property
@@ -29,16 +30,17 @@ class Claim:
 
 
 class Study:
-    """Looks up one metric of a shipped study by setting."""
+    """Looks up one metric of a shipped study by setting. `only` keeps a part of its settings."""
 
-    def __init__(self, results: Path, name: str, metric: str = "aroc") -> None:
+    def __init__(self, results: Path, name: str, metric: str = "aroc", **only: object) -> None:
         self.folder, self.metric = StudyFolder(results / name), metric
+        self.rows = _matching(self.folder.summary, only)
 
     def values(self, axis: str) -> list[str]:
-        return list(dict.fromkeys(row[axis] for row in self.folder.summary if row[axis]))
+        return list(dict.fromkeys(row[axis] for row in self.rows if row[axis]))
 
     def column(self, name: str, **where: object) -> np.ndarray:
-        return np.array([float(row[name]) for row in _matching(self.folder.summary, where)])
+        return np.array([float(row[name]) for row in _matching(self.rows, where)])
 
     def means(self, **where: object) -> np.ndarray:
         """The mean of every matching setting, in the spec's order."""
@@ -53,14 +55,19 @@ class Study:
         return corrected_t_test(differences, 0 if independent else int(run["n_test"]) / int(run["n_train"]))
 
 
-class MeanOverTasks(Study):
-    """A study of many tasks, seen as one task whose figures are their means."""
+class MeanOver(Study):
+    """A study of many tasks or draws, seen as one whose figures are their means."""
+
+    def __init__(self, results: Path, name: str, axis: str) -> None:
+        super().__init__(results, name)
+        self.axis = axis
 
     def values(self, axis: str) -> list[str]:
-        return ["mean"] if axis == "task" else super().values(axis)
+        return ["mean"] if axis == self.axis else super().values(axis)
 
     def column(self, name: str, **where: object) -> np.ndarray:
-        return super().column(name, **where).reshape(len(super().values("task")), -1).mean(axis=0)
+        parts = group_by(_matching(self.rows, where), [self.axis])
+        return np.mean([[float(row[name]) for row in rows] for rows in parts], axis=0)
 
 
 def _matching(rows: Iterable[Mapping[str, str]], where: dict[str, object]) -> list[Mapping[str, str]]:

@@ -15,26 +15,26 @@ import oversampling_leak
 from claim_tools import Claim
 
 from rebalance.core.errors import RebalanceError
-from rebalance.core.files import write_text
 
 
-def claims_table(claims: Iterable[Claim], *, with_yeast: bool = False) -> str:
-    header = ["Where", "Claim", "Our figure", "Verdict", "On real yeast screens"]
-    rows = [header, ["---"] * 5, *([c.source, c.statement, c.figure, c.verdict, c.on_yeast] for c in claims)]
-    return "\n".join(f"| {' | '.join(row if with_yeast else row[:-1])} |" for row in rows)
+def claims_table(claims: Iterable[Claim], *, with_analogues: bool = False) -> str:
+    header = ["Where", "Claim", "Our figure", "Verdict", "Ten simulated draws", "On real yeast screens"]
+    cells = ([c.source, c.statement, c.figure, c.verdict, c.over_draws, c.on_yeast] for c in claims)
+    return "\n".join(f"| {' | '.join(row if with_analogues else row[:4])} |" for row in [header, ["---"] * 6, *cells])
 
 
 def main(results: Path, page: Path) -> None:
     tables = {
         "rebalancing": claims_table(claims_rebalancing.claims(results)),
-        "ahr": claims_table(claims_ahr.claims(results), with_yeast=True),
+        "ahr": claims_table(claims_ahr.claims(results), with_analogues=True),
+        "draws": "\n".join(claims_ahr.draws_table(results)),
         "row_length": "\n".join(claims_ahr.row_length_table(results)),
         "ensemble": claims_table(claims_ensemble.claims(results)),
         "table1": claims_ensemble.table1(results),
         "leak": "\n".join(oversampling_leak.table()),
     }
     marked = re.compile(r"(<!-- computed: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-    write_text(page, marked.sub(lambda m: f"{m[1]}\n{tables[m[2]]}\n\n{m[3]}", page.read_text("utf-8")))
+    page.write_text(marked.sub(lambda m: f"{m[1]}\n{tables[m[2]]}\n\n{m[3]}", page.read_text("utf-8")), "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,42 +1,77 @@
 """Raskutti and Kowalczyk's claims on the AHR data. Each rule is also applied to the real yeast screens."""
 
+import os
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
-from claim_tools import Claim, MeanOverTasks, Study, each, span, tally
+from claim_tools import Claim, MeanOver, Study, each, span, tally
 
+import rebalance
 from rebalance.results.files import figure_table
+from rebalance.results.folder import StudyFolder
 from rebalance.results.naming import group_by, label
 
 REASON = "The imported features, or the paper's solver, may differ."
+DRAWS, SPLITS_OF_A_DRAW = range(10), 10
+DRAWS_FOLDER = ".draws"  # below the results, so that a rerun resumes
+CURVE = ("0", "0.1", "1", "10", "all")  # mixture ratios
+
+
+def run_draws(results: Path, name: str) -> Path:
+    """Run a shipped spec on several draws of the stand-in, whatever is imported. Returns the folder that holds it."""
+    spec = StudyFolder(results / name).manifest.spec
+    (dataset,) = spec["dataset"]
+    changes = {
+        "name": name,
+        "dataset": dataset | {"data_seed": list(DRAWS)},
+        "splits": spec["splits"] | {"repeats": SPLITS_OF_A_DRAW},
+        "plot": [],
+    }
+    no_import = mock.patch.dict(os.environ, REBALANCE_IMPORTS=str(results / DRAWS_FOLDER))
+    with no_import, warnings.catch_warnings(action="ignore"):
+        rebalance.run(spec | changes, results / DRAWS_FOLDER)
+    return results / DRAWS_FOLDER
 
 
 def claims(results: Path) -> Iterator[Claim]:
     for name, rules in AHR_RULES.items():
-        study, yeast = Study(results, name), MeanOverTasks(results, name.replace("ahr", "yeast"))
-        simulated = bool(study.folder.manifest.simulated)
-        for claim, analogue in zip(rules(study), rules(yeast), strict=True):
+        study, yeast = Study(results, name), MeanOver(results, name.replace("ahr", "yeast"), "task")
+        simulated, draws = bool(study.folder.manifest.simulated), run_draws(results, name)
+        by_draw = zip(*(rules(Study(draws, name, data_seed=draw)) for draw in DRAWS), strict=True)
+        on_average = rules(MeanOver(draws, name, "data_seed"))
+        for claim, each_draw, mean, analogue in zip(rules(study), by_draw, on_average, rules(yeast), strict=True):
             yield replace(
                 claim,
                 figure=f"Simulated: {claim.figure}" if simulated else claim.figure,
                 on_stand_in=simulated,
                 likely_reason=REASON,
+                over_draws=f"**holds in {tally(np.array([draw.holds for draw in each_draw]))}**: {mean.figure}",
                 on_yeast=f"**{'holds' if analogue.holds else 'does not hold'}**: {analogue.figure}",
             )
 
 
+def draws_table(results: Path) -> Iterator[str]:
+    """The mean and the deviation over the draws, for hsvm2 at C = 100."""
+    study = Study(run_draws(results, "ahr_either"), "ahr_either", machine="hsvm2", C=100)
+    yield f"| Negatives per positive (simulated) | {' | '.join(CURVE)} |"
+    yield "|---|" + "--:|" * len(CURVE)
+    for measure, title in (("aroc", "AROC"), ("aroc_matched", "At like row length")):
+        by_ratio = (study.column(f"{measure}_mean", ratio=ratio) for ratio in CURVE)
+        yield f"| {title} | {' | '.join(f'{means.mean():.3f} ± {means.std(ddof=1):.3f}' for means in by_ratio)} |"
+
+
 def row_length_table(results: Path) -> Iterator[str]:
-    """Mean AROC over the screens, with rows as they are and at unit length."""
+    """Means over the screens."""
     summary = Study(results, "yeast_row_length").folder.summary
-    yield "| Method | Rows as they are | Rows of unit length |"
+    yield "| Method | AROC | At like row length |"
     yield "|---|--:|--:|"
     for rows in group_by(summary, ["method"]):
-        means = [
-            f"{np.mean([float(row['aroc_mean']) for row in of_scale]):.3f}" for of_scale in group_by(rows, ["scale"])
-        ]
-        yield f"| {label(rows[0], ['method'])} | {' | '.join([*means, ''][:2])} |"
+        means = (np.mean([float(row[f"{measure}_mean"]) for row in rows]) for measure in ("aroc", "aroc_matched"))
+        yield f"| {label(rows[0], ['method'])} | {' | '.join(f'{mean:.3f}' for mean in means)} |"
 
 
 def ahr_regularisation(study: Study) -> Iterator[Claim]:
@@ -122,7 +157,7 @@ def ahr_balance_factor(study: Study) -> Iterator[Claim]:
 
 
 def ahr_negative_only(study: Study) -> Iterator[Claim]:
-    first_of_each_task = {str(n) for n, row in enumerate(study.folder.summary, 1) if row["ratio"] == "0"}
+    first_of_each_task = {str(row.summary_row) for row in study.rows if row["ratio"] == "0"}
     points = [p for p in study.folder.table(figure_table("negative_only")) if p["summary_row"] in first_of_each_task]
 
     def mean(series: str, coordinate: str) -> float:

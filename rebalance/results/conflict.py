@@ -29,11 +29,16 @@ def conflict(old: Manifest, new: Manifest, *, untouched: Container[str], any_spl
 
 
 def read_differently(old: Manifest, new: Manifest) -> list[str]:
-    """For two manifests that do not conflict, a sentence on each file that gives other values than it did."""
+    """For two manifests that do not conflict, a sentence on each data set that gives other values than it did."""
     earlier, sentences = {_name(entry): entry for entry in old.datasets}, []
     for entry in new.datasets:
         namesake = earlier.get(_name(entry))
-        if namesake and namesake.sha256 != entry.sha256:
+        if namesake and namesake.sha256 != entry.sha256 and entry.simulated:
+            sentences.append(
+                f"The simulation behind {entry.dataset} has changed since the release that wrote these results, "
+                "as the changelog explains."
+            )
+        elif namesake and namesake.sha256 != entry.sha256:
             doubt = "" if namesake.file_sha256 else " (unless the file was edited: that release kept no checksum of it)"
             sentences.append(
                 f"The reading of {entry.dataset} was corrected since the release that wrote these results{doubt}."
@@ -44,9 +49,10 @@ def read_differently(old: Manifest, new: Manifest) -> list[str]:
 def _change(old: DatasetEntry, new: DatasetEntry, *, is_untouched: bool) -> str | None:
     """How the data set has changed, in words, or None if it has not.
 
-    The same bytes under the same keys count as the same data, even if this release reads them differently.
+    The same bytes under the same keys count as the same data, even if this release reads them differently. So
+    does the same generator with the same parameters, which only a release can change.
     """
-    if old.sha256 == new.sha256:
+    if old.sha256 == new.sha256 or (old.simulated and new.simulated):
         return None
     if old.file_sha256 and old.file_sha256 == new.file_sha256:
         return None if old.reading_keys == new.reading_keys else f"{new.dataset} is read with other keys"

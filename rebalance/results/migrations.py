@@ -62,11 +62,12 @@ def _from_2(content: Content) -> Content:
 
 
 def _from_3(content: Content) -> Content:
-    """Up to version 3, warnings quoted cells and paths, which a report must not show."""
+    """Up to version 3, warnings quoted cells and paths, and ahr-sim was another simulation."""
     warnings = content["warnings"]
     for pattern, replacement in _QUOTING_IN_3:
         warnings = [re.sub(pattern, replacement, warning, flags=re.DOTALL) for warning in warnings]
-    return content | {"warnings": warnings}
+    has_stand_in = any(entry["dataset"] == "ahr-sim" for entry in content["datasets"])
+    return content | {"warnings": warnings, "changes": content.get("changes", []) + [_STAND_IN_IN_3] * has_stand_in}
 
 
 _QUOTING_IN_3 = (
@@ -81,6 +82,10 @@ _QUOTING_IN_3 = (
     (r"(has labels that .*? lacks): .*(?=\. They count as)", r"\1"),
     (r"(with too few rows for this design): .*", r"\1."),
     (r"(?<=[:,] )[-+.\de]+ (?=in '.*' at (line|row) \d+.* One such value)", ""),
+)
+_STAND_IN_IN_3 = (
+    "These results are of an earlier ahr-sim, which had ten informative columns and did not show the paper's effect. "
+    "Today's has annotation bias as its only signal. Run the study again to see it."
 )
 _CHOICE_IN_1 = (
     "The release that wrote this folder recommended re-balancing only where it was shown to help. Today the best inner "

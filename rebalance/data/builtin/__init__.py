@@ -99,7 +99,9 @@ BUILT_IN = {
     ),
     "breast": BuiltIn("Wisconsin breast cancer, 683 rows", clinical.breast, files=(clinical.BREAST.filename,)),
     "blood": BuiltIn("StatLib biomed carriers, 194 rows", clinical.blood, files=(clinical.BLOOD.filename,)),
-    "ahr": BuiltIn("KDD Cup 2002 task 2, 4,507 yeast genes", ahr.load, options=("task", "allow_simulated")),
+    "ahr": BuiltIn(
+        "KDD Cup 2002 task 2, 4,507 yeast genes", ahr.load, {"data_seed": 0}, options=("task", "allow_simulated")
+    ),
     "yeast": BuiltIn(
         "37 screens of 4,553 yeast deletion strains",
         yeast.load,

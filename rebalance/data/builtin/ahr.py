@@ -23,14 +23,19 @@ def load(source: Source) -> Dataset:
         if member not in TASKS:
             raise RebalanceError(f"ahr has no task '{member}'. {did_you_mean(member, TASKS)}")
     if imported_path().exists():
+        if source.parameters:
+            raise RebalanceError(
+                "`data_seed` draws the simulated stand-in, but the real AHR data is imported. Remove it."
+            )
         corpus = Corpus.load(imported_path())
         return Dataset("ahr", task.name, corpus.x, corpus.rows_in(task.members))
     if not source.allow_simulated:
         raise RebalanceError(f"No AHR data is imported, and the spec has `allow_simulated: no`. {HOW_TO_IMPORT}")
-    corpus = simulate()
+    corpus = simulate(int(dict(source.parameters).get("data_seed", 0)))
     notice = (
-        f"No AHR data is imported, so this is SIMULATED data (ahr-sim) of the same shape. {HOW_TO_IMPORT} "
-        "For the same question on real yeast screens, use `rebalance init yeast_proportions`. "
-        "To see where positives alone win, with no download, use `rebalance init when_positives_win`."
+        "No AHR data is imported, so this is SIMULATED data (ahr-sim) of the same shape. Its only signal is that "
+        "positives have more features, which is enough to give the paper's pattern. That mechanism was chosen with the "
+        f"pattern known, and proves nothing about the real data. {HOW_TO_IMPORT} "
+        "For the same question on real yeast screens, use `rebalance init yeast_proportions`."
     )
     return Dataset("ahr-sim", task.name, corpus.x, corpus.rows_in(task.members), simulated=True, notices=(notice,))

@@ -11,12 +11,11 @@ from rebalance.analysis.effect_wording import VerdictPart, action_words, effect_
 from rebalance.analysis.effects import Effects, effects
 from rebalance.analysis.evidence import Context, contexts, select
 from rebalance.analysis.maps import DifferenceMap, study_maps
-from rebalance.analysis.ranking import RankSummary, across_datasets, score_table
+from rebalance.analysis.ranking import WILCOXON, RankSummary, across_datasets, score_table
 from rebalance.analysis.row_length import length_warnings
 from rebalance.analysis.selection import Recommendation, advise
 from rebalance.analysis.wording import comparison_words, ranking_words
 from rebalance.core.errors import RebalanceError, counted, listed
-from rebalance.core.measures import DEFAULT_MEASURE
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn, choose_column
 from rebalance.results.naming import number
@@ -58,10 +57,14 @@ class Findings:
 
 
 def examine(
-    study: StudyFolder, metric: str | None = None, baseline: Sequence[str] = (), threshold: str | None = None
+    study: StudyFolder,
+    metric: str | None = None,
+    baseline: Sequence[str] = (),
+    threshold: str | None = None,
+    test: str = WILCOXON,
 ) -> Findings:
     nested = study.manifest.spec.get("nested")
-    name = metric or nested or DEFAULT_MEASURE.name
+    name = metric or study.main_column().measure.name
     column = choose_column(study.manifest.measures, name, threshold, prefer_tuned=True)
     # Inner scores are taken at tuned thresholds, so they cannot choose for a machine's own.
     can_advise = nested and not baseline and column.tuned == column.measure.can_be_tuned
@@ -89,7 +92,7 @@ def examine(
             f"{counted(table.merged, 'data set')} of this study only split another's rows differently. Folds are not "
             "independent data sets, so they count once across data sets. For folds, use `splits.folds` or `partitions`."
         )
-    ranking = None if "race" in study.manifest.spec else across_datasets(table, column)
+    ranking = None if "race" in study.manifest.spec else across_datasets(table, column, test)
     on_length = length_warnings(study, [(finding.context, finding.advice) for finding in found])
     maps = study_maps(study, column if metric else None)
     return Findings(study, column, found, ranking, on_length + warnings, maps, on_length)

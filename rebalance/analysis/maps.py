@@ -12,7 +12,7 @@ from rebalance.core.errors import RebalanceError, counted, did_you_mean
 from rebalance.results.columns import LABEL, TWINS, write_csv
 from rebalance.results.files import MAPS
 from rebalance.results.folder import StudyFolder
-from rebalance.results.measures import MeasureColumn, choose_column
+from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import group_by, key_of, label, matches, number, value_of, varying
 from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import PlotSection
@@ -157,8 +157,7 @@ def write_maps(study: StudyFolder) -> None:
 
 def _plans(study: StudyFolder) -> Iterator[tuple[MapPlan, MeasureColumn]]:
     for section in (section for section in study.plot_sections if section.difference):
-        column = choose_column(study.manifest.measures, section.metric, section.threshold)
-        yield plan_map(study.summary, section, study.axes, study.choice_axes), column
+        yield plan_map(study.summary, section, study.axes, study.choice_axes), study.column_of(section)
 
 
 def _tested(study: StudyFolder, plan: MapPlan, column: MeasureColumn) -> DifferenceMap:

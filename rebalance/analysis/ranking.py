@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from rebalance.analysis.statistics import ALPHA, friedman, holm, mean_ranks, wilcoxon
+from rebalance.analysis.statistics import ALPHA, critical_difference, friedman, holm, mean_ranks, nemenyi, wilcoxon
 from rebalance.core.arrays import Floats
 from rebalance.results.columns import LABEL
 from rebalance.results.folder import StudyFolder
@@ -15,6 +15,8 @@ from rebalance.results.naming import group_by, key_of, label, number, varying
 from rebalance.results.traits import SettingRow
 
 MOST_FOR_ALL_PAIRS = 30  # past this many settings, each is tested against the best-ranked only
+WILCOXON, NEMENYI = "wilcoxon", "nemenyi"
+TEST_NAMES = {WILCOXON: "Wilcoxon's test with Holm's correction", NEMENYI: "Nemenyi's test"}
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,13 @@ class Pair:
     second: str
     difference: float
     p: float
-    p_holm: float
+    p_holm: float | None  # Nemenyi's p allows for all pairs as it is
     wins: int
     losses: int
+
+    @property
+    def differs(self) -> bool:
+        return (self.p if self.p_holm is None else self.p_holm) < ALPHA
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,16 @@ class RankSummary:
     ranks: dict[str, float]  # best first
     friedman: tuple[float, float] | None
     pairs: list[Pair]
+    test: str = WILCOXON
+
+    @property
+    def test_name(self) -> str:
+        return TEST_NAMES[self.test]
+
+    @property
+    def critical_difference(self) -> float | None:
+        """The gap in mean rank past which two settings differ. Wilcoxon's test has none."""
+        return critical_difference(len(self.ranks), self.n_datasets) if self.test == NEMENYI else None
 
     @property
     def n_datasets(self) -> int:
@@ -55,7 +71,7 @@ class RankSummary:
     def cliques(self) -> list[tuple[int, int]]:
         """The longest runs of settings, as positions in `ranks`, in which no two differ clearly."""
         names = list(self.ranks)
-        alike = {(pair.first, pair.second) for pair in self.pairs if pair.p_holm >= ALPHA}
+        alike = {(pair.first, pair.second) for pair in self.pairs if not pair.differs}
         runs: list[tuple[int, int]] = []
         for first in range(len(names)):
             last = first
@@ -123,7 +139,7 @@ def _by_dataset(study: StudyFolder) -> tuple[list[list[SettingRow]], int]:
     return list(merged.values()), len(named)
 
 
-def across_datasets(table: ScoreTable, column: MeasureColumn) -> RankSummary | None:
+def across_datasets(table: ScoreTable, column: MeasureColumn, test: str = WILCOXON) -> RankSummary | None:
     """The settings' ranks and tests over all data sets. None with fewer than two data sets or two settings."""
     if min(table.means.shape) < 2:
         return None
@@ -132,7 +148,13 @@ def across_datasets(table: ScoreTable, column: MeasureColumn) -> RankSummary | N
     order = np.argsort(ranks, kind="stable").tolist()
     pairs = list(combinations(order, 2)) if len(order) <= MOST_FOR_ALL_PAIRS else [(order[0], i) for i in order[1:]]
     differences = [(scores[:, a] - scores[:, b]).round(6) for a, b in pairs]
-    p_values = [wilcoxon(difference) for difference in differences]
+    corrected: Sequence[float | None]
+    if test == NEMENYI:
+        gaps = np.array([ranks[b] - ranks[a] for a, b in pairs])
+        p_values, corrected = nemenyi(gaps, len(names), len(scores)).tolist(), [None] * len(pairs)
+    else:
+        p_values = [wilcoxon(difference) for difference in differences]
+        corrected = holm(p_values)
     tested = [
         Pair(
             names[a],
@@ -143,6 +165,6 @@ def across_datasets(table: ScoreTable, column: MeasureColumn) -> RankSummary | N
             int(sum(column.sign * d > 0)),
             int(sum(column.sign * d < 0)),
         )
-        for (a, b), d, p, adjusted in zip(pairs, differences, p_values, holm(p_values), strict=True)
+        for (a, b), d, p, adjusted in zip(pairs, differences, p_values, corrected, strict=True)
     ]
-    return RankSummary(table, {names[i]: float(ranks[i]) for i in order}, friedman(scores), tested)
+    return RankSummary(table, {names[i]: float(ranks[i]) for i in order}, friedman(scores), tested, test)

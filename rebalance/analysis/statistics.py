@@ -86,9 +86,18 @@ def critical_difference(settings: int, datasets: int) -> float:
     """Nemenyi's q sqrt(k (k + 1) / (12 N)) for k settings on N data sets, where q is the studentised range."""
     from scipy import stats
 
-    return float(
-        stats.studentized_range.ppf(1 - ALPHA, settings, np.inf) * np.sqrt(settings * (settings + 1) / 12 / datasets)
-    )
+    return float(stats.studentized_range.ppf(1 - ALPHA, settings, np.inf)) * _rank_error(settings, datasets)
+
+
+def nemenyi(rank_gaps: Floats, settings: int, datasets: int) -> Floats:
+    """The p of each gap between two mean ranks. It is below ALPHA just where the gap exceeds `critical_difference`."""
+    from scipy import stats
+
+    return stats.studentized_range.sf(rank_gaps / _rank_error(settings, datasets), settings, np.inf)
+
+
+def _rank_error(settings: int, datasets: int) -> float:
+    return float(np.sqrt(settings * (settings + 1) / 12 / datasets))
 
 
 def wilcoxon(differences: Floats) -> float:

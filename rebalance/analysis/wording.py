@@ -75,16 +75,19 @@ def ranking_words(ranking: RankSummary) -> list[str]:
     if ranking.friedman:
         differs = "differ by more than" if ranking.friedman[1] < ALPHA else "do not differ by more than"
         words.append(f"The ranks {differs} chance (Friedman, {p_text(ranking.friedman[1])}).")
-    clear = [pair for pair in ranking.pairs if pair.p_holm < ALPHA]
-    words.append(
-        f"{len(clear)} of {counted(len(ranking.pairs), 'pair')} differ by Wilcoxon's test with Holm's correction."
-    )
+    clear = [pair for pair in ranking.pairs if pair.differs]
+    words.append(f"{len(clear)} of {counted(len(ranking.pairs), 'pair')} differ by {ranking.test_name}.")
     if beaten := [pair.second for pair in clear if pair.first == best[0] and pair.wins > pair.losses]:
         words.append(
             f"{best[0]} clearly beats: {'; '.join(beaten[:MOST_NAMED])}{'; ...' if len(beaten) > MOST_NAMED else '.'}"
         )
-    # With n data sets that all agree, the p-value is 2 / 2^n, and Holm multiplies it by the number of pairs.
-    needed = math.floor(math.log2(2 * len(ranking.pairs) / ALPHA)) + 1
+    if reach := ranking.critical_difference:
+        words.append(f"Two mean ranks differ if they are more than {reach:.2f} apart.")
+        # The widest gap is one less than the number of settings, and the reach shrinks with the root of n.
+        needed = math.floor(ranking.n_datasets * (reach / (len(ranking.ranks) - 1)) ** 2) + 1
+    else:
+        # With n data sets that all agree, the p-value is 2 / 2^n, and Holm multiplies it by the number of pairs.
+        needed = math.floor(math.log2(2 * len(ranking.pairs) / ALPHA)) + 1
     if ranking.n_datasets < needed:
         words.append(f"That test cannot find a difference with fewer than {needed} data sets.")
     if ranking.table.left_out:

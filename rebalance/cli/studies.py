@@ -142,8 +142,18 @@ def init(name: str, overwrite: bool) -> None:
 @click.argument("path", type=options.PATH)
 @click.option("--format", "kind", type=click.Choice(["png", "pdf", "svg"]), default="png", show_default=True)
 @options.measure("the spec's")
+@click.option("--width", type=click.Choice(["column", "page"]), help="Draw at this printed size, for two columns.")
+@click.option("--title/--no-title", default=None, help="Draw each figure's heading.  [default: the spec's]")
 @options.overwrite
-def plot(path: Path, kind: str, metric: str | None, threshold: str | None, overwrite: bool) -> None:
+def plot(
+    path: Path,
+    kind: str,
+    metric: str | None,
+    threshold: str | None,
+    width: str | None,
+    title: bool | None,
+    overwrite: bool,
+) -> None:
     """Redraw the figures of a study, or of every study in a folder.
 
     \b
@@ -151,8 +161,10 @@ def plot(path: Path, kind: str, metric: str | None, threshold: str | None, overw
       rebalance plot results/
       rebalance plot results/synthetic_s1 --format svg
       rebalance plot results/synthetic_s1 --metric ap
+      rebalance plot results/synthetic_s1 --format pdf --width column --no-title
     """
     from rebalance.render.figures import draw_study
+    from rebalance.render.figures.printing import Request
     from rebalance.results.folder import find_studies
     from rebalance.results.measures import choose_column
 
@@ -160,42 +172,54 @@ def plot(path: Path, kind: str, metric: str | None, threshold: str | None, overw
         raise click.UsageError("--threshold goes with --metric.")
     for study in find_studies(path, overwrite=overwrite):
         measure = choose_column(study.manifest.measures, metric, threshold) if metric else None
-        for written in draw_study(study, [kind], measure):
+        for written in draw_study(study, [kind], measure, Request(width, title)):
             show(str(written))
 
 
 @click.command()
 @click.argument("path", type=options.PATH)
-@options.measure("aroc")
+@options.measure("the spec's")
 @click.option("--across", metavar="AXIS", help="The axis that heads the columns.  [default: imbalance, ratio or C]")
-@click.option("--rows", type=click.Choice(["dataset"]), help="A row per data set, a column per method, and mean ranks.")
+@click.option(
+    "--rows", type=click.Choice(["dataset", "setting"]), help="`dataset` gives a column per method, and mean ranks."
+)
 @click.option("--digits", type=click.IntRange(0, 6), metavar="N", help="Digits after the decimal point.")
-@click.option("--percent/--no-percent", default=True, help="Show a measure from 0 to 1 in percent.  [default: yes]")
-@click.option("--deviation/--no-deviation", default=True, help="Show the deviation over splits.  [default: yes]")
+@click.option("--percent/--no-percent", default=None, help="Show a measure from 0 to 1 in percent.  [default: yes]")
+@click.option("--deviation/--no-deviation", default=None, help="Show the deviation over splits.  [default: yes]")
 @click.option("--mean/--no-mean", default=None, help="Add the mean over the data sets and tasks.")
 @click.option("--baseline", multiple=True, metavar="LABEL|AXIS=VALUE", help="Count wins, ties and losses against this.")
-@click.option("--marks", is_flag=True, help="Mark the scores that clearly differ from the baseline's.")
-@click.option("--width", type=click.Choice(["column", "page"]), default="column", help="What a LaTeX table must fit.")
+@click.option("--marks/--no-marks", default=None, help="Mark the scores that clearly differ from the baseline's.")
+@click.option("--width", type=click.Choice(["column", "page"]), help="What a LaTeX table must fit.  [default: column]")
+@click.option("--caption", metavar="TEXT", help="The LaTeX caption.")
+@click.option("--label", metavar="KEY", help="The LaTeX label.  [default: tab: and the study's name]")
 @click.option("--format", "kind", type=click.Choice(["md", "csv", "tex"]), default="md", show_default=True)
 def table(path: Path, kind: str, **keys: Any) -> None:
-    """Print a study as a mean ± deviation table.
+    """Print a study as a mean ± deviation table. The spec's `table` section gives the defaults.
 
     \b
     Examples:
       rebalance table results/benchmark_rebalancing --rows dataset --mean --baseline none
       rebalance table results/hybrid_table1 --metric bcr --format tex > table.tex
     """
-    from rebalance.render.table_formats import FORMATS
-    from rebalance.render.tables import study_table
-    from rebalance.results.folder import find_study
-    from rebalance.results.measures import choose_column
-    from rebalance.spec.plot_section import TableSection
+    from pydantic import ValidationError
 
-    if keys["across"] and (keys["rows"] or keys["baseline"] or keys["marks"]):
+    from rebalance.render.latex_text import engine_note
+    from rebalance.render.table_formats import FORMATS
+    from rebalance.render.tables import study_table, with_spec_defaults
+    from rebalance.results.folder import find_study
+
+    if keys["across"] and (keys["rows"] == "dataset" or keys["baseline"] or keys["marks"]):
         raise click.UsageError("With --rows, --baseline or --marks, the methods head the columns. Remove --across.")
-    study, layout = find_study(path), TableSection.model_validate({k: v for k, v in keys.items() if v is not None})
-    show(FORMATS[kind](study_table(study, layout)).rstrip("\n"))
-    if note := choose_column(study.manifest.measures, layout.metric, layout.threshold).threshold_note:
+    study = find_study(path)
+    try:
+        layout = with_spec_defaults(study, {key: value for key, value in keys.items() if value not in (None, ())})
+    except ValidationError as error:
+        raise click.UsageError(f"{error.errors()[0]['msg'].removeprefix('Value error, ')}.") from error
+    text = FORMATS[kind](study_table(study, layout))
+    show(text.rstrip("\n"))
+    if kind == "tex" and (needed := engine_note(text)):
+        warn([needed])
+    if note := study.column_of(layout).threshold_note:
         say(note)
 
 

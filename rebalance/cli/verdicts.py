@@ -18,16 +18,26 @@ MOST_EXPLAINED = 6  # data sets; past that, the report's page has the detail
 
 @click.command()
 @click.argument("path", type=options.PATH)
-@options.measure("the spec's `nested`, else aroc")
+@options.measure("the spec's main measure")
 @click.option("--baseline", multiple=True, metavar="AXIS=VALUE", help="Compare with this instead of no re-balancing.")
+@click.option(
+    "--test",
+    type=click.Choice(["wilcoxon", "nemenyi"]),
+    default="wilcoxon",
+    show_default=True,
+    help="The test of pairs across data sets. Wilcoxon's has Holm's correction.",
+)
 @options.overwrite
-def report(path: Path, metric: str | None, threshold: str | None, baseline: tuple[str, ...], overwrite: bool) -> None:
+def report(
+    path: Path, metric: str | None, threshold: str | None, baseline: tuple[str, ...], test: str, overwrite: bool
+) -> None:
     """Test which differences are real; write comparisons.csv and report.html.
 
     \b
     Examples:
       rebalance report results/synthetic_s1
       rebalance report results/hybrid_table1 --metric bcr --baseline machine=bsvc,mode=undersample
+      rebalance report results/benchmark_rebalancing --test nemenyi
     """
     from rebalance.analysis.findings import examine
     from rebalance.render.report import write_report
@@ -36,7 +46,7 @@ def report(path: Path, metric: str | None, threshold: str | None, baseline: tupl
     refused = False
     for study in find_studies(path, overwrite=overwrite):
         try:
-            findings = examine(study, metric, baseline, threshold)
+            findings = examine(study, metric, baseline, threshold, test)
         except RebalanceError as error:  # one study without its runs should not hold up the others
             say(f"Error: {error}")
             refused = True

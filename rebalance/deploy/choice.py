@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from rebalance.analysis.evidence import contexts, select
 from rebalance.analysis.reliability import Reliability, reliability
 from rebalance.analysis.selection import advise, blend_members, favourite
 from rebalance.core.errors import RebalanceError, listed
-from rebalance.core.measures import DEFAULT_MEASURE
 from rebalance.results.columns import TWINS, setting_columns
 from rebalance.results.conflict import conflict, read_differently
 from rebalance.results.files import SUMMARY
 from rebalance.results.folder import StudyFolder
-from rebalance.results.measures import choose_column
 from rebalance.results.naming import key_of, number, varying
 from rebalance.results.traits import SettingRow
 from rebalance.study.describe import describe, untouched_since
@@ -66,7 +66,7 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> ChosenS
         prefers_simplest = plan.loaded.spec.recommend == "simplest" and not conditions
         chosen = _recommended(study, tried, allowed, prefers_simplest=prefers_simplest)
     else:
-        chosen = _highest(study, allowed)
+        chosen = _best_mean(study, allowed)
     if chosen is None:
         raise RebalanceError(f"{choices}; or run the study again, since {study_folder} has none of them.")
     if conditions and "nested" in study.manifest.spec:
@@ -86,7 +86,7 @@ def _recommended(
 
     If the study has several seeds or imbalances, the best settings of each compete.
     """
-    column = choose_column(study.manifest.measures, study.manifest.spec["nested"], prefer_tuned=True)
+    column = study.main_column()
     found = []
     for context in contexts(study):
         rows, advice = context.settings, advise(context, column, prefers_simplest=prefers_simplest)
@@ -104,10 +104,12 @@ def _recommended(
     return max(found, key=lambda pair: pair[0])[1] if found else None
 
 
-def _highest(study: StudyFolder, tried: Mapping[int, int]) -> ChosenSetting | None:
-    mean = f"{DEFAULT_MEASURE.name}_mean"
+def _best_mean(study: StudyFolder, tried: Mapping[int, int]) -> ChosenSetting | None:
+    column = study.main_column()
+    mean = f"{column.name}_mean"
     scored = [row for row in study.summary if row.summary_row in tried and row[mean]]
     if not scored:
         return None
-    best = max(scored, key=lambda row: number(row[mean]))
-    return ChosenSetting(tried[best.summary_row], f"the highest mean {DEFAULT_MEASURE.title} of {len(scored)} settings")
+    quality = column.sign * column.compared(np.array([number(row[mean]) for row in scored]))
+    reason = f"the {'highest' if column.sign > 0 else 'best'} mean {column.title} of {len(scored)} settings"
+    return ChosenSetting(tried[scored[int(quality.argmax())].summary_row], reason)

@@ -110,6 +110,7 @@ def worse_subgroups(found: Assessment) -> list[str]:
 
 def page(found: Assessment, title: str, **texts: Any) -> str:
     from rebalance.render.figures import candidates, style
+    from rebalance.render.figures.printing import Printing
     from rebalance.render.pages import data_address, render
 
     # The name of a tiny subgroup, beside its number of positives, would tell one person's label.
@@ -122,5 +123,5 @@ def page(found: Assessment, title: str, **texts: Any) -> str:
     )
     tables = sections(replace(found, subgroups=subgroups))
     with style.applied():
-        figure = data_address(candidates.draw_reliability(title, found.reliability, found.curves))
+        figure = data_address(candidates.draw_reliability(Printing(), title, found.reliability, found.curves))
     return render("assessment", title=title, summary=lines, sections=tables, figure=figure, **texts)

@@ -22,3 +22,5 @@ class TableBlock:
     rows: list[list[Cell]]
     footer_rows: int = 0
     is_page_wide: bool = False
+    caption: str = ""  # for print, in whole sentences
+    label: str = ""  # by which LaTeX refers to it

@@ -1,22 +1,36 @@
 """Tables in LaTeX that need no package, and fit a paper's column without being scaled down.
 
 A table that is too wide first gets a smaller font. Then its deviations move below their means, or its columns
-are dealt into bands, one under another: whichever takes fewer lines.
+are dealt into bands, one under another: whichever takes fewer lines. A float cannot break across pages, and
+longtable does not work in two columns, so a table that is too tall goes on in further floats.
 """
 
+import math
 import textwrap
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from rebalance.render.blocks import Cell, TableBlock
-from rebalance.render.escaping import for_latex
+from rebalance.render.latex_text import engine_note, for_latex, paragraph
 
 COLUMN_POINTS, PAGE_POINTS = 229, 469  # the standard article class has the narrowest text in common use
-LONGEST_NAME_LINE = 22  # characters, in the first column of a table in the smaller font
+HEIGHT_POINTS = 535  # its text is 550 high
+RULES_POINTS = 10  # the height of a tabular's rules, and of the space above it
+MOST_WAITING_FLOATS = 30  # LaTeX stops when 52 wait for a place, and the paper has some of its own
+WIDEST_LINE = 105  # points, in the smaller font, so that a name and one heading always fit a column
 BOLD = 1.15  # times as wide
 # Characters' widths in ems of Computer Modern, rounded up. Any other is 0.56 wide, or 0.8 as a capital.
 EMS = {**dict.fromkeys("0123456789aegovcz/", 0.5), **dict.fromkeys("ijl.,:' ()-ft", 0.34), "r": 0.4, "s": 0.4}
 EMS |= {"m": 0.84, "w": 0.73, "M": 0.92, "W": 1.03, "±": 0.78}
+
+
+def _ems(character: str) -> float:
+    if character in EMS or character.isascii():
+        return EMS.get(character, 0.8 if character.isupper() or character in "%&@#+=<>" else 0.56)
+    is_small_letter = character.islower() and unicodedata.east_asian_width(character) not in "WF"
+    return 0.66 if is_small_letter else 1
 
 
 @dataclass(frozen=True)
@@ -28,10 +42,13 @@ class TableLayout:
     def padding(self) -> float:
         return 3 if self.is_small else 6
 
+    @property
+    def line_height(self) -> float:
+        return 9.5 if self.is_small else 12
+
     def points(self, text: str, *, is_bold: bool = False) -> float:
         # Small type is cut wider than its size: an em of the 8-point font has 8.5.
-        ems = sum(EMS.get(character, 0.8 if character.isupper() else 0.56) for character in text)
-        return ems * (8.5 if self.is_small else 10) * (BOLD if is_bold else 1)
+        return sum(map(_ems, text)) * (8.5 if self.is_small else 10) * (BOLD if is_bold else 1)
 
     def width(self, cell: Cell) -> float:
         mean = self.points(cell.text, is_bold=cell.is_best) + (self.points("n") * 1.1 if cell.mark else 0)
@@ -45,7 +62,15 @@ class TableLayout:
     def lines(self, text: str, room: float) -> list[str]:
         """The text, broken at spaces and hyphens so that it takes about that much room."""
         most = max(1, int(len(text) * room / max(self.points(text), 1)))
-        return (textwrap.wrap(text, most, break_long_words=False) if self.is_small else [text]) or [""]
+        return self.narrowed(textwrap.wrap(text, most, break_long_words=False)) if self.is_small else [text]
+
+    def narrowed(self, lines: Sequence[str]) -> list[str]:
+        """The lines, with each one that is too wide broken further, if need be within a word."""
+        narrow = []
+        for line in filter(str.strip, lines):
+            tries = (textwrap.wrap(line, most) for most in range(len(line), 0, -1))
+            narrow += next(parts for parts in tries if max(map(self.points, parts)) <= WIDEST_LINE)
+        return narrow or [""]
 
     def number(self, cell: Cell, *, leaves_room_for_mark: bool) -> str:
         text = for_latex(cell.text)
@@ -69,6 +94,25 @@ def _stack(lines: Sequence[str], side: str) -> str:
     return escaped[0] if len(lines) == 1 else rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{body}\end{{tabular}}"
 
 
+def _line_points(block: TableBlock) -> float:
+    return PAGE_POINTS if block.is_page_wide else COLUMN_POINTS
+
+
+def _caption_height(block: TableBlock) -> float:
+    """With the space around it. Words do not fill a line, so a tenth of each counts as lost."""
+    normal = TableLayout(is_small=False)
+    lines = math.ceil(normal.points(f"Table 10: {block.caption}") / (0.9 * _line_points(block)))
+    return (lines + 1) * normal.line_height
+
+
+@dataclass(frozen=True)
+class Part:
+    """What one tabular holds besides the header and the names."""
+
+    columns: Sequence[int]
+    rows: range  # from 0, below the header
+
+
 @dataclass(frozen=True)
 class Arrangement:
     """A block in one layout."""
@@ -82,7 +126,8 @@ class Arrangement:
         return self.layout.lines(text, max(self._numbers_width(column), longest_word))
 
     def name(self, row: Sequence[Cell]) -> list[str]:
-        return (textwrap.wrap(row[0].text, LONGEST_NAME_LINE) if self.layout.is_small else [row[0].text]) or [""]
+        text = row[0].text
+        return self.layout.narrowed([text]) if self.layout.is_small else [text]
 
     def _is_marked(self, column: int) -> bool:
         return any(row[column].mark for row in self.block.rows)
@@ -91,15 +136,28 @@ class Arrangement:
         mark = "+" if self._is_marked(column) else ""
         return max(self.layout.width(replace(row[column], mark=mark)) for row in self.block.rows[1:])
 
+    def _column_width(self, column: int) -> float:
+        return (
+            max(self._numbers_width(column), *map(self.layout.points, self.heading(column))) + 2 * self.layout.padding
+        )
+
+    def _room(self) -> float:
+        """The width that the names leave for the other columns."""
+        return _line_points(self.block) - max(
+            self.layout.points(line) for row in self.block.rows for line in self.name(row)
+        )
+
+    def fits_whole(self) -> bool:
+        return (
+            sum(map(self._column_width, range(1, len(self.block.rows[0])))) <= self._room() and len(self.floats()) == 1
+        )
+
     def bands(self) -> list[list[int]]:
         """The columns after the first, in as few runs as fit the width."""
-        layout, rows = self.layout, self.block.rows
-        room: float = PAGE_POINTS if self.block.is_page_wide else COLUMN_POINTS
-        room -= max(layout.points(line) for row in rows for line in self.name(row))
         bands: list[list[int]] = [[]]
-        used = 0.0
-        for column in range(1, len(rows[0])):
-            width = max(self._numbers_width(column), *map(layout.points, self.heading(column))) + 2 * layout.padding
+        room, used = self._room(), 0.0
+        for column in range(1, len(self.block.rows[0])):
+            width = self._column_width(column)
             if bands[-1] and used + width > room:
                 bands.append([])
                 used = 0
@@ -107,16 +165,49 @@ class Arrangement:
             used += width
         return bands
 
-    def tabular(self, columns: Sequence[int]) -> list[str]:
-        (header, *rows), layout = self.block.rows, self.layout
+    def _height(self, part: Part) -> float:
+        header, *rows = self.block.rows
+        lines = max(len(self.name(header)), *(len(self.heading(column)) for column in part.columns))
+        lines += sum(len(self.name(rows[position])) for position in part.rows)
+        below = sum(self._has_line_below(rows[position], part.columns) for position in part.rows)
+        return RULES_POINTS + (lines + below) * self.layout.line_height - 2 * below
+
+    def _has_line_below(self, row: Sequence[Cell], columns: Sequence[int]) -> bool:
+        return self.layout.is_stacked and any(row[column].deviation for column in columns)
+
+    def _parts(self, columns: Sequence[int], room: float) -> list[Part]:
+        """A band, cut into the fewest parts of about equal length that fit the height. The footer stays whole."""
+        total = len(self.block.rows) - 1
+        body = total - self.block.footer_rows
+        parts = [Part(columns, range(total))]
+        for count in range(2, body + 1):
+            if all(self._height(part) <= room for part in parts):
+                break
+            starts = sorted({min(total * index // count, body - 1) for index in range(count)})
+            parts = [Part(columns, range(*ends)) for ends in pairwise([*starts, total])]
+        return parts
+
+    def floats(self) -> list[list[Part]]:
+        """The parts of all bands, in as few runs as fit a page's height."""
+        room = HEIGHT_POINTS - _caption_height(self.block)
+        floats: list[list[Part]] = [[]]
+        for part in (part for columns in self.bands() for part in self._parts(columns, room)):
+            if floats[-1] and sum(map(self._height, [*floats[-1], part])) > room:
+                floats.append([])
+            floats[-1].append(part)
+        return floats
+
+    def tabular(self, part: Part) -> list[str]:
+        (header, *rows), layout, columns = self.block.rows, self.layout, part.columns
         headings = [_stack(self.name(header), "l"), *(_stack(self.heading(column), "r") for column in columns)]
         lines = [rf"\begin{{tabular}}{{@{{}}l{'r' * len(columns)}@{{}}}}", r"\hline", _row(headings), r"\hline"]
-        for position, row in enumerate(rows):
-            if position and position == len(rows) - self.block.footer_rows:
+        for position in part.rows:
+            row = rows[position]
+            if position != part.rows.start and position == len(rows) - self.block.footer_rows:
                 lines.append(r"\hline")
             numbers = [layout.number(row[column], leaves_room_for_mark=self._is_marked(column)) for column in columns]
             lines.append(_row([_stack(self.name(row), "l"), *numbers]))
-            if layout.is_stacked and any(row[column].deviation for column in columns):
+            if self._has_line_below(row, columns):
                 spaces = [layout.number(Cell(""), leaves_room_for_mark=self._is_marked(column)) for column in columns]
                 deviations = [_deviation(row[column]) + space for column, space in zip(columns, spaces, strict=True)]
                 lines[-1] += "[-2pt]"
@@ -128,21 +219,31 @@ def _row(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _table(block: TableBlock) -> str:
+def _floats(block: TableBlock) -> Iterator[str]:
     chosen = Arrangement(block, TableLayout(is_small=False))
-    if len(chosen.bands()) > 1:
+    if not chosen.fits_whole():
         inline, stacked = (
             Arrangement(block, TableLayout(is_small=True, is_stacked=choice)) for choice in (False, True)
         )
         chosen = inline if len(inline.bands()) < 2 * len(stacked.bands()) else stacked
     environment = "table*" if block.is_page_wide else "table"
-    lines = [rf"\begin{{{environment}}}", r"\centering", rf"\caption{{{for_latex(block.title)}}}", r"\smallskip"]
-    if chosen.layout.is_small:
-        lines.append(rf"\footnotesize\setlength{{\tabcolsep}}{{{chosen.layout.padding}pt}}")
-    for position, columns in enumerate(chosen.bands()):
-        lines += [*([r"\par\medskip"] if position else []), *chosen.tabular(columns)]
-    return "\n".join([*lines, rf"\end{{{environment}}}", ""])
+    for number, parts in enumerate(chosen.floats()):
+        lines = [rf"\begin{{{environment}}}", r"\centering"]
+        if number:
+            # A second \caption would take a number of its own, and a second line in the list of tables.
+            lines.append(r"{\small\tablename~\thetable{} (continued)\par}")
+        else:
+            lines += [rf"\caption{{{paragraph(block.caption)}}}", rf"\label{{{block.label}}}"]
+        lines.append(r"\smallskip")
+        if chosen.layout.is_small:
+            lines.append(rf"\footnotesize\setlength{{\tabcolsep}}{{{chosen.layout.padding}pt}}")
+        for position, part in enumerate(parts):
+            lines += [*([r"\par\medskip"] if position else []), *chosen.tabular(part)]
+        yield "\n".join([*lines, rf"\end{{{environment}}}", ""])
 
 
 def as_latex(blocks: Sequence[TableBlock]) -> str:
-    return "\n".join(map(_table, blocks))
+    floats = [text for block in blocks for text in _floats(block)]
+    runs = (floats[start : start + MOST_WAITING_FLOATS] for start in range(0, len(floats), MOST_WAITING_FLOATS))
+    text = "\\clearpage\n".join("\n".join(run) for run in runs)
+    return "".join(f"% {line}\n" for line in textwrap.wrap(engine_note(text), 100)) + text

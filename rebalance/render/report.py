@@ -1,7 +1,8 @@
 """Writing findings as CSV tables and as one self-contained HTML page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -13,8 +14,10 @@ from rebalance.analysis.advice_wording import full_label, plain_label
 from rebalance.analysis.comparisons import Comparison
 from rebalance.analysis.findings import Finding, Findings
 from rebalance.analysis.reliability import HEADLINE, SHARES, reliability
+from rebalance.core.outputs import Output
 from rebalance.render.figures import candidates, critical_difference, curves, figures_but_maps, maps, style
 from rebalance.render.figures.palette import Palette
+from rebalance.render.figures.printing import AS_IN_SPEC, FOR_SCREEN, Printing
 from rebalance.render.pages import data_address, png_address, render
 from rebalance.render.tables import by_dataset
 from rebalance.results.columns import TEST_COLUMNS, write_csv
@@ -30,9 +33,9 @@ from rebalance.results.files import (
     REPORT,
     ROC_FIGURE,
 )
-from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn, all_columns
 from rebalance.results.naming import number
+from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import TableSection
 
 MOST_CURVES, MOST_CURVE_FIGURES = 5, 40
@@ -40,35 +43,50 @@ MOST_CURVES, MOST_CURVE_FIGURES = 5, 40
 
 def write_report(findings: Findings, drawn: Sequence[Path] = ()) -> Path:
     """`drawn` holds the study's figures, if this very command has just drawn them for the same measure."""
-    study = findings.study
-    rows = (_comparison_row(f, c, findings.column.name) for f in findings.by_context for c in f.comparisons)
-    write_csv(study.output(COMPARISONS), [*study.axes, *TEST_COLUMNS], rows)
+    study, column = findings.study, findings.column
+
+    def output(name: str) -> Output:
+        return study.output(study.file_name(name, column))
+
+    rows = (_comparison_row(f, c, column.name) for f in findings.by_context for c in f.comparisons)
+    write_csv(output(COMPARISONS), [*study.axes, *TEST_COLUMNS], rows)
     if ranking := findings.ranking:
         statistic, p = ranking.friedman or (None, None)
         shared = {"n_datasets": ranking.n_datasets, "friedman_statistic": statistic, "friedman_p": p}
-        ranks = ({"setting": name, "mean_rank": rank, **shared} for name, rank in ranking.ranks.items())
-        write_csv(study.output(RANKS), ["setting", "mean_rank", *shared], ranks)
+        of_test = {"metric": column.name, "test": ranking.test, "critical_difference": ranking.critical_difference}
+        ranks = ({"setting": name, "mean_rank": rank, **shared, **of_test} for name, rank in ranking.ranks.items())
+        write_csv(output(RANKS), ["setting", "mean_rank", *shared, *of_test], ranks)
         write_csv(
-            study.output(RANK_TESTS),
-            ["first", "second", "difference", "p", "p_holm", "wins", "losses"],
-            map(asdict, ranking.pairs),
+            output(RANK_TESTS),
+            ["first", "second", "difference", "p", "p_holm", "wins", "losses", "test"],
+            (asdict(pair) | {"test": ranking.test} for pair in ranking.pairs),
         )
-        with style.applied():
-            _save(_rank_figure(findings), study, CRITICAL_DIFFERENCE, ("png", "pdf"))
-    study.output(REPORT).write(_page(findings, drawn))
-    return study.path / REPORT
+    page = output(REPORT)
+    page.write(_page(findings, drawn))
+    return page.path
 
 
-def _save(figure: Figure, study: StudyFolder, name: str, kinds: Sequence[str]) -> None:
+def _shown_and_saved(
+    draw: Callable[[Printing], Figure],
+    findings: Findings,
+    rows: Sequence[SettingRow],
+    stem: str,
+    page: int = 1,
+    kinds: Sequence[str] = ("pdf",),
+) -> str:
+    """The address of a figure of those rows for the page. Its files are printed as the spec's `plot` says."""
+    study = findings.study
+    on_screen, in_print = (
+        request.printing(study.plot_sections).showing(rows, study.manifest.simulated)
+        for request in (FOR_SCREEN, AS_IN_SPEC)
+    )
+    figure = draw(on_screen)
+    address = data_address(figure)
+    figure = figure if in_print == on_screen else draw(in_print)
+    name = study.file_name(stem, findings.column) + ("" if page == 1 else f"-{page}")
     for kind in kinds:
         with study.output(f"{name}.{kind}").open() as stream:
             style.save(figure, stream, kind)
-
-
-def _shown_and_saved(figure: Figure, findings: Findings, stem: str, page: int) -> str:
-    """The address of a figure that only the report draws, which is also saved as PDF."""
-    address = data_address(figure)
-    _save(figure, findings.study, stem if page == 1 else f"{stem}-{page}", ["pdf"])
     return address
 
 
@@ -94,11 +112,11 @@ def _comparison_row(finding: Finding, comparison: Comparison, column: str) -> di
     }
 
 
-def _rank_figure(findings: Findings) -> Figure:
-    assert findings.ranking is not None
-    simulated = " (with simulated data)" if findings.study.manifest.simulated else ""
-    title = f"Mean ranks by {findings.column.title} over {findings.ranking.n_datasets} data sets{simulated}"
-    return critical_difference.draw(findings.ranking, title)
+def _rank_figure(findings: Findings) -> str | None:
+    if not findings.ranking:
+        return None
+    draw = partial(critical_difference.draw, ranking=findings.ranking, column=findings.column)
+    return _shown_and_saved(draw, findings, findings.study.summary, CRITICAL_DIFFERENCE, kinds=("png", "pdf"))
 
 
 def _page(findings: Findings, drawn: Sequence[Path]) -> str:
@@ -106,11 +124,17 @@ def _page(findings: Findings, drawn: Sequence[Path]) -> str:
     with style.applied():
         figures = [(path.stem, png_address(path.read_bytes())) for path in drawn if path.suffix == ".png"]
         if not figures:
-            figures = [(name, data_address(figure)) for name, figure in figures_but_maps(study, findings.column)]
-        drawn_maps = [(found, data_address(maps.draw(found, study.manifest.simulated))) for found in findings.maps]
+            figures = [
+                (name, data_address(figure)) for name, figure in figures_but_maps(study, findings.column, FOR_SCREEN)
+            ]
+        drawn_maps = [
+            (found, data_address(figure))
+            for found in findings.maps
+            for figure in maps.draw(Printing(), found, study.manifest.simulated)
+        ]
         curve_figures = dict(_curve_figures(findings))
         reliabilities = dict(_reliabilities(findings))
-        rank_figure = data_address(_rank_figure(findings)) if findings.ranking else None
+        rank_figure = _rank_figure(findings)
     is_raced = "race" in study.manifest.spec
     return render(
         "report",
@@ -160,8 +184,8 @@ def _reliabilities(findings: Findings) -> Iterator[tuple[str, tuple[str, str]]]:
                 f"On the test rows, reviewing the top {SHARES[HEADLINE]:.0%} finds {found.found[HEADLINE]:.0%} of the "
                 f"positives, which is {found.lift[HEADLINE]:.1f} times as many as chance. {prevalence}."
             )
-            figure = candidates.draw_reliability(context.name, found)
-            yield context.name, (_shown_and_saved(figure, findings, LIFT_FIGURE, page), sentence)
+            draw = partial(candidates.draw_reliability, title=context.name, found=found)
+            yield context.name, (_shown_and_saved(draw, findings, context.settings, LIFT_FIGURE, page), sentence)
 
 
 def _curve_figures(findings: Findings) -> Iterator[tuple[str, str]]:
@@ -177,7 +201,8 @@ def _curve_figures(findings: Findings) -> Iterator[tuple[str, str]]:
         drawn = {name: (table[n, "roc"], table[n, "precision"]) for name, n in numbers.items() if (n, "roc") in table}
         looks = {name: palette.look(row, palette.method_axes) for name, row in rows.items()}
         if drawn:
-            yield context.name, _shown_and_saved(curves.draw(context.name, drawn, looks), findings, ROC_FIGURE, page)
+            draw = partial(curves.draw, title=context.name, curves=drawn, looks=looks)
+            yield context.name, _shown_and_saved(draw, findings, context.settings, ROC_FIGURE, page)
 
 
 def _notable(finding: Finding, column: MeasureColumn) -> list[int]:

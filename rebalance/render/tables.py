@@ -1,7 +1,8 @@
 """Any study as a table of means and deviations."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,16 +11,15 @@ from rebalance.analysis.ranking import ScoreTable, score_table
 from rebalance.analysis.statistics import mean_ranks
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError, did_you_mean
+from rebalance.render import captions
 from rebalance.render.blocks import Cell, TableBlock
 from rebalance.render.table_formats import FORMATS
 from rebalance.results.columns import LABEL
 from rebalance.results.folder import StudyFolder
-from rebalance.results.measures import MeasureColumn, choose_column
+from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import COMPOSITES, group_by, key_of, label, number, parts_of, varying, without_option
 from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import TableSection
-
-MARKS = "+ and - mark a score that is better or worse than that by more than noise, at 5% with Holm's correction."
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,11 @@ class _Numbers:
         usual = 1 if self.in_percent else self.column.digits
         digits = usual if self.options.digits is None else self.options.digits
         return "" if np.isnan(value) else f"{value * (100 if self.in_percent else 1):z.{digits}f}"
+
+    def written_quality(self, means: Floats) -> Floats:
+        """How good the means are as a reader sees them, so that two that print the same are equal."""
+        written = np.vectorize(lambda mean: float(self.text(mean)))(means)
+        return self.column.sign * self.column.compared(written).round(9)
 
     def cell(self, mean: float, deviation: float = np.nan, mark: str = "", is_best: bool = False) -> Cell:
         return Cell(self.text(mean), self.text(deviation) if self.options.deviation else "", mark, is_best)
@@ -62,7 +67,7 @@ def by_dataset(study: StudyFolder, column: MeasureColumn, options: TableSection)
     unmarked = [""] * len(table.settings)
 
     def row(name: str, means: Floats, deviations: Iterable[float], marks: Sequence[str]) -> list[Cell]:
-        quality = column.sign * column.compared(means).round(6)
+        quality = numbers.written_quality(means)
         return [Cell(name), *map(numbers.cell, means, deviations, marks, quality == quality.max())]
 
     marks = marks_by_dataset(study, table, column, baseline) if options.marks else [unmarked] * len(table.datasets)
@@ -70,25 +75,24 @@ def by_dataset(study: StudyFolder, column: MeasureColumn, options: TableSection)
     if _wants_mean(study, options):
         overall = marks_over_datasets(table, column, baseline) if options.marks else unmarked
         footer.append(row("mean", table.means.mean(axis=0), np.full(len(unmarked), np.nan), overall))
-    ranks = mean_ranks(column.sign * column.compared(table.means).round(6))
-    footer.append([Cell("mean rank"), *(Cell(f"{rank:.2f}", is_best=rank == ranks.min()) for rank in ranks)])
+    ranks = [f"{rank:.2f}" for rank in mean_ranks(column.sign * column.compared(table.means).round(6))]
+    footer.append([Cell("mean rank"), *(Cell(rank, is_best=rank == min(ranks, key=float)) for rank in ranks)])
     footer += [*(_tallies(table, numbers, baseline) if options.baseline else ()), *_run_times(study, table, column)]
 
-    constant = [axis for axis in study.choice_axes if not varying(study.summary, [axis])]
-    shared = label(study.summary[0], [axis for axis in constant if axis not in ("mode", "ratio")])
-    title = ": ".join(filter(None, [shared, numbers.heading(study)]))
-    if len(study.summary) > table.means.size and not table.left_out:
-        title += "; a cell without one is a mean over several designs, seeds or imbalances"
-    if options.baseline or options.marks:
-        title += f". The baseline is {table.settings[baseline]}.{f' {MARKS}' if options.marks else ''}"
-    header = list(map(Cell, ["data set", *table.settings]))
-    return TableBlock(title, [header, *body, *footer], len(footer), options.width == "page")
+    rows = [list(map(Cell, ["data set", *table.settings])), *body, *footer]
+    settings = [setting for line in table.rows for cell in line for setting in cell]
+    sentences = [captions.contents(column, numbers.in_percent, rows, settings)]
+    if len(settings) > table.means.size:
+        sentences.append("A cell with no deviation may average several designs, seeds or imbalances.")
+    sentences += ["The best of each row is in bold.", *captions.baseline(table.settings[baseline], rows, options)]
+    title = " ".join([*sentences, *captions.shared(study, settings)])
+    caption = captions.whole(title, options, study, settings)
+    return TableBlock(title, rows, len(footer), options.width == "page", caption)
 
 
 def _tallies(table: ScoreTable, numbers: _Numbers, baseline: int) -> Iterator[list[Cell]]:
     """Wins, ties and losses against the baseline. They go by the rounded means, so that a reader can count along."""
-    written = np.array([[float(numbers.text(mean)) for mean in line] for line in table.means])
-    quality = numbers.column.sign * numbers.column.compared(written).round(9)
+    quality = numbers.written_quality(table.means)
     gains = quality - quality[:, [baseline]]
     for name, counts in (("wins", gains > 0), ("ties", gains == 0), ("losses", gains < 0)):
         texts = ["" if position == baseline else str(count) for position, count in enumerate(counts.sum(axis=0))]
@@ -115,7 +119,7 @@ def pivot(study: StudyFolder, column: MeasureColumn, options: TableSection) -> l
     block_axes, numbers = [axis for axis in ("dataset", "task") if axis != across], _Numbers(column, options)
     simulated = study.manifest.simulated
 
-    def block(title: str, rows: Sequence[SettingRow], count: int) -> TableBlock:
+    def block(title: str, subject: str, rows: Sequence[SettingRow], count: int) -> TableBlock:
         """Each cell is the mean over that many data sets."""
         other_axes = [axis for axis in study.axes if axis not in (across, *block_axes)]
         down = _row_axes(rows, other_axes, study.manifest.traits.method_axes)
@@ -126,16 +130,30 @@ def pivot(study: StudyFolder, column: MeasureColumn, options: TableSection) -> l
             by_column = {key_of(group[0], [across]): group for group in group_by(line, [across])}
             cells = [_mean_cell(by_column.get(key_of(first, [across]), []), count, numbers) for first in firsts]
             table.append([Cell(label(line[0], down)), *cells])
-        return TableBlock(title, table, is_page_wide=options.width == "page")
+        usual = " ".join(
+            [captions.contents(column, numbers.in_percent, table, rows, subject), *captions.shared(study, rows)]
+        )
+        caption = captions.whole(usual, options, study, rows, subject if len(groups) > 1 else "")
+        return TableBlock(title, table, is_page_wide=options.width == "page", caption=caption)
 
     # Scripts find a block by its title, which therefore keeps the data set's whole name.
     summary = [replace(without_option(row, across), dataset_short_name=row["dataset"]) for row in study.summary]
     groups = group_by(summary, block_axes)
-    blocks = [block(f"{label(rows[0], block_axes, simulated)}: {numbers.heading(study)}", rows, 1) for rows in groups]
+    blocks = [
+        block(
+            f"{label(rows[0], block_axes, simulated)}: {numbers.heading(study)}",
+            captions.subject(study, rows[0], block_axes),
+            rows,
+            1,
+        )
+        for rows in groups
+    ]
     if len(groups) > 1 and _wants_mean(study, options):
         what = "data sets" if varying(summary, ["dataset"]) and "dataset" in block_axes else "tasks"
         heading = numbers.heading(study).rpartition(", ")[0] + (" (with simulated data)" if simulated else "")
-        blocks.append(block(f"Mean over {len(groups)} {what}: {heading}", summary, len(groups)))
+        blocks.append(
+            block(f"Mean over {len(groups)} {what}: {heading}", f"all {len(groups)} {what}", summary, len(groups))
+        )
     return blocks
 
 
@@ -158,8 +176,27 @@ def _mean_cell(rows: Sequence[SettingRow], count: int, numbers: _Numbers) -> Cel
 
 
 def study_table(study: StudyFolder, options: TableSection) -> list[TableBlock]:
-    column = choose_column(study.manifest.measures, options.metric, options.threshold)
-    return [by_dataset(study, column, options)] if options.is_by_dataset else pivot(study, column, options)
+    column = study.column_of(options)
+    blocks = [by_dataset(study, column, options)] if options.is_by_dataset else pivot(study, column, options)
+    first = options.label or captions.default_label(study, column)
+    return [replace(block, label=first if n == 1 else f"{first}-{n}") for n, block in enumerate(blocks, 1)]
+
+
+def with_spec_defaults(study: StudyFolder, given: Mapping[str, Any]) -> TableSection:
+    """The keys that were given, over those of the spec's `table` section that still apply."""
+    section = study.table_section
+    keys = section.model_dump(exclude_unset=True)
+    dropped = {"threshold"} if "metric" in given else set()
+    if "across" in given or given.get("rows") == "setting":
+        dropped |= {"rows", "baseline", "marks"}
+    elif given.get("rows") or given.get("baseline") or given.get("marks"):
+        dropped |= {"across", *(["rows"] if section.rows == "setting" else [])}
+    keys = {key: value for key, value in keys.items() if key not in dropped}
+    merged = TableSection.model_validate(keys | dict(given))
+    if study.column_of(merged) == study.column_of(section):
+        return merged
+    # The spec's caption and label belong to the table of its own measure.
+    return merged.model_copy(update={key: given.get(key) for key in ("caption", "label")})
 
 
 def write_exports(study: StudyFolder, options: TableSection) -> None:

@@ -53,7 +53,8 @@ def _our_files(folder: Path) -> Iterator[tuple[Output, bool]]:
     """Each file that may be there, and whether it is so surely ours that it can be deleted."""
     yield from ((Output(path, "spec"), True) for path in folder.glob("*.yaml") if _is_unedited_spec(path))
     tables = [files.RUNS, files.SUMMARY, files.CURVES, files.SCORES_FILE, files.MAPS]
-    tables += [files.REPORT, files.COMPARISONS, files.RANKS, files.RANK_TESTS]
+    reported = [files.REPORT, files.COMPARISONS, files.RANKS, files.RANK_TESTS]
+    tables += reported
     try:
         described = manifest.read_manifest(folder)
     except RebalanceError:
@@ -65,6 +66,9 @@ def _our_files(folder: Path) -> Iterator[tuple[Output, bool]]:
     tables += map(files.figure_table, described.spec.get("diagnostics", []))
     tables += ["table.csv", "table.md", "table.tex"] if "table" in described.spec else []
     yield from ((Output(folder / name, "results"), True) for name in tables)
+    # A user may have renamed a report in just this way, to keep it from an earlier release, so none is deleted.
+    by_measure = (files.for_measure(name, c.name) for name in reported for c in all_columns(described.measures))
+    yield from ((Output(folder / name, "results"), False) for name in by_measure)
     for path in filter(_is_drawn_like_ours, _named_like_figures(folder, described)):
         # A PNG file from a user's own script looks like ours, but ours were drawn together with a PDF file.
         yield Output(path, "results"), path.suffix != ".png" or _is_drawn_like_ours(path.with_suffix(".pdf"))

@@ -11,6 +11,12 @@ def figure_table(diagnostic: str) -> str:
     return f"figure-{diagnostic}.csv"
 
 
+def for_measure(name: str, column: str) -> str:
+    """One of the names above, for a measure other than the main one: ranks.csv becomes ranks-f1.csv."""
+    stem, dot, extension = name.partition(".")
+    return f"{stem}-{file_stem(column)}{dot}{extension}"
+
+
 def file_stem(column: str) -> str:
     """A measure's column as part of a file's name."""
     return column.replace("@", "-top").replace("%", "pc")

@@ -12,12 +12,13 @@ from rebalance.core.outputs import Output, outputs_in
 from rebalance.results import manifest as manifest_file
 from rebalance.results.adoption import adopt_files, is_result_folder
 from rebalance.results.columns import SIZE_COLUMNS, TWINS, Cells, read_csv
-from rebalance.results.files import CURVES, RUNS, SUMMARY
+from rebalance.results.files import CURVES, RUNS, SUMMARY, for_measure
+from rebalance.results.main_measure import main_column, section_column
 from rebalance.results.manifest import DatasetEntry, Manifest
-from rebalance.results.measures import all_columns
+from rebalance.results.measures import MeasureColumn, all_columns
 from rebalance.results.naming import PIPELINE_AXES, matches, short_names
 from rebalance.results.traits import SettingRow
-from rebalance.spec.plot_section import PlotSection
+from rebalance.spec.plot_section import PlotSection, ShowsMeasure, TableSection
 from rebalance.spec.shipped import shipped_specs
 
 
@@ -87,6 +88,23 @@ class StudyFolder:
             return [PlotSection.model_validate(section) for section in self.manifest.spec.get("plot", [])]
         except ValidationError as error:
             raise RebalanceError(f"The manifest in {self.path} has a damaged `plot` section.") from error
+
+    @cached_property
+    def table_section(self) -> TableSection:
+        try:
+            return TableSection.model_validate(self.manifest.spec.get("table") or {})
+        except ValidationError as error:
+            raise RebalanceError(f"The manifest in {self.path} has a damaged `table` section.") from error
+
+    def main_column(self) -> MeasureColumn:
+        return main_column(self.manifest.spec, self.manifest.measures)
+
+    def column_of(self, section: ShowsMeasure) -> MeasureColumn:
+        return section_column(section, self.manifest.spec, self.manifest.measures)
+
+    def file_name(self, name: str, column: MeasureColumn) -> str:
+        """The name of one of the report's files. Only the main measure has the plain name, so none replaces another."""
+        return name if column == self.main_column() else for_measure(name, column.name)
 
     @property
     def _measured(self) -> list[str]:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -135,6 +135,12 @@ def label(row: SettingRow, axes: Iterable[str], simulated: Iterable[str] = ()) -
         if value:
             parts.append(value if axis in SELF_EXPLAINING else f"{axis} {value}")
     return ", ".join(parts)
+
+
+def simulated_note(rows: Iterable[Mapping[str, str]], simulated: Collection[str]) -> str:
+    """The words that label a figure or a table of these rows as simulated, or '' for real data."""
+    kinds = {row["dataset"] in simulated for row in rows}
+    return "" if True not in kinds else "Includes simulated data" if False in kinds else "Simulated data"
 
 
 def short_label(row: SettingRow, axes: Iterable[str]) -> str:

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, WithJsonSchema, model_validator
 
 from rebalance.core.measures import DEFAULT_MEASURE
 from rebalance.spec.values import Axis, MeasureColumnName, Section, Several, Text, one_of
@@ -35,6 +35,7 @@ AXES = (
     *("machine", *MACHINE_AXES, "mode", "ratio", "balancing", "method"),
 )
 THRESHOLDS = ("own", "tuned")
+WIDTHS = ("column", "page")
 
 
 def _axis_name(name: str) -> str:
@@ -65,15 +66,28 @@ class Panel(Section):
 
 
 class ShowsMeasure(Section):
-    metric: MeasureColumnName = DEFAULT_MEASURE.name
+    metric: MeasureColumnName = Field(default_factory=lambda: DEFAULT_MEASURE.name)
+    """The default is the spec's main measure: that of `nested`, `table`, `plot` or `tune`, or else aroc."""
     threshold: Annotated[str, *one_of(THRESHOLDS)] | None = None
     """For a measure that needs one: the machine's own (the default), or the one tuned under `nested`."""
+
+
+def _text_or_switch(value: Any) -> Any:
+    if not isinstance(value, str | int | float):
+        raise ValueError("give a line of text, or `no`")
+    return {"no": False, "false": False, "yes": True, "true": True}.get(str(value).lower(), str(value))
+
+
+_TITLE = WithJsonSchema({"type": ["string", "number", "boolean"]})
 
 
 class PlotSection(ShowsMeasure):
     name: Annotated[Text, FOLDER_NAME] | None = None
     """The file's name, without an extension."""
-    title: Text | None = None
+    title: Annotated[str | StrictBool, BeforeValidator(_text_or_switch), _TITLE] | None = None
+    """A line above the heading, or `no` for a figure without a heading."""
+    width: Annotated[str, *one_of(WIDTHS)] | None = None
+    """Draw at the printed size, for a paper of two columns."""
     x: AxisName | None = None
     lines: Several[AxisName] | None = None
     panels: Several[AxisName] = ()
@@ -100,17 +114,27 @@ class PlotSection(ShowsMeasure):
             raise ValueError(f"`{min(wrong)}` does not go with `difference`. Remove it")
         return self
 
+    @property
+    def title_text(self) -> str:
+        return self.title if isinstance(self.title, str) else ""
+
 
 def _conditions(value: Any) -> Any:
     """A setting can also be written as in `where`: {mode: none}."""
     return [f"{axis}={wanted}" for axis, wanted in value.items()] if isinstance(value, dict) else value
 
 
+def _usable_as_label(label: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9:._/+-]+", label):
+        raise ValueError("a LaTeX label takes only ASCII letters, digits and : . _ / + -, as in tab:results")
+    return label
+
+
 class TableSection(ShowsMeasure):
     across: AxisName | None = None
     """The axis whose values head the columns."""
-    rows: Annotated[str, *one_of(["dataset"])] | None = None
-    """A row per data set, a column per method, and a row of mean ranks."""
+    rows: Annotated[str, *one_of(["dataset", "setting"])] | None = None
+    """`dataset` gives a row per data set, a column per method, and a row of mean ranks."""
     digits: Annotated[int, Field(ge=0, le=6)] | None = None
     """After the decimal point. The default is 1 for percentages, and 3 or 4 otherwise."""
     percent: bool = True
@@ -125,15 +149,21 @@ class TableSection(ShowsMeasure):
     """The method, by its label or as axis=value, against which to count wins, ties and losses."""
     marks: bool = False
     """Mark the scores that differ from the baseline's by more than noise."""
-    width: Annotated[str, *one_of(["column", "page"])] = "column"
+    width: Annotated[str, *one_of(WIDTHS)] = "column"
     """What a LaTeX table must fit, in a paper of two columns."""
+    caption: Text | None = None
+    """The LaTeX caption, as plain text."""
+    label: Annotated[Text, AfterValidator(_usable_as_label)] | None = None
+    """The LaTeX label. The default is tab: and the study's name."""
 
     @model_validator(mode="after")
     def _one_layout(self) -> Self:
         if self.is_by_dataset and self.across:
             raise ValueError("with `rows`, `baseline` or `marks`, the methods head the columns. Remove `across`")
+        if self.is_by_dataset and self.rows == "setting":
+            raise ValueError("`baseline` and `marks` need a row per data set. Remove `rows`")
         return self
 
     @property
     def is_by_dataset(self) -> bool:
-        return bool(self.rows or self.baseline or self.marks)
+        return bool(self.rows == "dataset" or self.baseline or self.marks)

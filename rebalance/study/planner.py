@@ -17,7 +17,7 @@ from rebalance.evaluation.race import kind_of
 from rebalance.learners.protocol import Workload
 from rebalance.render.figures.layout import plan_figures
 from rebalance.results.columns import setting_columns
-from rebalance.results.measures import choose_column
+from rebalance.results.main_measure import section_column
 from rebalance.results.naming import PIPELINE_AXES
 from rebalance.spec.load import LoadedSpec
 from rebalance.study.cautions import study_warnings
@@ -106,7 +106,7 @@ def _require_drawable(plan: Plan) -> None:
     """A fault in what the spec asks to see should not wait until after the fits."""
     name, spec, columns = plan.loaded.name, plan.loaded.spec, setting_columns(plan.cells)
     for section in [*spec.plot, *filter(None, [spec.table])]:
-        choose_column(list(plan.measures.values()), section.metric, section.threshold)
+        section_column(section, spec.resolved(), list(plan.measures.values()))
     if sweeps := [section for section in spec.plot if not section.difference]:
         plan_figures(plan.cells, sweeps, name, columns)
     choices = [*plan.traits.method_axes, *PIPELINE_AXES]

@@ -101,7 +101,7 @@ def test_a_machine_that_rebalances_by_itself_is_never_the_plain_side(machine):
     machines = f"machine: [{machine}, sklearn.ensemble.BaggingClassifier]"
     study(f"dataset: d.csv\nmetrics: gmean\nsplits: {{repeats: 5}}\n{machines}", "--plugin", "mine.py")
     cli("report", "results/s", "--metric", "gmean")
-    (comparison,) = read_rows("results/s/comparisons.csv")
+    (comparison,) = read_rows("results/s/comparisons-gmean.csv")
     assert comparison["baseline"].startswith("BaggingClassifier")
 
 

@@ -92,13 +92,13 @@ def test_table_and_report_name_their_threshold_and_take_either():
     write_table("d.csv", *blobs(40, 600, 2, shift=1.2))
     report("dataset: d.csv\nnested: gmean\nbalancing: [none, cost]\nsplits: {repeats: 5}")
     cost = read_rows("results/s/summary.csv")[1]
-    for threshold, column in (("own", "gmean"), ("tuned", "gmean_tuned")):
+    for threshold, column, suffix in (("own", "gmean", "-gmean"), ("tuned", "gmean_tuned", "")):
         flags, mean = ("--metric", "gmean", "--threshold", threshold), float(cost[f"{column}_mean"])
         table = cli("table", "results/s", *flags).stdout
         assert f"G-mean ({threshold} threshold)" in table
         assert f"{100 * mean:.1f} ±" in table
         assert f"G-mean ({threshold} threshold)" in cli("report", "results/s", *flags).stdout
-        (row,) = read_rows("results/s/comparisons.csv")
+        (row,) = read_rows(f"results/s/comparisons{suffix}.csv")
         assert (row["metric"], float(row["mean"])) == (column, pytest.approx(mean, abs=1e-5))
     assert "Add `metrics: [mcc]`" in cli("table", "results/s", "--metric", "mcc", status=2).stderr
     assert "no measure 'gmaen'" in cli("report", "results/s", "--metric", "gmaen", status=2).stderr

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import blobs, cli, read_rows, study, write, write_table
+from helpers import blobs, cli, figures, read_rows, study, write, write_table
+from matplotlib.text import Text
 from scipy import stats
 
 from rebalance.analysis.ranking import Pair, RankSummary
+from rebalance.analysis.statistics import nemenyi
 
 METHODS = "balancing: {mode: proportion, ratios: [1:1, 0.3:1, 1:0]}\nsplits: {folds: 3}\n"
 
@@ -53,6 +55,34 @@ def test_the_report_opens_with_the_ranks_and_folds_each_set_away(means):
         ]
         assert scores == sorted(scores, reverse=True)
         assert len(scores) == 2
+
+
+@pytest.mark.parametrize("test", ["wilcoxon", "nemenyi"])
+def test_the_words_tables_and_diagram_follow_one_test(means, test):
+    words = cli("report", "results/s", "--test", test).stdout
+    ranks = {row["setting"]: float(row["mean_rank"]) for row in read_rows("results/s/ranks.csv")}
+    pairs = read_rows("results/s/ranks-pairwise.csv")
+    diagram = figures("results/s")[-1]
+    texts = " ".join(text.get_text() for text in diagram.findobj(Text))
+    for shown in (words, texts, Path("results/s/report.html").read_text()):
+        assert ("Nemenyi" in shown, "Wilcoxon" in shown) == (test == "nemenyi", test == "wilcoxon")
+    assert {pair["test"] for pair in pairs} == {test}
+    differing = [float(pair["p_holm"] or pair["p"]) < 0.05 for pair in pairs]
+    bars = [line.get_xdata() for line in diagram.axes[0].lines if line.get_linewidth() > 2]
+    joined = [any(low < ranks[p["first"]] and ranks[p["second"]] < high for low, high in bars) for p in pairs]
+    assert joined == [not differs for differs in differing]
+    assert f"{sum(differing)} of 3 pairs differ" in words
+    if test == "nemenyi":
+        reach = 2.343 * np.sqrt(3 * 4 / (6 * 9))  # 2.343 is the usual tabled value for three methods at 5%
+        assert differing == [ranks[pair["second"]] - ranks[pair["first"]] > reach for pair in pairs]
+        assert 0 < sum(differing) < 3
+        assert f"critical difference: {reach:.2f}" in texts
+    else:
+        assert "critical difference" not in texts
+
+
+def test_nemenyis_p_for_two_settings_is_the_normal_one():
+    assert nemenyi(np.array([0.5]), 2, 16) == pytest.approx([2 * stats.norm.sf(0.5 * np.sqrt(16))])
 
 
 def test_bars_join_only_runs_in_which_no_pair_differs():

@@ -87,7 +87,7 @@ def test_the_value_nearest_to_the_best_wins_and_not_the_highest(table, metric):
     near, high = (float(row[f"{metric}_mean"]) for row in read_rows("results/s/summary.csv"))
     assert abs(near - 1) < 0.2 < high - 1
     cli("report", "results/s", "--metric", metric)
-    assert read_rows("results/s/comparisons.csv")[0]["verdict"] == "worse"
+    assert read_rows(f"results/s/comparisons-{metric}.csv")[0]["verdict"] == "worse"
 
 
 def test_tuning_by_the_slope_avoids_the_c_that_shrinks_most(table):

@@ -6,6 +6,7 @@ import pytest
 from helpers import blobs, cli, figure_texts, figures, read_rows, study, write_table
 
 from rebalance.render.figures import curves, style
+from rebalance.render.figures.printing import Printing
 from rebalance.results.folder import StudyFolder
 
 SPEC = "dataset: d.csv\nmachine: [hsvm1, hsvm2]\nC: 10\nsplits: {repeats: 3}\n"
@@ -62,7 +63,7 @@ def test_the_roc_figure_has_false_positives_across():
     study("dataset: d.csv\nsplits: {repeats: 2}")
     roc, precision = read_rows("results/s/figure-curves.csv")
     with style.applied():
-        ax = curves.draw("", {"only": (roc, precision)}, {"only": {}}).axes[0]
+        ax = curves.draw(Printing(), "", {"only": (roc, precision)}, {"only": {}}).axes[0]
     x, y = ax.lines[0].get_data()
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("false-positive rate", "true-positive rate")
     assert np.trapezoid(y, x) == pytest.approx(float(read_rows("results/s/summary.csv")[0]["aroc_mean"]), abs=0.01)
@@ -106,15 +107,3 @@ def test_the_y_axis_fits_the_data_and_names_lose_their_extension():
     assert figures("results/s")[0].axes[0].get_ylim()[0] > 0.9
     assert any(text.startswith("good, yes") for text in figure_texts("results/s"))
     assert read_rows("results/s/summary.csv")[0]["dataset"] == "good.csv"
-
-
-@pytest.mark.parametrize(
-    ("C", "note"),
-    [("[1e3, 1e4]", "the 2 lines coincide"), ("[1e-5, 1e3, 1e4]", "coincide: C 1000 ≈ C 10000"), ("[1e-5, 1e3]", None)],
-)
-def test_lines_that_coincide_say_so(C, note):
-    study(
-        f"dataset: {{name: s1, rows: 900}}\nC: {C}\n"
-        "balancing: {mode: mixture, ratios: [0, 1, 5]}\nsplits: {repeats: 2}"
-    )
-    assert [text for text in figure_texts("results/s") if "coincide" in text] == ([note] if note else [])

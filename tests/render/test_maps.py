@@ -36,7 +36,7 @@ def test_each_cell_is_the_paired_difference_and_those_within_noise_are_hatched()
     assert page.index("A map of the differences") < page.index("Warnings") < page.index("Each data set")
 
     Path("results/s/runs.csv").unlink()
-    (figure,) = figures("results/s")
+    figure, _diagram = figures("results/s")
     drawn = {text.get_position(): text.get_text() for text in figure.axes[0].texts}
     assert drawn[1, 0] == f"{gains.mean()[300, 600]:+.3f}"
     assert sum(not patch.get_hatch() for patch in figure.axes[0].patches) == wins

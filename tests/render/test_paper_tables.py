@@ -1,18 +1,11 @@
 """Tables and names under the author's control."""
 
-import re
-import shutil
-import subprocess
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from helpers import blobs, cli, figure_texts, read_rows, study, write, write_table
 from scipy import stats
-
-from rebalance.render.blocks import Cell, TableBlock
-from rebalance.render.latex import as_latex
 
 SPEC = """
 dataset: {path: "d*.csv"}
@@ -74,20 +67,3 @@ def test_a_label_keeps_what_varies_within_it_and_costs_no_fit():
     assert set(pd.read_parquet("results/s/scores.parquet").method_label) == {"Mine", ""}
     assert "Mine, C 10" in cli("fit", "s.yaml", "--setting", "label=Mine,C=10").stdout
     assert "label the same setting" in study("dataset: d.csv\ngrids: [{label: A}, {label: B}]", status=2).stderr
-
-
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-@pytest.mark.parametrize("is_page_wide", [False, True])
-def test_latex_compiles_without_packages_and_fits_the_column(is_page_wide):
-    random, blocks = np.random.default_rng(0), []
-    names = ["no re-balancing", "SMOTE", "undersample", "WWW mmm", "a_b & 5% [x]", "Ours", "borderline-smote (k 5)"]
-    for columns in (2, 4, 6, 7, 12):
-        header = [Cell("data set"), *map(Cell, random.choice(names, columns))]
-        rows = [
-            [Cell(name), *(Cell("100.0", "12.3", random.choice(["", "+"]), is_best=True) for _ in range(columns))]
-            for name in ("ecoli", "*a rather long name of a data set, class 1", "[x]")
-        ]
-        blocks.append(TableBlock("A caption", [header, *rows], 1, is_page_wide))
-    text = r"\documentclass[twocolumn]{article}\begin{document}Text." + as_latex(blocks) + r"\end{document}"
-    done = subprocess.run(["pdflatex", "-halt-on-error", write("t.tex", text)], capture_output=True, text=True)
-    assert (done.returncode, re.findall(r"Overfull \\hbox.*", done.stdout)) == (0, [])

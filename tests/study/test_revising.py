@@ -45,7 +45,7 @@ def test_each_fit_pays_for_its_own_sampling_and_tuning_and_not_for_nested_folds(
     # Each of two candidates samples all training rows and three folds, and fits those three. The winner is made anew.
     assert seconds["auto", "1"] == seconds["auto", "10"] in (2 * 403 + 1, 2 * 403 + 101)
     cli("report", "results/s", "--metric", "seconds")
-    assert "100" in [row["difference"] for row in read_rows("results/s/comparisons.csv")]
+    assert "100" in [row["difference"] for row in read_rows("results/s/comparisons-seconds.csv")]
 
 
 def test_timing_changes_no_result_and_a_resumed_study_keeps_its_times():

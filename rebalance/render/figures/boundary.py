@@ -6,13 +6,15 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from rebalance.render.figures import style
+from rebalance.render.figures.printing import Printing
 from rebalance.render.figures.series import Page
 from rebalance.results.folder import StudyFolder
 
 
-def draw(study: StudyFolder, page: Page) -> Figure:
-    figure, (ax,) = style.new_figure(1, 1, f"Decision boundaries\n{page.shared}")
-    figure.set_size_inches(6.8, 7.2)
+@style.printable
+def draw(printing: Printing, study: StudyFolder, page: Page) -> Figure:
+    height = 3.1 if printing.width == "column" else 6
+    figure, (ax,) = style.new_figure(printing, (1, 1), f"Decision boundaries\n{page.shared}", (6.8, 7.2), height)
     ax.grid(False)
     row, (first, *_) = page.settings[0].row, page.settings[0].series
     handles: dict[str, Any] = {
@@ -38,5 +40,5 @@ def draw(study: StudyFolder, page: Page) -> Figure:
         "column 2",
     ]
     ax.set(xlabel=axis_names[0], ylabel=axis_names[1])
-    style.add_legend(figure, handles)
+    style.add_legend(figure, printing, handles)
     return figure

@@ -9,21 +9,23 @@ from rebalance.analysis.evidence import Context
 from rebalance.analysis.reliability import SHARES, Reliability
 from rebalance.analysis.selection import Recommendation
 from rebalance.render.figures import style
+from rebalance.render.figures.printing import Printing
 from rebalance.render.figures.probabilities import error_bars, frame_decisions
 from rebalance.results.measures import MeasureColumn
 
 CHOSEN, OTHER = style.COLOURS[0], "#777777"
 
 
-def draw_ranked(context: Context, advice: Recommendation, column: MeasureColumn) -> Figure:
+@style.printable
+def draw_ranked(printing: Printing, context: Context, advice: Recommendation, column: MeasureColumn) -> Figure:
     """The first line is the estimate of the verdict. The others are what each other kind alone would give."""
     best = advice.recommended
     kinds = sorted(advice.by_kind.items(), key=lambda item: -column.sign * item[1].estimate)
     others = [(kind, side) for kind, side in kinds if side.favourite != best.favourite]
     lines = [(f"Recommended: {plain_label(context, best.favourite)}", best), *others]
     title = f"{context.name}\n{column.compared_title} on rows that took no part in choosing, with 95% intervals"
-    figure, (ax,) = style.new_figure(1, 1, title)
-    figure.set_size_inches(7.6, 1.5 + 0.36 * len(lines))
+    figure, (ax,) = style.new_figure(printing, (1, 1), title, (7.6, 1.5 + 0.36 * len(lines)), 0.7 + 0.4 * len(lines))
+    is_narrow = printing.width == "column"
     for position, (_, side) in enumerate(lines):
         colour = OTHER if position else CHOSEN
         ax.plot(side.interval or [], [position] * len(side.interval or []), color=colour, linewidth=2)
@@ -34,22 +36,27 @@ def draw_ranked(context: Context, advice: Recommendation, column: MeasureColumn)
             (0, 5),
             textcoords="offset points",
             ha="center",
-            fontsize=8,
         )
-    ax.set_yticks(range(len(lines)), [style.wrapped(name, 34) for name, _ in lines])
+    ax.set_yticks(range(len(lines)), [style.wrapped(name, 22 if is_narrow else 34) for name, _ in lines])
     ax.get_yticklabels()[0].set(color=CHOSEN, fontweight="bold")
     ax.set(
         ylim=(len(lines) - 0.5, -0.8),
-        xlabel=f"{column.compared_title} ({'higher' if column.sign > 0 else 'lower'} is better)",
+        xlabel=style.wrapped(
+            f"{column.compared_title} ({'higher' if column.sign > 0 else 'lower'} is better)", 28 if is_narrow else 80
+        ),
     )
     ax.grid(False, axis="y")
     return figure
 
 
-def draw_reliability(title: str, found: Reliability, curves: ProbabilityCurves | None = None) -> Figure:
+@style.printable
+def draw_reliability(
+    printing: Printing, title: str, found: Reliability, curves: ProbabilityCurves | None = None
+) -> Figure:
     """Lift and calibration, and with `curves` the decision curve."""
-    figure, (lift, calibration, *rest) = style.new_figure(1, 3 if curves else 2, title, height=3.0)
-    figure.set_figwidth(10.5 if curves else 8.4)
+    figure, (lift, calibration, *rest) = style.panels_in_a_row(
+        printing, 3 if curves else 2, title, (10.5 if curves else 8.4, 4.0)
+    )
     if curves:
         (by_model,) = rest[0].plot(curves.risks, 100 * curves.net_benefits, color=CHOSEN)
         handles = {"the model": by_model} | frame_decisions(rest[0], curves)
@@ -59,7 +66,7 @@ def draw_reliability(title: str, found: Reliability, curves: ProbabilityCurves |
     lift.set(
         title="Lift",
         xlabel="share of rows reviewed, highest scores first",
-        ylabel="times as many positives as by chance",
+        ylabel="times as many positives\nas by chance",
         ylim=(0, None),
     )
     lift.set_xticks([0.01, 0.05, 0.2, 1])

@@ -7,13 +7,16 @@ from matplotlib.figure import Figure
 
 from rebalance.core.ranking import FALSE_POSITIVE_RATES, RECALLS
 from rebalance.render.figures import style
+from rebalance.render.figures.printing import Printing
 from rebalance.results.columns import CURVE_POINTS, Cells
 
 
-def draw(title: str, curves: Mapping[str, tuple[Cells, Cells]], looks: Mapping[str, dict[str, Any]]) -> Figure:
+@style.printable
+def draw(
+    printing: Printing, title: str, curves: Mapping[str, tuple[Cells, Cells]], looks: Mapping[str, dict[str, Any]]
+) -> Figure:
     """`curves` gives each setting's two rows of the curve table."""
-    figure, (roc, precision) = style.new_figure(1, 2, f"{title}; mean over splits", height=3.2)
-    figure.set_figwidth(8.4)
+    figure, (roc, precision) = style.panels_in_a_row(printing, 2, f"{title}; mean over splits", (8.4, 4.2))
     handles = {}
     for index, (name, rows) in enumerate(curves.items()):
         for ax, x, row in zip((roc, precision), (FALSE_POSITIVE_RATES, RECALLS), rows, strict=True):
@@ -22,5 +25,5 @@ def draw(title: str, curves: Mapping[str, tuple[Cells, Cells]], looks: Mapping[s
     roc.plot([0, 1], [0, 1], color="#555555", linewidth=0.8, linestyle=(0, (1, 2)))
     roc.set(title="ROC", xlabel="false-positive rate", ylabel="true-positive rate")
     precision.set(title="Precision-recall", xlabel="recall", ylabel="precision", ylim=(0, None))
-    style.add_legend(figure, handles)
+    style.add_legend(figure, printing, handles)
     return figure

@@ -8,12 +8,13 @@ from matplotlib.figure import Figure
 from rebalance.render.figures import boundary, negative_only
 from rebalance.render.figures.layout import MOST_PAGES, MOST_SEPARATE_DATASETS
 from rebalance.render.figures.palette import Palette
+from rebalance.render.figures.printing import Printing
 from rebalance.render.figures.series import pages
 from rebalance.results.folder import StudyFolder
 from rebalance.results.naming import group_by
 
 
-def figures(study: StudyFolder, palette: Palette) -> Iterator[tuple[str, Figure]]:
+def figures(study: StudyFolder, palette: Palette, printing: Printing) -> Iterator[tuple[str, Figure]]:
     # Many tasks on the same columns share one figure of those columns.
     has_many_tasks = len(group_by(study.summary, ["task"])) > MOST_SEPARATE_DATASETS
     for name, draw, shares_pages in (
@@ -22,4 +23,5 @@ def figures(study: StudyFolder, palette: Palette) -> Iterator[tuple[str, Figure]
     ):
         together = ["task"] if shares_pages else []
         for number, page in enumerate(islice(pages(study, name, palette, together), MOST_PAGES), 1):
-            yield name if number == 1 else f"{name}-{number}", draw(study, page)
+            of_page = printing.showing([setting.row for setting in page.settings], study.manifest.simulated)
+            yield name if number == 1 else f"{name}-{number}", draw(of_page, study, page)

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rebalance.core.errors import RebalanceError, did_you_mean
+from rebalance.render.figures.printing import AS_IN_SPEC, MOST_COLUMNS, MOST_ROWS, Printing, Request
 from rebalance.results.columns import LABEL, TWINS
 from rebalance.results.naming import COMPOSITES, group_by, matches, number, parts_of, value_of, varying
 from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import AXES, PlotSection
 
 MOST_LINES = 8
-MOST_PANELS = 16  # on a page
 MOST_SEPARATE_DATASETS = 8  # past that, they share panels unless the spec says otherwise
 MOST_PAGES = 20  # without a `plot` section
 NUMERIC_X = ("train_rows", "imbalance", "C", "fraction", "drop_frequent", "gamma", "degree", "nu", "train")
@@ -35,6 +35,7 @@ class FigurePlan:
     mean_axes: list[str]  # each of their values is drawn faint, and the mean bold
     panels: list[PanelPlan]
     columns: int
+    printing: Printing
 
     @property
     def name(self) -> str:
@@ -45,13 +46,21 @@ class FigurePlan:
 
 
 def plan_figures(
-    rows: Sequence[SettingRow], sections: Sequence[PlotSection], name: str, axes: Sequence[str]
+    rows: Sequence[SettingRow],
+    sections: Sequence[PlotSection],
+    name: str,
+    axes: Sequence[str],
+    request: Request = AS_IN_SPEC,
+    all_sections: Sequence[PlotSection] = (),
 ) -> list[FigurePlan]:
+    """The figures of `sections`. Any of `all_sections` may say how they are printed."""
     plans: list[FigurePlan] = []
     axes = [axis for axis in axes if axis not in TWINS]
     for section in sections or [PlotSection()]:
         _require_known_axes(section, axes)
-        for plan in _pages(rows, section, axes)[: None if sections else MOST_PAGES]:
+        for plan in _pages(rows, section, axes, request.printing(all_sections, section))[
+            : None if sections else MOST_PAGES
+        ]:
             stem = section.name or name
             plans.append(replace(plan, stem=stem, page=1 + sum(other.stem == stem for other in plans)))
     return plans
@@ -70,7 +79,9 @@ def _require_known_axes(section: PlotSection, axes: Sequence[str]) -> None:
             raise RebalanceError(f"plot: '{axis}' is not an axis. {did_you_mean(axis, [*axes, *COMPOSITES])}")
 
 
-def _pages(rows: Sequence[SettingRow], section: PlotSection, axes: Sequence[str]) -> list[FigurePlan]:
+def _pages(
+    rows: Sequence[SettingRow], section: PlotSection, axes: Sequence[str], printing: Printing
+) -> list[FigurePlan]:
     rows = _where(rows, section.where)
     blocks = [PanelPlan(panel.title, _where(rows, panel.where)) for panel in section.layout] or [PanelPlan("", rows)]
     x = section.x or _default_x(rows, axes)
@@ -102,15 +113,27 @@ def _pages(rows: Sequence[SettingRow], section: PlotSection, axes: Sequence[str]
         for group in _in_order(_merge_fixed_modes(block.rows, x), panel_axes)
     ]
     across = len({value_of(row, panel_axes[-1]) for row in rows}) if len(panel_axes) > 1 else 0
-    columns = section.columns or (
-        across if 1 < across <= 4 else len(panels) if len(panels) <= 3 else min(4, math.ceil(math.sqrt(len(panels))))
-    )
+    columns = _columns(section, len(panels), across, printing)
     constant = [axis for axis in axes if not varying(rows, [axis])]
-    size = MOST_PANELS // columns * columns
+    size = columns * (MOST_ROWS // 2 if section.zoom else MOST_ROWS)
     return [
-        FigurePlan("", 1, section, x, lines, panel_axes, constant, mean_axes, panels[start : start + size], columns)
+        FigurePlan(
+            "", 1, section, x, lines, panel_axes, constant, mean_axes, panels[start : start + size], columns, printing
+        )
         for start in range(0, len(panels), size)
     ]
+
+
+def _columns(section: PlotSection, panels: int, across: int, printing: Printing) -> int:
+    """The panels in a row. `across` counts the values of the last axis, if several axes split the figure."""
+    most = MOST_COLUMNS[printing.width or "page"]
+    if section.columns:
+        return min(section.columns, most) if printing.width else section.columns
+    if printing.width == "column" and panels * (2 if section.zoom else 1) < MOST_ROWS:
+        return 1
+    if 1 < across <= most and not section.zoom and panels <= across * MOST_ROWS:
+        return across
+    return min(most, panels if panels <= 3 or section.zoom else math.ceil(math.sqrt(panels)))
 
 
 def _in_order(rows: Sequence[SettingRow], axes: Sequence[str]) -> list[list[SettingRow]]:

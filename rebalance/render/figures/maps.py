@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib import colormaps, rcParams
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
@@ -14,48 +14,78 @@ from matplotlib.patches import Patch, Rectangle
 
 from rebalance.analysis.maps import DifferenceMap
 from rebalance.render.figures import style
+from rebalance.render.figures.printing import INCHES, MOST_INCHES_HIGH, Printing
 from rebalance.render.figures.x_axis import X_TITLES
-from rebalance.results.naming import key_of, label, number, value_of
+from rebalance.results.naming import key_of, label, number, simulated_note, value_of
 from rebalance.results.traits import SettingRow
 
 HATCH: dict[str, Any] = {"hatch": "////", "edgecolor": "#b5b5b5", "linewidth": 0}
 MOST_WRITTEN = 12  # cells across a panel that still leave room for their numbers
+AXIS_INCHES, BAR_INCHES, TEXT_INCHES = 0.6, 0.9, 1.9  # in print: beside a panel, beside them all, above and below
 
 
-def draw(found: DifferenceMap, simulated: Collection[str]) -> Figure:
+def draw(printing: Printing, found: DifferenceMap, simulated: Collection[str]) -> list[Figure]:
+    """One figure, or in print as many as it takes to keep each within a page."""
+    plan, places = found.plan, [cell.place for cell in found.plan.cells]
+    by_key: dict[tuple[str, ...], list[int]] = {}
+    for position, place in enumerate(places):
+        by_key.setdefault(key_of(place, plan.panel_axes), []).append(position)
+    panels = list(by_key.values())
+    columns, size = plan.section.columns or min(len(panels), 2 if len(panels) == 4 else 3), len(panels)
+    if printing.width:
+        needed = AXIS_INCHES + 0.42 * len(_values(places, plan.x))
+        columns = max(1, min(columns, int((INCHES[printing.width] - BAR_INCHES) / needed)))
+        size = columns * max(1, int((MOST_INCHES_HIGH - TEXT_INCHES) / _printed_height(found)))
+    pages = (panels[start : start + size] for start in range(0, len(panels), size))
+    return [_page(printing.showing(places, simulated), found, page, columns, simulated) for page in pages]
+
+
+def _printed_height(found: DifferenceMap) -> float:
+    """Of one panel, with its title and its axis."""
+    return 0.8 + 0.22 * max(3, len(_values([cell.place for cell in found.plan.cells], found.plan.y)))
+
+
+@style.printable
+def _page(
+    printing: Printing, found: DifferenceMap, panels: Sequence[list[int]], columns: int, simulated: Collection[str]
+) -> Figure:
     plan, column = found.plan, found.column
     places = [cell.place for cell in plan.cells]
-    panels: dict[tuple[str, ...], list[int]] = {}
-    for position, place in enumerate(places):
-        panels.setdefault(key_of(place, plan.panel_axes), []).append(position)
-    columns = plan.section.columns or min(len(panels), 2 if len(panels) == 4 else 3)
-    xs, ys = _values(places, plan.x), _values(places, plan.y)
-    height = max(1.9, 0.36 * min(len(ys), 20) + 0.6)
-    title = _title(found, simulated)
-    figure, axes = style.new_figure(math.ceil(len(panels) / columns), columns, title, height=height)
-    figure.set_figwidth(max(6.8, (0.55 * min(len(xs), MOST_WRITTEN) + 1) * columns + 1.4))
+    xs, ys, rows = _values(places, plan.x), _values(places, plan.y), math.ceil(len(panels) / columns)
+    height = max(1.9, 0.36 * min(len(ys), 20) + 0.6) + (0.8 if rows * columns == 1 else 0)
+    size = max(6.8, (0.55 * min(len(xs), MOST_WRITTEN) + 1) * columns + 1.4), height * rows + 1
+    is_narrow = printing.width == "column"  # then the colour bar goes below
+    printed_height = rows * _printed_height(found) + (0.6 if is_narrow else 0)
+    figure, axes = style.new_figure(printing, (rows, columns), _title(found, simulated), size, printed_height)
+    width = (figure.get_figwidth() - (0 if is_narrow else BAR_INCHES)) / columns - AXIS_INCHES
+    room = width * style.characters_per_inch() / len(xs)  # the characters across a cell
+    is_written = room >= column.digits + 4 if printing.width else len(xs) <= MOST_WRITTEN
 
     # Blue always means that the first setting is better, also where a lower score is.
     reach = float(np.nanmax(np.abs(found.differences), initial=0)) or 1
     scale = ScalarMappable(Normalize(-reach, reach), colormaps["RdBu" if column.sign > 0 else "RdBu_r"])
-    for ax, positions in zip(axes, panels.values(), strict=False):
+    for ax, positions in zip(axes, panels, strict=False):
         for position in positions:
             at = xs.index(value_of(places[position], plan.x)), ys.index(value_of(places[position], plan.y))
-            _cell(ax, at, found, position, scale, is_written=len(xs) <= MOST_WRITTEN)
-        is_long = max(map(len, xs)) > 7 or len(xs) > MOST_WRITTEN
+            _cell(ax, at, found, position, scale, is_written=is_written)
+        is_long = max(map(len, xs)) > min(7, room - 1) or len(xs) > MOST_WRITTEN
         slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_long else {}
         ax.set_xticks(range(len(xs)), [style.shortened(value, 30) for value in xs], **slant)
         ax.set_yticks(range(len(ys)), [style.shortened(value, 30) for value in ys])
         ax.set(xlim=(-0.5, len(xs) - 0.5), ylim=(-0.5, len(ys) - 0.5))
         ax.set(xlabel=X_TITLES.get(plan.x, plan.x), ylabel=X_TITLES.get(plan.y, plan.y))
-        ax.set_title(style.wrapped(label(places[positions[0]], plan.panel_axes, simulated), 42))
+        ax.set_title(
+            style.wrapped(
+                label(places[positions[0]], plan.panel_axes, simulated), style.characters(width + 0.3, "axes.titlesize")
+            )
+        )
         ax.grid(False)
     for ax in axes[len(panels) :]:
         ax.remove()
-    name = style.wrapped(f"difference in {column.compared_title}", 34)
-    figure.colorbar(scale, ax=axes[: len(panels)], label=name, aspect=25)
+    name = style.wrapped(f"difference in {column.compared_title}", 24 if printing.width == "page" else 34)
+    figure.colorbar(scale, ax=axes[: len(panels)], label=name, aspect=25, location="bottom" if is_narrow else "right")
     noise = "within noise (paired test at 5%, with Holm's correction over the map)"
-    style.add_legend(figure, {noise: Patch(facecolor="white", **HATCH)})
+    style.add_legend(figure, printing, {noise: Patch(facecolor="white", **HATCH)})
     return figure
 
 
@@ -73,7 +103,7 @@ def _cell(
             f"{difference:+z.{found.column.digits}f}",
             ha="center",
             va="center",
-            fontsize=8,
+            fontsize=min(8, rcParams["font.size"]),
             fontweight="bold" if is_clear else "normal",
             color="white" if abs(difference) > 0.6 * scale.get_clim()[1] else "black",
             bbox={"facecolor": colour, "linewidth": 0, "pad": 1},  # keeps the hatching off the number
@@ -90,6 +120,6 @@ def _title(found: DifferenceMap, simulated: Collection[str]) -> str:
     plan, places = found.plan, [cell.place for cell in found.plan.cells]
     shown = [axis for axis in plan.shared_axes if (axis, places[0].get(axis)) != ("task", "positive")]
     shared = label(places[0], shown, simulated)
-    if "dataset" not in shown and any(place["dataset"] in simulated for place in places):
-        shared = f"Includes simulated data; {shared}".rstrip("; ")
-    return "\n".join(filter(None, [plan.section.title, f"'{plan.names[0]}' less '{plan.names[1]}'", shared]))
+    if "dataset" not in shown and (note := simulated_note(places, simulated)):
+        shared = f"{note}; {shared}".rstrip("; ")
+    return "\n".join(filter(None, [plan.section.title_text, f"'{plan.names[0]}' less '{plan.names[1]}'", shared]))

@@ -10,20 +10,22 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from rebalance.render.figures import style
+from rebalance.render.figures.printing import Printing
 from rebalance.render.figures.series import Page, Series
 from rebalance.results.folder import StudyFolder
 
 SHARES = np.linspace(0.01, 1, 100)  # where several tasks' curves are averaged
 
 
-def draw(study: StudyFolder, page: Page) -> Figure:
+@style.printable
+def draw(printing: Printing, study: StudyFolder, page: Page) -> Figure:
     tasks = page.settings[0].series
     total, count, _ = np.mean([task["count"][0] for task in tasks], axis=0)
     title = f"{count:,.0f} of {total:,.0f} features occur only in training negatives (NegOnly)\n{page.shared}"
     if len(tasks) > 1:
         title = f"On average, {title}; faint: each of {len(tasks)} tasks; bold: their mean"
-    figure, (usage, weight, contribution, use) = style.new_figure(2, 2, title, height=2.9)
-    figure.set_figwidth(8.4)
+    grid, height = ((4, 1), 7) if printing.width == "column" else ((2, 2), 4.8)
+    figure, (usage, weight, contribution, use) = style.new_figure(printing, grid, title, (8.4, 6.8), height)
     ranks, rows = tasks[0]["usage"][tasks[0]["usage"][:, 1] > 0, :2].T
     usage.loglog(ranks, rows, color="black")
     for axis in (usage.xaxis, usage.yaxis):
@@ -46,10 +48,13 @@ def draw(study: StudyFolder, page: Page) -> Figure:
         negatives = _mean_curve(setting.series, "contribution_negative")
         contribution.plot(*negatives, color=look["color"], linewidth=3.5, alpha=0.25)
     handles["C: test negatives (lines are positives)"] = Line2D([], [], color="grey", linewidth=3.5, alpha=0.4)
+    if printing.width == "column":
+        for ax in figure.axes:
+            ax.set_ylabel(style.wrapped(ax.get_ylabel(), 18))
     if count == 0:
         weight.set(xlim=(0, 1), ylim=(0, 1))
         weight.text(0.5, 0.5, "There are none.", ha="center")
-    style.add_legend(figure, handles)
+    style.add_legend(figure, printing, handles)
     return figure
 
 

@@ -13,6 +13,7 @@ from rebalance.analysis.shares import lower_bound
 from rebalance.analysis.statistics import ALPHA
 from rebalance.core.arrays import Floats
 from rebalance.render.figures import style
+from rebalance.render.figures.printing import Printing
 
 GUIDE = "#555555"
 
@@ -25,9 +26,9 @@ def error_bars(shares: Floats, sizes: Floats) -> Floats:
     return np.maximum([below, above], 0)
 
 
-def draw(title: str, curves: Mapping[str, ProbabilityCurves]) -> Figure:
-    figure, (calibration, decisions) = style.new_figure(1, 2, title, height=3.5)
-    figure.set_figwidth(8.8)
+@style.printable
+def draw(printing: Printing, title: str, curves: Mapping[str, ProbabilityCurves]) -> Figure:
+    figure, (calibration, decisions) = style.panels_in_a_row(printing, 2, title, (8.8, 4.5))
     handles, first = {}, next(iter(curves.values()))
     for index, (name, curve) in enumerate(curves.items()):
         look, errors = style.line_style(index), error_bars(curve.observed, curve.sizes)
@@ -42,7 +43,7 @@ def draw(title: str, curves: Mapping[str, ProbabilityCurves]) -> Figure:
         xlim=(0, top),
         ylim=(0, top),
     )
-    style.add_legend(figure, handles | frame_decisions(decisions, first))
+    style.add_legend(figure, printing, handles | frame_decisions(decisions, first))
     return figure
 
 
@@ -54,7 +55,7 @@ def frame_decisions(ax: Axes, curve: ProbabilityCurves) -> dict[str, Any]:
     ax.set(
         title="Decision curve",
         xlabel="risk from which you act",
-        ylabel="net benefit: positives per 100 rows",
+        ylabel="net benefit:\npositives per 100 rows",
         xlim=(0, curve.risks[-1]),
         ylim=(-0.5 * most, 1.05 * most),
     )

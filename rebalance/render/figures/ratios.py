@@ -6,6 +6,7 @@ from rebalance.analysis.advice_wording import plain_label
 from rebalance.analysis.evidence import Context
 from rebalance.analysis.selection import Recommendation, Side, side_of
 from rebalance.render.figures import style
+from rebalance.render.figures.printing import Printing
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import number
 from rebalance.results.traits import SettingRow
@@ -13,7 +14,8 @@ from rebalance.results.traits import SettingRow
 LINE, RECOMMENDED = style.COLOURS[0], style.COLOURS[1]
 
 
-def draw(context: Context, advice: Recommendation, column: MeasureColumn) -> Figure | None:
+@style.printable
+def draw(printing: Printing, context: Context, advice: Recommendation, column: MeasureColumn) -> Figure | None:
     """The score against the ratio, for the best kind of machine that was tested at three ratios or more.
 
     Returns None if there is no such kind.
@@ -24,8 +26,7 @@ def draw(context: Context, advice: Recommendation, column: MeasureColumn) -> Fig
         return None
     (on_axis, beside), best_of_kind = by_kind[kind], advice.by_kind[kind]
     title = f"{context.name}\n{kind}: scores on test rows, with 95% intervals"
-    figure, (ax,) = style.new_figure(1, 1, title, height=3.0)
-    figure.set_figwidth(7.6)
+    figure, (ax,) = style.new_figure(printing, (1, 1), title, (7.6, 4.8), 3.0)
     sides, handles = [*on_axis, *beside], {}
     ends = [side.interval or (side.estimate, side.estimate) for side in sides]
     lows, highs = zip(*ends[: len(on_axis)], strict=True)
@@ -41,7 +42,6 @@ def draw(context: Context, advice: Recommendation, column: MeasureColumn) -> Fig
             (0, -17),
             textcoords="offset points",
             ha="center",
-            fontsize=8,
         )
         if side.favourite == best_of_kind.favourite:
             (handles["its best on the training rows"],) = ax.plot(
@@ -52,10 +52,20 @@ def draw(context: Context, advice: Recommendation, column: MeasureColumn) -> Fig
         handles[name] = ax.axhline(advice.recommended.estimate, color=RECOMMENDED, linestyle="--")
     elif ring := handles.pop("its best on the training rows", None):
         handles["recommended"] = ring
-    ax.set_xticks(range(len(sides)), [_tick(context.settings[side.favourite]) for side in sides])
+    ticks = [_tick(context.settings[side.favourite]) for side in sides]
+    if printing.width == "column":
+        ax.set_xticks(
+            range(len(sides)),
+            [" ".join(tick.split()) for tick in ticks],
+            rotation=40,
+            ha="right",
+            rotation_mode="anchor",
+        )
+    else:
+        ax.set_xticks(range(len(sides)), ticks)
     ax.set(xlabel="negatives per positive in training", ylabel=column.compared_title, xlim=(-0.5, len(sides) - 0.5))
     ax.margins(y=0.12)
-    style.add_legend(figure, handles)
+    style.add_legend(figure, printing, handles)
     return figure
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,75 +10,104 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rebalance.core.arrays import Floats
-from rebalance.render.figures import style, x_axis
-from rebalance.render.figures.layout import FigurePlan
+from rebalance.render.figures import coincidence, style, x_axis
+from rebalance.render.figures.coincidence import Line
+from rebalance.render.figures.layout import FigurePlan, PanelPlan
 from rebalance.render.figures.palette import Palette
+from rebalance.render.figures.printing import INCHES, MOST_COLUMNS, MOST_INCHES_HIGH, Printing
+from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn
-from rebalance.results.naming import COMPOSITES, group_by, label, number, value_of
+from rebalance.results.naming import COMPOSITES, group_by, label, number, simulated_note, value_of
 from rebalance.results.traits import SettingRow
 
 COINCIDENT = 0.006  # of the y axis's range, which is about the width of a line
+Y_AXIS_INCHES = 0.6
 
 
-@dataclass(frozen=True)
-class Line:
-    name: str
-    points: list[list[SettingRow]]  # the rows at each x: one, or one for each data set that the line averages
-    x: Floats
-    mean: Floats
+def draw(study: StudyFolder, plan: FigurePlan, measure: MeasureColumn, palette: Palette) -> Figure:
+    """A figure that would be larger than a page is drawn as for a page, unless the spec asks for more columns."""
+    columns = min(plan.columns, len(plan.panels))
+    grid = math.ceil(len(plan.panels) / columns) * (2 if plan.section.zoom else 1), columns
+    height = (3.8 if plan.x in COMPOSITES else 2.7) + (0.8 if grid == (1, 1) else 0)
+    size = max(6.8, 3.2 * columns + 0.6), height * grid[0] + 1
+    printing = plan.printing.showing([row for panel in plan.panels for row in panel.rows], study.manifest.simulated)
+    is_too_large = round(size[0], 1) > INCHES["page"] or size[1] > MOST_INCHES_HIGH
+    if is_too_large and not printing.width and columns <= MOST_COLUMNS["page"]:
+        printing = replace(printing, width="page")
+    return _draw(printing, _Painter(study, plan, measure, palette, {}), grid, size)
 
 
-def draw(plan: FigurePlan, measure: MeasureColumn, palette: Palette, simulated: Collection[str]) -> Figure:
-    section = plan.section
-    views = [(panel, zoom) for zoom in dict.fromkeys([None, section.zoom]) for panel in plan.panels]
-    columns = len(plan.panels) if section.zoom else min(plan.columns, len(plan.panels))
+@style.printable
+def _draw(printing: Printing, painter: "_Painter", grid: tuple[int, int], size: tuple[float, float]) -> Figure:
+    plan, measure, simulated = painter.plan, painter.measure, painter.study.manifest.simulated
     title = _title(plan, [row for panel in plan.panels for row in panel.rows], simulated)
-    height = 3.8 if plan.x in COMPOSITES else 2.7
-    figure, axes = style.new_figure(math.ceil(len(views) / columns), columns, title, height=height, sharey=True)
-    painter, drawn = _Painter(plan, measure.name, palette, simulated, {}), []
-    for position, (ax, (panel, zoom)) in enumerate(zip(axes, views, strict=False)):
+    width = ((INCHES[printing.width] if printing.width else size[0]) - Y_AXIS_INCHES) / grid[1]  # of a panel
+    height = min(max(0.62 * width, 1.45), 2.6) * grid[0] + (1.1 if plan.x in COMPOSITES or plan.section.zoom else 0.6)
+    figure, slots = style.new_figure(printing, grid, title, size, height, sharey=True)
+    axes, drawn = {}, []
+    for position, (ax, (panel, zoom)) in enumerate(zip(slots, _views(plan, *grid), strict=True)):
+        if panel is None:
+            ax.remove()
+            continue
+        axes[position] = ax
         rows = [row for row in panel.rows if not zoom or zoom[0] <= number(value_of(row, plan.x)) <= zoom[1]]
-        drawn.append(painter.panel(ax, rows) if rows else [])
         title = ", ".join(filter(None, [panel.title, label(panel.rows[0], plan.panel_axes, simulated)]))
-        ax.set_title(style.wrapped(title + (f" ({zoom[0]:g} to {zoom[1]:g})" if zoom else ""), 42))
-        if position % columns == 0:
-            ax.set_ylabel(style.wrapped(f"mean {measure.title}", 32))
-    for ax in axes[len(views) :]:
-        ax.remove()
-    _fit_y_axis(axes[: len(views)], measure)
-    _note_coincidences(axes, drawn)
+        title += f" ({zoom[0]:g} to {zoom[1]:g})" if zoom else ""
+        drawn.append((title, painter.panel(ax, rows, width - 0.15) if rows else []))
+        ax.set_title(style.wrapped(title, style.characters(width - 0.1, "axes.titlesize")))
+        if position % grid[1] == 0:
+            ax.set_ylabel(_y_title(measure, 24 if printing.width else 32))
+    if printing.width:
+        x_axis.drop_repeats(axes, grid[1])
+    _fit_y_axis(list(axes.values()), measure)
+    notes = coincidence.notes(painter.study, measure, drawn, COINCIDENT * float(np.ptp(axes[0].get_ylim())))
     if handles := {name: handle for name, handle in painter.handles.items() if name}:
-        style.add_legend(figure, dict(sorted(handles.items(), key=lambda item: item[0].startswith("hollow"))))
+        style.add_legend(
+            figure, printing, dict(sorted(handles.items(), key=lambda item: item[0].startswith("hollow"))), notes
+        )
     return figure
 
 
+def _y_title(measure: MeasureColumn, most: int) -> str:
+    title = f"mean {measure.title}"
+    parts = title.replace(" (", "\n(").splitlines() if len(title) > most else [title]
+    return "\n".join(style.wrapped(part, most) for part in parts)
+
+
+def _views(plan: FigurePlan, rows: int, columns: int) -> list[tuple[PanelPlan | None, tuple[float, float] | None]]:
+    """The panel and the range of x for each place in the grid. A zoomed row stands below its whole one."""
+    zooms = list(dict.fromkeys([None, plan.section.zoom]))
+    panels = [*plan.panels, *[None] * columns]
+    starts = range(0, rows // len(zooms) * columns, columns)
+    return [(panel, zoom) for start in starts for zoom in zooms for panel in panels[start : start + columns]]
+
+
 def _title(plan: FigurePlan, rows: Sequence[SettingRow], simulated: Collection[str]) -> str:
-    generated = all(row["dataset"] in simulated for row in rows)
     shown = [a for a in plan.constant_axes if not (a == "task" and rows[0][a] == "positive") and rows[0][a] != "auto"]
     fixed = label(rows[0], [a for a in shown if not (a in ("mode", "ratio") and plan.x == "ratio")], simulated)
-    if "dataset" not in plan.constant_axes and any(row["dataset"] in simulated for row in rows):
-        fixed = ("Simulated data; " if generated else "Includes simulated data; ") + fixed
+    if "dataset" not in plan.constant_axes and (note := simulated_note(rows, simulated)):
+        fixed = f"{note}; {fixed}"
     counts = " or ".join(map(str, sorted({int(row["n_splits"]) for row in rows})))
     spread = "one split" if counts == "1" else f"mean ± deviation over {counts} splits"
     if plan.mean_axes:
         what = {"dataset": "data set"}.get(plan.mean_axes[0], plan.mean_axes[0])
         each = f"each of {len(group_by(rows, plan.mean_axes))} {what}s"
         spread = f"faint: {each}, on {counts} split{'' if counts == '1' else 's'}; bold: their mean"
-    return "\n".join(filter(None, [plan.section.title, f"{fixed}; {spread}".lstrip("; ")]))
+    return "\n".join(filter(None, [plan.section.title_text, f"{fixed}; {spread}".lstrip("; ")]))
 
 
 @dataclass(frozen=True)
 class _Painter:
+    study: StudyFolder
     plan: FigurePlan
-    measure: str
+    measure: MeasureColumn
     palette: Palette
-    simulated: Collection[str]
     handles: dict[str, Any]  # for the legend
 
-    def panel(self, ax: Axes, rows: Sequence[SettingRow]) -> list[Line]:
+    def panel(self, ax: Axes, rows: Sequence[SettingRow], inches: float) -> list[Line]:
         """Draw one panel. Returns the lines whose points are joined, since only those can hide each other."""
         plan = self.plan
-        positions, ordered = x_axis.set_up(ax, rows, plan.x, zoomed=bool(plan.section.zoom))
+        positions, ordered = x_axis.set_up(ax, rows, plan.x, inches, zoomed=bool(plan.section.zoom))
         lines = [self._line(of_line, positions) for of_line in group_by(rows, plan.lines)]
         for line in lines:
             if ordered and len(line.x) > 1:
@@ -92,12 +121,14 @@ class _Painter:
 
     def _line(self, rows: Sequence[SettingRow], positions: Mapping[str, float]) -> Line:
         points = sorted(group_by(rows, [self.plan.x]), key=lambda point: positions[value_of(point[0], self.plan.x)])
-        name = label(rows[0], self.plan.lines, self.simulated) or ("other settings" if self.plan.lines else "")
+        name = label(rows[0], self.plan.lines, self.study.manifest.simulated) or (
+            "other settings" if self.plan.lines else ""
+        )
         x = np.array([positions[value_of(point[0], self.plan.x)] for point in points])
         return Line(name, points, x, np.array([self._values(point, "mean").mean() for point in points]))
 
     def _values(self, rows: Sequence[SettingRow], statistic: str) -> Floats:
-        return np.array([number(row[f"{self.measure}_{statistic}"]) for row in rows])
+        return np.array([number(row[f"{self.measure.name}_{statistic}"]) for row in rows])
 
     def _look(self, row: SettingRow, **changes: Any) -> dict[str, Any]:
         """Without lines, a point that stands for a method takes that method's own look."""
@@ -169,43 +200,3 @@ def _fit_y_axis(axes: Sequence[Axes], column: MeasureColumn) -> None:
     if column.measure.is_share:
         low, high = max(low, -near / 10), min(high, 1 + near / 10)
     axes[0].set_ylim(low, high)
-
-
-def _note_coincidences(axes: Sequence[Axes], drawn: Sequence[Sequence[Line]]) -> None:
-    """A line that hides behind another would seem to be missing."""
-    tolerance = COINCIDENT * float(np.ptp(axes[0].get_ylim()))
-    everything = _coinciding([line for lines in drawn for line in lines], tolerance)
-    for ax, lines in zip(axes, drawn, strict=False):
-        groups = [group for group in _coinciding(lines, tolerance) if len(group) > 1]
-        notes = [f"coincide: {' ≈ '.join(line.name for line in group)}" for group in groups]
-        if groups and len(everything) == 1 and len(drawn) > 1:
-            notes = [f"all {len(everything[0])} lines of this figure coincide"]
-        elif groups and len(groups[0]) == len(lines):
-            notes = [f"the {len(lines)} lines coincide"]
-        if notes:
-            text = "\n".join(style.wrapped(note, 46) for note in notes)
-            box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 1}
-            ax.text(
-                0.98,
-                0.02,
-                text,
-                transform=ax.transAxes,
-                ha="right",
-                va="bottom",
-                fontsize=7.5,
-                bbox=box,
-                in_layout=False,
-            )
-
-
-def _coinciding(lines: Sequence[Line], tolerance: float) -> list[list[Line]]:
-    groups: list[list[Line]] = []
-    for line in lines:
-        alike = (
-            g for g in groups if np.array_equal(g[0].x, line.x) and np.abs(g[0].mean - line.mean).max() <= tolerance
-        )
-        if group := next(alike, None):
-            group.append(line)
-        else:
-            groups.append([line])
-    return groups

@@ -1,7 +1,7 @@
 """The main figure's horizontal axis: its order, its ticks and its title."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +13,6 @@ from rebalance.results.columns import LABEL
 from rebalance.results.naming import group_by, label, number, one_class_end, value_of, varying
 from rebalance.results.traits import SettingRow
 
-CHARACTERS_PER_INCH = 16.5
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 RATIO_TITLES = {  # by the column that holds the ratio's number
     "neg_share": "share of negatives : share of positives",
@@ -34,11 +33,14 @@ X_TITLES = {
 }
 
 
-def set_up(ax: Axes, rows: Sequence[SettingRow], x: str, *, zoomed: bool) -> tuple[dict[str, float], bool]:
-    """Set up ticks and title. Returns each value's position, and whether the values have an order."""
+def set_up(
+    ax: Axes, rows: Sequence[SettingRow], x: str, inches: float, *, zoomed: bool
+) -> tuple[dict[str, float], bool]:
+    """Set up ticks and title for that width. Returns each value's position, and whether the values have an order."""
     firsts = [group[0] for group in group_by(rows, [x])]
     kind = next((column for column in RATIO_TITLES if x == "ratio" and all(row[column] for row in rows)), "")
-    ax.set_xlabel(RATIO_TITLES.get(kind, "") if x == "ratio" else X_TITLES.get(x, x))
+    title = RATIO_TITLES.get(kind, "") if x == "ratio" else X_TITLES.get(x, x)
+    ax.set_xlabel(style.wrapped(title, style.characters(inches + 0.15)))
     numbers = np.array([number(value_of(row, x)) for row in firsts])
     if kind in ("neg_share", "mixture"):
         firsts.sort(key=_negatives_per_positive)
@@ -48,18 +50,32 @@ def set_up(ax: Axes, rows: Sequence[SettingRow], x: str, *, zoomed: bool) -> tup
     elif kind == "balance" and not zoomed and np.diff(np.sort(numbers)).min(initial=2) < np.ptp(numbers) / 30:
         firsts.sort(key=lambda row: number(row["ratio"]))  # evenly spaced, or 0.99 would hide behind 1
     elif np.isfinite(numbers).all() and len(set(numbers)) == len(numbers):
-        _numeric_ticks(ax, firsts, numbers, x)
+        _numeric_ticks(ax, firsts, numbers, x, inches)
         return dict(zip((value_of(row, x) for row in firsts), numbers.tolist(), strict=True)), True
     names = [_name(row, x, rows) for row in firsts]
     widths = [len(name.split("\n")[0]) for name in names]
-    room = CHARACTERS_PER_INCH * ax.bbox.width / ax.figure.dpi / len(names)
-    if any((left + right) / 2 + 1 > room for left, right in pairwise(widths)):
+    room = inches * style.characters_per_inch() / len(names)
+    if any((left + right) / 2 + 0.5 > room for left, right in pairwise(widths)):
         one_line = [name.replace("\n", ": ", 1).replace("\n", " ") for name in names]
-        ax.set_xticks(range(len(names)), one_line, rotation=40, ha="right", rotation_mode="anchor")
+        if inches / len(names) < 1.4 * style.line_inches():  # slanted names would touch
+            ax.set_xticks(range(len(names)), one_line, rotation=90)
+        else:
+            ax.set_xticks(range(len(names)), one_line, rotation=40, ha="right", rotation_mode="anchor")
     else:
         ax.set_xticks(range(len(names)), names)
     ax.set_xlim(-0.5, len(names) - 0.5)
     return {value_of(row, x): float(i) for i, row in enumerate(firsts)}, bool(kind)
+
+
+def drop_repeats(axes: Mapping[int, Axes], columns: int) -> None:
+    """Take the names off each panel's x axis if the panel below has the same. `axes` go by their place in the grid."""
+
+    def names(ax: Axes) -> tuple[object, ...]:
+        return ax.get_xlabel(), ax.get_xlim(), [tick.get_text() for tick in ax.get_xticklabels()]
+
+    for ax in [ax for at, ax in axes.items() if at + columns in axes and names(ax) == names(axes[at + columns])]:
+        ax.tick_params(labelbottom=False)
+        ax.set_xlabel("")
 
 
 def _name(first: SettingRow, x: str, rows: Sequence[SettingRow]) -> str:
@@ -79,17 +95,18 @@ def _end_name(row: SettingRow, x: str) -> str:
     return "\n" + end.replace(" ", "\n") if end else ""
 
 
-def _numeric_ticks(ax: Axes, firsts: Sequence[SettingRow], numbers: np.ndarray, x: str) -> None:
+def _numeric_ticks(ax: Axes, firsts: Sequence[SettingRow], numbers: np.ndarray, x: str, inches: float) -> None:
     logarithmic = numbers.min() > 0 and numbers.max() / numbers.min() >= 20 and x != "ratio"
     if logarithmic:
         ax.set_xscale("log")
         ax.xaxis.set_minor_locator(NullLocator())
     spaced = np.log(numbers) if logarithmic else numbers
+    most = min(9, style.characters(inches) / (max(len(f"{value:.3g}") for value in numbers) + 1))
     ticks: dict[float, str] = {}
     kept: list[float] = []
     # Ends first, so that they keep their ticks where values crowd.
     for index in sorted(range(len(numbers)), key=lambda i: (spaced.min() < spaced[i] < spaced.max(), spaced[i])):
-        if all(abs(spaced[index] - other) >= np.ptp(spaced) / 9 for other in kept):
+        if all(abs(spaced[index] - other) >= np.ptp(spaced) / most for other in kept):
             kept.append(spaced[index])
             ticks[numbers[index]] = _tick(numbers[index], np.ptp(spaced) > 10 and logarithmic) + _end_name(
                 firsts[index], x

@@ -6,4 +6,4 @@ C: 1
 balancing: [none, cost, undersample, oversample, smote, borderline-smote, adasyn, smote-enn, smote-tomek]
 splits: {folds: 5}
 metrics: [gmean, mcc, f1]
-table: {rows: dataset}
+table: {rows: dataset, width: page}

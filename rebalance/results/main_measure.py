@@ -14,7 +14,7 @@ def main_column(
     """The first measure that the resolved spec states under `nested`, `table`, `plot` or `tune`, or else AROC.
 
     Several figures or grids state a measure only if they all agree. A run time is never the main measure, since `fit`
-    would then choose by the clock. Nor is a measure that only tuned parameters, and that the tables do not hold.
+    would then choose by the clock. Nor is a measure that the folder's tables do not hold.
     """
     tunings = [grid.get("tune", spec.get("tune", {})) for grid in spec.get("grids") or [{}]]
     usable = {measure.name for measure in measures if not measure.is_duration}

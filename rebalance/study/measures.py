@@ -27,6 +27,7 @@ def study_measures(
     untuned = [*ALWAYS_SHOWN, *found(spec.metrics)]
     untuned += found(section.metric for section, tuned in zip(sections, wants_tuned, strict=True) if not tuned)
     named = [*found(section.metric for section in sections), *found(filter(None, [spec.nested]))]
+    named += found(block.tune.metric for block in spec.blocks() if block.tune.metric)
     untuned += named + [AROC_MATCHED] * has_telling_length
     entries, raced = {}, found([spec.nested]) if spec.race and spec.nested else []
     for measure in dict.fromkeys([*ALWAYS_SHOWN, *(ALWAYS_TUNED if spec.nested else ()), *untuned, *named]):

@@ -22,7 +22,7 @@ SPEC = "C: 1\nsplits: {repeats: 3}\nbalancing: [none, cost, undersample]\nmetric
         ({"table": {"metric": "bcr"}, "plot": {"metric": "ap"}}, "bcr"),
         ({"table": {"digits": 2}, "plot": {"metric": "ap"}, "tune": "bcr"}, "ap"),
         ({"plot": [{"metric": "ap"}, {"name": "other"}]}, "aroc"),
-        ({"tune": "gmean", "metrics": "gmean"}, "gmean"),
+        ({"tune": "gmean"}, "gmean"),
         ({"grids": [{"tune": "bcr"}, {"tune": "bcr", "scale": "standard"}]}, "bcr"),
         ({"table": {"metric": "seconds"}}, "aroc"),
     ],

@@ -16,16 +16,16 @@ from rebalance.core.arrays import Floats, canonical_csr
 from rebalance.core.errors import RebalanceError
 from rebalance.core.parameters import Choice
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.feasibility import require_trainable
-from rebalance.evaluation.fold import Fold
-from rebalance.evaluation.method import Method
-from rebalance.evaluation.trainer import train
 from rebalance.learners import LEARNERS
 from rebalance.learners.fusion import RULES
 from rebalance.learners.models import Fit, LinearModel
 from rebalance.learners.protocol import Learner
 from rebalance.sampling import NO_BALANCING, SAMPLERS, named_sampler
 from rebalance.solvers.threads import one_libsvm_thread
+from rebalance.validation.feasibility import require_trainable
+from rebalance.validation.fold import Fold
+from rebalance.validation.method import Method
+from rebalance.validation.trainer import train
 
 LOSSES = {"hinge": "hsvm1", "squared_hinge": "hsvm2"}
 

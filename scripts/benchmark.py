@@ -21,7 +21,6 @@ from scipy import sparse
 
 from rebalance.core.training import TrainingSet
 from rebalance.data.builtin import yeast
-from rebalance.evaluation.splitters import thin
 from rebalance.learners import bsvc, kernel_machine, nusvc
 from rebalance.results.folder import StudyFolder
 from rebalance.spec.load import load_spec
@@ -29,6 +28,7 @@ from rebalance.spec.shipped import shipped_specs
 from rebalance.spec.yaml_text import Document
 from rebalance.study.plan import Plan
 from rebalance.study.planner import make_plan
+from rebalance.validation.splitters import thin
 
 PEER = Path(__file__).with_name("peer.py")
 TOLERANCES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9, 1e-10, 1e-11, 1e-12)

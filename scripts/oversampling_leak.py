@@ -12,14 +12,14 @@ from rebalance.core.ranking import Ranking
 from rebalance.data.builtin import BUILT_IN
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
-from rebalance.evaluation.fold import Fold
-from rebalance.evaluation.method import Method
-from rebalance.evaluation.splitters import Holdout
-from rebalance.evaluation.trainer import train
 from rebalance.features.preprocessing import Features
 from rebalance.learners import LEARNERS
 from rebalance.sampling import NO_BALANCING, SAMPLERS
 from rebalance.study.setting import fold_of
+from rebalance.validation.fold import Fold
+from rebalance.validation.method import Method
+from rebalance.validation.splitters import Holdout
+from rebalance.validation.trainer import train
 
 IMBALANCES = {"breast": (10, 30, 50), "blood": (5, 10, 20)}
 SPLITTER = Holdout(repeats=10, train=0.5)

@@ -13,8 +13,6 @@ from rebalance.core.formulas import aroc as aroc_of
 from rebalance.core.ranking import Ranking
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
-from rebalance.evaluation.fold import Fold
-from rebalance.evaluation.method import Method, Tuning
 from rebalance.learners import LEARNERS
 from rebalance.render.figures import study_figures, style
 from rebalance.results.folder import StudyFolder
@@ -22,6 +20,8 @@ from rebalance.sampling import named_sampler
 from rebalance.spec.load import load_spec
 from rebalance.study.grid import expand
 from rebalance.study.planner import make_plan
+from rebalance.validation.fold import Fold
+from rebalance.validation.method import Method, Tuning
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "rebalance"]

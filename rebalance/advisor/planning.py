@@ -20,12 +20,12 @@ from rebalance.data.labels import TO_RANK
 from rebalance.data.loading import Loader
 from rebalance.data.readers.table import as_text
 from rebalance.data.source import Source
-from rebalance.evaluation.dealing import DivisibleRows, period_starts
-from rebalance.evaluation.disjoint_splitters import TimeOrdered
 from rebalance.spec.load import LoadedSpec, validate
 from rebalance.study.grid import expand
 from rebalance.study.plan import Plan
 from rebalance.study.planner import make_plan
+from rebalance.validation.dealing import DivisibleRows, period_starts
+from rebalance.validation.disjoint_splitters import TimeOrdered
 
 FEWEST_POSITIVES = 4  # three train, so that inner folds work, and one tests
 FEWEST_POSITIVES_FOR_TWO_FOLDS = 100

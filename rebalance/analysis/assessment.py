@@ -13,7 +13,7 @@ from rebalance.core import formulas
 from rebalance.core.arrays import Floats
 from rebalance.core.measures import MEASURES
 from rebalance.core.ranking import Ranking
-from rebalance.evaluation.resamples import resampled_counts
+from rebalance.validation.resamples import resampled_counts
 
 RESAMPLES = 1000
 SHOWN_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2)

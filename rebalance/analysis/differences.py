@@ -10,8 +10,8 @@ from rebalance.analysis.statistics import ALPHA, PairedTest, corrected_t_test, r
 from rebalance.core.arrays import Floats, Indices
 from rebalance.core.measures import AROC, Measure, built_in_measure
 from rebalance.core.ranking import Ranking
-from rebalance.evaluation.resamples import BLOCKS, without_blocks
 from rebalance.results.measures import MeasureColumn, MeasureEntry
+from rebalance.validation.resamples import BLOCKS, without_blocks
 
 Picks = Sequence[int] | Indices  # a setting for each split
 

@@ -15,8 +15,8 @@ from rebalance.analysis.likeness import are_twins, same_kind
 from rebalance.analysis.simplest import simplest
 from rebalance.analysis.statistics import ALPHA, corrected_t_test
 from rebalance.core.arrays import Floats, Indices
-from rebalance.evaluation.blending import Entrant, choose_members
 from rebalance.results.measures import MeasureColumn
+from rebalance.validation.blending import Entrant, choose_members
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import numpy as np
 
 from rebalance.analysis.evidence import Context
 from rebalance.core.arrays import Floats
-from rebalance.evaluation.race import jackknife_error
 from rebalance.results.columns import INNER_LEFT_OUT
 from rebalance.results.traits import SettingRow
+from rebalance.validation.race import jackknife_error
 
 if TYPE_CHECKING:
     from rebalance.analysis.selection import Side

@@ -10,7 +10,7 @@ from rebalance.analysis.statistics import ALPHA
 from rebalance.core import formulas
 from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.ranking import Ranking
-from rebalance.evaluation.resamples import resampled_counts
+from rebalance.validation.resamples import resampled_counts
 
 FEWEST_POSITIVES = 10  # to judge a subgroup by
 RESAMPLES = 300

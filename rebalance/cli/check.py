@@ -86,9 +86,9 @@ def _with_dates(source: "Source", file: "UserFile | None") -> "Source":
 def _check_spec(path: Path, plugins: tuple[str, ...], most: int | None) -> None:
     from rebalance.core.plugins import load_plugins
     from rebalance.data.loading import Loader
-    from rebalance.evaluation.memory import workers_that_fit
     from rebalance.spec.load import load_spec
     from rebalance.study.planner import make_plan
+    from rebalance.validation.memory import workers_that_fit
 
     loader = Loader()
     plan = make_plan(load_spec(path, load_plugins(plugins)), loader)
@@ -124,8 +124,8 @@ def _show_columns(file: "UserFile | None", most: int | None, indent: str = "") -
 
 
 def _training_rows(plan: "Plan", source: "Source") -> Iterator[tuple[str, str, str]]:
-    from rebalance.evaluation.feasibility import planned_quota
     from rebalance.results.naming import label
+    from rebalance.validation.feasibility import planned_quota
 
     for setting, cells in zip(plan.settings, plan.cells, strict=True):
         if setting.source == source:

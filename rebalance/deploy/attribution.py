@@ -14,7 +14,6 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Matrix, canonical_csr, dense, less_row, squared_norms
 from rebalance.deploy.model import TrainedModel
-from rebalance.evaluation.blending import BlendModel
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.boosting import BoostedModel
 from rebalance.learners.ensemble import EnsembleModel
@@ -22,6 +21,7 @@ from rebalance.learners.forest import TreesModel
 from rebalance.learners.kernels import from_pairwise, pairwise
 from rebalance.learners.models import BLOCK_CELLS, KernelModel, LinearModel, MeanModel, ScoringModel
 from rebalance.learners.row_length import LengthModel
+from rebalance.validation.blending import BlendModel
 
 SMALLEST_STEP = 1e-7  # over which a slope is taken
 # One column's term in the distance or inner product between a row and a support vector.

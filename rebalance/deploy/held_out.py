@@ -8,12 +8,12 @@ import numpy as np
 from rebalance.core.arrays import Floats, Indices, distinct_rows
 from rebalance.core.ranking import Ranking
 from rebalance.core.seeds import generator
-from rebalance.evaluation import trainer
-from rebalance.evaluation.blending import BlendModel
-from rebalance.evaluation.calibration import stretched
-from rebalance.evaluation.fold import JUDGING, Fold
-from rebalance.evaluation.method import Method
 from rebalance.learners.models import Fit
+from rebalance.validation import trainer
+from rebalance.validation.blending import BlendModel
+from rebalance.validation.calibration import stretched
+from rebalance.validation.fold import JUDGING, Fold
+from rebalance.validation.method import Method
 
 FOLDS = 5
 NEAREST_RANKS = 21

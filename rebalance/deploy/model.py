@@ -11,11 +11,11 @@ from rebalance.deploy.marginals import Marginals
 from rebalance.deploy.profile import Profile
 from rebalance.deploy.sketch import RowSketch
 from rebalance.deploy.usual_scores import UsualScores
-from rebalance.evaluation.blending import BlendModel
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import ScoringModel
 from rebalance.learners.sigmoid import Sigmoid
 from rebalance.results.columns import TWINS
+from rebalance.validation.blending import BlendModel
 
 NO_RECORD = (
     "This model is from an earlier release. It scores as before, but has no record of its training rows, so it cannot "

@@ -16,7 +16,6 @@ from rebalance.deploy.model import Driver, LabelRecord, Target, TrainedModel, Tr
 from rebalance.deploy.profile import Profile
 from rebalance.deploy.sketch import RowSketch
 from rebalance.deploy.usual_scores import UsualScores
-from rebalance.evaluation.blending import BlendMember, BlendModel
 from rebalance.features.encoding import Encoder
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.features.quantiles import QuantileMap
@@ -29,6 +28,7 @@ from rebalance.learners.kernels import Kernel
 from rebalance.learners.models import KernelModel, LinearModel, MeanModel
 from rebalance.learners.row_length import LengthModel
 from rebalance.learners.sigmoid import Sigmoid
+from rebalance.validation.blending import BlendMember, BlendModel
 
 FORMAT_NAME = "rebalance-model"
 FORMAT_VERSION = 4

@@ -12,9 +12,9 @@ from rebalance.data.dataset import POOLED_LEVEL, Field
 from rebalance.data.layout import Layout
 from rebalance.deploy.held_out import FinalFit
 from rebalance.deploy.model import TrainedModel
-from rebalance.evaluation.blending import BlendModel
 from rebalance.learners.ensemble import EnsembleModel
 from rebalance.learners.models import KernelModel, MeanModel, ScoringModel
+from rebalance.validation.blending import BlendModel
 
 
 def without_rare_values(model: TrainedModel, finals: Sequence[FinalFit]) -> tuple[TrainedModel, Mask]:

@@ -23,11 +23,6 @@ from rebalance.deploy.promise import Promise
 from rebalance.deploy.record import TrainingRows, with_record
 from rebalance.deploy.thresholds import Goal
 from rebalance.deploy.verification import Verification, verify
-from rebalance.evaluation import feasibility, trainer
-from rebalance.evaluation.blending import BlendMember, BlendModel
-from rebalance.evaluation.calibration import calibrate
-from rebalance.evaluation.fold import Fold
-from rebalance.evaluation.race import Race, run_race
 from rebalance.features.preprocessing import MOST_DENSE_COLUMNS
 from rebalance.learners.models import Fit
 from rebalance.results.columns import CORE
@@ -35,6 +30,11 @@ from rebalance.results.naming import label
 from rebalance.solvers.threads import single_threaded
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
+from rebalance.validation import feasibility, trainer
+from rebalance.validation.blending import BlendMember, BlendModel
+from rebalance.validation.calibration import calibrate
+from rebalance.validation.fold import Fold
+from rebalance.validation.race import Race, run_race
 
 CONSTANT = (
     "This model gives all of its training rows the same score, so it cannot rank rows, and flags all or none. "

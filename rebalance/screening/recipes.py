@@ -12,15 +12,15 @@ import numpy as np
 from rebalance.core.arrays import Indices, Matrix, is_dense_enough
 from rebalance.data.dataset import Dataset
 from rebalance.data.text import CHARACTERS
-from rebalance.evaluation import trainer
-from rebalance.evaluation.fold import Fold
-from rebalance.evaluation.method import Method
 from rebalance.features.preprocessing import Features, Preprocessor, fit_preprocessor
 from rebalance.features.scaling import is_binary
 from rebalance.learners import LEARNERS
 from rebalance.learners.models import Fit
 from rebalance.sampling.ratios import Weight
 from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN
+from rebalance.validation import trainer
+from rebalance.validation.fold import Fold
+from rebalance.validation.method import Method
 
 WIDE = 500  # columns from which a mostly empty matrix is treated as text is
 LEAST_COST, LANDMARKS = 0.01, 100

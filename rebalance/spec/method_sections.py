@@ -19,7 +19,6 @@ from rebalance.core.construction import Construction
 from rebalance.core.measures import find_measure
 from rebalance.core.parameters import Choice, Component
 from rebalance.core.plugins import Plugins
-from rebalance.evaluation.method import INNER_FOLDS, Tuning
 from rebalance.learners import LEARNERS
 from rebalance.learners.kernel_machine import DEGREE, GAMMA, LANDMARKS, OWNERS
 from rebalance.learners.kernels import KERNELS
@@ -32,6 +31,7 @@ from rebalance.sampling.protocol import Sampler
 from rebalance.sampling.simple import AMOUNT, MEMBERS, WEIGHT
 from rebalance.spec.arguments import axis_values, class_path, typed
 from rebalance.spec.values import Axis, ChoosingMeasureName, Ratio, Section, Text, number_in, one_of, plugins_of
+from rebalance.validation.method import INNER_FOLDS, Tuning
 
 Axes = dict[str, Sequence[Any]]
 Configured = TypeVar("Configured", bound=Component)

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from rebalance.core.parameters import Number
-from rebalance.evaluation.disjoint_splitters import GivenPartitions, KFold, TimeOrdered
-from rebalance.evaluation.splitters import Holdout, Splitter
 from rebalance.spec.values import Axis, Section, Text, number_in, one_of
+from rebalance.validation.disjoint_splitters import GivenPartitions, KFold, TimeOrdered
+from rebalance.validation.splitters import Holdout, Splitter
 
 MOST_REPEATS, MOST_FOLDS = 10_000, 1000
 TEST_PERIODS = 4  # that test, unless `folds` says otherwise

@@ -10,10 +10,10 @@ from rebalance.core.errors import RebalanceError
 from rebalance.core.outside import OutsideComponent
 from rebalance.core.parameters import AUTO
 from rebalance.core.plugins import Plugins
-from rebalance.evaluation.tuner import combinations
 from rebalance.sampling.protocol import Sampler
 from rebalance.sampling.tuned import chained, tuned
 from rebalance.spec.method_sections import Axes, BalancingSection, size_of
+from rebalance.validation.tuner import combinations
 
 MOST_CANDIDATES = 10_000  # of one tuning
 

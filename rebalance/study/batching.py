@@ -7,10 +7,10 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from rebalance.evaluation.feasibility import planned_cost, planned_effort, planned_quota
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
 from rebalance.study.unit import Job, Unit
+from rebalance.validation.feasibility import planned_cost, planned_effort, planned_quota
 
 # About a second of work, counted in non-zeros of a linear fit. An interruption loses at most a unit per worker.
 UNIT_EFFORT = 6e6

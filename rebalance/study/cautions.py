@@ -11,11 +11,11 @@ from rebalance.data.builtin import benchmarks
 from rebalance.data.dataset import Dataset
 from rebalance.data.date_features import is_dated
 from rebalance.data.source import Source
-from rebalance.evaluation.feasibility import TrainingShape, planned_effort, planned_quota
-from rebalance.evaluation.splitters import positives_wanted
 from rebalance.results.measures import MeasureEntry
 from rebalance.spec.load import LoadedSpec
 from rebalance.study.setting import Setting
+from rebalance.validation.feasibility import TrainingShape, planned_effort, planned_quota
+from rebalance.validation.splitters import positives_wanted
 
 LARGE_VALUE, TINY_VALUE = 1000, 1e-3
 EFFORT_PER_HOUR = 3600 * 6e6

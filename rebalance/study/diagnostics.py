@@ -8,10 +8,10 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, column_counts, dense
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.fold import Fold
-from rebalance.evaluation.method import Method
 from rebalance.learners.models import Fit, KernelModel, LinearModel
 from rebalance.results.record import Points
+from rebalance.validation.fold import Fold
+from rebalance.validation.method import Method
 
 MOST_POINTS = 120
 GRID_SIDE = 61

@@ -6,7 +6,6 @@ from itertools import product
 
 from rebalance.core.errors import RebalanceError
 from rebalance.data.text import CHARACTERS, WORDS
-from rebalance.evaluation.method import Method
 from rebalance.features.preprocessing import Features
 from rebalance.spec.dataset_section import PARAMETERS, DatasetSection
 from rebalance.spec.load import LoadedSpec
@@ -14,6 +13,7 @@ from rebalance.spec.schema import Grid
 from rebalance.study.methods import count_methods, methods_by_block
 from rebalance.study.setting import Setting
 from rebalance.study.sources import sources
+from rebalance.validation.method import Method
 
 MOST_SETTINGS = 100_000
 MOST_FITS = 2_000_000

@@ -14,10 +14,10 @@ import numpy as np
 
 from rebalance.core.ranking import RECALLS, Scored
 from rebalance.core.waiting import TICK_SECONDS
-from rebalance.evaluation.fold import Fold
-from rebalance.evaluation.race import Runner
 from rebalance.results.record import FitRecord
 from rebalance.results.store import FitStore
+from rebalance.validation.fold import Fold
+from rebalance.validation.race import Runner
 
 JOURNALS = ".races"  # a folder in the study's, which the run removes when it ends
 NO_CURVES = np.zeros((2, len(RECALLS)))

@@ -6,13 +6,13 @@ from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.core.outside import OutsideComponent
 from rebalance.core.parameters import Component
 from rebalance.core.plugins import Plugins
-from rebalance.evaluation.method import Method
-from rebalance.evaluation.tuner import combinations
 from rebalance.learners.protocol import Learner
 from rebalance.sampling.protocol import Sampler
 from rebalance.spec.method_sections import size_of
 from rebalance.spec.schema import Grid
 from rebalance.study.balancings import Balancings, parameter_named, require_few_candidates
+from rebalance.validation.method import Method
+from rebalance.validation.tuner import combinations
 
 
 def count_methods(block: Grid, plugins: Plugins) -> int:

@@ -6,13 +6,13 @@ from functools import cached_property
 from rebalance.core.measures import Measure, find_measure
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
-from rebalance.evaluation.feasibility import TrainingShape, planned_cost
-from rebalance.evaluation.race import Race, kind_of
 from rebalance.results.measures import MeasureEntry
 from rebalance.results.traits import SettingRow, SettingTraits
 from rebalance.spec.load import LoadedSpec
 from rebalance.study.diagnostics import DIAGNOSTICS
 from rebalance.study.setting import Setting
+from rebalance.validation.feasibility import TrainingShape, planned_cost
+from rebalance.validation.race import Race, kind_of
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,6 @@ from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
 from rebalance.data.row_length import telling_length_aroc
 from rebalance.data.source import Source
-from rebalance.evaluation import feasibility
-from rebalance.evaluation.feasibility import TrainingShape
-from rebalance.evaluation.method import INNER_FOLDS
-from rebalance.evaluation.race import kind_of
 from rebalance.learners.protocol import Workload
 from rebalance.render.figures.layout import plan_figures
 from rebalance.results.columns import setting_columns
@@ -28,6 +24,10 @@ from rebalance.study.grid import expand
 from rebalance.study.measures import study_measures
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
+from rebalance.validation import feasibility
+from rebalance.validation.feasibility import TrainingShape
+from rebalance.validation.method import INNER_FOLDS
+from rebalance.validation.race import kind_of
 
 
 def make_plan(loaded: LoadedSpec, loader: Loader | None = None) -> Plan:

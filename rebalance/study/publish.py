@@ -9,7 +9,6 @@ import numpy as np
 from rebalance.analysis.maps import write_maps
 from rebalance.core.arrays import Indices
 from rebalance.core.outputs import Output
-from rebalance.evaluation.resamples import row_blocks
 from rebalance.learners.sigmoid import Sigmoid
 from rebalance.render.tables import write_exports
 from rebalance.results import manifest
@@ -22,6 +21,7 @@ from rebalance.results.traits import SettingRow
 from rebalance.sampling.outside import UNCHANGED
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
+from rebalance.validation.resamples import row_blocks
 
 
 def publish(

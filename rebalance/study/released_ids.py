@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from rebalance.core.parameters import library_version
 from rebalance.core.seeds import digest
-from rebalance.evaluation.method import Tuning
-from rebalance.evaluation.splitters import Holdout
 from rebalance.features.preprocessing import Features, learns_nothing
 from rebalance.study import identity
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
+from rebalance.validation.method import Tuning
+from rebalance.validation.splitters import Holdout
 
 MACHINES = ("hsvm1", "hsvm2", "bsvc")
 MODES = ("none", "proportion", "mixture", "weight", "cost", "undersample", "oversample", "smote")

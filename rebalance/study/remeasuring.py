@@ -7,13 +7,13 @@ import numpy as np
 
 from rebalance.core.errors import FIT_ERRORS
 from rebalance.core.measures import SECONDS
-from rebalance.evaluation.splitters import Split
 from rebalance.results.record import KEPT_INNER_ROWS, KEPT_ROWS, FitRecord
 from rebalance.results.store import FitStore
 from rebalance.study.batching import unit_of
 from rebalance.study.plan import Plan
 from rebalance.study.scoring import InnerRankings, Scorer, tested
 from rebalance.study.setting import Setting
+from rebalance.validation.splitters import Split
 
 
 def remeasured(

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.measures import SECONDS
-from rebalance.evaluation.memory import workers_that_fit
 from rebalance.results import manifest, record
 from rebalance.results.conflict import conflict, read_differently
 from rebalance.results.files import RUNS, SCORES_FILE, SUMMARY
@@ -27,6 +26,7 @@ from rebalance.study.publish import publish, render
 from rebalance.study.released_ids import released_ids
 from rebalance.study.remeasuring import remeasured
 from rebalance.study.unit import Unit
+from rebalance.validation.memory import workers_that_fit
 
 Progress = Callable[[int, int], None]  # fits done, fits in all
 MOST_REMARKS = 3

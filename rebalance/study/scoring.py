@@ -11,15 +11,15 @@ from rebalance.core.construction import argument_text
 from rebalance.core.measures import MEASURES, SECONDS, TUNED, Measure
 from rebalance.core.ranking import Ranking, Scored
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.calibration import calibrate
-from rebalance.evaluation.race import left_out
-from rebalance.evaluation.resamples import standard_error
-from rebalance.evaluation.splitters import Split
 from rebalance.learners.models import Fit
 from rebalance.learners.sigmoid import Sigmoid
 from rebalance.results.columns import INNER_LEFT_OUT, USED
 from rebalance.results.record import KEPT_INNER_ROWS, KEPT_ROWS, FitRecord, Values, measured_names
 from rebalance.study.unit import Unit
+from rebalance.validation.calibration import calibrate
+from rebalance.validation.race import left_out
+from rebalance.validation.resamples import standard_error
+from rebalance.validation.splitters import Split
 
 # For a test score's standard error. Where there are several splits, their errors are averaged, and fewer will do.
 RESAMPLES_OF_ONE_SPLIT, RESAMPLES = 1000, 100

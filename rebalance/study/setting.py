@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
-from rebalance.evaluation.fold import Fold
-from rebalance.evaluation.method import Method
-from rebalance.evaluation.splitters import Split, Splitter, thin
 from rebalance.features.preprocessing import Features
+from rebalance.validation.fold import Fold
+from rebalance.validation.method import Method
+from rebalance.validation.splitters import Split, Splitter, thin
 
 
 @dataclass(frozen=True)

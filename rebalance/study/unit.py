@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rebalance.core.measures import Measure
-from rebalance.evaluation.method import Method
-from rebalance.evaluation.race import Race
-from rebalance.evaluation.splitters import Splitter
 from rebalance.features.preprocessing import Features
+from rebalance.validation.method import Method
+from rebalance.validation.race import Race
+from rebalance.validation.splitters import Splitter
 
 
 @dataclass(frozen=True)

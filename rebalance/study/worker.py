@@ -11,13 +11,6 @@ from rebalance.core.measures import SECONDS
 from rebalance.core.ranking import Ranking, Scored
 from rebalance.core.training import joined
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.blending import Entrant, blended, choose_members
-from rebalance.evaluation.fold import Fold
-from rebalance.evaluation.method import INNER_FOLDS
-from rebalance.evaluation.out_of_fold import CrossValidation, cross_validate
-from rebalance.evaluation.race import Race, kind_of, run_race
-from rebalance.evaluation.timing import train_timed
-from rebalance.evaluation.trainer import train
 from rebalance.features.preprocessing import Features
 from rebalance.results.record import FitRecord, Values
 from rebalance.study.diagnostics import DIAGNOSTICS
@@ -25,6 +18,13 @@ from rebalance.study.journal import RaceJournal
 from rebalance.study.scoring import InnerRankings, Scorer, fit_values, tested
 from rebalance.study.setting import fold_of
 from rebalance.study.unit import Job, Unit
+from rebalance.validation.blending import Entrant, blended, choose_members
+from rebalance.validation.fold import Fold
+from rebalance.validation.method import INNER_FOLDS
+from rebalance.validation.out_of_fold import CrossValidation, cross_validate
+from rebalance.validation.race import Race, kind_of, run_race
+from rebalance.validation.timing import train_timed
+from rebalance.validation.trainer import train
 
 
 @dataclass(frozen=True)

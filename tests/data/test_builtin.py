@@ -12,7 +12,7 @@ from rebalance.core.arrays import column_counts
 from rebalance.data.builtin import BUILT_IN, ahr, reuters
 from rebalance.data.corpus import Corpus
 from rebalance.data.source import Source, Task
-from rebalance.evaluation.splitters import Holdout
+from rebalance.validation.splitters import Holdout
 
 SGML = """<REUTERS TOPICS="YES" LEWISSPLIT="TRAIN" NEWID="1"><TOPICS><D>corn</D><D>corn</D></TOPICS>
 <PLACES><D>usa</D></PLACES>

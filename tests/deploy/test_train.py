@@ -15,10 +15,10 @@ from rebalance.data.loading import Loader
 from rebalance.deploy.choice import ChosenSetting
 from rebalance.deploy.thresholds import Goal
 from rebalance.deploy.train import train
-from rebalance.evaluation import trainer
-from rebalance.evaluation.fold import Fold
 from rebalance.spec.load import load_spec
 from rebalance.study.planner import make_plan
+from rebalance.validation import trainer
+from rebalance.validation.fold import Fold
 
 SPEC = "dataset: {path: d.csv, ignore: ref, text: note}\nscale: standard\nC: 1\n"
 

@@ -7,13 +7,13 @@ from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from rebalance.evaluation.trainer import train
 from rebalance.features.preprocessing import Features, fit_preprocessor
 from rebalance.learners.kernels import Kernel
 from rebalance.solvers import drifting
 from rebalance.solvers import rows as signed_rows
 from rebalance.solvers.interior import interior_point
 from rebalance.solvers.newton import Piecewise, Point
+from rebalance.validation.trainer import train
 
 
 def awkward_table(seed):

@@ -3,9 +3,9 @@ import pytest
 from helpers import all_rows, aroc, blobs, method
 from scipy.stats import multivariate_normal
 
-from rebalance.evaluation.trainer import train
 from rebalance.learners import fusion
 from rebalance.learners.kernels import Kernel
+from rebalance.validation.trainer import train
 
 RBF, TUNED = Kernel("rbf", gamma=0.4), Kernel("rbf", gamma="auto")
 

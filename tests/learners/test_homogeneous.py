@@ -11,11 +11,11 @@ from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
 
 from rebalance.data.builtin.synthetic import one_informative_column
-from rebalance.evaluation.trainer import train
 from rebalance.learners import homogeneous_problem
 from rebalance.learners.kernels import Kernel
 from rebalance.solvers import finish, liblinear, libsvm, rows
 from rebalance.solvers.newton import Point
+from rebalance.validation.trainer import train
 
 POWERS = {"hsvm1": 1, "hsvm2": 2}
 

@@ -9,10 +9,10 @@ from sklearn.metrics.pairwise import laplacian_kernel
 from sklearn.svm import SVC, LinearSVC
 
 from rebalance import HomogeneousSVC
-from rebalance.evaluation.method import Method
-from rebalance.evaluation.trainer import train
 from rebalance.learners import libsvm_input
 from rebalance.learners.kernels import Kernel
+from rebalance.validation.method import Method
+from rebalance.validation.trainer import train
 
 X, POSITIVE = blobs(15, 65, shift=0.8)
 PROBES = blobs(seed=1)[0]

@@ -4,9 +4,9 @@ from helpers import all_rows, aroc, blobs, method
 from scipy import sparse
 from sklearn.svm import SVC, OneClassSVM
 
-from rebalance.evaluation.trainer import train
 from rebalance.learners import libsvm_input
 from rebalance.learners.kernels import Kernel
+from rebalance.validation.trainer import train
 
 RBF, TUNED = Kernel("rbf", gamma=0.4), Kernel("rbf", gamma="auto")
 

@@ -24,10 +24,10 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from rebalance.core.parameters import AUTO, Number
 from rebalance.core.seeds import derive_seed
-from rebalance.evaluation.trainer import train
 from rebalance.learners import LEARNERS
 from rebalance.learners.models import Fit, LinearModel
 from rebalance.learners.protocol import Learner
+from rebalance.validation.trainer import train
 
 X, POSITIVE = blobs(40, 200, shift=1)
 BASE = {"dataset": "d.csv", "splits": {"repeats": 2}, "metrics": ["gmean", "mcc", "f1"]}

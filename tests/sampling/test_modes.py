@@ -6,10 +6,10 @@ from scipy import sparse
 
 from rebalance.core.seeds import derive_seed
 from rebalance.core.training import TrainingSet
-from rebalance.evaluation.trainer import train
 from rebalance.sampling import SAMPLERS, named_sampler
 from rebalance.sampling.ratios import RatioSampler
 from rebalance.sampling.steps import Steps
+from rebalance.validation.trainer import train
 
 
 def sample(balancing, n_pos=10, n_neg=90):

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from helpers import blobs, cli, read_rows, study, write, write_table
 
-from rebalance.evaluation import timing
 from rebalance.learners.homogeneous import HomogeneousSvm
 from rebalance.sampling.neighbours import Smote
+from rebalance.validation import timing
 
 SPEC = "dataset: d.csv\nsplits: {repeats: 2}\nC: [1, 10]\n"
 SAMPLER = "class Keep:\n    def fit_resample(self, X, y):\n        return X, y\n"

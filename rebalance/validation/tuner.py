@@ -9,7 +9,7 @@ import numpy as np
 from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.measures import Measure
 from rebalance.core.ranking import Ranking, Scored
-from rebalance.evaluation.calibration import recalibrated
+from rebalance.validation.calibration import recalibrated
 
 
 class Answers(NamedTuple):

@@ -14,9 +14,9 @@ from sklearn.model_selection import TimeSeriesSplit
 from sklearn.svm import LinearSVC
 
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.disjoint_splitters import KFold, TimeOrdered
-from rebalance.evaluation.fold import JUDGING, TUNING, Fold
-from rebalance.evaluation.outliers import negative_folds
+from rebalance.validation.disjoint_splitters import KFold, TimeOrdered
+from rebalance.validation.fold import JUDGING, TUNING, Fold
+from rebalance.validation.outliers import negative_folds
 
 X, POSITIVE = blobs(50, 200, shift=1)
 

@@ -7,9 +7,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 
 from rebalance import RebalanceError
-from rebalance.evaluation.fold import TUNING
 from rebalance.spec.load import load_spec
 from rebalance.study.planner import make_plan
+from rebalance.validation.fold import TUNING
 
 PLUGIN = """
 import numpy as np

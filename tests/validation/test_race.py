@@ -14,8 +14,8 @@ from rebalance.analysis.reliability import calibration_bins
 from rebalance.cli import program
 from rebalance.core.measures import MEASURES, find_measure
 from rebalance.core.ranking import Ranking
-from rebalance.evaluation.race import jackknife_error, without_each_block
-from rebalance.evaluation.trainer import Trainer
+from rebalance.validation.race import jackknife_error, without_each_block
+from rebalance.validation.trainer import Trainer
 
 SPEC = {
     "dataset": "d.csv",

@@ -12,15 +12,15 @@ from sklearn.svm import SVC, LinearSVC
 
 from rebalance.core.measures import MEASURES
 from rebalance.core.ranking import Scored
-from rebalance.evaluation import trainer
-from rebalance.evaluation.fold import JUDGING, TUNING
-from rebalance.evaluation.method import Method, Tuning
-from rebalance.evaluation.outliers import negative_folds
-from rebalance.evaluation.trainer import Trainer, train
-from rebalance.evaluation.tuner import Answers, best_combination
 from rebalance.learners import bsvc, homogeneous
 from rebalance.learners.kernel_machine import GAMMA_FACTORS
 from rebalance.learners.kernels import Kernel
+from rebalance.validation import trainer
+from rebalance.validation.fold import JUDGING, TUNING
+from rebalance.validation.method import Method, Tuning
+from rebalance.validation.outliers import negative_folds
+from rebalance.validation.trainer import Trainer, train
+from rebalance.validation.tuner import Answers, best_combination
 
 
 def out_of_fold(fold, estimator, count=3):

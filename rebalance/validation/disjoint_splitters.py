@@ -7,8 +7,8 @@ import numpy as np
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.seeds import derive_seed, generator
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.dealing import deal_rows, period_starts, periods
-from rebalance.evaluation.splitters import Split, Splitter, checked_split
+from rebalance.validation.dealing import deal_rows, period_starts, periods
+from rebalance.validation.splitters import Split, Splitter, checked_split
 
 
 @dataclass(frozen=True, kw_only=True)

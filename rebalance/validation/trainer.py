@@ -10,13 +10,13 @@ import numpy as np
 from rebalance.core.errors import counted
 from rebalance.core.measures import Measure
 from rebalance.core.training import Sample, joined
-from rebalance.evaluation.bagging import mean_of
-from rebalance.evaluation.fold import TUNING, Fold
-from rebalance.evaluation.method import Method
-from rebalance.evaluation.outliers import negative_folds, with_outliers
-from rebalance.evaluation.tuner import Answers, best_combination, combinations, qualities
 from rebalance.learners.models import Fit
 from rebalance.learners.protocol import InnerFold, Learner
+from rebalance.validation.bagging import mean_of
+from rebalance.validation.fold import TUNING, Fold
+from rebalance.validation.method import Method
+from rebalance.validation.outliers import negative_folds, with_outliers
+from rebalance.validation.tuner import Answers, best_combination, combinations, qualities
 
 T = TypeVar("T")
 MOST_ROWS_KEPT_PER_FOLD = 2000  # past this, each inner fold's kernel matrix goes before the next is built

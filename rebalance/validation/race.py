@@ -15,12 +15,12 @@ from rebalance.core.errors import FIT_ERRORS
 from rebalance.core.measures import Measure
 from rebalance.core.ranking import Ranking
 from rebalance.core.seeds import generator
-from rebalance.evaluation.calibration import recalibrated
-from rebalance.evaluation.dealing import deal_rows
-from rebalance.evaluation.fold import JUDGING, Fold
-from rebalance.evaluation.method import INNER_FOLDS, Method
-from rebalance.evaluation.out_of_fold import CrossValidation
 from rebalance.features.preprocessing import Features
+from rebalance.validation.calibration import recalibrated
+from rebalance.validation.dealing import deal_rows
+from rebalance.validation.fold import JUDGING, Fold
+from rebalance.validation.method import INNER_FOLDS, Method
+from rebalance.validation.out_of_fold import CrossValidation
 
 MOST_SURVIVORS = (4, 2)  # in a lane, after the first fold and after the second
 JACKKNIFE_BLOCKS = 8

@@ -9,11 +9,11 @@ import numpy as np
 from rebalance.core.arrays import Floats, Indices
 from rebalance.core.errors import FIT_ERRORS
 from rebalance.core.ranking import Ranking
-from rebalance.evaluation.calibration import stretched
-from rebalance.evaluation.fold import JUDGING, Fold
-from rebalance.evaluation.method import Method
-from rebalance.evaluation.trainer import train
 from rebalance.learners.models import Fit
+from rebalance.validation.calibration import stretched
+from rebalance.validation.fold import JUDGING, Fold
+from rebalance.validation.method import Method
+from rebalance.validation.trainer import train
 
 
 @dataclass(frozen=True)

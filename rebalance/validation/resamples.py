@@ -10,7 +10,7 @@ from rebalance.core.measures import Measure
 from rebalance.core.ranking import Counts, Ranking
 from rebalance.core.seeds import generator
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.dealing import deal_rows
+from rebalance.validation.dealing import deal_rows
 
 BLOCKS = 50
 

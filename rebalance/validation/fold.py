@@ -14,10 +14,10 @@ from rebalance.core.ranking import Scored
 from rebalance.core.seeds import derive_seed, generator
 from rebalance.core.training import TrainingSet, shuffled_classes
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.dealing import DivisibleRows
 from rebalance.features.preprocessing import Features, Preprocessor, fit_preprocessor, learns_nothing
 from rebalance.learners.kernels import gram
 from rebalance.learners.models import BLOCK_CELLS, Fit, KernelModel, LinearModel
+from rebalance.validation.dealing import DivisibleRows
 
 # Each purpose cuts other folds, so a setting is never judged on the very folds that it was tuned on.
 TUNING, JUDGING = "tuning", "judging"

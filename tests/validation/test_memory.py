@@ -10,7 +10,7 @@ import pytest
 from helpers import blobs, write, write_table
 
 from rebalance.core.errors import RebalanceError
-from rebalance.evaluation import memory
+from rebalance.validation import memory
 
 ROWS, KERNEL = 5000, 800_000_000  # a kernel on that many rows takes that many bytes
 FILES = {

@@ -6,8 +6,8 @@ from claims import claims, predicted
 from helpers import all_rows, blobs, cli, method, run, write, write_table
 from scipy import sparse
 
-from rebalance.evaluation.trainer import train
 from rebalance.learners.models import LinearModel
+from rebalance.validation.trainer import train
 
 
 @pytest.mark.parametrize("machine", ["hsvm2", "logistic", "forest"])

@@ -3,10 +3,10 @@
 import sys
 import time
 
-from rebalance.evaluation.fold import Fold
-from rebalance.evaluation.method import Method
-from rebalance.evaluation.trainer import train
 from rebalance.learners.models import Fit
+from rebalance.validation.fold import Fold
+from rebalance.validation.method import Method
+from rebalance.validation.trainer import train
 
 
 def train_timed(fold: Fold, method: Method) -> tuple[Fit, float]:

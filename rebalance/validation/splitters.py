@@ -12,7 +12,7 @@ from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.seeds import derive_seed, generator
 from rebalance.core.training import shuffled_classes
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.dealing import deal_groups
+from rebalance.validation.dealing import deal_groups
 
 
 @dataclass(frozen=True)

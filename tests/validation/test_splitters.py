@@ -7,8 +7,8 @@ from scipy import sparse
 
 from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
-from rebalance.evaluation.dealing import DivisibleRows
-from rebalance.evaluation.splitters import Holdout, thin
+from rebalance.validation.dealing import DivisibleRows
+from rebalance.validation.splitters import Holdout, thin
 
 
 def dataset(n_pos, n_neg, groups=None):

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from rebalance.core.errors import RebalanceError, counted
-from rebalance.evaluation.fold import JUDGING, Fold
-from rebalance.evaluation.memory import workers_that_fit
-from rebalance.evaluation.method import Method
 from rebalance.learners.protocol import FitCost, Workload
 from rebalance.sampling.protocol import Quota
+from rebalance.validation.fold import JUDGING, Fold
+from rebalance.validation.memory import workers_that_fit
+from rebalance.validation.method import Method
 
 MOST_DENSE_CELLS = 250_000_000  # 2 GB
 TUNING_FITS, NESTED_FITS = 20, 3  # roughly how many fits each costs

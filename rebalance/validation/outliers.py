@@ -7,7 +7,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Mask, Matrix, dense, stack_rows
 from rebalance.core.seeds import derive_seed, generator
-from rebalance.evaluation.fold import Fold
+from rebalance.validation.fold import Fold
 
 OUTLIERS = 500
 MOST_OUTLIER_CELLS = 5_000_000

@@ -15,15 +15,15 @@ from scipy import sparse
 from rebalance.advisor import candidates, planning
 from rebalance.advisor.planning import Request, plan_advice
 from rebalance.advisor.verdict import verdict_object
-from rebalance.analysis.findings import Findings, examine
-from rebalance.analysis.selection import Pairing
-from rebalance.analysis.statistics import corrected_t_test
 from rebalance.data.loading import Loader
 from rebalance.deploy.choice import choose
 from rebalance.deploy.thresholds import Goal
 from rebalance.deploy.train import train
 from rebalance.results.folder import StudyFolder
+from rebalance.stats.paired import corrected_t_test
 from rebalance.study.runner import RunOptions, run_study
+from rebalance.verdict.findings import Findings, examine
+from rebalance.verdict.selection import Pairing
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from rebalance.analysis.statistics import PairedTest, corrected_t_test
 from rebalance.results.folder import StudyFolder
 from rebalance.results.naming import group_by, matches
+from rebalance.stats.paired import PairedTest, corrected_t_test
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from claim_tools import Claim, Study, each, span, tally
 
-from rebalance.analysis.statistics import ALPHA, holm
 from rebalance.results.files import figure_table
+from rebalance.stats.paired import ALPHA, holm
 
 RIVALS = ("nusvc", "bsvc", "bsvc cost", "bsvc oversample", "bsvc undersample", "bsvc smote")
 ENSEMBLES = tuple(f"hkme-{rule} undersample" for rule in ("avg", "det", "ldc", "qdc"))

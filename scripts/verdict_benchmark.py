@@ -18,9 +18,9 @@ from advised import advised, width_over_splits
 from awkward_tables import Population
 from joblib import Parallel, delayed
 
-from rebalance.analysis.contest import hold_contest
 from rebalance.data.builtin import BUILT_IN
 from rebalance.data.source import Source
+from rebalance.verdict.contest import hold_contest
 
 NULL_RUNS, SAMPLES, SAMPLED_ROWS = 100, 30, 1200
 SAMPLED_SETS = ("imblearn/mammography", "imblearn/wine_quality", "imblearn/letter_img")

@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-from rebalance.analysis.contest import Contest
-from rebalance.analysis.findings import Findings
 from rebalance.core.errors import RebalanceError
 from rebalance.results.naming import number
+from rebalance.verdict.contest import Contest
+from rebalance.verdict.findings import Findings
 
 
 def verdict_object(findings: Findings) -> dict[str, Any]:

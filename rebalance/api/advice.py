@@ -10,7 +10,6 @@ from typing import Any
 from rebalance.advisor import spec_file
 from rebalance.advisor.planning import Request, plan_advice
 from rebalance.advisor.verdict import verdict_object
-from rebalance.analysis.findings import examine
 from rebalance.api.frames import Data, label_keys, require_data, saved
 from rebalance.api.models import Model
 from rebalance.api.studies import plugins_of, warn_all
@@ -22,6 +21,7 @@ from rebalance.render.report import write_report
 from rebalance.results.folder import StudyFolder
 from rebalance.study.plan import Plan
 from rebalance.study.runner import RunOptions, run_study
+from rebalance.verdict.findings import examine
 
 
 class Advice(dict[str, Any]):

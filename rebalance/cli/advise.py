@@ -57,11 +57,11 @@ def advise(
     from rebalance.advisor import spec_file
     from rebalance.advisor.planning import Request, plan_advice
     from rebalance.advisor.verdict import verdict_object
-    from rebalance.analysis.findings import examine
     from rebalance.core.plugins import load_plugins
     from rebalance.render.report import write_report
     from rebalance.results.folder import StudyFolder
     from rebalance.study.runner import RunOptions
+    from rebalance.verdict.findings import examine
 
     design = {
         key: keys.pop(key) for key in ("metric", "effort", "svm_only", "time", "test", "repeats", "seed", "simplest")

@@ -144,7 +144,7 @@ def _show_threshold(trained: "Trained") -> None:
 
 
 def _show_reported(choice: "ChosenSetting", trained: "Trained") -> None:
-    from rebalance.analysis.reliability import HEADLINE, SHARES, found_in_top
+    from rebalance.verdict.reliability import HEADLINE, SHARES, found_in_top
 
     if choice.reported:
         here, there = (f"{found[HEADLINE]:.0%}" for found in (found_in_top(trained.held_out), choice.reported.found))

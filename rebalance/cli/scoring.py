@@ -101,10 +101,10 @@ def evaluate(
     import json
     from dataclasses import asdict
 
+    from rebalance.cli import assessment
     from rebalance.deploy import evaluate as evaluation
     from rebalance.deploy.model_file import load_model
     from rebalance.deploy.new_rows import with_rows
-    from rebalance.render import assessment
 
     if html and html.suffix.lower() not in (".html", ".htm"):
         raise RebalanceError(f"--html names the page to write. Use a name such as {html.with_suffix('.html')}.")

@@ -11,7 +11,7 @@ from rebalance.cli.console import say, show, warn
 from rebalance.core.errors import RebalanceError
 
 if TYPE_CHECKING:
-    from rebalance.analysis.findings import Finding, Findings
+    from rebalance.verdict.findings import Finding, Findings
 
 MOST_EXPLAINED = 6  # data sets; past that, the report's page has the detail
 
@@ -39,9 +39,9 @@ def report(
       rebalance report results/hybrid_table1 --metric bcr --baseline machine=bsvc,mode=undersample
       rebalance report results/benchmark_rebalancing --test nemenyi
     """
-    from rebalance.analysis.findings import examine
     from rebalance.render.report import write_report
     from rebalance.results.folder import find_studies
+    from rebalance.verdict.findings import examine
 
     refused = False
     for study in find_studies(path, overwrite=overwrite):

@@ -6,9 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from rebalance.analysis.evidence import contexts, select
-from rebalance.analysis.reliability import Reliability, reliability
-from rebalance.analysis.selection import advise, blend_members, favourite
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.results.columns import TWINS, setting_columns
 from rebalance.results.conflict import conflict, read_differently
@@ -18,6 +15,9 @@ from rebalance.results.naming import key_of, number, varying
 from rebalance.results.traits import SettingRow
 from rebalance.study.describe import describe, untouched_since
 from rebalance.study.plan import Plan
+from rebalance.verdict.evidence import contexts, select
+from rebalance.verdict.reliability import Reliability, reliability
+from rebalance.verdict.selection import advise, blend_members, favourite
 
 
 @dataclass(frozen=True)

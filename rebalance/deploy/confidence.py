@@ -10,9 +10,9 @@ from itertools import takewhile
 
 import numpy as np
 
-from rebalance.analysis.shares import independent_rows, lower_bound
 from rebalance.core.arrays import Indices
 from rebalance.core.ranking import Ranking
+from rebalance.stats.shares import independent_rows, lower_bound
 
 MOST_TESTED = 2000  # thresholds
 FIRST_FOUND = 5  # positives that the strictest test of a precision expects at the target

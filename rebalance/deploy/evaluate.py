@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rebalance.analysis.assessment import Assessment, assess
-from rebalance.analysis.subgroups import by_subgroup
 from rebalance.core.arrays import Indices, Mask
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.core.measures import MEASURES, UnknownMeasureError, find_measure
@@ -19,10 +17,12 @@ from rebalance.data.readers.table import Table
 from rebalance.data.roles import later_groups
 from rebalance.data.source import Task
 from rebalance.data.subgroups import subgroups
+from rebalance.deploy.assessment import Assessment, assess
 from rebalance.deploy.model import LabelRecord, TrainedModel
 from rebalance.deploy.new_rows import NewRows
 from rebalance.deploy.promise import percent
 from rebalance.deploy.sketch import content_hashes
+from rebalance.deploy.subgroups import by_subgroup
 
 NOT_MEASURES = ("flagged", "seen")  # figures of an assessment that a limit can name too
 NOTABLE_SEEN = 0.01

@@ -7,11 +7,11 @@ from scipy import sparse
 
 from rebalance.core.anonymity import group_means, rounded_range
 from rebalance.core.arrays import Floats, Indices, Mask, canonical_csr, column_counts
-from rebalance.core.chance import surprise
 from rebalance.core.quoting import Quoting
 from rebalance.data.layout import Layout
 from rebalance.deploy.profile import GAP, UNKNOWN, Profile, is_numeric
 from rebalance.deploy.promise import percent
+from rebalance.stats.chance import surprise
 
 # Rare positives live in the tails, so the quantiles crowd there.
 LOWER_HALF = np.array([0, 0.001, 0.0025, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4])

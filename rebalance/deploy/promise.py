@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from rebalance.analysis.shares import share_interval
 from rebalance.core import formulas
 from rebalance.core.ranking import Ranking
+from rebalance.stats.shares import share_interval
 
 LOOSE = 2  # times the share flagged, or as much less
 

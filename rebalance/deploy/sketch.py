@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from rebalance.core.arrays import row_hashes
-from rebalance.core.chance import is_beyond_chance, surprise
+from rebalance.stats.chance import is_beyond_chance, surprise
 
 Hashes = NDArray[np.uint64]
 MOST_KEPT = 16_384  # hashes, of four bytes each

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.chance import is_beyond_chance, surprise
 from rebalance.core.errors import counted
 from rebalance.core.quoting import Quoting
 from rebalance.data.date_features import day_of
@@ -15,6 +14,7 @@ from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 from rebalance.deploy.profile import FAR, GAP, NEAR_ZERO, UNKNOWN, Profile, count_unlike, gaps, sets_nothing
 from rebalance.deploy.promise import percent
+from rebalance.stats.chance import is_beyond_chance, surprise
 
 FALSE_ALARM = 0.001  # the chance, over all columns, that a file like the training file has an excess of one kind
 LEAST_RISE = 0.05  # in the share of rows

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from rebalance.core.arrays import Floats, Indices
-from rebalance.core.chance import is_beyond_chance, surprise
 from rebalance.core.ranking import Ranking
 from rebalance.deploy.promise import percent
+from rebalance.stats.chance import is_beyond_chance, surprise
 
 TOP_SHARES = (0.1, 0.3)  # watched besides the share flagged, which may be too small to show anything in a short file
 LEAST_ODDS_RATIO = np.array([1.6, 2.5, 2.5])

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from rebalance.analysis.against_baseline import BETTER, WORSE
 from rebalance.render.blocks import Cell
 from rebalance.results.files import file_stem
 from rebalance.results.folder import StudyFolder
@@ -11,6 +10,7 @@ from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import label, simulated_note, varying
 from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import TableSection
+from rebalance.verdict.against_baseline import BETTER, WORSE
 
 Rows = Sequence[Sequence[Cell]]
 

@@ -10,10 +10,6 @@ import numpy as np
 import yaml
 from matplotlib.figure import Figure
 
-from rebalance.analysis.advice_wording import full_label, plain_label
-from rebalance.analysis.comparisons import Comparison
-from rebalance.analysis.findings import Finding, Findings
-from rebalance.analysis.reliability import HEADLINE, SHARES, reliability
 from rebalance.core.outputs import Output
 from rebalance.render.figures import candidates, critical_difference, curves, figures_but_maps, maps, style
 from rebalance.render.figures.palette import Palette
@@ -37,6 +33,10 @@ from rebalance.results.measures import MeasureColumn, all_columns
 from rebalance.results.naming import number
 from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import TableSection
+from rebalance.verdict.advice_wording import full_label, plain_label
+from rebalance.verdict.comparisons import Comparison
+from rebalance.verdict.findings import Finding, Findings
+from rebalance.verdict.reliability import HEADLINE, SHARES, reliability
 
 MOST_CURVES, MOST_CURVE_FIGURES = 5, 40
 

@@ -6,9 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from rebalance.analysis.against_baseline import baseline_column, marks_by_dataset, marks_over_datasets
-from rebalance.analysis.ranking import ScoreTable, score_table
-from rebalance.analysis.statistics import mean_ranks
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.render import captions
@@ -20,6 +17,9 @@ from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import COMPOSITES, group_by, key_of, label, number, parts_of, varying, without_option
 from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import TableSection
+from rebalance.stats.paired import mean_ranks
+from rebalance.verdict.across_datasets import ScoreTable, score_table
+from rebalance.verdict.against_baseline import baseline_column, marks_by_dataset, marks_over_datasets
 
 
 @dataclass(frozen=True)

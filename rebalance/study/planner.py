@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from rebalance.analysis.against_baseline import baseline_rows
-from rebalance.analysis.maps import plan_map
 from rebalance.core.arrays import distinct_rows
 from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
@@ -28,6 +26,8 @@ from rebalance.validation import feasibility
 from rebalance.validation.feasibility import TrainingShape
 from rebalance.validation.method import INNER_FOLDS
 from rebalance.validation.race import kind_of
+from rebalance.verdict.against_baseline import baseline_rows
+from rebalance.verdict.maps import plan_map
 
 
 def make_plan(loaded: LoadedSpec, loader: Loader | None = None) -> Plan:

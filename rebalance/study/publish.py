@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from rebalance.analysis.maps import write_maps
 from rebalance.core.arrays import Indices
 from rebalance.core.outputs import Output
 from rebalance.learners.sigmoid import Sigmoid
@@ -22,6 +21,7 @@ from rebalance.sampling.outside import UNCHANGED
 from rebalance.study.plan import Plan
 from rebalance.study.setting import Setting
 from rebalance.validation.resamples import row_blocks
+from rebalance.verdict.maps import write_maps
 
 
 def publish(

@@ -8,10 +8,10 @@ from helpers import ROOT, cli, write
 from scipy.stats import chi2_contingency
 
 import rebalance
-from rebalance.core.chance import surprise
 from rebalance.deploy import new_rows
 from rebalance.deploy.promise import percent
 from rebalance.learners import homogeneous
+from rebalance.stats.chance import surprise
 
 CHANGES = [
     ("amount", lambda own: np.nan, "is missing in 500 rows"),

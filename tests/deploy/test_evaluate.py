@@ -9,10 +9,10 @@ from helpers import ROOT, blobs, cli, write
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from rebalance.analysis.assessment import assess
-from rebalance.analysis.subgroups import by_subgroup
 from rebalance.core.ranking import Ranking
 from rebalance.deploy import sketch
+from rebalance.deploy.assessment import assess
+from rebalance.deploy.subgroups import by_subgroup
 
 
 def evaluated(*flags, status=0):

@@ -9,11 +9,11 @@ import pytest
 from helpers import ROOT, blobs, cli, figures, study, write_table
 from matplotlib.text import Text
 
-from rebalance.analysis.ranking import RankSummary, ScoreTable
 from rebalance.render.figures import critical_difference, study_figures, style
 from rebalance.render.figures.printing import Printing, Request
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn, MeasureEntry
+from rebalance.verdict.across_datasets import RankSummary, ScoreTable
 
 INCHES = {"column": 3.3, "page": 7}
 

@@ -10,12 +10,12 @@ from helpers import all_rows, blobs, cli, method, run, study, write, write_table
 from scipy import special
 
 import rebalance
-from rebalance.analysis.reliability import calibration_bins
 from rebalance.cli import program
 from rebalance.core.measures import MEASURES, find_measure
 from rebalance.core.ranking import Ranking
 from rebalance.validation.race import jackknife_error, without_each_block
 from rebalance.validation.trainer import Trainer
+from rebalance.verdict.reliability import calibration_bins
 
 SPEC = {
     "dataset": "d.csv",

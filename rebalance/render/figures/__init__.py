@@ -37,8 +37,8 @@ def study_figures(
 def _reported_diagram(study: StudyFolder, column: MeasureColumn, printing: Printing) -> Iterator[tuple[str, "Figure"]]:
     """The critical-difference diagram, if `report` has ranked by that measure, and with the test that it used."""
     if ranks := study.table(study.file_name(RANKS, column)):
-        from rebalance.analysis.ranking import NEMENYI, WILCOXON, across_datasets, score_table
         from rebalance.render.figures import critical_difference
+        from rebalance.verdict.across_datasets import NEMENYI, WILCOXON, across_datasets, score_table
 
         test = NEMENYI if ranks[0].get("test") == NEMENYI else WILCOXON
         if ranking := across_datasets(score_table(study, column), column, test):
@@ -49,8 +49,8 @@ def _reported_diagram(study: StudyFolder, column: MeasureColumn, printing: Print
 
 
 def _map_figures(study: StudyFolder, measure: MeasureColumn | None, request: Request) -> Iterator[tuple[str, "Figure"]]:
-    from rebalance.analysis.maps import study_maps
     from rebalance.render.figures import maps
+    from rebalance.verdict.maps import study_maps
 
     pages: Counter[str] = Counter()
     for found in study_maps(study, measure):
@@ -94,9 +94,9 @@ def _race_figures(
     study: StudyFolder, measure: MeasureColumn | None, printing: Printing
 ) -> Iterator[tuple[str, "Figure"]]:
     """A race leaves gaps in every sweep, so its figures rank the kinds of machine, and follow the winners by ratio."""
-    from rebalance.analysis.evidence import contexts
-    from rebalance.analysis.selection import advise
     from rebalance.render.figures import candidates, ratios
+    from rebalance.verdict.evidence import contexts
+    from rebalance.verdict.selection import advise
 
     raced_by = study.main_column()
     column = choose_column(study.manifest.measures, measure.measure.name, prefer_tuned=True) if measure else raced_by
@@ -111,9 +111,9 @@ def _race_figures(
 
 def _probability_figures(study: StudyFolder, printing: Printing) -> Iterator[tuple[str, "Figure"]]:
     """The calibration and decision curves, if the study kept its scores and is a race or measures probabilities."""
-    from rebalance.analysis.curves import probability_curves
-    from rebalance.analysis.evidence import contexts
     from rebalance.render.figures import probabilities
+    from rebalance.verdict.curves import probability_curves
+    from rebalance.verdict.evidence import contexts
 
     is_wanted = "race" in study.manifest.spec or any(measure.needs_probability for measure in study.manifest.measures)
     if is_wanted and (study.path / SCORES_FILE).exists():

@@ -3,15 +3,15 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, PercentFormatter
 
-from rebalance.analysis.advice_wording import plain_label
-from rebalance.analysis.curves import ProbabilityCurves
-from rebalance.analysis.evidence import Context
-from rebalance.analysis.reliability import SHARES, Reliability
-from rebalance.analysis.selection import Recommendation
 from rebalance.render.figures import style
 from rebalance.render.figures.printing import Printing
 from rebalance.render.figures.probabilities import error_bars, frame_decisions
 from rebalance.results.measures import MeasureColumn
+from rebalance.verdict.advice_wording import plain_label
+from rebalance.verdict.curves import ProbabilityCurves
+from rebalance.verdict.evidence import Context
+from rebalance.verdict.reliability import SHARES, Reliability
+from rebalance.verdict.selection import Recommendation
 
 CHOSEN, OTHER = style.COLOURS[0], "#777777"
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from rebalance.analysis.ranking import MOST_FOR_ALL_PAIRS, RankSummary
 from rebalance.render.figures import style
 from rebalance.render.figures.printing import INCHES, MOST_INCHES_HIGH, Printing
 from rebalance.results.measures import MeasureColumn
+from rebalance.verdict.across_datasets import MOST_FOR_ALL_PAIRS, RankSummary
 
 # All lengths are in inches, and so is the vertical axis.
 BAR_STEP, NAME_GAP, EDGE, SCREEN_AXIS, TICKS, SCALE = 0.09, 0.07, 0.06, 4.6, 0.24, 0.3

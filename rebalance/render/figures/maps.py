@@ -12,12 +12,12 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
-from rebalance.analysis.maps import DifferenceMap
 from rebalance.render.figures import style
 from rebalance.render.figures.printing import INCHES, MOST_INCHES_HIGH, Printing
 from rebalance.render.figures.x_axis import X_TITLES
 from rebalance.results.naming import key_of, label, number, simulated_note, value_of
 from rebalance.results.traits import SettingRow
+from rebalance.verdict.maps import DifferenceMap
 
 HATCH: dict[str, Any] = {"hatch": "////", "edgecolor": "#b5b5b5", "linewidth": 0}
 MOST_WRITTEN = 12  # cells across a panel that still leave room for their numbers

@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from rebalance.analysis.curves import ProbabilityCurves
-from rebalance.analysis.shares import lower_bound
-from rebalance.analysis.statistics import ALPHA
 from rebalance.core.arrays import Floats
 from rebalance.render.figures import style
 from rebalance.render.figures.printing import Printing
+from rebalance.stats.paired import ALPHA
+from rebalance.stats.shares import lower_bound
+from rebalance.verdict.curves import ProbabilityCurves
 
 GUIDE = "#555555"
 

@@ -2,14 +2,14 @@
 
 from matplotlib.figure import Figure
 
-from rebalance.analysis.advice_wording import plain_label
-from rebalance.analysis.evidence import Context
-from rebalance.analysis.selection import Recommendation, Side, side_of
 from rebalance.render.figures import style
 from rebalance.render.figures.printing import Printing
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import number
 from rebalance.results.traits import SettingRow
+from rebalance.verdict.advice_wording import plain_label
+from rebalance.verdict.evidence import Context
+from rebalance.verdict.selection import Recommendation, Side, side_of
 
 LINE, RECOMMENDED = style.COLOURS[0], style.COLOURS[1]
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from rebalance.analysis.statistics import (
+from rebalance.stats.paired import (
     corrected_t_test,
     critical_difference,
     friedman,

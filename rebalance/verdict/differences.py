@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rebalance.analysis.evidence import Context
-from rebalance.analysis.statistics import ALPHA, PairedTest, corrected_t_test, row_test
 from rebalance.core.arrays import Floats, Indices
 from rebalance.core.measures import AROC, Measure, built_in_measure
 from rebalance.core.ranking import Ranking
 from rebalance.results.measures import MeasureColumn, MeasureEntry
+from rebalance.stats.paired import ALPHA, PairedTest, corrected_t_test, row_test
 from rebalance.validation.resamples import BLOCKS, without_blocks
+from rebalance.verdict.evidence import Context
 
 Picks = Sequence[int] | Indices  # a setting for each split
 

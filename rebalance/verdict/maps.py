@@ -5,9 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rebalance.analysis.differences import difference_test, series
-from rebalance.analysis.evidence import contexts
-from rebalance.analysis.statistics import ALPHA, holm
 from rebalance.core.errors import RebalanceError, counted, did_you_mean
 from rebalance.results.columns import LABEL, TWINS, write_csv
 from rebalance.results.files import MAPS
@@ -16,6 +13,9 @@ from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import group_by, key_of, label, matches, number, value_of, varying
 from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import PlotSection
+from rebalance.stats.paired import ALPHA, holm
+from rebalance.verdict.differences import difference_test, series
+from rebalance.verdict.evidence import contexts
 
 MOST_CELLS = 2000
 NUMBER_COLUMNS = ("difference", "ci_low", "ci_high", "p_holm")

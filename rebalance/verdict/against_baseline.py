@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from rebalance.analysis.comparisons import compare
-from rebalance.analysis.evidence import contexts, select
-from rebalance.analysis.ranking import ScoreTable
-from rebalance.analysis.statistics import ALPHA, holm, wilcoxon
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.results.columns import LABEL
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import group_by, key_of
 from rebalance.results.traits import SettingRow
+from rebalance.stats.paired import ALPHA, holm, wilcoxon
+from rebalance.verdict.across_datasets import ScoreTable
+from rebalance.verdict.comparisons import compare
+from rebalance.verdict.evidence import contexts, select
 
 BETTER, WORSE = "+", "-"
 

@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rebalance.analysis.contest import Contest, hold_contest
-from rebalance.analysis.evidence import Context
-from rebalance.analysis.selection import Recommendation
 from rebalance.core.measures import AROC, BCR, BRIER
 from rebalance.results.measures import MeasureColumn, MeasureEntry
+from rebalance.verdict.contest import Contest, hold_contest
+from rebalance.verdict.evidence import Context
+from rebalance.verdict.selection import Recommendation
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from rebalance.analysis.differences import beats_guessing, difference_test, series
-from rebalance.analysis.evidence import Context
-from rebalance.analysis.selection import Pairing
-from rebalance.analysis.statistics import ALPHA, PairedTest
 from rebalance.results.measures import MeasureColumn
+from rebalance.stats.paired import ALPHA, PairedTest
+from rebalance.verdict.differences import beats_guessing, difference_test, series
+from rebalance.verdict.evidence import Context
+from rebalance.verdict.selection import Pairing
 
 MARGIN = 0.01  # a smaller difference, in the measure's own units, is negligible
 

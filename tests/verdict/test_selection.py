@@ -8,12 +8,12 @@ import pytest
 from helpers import blobs, cli, read_rows, study, write_table
 from scipy import stats
 
-from rebalance.analysis.contest import Contest, hold_contest
-from rebalance.analysis.evidence import Context
-from rebalance.analysis.selection import Pairing, Side, advise
-from rebalance.analysis.statistics import corrected_t_test
 from rebalance.results.measures import MeasureColumn, MeasureEntry
 from rebalance.results.traits import MachineEntry, SettingTraits
+from rebalance.stats.paired import corrected_t_test
+from rebalance.verdict.contest import Contest, hold_contest
+from rebalance.verdict.evidence import Context
+from rebalance.verdict.selection import Pairing, Side, advise
 
 AROC = MeasureColumn(MeasureEntry(name="aroc", title=""), False)
 SPEC = "dataset: ring.csv\nC: 1\nsplits: {repeats: 6}\n"

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from rebalance.analysis.curves import ProbabilityCurves
-from rebalance.analysis.reliability import SHARES, Reliability, calibration_bins, found_in_top
-from rebalance.analysis.statistics import ALPHA
-from rebalance.analysis.subgroups import Subgroup
 from rebalance.core import formulas
 from rebalance.core.arrays import Floats
 from rebalance.core.measures import MEASURES
 from rebalance.core.ranking import Ranking
+from rebalance.deploy.subgroups import Subgroup
+from rebalance.stats.paired import ALPHA
 from rebalance.validation.resamples import resampled_counts
+from rebalance.verdict.curves import ProbabilityCurves
+from rebalance.verdict.reliability import SHARES, Reliability, calibration_bins, found_in_top
 
 RESAMPLES = 1000
 SHOWN_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2)

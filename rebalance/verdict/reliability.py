@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rebalance.analysis.evidence import Context
-from rebalance.analysis.selection import Side
 from rebalance.core import formulas
 from rebalance.core.arrays import Floats
 from rebalance.core.ranking import Ranking
+from rebalance.verdict.evidence import Context
+from rebalance.verdict.selection import Side
 
 SHARES = np.array([0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75, 1])
 HEADLINE = int(np.searchsorted(SHARES, 0.05))  # the share that sentences quote

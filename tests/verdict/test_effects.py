@@ -11,8 +11,8 @@ from helpers import blobs, cli, figure_texts, read_rows, study, write, write_tab
 from sklearn.metrics import balanced_accuracy_score, brier_score_loss, roc_auc_score
 
 from rebalance.advisor.verdict import verdict_object
-from rebalance.analysis.findings import examine
 from rebalance.results.folder import StudyFolder
+from rebalance.verdict.findings import examine
 
 KEPT = "nested: aroc\nscores: yes\n"
 TWINS = "machine: logistic\nbalancing: [none, undersample]\n"

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rebalance.analysis.evidence import Context
 from rebalance.core.arrays import Floats
 from rebalance.results.columns import INNER_LEFT_OUT
 from rebalance.results.traits import SettingRow
 from rebalance.validation.race import jackknife_error
+from rebalance.verdict.evidence import Context
 
 if TYPE_CHECKING:
-    from rebalance.analysis.selection import Side
+    from rebalance.verdict.selection import Side
 
 NOISE = 2  # standard errors of the paired difference
 

@@ -9,8 +9,8 @@ from helpers import blobs, cli, figures, read_rows, study, write, write_table
 from matplotlib.text import Text
 from scipy import stats
 
-from rebalance.analysis.ranking import Pair, RankSummary
-from rebalance.analysis.statistics import nemenyi
+from rebalance.stats.paired import nemenyi
+from rebalance.verdict.across_datasets import Pair, RankSummary
 
 METHODS = "balancing: {mode: proportion, ratios: [1:1, 0.3:1, 1:0]}\nsplits: {folds: 3}\n"
 

@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rebalance.analysis.advice_wording import choice_words
-from rebalance.analysis.comparisons import Comparison, compare
-from rebalance.analysis.contest import Contest, hold_contest
-from rebalance.analysis.differences import beats_guessing
-from rebalance.analysis.effect_wording import VerdictPart, action_words, effect_parts, verdict_words
-from rebalance.analysis.effects import Effects, effects
-from rebalance.analysis.evidence import Context, contexts, select
-from rebalance.analysis.maps import DifferenceMap, study_maps
-from rebalance.analysis.ranking import WILCOXON, RankSummary, across_datasets, score_table
-from rebalance.analysis.row_length import length_warnings
-from rebalance.analysis.selection import Recommendation, advise
-from rebalance.analysis.wording import comparison_words, ranking_words
 from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn, choose_column
 from rebalance.results.naming import number
+from rebalance.verdict.across_datasets import WILCOXON, RankSummary, across_datasets, score_table
+from rebalance.verdict.advice_wording import choice_words
+from rebalance.verdict.comparisons import Comparison, compare
+from rebalance.verdict.contest import Contest, hold_contest
+from rebalance.verdict.differences import beats_guessing
+from rebalance.verdict.effect_wording import VerdictPart, action_words, effect_parts, verdict_words
+from rebalance.verdict.effects import Effects, effects
+from rebalance.verdict.evidence import Context, contexts, select
+from rebalance.verdict.maps import DifferenceMap, study_maps
+from rebalance.verdict.row_length import length_warnings
+from rebalance.verdict.selection import Recommendation, advise
+from rebalance.verdict.wording import comparison_words, ranking_words
 
 FEW_TEST_POSITIVES = 10
 

@@ -1,12 +1,12 @@
 """Advice in plain words: what to use, and what to expect of it."""
 
-from rebalance.analysis.differences import difference_test, series
-from rebalance.analysis.evidence import Context
-from rebalance.analysis.selection import Recommendation
-from rebalance.analysis.statistics import ALPHA
 from rebalance.results.columns import LABEL
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import PIPELINE_AXES, label, one_class_end
+from rebalance.stats.paired import ALPHA
+from rebalance.verdict.differences import difference_test, series
+from rebalance.verdict.evidence import Context
+from rebalance.verdict.selection import Recommendation
 
 
 def full_label(context: Context, index: int) -> str:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rebalance.analysis.kept_scores import KeptScores
 from rebalance.core.arrays import Floats, Mask
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.results.columns import LABEL, Cells
@@ -22,6 +21,7 @@ from rebalance.results.naming import (
     varying,
 )
 from rebalance.results.traits import SettingRow
+from rebalance.verdict.kept_scores import KeptScores
 
 ROW_TEST = "A difference is tested over the test rows, by a jackknife that keeps groups and runs of time whole."
 DESIGNS = {

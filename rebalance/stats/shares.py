@@ -6,8 +6,8 @@ They are Clopper and Pearson's, at the number of independent rows that would be 
 import numpy as np
 from scipy import special
 
-from rebalance.analysis.statistics import ALPHA
 from rebalance.core.arrays import Indices, Mask
+from rebalance.stats.paired import ALPHA
 
 
 def independent_rows(hits: Mask, groups: Indices | None) -> float:

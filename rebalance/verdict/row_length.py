@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rebalance.analysis.evidence import Context
-from rebalance.analysis.selection import Recommendation
 from rebalance.core.measures import AROC, AROC_MATCHED
 from rebalance.results.folder import StudyFolder
+from rebalance.verdict.evidence import Context
+from rebalance.verdict.selection import Recommendation
 
 MOST_NAMED = 3  # data sets; more are summed up in one sentence
 LEAST_LEAD = 0.02  # over guessing, below which a share of that lead means nothing

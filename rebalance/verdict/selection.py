@@ -10,13 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from rebalance.analysis.evidence import Context
-from rebalance.analysis.likeness import are_twins, same_kind
-from rebalance.analysis.simplest import simplest
-from rebalance.analysis.statistics import ALPHA, corrected_t_test
 from rebalance.core.arrays import Floats, Indices
 from rebalance.results.measures import MeasureColumn
+from rebalance.stats.paired import ALPHA, corrected_t_test
 from rebalance.validation.blending import Entrant, choose_members
+from rebalance.verdict.evidence import Context
+from rebalance.verdict.likeness import are_twins, same_kind
+from rebalance.verdict.simplest import simplest
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 import math
 from dataclasses import dataclass
 
-from rebalance.analysis.advice_wording import plain_label
-from rebalance.analysis.contest import Contest
-from rebalance.analysis.effects import Effects
-from rebalance.analysis.evidence import Context
-from rebalance.analysis.selection import Recommendation
-from rebalance.analysis.wording import NO_EVIDENCE, interval_text, p_text
 from rebalance.core.errors import counted
+from rebalance.verdict.advice_wording import plain_label
+from rebalance.verdict.contest import Contest
+from rebalance.verdict.effects import Effects
+from rebalance.verdict.evidence import Context
+from rebalance.verdict.selection import Recommendation
+from rebalance.verdict.wording import NO_EVIDENCE, interval_text, p_text
 
 SMALL_GAIN = 5  # times the negligible margin; a bound above this rules out too little to act on
 TRAIN = "train the model below with `rebalance fit`, and choose there how many rows to flag"

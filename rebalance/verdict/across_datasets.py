@@ -6,13 +6,13 @@ from itertools import combinations
 
 import numpy as np
 
-from rebalance.analysis.statistics import ALPHA, critical_difference, friedman, holm, mean_ranks, nemenyi, wilcoxon
 from rebalance.core.arrays import Floats
 from rebalance.results.columns import LABEL
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import group_by, key_of, label, number, varying
 from rebalance.results.traits import SettingRow
+from rebalance.stats.paired import ALPHA, critical_difference, friedman, holm, mean_ranks, nemenyi, wilcoxon
 
 MOST_FOR_ALL_PAIRS = 30  # past this many settings, each is tested against the best-ranked only
 WILCOXON, NEMENYI = "wilcoxon", "nemenyi"

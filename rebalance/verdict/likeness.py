@@ -1,8 +1,8 @@
 """Which settings differ in their balancing alone, so that a difference between them is the balancing's."""
 
-from rebalance.analysis.evidence import Context
 from rebalance.results.naming import PIPELINE_AXES, value_of
 from rebalance.results.traits import SettingRow
+from rebalance.verdict.evidence import Context
 
 
 def _differences(context: Context, row: SettingRow, other: SettingRow) -> set[str]:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rebalance.analysis.advice_wording import plain_label
-from rebalance.analysis.evidence import Context
-from rebalance.analysis.reliability import calibration_bins
-from rebalance.analysis.selection import advise
 from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.probability_formulas import net_benefit
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import choose_column
+from rebalance.verdict.advice_wording import plain_label
+from rebalance.verdict.evidence import Context
+from rebalance.verdict.reliability import calibration_bins
+from rebalance.verdict.selection import advise
 
 MOST_CURVES, RISK_POINTS = 8, 40
 

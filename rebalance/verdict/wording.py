@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 
-from rebalance.analysis.comparisons import NO_TEST, Comparison
-from rebalance.analysis.evidence import Context
-from rebalance.analysis.likeness import are_twins
-from rebalance.analysis.ranking import RankSummary
-from rebalance.analysis.statistics import ALPHA, PairedTest
 from rebalance.core.errors import counted
 from rebalance.results.measures import MeasureColumn
+from rebalance.stats.paired import ALPHA, PairedTest
+from rebalance.verdict.across_datasets import RankSummary
+from rebalance.verdict.comparisons import NO_TEST, Comparison
+from rebalance.verdict.evidence import Context
+from rebalance.verdict.likeness import are_twins
 
 NO_EVIDENCE = "No evidence that re-balancing helps."
 MOST_NAMED = 8

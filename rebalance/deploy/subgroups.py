@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rebalance.analysis.shares import independent_rows, share_interval
-from rebalance.analysis.statistics import ALPHA
 from rebalance.core import formulas
 from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.ranking import Ranking
+from rebalance.stats.paired import ALPHA
+from rebalance.stats.shares import independent_rows, share_interval
 from rebalance.validation.resamples import resampled_counts
 
 FEWEST_POSITIVES = 10  # to judge a subgroup by

@@ -6,12 +6,12 @@ from functools import cache
 
 import numpy as np
 
-from rebalance.analysis.differences import beats_guessing, difference_test, series
-from rebalance.analysis.evidence import Context
-from rebalance.analysis.likeness import resemblance
-from rebalance.analysis.statistics import ALPHA, PairedTest, holm
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import value_of
+from rebalance.stats.paired import ALPHA, PairedTest, holm
+from rebalance.verdict.differences import beats_guessing, difference_test, series
+from rebalance.verdict.evidence import Context
+from rebalance.verdict.likeness import resemblance
 
 NO_TEST = "no test applies"
 

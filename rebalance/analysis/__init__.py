@@ -1,1 +1,0 @@
-"""What a study shows: statistics, selection and verdicts, from a result folder alone."""

@@ -1,0 +1,1 @@
+"""Intervals, resampling and tests, on plain arrays. Each is defined here once."""

@@ -16,9 +16,9 @@ from rebalance.advisor import candidates, planning
 from rebalance.advisor.planning import Request, plan_advice
 from rebalance.advisor.verdict import verdict_object
 from rebalance.data.loading import Loader
-from rebalance.deploy.choice import choose
-from rebalance.deploy.thresholds import Goal
-from rebalance.deploy.train import train
+from rebalance.model.training.choice import choose
+from rebalance.model.training.thresholds import Goal
+from rebalance.model.training.train import train
 from rebalance.results.folder import StudyFolder
 from rebalance.stats.paired import corrected_t_test
 from rebalance.study.runner import RunOptions, run_study

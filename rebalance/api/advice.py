@@ -14,9 +14,9 @@ from rebalance.api.frames import Data, label_keys, require_data, saved
 from rebalance.api.models import Model
 from rebalance.api.studies import plugins_of, warn_all
 from rebalance.data.loading import Loader
-from rebalance.deploy.choice import choose
-from rebalance.deploy.thresholds import goal_of
-from rebalance.deploy.train import train
+from rebalance.model.training.choice import choose
+from rebalance.model.training.thresholds import goal_of
+from rebalance.model.training.train import train
 from rebalance.render.report import write_report
 from rebalance.results.folder import StudyFolder
 from rebalance.study.plan import Plan

@@ -13,10 +13,10 @@ from rebalance.core.errors import RebalanceError
 from rebalance.core.outputs import Output
 from rebalance.data.layout import encode_like
 from rebalance.data.readers.parquet import typed_table
-from rebalance.deploy import model_file
-from rebalance.deploy.model import TrainedModel
-from rebalance.deploy.new_rows import NewRows, options_for, with_rows
-from rebalance.deploy.predict import predictions
+from rebalance.model import model_file
+from rebalance.model.new_rows import NewRows, options_for, with_rows
+from rebalance.model.predict import predictions
+from rebalance.model.trained_model import TrainedModel
 
 
 class Model:

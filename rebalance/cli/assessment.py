@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from rebalance.core.anonymity import SMALLEST_GROUP
-from rebalance.deploy.assessment import Assessment
-from rebalance.deploy.subgroups import Subgroup
+from rebalance.model.assessment import Assessment
+from rebalance.model.subgroups import Subgroup
 
 FEW_POSITIVES = 20
 SHOWN_RISKS = (1, 4, 9, 19, 39)  # positions on the decision curve

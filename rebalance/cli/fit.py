@@ -12,8 +12,8 @@ from rebalance.cli.output import checked_output
 from rebalance.core.errors import RebalanceError, counted
 
 if TYPE_CHECKING:
-    from rebalance.deploy.choice import ChosenSetting
-    from rebalance.deploy.train import Trained
+    from rebalance.model.training.choice import ChosenSetting
+    from rebalance.model.training.train import Trained
     from rebalance.spec.load import LoadedSpec
 
 
@@ -64,10 +64,10 @@ def fit(
     from rebalance.core.plugins import load_plugins
     from rebalance.core.waiting import in_background
     from rebalance.data.loading import Loader, files_of
-    from rebalance.deploy.choice import choose
-    from rebalance.deploy.model_file import save_model
-    from rebalance.deploy.thresholds import goal_of
-    from rebalance.deploy.train import train
+    from rebalance.model.model_file import save_model
+    from rebalance.model.training.choice import choose
+    from rebalance.model.training.thresholds import goal_of
+    from rebalance.model.training.train import train
     from rebalance.results.columns import TWINS, setting_columns
     from rebalance.results.naming import label
     from rebalance.spec.load import load_spec
@@ -121,8 +121,8 @@ def fit(
 
 
 def _show_threshold(trained: "Trained") -> None:
-    from rebalance.deploy.promise import percent
-    from rebalance.deploy.thresholds import operating_points
+    from rebalance.model.promise import percent
+    from rebalance.model.training.thresholds import operating_points
 
     goal, chosen, ranking = trained.goal, trained.promise.point, trained.held_out
     reached = f", which is {goal.measure(ranking.at(chosen.threshold)):.3f}" if goal.is_a_measure else ""

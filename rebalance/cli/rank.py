@@ -43,7 +43,7 @@ def rank(
       rebalance rank papers.csv --target relevant --reasons 3 --out ranked.csv
       rebalance rank genes.csv --like known-genes.csv
     """
-    from rebalance.deploy.predict import write_predictions
+    from rebalance.model.predict import write_predictions
     from rebalance.screening.pool import PoolRequest
     from rebalance.screening.ranked import rank_pool
 

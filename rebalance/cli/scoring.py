@@ -13,7 +13,7 @@ from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.core.quoting import without_cells
 
 if TYPE_CHECKING:
-    from rebalance.deploy.coefficients import Coefficient, Coefficients
+    from rebalance.model.reasons.coefficients import Coefficient, Coefficients
 
 MOST_TERMS = 8
 
@@ -42,10 +42,10 @@ def predict(
     Example:
       rebalance predict loans.rbm applications.csv --id loan_id --reasons 3 --out scores.csv
     """
-    from rebalance.deploy.attribution import method_words
-    from rebalance.deploy.model_file import load_model
-    from rebalance.deploy.new_rows import NewRows, with_rows
-    from rebalance.deploy.predict import predictions, write_predictions
+    from rebalance.model.model_file import load_model
+    from rebalance.model.new_rows import NewRows, with_rows
+    from rebalance.model.predict import predictions, write_predictions
+    from rebalance.model.reasons.attribution import method_words
 
     output = checked_output(out, "predictions", [model, file], overwrite=overwrite) if out else None
     trained = load_model(model)
@@ -102,9 +102,9 @@ def evaluate(
     from dataclasses import asdict
 
     from rebalance.cli import assessment
-    from rebalance.deploy import evaluate as evaluation
-    from rebalance.deploy.model_file import load_model
-    from rebalance.deploy.new_rows import with_rows
+    from rebalance.model import evaluate as evaluation
+    from rebalance.model.model_file import load_model
+    from rebalance.model.new_rows import with_rows
 
     if html and html.suffix.lower() not in (".html", ".htm"):
         raise RebalanceError(f"--html names the page to write. Use a name such as {html.with_suffix('.html')}.")
@@ -164,10 +164,10 @@ def explain(model: Path, file: Path | None, top: int, as_json: bool, **keys: Any
     import json
     from dataclasses import asdict
 
-    from rebalance.deploy import explain as explanation
-    from rebalance.deploy.coefficients import coefficients
-    from rebalance.deploy.model_file import load_model
-    from rebalance.deploy.new_rows import with_rows
+    from rebalance.model.model_file import load_model
+    from rebalance.model.new_rows import with_rows
+    from rebalance.model.reasons import explain as explanation
+    from rebalance.model.reasons.coefficients import coefficients
 
     trained = load_model(model)
     if file:

@@ -10,13 +10,13 @@ import numpy as np
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.data.text import CHARACTERS, WORDS
-from rebalance.deploy.model import TrainedModel
-from rebalance.deploy.predict import copied_columns, with_copies
-from rebalance.deploy.promise import percent
-from rebalance.deploy.reasons import Explainer, typical_row, words_of_stems
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import Fit
 from rebalance.learners.sigmoid import Sigmoid
+from rebalance.model.predict import copied_columns, with_copies
+from rebalance.model.promise import percent
+from rebalance.model.reasons.by_column import Explainer, typical_row, words_of_stems
+from rebalance.model.trained_model import TrainedModel
 from rebalance.screening.hiding import FEWEST_TO_HIDE, MOST_TURNS, hide_in_turn, units_of, with_pool_sample
 from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN
 from rebalance.screening.pool import Pool, PoolRequest, read_pool

@@ -12,7 +12,8 @@ import pytest
 from claims import claims, fitted
 from helpers import COMMAND, cli, study, write
 
-from rebalance.deploy import predict, train
+from rebalance.model import predict
+from rebalance.model.training import train
 
 
 @pytest.fixture

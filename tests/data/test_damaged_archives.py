@@ -14,7 +14,7 @@ from rebalance.core.errors import RebalanceError
 from rebalance.data.corpus import Corpus
 from rebalance.data.readers import read_table
 from rebalance.data.source import ReadOptions
-from rebalance.deploy.model_file import load_model
+from rebalance.model.model_file import load_model
 
 LOCAL_HEADER, DIRECTORY_ENTRY = 30, 46  # their bytes before the member's name
 

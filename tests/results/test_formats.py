@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, cli, read_rows, write
 
-from rebalance.deploy import model_format
+from rebalance.model import model_format
 from rebalance.results import manifest, store
 from rebalance.spec.load import load_spec
 from rebalance.study import released_ids

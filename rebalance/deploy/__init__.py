@@ -1,1 +1,0 @@
-"""Training one setting on all the data, saving it, and scoring new files."""

@@ -1,0 +1,106 @@
+"""Reading and scoring a later file piece by piece, so that memory does not grow with its length."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from rebalance.core.arrays import Floats
+from rebalance.core.errors import RebalanceError
+from rebalance.data.layout import read_like
+from rebalance.data.readers.table import Table
+from rebalance.data.source import CellMeanings, FileForm, FileRules, ReadOptions, keys_of
+from rebalance.model.drift.watch import DriftWatch
+from rebalance.model.trained_model import NO_DISTRIBUTIONS, TrainedModel
+from rebalance.spec.load import validate
+
+T = TypeVar("T")
+PIECE_BYTES = 4_000_000
+ROWS_PER_THREAD, MOST_THREADS = 3000, 4
+
+
+@dataclass(frozen=True)
+class Piece:
+    table: Table
+    x: sparse.csr_matrix
+    scores: Floats
+
+
+class NewRows:
+    """One pass over some rows. Its warnings are complete when the pass has ended."""
+
+    def __init__(
+        self, model: TrainedModel, options: ReadOptions, tables: Iterable[tuple[Table, sparse.csr_matrix]]
+    ) -> None:
+        self.model, self.options, self._tables = model, options, tables
+        self._watch, self.notices = DriftWatch(model), list[str]()
+
+    def __iter__(self) -> Iterator[Piece]:
+        for table, x in self._tables:
+            self.notices += [notice for notice in table.notices if notice not in self.notices]
+            scores = self._scores(x)
+            self._watch.see(table, x, scores, self.options)
+            yield Piece(table, x, scores)
+
+    def _scores(self, x: sparse.csr_matrix) -> Floats:
+        """Score the rows on several cores, since trees and kernels take longer than reading the rows does."""
+        parts = [x[start : start + ROWS_PER_THREAD] for start in range(0, x.shape[0], ROWS_PER_THREAD)]
+        with ThreadPoolExecutor(MOST_THREADS) as pool:
+            return np.concatenate(list(pool.map(self.model.scores, parts)))
+
+    @cached_property
+    def drift(self) -> list[str]:
+        return self._watch.warnings()
+
+    @property
+    def warnings(self) -> list[str]:
+        record = self.model.record
+        unchecked = [NO_DISTRIBUTIONS] if record and record.marginals is None else []
+        return [*self.notices, *self.drift, *unchecked, *self.model.cautions]
+
+
+def options_for(model: TrainedModel, reading: Mapping[str, Any]) -> ReadOptions:
+    """`reading` holds the later file's own format keys, as a spec would write them."""
+    if unknown := sorted(reading.keys() - {*keys_of(FileForm), *keys_of(FileRules)}):
+        raise RebalanceError(f"`{unknown[0]}` does not say how to read a file. The model knows its own columns.")
+    (section,) = validate({"dataset": {"path": "file", **reading}}).dataset or ()
+    given = {key: getattr(section, key) for key in reading}
+    given["missing"] = (*model.options.missing, *section.missing)
+    meanings = {key: getattr(model.options, key) for key in keys_of(CellMeanings)}
+    return ReadOptions(**given, **meanings, training_columns=model.layout.names, keep_empty_rows=True)
+
+
+def with_rows(
+    model: TrainedModel, path: Path, reading: Mapping[str, Any], work: Callable[[NewRows], T]
+) -> tuple[T, list[str]]:
+    """The work's result, and the warnings.
+
+    The file is read as it stands, and only if it is refused, again with the training file's keys.
+    That order keeps `skip_rows`, say, from cutting the first rows off a file that has no titles.
+    """
+
+    def attempt(options: ReadOptions) -> tuple[T, list[str]]:
+        rows = NewRows(model, options, read_like(path, options, model.layout, PIECE_BYTES))
+        return work(rows), rows.warnings
+
+    options = options_for(model, reading)
+    # Without labels, LIBSVM rows are hard to tell from other text.
+    stated = replace(model.options, format="libsvm") if model.layout.is_libsvm else model.options
+    trained_with = {key: getattr(stated, key) for key in keys_of(FileForm) if key not in reading}
+    remembered = {key: value for key, value in trained_with.items() if value != getattr(options, key)}
+    try:
+        return attempt(options)
+    except RebalanceError as first:
+        if not remembered:
+            raise
+        try:
+            return attempt(replace(options, **remembered))
+        except RebalanceError as second:
+            keys = ", ".join(f"{key} {value!r}" for key, value in remembered.items())
+            again = f"\nRead like the training file ({keys}), it fails too: {second}"
+            raise RebalanceError(f"{first}{again if str(second) != str(first) else ''}") from second

@@ -1,0 +1,1 @@
+"""Why a model gives the scores that it does: for one row, and in general."""

@@ -1,0 +1,243 @@
+"""Contributions by the user's own names: for each row, and as what drives the model's scores in general."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from rebalance.core.arrays import Floats, Indices, canonical_csr, column_counts, column_medians
+from rebalance.core.errors import listed
+from rebalance.data.dataset import POOLED_LEVEL, Field
+from rebalance.data.layout import Layout, matching_columns
+from rebalance.data.readers.table import Table, as_text
+from rebalance.data.source import ReadOptions
+from rebalance.data.text import CHARACTERS, shown, usual_words
+from rebalance.features.preprocessing import Preprocessor
+from rebalance.learners.models import BLOCK_CELLS, LinearModel
+from rebalance.model.drift.profile import gaps
+from rebalance.model.reasons.attribution import Attribution, attribute
+from rebalance.model.reasons.ngrams import moved_to_words
+from rebalance.model.trained_model import Driver, TrainedModel
+
+MOST_ROWS_AT_ONCE, MOST_DRIVERS, MOST_TERMS = 1000, 1000, 5
+CLEAR_TREND = 0.5  # the correlation between a column's values and its contributions
+
+
+def typical_row(x: sparse.csr_matrix, layout: Layout) -> sparse.csr_matrix:
+    """Each number's median, each commonest category, no word, and no weekday or month."""
+    used = column_counts(x)
+    row = column_medians(x, np.flatnonzero(2 * used >= x.shape[0]))
+    for field, span in layout.spans():
+        if field.kind in ("nominal", "text"):
+            row[span] = 0
+        if field.kind == "nominal":
+            row[span.start + used[span].argmax()] = 1
+    return sparse.csr_matrix(row)
+
+
+def words_of_stems(table: Table, layout: Layout, fewest_rows: int = 1) -> dict[str, str]:
+    """The usual word behind each of the layout's stems, if that many rows of one column have it."""
+    usual: dict[str, str] = {}
+    for field in (field for field in layout.fields if field.kind == "text"):
+        known, of_field = set(field.levels), usual_words(as_text(table.column(field.name)), fewest_rows)
+        usual = {stem: word for stem, word in of_field.items() if stem in known} | usual
+    return usual
+
+
+class Explainer:
+    """A reason is a whole column of the file, or one word of a free text."""
+
+    def __init__(self, model: TrainedModel, typical: sparse.csr_matrix, words: Mapping[str, str]) -> None:
+        self._model, self._layout, self._typical, self._words = model, model.layout, typical, words
+
+    @classmethod
+    def of(cls, model: TrainedModel) -> "Explainer":
+        if model.record:
+            return cls(model, model.record.typical, model.record.words)
+        # An old model knows its medians, which fill gaps, and no commonest category.
+        is_numeric = np.zeros(model.layout.matrix_width, bool)
+        is_numeric[[span.start for field, span in model.layout.spans() if field.kind == "numeric"]] = True
+        return cls(model, sparse.csr_matrix(np.where(is_numeric, np.nan, 0)), {})
+
+    @cached_property
+    def _reason_of_column(self) -> Indices:
+        """For each matrix column, the reason that it counts under. A reason is numbered by its first matrix column."""
+        first = np.arange(self._layout.matrix_width)
+        for field, span in self._layout.spans():
+            if field.kind != "text":
+                first[span] = span.start
+        return first
+
+    def _by_column(self, x: sparse.csr_matrix) -> Attribution:
+        step = int(np.clip(BLOCK_CELLS // x.shape[1], 1, MOST_ROWS_AT_ONCE))
+        blocks = [
+            attribute(self._model, x[start : start + step], self._typical) for start in range(0, x.shape[0], step)
+        ]
+        return Attribution(blocks[0].base, sparse.vstack([block.parts for block in blocks], format="csr"))
+
+    def _by_reason(self, parts: sparse.csr_matrix) -> sparse.csr_matrix:
+        merged = sparse.csr_matrix(
+            (parts.data, self._reason_of_column[parts.indices], parts.indptr), parts.shape, copy=True
+        )
+        return canonical_csr(merged)
+
+    def reasons(self, table: Table, x: sparse.csr_matrix, options: ReadOptions, count: int) -> dict[str, list[Any]]:
+        """Output columns with the base score, and each row's largest contributions in size."""
+        attribution = self._by_column(x)
+        by_reason, word_reasons = self._with_whole_words(self._by_reason(attribution.parts), table, options)
+        parts = by_reason.tocoo()
+        order = np.lexsort((parts.col, -np.abs(parts.data), parts.row))
+        rank = np.arange(parts.nnz) - np.searchsorted(parts.row[order], parts.row[order])
+        kept, rank = order[rank < count], rank[rank < count]
+        texts, sizes = np.full((count, x.shape[0]), "", object), np.full((count, x.shape[0]), None)
+        rows, reasons = parts.row[kept], parts.col[kept]
+        is_word = reasons >= x.shape[1]
+        texts[rank[is_word], rows[is_word]] = np.array(word_reasons, object)[reasons[is_word] - x.shape[1]]
+        texts[rank[~is_word], rows[~is_word]] = self._reason_texts(table, x, options, rows[~is_word], reasons[~is_word])
+        sizes[rank, rows] = parts.data[kept].tolist()
+        columns = {"base_score": [attribution.base] * x.shape[0]}
+        for place in range(count):
+            columns |= {
+                f"reason_{place + 1}": texts[place].tolist(),
+                f"contribution_{place + 1}": sizes[place].tolist(),
+            }
+        return columns
+
+    def _with_whole_words(
+        self, parts: sparse.csr_matrix, table: Table, options: ReadOptions
+    ) -> tuple[sparse.csr_matrix, list[str]]:
+        """Move what character n-grams contribute into further columns, one for each word that holds them.
+
+        Returns the wider matrix, and the reason's text for each further column.
+        """
+        layout, reasons = self._layout, list[str]()
+        for index, field in enumerate(layout.fields):
+            if field.terms == CHARACTERS:
+                texts = as_text(table.column(matching_columns(table, options, layout)[index]))
+                parts, words = moved_to_words(parts, int(layout.starts[index]), field, texts)
+                reasons += [f"{field.name} has '{word}'" for word in words]
+        return parts, reasons
+
+    def _reason_texts(
+        self, table: Table, x: sparse.csr_matrix, options: ReadOptions, rows: Indices, columns: Indices
+    ) -> np.ndarray:
+        layout, texts = self._layout, np.empty(len(rows), object)
+        values = np.ravel(x[rows, columns]) if len(rows) else np.empty(0)
+        if not layout.fields:
+            texts[:] = [f"{layout.feature_name(c)} = {value:g}" for c, value in zip(columns, values, strict=True)]
+            return texts
+        names, field_of = matching_columns(table, options, layout), np.searchsorted(layout.starts, columns, "right") - 1
+        for index in np.unique(field_of):
+            field, entries = layout.fields[index], np.flatnonzero(field_of == index)
+            if field.kind == "text":
+                words = (self._term(field, column - layout.starts[index]) for column in columns[entries])
+                pairs = zip(words, values[entries], strict=True)
+                texts[entries] = [f"{field.name} {'has' if value else 'lacks'} {word}" for word, value in pairs]
+            else:
+                cells = as_text(table.column(names[index])[rows[entries]])
+                is_gap = np.isnan(values[entries])
+                if field.kind == "nominal":
+                    is_gap = gaps(table, names[index], options, field)[rows[entries]]
+                pairs = zip(cells, is_gap, strict=True)
+                texts[entries] = [
+                    f"{field.name} is missing" if gap else f"{field.name} = {cell}" for cell, gap in pairs
+                ]
+        return texts
+
+    def _term(self, field: Field, position: int) -> str:
+        level = field.levels[position]
+        if level == POOLED_LEVEL:
+            return "a rare category"
+        return f"'{self._words.get(level) or shown(level) if field.kind == 'text' else level}'" if level else "a gap"
+
+    def drivers(self, x: sparse.csr_matrix) -> tuple[Driver, ...]:
+        """The file's columns by their mean absolute contribution over these rows."""
+        parts = self._by_column(x).parts
+        merged, present = self._by_reason(parts), sparse.csr_matrix(x != 0, dtype=float)
+        # What the rows that have a category or word get from it, in all.
+        effects = np.ravel(present.multiply(merged[:, self._reason_of_column]).sum(axis=0))
+        sizes = np.ravel(abs(merged).mean(axis=0))
+        by_column, values = merged.tocsc(), x.tocsc()
+        for field, span in self._layout.spans():
+            if field.kind == "text":
+                sizes[span.start] = np.abs(by_column[:, span].sum(axis=1)).mean()
+            elif field.kind == "date":
+                effects[span] = np.ravel(abs(parts[:, span]).sum(axis=0))
+        ranked = self._ranked(sizes)
+        drivers = []
+        for field, span in ranked:
+            if field.kind == "numeric":
+                effect = self._of_number(field, values[:, span].toarray().ravel(), by_column[:, span].toarray().ravel())
+            else:
+                effect = self._effect(field, effects[span]) + self._against(field, span, effects)
+            drivers.append(Driver(field.name, float(sizes[span.start]), effect))
+        return tuple(drivers)
+
+    def _of_number(self, field: Field, values: Floats, contributions: Floats) -> str:
+        """A gap is named where it moves the score by more than a known value does on average."""
+        effect, is_gap = self._effect(field, np.array([_trend(values, contributions)])), np.isnan(values)
+        if not is_gap.any() or is_gap.all():
+            return effect
+        known = contributions[~is_gap]
+        of_gap = contributions[is_gap].mean() - np.median(known)
+        if abs(of_gap) <= np.abs(known - np.median(known)).mean():
+            return effect
+        gap_effect = f"a gap {'raises' if of_gap > 0 else 'lowers'} the score"
+        return f"{gap_effect}; otherwise {effect}" if np.ptp(known) else gap_effect
+
+    def _against(self, field: Field, span: slice, effects: Floats) -> str:
+        """Words that name the typical row's category. It contributes nothing, so it would otherwise go unnamed."""
+        typical = self._typical[0, span].indices if field.kind == "nominal" and effects[span].any() else []
+        return "".join(f"; against {self._term(field, level)}" for level in typical if abs(effects[span][level]) < 1e-9)
+
+    def drivers_by_weight(self, preprocessor: Preprocessor, machine: LinearModel) -> tuple[Driver, ...]:
+        """The file's columns by their largest weight, which needs no rows."""
+        weights = np.zeros(self._layout.matrix_width)
+        weights[preprocessor.columns] = machine.weights
+        sizes, effects = np.abs(weights), weights.copy()
+        for _, span in self._layout.spans():
+            sizes[span.start] = sizes[span].max()
+        return tuple(
+            Driver(
+                field.name,
+                float(sizes[span.start]),
+                self._effect(field, np.sign(effects[span]) if field.kind == "numeric" else effects[span]),
+            )
+            for field, span in self._ranked(sizes)
+        )
+
+    def _ranked(self, sizes: Floats) -> list[tuple[Field, slice]]:
+        if self._layout.fields:
+            return sorted(self._layout.spans(), key=lambda pair: -sizes[pair[1].start])[:MOST_DRIVERS]
+        largest = np.argsort(-sizes, kind="stable")[:MOST_DRIVERS]
+        return [(Field(self._layout.feature_name(c), "numeric"), slice(c, c + 1)) for c in largest if sizes[c]]
+
+    def _effect(self, field: Field, effects: Floats) -> str:
+        if not effects.any():
+            return "no effect"
+        if field.kind == "numeric":
+            way = "raise" if effects[0] > 0 else "lower"
+            return f"higher values {way} the score" if abs(effects[0]) >= CLEAR_TREND else "goes both ways"
+        if field.kind == "date":
+            return f"mostly by {listed(field.levels[part] for part in np.argsort(-np.abs(effects))[:3])}"
+        return "; ".join(self._strongest(field, effects))
+
+    def _strongest(self, field: Field, effects: Floats) -> Iterator[str]:
+        for way, signed in (("raised", effects), ("lowered", -effects)):
+            strongest: Sequence[int] = [
+                position for position in np.argsort(-signed)[:MOST_TERMS] if signed[position] > 0
+            ]
+            if strongest:
+                yield f"{way} by {listed(self._term(field, position) for position in strongest)}"
+
+
+def _trend(values: Floats, contributions: Floats) -> float:
+    """Spearman's correlation, and a trace above 0 where the contributions vary without one."""
+    from scipy.stats import spearmanr
+
+    known = ~np.isnan(values)
+    if known.sum() < 2 or np.ptp(values[known]) == 0 or np.ptp(contributions[known]) == 0:
+        return float(contributions.any()) * 1e-9
+    return float(spearmanr(values[known], contributions[known]).statistic) or 1e-9

@@ -1,0 +1,1 @@
+"""Training one setting on all the data, and setting its threshold."""

@@ -1,0 +1,100 @@
+"""Keeping single rows out of a model file, which its owner may send to others."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from rebalance.core.arrays import Mask, Matrix, column_counts, row_hashes
+from rebalance.data.categories import as_known
+from rebalance.data.dataset import POOLED_LEVEL, Field
+from rebalance.data.layout import Layout
+from rebalance.learners.ensemble import EnsembleModel
+from rebalance.learners.models import KernelModel, MeanModel, ScoringModel
+from rebalance.model.trained_model import TrainedModel
+from rebalance.model.training.held_out import FinalFit
+from rebalance.validation.blending import BlendModel
+
+
+def without_rare_values(model: TrainedModel, finals: Sequence[FinalFit]) -> tuple[TrainedModel, Mask]:
+    """The model without its ids, its pooled categories and its rare words; and the matrix columns that it keeps.
+
+    No score changes. Training has left those values out or pooled them, and a later file's value that the model does
+    not know gets the same treatment.
+    """
+    dataset, width = finals[0].fold.dataset, model.layout.matrix_width
+    if not dataset.is_users_table:
+        return model, np.ones(width, bool)
+    is_named, is_shared = np.zeros(width, bool), np.zeros(width, bool)
+    for fold in (final.fold for final in finals):
+        assert fold.features is not None
+        is_common = column_counts(dataset.x[fold.train]) >= fold.features.fewest_rows(dataset)
+        is_usable = ~dataset.is_id | (fold.features.smallest_group(dataset) == 1)
+        is_named |= is_usable & (is_common | ~dataset.is_level)
+        shared = fold.preprocessor.encoder.pools[:, 2]
+        is_shared[shared] |= is_usable[shared]
+
+    fields, ids, is_kept = [], [], is_named | is_shared
+    for field, start in zip(model.layout.fields, model.layout.starts.tolist(), strict=False):
+        span = slice(start, start + field.width)
+        if field.kind == "date":
+            is_kept[span] = True
+        if field.name in dataset.ids and not is_kept[span].any():
+            ids.append(field.name)
+        else:
+            fields.append(_reduced(field, is_named[span], is_kept[span]))
+    model = replace(
+        model,
+        layout=replace(model.layout, fields=tuple(fields)),
+        options=replace(model.options, ignore=(*model.options.ignore, *ids)),
+    )
+    if isinstance(model.machine, BlendModel):
+        members = (
+            replace(member, preprocessor=member.preprocessor.without(~is_kept)) for member in model.machine.members
+        )
+        return replace(model, machine=BlendModel(tuple(members))), is_kept
+    assert model.preprocessor is not None
+    return replace(model, preprocessor=model.preprocessor.without(~is_kept)), is_kept
+
+
+def _reduced(field: Field, is_named: Mask, is_kept: Mask) -> Field:
+    if field.kind not in ("nominal", "text"):
+        return field
+    levels = [field.levels[at] if is_named[at] else POOLED_LEVEL for at in np.flatnonzero(is_kept)]
+    if field.kind == "text":
+        return replace(field, levels=tuple(levels))
+    # A rare category, such as `aa` beside `AA`, must not pass for another spelling of one that is kept.
+    rare = [field.levels[at] for at in np.flatnonzero(~is_named)]
+    return replace(field, levels=tuple(levels), form=None if as_known(rare, levels) == rare else "verbatim")
+
+
+def in_kept_columns(x: sparse.csr_matrix, is_kept: Mask, layout: Layout) -> sparse.csr_matrix:
+    """Training rows as the model with that layout reads them. A pooled category sets no column there."""
+    x = x[:, is_kept]
+    pools = [
+        span.start + at for f, span in layout.spans() for at, level in enumerate(f.categories) if level == POOLED_LEVEL
+    ]
+    x.data[np.isin(x.indices, pools)] = 0
+    x.eliminate_zeros()
+    return x
+
+
+def stored_rows(finals: Sequence[FinalFit]) -> int:
+    """The number of training rows that the machines keep, as an exact kernel keeps its support vectors."""
+    stored: set[int] = set()
+    for final in finals:
+        training, supports = final.fold.training, _supports(final.fit.model)
+        has_means = final.method.learner.values.get("landmarks") and training.rows_per_landmark > 1
+        if supports and not has_means:
+            is_stored = np.isin(row_hashes(training.x), np.concatenate(list(map(row_hashes, supports))))
+            stored.update(final.fold.train[is_stored].tolist())
+    return len(stored)
+
+
+def _supports(machine: ScoringModel) -> list[Matrix]:
+    if isinstance(machine, EnsembleModel):
+        return [*_supports(machine.two_class), *_supports(machine.one_class)]
+    if isinstance(machine, MeanModel):
+        return [support for member in machine.members for support in _supports(member)]
+    return [machine.support] if isinstance(machine, KernelModel) and len(machine.coefficients) else []

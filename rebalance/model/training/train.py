@@ -1,0 +1,171 @@
+"""Training one setting for use."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rebalance.core import formulas
+from rebalance.core.arrays import Floats
+from rebalance.core.errors import RebalanceError, counted
+from rebalance.core.ranking import Ranking
+from rebalance.core.seeds import derive_seed
+from rebalance.data.dataset import Dataset, Field
+from rebalance.data.layout import Layout
+from rebalance.data.loading import Loader
+from rebalance.data.text import CHARACTERS, WORDS
+from rebalance.features.preprocessing import MOST_DENSE_COLUMNS
+from rebalance.learners.models import Fit
+from rebalance.model.model_file import saved_and_loaded
+from rebalance.model.promise import Promise
+from rebalance.model.trained_model import TrainedModel
+from rebalance.model.training.choice import ChosenSetting
+from rebalance.model.training.held_out import FOLDS, FinalFit, final_and_held_out
+from rebalance.model.training.privacy import in_kept_columns, stored_rows, without_rare_values
+from rebalance.model.training.record import TrainingRows, with_record
+from rebalance.model.training.thresholds import Goal
+from rebalance.model.training.verification import Verification, verify
+from rebalance.results.columns import CORE
+from rebalance.results.naming import label
+from rebalance.solvers.threads import single_threaded
+from rebalance.study.plan import Plan
+from rebalance.study.setting import Setting
+from rebalance.validation import feasibility, trainer
+from rebalance.validation.blending import BlendMember, BlendModel
+from rebalance.validation.calibration import calibrate
+from rebalance.validation.fold import Fold
+from rebalance.validation.race import Race, run_race
+
+CONSTANT = (
+    "This model gives all of its training rows the same score, so it cannot rank rows, and flags all or none. "
+    "Choose another setting, or add columns that tell the classes apart."
+)
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: TrainedModel  # as its file gives it back
+    fits: Sequence[Fit]  # several for a blend
+    held_out: Ranking
+    goal: Goal
+    promise: Promise
+    verified: Verification
+    stored_rows: int  # the training rows that the model holds
+
+    @property
+    def shortfall(self) -> str:
+        return self.goal.shortfall(self.promise.point)
+
+    @property
+    def warnings(self) -> list[str]:
+        troubled = (fit for fit in self.fits if fit.warning or fit.status != "ok")
+        of_fits = [fit.warning or f"The fit is {fit.status}: {fit.note}." for fit in troubled]
+        if CONSTANT in self.model.cautions:
+            of_fits.append(CONSTANT)
+        elif (aroc := formulas.aroc(self.held_out)) <= 0.5:
+            of_fits.append(f"On held-out rows, this model ranks no better than guessing: its AROC is {aroc:.3f}.")
+        if self.stored_rows:
+            of_fits.append(
+                f"The model file holds {counted(self.stored_rows, 'training row')} with their labels, because its "
+                "kernel needs them. Share it only with those who may see the data. On a table with named columns, "
+                "hsvm2 with `landmarks` holds none."
+            )
+        return [*of_fits, *self.promise.doubts(), *self.verified.faults]
+
+
+def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trained:
+    """Fit on every training row. The threshold and probabilities come from held-out scores.
+
+    Those are scores of rows in their natural proportions, whatever the setting does to the rows it trains on.
+    `loader` must be the one that made the plan, so that the columns' names belong to the plan's matrix.
+    """
+    setting = plan.settings[choice.position]
+    settings = [plan.settings[position] for position in choice.members or [choice.position]]
+    # A model that uses no n-grams should neither hold them nor spend time on them.
+    source = setting.source.with_terms(CHARACTERS if any(s.features.terms == CHARACTERS for s in settings) else WORDS)
+    dataset, file = plan.datasets.get(source) or loader.dataset(source), loader.file(source)
+    layout = file.layout if file else _built_in_layout(dataset)
+    dataset = replace(dataset, fields=layout.fields)
+    every_row = np.arange(dataset.n_train or dataset.own_rows or len(dataset.positive))
+    # With the seed of a study's first split, a study on a fixed test file has measured this very model.
+    rows = Fold(dataset, every_row, every_row[:0], None, derive_seed(setting.splitter.seed, 0))
+    goal.require_positives(int(rows.train_positive.sum()))
+    folds = [_trainable(rows, member) for member in settings]
+    try:
+        with single_threaded(), np.errstate(all="ignore"):
+            pairs = zip(folds, settings, strict=True)
+            finals = [FinalFit(fold, member.method, trainer.train(fold, member.method)) for fold, member in pairs]
+            blend = _blend(finals, plan.race) if choice.members and plan.race else None
+            for fold in folds:
+                fold.release()
+            scores, held_out, judged = final_and_held_out(rows, finals, blend)
+    except (ValueError, ArithmeticError) as error:
+        raise RebalanceError(f"{dataset.name}: the fit of {setting.method.learner.name} failed: {error}.") from error
+
+    fits, promise = [final.fit for final in finals], Promise.at(held_out, goal.threshold(held_out))
+    model = TrainedModel(
+        setting=_described(plan, choice.position),
+        simulated=dataset.simulated,
+        options=replace(source.options, labels=()),
+        layout=layout,
+        preprocessor=None if blend else folds[0].preprocessor,
+        machine=blend or setting.method.learner.stored(fits[0].model),
+        threshold=promise.point.threshold,
+        calibration=calibrate(held_out),
+    )
+    members = [label(plan.cells[member], ["machine", "kernel", "mode", "ratio"]) for member in choice.members]
+    model, is_kept = without_rare_values(model, finals)
+    x = in_kept_columns(dataset.x[every_row], is_kept, model.layout)
+    file_x = in_kept_columns(file.x, is_kept, model.layout) if file else x
+    group = min(member.features.smallest_group(dataset) for member in settings)
+    known = TrainingRows(x, rows.train_positive, file, file_x, group)
+    model = with_record(model, known, setting.source.task, goal, _cautions(fits, scores), members, held_out)
+    model = saved_and_loaded(model)
+    verified = verify(model, known, x[judged], scores[judged], held_out, promise)
+    return Trained(model, fits, held_out, goal, promise, verified, stored_rows(finals))
+
+
+def _trainable(rows: Fold, setting: Setting) -> Fold:
+    """The fold that the setting trains on, once it is known to work."""
+    learner = setting.method.learner
+    if not learner.traits.storable:
+        raise RebalanceError(
+            f"A model file cannot hold {learner.name}, since an outside class can be saved only as code. "
+            "Choose a built-in machine with --setting machine=NAME; logistic, forest and boosting are built in."
+        )
+    fold = replace(rows, features=setting.features, _kept={}).thinned(setting.features.most_negatives)
+    feasibility.require_trainable(setting.method, fold, rows.dataset.name, FOLDS)
+    return fold
+
+
+def _blend(finals: Sequence[FinalFit], race: Race) -> BlendModel:
+    """Each member is calibrated on the folds of a race, as it was when the study measured the blend."""
+    members = []
+    for final in finals:
+        fold, method = final.fold, final.method
+        assert fold.features is not None
+        (runner,), _ = run_race({fold.features: fold}, [(fold.features, method)], race)
+        sigmoid = calibrate(runner.validation.pooled(final.fit))
+        members.append(BlendMember(fold.preprocessor, method.learner.stored(final.fit.model), sigmoid))
+    return BlendModel(tuple(members))
+
+
+def _described(plan: Plan, position: int) -> dict[str, str]:
+    cells = plan.cells[position]
+    columns = (column for column in dict.fromkeys([*CORE, *cells]) if column not in ("imbalance", "train_rows"))
+    return {column: cells[column] for column in columns if cells.get(column)}
+
+
+def _cautions(fits: Sequence[Fit], scores: Floats) -> list[str]:
+    notes = dict.fromkeys(fit.note for fit in fits if fit.status == "uncertified")
+    uncertified = [f"This model's fit is uncertified, so its scores may reflect the solver: {note}." for note in notes]
+    return uncertified if np.ptp(scores) else [*uncertified, CONSTANT]
+
+
+def _built_in_layout(dataset: Dataset) -> Layout:
+    """New rows for a built-in set come as a headerless table if it is narrow, else in LIBSVM form."""
+    width = dataset.x.shape[1]
+    if width > MOST_DENSE_COLUMNS:
+        return Layout(first_column=1, width=width, is_libsvm=True)
+    names = tuple(str(position + 1) for position in range(width))
+    return Layout(tuple(Field(name, "numeric") for name in names), (*names, "label"), has_header=False)

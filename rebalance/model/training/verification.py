@@ -1,0 +1,69 @@
+"""Holding a model, as it comes back from its file, against what `fit` is about to say of it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from rebalance.core import formulas
+from rebalance.core.arrays import Floats, row_hashes
+from rebalance.core.errors import counted
+from rebalance.core.ranking import Ranking
+from rebalance.data.conventions import Conventions
+from rebalance.data.layout import encode_like
+from rebalance.data.readers.table import Table
+from rebalance.model.promise import Promise, percent
+from rebalance.model.trained_model import TrainedModel
+from rebalance.model.training.record import TrainingRows
+
+SAME_SCORE = 1e-6  # of the scores' range
+FAR = 1.25  # times beyond the interval of the share flagged
+FEW_ROWS = 3
+ADVICE = "Do not rely on it until `rebalance evaluate` has shown it on new rows."
+CLOSER_FIT = 0.02  # more average precision on training rows than on held-out ones
+
+
+@dataclass(frozen=True)
+class Verification:
+    faults: list[str]  # the saved model does not do what was promised
+    notes: list[str]
+
+
+def verify(
+    reloaded: TrainedModel,
+    rows: TrainingRows,
+    x: sparse.csr_matrix,
+    measured: Floats,
+    held_out: Ranking,
+    promise: Promise,
+) -> Verification:
+    """`x` holds the rows of `held_out`, and `measured` their scores by the model as it was trained."""
+    saved, faults, notes = reloaded.scores(x), [], []
+    if rows.file and (count := _misread_rows(reloaded, rows.file.table, rows.file_x)):
+        faults.append(f"The saved model reads {counted(count, 'training row')} differently than training did. {ADVICE}")
+    # Measured from the threshold, so that this is a check of the decisions too.
+    tolerance = 1e-7 + SAME_SCORE * np.ptp(measured)
+    is_same = np.isclose(saved - reloaded.threshold, measured - promise.point.threshold, 1e-7, tolerance)
+    if count := int(np.count_nonzero(~is_same)):
+        faults.append(
+            f"The saved model scores {counted(count, 'training row')} differently than was measured. {ADVICE}"
+        )
+    trained = held_out.with_scores(saved).at(reloaded.threshold)
+    flagged, promised, (low, high) = float(trained.flagged.mean()), promise.point.flagged, promise.intervals["flagged"]
+    decides_nothing = flagged in (0, 1) and abs(flagged - promised) * len(saved) > FEW_ROWS
+    if decides_nothing or not low / FAR <= flagged <= high * FAR:
+        fact = f"The saved model flags {percent(flagged)} of its own training rows, and not {percent(promised)}."
+        has_learnt_labels = formulas.average_precision(trained) > formulas.average_precision(held_out) + CLOSER_FIT
+        if has_learnt_labels and not decides_nothing:
+            notes.append(f"{fact} It has learnt their labels, so only new rows show what it does.")
+        else:
+            faults.append(f"{fact} {ADVICE}")
+    return Verification(faults, notes)
+
+
+def _misread_rows(reloaded: TrainedModel, table: Table, x: sparse.csr_matrix) -> int:
+    """The training file's cells must give the same matrix when they are encoded as a later file's are."""
+    layout = reloaded.layout
+    options = replace(reloaded.options, training_columns=layout.names, header=None)
+    again = encode_like(table, options, layout, Conventions(options, (layout.delimiter, layout.decimal)))
+    return int(np.count_nonzero(row_hashes(again) != row_hashes(x)))

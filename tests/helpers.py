@@ -14,7 +14,7 @@ from rebalance.core.ranking import Ranking
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
 from rebalance.learners import LEARNERS
-from rebalance.render.figures import study_figures, style
+from rebalance.report.figures import study_figures, style
 from rebalance.results.folder import StudyFolder
 from rebalance.sampling import named_sampler
 from rebalance.spec.load import load_spec

@@ -17,7 +17,7 @@ from rebalance.data.loading import Loader
 from rebalance.model.training.choice import choose
 from rebalance.model.training.thresholds import goal_of
 from rebalance.model.training.train import train
-from rebalance.render.report import write_report
+from rebalance.report.study_page import write_report
 from rebalance.results.folder import StudyFolder
 from rebalance.study.plan import Plan
 from rebalance.study.runner import RunOptions, run_study

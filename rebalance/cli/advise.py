@@ -58,7 +58,7 @@ def advise(
     from rebalance.advisor.planning import Request, plan_advice
     from rebalance.advisor.verdict import verdict_object
     from rebalance.core.plugins import load_plugins
-    from rebalance.render.report import write_report
+    from rebalance.report.study_page import write_report
     from rebalance.results.folder import StudyFolder
     from rebalance.study.runner import RunOptions
     from rebalance.verdict.findings import examine

@@ -109,9 +109,9 @@ def worse_subgroups(found: Assessment) -> list[str]:
 
 
 def page(found: Assessment, title: str, **texts: Any) -> str:
-    from rebalance.render.figures import candidates, style
-    from rebalance.render.figures.printing import Printing
-    from rebalance.render.pages import data_address, render
+    from rebalance.report.figures import candidates, style
+    from rebalance.report.figures.printing import Printing
+    from rebalance.report.pages import data_address, render
 
     # The name of a tiny subgroup, beside its number of positives, would tell one person's label.
     subgroups = {

@@ -163,8 +163,8 @@ def plot(
       rebalance plot results/synthetic_s1 --metric ap
       rebalance plot results/synthetic_s1 --format pdf --width column --no-title
     """
-    from rebalance.render.figures import draw_study
-    from rebalance.render.figures.printing import Request
+    from rebalance.report.figures import draw_study
+    from rebalance.report.figures.printing import Request
     from rebalance.results.folder import find_studies
     from rebalance.results.measures import choose_column
 
@@ -203,9 +203,9 @@ def table(path: Path, kind: str, **keys: Any) -> None:
     """
     from pydantic import ValidationError
 
-    from rebalance.render.latex_text import engine_note
-    from rebalance.render.table_formats import FORMATS
-    from rebalance.render.tables import study_table, with_spec_defaults
+    from rebalance.report.latex_text import engine_note
+    from rebalance.report.table_formats import FORMATS
+    from rebalance.report.tables import study_table, with_spec_defaults
     from rebalance.results.folder import find_study
 
     if keys["across"] and (keys["rows"] == "dataset" or keys["baseline"] or keys["marks"]):

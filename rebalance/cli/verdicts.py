@@ -39,7 +39,7 @@ def report(
       rebalance report results/hybrid_table1 --metric bcr --baseline machine=bsvc,mode=undersample
       rebalance report results/benchmark_rebalancing --test nemenyi
     """
-    from rebalance.render.report import write_report
+    from rebalance.report.study_page import write_report
     from rebalance.results.folder import find_studies
     from rebalance.verdict.findings import examine
 

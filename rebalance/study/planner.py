@@ -9,7 +9,7 @@ from rebalance.data.loading import Loader
 from rebalance.data.row_length import telling_length_aroc
 from rebalance.data.source import Source
 from rebalance.learners.protocol import Workload
-from rebalance.render.figures.layout import plan_figures
+from rebalance.report.figures.layout import plan_figures
 from rebalance.results.columns import setting_columns
 from rebalance.results.main_measure import section_column
 from rebalance.results.naming import PIPELINE_AXES

@@ -9,7 +9,7 @@ import numpy as np
 from rebalance.core.arrays import Indices
 from rebalance.core.outputs import Output
 from rebalance.learners.sigmoid import Sigmoid
-from rebalance.render.tables import write_exports
+from rebalance.report.tables import write_exports
 from rebalance.results import manifest
 from rebalance.results.files import SCORES_FILE
 from rebalance.results.folder import StudyFolder
@@ -88,6 +88,6 @@ def render(plan: Plan, study: StudyFolder, plot: bool) -> list[Path]:
         write_exports(study, table)
     if not plot:
         return []
-    from rebalance.render.figures import draw_study
+    from rebalance.report.figures import draw_study
 
     return draw_study(study)

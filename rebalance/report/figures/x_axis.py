@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
-from rebalance.render.figures import style
+from rebalance.report.figures import style
 from rebalance.results.columns import LABEL
 from rebalance.results.naming import group_by, label, number, one_class_end, value_of, varying
 from rebalance.results.traits import SettingRow

@@ -5,9 +5,9 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from rebalance.render.figures import style
-from rebalance.render.figures.printing import Printing
-from rebalance.render.figures.series import Page
+from rebalance.report.figures import style
+from rebalance.report.figures.printing import Printing
+from rebalance.report.figures.series import Page
 from rebalance.results.folder import StudyFolder
 
 

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from rebalance.core.arrays import Floats
-from rebalance.render.figures import style
-from rebalance.render.figures.printing import Printing
+from rebalance.report.figures import style
+from rebalance.report.figures.printing import Printing
 from rebalance.stats.paired import ALPHA
 from rebalance.stats.shares import lower_bound
 from rebalance.verdict.curves import ProbabilityCurves

@@ -9,8 +9,8 @@ import pytest
 from helpers import ROOT, blobs, cli, figures, study, write_table
 from matplotlib.text import Text
 
-from rebalance.render.figures import critical_difference, study_figures, style
-from rebalance.render.figures.printing import Printing, Request
+from rebalance.report.figures import critical_difference, study_figures, style
+from rebalance.report.figures.printing import Printing, Request
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn, MeasureEntry
 from rebalance.verdict.across_datasets import RankSummary, ScoreTable

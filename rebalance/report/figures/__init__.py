@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rebalance.render.figures.layout import plan_figures
-from rebalance.render.figures.printing import AS_IN_SPEC, Printing, Request
+from rebalance.report.figures.layout import plan_figures
+from rebalance.report.figures.printing import AS_IN_SPEC, Printing, Request
 from rebalance.results.files import (
     CRITICAL_DIFFERENCE,
     PROBABILITIES_FIGURE,
@@ -37,7 +37,7 @@ def study_figures(
 def _reported_diagram(study: StudyFolder, column: MeasureColumn, printing: Printing) -> Iterator[tuple[str, "Figure"]]:
     """The critical-difference diagram, if `report` has ranked by that measure, and with the test that it used."""
     if ranks := study.table(study.file_name(RANKS, column)):
-        from rebalance.render.figures import critical_difference
+        from rebalance.report.figures import critical_difference
         from rebalance.verdict.across_datasets import NEMENYI, WILCOXON, across_datasets, score_table
 
         test = NEMENYI if ranks[0].get("test") == NEMENYI else WILCOXON
@@ -49,7 +49,7 @@ def _reported_diagram(study: StudyFolder, column: MeasureColumn, printing: Print
 
 
 def _map_figures(study: StudyFolder, measure: MeasureColumn | None, request: Request) -> Iterator[tuple[str, "Figure"]]:
-    from rebalance.render.figures import maps
+    from rebalance.report.figures import maps
     from rebalance.verdict.maps import study_maps
 
     pages: Counter[str] = Counter()
@@ -66,8 +66,8 @@ def _map_figures(study: StudyFolder, measure: MeasureColumn | None, request: Req
 def figures_but_maps(
     study: StudyFolder, measure: MeasureColumn | None, request: Request
 ) -> Iterator[tuple[str, "Figure"]]:
-    from rebalance.render.figures import diagnostics, sweep
-    from rebalance.render.figures.palette import Palette
+    from rebalance.report.figures import diagnostics, sweep
+    from rebalance.report.figures.palette import Palette
 
     sections = [section for section in study.plot_sections if not section.difference]
     printing = request.printing(study.plot_sections)
@@ -94,7 +94,7 @@ def _race_figures(
     study: StudyFolder, measure: MeasureColumn | None, printing: Printing
 ) -> Iterator[tuple[str, "Figure"]]:
     """A race leaves gaps in every sweep, so its figures rank the kinds of machine, and follow the winners by ratio."""
-    from rebalance.render.figures import candidates, ratios
+    from rebalance.report.figures import candidates, ratios
     from rebalance.verdict.evidence import contexts
     from rebalance.verdict.selection import advise
 
@@ -111,7 +111,7 @@ def _race_figures(
 
 def _probability_figures(study: StudyFolder, printing: Printing) -> Iterator[tuple[str, "Figure"]]:
     """The calibration and decision curves, if the study kept its scores and is a race or measures probabilities."""
-    from rebalance.render.figures import probabilities
+    from rebalance.report.figures import probabilities
     from rebalance.verdict.curves import probability_curves
     from rebalance.verdict.evidence import contexts
 
@@ -131,7 +131,7 @@ def draw_study(
     measure: MeasureColumn | None = None,
     request: Request = AS_IN_SPEC,
 ) -> list[Path]:
-    from rebalance.render.figures import style
+    from rebalance.report.figures import style
 
     written = []
     with style.applied():

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rebalance.core.errors import RebalanceError, did_you_mean
-from rebalance.render.figures.printing import AS_IN_SPEC, MOST_COLUMNS, MOST_ROWS, Printing, Request
+from rebalance.report.figures.printing import AS_IN_SPEC, MOST_COLUMNS, MOST_ROWS, Printing, Request
 from rebalance.results.columns import LABEL, TWINS
 from rebalance.results.naming import COMPOSITES, group_by, matches, number, parts_of, value_of, varying
 from rebalance.results.traits import SettingRow

@@ -3,9 +3,9 @@
 import io
 from collections.abc import Callable, Sequence
 
-from rebalance.render.blocks import Cell, TableBlock
-from rebalance.render.escaping import for_markdown
-from rebalance.render.latex import as_latex
+from rebalance.report.blocks import Cell, TableBlock
+from rebalance.report.escaping import for_markdown
+from rebalance.report.latex import as_latex
 from rebalance.results.columns import CsvWriter
 
 

@@ -2,8 +2,8 @@
 
 from matplotlib.figure import Figure
 
-from rebalance.render.figures import style
-from rebalance.render.figures.printing import Printing
+from rebalance.report.figures import style
+from rebalance.report.figures.printing import Printing
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import number
 from rebalance.results.traits import SettingRow

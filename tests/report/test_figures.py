@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from helpers import blobs, cli, figure_texts, figures, read_rows, study, write_table
 
-from rebalance.render.figures import curves, style
-from rebalance.render.figures.printing import Printing
+from rebalance.report.figures import curves, style
+from rebalance.report.figures.printing import Printing
 from rebalance.results.folder import StudyFolder
 
 SPEC = "dataset: d.csv\nmachine: [hsvm1, hsvm2]\nC: 10\nsplits: {repeats: 3}\n"
@@ -43,7 +43,7 @@ def test_plot_needs_only_the_summary_and_manifest():
     ],
 )
 def test_automatic_figures_show_each_setting_once_and_never_join_unlike_ones(axes):
-    from rebalance.render.figures.layout import plan_figures
+    from rebalance.report.figures.layout import plan_figures
     from rebalance.results.naming import key_of
 
     study(f"dataset: d.csv\nsplits: {{repeats: 2}}\n{axes}")

@@ -14,8 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from rebalance.render.figures.fonts import provide_fonts
-from rebalance.render.figures.printing import INCHES, MOST_INCHES_HIGH, Printing
+from rebalance.report.figures.fonts import provide_fonts
+from rebalance.report.figures.printing import INCHES, MOST_INCHES_HIGH, Printing
 
 P = ParamSpec("P")
 Drawn = TypeVar("Drawn")

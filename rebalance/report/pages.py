@@ -10,12 +10,12 @@ import jinja2
 from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
-from rebalance.render.figures import style
+from rebalance.report.figures import style
 
 
 def render(template: str, digits: int = 3, **values: Any) -> str:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("rebalance.render", "."),
+        loader=jinja2.PackageLoader("rebalance.report", "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -3,9 +3,9 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, PercentFormatter
 
-from rebalance.render.figures import style
-from rebalance.render.figures.printing import Printing
-from rebalance.render.figures.probabilities import error_bars, frame_decisions
+from rebalance.report.figures import style
+from rebalance.report.figures.printing import Printing
+from rebalance.report.figures.probabilities import error_bars, frame_decisions
 from rebalance.results.measures import MeasureColumn
 from rebalance.verdict.advice_wording import plain_label
 from rebalance.verdict.curves import ProbabilityCurves

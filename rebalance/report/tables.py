@@ -8,9 +8,9 @@ import numpy as np
 
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError, did_you_mean
-from rebalance.render import captions
-from rebalance.render.blocks import Cell, TableBlock
-from rebalance.render.table_formats import FORMATS
+from rebalance.report import captions
+from rebalance.report.blocks import Cell, TableBlock
+from rebalance.report.table_formats import FORMATS
 from rebalance.results.columns import LABEL
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn

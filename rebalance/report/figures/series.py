@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rebalance.render.figures.palette import Palette
+from rebalance.report.figures.palette import Palette
 from rebalance.results.files import figure_table
 from rebalance.results.folder import StudyFolder
 from rebalance.results.naming import group_by, label, number, short_label, varying

@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rebalance.core.arrays import Floats
-from rebalance.render.figures import coincidence, style, x_axis
-from rebalance.render.figures.coincidence import Line
-from rebalance.render.figures.layout import FigurePlan, PanelPlan
-from rebalance.render.figures.palette import Palette
-from rebalance.render.figures.printing import INCHES, MOST_COLUMNS, MOST_INCHES_HIGH, Printing
+from rebalance.report.figures import coincidence, style, x_axis
+from rebalance.report.figures.coincidence import Line
+from rebalance.report.figures.layout import FigurePlan, PanelPlan
+from rebalance.report.figures.palette import Palette
+from rebalance.report.figures.printing import INCHES, MOST_COLUMNS, MOST_INCHES_HIGH, Printing
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import COMPOSITES, group_by, label, number, simulated_note, value_of

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from rebalance.render.figures import style
-from rebalance.render.figures.printing import INCHES, MOST_INCHES_HIGH, Printing
+from rebalance.report.figures import style
+from rebalance.report.figures.printing import INCHES, MOST_INCHES_HIGH, Printing
 from rebalance.results.measures import MeasureColumn
 from rebalance.verdict.across_datasets import MOST_FOR_ALL_PAIRS, RankSummary
 

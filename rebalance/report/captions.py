@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from rebalance.render.blocks import Cell
+from rebalance.report.blocks import Cell
 from rebalance.results.files import file_stem
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn

@@ -12,8 +12,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from rebalance.render.blocks import Cell, TableBlock
-from rebalance.render.latex_text import engine_note, for_latex, paragraph
+from rebalance.report.blocks import Cell, TableBlock
+from rebalance.report.latex_text import engine_note, for_latex, paragraph
 
 COLUMN_POINTS, PAGE_POINTS = 229, 469  # the standard article class has the narrowest text in common use
 HEIGHT_POINTS = 535  # its text is 550 high

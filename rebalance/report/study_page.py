@@ -11,11 +11,11 @@ import yaml
 from matplotlib.figure import Figure
 
 from rebalance.core.outputs import Output
-from rebalance.render.figures import candidates, critical_difference, curves, figures_but_maps, maps, style
-from rebalance.render.figures.palette import Palette
-from rebalance.render.figures.printing import AS_IN_SPEC, FOR_SCREEN, Printing
-from rebalance.render.pages import data_address, png_address, render
-from rebalance.render.tables import by_dataset
+from rebalance.report.figures import candidates, critical_difference, curves, figures_but_maps, maps, style
+from rebalance.report.figures.palette import Palette
+from rebalance.report.figures.printing import AS_IN_SPEC, FOR_SCREEN, Printing
+from rebalance.report.pages import data_address, png_address, render
+from rebalance.report.tables import by_dataset
 from rebalance.results.columns import TEST_COLUMNS, write_csv
 from rebalance.results.files import (
     COMPARISONS,

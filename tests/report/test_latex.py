@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from helpers import ROOT, cli, read_rows, study, write
 
-from rebalance.render import captions
-from rebalance.render.blocks import Cell, TableBlock
-from rebalance.render.latex import as_latex
-from rebalance.render.latex_text import ACCENTS, REPLACEMENTS, for_latex
+from rebalance.report import captions
+from rebalance.report.blocks import Cell, TableBlock
+from rebalance.report.latex import as_latex
+from rebalance.report.latex_text import ACCENTS, REPLACEMENTS, for_latex
 from rebalance.spec.plot_section import TableSection
 
 needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
-from rebalance.render.figures import style
-from rebalance.render.figures.printing import Printing
-from rebalance.render.figures.series import Page, Series
+from rebalance.report.figures import style
+from rebalance.report.figures.printing import Printing
+from rebalance.report.figures.series import Page, Series
 from rebalance.results.folder import StudyFolder
 
 SHARES = np.linspace(0.01, 1, 100)  # where several tasks' curves are averaged

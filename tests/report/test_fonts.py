@@ -4,7 +4,7 @@ import warnings
 import pytest
 from matplotlib.figure import Figure
 
-from rebalance.render.figures import fonts, style
+from rebalance.report.figures import fonts, style
 
 
 def draw(title):

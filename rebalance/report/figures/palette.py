@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rebalance.render.figures import style
+from rebalance.report.figures import style
 from rebalance.results.naming import group_by, key_of
 from rebalance.results.traits import SettingRow
 

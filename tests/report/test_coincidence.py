@@ -5,7 +5,7 @@ import io
 import pytest
 from helpers import blobs, figures, study, write_table
 
-from rebalance.render.figures import style
+from rebalance.report.figures import style
 
 SWEEP = "balancing: {mode: mixture, ratios: [1, 2, 3]}\nsplits: {repeats: 2}\ndataset: d.csv\n"
 

@@ -5,11 +5,11 @@ from itertools import islice
 
 from matplotlib.figure import Figure
 
-from rebalance.render.figures import boundary, negative_only
-from rebalance.render.figures.layout import MOST_PAGES, MOST_SEPARATE_DATASETS
-from rebalance.render.figures.palette import Palette
-from rebalance.render.figures.printing import Printing
-from rebalance.render.figures.series import pages
+from rebalance.report.figures import boundary, negative_only
+from rebalance.report.figures.layout import MOST_PAGES, MOST_SEPARATE_DATASETS
+from rebalance.report.figures.palette import Palette
+from rebalance.report.figures.printing import Printing
+from rebalance.report.figures.series import pages
 from rebalance.results.folder import StudyFolder
 from rebalance.results.naming import group_by
 

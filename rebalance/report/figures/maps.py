@@ -12,9 +12,9 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
-from rebalance.render.figures import style
-from rebalance.render.figures.printing import INCHES, MOST_INCHES_HIGH, Printing
-from rebalance.render.figures.x_axis import X_TITLES
+from rebalance.report.figures import style
+from rebalance.report.figures.printing import INCHES, MOST_INCHES_HIGH, Printing
+from rebalance.report.figures.x_axis import X_TITLES
 from rebalance.results.naming import key_of, label, number, simulated_note, value_of
 from rebalance.results.traits import SettingRow
 from rebalance.verdict.maps import DifferenceMap

@@ -21,7 +21,7 @@ from rebalance.model.training.thresholds import Goal
 from rebalance.model.training.train import train
 from rebalance.results.folder import StudyFolder
 from rebalance.stats.paired import corrected_t_test
-from rebalance.study.runner import RunOptions, run_study
+from rebalance.study.run.runner import RunOptions, run_study
 from rebalance.verdict.findings import Findings, examine
 from rebalance.verdict.selection import Pairing
 

@@ -26,8 +26,8 @@ from rebalance.results.folder import StudyFolder
 from rebalance.spec.load import load_spec
 from rebalance.spec.shipped import shipped_specs
 from rebalance.spec.yaml_text import Document
-from rebalance.study.plan import Plan
-from rebalance.study.planner import make_plan
+from rebalance.study.plan.plan import Plan
+from rebalance.study.plan.planner import make_plan
 from rebalance.validation.splitters import thin
 
 PEER = Path(__file__).with_name("peer.py")

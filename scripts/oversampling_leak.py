@@ -15,7 +15,7 @@ from rebalance.data.source import Source
 from rebalance.features.preprocessing import Features
 from rebalance.learners import LEARNERS
 from rebalance.sampling import NO_BALANCING, SAMPLERS
-from rebalance.study.setting import fold_of
+from rebalance.study.plan.setting import fold_of
 from rebalance.validation.fold import Fold
 from rebalance.validation.method import Method
 from rebalance.validation.splitters import Holdout

@@ -18,8 +18,8 @@ from rebalance.report.figures import study_figures, style
 from rebalance.results.folder import StudyFolder
 from rebalance.sampling import named_sampler
 from rebalance.spec.load import load_spec
-from rebalance.study.grid import expand
-from rebalance.study.planner import make_plan
+from rebalance.study.plan.grid import expand
+from rebalance.study.plan.planner import make_plan
 from rebalance.validation.fold import Fold
 from rebalance.validation.method import Method, Tuning
 

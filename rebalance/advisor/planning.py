@@ -21,9 +21,9 @@ from rebalance.data.loading import Loader
 from rebalance.data.readers.table import as_text
 from rebalance.data.source import Source
 from rebalance.spec.load import LoadedSpec, validate
-from rebalance.study.grid import expand
-from rebalance.study.plan import Plan
-from rebalance.study.planner import make_plan
+from rebalance.study.plan.grid import expand
+from rebalance.study.plan.plan import Plan
+from rebalance.study.plan.planner import make_plan
 from rebalance.validation.dealing import DivisibleRows, period_starts
 from rebalance.validation.disjoint_splitters import TimeOrdered
 

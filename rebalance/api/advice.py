@@ -19,8 +19,8 @@ from rebalance.model.training.thresholds import goal_of
 from rebalance.model.training.train import train
 from rebalance.report.study_page import write_report
 from rebalance.results.folder import StudyFolder
-from rebalance.study.plan import Plan
-from rebalance.study.runner import RunOptions, run_study
+from rebalance.study.plan.plan import Plan
+from rebalance.study.run.runner import RunOptions, run_study
 from rebalance.verdict.findings import examine
 
 

@@ -16,8 +16,8 @@ from rebalance.results.files import SCORES_FILE
 from rebalance.results.folder import StudyFolder
 from rebalance.results.frames import typed_frame
 from rebalance.spec.load import load_spec
-from rebalance.study.planner import make_plan
-from rebalance.study.runner import RunOptions, run_study
+from rebalance.study.plan.planner import make_plan
+from rebalance.study.run.runner import RunOptions, run_study
 
 
 @dataclass(frozen=True)

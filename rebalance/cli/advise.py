@@ -12,7 +12,7 @@ from rebalance.cli.studies import run_with_progress
 from rebalance.cli.verdicts import show_advice
 
 if TYPE_CHECKING:
-    from rebalance.study.plan import Plan
+    from rebalance.study.plan.plan import Plan
 
 
 @click.command(cls=WithoutSpec)
@@ -60,7 +60,7 @@ def advise(
     from rebalance.core.plugins import load_plugins
     from rebalance.report.study_page import write_report
     from rebalance.results.folder import StudyFolder
-    from rebalance.study.runner import RunOptions
+    from rebalance.study.run.runner import RunOptions
     from rebalance.verdict.findings import examine
 
     design = {

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from rebalance.data.dataset import Dataset
     from rebalance.data.source import Source
     from rebalance.data.user_file import UserFile
-    from rebalance.study.plan import Plan
+    from rebalance.study.plan.plan import Plan
 
 SHOWN_COLUMNS = 60
 SPEC_KEY = re.compile(rb"""^(\xef\xbb\xbf)?[\s{"']*(dataset|grids)["']?\s*:|^\s*\{.*dataset["']?\s*:""", re.MULTILINE)
@@ -59,7 +59,7 @@ def _is_spec(path: Path) -> bool:
 def _check_file(path: Path, reading: dict[str, Any], most: int | None) -> None:
     from rebalance.data.loading import Loader
     from rebalance.spec.load import validate
-    from rebalance.study.sources import sources
+    from rebalance.study.plan.sources import sources
 
     spec = validate({"dataset": {"path": str(path), **reading}})
     for stated in (found for section in spec.dataset or () for found in sources(section, spec.splits, Path())):
@@ -87,7 +87,7 @@ def _check_spec(path: Path, plugins: tuple[str, ...], most: int | None) -> None:
     from rebalance.core.plugins import load_plugins
     from rebalance.data.loading import Loader
     from rebalance.spec.load import load_spec
-    from rebalance.study.planner import make_plan
+    from rebalance.study.plan.planner import make_plan
     from rebalance.validation.memory import workers_that_fit
 
     loader = Loader()

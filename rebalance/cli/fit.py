@@ -71,7 +71,7 @@ def fit(
     from rebalance.results.columns import TWINS, setting_columns
     from rebalance.results.naming import label
     from rebalance.spec.load import load_spec
-    from rebalance.study.planner import make_plan
+    from rebalance.study.plan.planner import make_plan
 
     spec = _spec_at(source)
     checked_output(out, "model", [spec], overwrite=overwrite)

@@ -14,8 +14,8 @@ from rebalance.cli.progress import progress_of
 from rebalance.core.errors import RebalanceError, counted
 
 if TYPE_CHECKING:
-    from rebalance.study.plan import Plan
-    from rebalance.study.runner import Outcome, RunOptions
+    from rebalance.study.plan.plan import Plan
+    from rebalance.study.run.runner import Outcome, RunOptions
 
 MOST_PRINTED_ROWS = 300
 
@@ -45,8 +45,8 @@ def run(
     """
     from rebalance.core.plugins import load_plugins
     from rebalance.spec.load import load_spec
-    from rebalance.study.planner import make_plan
-    from rebalance.study.runner import RunOptions
+    from rebalance.study.plan.planner import make_plan
+    from rebalance.study.run.runner import RunOptions
 
     loaded_plugins = load_plugins(plugins)
     loaded = [load_spec(path, loaded_plugins) for path in dict.fromkeys(specs)]
@@ -64,7 +64,7 @@ def run(
 
 
 def run_with_progress(plan: "Plan", folder: Path, run_options: "RunOptions") -> "Outcome":
-    from rebalance.study.runner import run_study
+    from rebalance.study.run.runner import run_study
 
     inform(plan.facts)
     warn(plan.warnings)

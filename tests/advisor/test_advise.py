@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 from rebalance.advisor.planning import Request, plan_advice
 from rebalance.core.seeds import digest
-from rebalance.study import runner
+from rebalance.study.run import runner
 
 FOLDER = Path("results/d-advice")
 

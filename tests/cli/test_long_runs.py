@@ -7,7 +7,7 @@ from helpers import COMMAND, blobs, cli, study, write, write_table
 
 from rebalance.advisor import planning
 from rebalance.cli.progress import Log
-from rebalance.study import local
+from rebalance.study.run import local
 
 
 def test_the_number_of_fits_is_stated_first():

@@ -14,7 +14,7 @@ from imblearn.datasets import _zenodo, fetch_datasets
 from rebalance.data.builtin import BUILT_IN, benchmarks, yeast
 from rebalance.data.source import Source, Task
 from rebalance.spec.load import load_spec
-from rebalance.study.planner import make_plan
+from rebalance.study.plan.planner import make_plan
 
 
 def test_the_yeast_recipe_worked_by_hand():

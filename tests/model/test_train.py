@@ -16,7 +16,7 @@ from rebalance.model.training.choice import ChosenSetting
 from rebalance.model.training.thresholds import Goal
 from rebalance.model.training.train import train
 from rebalance.spec.load import load_spec
-from rebalance.study.planner import make_plan
+from rebalance.study.plan.planner import make_plan
 from rebalance.validation import trainer
 from rebalance.validation.fold import Fold
 

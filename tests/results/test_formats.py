@@ -9,8 +9,8 @@ from helpers import ROOT, cli, read_rows, write
 from rebalance.model import model_format
 from rebalance.results import manifest, store
 from rebalance.spec.load import load_spec
-from rebalance.study import released_ids
-from rebalance.study.planner import make_plan
+from rebalance.study.plan.planner import make_plan
+from rebalance.study.run import released_ids
 
 FIXTURES = ROOT / "tests/fixtures"
 

@@ -9,7 +9,7 @@ from helpers import blobs, cli, figure_texts, read_rows, study, write_table
 from rebalance.results.main_measure import main_column
 from rebalance.results.measures import MeasureEntry
 from rebalance.spec.load import load_spec
-from rebalance.study.planner import make_plan
+from rebalance.study.plan.planner import make_plan
 
 SPEC = "C: 1\nsplits: {repeats: 3}\nbalancing: [none, cost, undersample]\nmetrics: f1\n"
 

@@ -10,7 +10,7 @@ import pytest
 from helpers import ROOT, blobs, cli, read_rows, study, write, write_table
 
 from rebalance.data.user_file import UserFile
-from rebalance.study import released_ids
+from rebalance.study.run import released_ids
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from rebalance.spec.dataset_section import PARAMETERS, DatasetSection
 from rebalance.spec.load import load_spec, validate
 from rebalance.spec.plot_section import AXES
 from rebalance.spec.shipped import TEMPLATE, shipped_specs
-from rebalance.study.grid import expand
+from rebalance.study.plan.grid import expand
 
 ALL_SPECS = [*shipped_specs().values(), TEMPLATE]
 

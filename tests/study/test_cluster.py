@@ -18,7 +18,7 @@ STORE = Path("results/s/fits.sqlite")
 WORKER = ("--host", "127.0.0.1", "--nthreads", "1", "--no-nanny")
 CRASH = """
 import os
-from rebalance.study import worker
+from rebalance.study.run import worker
 real = worker.run_unit
 worker.run_unit = lambda unit, data: (
     os._exit(1) if unit.split == 0 and 7 in [job.method.learner.C for job in unit.jobs] else real(unit, data)
@@ -158,7 +158,7 @@ def test_a_lost_scheduler_gives_one_message():
 
 
 def test_an_absent_scheduler_is_a_clear_error(monkeypatch):
-    monkeypatch.setattr("rebalance.study.cluster.CONNECT_SECONDS", 1)
+    monkeypatch.setattr("rebalance.study.run.cluster.CONNECT_SECONDS", 1)
     result = cli("run", write("s.yaml", SPEC), "--scheduler", free_address(), status=2)
     assert "Cannot reach a Dask scheduler" in result.stderr
 

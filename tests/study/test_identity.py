@@ -6,8 +6,8 @@ from helpers import blobs, read_rows, study, write, write_table
 from rebalance.core import construction
 from rebalance.learners.nusvc import OneClassSvm
 from rebalance.spec.load import load_spec
-from rebalance.study.identity import fit_ids
-from rebalance.study.planner import make_plan
+from rebalance.study.plan.planner import make_plan
+from rebalance.study.run.identity import fit_ids
 
 TREE = "sklearn.tree.DecisionTreeClassifier"
 VARIANTS = [

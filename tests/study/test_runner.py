@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from helpers import blobs, cli, figure_texts, read_rows, study, write_table
 
-from rebalance.study import identity, worker
+from rebalance.study.run import identity, worker
 
 SPEC = "dataset: d.csv\nmachine: [hsvm1, hsvm2]\nC: 10\nsplits: {repeats: 3}\n"
 SPEC += "balancing: {mode: proportion, ratios: [0:1, 0.2:1, 1:1, 1:0]}\n"

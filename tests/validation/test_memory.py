@@ -20,7 +20,7 @@ FILES = {
 # The cap would hold the kernel, were it not for what the process already uses.
 CAPPED = f"""
 import resource, psutil
-import rebalance.study.runner
+import rebalance.study.run.runner
 from rebalance.cli import main
 in_use = psutil.Process().memory_info().{{measure}}
 resource.setrlimit(resource.{{limit}}, (in_use + {KERNEL} - 20_000_000, resource.RLIM_INFINITY))

@@ -173,7 +173,7 @@ def test_a_race_that_is_interrupted_again_and_again_ends_with_the_same_tables(sc
         return real(*arguments)
 
     monkeypatch.setattr(Trainer, "_fit", interrupted_at_the_tenth)
-    monkeypatch.setattr("rebalance.study.journal.TICK_SECONDS", 0)
+    monkeypatch.setattr("rebalance.study.run.journal.TICK_SECONDS", 0)
     command = ["run", "s.yaml", "--no-plot", "--jobs", "1"]
     statuses = [130]
     while statuses[-1] == 130 and len(statuses) < 10:

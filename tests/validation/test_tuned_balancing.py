@@ -8,7 +8,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from rebalance import RebalanceError
 from rebalance.spec.load import load_spec
-from rebalance.study.planner import make_plan
+from rebalance.study.plan.planner import make_plan
 from rebalance.validation.fold import TUNING
 
 PLUGIN = """

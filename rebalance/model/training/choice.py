@@ -13,8 +13,8 @@ from rebalance.results.files import SUMMARY
 from rebalance.results.folder import StudyFolder
 from rebalance.results.naming import key_of, number, varying
 from rebalance.results.traits import SettingRow
-from rebalance.study.describe import describe, untouched_since
-from rebalance.study.plan import Plan
+from rebalance.study.plan.plan import Plan
+from rebalance.study.run.describe import describe, untouched_since
 from rebalance.verdict.evidence import contexts, select
 from rebalance.verdict.reliability import Reliability, reliability
 from rebalance.verdict.selection import advise, blend_members, favourite

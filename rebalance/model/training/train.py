@@ -28,8 +28,8 @@ from rebalance.model.training.verification import Verification, verify
 from rebalance.results.columns import CORE
 from rebalance.results.naming import label
 from rebalance.solvers.threads import single_threaded
-from rebalance.study.plan import Plan
-from rebalance.study.setting import Setting
+from rebalance.study.plan.plan import Plan
+from rebalance.study.plan.setting import Setting
 from rebalance.validation import feasibility, trainer
 from rebalance.validation.blending import BlendMember, BlendModel
 from rebalance.validation.calibration import calibrate

@@ -19,9 +19,9 @@ from rebalance.core.waiting import TICK_SECONDS, in_background
 from rebalance.data.dataset import Dataset
 from rebalance.results.record import FitRecord
 from rebalance.solvers.threads import single_threaded
-from rebalance.study import bootstrap
-from rebalance.study.unit import Unit
-from rebalance.study.worker import run_unit
+from rebalance.study.run import worker_start as bootstrap
+from rebalance.study.run.unit import Unit
+from rebalance.study.run.worker import run_unit
 
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"

@@ -23,9 +23,9 @@ from rebalance.core.waiting import TICK_SECONDS
 from rebalance.data.dataset import Dataset
 from rebalance.results.record import FitRecord
 from rebalance.solvers.threads import single_threaded
-from rebalance.study.local import CRASH_NOTE
-from rebalance.study.unit import Unit
-from rebalance.study.worker import run_unit
+from rebalance.study.run.local import CRASH_NOTE
+from rebalance.study.run.unit import Unit
+from rebalance.study.run.worker import run_unit
 
 CONNECT_SECONDS = 10
 QUIET_TICKS = 5  # without a worker, before that is said: a nanny restarts one sooner

@@ -16,16 +16,16 @@ from rebalance.results.files import RUNS, SCORES_FILE, SUMMARY
 from rebalance.results.folder import StudyFolder
 from rebalance.results.record import FitRecord, measured_names
 from rebalance.results.store import FitStore
-from rebalance.study.batching import missing_units
-from rebalance.study.describe import describe, untouched_since
-from rebalance.study.identity import fit_ids
-from rebalance.study.journal import JOURNALS
-from rebalance.study.local import run_here, run_in_workers
-from rebalance.study.plan import Plan
-from rebalance.study.publish import publish, render
-from rebalance.study.released_ids import released_ids
-from rebalance.study.remeasuring import remeasured
-from rebalance.study.unit import Unit
+from rebalance.study.plan.plan import Plan
+from rebalance.study.run.batching import missing_units
+from rebalance.study.run.describe import describe, untouched_since
+from rebalance.study.run.identity import fit_ids
+from rebalance.study.run.journal import JOURNALS
+from rebalance.study.run.local import run_here, run_in_workers
+from rebalance.study.run.publish import publish, render
+from rebalance.study.run.released_ids import released_ids
+from rebalance.study.run.remeasuring import remeasured
+from rebalance.study.run.unit import Unit
 from rebalance.validation.memory import workers_that_fit
 
 Progress = Callable[[int, int], None]  # fits done, fits in all
@@ -189,7 +189,7 @@ def _execute(
         # Even a lone worker is a process of its own unless asked otherwise, so that the run outlives a crash.
         return run_here(units, datasets) if options.jobs == 1 else run_in_workers(units, datasets, workers)
     try:
-        from rebalance.study.cluster import run_on_cluster
+        from rebalance.study.run.cluster import run_on_cluster
     except ImportError as error:
         raise RebalanceError(
             '--scheduler needs Dask. In a clone of rebalance, run `pip install ".[cluster]"`.'

@@ -18,8 +18,8 @@ from rebalance.results.store import FitStore
 from rebalance.results.tables import write_tables
 from rebalance.results.traits import SettingRow
 from rebalance.sampling.outside import UNCHANGED
-from rebalance.study.plan import Plan
-from rebalance.study.setting import Setting
+from rebalance.study.plan.plan import Plan
+from rebalance.study.plan.setting import Setting
 from rebalance.validation.resamples import row_blocks
 from rebalance.verdict.maps import write_maps
 

@@ -7,9 +7,9 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from rebalance.study.plan import Plan
-from rebalance.study.setting import Setting
-from rebalance.study.unit import Job, Unit
+from rebalance.study.plan.plan import Plan
+from rebalance.study.plan.setting import Setting
+from rebalance.study.run.unit import Job, Unit
 from rebalance.validation.feasibility import planned_cost, planned_effort, planned_quota
 
 # About a second of work, counted in non-zeros of a linear fit. An interruption loses at most a unit per worker.

@@ -10,7 +10,7 @@ from rebalance.learners.protocol import Learner
 from rebalance.sampling.protocol import Sampler
 from rebalance.spec.method_sections import size_of
 from rebalance.spec.schema import Grid
-from rebalance.study.balancings import Balancings, parameter_named, require_few_candidates
+from rebalance.study.plan.balancings import Balancings, parameter_named, require_few_candidates
 from rebalance.validation.method import Method
 from rebalance.validation.tuner import combinations
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from rebalance.core.parameters import library_version
 from rebalance.core.seeds import digest
 from rebalance.features.preprocessing import Features, learns_nothing
-from rebalance.study import identity
-from rebalance.study.plan import Plan
-from rebalance.study.setting import Setting
+from rebalance.study.plan.plan import Plan
+from rebalance.study.plan.setting import Setting
+from rebalance.study.run import identity
 from rebalance.validation.method import Tuning
 from rebalance.validation.splitters import Holdout
 

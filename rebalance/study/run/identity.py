@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from rebalance.core.parameters import library_version
 from rebalance.core.seeds import digest
 from rebalance.data.text import CHARACTERS, WORDS
-from rebalance.study.plan import Plan
-from rebalance.study.setting import Setting
+from rebalance.study.plan.plan import Plan
+from rebalance.study.plan.setting import Setting
 
 # Raise this with any change to splits, preparation, tuning or measures that can alter a result.
 # A learner or a sampler has a version of its own.

@@ -13,11 +13,11 @@ from rebalance.core.training import joined
 from rebalance.data.dataset import Dataset
 from rebalance.features.preprocessing import Features
 from rebalance.results.record import FitRecord, Values
-from rebalance.study.diagnostics import DIAGNOSTICS
-from rebalance.study.journal import RaceJournal
-from rebalance.study.scoring import InnerRankings, Scorer, fit_values, tested
-from rebalance.study.setting import fold_of
-from rebalance.study.unit import Job, Unit
+from rebalance.study.plan.diagnostics import DIAGNOSTICS
+from rebalance.study.plan.setting import fold_of
+from rebalance.study.run.journal import RaceJournal
+from rebalance.study.run.scoring import InnerRankings, Scorer, fit_values, tested
+from rebalance.study.run.unit import Job, Unit
 from rebalance.validation.blending import Entrant, blended, choose_members
 from rebalance.validation.fold import Fold
 from rebalance.validation.method import INNER_FOLDS

@@ -6,7 +6,7 @@ from rebalance.core.errors import RebalanceError
 from rebalance.core.measures import ALWAYS_SHOWN, ALWAYS_TUNED, AROC_MATCHED, SECONDS, TUNED, Measure, find_measure
 from rebalance.results.measures import MeasureEntry
 from rebalance.spec.load import LoadedSpec
-from rebalance.study.cells import RESERVED
+from rebalance.study.plan.cells import RESERVED
 
 
 def study_measures(

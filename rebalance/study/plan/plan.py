@@ -9,8 +9,8 @@ from rebalance.data.source import Source
 from rebalance.results.measures import MeasureEntry
 from rebalance.results.traits import SettingRow, SettingTraits
 from rebalance.spec.load import LoadedSpec
-from rebalance.study.diagnostics import DIAGNOSTICS
-from rebalance.study.setting import Setting
+from rebalance.study.plan.diagnostics import DIAGNOSTICS
+from rebalance.study.plan.setting import Setting
 from rebalance.validation.feasibility import TrainingShape, planned_cost
 from rebalance.validation.race import Race, kind_of
 

@@ -12,7 +12,7 @@ from rebalance.results.columns import LABEL, TWINS, Cells
 from rebalance.results.naming import PIPELINE_AXES, group_by, varying
 from rebalance.results.traits import MachineEntry, SettingRow, SettingTraits
 from rebalance.spec.plot_section import AXES, MACHINE_AXES
-from rebalance.study.setting import Setting
+from rebalance.study.plan.setting import Setting
 
 # A parameter with one of these names gets a prefix, since the column means something else.
 RESERVED = {

@@ -9,10 +9,10 @@ from rebalance.core.errors import FIT_ERRORS
 from rebalance.core.measures import SECONDS
 from rebalance.results.record import KEPT_INNER_ROWS, KEPT_ROWS, FitRecord
 from rebalance.results.store import FitStore
-from rebalance.study.batching import unit_of
-from rebalance.study.plan import Plan
-from rebalance.study.scoring import InnerRankings, Scorer, tested
-from rebalance.study.setting import Setting
+from rebalance.study.plan.plan import Plan
+from rebalance.study.plan.setting import Setting
+from rebalance.study.run.batching import unit_of
+from rebalance.study.run.scoring import InnerRankings, Scorer, tested
 from rebalance.validation.splitters import Split
 
 

@@ -8,8 +8,8 @@ from rebalance.core.quoting import Quoting
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
 from rebalance.data.source import Source, Task
-from rebalance.study.grid import MOST_SETTINGS
-from rebalance.study.setting import Setting
+from rebalance.study.plan.grid import MOST_SETTINGS
+from rebalance.study.plan.setting import Setting
 
 EACH, MOST_LABELS = "each", 1000
 Check = Callable[[Sequence[Setting], Dataset], None]  # raises RebalanceError if the settings cannot work on the data

@@ -61,6 +61,6 @@ def _exit_with(parent: int) -> None:
 
 
 def work(unit: Any) -> Any:
-    from rebalance.study.worker import run_unit
+    from rebalance.study.run.worker import run_unit
 
     return run_unit(unit, _datasets)

@@ -13,7 +13,7 @@ from rebalance.data.date_features import is_dated
 from rebalance.data.source import Source
 from rebalance.results.measures import MeasureEntry
 from rebalance.spec.load import LoadedSpec
-from rebalance.study.setting import Setting
+from rebalance.study.plan.setting import Setting
 from rebalance.validation.feasibility import TrainingShape, planned_effort, planned_quota
 from rebalance.validation.splitters import positives_wanted
 

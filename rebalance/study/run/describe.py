@@ -13,9 +13,9 @@ from rebalance.data.row_length import telling_length_aroc
 from rebalance.data.source import ReadOptions, Source
 from rebalance.results.columns import setting_columns
 from rebalance.results.manifest import FILE_NAME, FORMAT_NAME, FORMAT_VERSION, DatasetEntry, Manifest, SplitEntry
-from rebalance.study.identity import SOLVER_VERSION
-from rebalance.study.plan import Plan
-from rebalance.study.setting import Setting
+from rebalance.study.plan.plan import Plan
+from rebalance.study.plan.setting import Setting
+from rebalance.study.run.identity import SOLVER_VERSION
 
 PACKAGES = ("liblinear-official", "libsvm-official", "numpy", "imbalanced-learn", "scipy", "scikit-learn")
 

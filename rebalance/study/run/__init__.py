@@ -1,0 +1,1 @@
+"""Running a plan's fits, here or on a cluster, and writing its folder."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from rebalance.core.anonymity import SMALLEST_GROUP
 from rebalance.core.arrays import column_counts, is_dense_enough
+from rebalance.data.cells.text import CHARACTERS
 from rebalance.data.dataset import Dataset
-from rebalance.data.text import CHARACTERS
 from rebalance.features.scaling import is_binary
 
 GridBlock = dict[str, Any]

@@ -13,10 +13,10 @@ import yaml
 from rebalance.advisor.candidates import EFFORTS, Effort, candidate_blocks, character_blocks, most_fitted_negatives
 from rebalance.core.errors import RebalanceError, counted, did_you_mean
 from rebalance.core.plugins import Plugins
+from rebalance.data.cells.date_features import date_columns
+from rebalance.data.cells.dates import looks_like_date
+from rebalance.data.cells.labels import TO_RANK
 from rebalance.data.dataset import Dataset
-from rebalance.data.date_features import date_columns
-from rebalance.data.dates import looks_like_date
-from rebalance.data.labels import TO_RANK
 from rebalance.data.loading import Loader
 from rebalance.data.readers.table import as_text
 from rebalance.data.source import Source

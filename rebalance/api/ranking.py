@@ -10,7 +10,7 @@ import pandas as pd
 from rebalance.api.frames import Data, label_keys, label_texts, require_data, saved, with_own_ids
 from rebalance.api.studies import warn_all
 from rebalance.core.errors import RebalanceError, did_you_mean
-from rebalance.data.text import TERMS
+from rebalance.data.cells.text import TERMS
 from rebalance.screening.pool import PoolRequest
 from rebalance.screening.ranked import rank_pool
 

@@ -75,7 +75,7 @@ def _check_file(path: Path, reading: dict[str, Any], most: int | None) -> None:
 
 def _with_dates(source: "Source", file: "UserFile | None") -> "Source":
     """The source with the columns that `advise` would read as dates marked as such."""
-    from rebalance.data.date_features import date_columns
+    from rebalance.data.cells.date_features import date_columns
 
     found = date_columns(file.table, file.layout.fields, source.options) if file else []
     if found:

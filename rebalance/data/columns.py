@@ -10,8 +10,8 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, canonical_csr, csr_of_columns
 from rebalance.core.errors import RebalanceError
-from rebalance.data import numbers
-from rebalance.data.categories import (
+from rebalance.data.cells import numbers
+from rebalance.data.cells.categories import (
     FLAGS,
     TRUTH,
     are_booleans,
@@ -19,13 +19,13 @@ from rebalance.data.categories import (
     level_of,
     usual_spellings,
 )
-from rebalance.data.conventions import Conventions
+from rebalance.data.cells.conventions import Conventions
+from rebalance.data.cells.date_features import date_matrix
+from rebalance.data.cells.missing import NAN, is_missing
+from rebalance.data.cells.text import in_vocabulary, presence_matrix, term_matrix, word_count
 from rebalance.data.dataset import DATE_PARTS, Field
-from rebalance.data.date_features import date_matrix
-from rebalance.data.missing import NAN, is_missing
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
-from rebalance.data.text import in_vocabulary, presence_matrix, term_matrix, word_count
 
 MISSING_LEVEL = ""
 LARGEST_VALUE = 1e100  # its square must still be finite

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices, Mask, Matrix, row_hashes
 from rebalance.core.seeds import digest
-from rebalance.data.text import CHARACTERS, NGRAM, WORDS
+from rebalance.data.cells.text import CHARACTERS, NGRAM, WORDS
 
 DATE_NUMBERS = ("trend", "hour")
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")

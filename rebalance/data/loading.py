@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from rebalance.data.audit import column_warnings, id_like_columns
 from rebalance.data.builtin import BUILT_IN
+from rebalance.data.checks.audit import column_warnings, id_like_columns
+from rebalance.data.checks.outliers import wild_cells
 from rebalance.data.dataset import Dataset
-from rebalance.data.outliers import wild_cells
 from rebalance.data.paths import keel_pairs, parquet_parts
 from rebalance.data.source import ReadOptions, Source
 from rebalance.data.user_file import UserFile

@@ -9,10 +9,10 @@ from scipy import sparse
 
 from rebalance.core.arrays import CELLS_IN_CACHE
 from rebalance.core.errors import listed
+from rebalance.data.cells.date_features import day_of
+from rebalance.data.cells.missing import is_missing
 from rebalance.data.dataset import Field
-from rebalance.data.date_features import day_of
 from rebalance.data.loading import id_columns
-from rebalance.data.missing import is_missing
 from rebalance.data.readers.table import Table
 from rebalance.data.user_file import UserFile
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rebalance.core.errors import RebalanceError
-from rebalance.data.roles import natural_order
+from rebalance.data.cells.roles import natural_order
 
 MOST_FILES = 10_000
 # What lies beside data files without being one.

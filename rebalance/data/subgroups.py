@@ -5,10 +5,10 @@ from itertools import pairwise
 import numpy as np
 
 from rebalance.core.arrays import Floats, Indices
+from rebalance.data.cells.conventions import Conventions
+from rebalance.data.cells.date_features import day_of, is_dated
 from rebalance.data.columns import Columns
-from rebalance.data.conventions import Conventions
 from rebalance.data.dataset import Field
-from rebalance.data.date_features import day_of, is_dated
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 

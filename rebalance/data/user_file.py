@@ -10,19 +10,20 @@ from scipy import sparse
 from rebalance.core.arrays import row_hashes, stack_rows
 from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.core.quoting import Quoting
-from rebalance.data import keel_partitions, roles
+from rebalance.data import keel_partitions
+from rebalance.data.cells import roles
+from rebalance.data.cells.labels import Labels, sounds_negative
+from rebalance.data.cells.text import WHAT_WORDS_ARE
+from rebalance.data.checks.remarks import reading_remarks
 from rebalance.data.columns import Columns
 from rebalance.data.dataset import Dataset
-from rebalance.data.labels import Labels, sounds_negative
 from rebalance.data.layout import Layout, encode_like, matrix_layout, read_like
 from rebalance.data.readers import read_table
 from rebalance.data.readers.svmlight import QUERY
 from rebalance.data.readers.table import Table
 from rebalance.data.readers.text_file import WHOLE
 from rebalance.data.readers.titles import require_no_total
-from rebalance.data.remarks import reading_remarks
 from rebalance.data.source import ReadOptions, Source, Task
-from rebalance.data.text import WHAT_WORDS_ARE
 
 KIND_KEYS = ("numeric", "nominal", "text", "date")
 

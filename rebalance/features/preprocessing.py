@@ -18,8 +18,8 @@ from rebalance.core.arrays import (
     share_of,
 )
 from rebalance.core.errors import RebalanceError
+from rebalance.data.cells.date_features import parts_that_recur
 from rebalance.data.dataset import Dataset
-from rebalance.data.date_features import parts_that_recur
 from rebalance.features import scaling
 from rebalance.features.encoding import Encoder, fit_encoder
 from rebalance.features.quantiles import QuantileMap

@@ -9,12 +9,12 @@ from rebalance.core.arrays import Indices, Mask
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.core.measures import MEASURES, UnknownMeasureError, find_measure
 from rebalance.core.ranking import Ranking
-from rebalance.data.conventions import Conventions
+from rebalance.data.cells.conventions import Conventions
+from rebalance.data.cells.dates import ORDERS
+from rebalance.data.cells.labels import Labels
+from rebalance.data.cells.roles import later_groups
 from rebalance.data.dataset import row_lengths
-from rebalance.data.dates import ORDERS
-from rebalance.data.labels import Labels
 from rebalance.data.readers.table import Table
-from rebalance.data.roles import later_groups
 from rebalance.data.source import Task
 from rebalance.data.subgroups import subgroups
 from rebalance.model.assessment import Assessment, assess

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from rebalance.core.arrays import Floats, Indices, Matrix, row_hashes
-from rebalance.data.text import presence_matrix
+from rebalance.data.cells.text import presence_matrix
 from rebalance.screening.known import POSITIVE, UNKNOWN
 from rebalance.screening.pool import Pool
 from rebalance.screening.recipes import Preparation, Recipe

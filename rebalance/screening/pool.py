@@ -11,17 +11,17 @@ from scipy import sparse
 
 from rebalance.core.arrays import Indices, canonical_csr, column_counts, row_hashes
 from rebalance.core.errors import RebalanceError, counted, listed
-from rebalance.data.audit import id_like_columns
+from rebalance.data.cells.labels import NO, Labels, label_key, sounds_negative
+from rebalance.data.cells.roles import group_names
+from rebalance.data.cells.text import WORDS
+from rebalance.data.checks.audit import id_like_columns
+from rebalance.data.checks.outliers import wild_cells
 from rebalance.data.dataset import Dataset
-from rebalance.data.labels import NO, Labels, label_key, sounds_negative
 from rebalance.data.layout import Layout, read_like
-from rebalance.data.outliers import wild_cells
 from rebalance.data.readers import read_table
 from rebalance.data.readers.table import Table
 from rebalance.data.readers.text_file import WHOLE
-from rebalance.data.roles import group_names
 from rebalance.data.source import ReadOptions, Source
-from rebalance.data.text import WORDS
 from rebalance.data.user_file import UserFile
 from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN, row_states
 from rebalance.spec.load import validate

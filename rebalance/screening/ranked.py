@@ -9,7 +9,7 @@ import numpy as np
 
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError, counted
-from rebalance.data.text import CHARACTERS, WORDS
+from rebalance.data.cells.text import CHARACTERS, WORDS
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import Fit
 from rebalance.learners.sigmoid import Sigmoid

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rebalance.core.arrays import Indices, Matrix, is_dense_enough
+from rebalance.data.cells.text import CHARACTERS
 from rebalance.data.dataset import Dataset
-from rebalance.data.text import CHARACTERS
 from rebalance.features.preprocessing import Features, Preprocessor, fit_preprocessor
 from rebalance.features.scaling import is_binary
 from rebalance.learners import LEARNERS

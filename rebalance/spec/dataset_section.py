@@ -9,7 +9,7 @@ from pydantic import Field, field_serializer, field_validator, model_validator
 from rebalance.core.errors import did_you_mean
 from rebalance.data.builtin import BUILT_IN
 from rebalance.data.builtin.benchmarks import EVERY_SET, PREFIX
-from rebalance.data.dates import NUMBERS, ORDERS
+from rebalance.data.cells.dates import NUMBERS, ORDERS
 from rebalance.data.readers import READERS
 from rebalance.data.source import ReadOptions, Task
 from rebalance.spec.values import Axis, Section, Several, Share, Text, one_of

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from rebalance.data.text import TERMS
+from rebalance.data.cells.text import TERMS
 from rebalance.features.scaling import SCALINGS
 from rebalance.features.selection import FEATURE_SCORES
 from rebalance.learners import nusvc, protocol

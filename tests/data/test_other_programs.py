@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 
 import rebalance
 from rebalance.core.errors import RebalanceError
-from rebalance.data.dates import to_seconds
+from rebalance.data.cells.dates import to_seconds
 from rebalance.data.readers import read_table
 from rebalance.data.readers.delimited import _reader
 from rebalance.data.source import ReadOptions

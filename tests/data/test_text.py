@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
-from rebalance.data import text
+from rebalance.data.cells import text
 
 # The last word of each marks the positives.
 LANGUAGES = {

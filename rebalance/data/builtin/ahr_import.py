@@ -11,11 +11,11 @@ from scipy import sparse
 
 from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.data.builtin.ahr_simulated import CLASS_SIZES
+from rebalance.data.cells.text import presence_matrix, stem_sets
 from rebalance.data.corpus import Corpus
 from rebalance.data.readers import read_table
 from rebalance.data.readers.text_file import read_text
 from rebalance.data.source import ReadOptions
-from rebalance.data.text import presence_matrix, stem_sets
 
 PAIR = re.compile(r"""["']?([^\s,;"']+)["']?[\s,;]+(.*?)[\s,;]*""")
 NUMBERED_CLASSES = {"-1": "nc", "0": "nc", "1": "control", "2": "change"}

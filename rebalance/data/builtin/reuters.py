@@ -10,9 +10,9 @@ from pathlib import Path
 
 from rebalance.core.errors import RebalanceError
 from rebalance.core.files import cache_folder
+from rebalance.data.cells.text import presence_matrix, stem_sets
 from rebalance.data.corpus import Corpus
 from rebalance.data.downloads import Remote, fetch, find_local
-from rebalance.data.text import presence_matrix, stem_sets
 
 ARCHIVE = Remote(
     "https://archive.ics.uci.edu/ml/machine-learning-databases/reuters21578-mld/reuters21578.tar.gz",

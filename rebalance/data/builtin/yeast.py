@@ -17,12 +17,12 @@ from scipy import sparse
 from rebalance.core.arrays import Mask
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.core.files import cache_folder
+from rebalance.data.cells.text import presence_matrix, stem_sets
 from rebalance.data.corpus import Corpus
 from rebalance.data.dataset import Dataset
 from rebalance.data.downloads import Remote, fetch
 from rebalance.data.readers.text_file import read_text
 from rebalance.data.source import Source
-from rebalance.data.text import presence_matrix, stem_sets
 
 FOLDER = "yeast"
 PHENOME = "https://raw.githubusercontent.com/yeastphenome/yp-data/6f3294266bb932c01d64364bfec4e3d0e24c721d"

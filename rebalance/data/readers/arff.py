@@ -9,7 +9,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import canonical_csr
 from rebalance.core.errors import RebalanceError, counted
-from rebalance.data.missing import NEVER_VALUES
+from rebalance.data.cells.missing import NEVER_VALUES
 from rebalance.data.readers.arff_header import (
     Attribute,
     Header,

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from rebalance.core.errors import RebalanceError
-from rebalance.data.missing import gap_words, is_missing
-from rebalance.data.numbers import NOT_FINITE, looks_numeric
+from rebalance.data.cells.missing import gap_words, is_missing
+from rebalance.data.cells.numbers import NOT_FINITE, looks_numeric
 from rebalance.data.readers.table import distinct_cells
 from rebalance.data.source import ReadOptions
 

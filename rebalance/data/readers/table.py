@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from rebalance.core.arrays import Indices, Mask, Matrix, from_arrow
 from rebalance.core.errors import RebalanceError, did_you_mean
-from rebalance.data import missing, numbers
+from rebalance.data.cells import missing, numbers
 from rebalance.data.source import ReadOptions
 
 # A pyarrow array of text as the file has it, an object array of cleaned text, or an array of typed numbers.

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from rebalance.core.errors import RebalanceError
-from rebalance.data.audit import ID_NAME
-from rebalance.data.numbers import looks_numeric
+from rebalance.data.cells.numbers import looks_numeric
+from rebalance.data.checks.audit import ID_NAME
 from rebalance.data.readers.table import Table, clean, distinct_cells
 from rebalance.data.source import ReadOptions
 

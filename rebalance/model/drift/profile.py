@@ -7,9 +7,9 @@ from scipy import sparse
 
 from rebalance.core.anonymity import rounded_range
 from rebalance.core.arrays import Floats, Indices, Mask, canonical_csr, column_counts
+from rebalance.data.cells.missing import is_missing
 from rebalance.data.dataset import Field
 from rebalance.data.layout import Layout, matching_columns
-from rebalance.data.missing import is_missing
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 

@@ -9,11 +9,11 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices, canonical_csr, column_counts, column_medians
 from rebalance.core.errors import listed
+from rebalance.data.cells.text import CHARACTERS, shown, usual_words
 from rebalance.data.dataset import POOLED_LEVEL, Field
 from rebalance.data.layout import Layout, matching_columns
 from rebalance.data.readers.table import Table, as_text
 from rebalance.data.source import ReadOptions
-from rebalance.data.text import CHARACTERS, shown, usual_words
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import BLOCK_CELLS, LinearModel
 from rebalance.model.drift.profile import gaps

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rebalance.core.arrays import Mask, dense
+from rebalance.data.cells.text import shown
 from rebalance.data.dataset import DATE_NUMBERS, POOLED_LEVEL, Field
-from rebalance.data.text import shown
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.features.quantiles import QuantileMap
 from rebalance.features.words import WordWeights

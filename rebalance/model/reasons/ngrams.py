@@ -5,8 +5,15 @@ from collections.abc import Sequence
 from scipy import sparse
 
 from rebalance.core.arrays import canonical_csr
+from rebalance.data.cells.text import (
+    CHARACTERS,
+    in_vocabulary,
+    presence_matrix,
+    term_matrix,
+    tokens,
+    without_punctuation,
+)
 from rebalance.data.dataset import Field
-from rebalance.data.text import CHARACTERS, in_vocabulary, presence_matrix, term_matrix, tokens, without_punctuation
 
 ROWS_AT_ONCE = 500
 

@@ -10,10 +10,10 @@ from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.ranking import Ranking
 from rebalance.core.seeds import derive_seed
+from rebalance.data.cells.text import CHARACTERS, WORDS
 from rebalance.data.dataset import Dataset, Field
 from rebalance.data.layout import Layout
 from rebalance.data.loading import Loader
-from rebalance.data.text import CHARACTERS, WORDS
 from rebalance.features.preprocessing import MOST_DENSE_COLUMNS
 from rebalance.learners.models import Fit
 from rebalance.model.model_file import saved_and_loaded

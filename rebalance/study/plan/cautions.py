@@ -6,10 +6,10 @@ import numpy as np
 
 from rebalance.core.arrays import column_counts
 from rebalance.core.errors import listed
-from rebalance.data.audit import duplicate_warning
 from rebalance.data.builtin import benchmarks
+from rebalance.data.cells.date_features import is_dated
+from rebalance.data.checks.audit import duplicate_warning
 from rebalance.data.dataset import Dataset
-from rebalance.data.date_features import is_dated
 from rebalance.data.source import Source
 from rebalance.results.measures import MeasureEntry
 from rebalance.spec.load import LoadedSpec

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from rebalance.core.errors import RebalanceError
-from rebalance.data.text import CHARACTERS, WORDS
+from rebalance.data.cells.text import CHARACTERS, WORDS
 from rebalance.features.preprocessing import Features
 from rebalance.spec.dataset_section import PARAMETERS, DatasetSection
 from rebalance.spec.load import LoadedSpec

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rebalance.core.arrays import distinct_rows
 from rebalance.core.errors import RebalanceError
+from rebalance.data.checks.row_length import telling_length_aroc
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
-from rebalance.data.row_length import telling_length_aroc
 from rebalance.data.source import Source
 from rebalance.learners.protocol import Workload
 from rebalance.report.figures.layout import plan_figures

@@ -8,7 +8,7 @@ from pathlib import Path
 from rebalance.core.errors import RebalanceError
 from rebalance.data import paths
 from rebalance.data.builtin import BUILT_IN, benchmarks
-from rebalance.data.missing import spared_by
+from rebalance.data.cells.missing import spared_by
 from rebalance.data.source import ReadOptions, Source, Task, keys_of
 from rebalance.spec.dataset_section import DatasetSection
 from rebalance.spec.splits_section import SplitsSection

@@ -8,8 +8,8 @@ from rebalance._version import __version__
 from rebalance.core.parameters import library_version
 from rebalance.core.quoting import without_cells
 from rebalance.core.seeds import digest
+from rebalance.data.checks.row_length import telling_length_aroc
 from rebalance.data.loading import files_of
-from rebalance.data.row_length import telling_length_aroc
 from rebalance.data.source import ReadOptions, Source
 from rebalance.results.columns import setting_columns
 from rebalance.results.manifest import FILE_NAME, FORMAT_NAME, FORMAT_VERSION, DatasetEntry, Manifest, SplitEntry

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from rebalance.core.parameters import library_version
 from rebalance.core.seeds import digest
-from rebalance.data.text import CHARACTERS, WORDS
+from rebalance.data.cells.text import CHARACTERS, WORDS
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.setting import Setting
 

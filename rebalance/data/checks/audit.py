@@ -11,8 +11,8 @@ from rebalance.core.arrays import Floats, Indices, Mask, column_counts, row_hash
 from rebalance.core.errors import listed
 from rebalance.core.formulas import aroc
 from rebalance.core.ranking import Ranking
+from rebalance.data.checks.leaks import leak_warning
 from rebalance.data.dataset import Dataset, Field
-from rebalance.data.leaks import leak_warning
 
 GIVEAWAY = 0.99  # one column's AROC
 ID_NAME = re.compile(r"(^|[\W_])(id|index|key|no|nr|number|uuid)$|^id[\W_]|^unnamed|[a-z](?-i:I[dD])$", re.IGNORECASE)

@@ -10,8 +10,8 @@ import numpy as np
 
 from rebalance.core.arrays import Mask
 from rebalance.core.errors import RebalanceError, counted, did_you_mean, listed
-from rebalance.data import numbers
-from rebalance.data.missing import NEVER_VALUES, USUAL, is_missing
+from rebalance.data.cells import numbers
+from rebalance.data.cells.missing import NEVER_VALUES, USUAL, is_missing
 from rebalance.data.readers.table import Table, clean
 from rebalance.data.source import ReadOptions, Task
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from rebalance.core.arrays import Floats, from_arrow
-from rebalance.data.missing import NAN
+from rebalance.data.cells.missing import NAN
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -8,9 +8,9 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError
-from rebalance.data import dates
+from rebalance.data.cells import dates
+from rebalance.data.cells.missing import is_missing
 from rebalance.data.dataset import DATE_PARTS, MONTHS, WEEKDAYS, Field
-from rebalance.data.missing import is_missing
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 

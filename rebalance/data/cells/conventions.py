@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from rebalance.core.errors import RebalanceError
-from rebalance.data import dates, numbers
-from rebalance.data.missing import is_missing
+from rebalance.data.cells import dates, numbers
+from rebalance.data.cells.missing import is_missing
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from rebalance.core.measures import BCR
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.data.builtin import BUILT_IN
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
@@ -34,7 +34,7 @@ def both_orders(fold: Fold) -> list[float]:
     results = []
     for trained_on, sampler in ((copied, NO_BALANCING), (fold, OVERSAMPLE)):
         fit = train(trained_on, Method(LEARNERS["bsvc"], sampler))
-        results += [100 * BCR(Ranking(fold.answer(fit).scores, fold.test_positive)), fit.used["gamma"]]
+        results += [100 * BCR(ScoredLabels(fold.answer(fit).scores, fold.test_positive)), fit.used["gamma"]]
     return results
 
 

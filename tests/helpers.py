@@ -10,7 +10,7 @@ from matplotlib.text import Text
 import rebalance
 from rebalance.cli import program
 from rebalance.core.formulas import aroc as aroc_of
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
 from rebalance.learners import LEARNERS
@@ -70,7 +70,7 @@ def all_rows(x, positive, groups=None):
 
 
 def aroc(scores, positive):
-    return aroc_of(Ranking(scores, positive))
+    return aroc_of(ScoredLabels(scores, positive))
 
 
 def split_rows(**spec):

@@ -68,7 +68,7 @@ def fit(
     from rebalance.model.training.choice import choose
     from rebalance.model.training.thresholds import goal_of
     from rebalance.model.training.train import train
-    from rebalance.results.columns import TWINS, setting_columns
+    from rebalance.results.columns import RATIO_COLUMNS, setting_columns
     from rebalance.results.naming import label
     from rebalance.spec.load import load_spec
     from rebalance.study.plan.planner import make_plan
@@ -95,7 +95,7 @@ def fit(
         trained = in_background(lambda: train(plan, choice, loader, goal)).result()
     model = trained.model
     save_model(model, output)
-    axes = [axis for axis in setting_columns(plan.cells) if axis not in TWINS]
+    axes = [axis for axis in setting_columns(plan.cells) if axis not in RATIO_COLUMNS]
     simulated = [model.setting["dataset"]] if model.simulated else []
     name = label(plan.cells[choice.position], ["dataset", "task", "machine"] if choice.members else axes, simulated)
     members = [

@@ -205,10 +205,10 @@ def _show_coefficients(linear: "Coefficients", columns: list[str]) -> None:
         show_table(["column", "term", "coefficient", "odds ratio" if has_odds else ""], rows)
     if len(terms) < sum(map(len, by_column.values())):
         say(f"A column shows its {MOST_TERMS} largest terms. --json gives all, and the intercept.")
-    if linear.bent:
+    if linear.nonlinear_columns:
         say(
-            f"No one coefficient holds for {listed(linear.bent)}, since the model's `scale` is not linear. "
-            "For coefficients, fit with --setting machine=logistic."
+            f"No one coefficient holds for {listed(linear.nonlinear_columns)}, since the model's `scale` is not "
+            "linear. For coefficients, fit with --setting machine=logistic."
         )
 
 

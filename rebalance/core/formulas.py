@@ -4,18 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from rebalance.core.ranking import Counts, Ranking
+from rebalance.core.scored_labels import Counts, ScoredLabels
 
 LENGTH_BANDS = 20
 
 
-def aroc(ranking: Ranking) -> float:
+def aroc(ranking: ScoredLabels) -> float:
     """P(a positive scores above a negative) + P(they tie) / 2."""
     true, false, n_pos, n_neg = ranking.cuts
     return float(np.diff(false) @ (true[1:] + true[:-1]) / (2 * n_pos * n_neg))
 
 
-def aroc_matched(ranking: Ranking) -> float:
+def aroc_matched(ranking: ScoredLabels) -> float:
     """sum_b P_b N_b AROC_b / sum_b P_b N_b, over bands b of row length: AROC among rows of like length.
 
     The bands hold equal numbers of rows, except that rows of one length stay together. Where no band holds both
@@ -35,12 +35,12 @@ def aroc_matched(ranking: Ranking) -> float:
     return float(((below + up_to) / 2 - first) / (end - first)) if end > first else 0.5
 
 
-def average_precision(ranking: Ranking) -> float:
+def average_precision(ranking: ScoredLabels) -> float:
     """sum_k (recall_k - recall_{k-1}) precision_k, without interpolation."""
     return float(np.diff(ranking.cuts.true) @ ranking.precisions / ranking.cuts.n_pos)
 
 
-def positives_in_top(ranking: Ranking, rows: float) -> float:
+def positives_in_top(ranking: ScoredLabels, rows: float) -> float:
     """The positives among the highest-scored rows. A tie across the cut counts in proportion."""
     return float(np.interp(rows, ranking.cuts.true + ranking.cuts.false, ranking.cuts.true))
 

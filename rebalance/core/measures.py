@@ -15,7 +15,7 @@ from rebalance.core import formulas, probability_formulas
 from rebalance.core.arrays import Floats, Indices, Mask, share_of
 from rebalance.core.errors import did_you_mean
 from rebalance.core.plugins import Plugins, Reference, find
-from rebalance.core.ranking import Counts, Ranking
+from rebalance.core.scored_labels import Counts, ScoredLabels
 from rebalance.core.seeds import digest
 
 TOP = re.compile(r"(precision|recall)@(\d+\.?\d*|\.\d+)(%?)")
@@ -37,9 +37,9 @@ class Measure(ABC):
     from_counts: bool = True  # it needs only the classes' counts down the ranking, and never the scores themselves
 
     @abstractmethod
-    def __call__(self, ranking: Ranking) -> float: ...
+    def __call__(self, ranking: ScoredLabels) -> float: ...
 
-    def best_threshold(self, ranking: Ranking) -> float:
+    def best_threshold(self, ranking: ScoredLabels) -> float:
         """The threshold that suits this measure on these rows."""
         raise NotImplementedError
 
@@ -65,9 +65,9 @@ class Measure(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class RankingMeasure(Measure):
-    formula: Callable[[Ranking], float]
+    formula: Callable[[ScoredLabels], float]
 
-    def __call__(self, ranking: Ranking) -> float:
+    def __call__(self, ranking: ScoredLabels) -> float:
         return self.formula(ranking)
 
 
@@ -78,10 +78,10 @@ class CountMeasure(Measure):
     # Flagging all rows, or hardly any, maximises a measure of one kind of error. It borrows BCR's threshold.
     one_sided: bool = False
 
-    def __call__(self, ranking: Ranking) -> float:
+    def __call__(self, ranking: ScoredLabels) -> float:
         return float(self.formula(ranking.counts))
 
-    def best_threshold(self, ranking: Ranking) -> float:
+    def best_threshold(self, ranking: ScoredLabels) -> float:
         values = (formulas.bcr if self.one_sided else self.formula)(ranking.cuts)
         return ranking.threshold_of(_middle_of_best(values))
 
@@ -94,7 +94,7 @@ class TopMeasure(Measure):
     size: float
     is_percentage: bool
 
-    def __call__(self, ranking: Ranking) -> float:
+    def __call__(self, ranking: ScoredLabels) -> float:
         total = round(ranking.cuts.n_pos + ranking.cuts.n_neg)
         wanted = share_of(total, round(self.size / 100, 12)) if self.is_percentage else int(self.size)
         rows = min(max(wanted, 1), total)
@@ -108,7 +108,7 @@ class ProbabilityMeasure(Measure):
     is_share: bool = False
     from_counts: bool = False
 
-    def __call__(self, ranking: Ranking) -> float:
+    def __call__(self, ranking: ScoredLabels) -> float:
         assert ranking.probabilities is not None
         weights = np.where(ranking.positive, 1, ranking.neg_weight)
         return self.formula(ranking.probabilities, ranking.positive, weights / weights.sum())
@@ -121,7 +121,7 @@ class PluginMeasure(Measure):
     function: Reference
     from_counts: bool = False
 
-    def __call__(self, ranking: Ranking) -> float:
+    def __call__(self, ranking: ScoredLabels) -> float:
         answers = ranking.flagged.astype(int) if self.needs_threshold else ranking.scores
         if self.needs_probability:
             assert ranking.probabilities is not None
@@ -135,7 +135,7 @@ class PluginMeasure(Measure):
             raise ValueError(f"the measure {self.name} returned {value}")
         return value
 
-    def best_threshold(self, ranking: Ranking) -> float:
+    def best_threshold(self, ranking: ScoredLabels) -> float:
         # Flagging more rows can help only where it catches a positive.
         cuts: Indices = np.append(0, np.flatnonzero(np.diff(ranking.cuts.true)) + 1)
         cuts = cuts[np.unique(np.linspace(0, len(cuts) - 1, MOST_TRIED_THRESHOLDS).round().astype(int))]
@@ -153,7 +153,7 @@ class PluginMeasure(Measure):
 class Duration(Measure):
     """The processor time of a fit with its sampling and tuning. The worker takes it, since no ranking shows it."""
 
-    def __call__(self, ranking: Ranking) -> float:
+    def __call__(self, ranking: ScoredLabels) -> float:
         raise TypeError("a ranking does not show how long its fit took")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from rebalance.core.arrays import Floats
 from rebalance.core.measures import BCR
 from rebalance.core.parameters import AUTO
-from rebalance.core.ranking import Scored
+from rebalance.core.scored_labels import Scored
 from rebalance.core.training import Sample
 from rebalance.learners import libsvm_input
 from rebalance.learners.free_bias import fit_linear

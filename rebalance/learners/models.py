@@ -8,7 +8,7 @@ import numpy as np
 
 from rebalance.core.arrays import Floats, Mask, Matrix
 from rebalance.core.logistic_fit import probability_of
-from rebalance.core.ranking import Scored, tie
+from rebalance.core.scored_labels import Scored, tie
 from rebalance.learners.kernels import Kernel, gram
 
 FLAT_NOTE = "the optimum is w = 0, so every row gets the same score"

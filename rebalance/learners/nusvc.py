@@ -15,7 +15,7 @@ import numpy as np
 from rebalance.core.arrays import Floats, Matrix
 from rebalance.core.measures import BCR
 from rebalance.core.parameters import AUTO, Number
-from rebalance.core.ranking import Scored
+from rebalance.core.scored_labels import Scored
 from rebalance.core.training import Sample, TrainingSet
 from rebalance.learners import libsvm_input
 from rebalance.learners.kernel_machine import KERNEL_PARAMETERS, KernelMachine

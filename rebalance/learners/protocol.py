@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol, Self, TypeVar
 from rebalance.core.arrays import Indices, Matrix
 from rebalance.core.measures import AROC, Measure
 from rebalance.core.parameters import AUTO, Component, Number
-from rebalance.core.ranking import Scored
+from rebalance.core.scored_labels import Scored
 from rebalance.core.training import Sample
 from rebalance.learners.models import Fit, MeanModel, ScoringModel
 

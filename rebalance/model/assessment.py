@@ -8,7 +8,7 @@ import numpy as np
 from rebalance.core import formulas
 from rebalance.core.arrays import Floats
 from rebalance.core.measures import MEASURES
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.model.subgroups import Subgroup
 from rebalance.stats.paired import ALPHA
 from rebalance.validation.resamples import resampled_counts
@@ -22,7 +22,7 @@ Interval = tuple[float, float]
 
 @dataclass(frozen=True)
 class Assessment:
-    ranking: Ranking  # flagged at the model's threshold, and with its probabilities
+    ranking: ScoredLabels  # flagged at the model's threshold, and with its probabilities
     mean_probability: float
     intervals: dict[str, Interval]  # 95%
     reliability: Reliability
@@ -65,7 +65,7 @@ class Assessment:
         }
 
 
-def assess(ranking: Ranking, probabilities: Floats) -> Assessment:
+def assess(ranking: ScoredLabels, probabilities: Floats) -> Assessment:
     labels, (true, false, n_pos, _) = ranking.positive.astype(float), ranking.counts
     found = found_in_top(ranking)
     intervals = {"precision": _wilson(true, int(true + false)), "recall": _wilson(true, n_pos)}
@@ -87,7 +87,7 @@ def _wilson(successes: int, trials: int) -> Interval:
     return float(low), float(high)
 
 
-def _bootstrap(ranking: Ranking) -> dict[str, Interval]:
+def _bootstrap(ranking: ScoredLabels) -> dict[str, Interval]:
     """Percentile intervals. Those for precision, recall and the share flagged are needed only with groups."""
     names = ("aroc", "ap") if ranking.groups is None else ("aroc", "ap", "precision", "recall", "flagged")
     figures: dict[str, Any] = {**MEASURES, "flagged": lambda sample: formulas.share_flagged(sample.counts)}

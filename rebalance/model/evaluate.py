@@ -8,7 +8,7 @@ import numpy as np
 from rebalance.core.arrays import Indices, Mask
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.core.measures import MEASURES, UnknownMeasureError, find_measure
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.data.cells.conventions import Conventions
 from rebalance.data.cells.dates import ORDERS
 from rebalance.data.cells.labels import Labels
@@ -94,7 +94,7 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Seq
     labels, kept, notices = Labels(table, target, known.columns, options).of_labelled_rows()
     rows.notices += notices
     groups = later_groups(labels.table, replace(options, group=model.options.group))
-    ranking = Ranking(
+    ranking = ScoredLabels(
         np.concatenate(scores)[kept], _positives(labels, known), groups=groups, lengths=np.concatenate(lengths)[kept]
     ).at(model.threshold)
     sketch = model.record.sketch if model.record else None

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from rebalance.core import formulas
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.stats.shares import share_interval
 
-LOOSE = 2  # times the share flagged, or as much less
+MAX_INTERVAL_RATIO = 2  # times the share flagged, or as much less
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class OperatingPoint:
     recall: float
 
     @classmethod
-    def at(cls, ranking: Ranking, threshold: float) -> "OperatingPoint":
+    def at(cls, ranking: ScoredLabels, threshold: float) -> "OperatingPoint":
         counts = ranking.at(threshold).counts
         shares = (formulas.share_flagged, formulas.precision, formulas.recall)
         return cls(threshold, *(float(formula(counts)) for formula in shares))
@@ -29,7 +29,7 @@ class Promise:
     intervals: dict[str, tuple[float, float]]  # 95%, for flagged, precision and recall
 
     @classmethod
-    def at(cls, held_out: Ranking, threshold: float) -> "Promise":
+    def at(cls, held_out: ScoredLabels, threshold: float) -> "Promise":
         rows = held_out.at(threshold)
         flagged, positives = rows.subset(rows.flagged), rows.subset(rows.positive)
         intervals = {
@@ -41,7 +41,7 @@ class Promise:
 
     def doubts(self) -> list[str]:
         flagged, (low, high) = self.point.flagged, self.intervals["flagged"]
-        if flagged == 0 or (low >= flagged / LOOSE and high <= flagged * LOOSE):
+        if flagged == 0 or (low >= flagged / MAX_INTERVAL_RATIO and high <= flagged * MAX_INTERVAL_RATIO):
             return []
         return [
             f"Too few independent rows lie above this threshold to place it well. It may flag {percent(low)} to "

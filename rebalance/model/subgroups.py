@@ -7,7 +7,7 @@ import numpy as np
 
 from rebalance.core import formulas
 from rebalance.core.arrays import Floats, Indices, Mask
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.stats.paired import ALPHA
 from rebalance.stats.shares import independent_rows, share_interval
 from rebalance.validation.resamples import resampled_counts
@@ -37,16 +37,16 @@ class Subgroup:
     worse: dict[str, float]  # each measure by which it is clearly worse, with that measure on all other rows
 
 
-def by_subgroup(ranking: Ranking, names: Sequence[str], of_row: Indices) -> list[Subgroup]:
+def by_subgroup(ranking: ScoredLabels, names: Sequence[str], of_row: Indices) -> list[Subgroup]:
     """Each subgroup is tested against all other rows, with Bonferroni's correction over subgroups and measures."""
     used = np.unique(of_row).tolist()
     risk = ALPHA / (len(LEAST_GAP) * len(used))
     # Pooling subgroups raises AROC wherever their risks differ, so the other rows are ranked within their own.
-    within = Ranking(_placements(ranking, of_row), ranking.positive, ranking.flagged, groups=ranking.groups)
+    within = ScoredLabels(_placements(ranking, of_row), ranking.positive, ranking.flagged, groups=ranking.groups)
     return [_subgroup(names[at], ranking.subset(of_row == at), within.subset(of_row != at), risk) for at in used]
 
 
-def _placements(ranking: Ranking, of_row: Indices) -> Floats:
+def _placements(ranking: ScoredLabels, of_row: Indices) -> Floats:
     """For each row, the share of its subgroup's negatives that score lower. A tie counts half."""
     placements = np.full(len(of_row), 0.5)
     for at in np.unique(of_row[~ranking.positive]):
@@ -57,7 +57,7 @@ def _placements(ranking: Ranking, of_row: Indices) -> Floats:
     return placements
 
 
-def _subgroup(name: str, inside: Ranking, outside: Ranking, risk: float) -> Subgroup:
+def _subgroup(name: str, inside: ScoredLabels, outside: ScoredLabels, risk: float) -> Subgroup:
     flagged, positives = inside.subset(inside.flagged), inside.subset(inside.positive)
     recall, recall_interval = _share(positives.flagged, positives.groups)
     precision, precision_interval = _share(flagged.positive, flagged.groups)
@@ -82,15 +82,15 @@ def _share(hits: Mask, groups: Indices | None) -> tuple[float | None, Interval |
     return (float(hits.mean()), share_interval(hits, groups)) if len(hits) else (None, None)
 
 
-def _has_both_classes(ranking: Ranking) -> bool:
+def _has_both_classes(ranking: ScoredLabels) -> bool:
     return bool(ranking.positive.any() and not ranking.positive.all())
 
 
-def _resampled_arocs(ranking: Ranking) -> list[float]:
+def _resampled_arocs(ranking: ScoredLabels) -> list[float]:
     return list(map(formulas.aroc, resampled_counts(ranking, RESAMPLES)))
 
 
-def _recall_is_lower(positives: Ranking, others: Ranking, risk: float) -> bool:
+def _recall_is_lower(positives: ScoredLabels, others: ScoredLabels, risk: float) -> bool:
     """Whether recall is clearly below that of the other rows, by Fisher's exact test on independent rows."""
     from scipy.stats import fisher_exact
 
@@ -105,7 +105,7 @@ def _recall_is_lower(positives: Ranking, others: Ranking, risk: float) -> bool:
     return bool(fisher_exact(table, alternative="less").pvalue < risk)
 
 
-def _aroc_is_lower(aroc: float, resampled: Sequence[float], others: Ranking, risk: float) -> bool:
+def _aroc_is_lower(aroc: float, resampled: Sequence[float], others: ScoredLabels, risk: float) -> bool:
     """Whether AROC is clearly below that of the other rows, by a normal test on both bootstrap errors."""
     from scipy.special import ndtri
 

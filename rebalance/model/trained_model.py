@@ -14,7 +14,7 @@ from rebalance.model.drift.marginals import Marginals
 from rebalance.model.drift.profile import Profile
 from rebalance.model.drift.sketch import RowSketch
 from rebalance.model.drift.usual_scores import UsualScores
-from rebalance.results.columns import TWINS
+from rebalance.results.columns import RATIO_COLUMNS
 from rebalance.validation.blending import BlendModel
 
 NO_RECORD = (
@@ -94,7 +94,11 @@ class TrainedModel:
     @property
     def description(self) -> str:
         # A blend has no balancing or preparation. Each of its members has its own.
-        shown = ("dataset", "task", "machine") if isinstance(self.machine, BlendModel) else self.setting.keys() - TWINS
+        shown = (
+            ("dataset", "task", "machine")
+            if isinstance(self.machine, BlendModel)
+            else self.setting.keys() - RATIO_COLUMNS
+        )
         setting = ", ".join(f"{axis} {value}" for axis, value in self.setting.items() if axis in shown)
         if self.record and self.record.members:
             setting += f" of: {'; '.join(self.record.members)}"

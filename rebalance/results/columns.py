@@ -10,13 +10,13 @@ from typing import Any, TypeAlias
 
 from rebalance.core.errors import RebalanceError
 from rebalance.core.outputs import Output
-from rebalance.core.ranking import RECALLS
+from rebalance.core.scored_labels import RECALLS
 
 Cells: TypeAlias = dict[str, str]
 
 CORE = ("dataset", "task", "machine", "kernel", "mode", "ratio", "C")
 LABEL = "label"  # the author's own name for a method
-TWINS = ("neg_share", "pos_share", "mixture", "balance")
+RATIO_COLUMNS = ("neg_share", "pos_share", "mixture", "balance")
 SIZE_COLUMNS = ("split", "n_pos", "n_neg")
 SOLVER_COLUMNS = ("objective", "gap", "status", "note")
 USED = "_used"  # ends the column that holds a parameter's value in one fit
@@ -47,7 +47,7 @@ NUMBER_OR_RATIO = re.compile(r"([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?(:|$))+")
 def setting_columns(settings: Sequence[Mapping[str, str]]) -> list[str]:
     """The fixed columns, then one for each other axis that the study uses."""
     used = (column for cells in settings for column, value in cells.items() if (column, value) != ("scale", "none"))
-    return list(dict.fromkeys([*CORE, *sorted(set(used) - {*CORE, *TWINS}), *TWINS]))
+    return list(dict.fromkeys([*CORE, *sorted(set(used) - {*CORE, *RATIO_COLUMNS}), *RATIO_COLUMNS]))
 
 
 def escape(text: str) -> str:

@@ -11,7 +11,7 @@ from rebalance.core.files import remove_abandoned_partials
 from rebalance.core.outputs import Output, outputs_in
 from rebalance.results import manifest as manifest_file
 from rebalance.results.adoption import adopt_files, is_result_folder
-from rebalance.results.columns import SIZE_COLUMNS, TWINS, Cells, read_csv
+from rebalance.results.columns import RATIO_COLUMNS, SIZE_COLUMNS, Cells, read_csv
 from rebalance.results.files import CURVES, RUNS, SUMMARY, for_measure
 from rebalance.results.main_measure import main_column, section_column
 from rebalance.results.manifest import DatasetEntry, Manifest
@@ -60,7 +60,7 @@ class StudyFolder:
     @cached_property
     def axes(self) -> list[str]:
         """The columns that together identify a setting."""
-        return [column for column in self.manifest.setting_columns if column not in TWINS]
+        return [column for column in self.manifest.setting_columns if column not in RATIO_COLUMNS]
 
     @cached_property
     def choice_axes(self) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from rebalance.results.columns import LABEL, TWINS
+from rebalance.results.columns import LABEL, RATIO_COLUMNS
 from rebalance.results.traits import SettingRow
 
 TableRow = TypeVar("TableRow", bound=Mapping[str, str])
@@ -98,7 +98,7 @@ def matches(row: Mapping[str, str], axis: str, wanted: str) -> bool:
 
 def one_class_end(row: SettingRow) -> str:
     """'positives only', 'negatives only', or '' for a two-class setting."""
-    neg_share, pos_share, mixture, balance = (number(row.get(twin, "")) for twin in TWINS)
+    neg_share, pos_share, mixture, balance = (number(row.get(twin, "")) for twin in RATIO_COLUMNS)
     if neg_share == 0 or mixture == 0 or balance == 1:
         return "positives only"
     return "negatives only" if pos_share == 0 or balance == -1 else ""

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from rebalance.core.arrays import Floats
 from rebalance.core.measures import TUNED, Measure
-from rebalance.core.ranking import Ranking, Scored
+from rebalance.core.scored_labels import Scored, ScoredLabels
 
 Values: TypeAlias = dict[str, Any]  # cells of runs.csv, by column
 Points: TypeAlias = list[tuple[str, float, float, float | None]]  # series, x, y, value
@@ -24,7 +24,7 @@ class FitRecord:
     diagnostics: dict[str, Points] = field(default_factory=dict)
     measured: tuple[str, ...] = ()  # the identities of the measures in `values`, and KEPT_TEST_ROWS if it has them
     answer: Scored | None = None  # for each test row
-    inner: Sequence[Ranking] = ()  # with `answer` and inner folds: their rows pooled, and then each fold's
+    inner: Sequence[ScoredLabels] = ()  # with `answer` and inner folds: their rows pooled, and then each fold's
 
     @classmethod
     def failure(cls, fit_id: str, note: str, known: Values | None = None) -> "FitRecord":

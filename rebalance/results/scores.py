@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.outputs import Output
-from rebalance.core.ranking import Scored
+from rebalance.core.scored_labels import Scored
 from rebalance.results.columns import LABEL
 from rebalance.results.frames import typed_frame
 from rebalance.results.traits import SettingRow

@@ -16,7 +16,7 @@ import numpy as np
 
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.files import partial_path, supports_locks
-from rebalance.core.ranking import RECALLS, Ranking, Scored
+from rebalance.core.scored_labels import RECALLS, Scored, ScoredLabels
 from rebalance.results.packing import packed, unpacked
 from rebalance.results.record import KEPT_TEST_ROWS, FitRecord
 from rebalance.results.salvage import FAULTS, lenient_text, readable_rows
@@ -213,7 +213,7 @@ class FitStore:
         flagged = np.unpackbits(np.frombuffer(found[1], np.uint8), count=len(scores)).astype(bool)
         return Scored(scores, flagged, np.frombuffer(found[2], "<f8") if found[2] else None)
 
-    def inner_rankings(self, fit_id: str) -> list[Ranking]:
+    def inner_rankings(self, fit_id: str) -> list[ScoredLabels]:
         """A fit's scores on its inner folds, in the order of `FitRecord.inner`. The fit must have an answer."""
         return unpacked(self._db.execute("SELECT inner_scores FROM scores WHERE id = ?", (fit_id,)).fetchone()[0])
 

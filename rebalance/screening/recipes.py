@@ -24,7 +24,7 @@ from rebalance.validation.method import Method
 
 WIDE = 500  # columns from which a mostly empty matrix is treated as text is
 LEAST_COST, LANDMARKS = 0.01, 100
-LIGHT = 0.15  # the length that a row's other columns have together by default, beside 1 for its words
+NON_TEXT_WEIGHT = 0.15  # the length that a row's other columns have together by default, beside 1 for its words
 LEAST_NEGATIVE_WEIGHT, NEGATIVE_SHARE = 10, 0.01  # a known negative counts as so many pool rows, or this share of them
 PLACES = {
     1: "the known positives alone",
@@ -55,11 +55,14 @@ class Recipe:
     preparation: Preparation
     kernel: str = "linear"
     balance: float = 1 / 3
-    firmness: float = 1  # C for each known positive after the first
+    cost_per_positive: float = 1  # C for each known positive after the first
 
     def cost(self, positives: int) -> float:
-        """C = max(0.01, firmness (k - 1)). A close fit to one or two rows would learn what is peculiar to them."""
-        return max(LEAST_COST, self.firmness * (positives - 1))
+        """C = max(0.01, cost_per_positive (k - 1)), for k known positives.
+
+        A close fit to one or two rows would learn what is peculiar to them.
+        """
+        return max(LEAST_COST, self.cost_per_positive * (positives - 1))
 
     def fit(self, x: Matrix, states: Indices) -> Fit:
         is_pool, positive = states == UNKNOWN, states == POSITIVE
@@ -99,7 +102,7 @@ def recipes_for(dataset: Dataset, terms: str | None, *, has_negatives: bool) -> 
     on_ranks = Features("quantile", binary="keep", gaps="mark")
     if "text" in kinds:
         features = replace(on_ranks, scale="tfidf", terms=terms)
-        usual = Recipe(Preparation(features, LIGHT if len(kinds) > 1 else None))
+        usual = Recipe(Preparation(features, NON_TEXT_WEIGHT if len(kinds) > 1 else None))
         rivals = [Recipe(Preparation(features, 1))] if len(kinds) > 1 else []
         if terms is None and dataset.is_ngram.any():
             rivals.append(Recipe(replace(usual.preparation, features=replace(features, terms=CHARACTERS))))
@@ -110,5 +113,5 @@ def recipes_for(dataset: Dataset, terms: str | None, *, has_negatives: bool) -> 
         usual = Recipe(Preparation(on_ranks), "rbf")
         rivals = [Recipe(usual.preparation, "linear", balance=0)]
     # Positives alone would ignore the rows that the user has rejected.
-    alone = [] if has_negatives else [replace(usual, balance=1, firmness=0)]
-    return [usual, *alone, replace(usual, balance=0, firmness=10), *rivals]
+    alone = [] if has_negatives else [replace(usual, balance=1, cost_per_positive=0)]
+    return [usual, *alone, replace(usual, balance=0, cost_per_positive=10), *rivals]

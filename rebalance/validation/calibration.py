@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rebalance.core.arrays import Floats, Mask
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.learners.sigmoid import Sigmoid, drawn_in, fit_sigmoid
 
 TAIL = 0.05  # of each class, at each end, lies outside the usual range of scores
@@ -13,7 +13,7 @@ LEAST_SLOPE = 0.01  # in log odds per standard deviation of the scores
 WILD_WIDTHS = 10  # of the usual range, beyond which a score counts no further towards a model's scale
 
 
-def calibrate(ranking: Ranking) -> Sigmoid:
+def calibrate(ranking: ScoredLabels) -> Sigmoid:
     """Platt's sigmoid, on scores that are drawn in from half the usual range's width outside it.
 
     Its slope is always above 0. Probabilities then rank rows as the scores do, even where the folds showed no
@@ -27,7 +27,7 @@ def calibrate(ranking: Ranking) -> Sigmoid:
     return replace(sigmoid, slope=slope, offset=offset, limits=limits)
 
 
-def recalibrated(ranking: Ranking) -> Ranking:
+def recalibrated(ranking: ScoredLabels) -> ScoredLabels:
     """With the probabilities of a sigmoid that is fitted to these very rows."""
     return ranking.with_probabilities(calibrate(ranking)(ranking.scores))
 

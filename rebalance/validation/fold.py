@@ -10,7 +10,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from rebalance.core.arrays import Indices, Mask, Matrix, distinct_rows, row_hashes
-from rebalance.core.ranking import Scored
+from rebalance.core.scored_labels import Scored
 from rebalance.core.seeds import derive_seed, generator
 from rebalance.core.training import TrainingSet, shuffled_classes
 from rebalance.data.dataset import Dataset

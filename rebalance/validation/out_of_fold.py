@@ -8,7 +8,7 @@ import numpy as np
 
 from rebalance.core.arrays import Floats, Indices
 from rebalance.core.errors import FIT_ERRORS
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.learners.models import Fit
 from rebalance.validation.calibration import stretched
 from rebalance.validation.fold import JUDGING, Fold
@@ -42,7 +42,9 @@ class CrossValidation:
         try:
             fit = train(inner, method)
             on_train = None if method.learner.traits.steady_scores else partial(fit.model.scores, inner.training.x)
-            scores = Ranking(inner.answer(fit).scores, inner.test_positive).scores  # which refuses any that overflowed
+            scores = ScoredLabels(
+                inner.answer(fit).scores, inner.test_positive
+            ).scores  # which refuses any that overflowed
             self.parts.append(HeldOut(inner.train, inner.test, scores, inner.test_neg_weight, on_train))
             self.uncertified |= fit.status == "uncertified"
         except FIT_ERRORS as error:
@@ -57,11 +59,11 @@ class CrossValidation:
         on_train = None if method.learner.traits.steady_scores else score_training_rows
         self.parts.append(HeldOut(inner.train, inner.test, scores, inner.test_neg_weight, on_train))
 
-    def by_fold(self) -> list[Ranking]:
+    def by_fold(self) -> list[ScoredLabels]:
         """A ranking of each fold's held-out rows, leaving out folds that lack a class."""
         data = self.fold.dataset
         rankings = (
-            Ranking(
+            ScoredLabels(
                 p.scores,
                 data.positive[p.rows],
                 neg_weight=p.neg_weight,
@@ -72,7 +74,7 @@ class CrossValidation:
         )
         return [ranking for ranking in rankings if 0 < ranking.positive.mean() < 1]
 
-    def pooled(self, final: Fit) -> Ranking:
+    def pooled(self, final: Fit) -> ScoredLabels:
         """The held-out scores of all folds, moved onto the scale of the fit on all training rows.
 
         At a small C, scores grow with the number of rows, so a threshold would not carry over from the folds.
@@ -87,7 +89,7 @@ class CrossValidation:
                 train = np.searchsorted(fold.train, part.train)
                 pooled[held] = stretched(part.scores, part.train_scores(), on_train[train], fold.train_positive[train])
         judged = judged_by >= 0  # never the first period of time, nor negatives that a race left out
-        return Ranking(
+        return ScoredLabels(
             pooled[judged],
             fold.train_positive[judged],
             neg_weight=parts[0].neg_weight,

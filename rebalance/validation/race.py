@@ -13,7 +13,7 @@ import numpy as np
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import FIT_ERRORS
 from rebalance.core.measures import Measure
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.core.seeds import generator
 from rebalance.features.preprocessing import Features
 from rebalance.validation.calibration import recalibrated
@@ -112,19 +112,19 @@ def _survivors(lane: Sequence[Runner], measure: Measure, most: int) -> list[Runn
     return [leader, *(runner for runner, values in pairs if runner.lag(leader) <= 2 * jackknife_error(lead - values))]
 
 
-def quality(ranking: Ranking, measure: Measure) -> float:
+def quality(ranking: ScoredLabels, measure: Measure) -> float:
     """The measure, signed so that higher is better, at its best threshold or calibration if it needs either."""
     if measure.needs_threshold:
         ranking = ranking.at(measure.best_threshold(ranking))
     return measure.quality(measure(recalibrated(ranking) if measure.needs_probability else ranking))
 
 
-def left_out(by_fold: Sequence[Ranking], measure: Measure) -> Floats:
+def left_out(by_fold: Sequence[ScoredLabels], measure: Measure) -> Floats:
     """The mean quality over the folds, with each block of rows left out in turn."""
     return np.mean([[quality(rest, measure) for rest in without_each_block(fold)] for fold in by_fold], axis=0)
 
 
-def without_each_block(ranking: Ranking, blocks: int = JACKKNIFE_BLOCKS) -> list[Ranking]:
+def without_each_block(ranking: ScoredLabels, blocks: int = JACKKNIFE_BLOCKS) -> list[ScoredLabels]:
     """Rows, or whole groups, are dealt into blocks at random. One row of each class is never left out."""
     block = deal_rows(ranking.positive, ranking.groups, blocks, generator("jackknife"))
     block[[ranking.positive.argmax(), ranking.positive.argmin()]] = -1

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices
 from rebalance.core.measures import Measure
-from rebalance.core.ranking import Counts, Ranking
+from rebalance.core.scored_labels import Counts, ScoredLabels
 from rebalance.core.seeds import generator
 from rebalance.data.dataset import Dataset
 from rebalance.validation.dealing import deal_rows
@@ -15,13 +15,13 @@ from rebalance.validation.dealing import deal_rows
 BLOCKS = 50
 
 
-def standard_error(measure: Measure, ranking: Ranking, count: int) -> float:
+def standard_error(measure: Measure, ranking: ScoredLabels, count: int) -> float:
     """The deviation of the measure over `count` resamples."""
     samples = resampled_counts(ranking, count) if measure.from_counts else resampled_rows(ranking, count)
     return float(np.std([measure(sample) for sample in samples], ddof=1))
 
 
-def resampled_rows(ranking: Ranking, count: int) -> Iterator[Ranking]:
+def resampled_rows(ranking: ScoredLabels, count: int) -> Iterator[ScoredLabels]:
     """Up to `count` bootstrap resamples of the rows. One that lacks a class is skipped."""
     ranking = ranking.subset(np.lexsort((ranking.positive, ranking.scores)))
     rows, random = np.arange(len(ranking.scores)), np.random.default_rng(0)
@@ -34,7 +34,7 @@ def resampled_rows(ranking: Ranking, count: int) -> Iterator[Ranking]:
             yield sample
 
 
-def resampled_counts(ranking: Ranking, count: int) -> Iterator[Ranking]:
+def resampled_counts(ranking: ScoredLabels, count: int) -> Iterator[ScoredLabels]:
     """Like `resampled_rows` and far faster, but for measures that need only counts."""
     level, levels = _levels(ranking)
     cell, random = level + levels * ranking.positive, np.random.default_rng(0)
@@ -67,7 +67,7 @@ def row_blocks(dataset: Dataset) -> Indices | None:
     return np.searchsorted(np.sort(times), times) * BLOCKS // len(times)
 
 
-def without_blocks(ranking: Ranking, blocks: Indices, *, from_counts: bool) -> Iterator[tuple[int, Ranking]]:
+def without_blocks(ranking: ScoredLabels, blocks: Indices, *, from_counts: bool) -> Iterator[tuple[int, ScoredLabels]]:
     """Each block that has rows, with the rest of the ranking, if that still has both classes."""
     sizes = np.bincount(2 * blocks + ranking.positive, minlength=2 * BLOCKS).reshape(BLOCKS, 2)
     usable = np.flatnonzero(sizes.any(axis=1) & (sizes < sizes.sum(axis=0)).all(axis=1)).tolist()
@@ -82,7 +82,7 @@ def without_blocks(ranking: Ranking, blocks: Indices, *, from_counts: bool) -> I
         yield block, _Counted(counts[block, 1], counts[block, 0], flagged[block, 1], flagged[block, 0])
 
 
-def _levels(ranking: Ranking) -> tuple[Indices, int]:
+def _levels(ranking: ScoredLabels) -> tuple[Indices, int]:
     """Each row's level, from the top, and the number of levels.
 
     Negatives between two neighbouring positives are alike to every measure of counts, so they share a level.
@@ -92,7 +92,7 @@ def _levels(ranking: Ranking) -> tuple[Indices, int]:
     return 2 * len(edges) - sides, 2 * len(edges) + 1
 
 
-class _Counted(Ranking):
+class _Counted(ScoredLabels):
     """A ranking known only by how many rows of each class stand at each level."""
 
     def __init__(self, positives: Floats, negatives: Floats, true_flagged: float, false_flagged: float) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.measures import Measure
-from rebalance.core.ranking import Ranking, Scored
+from rebalance.core.scored_labels import Scored, ScoredLabels
 from rebalance.validation.calibration import recalibrated
 
 
@@ -66,7 +66,7 @@ def _joined(parts: Sequence[Scored]) -> Scored:
 
 def _quality(measure: Measure, answer: Scored, fold: Answers, neg_weight: float) -> float:
     """A machine without probabilities of its own is judged on those that its scores can be calibrated to."""
-    ranking = Ranking(
+    ranking = ScoredLabels(
         answer.scores,
         fold.positive,
         answer.flagged,

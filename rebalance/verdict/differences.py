@@ -7,7 +7,7 @@ import numpy as np
 
 from rebalance.core.arrays import Floats, Indices
 from rebalance.core.measures import AROC, Measure, built_in_measure
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.results.measures import MeasureColumn, MeasureEntry
 from rebalance.stats.paired import ALPHA, PairedTest, corrected_t_test, row_test
 from rebalance.validation.resamples import BLOCKS, without_blocks
@@ -47,7 +47,7 @@ def series(context: Context, column: MeasureColumn, picks: Picks) -> Series:
     return Series(column.compared(values), left_out[np.unique(np.concatenate(blocks))], len(np.unique(with_positives)))
 
 
-def _left_out(measure: Measure, ranking: Ranking, blocks: Indices) -> Floats:
+def _left_out(measure: Measure, ranking: ScoredLabels, blocks: Indices) -> Floats:
     """Where a block holds all of one class, nothing can be measured without it, and the split's score stands."""
     values = np.full(BLOCKS, measure(ranking))
     for block, rest in without_blocks(ranking, blocks, from_counts=measure.from_counts):

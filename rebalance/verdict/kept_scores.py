@@ -9,7 +9,7 @@ import numpy as np
 
 from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.errors import RebalanceError
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 
 NEEDED = ("split", "label", "score", "prediction", "probability", "own_probability", "block", "row_length")
 ADDED_LATER = ("own_probability", "block", "row_length")  # older folders lack these
@@ -28,9 +28,9 @@ class ScoredRows:
     blocks: Indices | None  # rows in different blocks count as independent
     lengths: Indices | None
 
-    def ranking(self, *, calibrated: bool = False) -> Ranking:
+    def ranking(self, *, calibrated: bool = False) -> ScoredLabels:
         probabilities = self.calibrated if calibrated else self.own_probabilities
-        return Ranking(self.scores, self.positive, self.flagged, probabilities=probabilities, lengths=self.lengths)
+        return ScoredLabels(self.scores, self.positive, self.flagged, probabilities=probabilities, lengths=self.lengths)
 
 
 class KeptScores:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rebalance.core.errors import RebalanceError, counted, did_you_mean
-from rebalance.results.columns import LABEL, TWINS, write_csv
+from rebalance.results.columns import LABEL, RATIO_COLUMNS, write_csv
 from rebalance.results.files import MAPS
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn
@@ -71,7 +71,7 @@ class DifferenceMap:
 def plan_map(rows: Sequence[SettingRow], section: PlotSection, axes: Sequence[str], choices: Sequence[str]) -> MapPlan:
     """`choices` are the axes of a method. A cell's two settings agree on all others, so they share their splits."""
     assert section.difference is not None
-    x, y, axes = section.x or "", section.y or "", [axis for axis in axes if axis not in TWINS]
+    x, y, axes = section.x or "", section.y or "", [axis for axis in axes if axis not in RATIO_COLUMNS]
     for axis in (x, y, *section.panels, *section.where, *section.difference[0], *section.difference[1]):
         if not any(value_of(row, axis) for row in rows):
             raise RebalanceError(f"plot: no setting has `{axis}`. {did_you_mean(axis, axes)}")

@@ -6,7 +6,7 @@ import numpy as np
 
 from rebalance.core import formulas
 from rebalance.core.arrays import Floats
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.verdict.evidence import Context
 from rebalance.verdict.selection import Side
 
@@ -39,7 +39,7 @@ def reliability(context: Context, side: Side) -> Reliability | None:
     return Reliability(float(label.mean()), found, *calibration_bins(np.concatenate(probabilities), label))
 
 
-def found_in_top(ranking: Ranking) -> Floats:
+def found_in_top(ranking: ScoredLabels) -> Floats:
     """The share of all positives in each of the top SHARES of rows."""
     rows, n_pos = len(ranking.scores), ranking.cuts.n_pos
     return np.array([formulas.positives_in_top(ranking, share * rows) / n_pos for share in SHARES])

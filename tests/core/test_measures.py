@@ -8,7 +8,7 @@ from sklearn import metrics
 
 from rebalance.core.measures import MEASURES, find_measure
 from rebalance.core.plugins import load_plugins
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 
 OF_DECISIONS = {
     "bcr": metrics.balanced_accuracy_score,
@@ -25,7 +25,7 @@ TIED_ROWS = st.lists(st.tuples(st.integers(-3, 3), st.booleans()), max_size=40)
 
 def ranking_of(pairs):
     scores, positive = map(np.array, zip(*pairs, (0, True), (1, False), strict=True))
-    return Ranking(scores.astype(float), positive)
+    return ScoredLabels(scores.astype(float), positive)
 
 
 @given(TIED_ROWS)
@@ -44,12 +44,12 @@ def test_the_best_threshold_beats_every_other(pairs, name):
 
 
 def test_a_one_sided_measure_is_not_tuned_to_flag_everything():
-    ranking = Ranking(np.arange(8.0), np.array([1, 0, 0, 0, 0, 0, 1, 1], bool))
+    ranking = ScoredLabels(np.arange(8.0), np.array([1, 0, 0, 0, 0, 0, 1, 1], bool))
     assert {MEASURES[name].best_threshold(ranking) for name in ("recall", "specificity", "precision")} == {5.5}
 
 
 def test_constant_scores_give_chance_and_prevalence():
-    ranking = Ranking(np.ones(100), np.arange(100) < 1)
+    ranking = ScoredLabels(np.ones(100), np.arange(100) < 1)
     names = ("aroc", "ap", "bcr", "mcc", "precision@5%", "recall@20")
     assert [find_measure(name)(ranking) for name in names] == pytest.approx([0.5, 0.01, 0.5, 0, 0.01, 0.2])
 
@@ -61,13 +61,13 @@ def test_constant_scores_give_chance_and_prevalence():
 )
 def test_top_measures_worked_by_hand(name, expected):
     scores, positive = np.array([9.0, 8, 8, 8, 5, 4, 3, 2, 1, 0]), np.array([1, 0, 0, 1, 0, 0, 1, 0, 0, 0], bool)
-    assert find_measure(name)(Ranking(scores, positive)) == pytest.approx(expected)
+    assert find_measure(name)(ScoredLabels(scores, positive)) == pytest.approx(expected)
 
 
 def test_a_plugins_cost_is_minimised_over_thresholds():
     source = "def cost(y, flagged): return 5 * sum(y > flagged) + sum(y < flagged)\n"
     source += "cost.higher_is_better, cost.needs_threshold = False, True\n"
     measure = find_measure("cost", load_plugins([write("costs.py", source)]))
-    ranking = Ranking(np.arange(10.0), np.array([1, 0, 0, 0, 0, 0, 0, 1, 0, 1], bool))
+    ranking = ScoredLabels(np.arange(10.0), np.array([1, 0, 0, 0, 0, 0, 0, 1, 0, 1], bool))
     assert measure.best_threshold(ranking) == 6.5
     assert measure(ranking.at(6.5)) == 6

@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from sklearn.metrics import brier_score_loss, log_loss
 
 from rebalance.core.measures import find_measure
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 
 NAMES = ["brier", "log_loss", "calibration_slope", "calibration_intercept", "net_benefit@10%"]
 PLUGIN = """
@@ -40,7 +40,7 @@ def test_they_equal_the_libraries_also_where_a_negative_stands_for_several(seed,
     random = np.random.default_rng(seed)
     truth = random.normal(-3, 1.5, 800)
     y, p = random.random(800) < expit(truth), expit(random.uniform(0.3, 2) * truth + random.uniform(-2, 3))
-    ours = [find_measure(name)(Ranking(p, y, neg_weight=copies, probabilities=p)) for name in NAMES]
+    ours = [find_measure(name)(ScoredLabels(p, y, neg_weight=copies, probabilities=p)) for name in NAMES]
     times = np.where(y, 1, copies)
     assert ours == pytest.approx(oracle(y.repeat(times), p.repeat(times)), abs=1e-6)
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from rebalance.core.errors import RebalanceError
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.model.training.thresholds import Goal
 
 
@@ -13,7 +13,7 @@ def drawn(seed, n_pos, n_neg, copies=1):
     positive = np.arange(n_pos + n_neg) < n_pos
     scores = np.random.default_rng(seed).normal(2 * positive)
     groups = None if copies == 1 else np.tile(np.arange(len(scores)), copies)
-    return Ranking(np.tile(scores, copies), np.tile(positive, copies), groups=groups)
+    return ScoredLabels(np.tile(scores, copies), np.tile(positive, copies), groups=groups)
 
 
 @pytest.mark.parametrize("n_pos", [11, 12, 45, 64, 300])
@@ -43,7 +43,9 @@ def test_a_precision_that_no_threshold_has_is_seldom_promised():
     for seed in range(200):
         random = np.random.default_rng(seed)
         try:
-            Goal(min_precision=0.1, confidence=0.9).threshold(Ranking(random.random(900), random.random(900) < 0.099))
+            Goal(min_precision=0.1, confidence=0.9).threshold(
+                ScoredLabels(random.random(900), random.random(900) < 0.099)
+            )
             promised += 1
         except RebalanceError:
             pass
@@ -53,12 +55,12 @@ def test_a_precision_that_no_threshold_has_is_seldom_promised():
 def test_the_positives_that_a_refusal_asks_for_would_do():
     positive, goal = np.resize([True, False, True, True, False], 20), Goal(min_precision=0.5, confidence=0.9)
     with pytest.raises(RebalanceError, match=r"about \d+ positives, and there are 12") as refusal:
-        goal.threshold(Ranking(-np.arange(20.0), positive))
+        goal.threshold(ScoredLabels(-np.arange(20.0), positive))
     rows = 3 * int(str(refusal.value).split("about ")[1].split()[0])
-    assert goal.threshold(Ranking(-np.arange(float(rows)), np.resize(positive, rows))) < 0
+    assert goal.threshold(ScoredLabels(-np.arange(float(rows)), np.resize(positive, rows))) < 0
 
 
 def test_a_plain_precision_needs_five_positives_found():
     positive = np.array([1, 1, 0, 0, 0, 1, 1, 1, 0, 0, 0, 0, 0, 1], bool)
-    ranking = Ranking(-np.arange(14.0), positive)
+    ranking = ScoredLabels(-np.arange(14.0), positive)
     assert ranking.at(Goal(min_precision=0.9).threshold(ranking)).flagged.sum() == 8

@@ -9,7 +9,7 @@ from helpers import ROOT, blobs, cli, write
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.model.assessment import assess
 from rebalance.model.drift import sketch
 from rebalance.model.subgroups import by_subgroup
@@ -47,7 +47,7 @@ def test_intervals_match_a_plain_bootstrap_and_copies_in_a_group_do_not_narrow_t
     draws = [random.integers(340, size=340) for _ in range(500)]
     groups = None if copies == 1 else np.tile(np.arange(340), copies)
     found = assess(
-        Ranking(np.tile(scores, copies), np.tile(y, copies), groups=groups).at(1), np.full(340 * copies, 0.1)
+        ScoredLabels(np.tile(scores, copies), np.tile(y, copies), groups=groups).at(1), np.full(340 * copies, 0.1)
     )
     for name, scorer in {"aroc": metrics.roc_auc_score, "ap": metrics.average_precision_score}.items():
         plain = np.quantile([scorer(y[rows], scores[rows]) for rows in draws], [0.025, 0.975])
@@ -125,7 +125,7 @@ def test_bands_of_the_main_predictor_are_not_worse_at_ranking_than_each_other():
     random = np.random.default_rng(0)
     scores = random.uniform(-4, 2, 20_000)
     positive = random.random(len(scores)) < 1 / (1 + np.exp(-scores))
-    found = by_subgroup(Ranking(scores, positive), list("abcdef"), (scores + 4).astype(int))
+    found = by_subgroup(ScoredLabels(scores, positive), list("abcdef"), (scores + 4).astype(int))
     assert max(group.aroc for group in found) < 0.65 < metrics.roc_auc_score(positive, scores)
     assert not any("aroc" in group.worse for group in found)
 

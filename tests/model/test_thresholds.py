@@ -5,7 +5,7 @@ import pytest
 from claims import claims, fitted, predicted
 from helpers import cli, write
 
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.model.training.thresholds import Goal
 
 
@@ -33,7 +33,7 @@ def test_each_goal_takes_the_best_of_all_thresholds(seed):
     every = [scores >= level for level in np.unique(scores)]
 
     def flagged(**wish):
-        return scores > Goal(**wish).threshold(Ranking(scores, positive))
+        return scores > Goal(**wish).threshold(ScoredLabels(scores, positive))
 
     def cost(own):
         return 7 * (positive & ~own).sum() + (~positive & own).sum()

@@ -12,7 +12,7 @@ from scipy import special
 import rebalance
 from rebalance.cli import program
 from rebalance.core.measures import MEASURES, find_measure
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.validation.race import jackknife_error, without_each_block
 from rebalance.validation.trainer import Trainer
 from rebalance.verdict.reliability import calibration_bins
@@ -111,8 +111,8 @@ def test_a_weighted_negative_counts_as_its_copies(name):
     x, positive = blobs(columns=1)
     copies, measure = np.where(positive, 1, 7), find_measure(name)
     scores, probabilities = x[:, 0] - 1, 1 / (1 + np.exp(-x[:, 0]))
-    weighted = Ranking(scores, positive, neg_weight=7, probabilities=probabilities, lengths=np.arange(len(x)) % 50)
-    repeated = Ranking(scores, positive, probabilities=probabilities, lengths=weighted.lengths).subset(
+    weighted = ScoredLabels(scores, positive, neg_weight=7, probabilities=probabilities, lengths=np.arange(len(x)) % 50)
+    repeated = ScoredLabels(scores, positive, probabilities=probabilities, lengths=weighted.lengths).subset(
         np.arange(len(x)).repeat(copies)
     )
     assert measure(weighted) == pytest.approx(measure(repeated))
@@ -147,7 +147,7 @@ def test_a_model_of_thinned_negatives_keeps_the_files_share_of_positives(machine
 
 def test_the_jackknife_gives_hanley_and_mcneils_error():
     x, positive = blobs(400, 400, 1, shift=0)
-    values = [MEASURES["aroc"](part) for part in without_each_block(Ranking(x[:, 0], positive), 100)]
+    values = [MEASURES["aroc"](part) for part in without_each_block(ScoredLabels(x[:, 0], positive), 100)]
     assert jackknife_error(np.array(values)) == pytest.approx(np.sqrt(801 / (12 * 400 * 400)), rel=0.2)
 
 

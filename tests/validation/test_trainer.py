@@ -11,7 +11,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, LinearSVC
 
 from rebalance.core.measures import MEASURES
-from rebalance.core.ranking import Scored
+from rebalance.core.scored_labels import Scored
 from rebalance.learners import bsvc, homogeneous
 from rebalance.learners.kernel_machine import GAMMA_FACTORS
 from rebalance.learners.kernels import Kernel

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from rebalance.core.formulas import aroc_matched
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.data.builtin import ahr, ahr_simulated, yeast
 
 
@@ -28,13 +28,15 @@ def by_pairs(scores, positive, bands):
 def test_it_is_a_count_over_the_pairs_within_twenty_equal_bands(seed, band_rows):
     random, rows = np.random.default_rng(seed), 20 * band_rows
     scores, positive, order = random.integers(0, 5, rows), random.permutation(rows) < 7, random.permutation(rows)
-    found = aroc_matched(Ranking(scores.astype(float), positive, lengths=3 * order))
+    found = aroc_matched(ScoredLabels(scores.astype(float), positive, lengths=3 * order))
     assert found == pytest.approx(by_pairs(scores, positive, order // band_rows))
 
 
 def test_rows_of_one_length_share_a_band_so_it_is_aroc_on_dense_data():
     x, positive = blobs()
-    assert aroc_matched(Ranking(x[:, 0], positive, lengths=np.full(120, 3))) == pytest.approx(aroc(x[:, 0], positive))
+    assert aroc_matched(ScoredLabels(x[:, 0], positive, lengths=np.full(120, 3))) == pytest.approx(
+        aroc(x[:, 0], positive)
+    )
 
 
 def write_sparse(name, *, longer, rows=500):

@@ -10,7 +10,7 @@ from scipy import sparse
 from rebalance.core.arrays import Floats, Indices, Mask, column_counts, row_hashes
 from rebalance.core.errors import listed
 from rebalance.core.formulas import aroc
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.data.checks.leaks import leak_warning
 from rebalance.data.dataset import Dataset, Field
 
@@ -191,7 +191,7 @@ def _separates(values: Floats, positive: Mask) -> bool:
     """Whether a numeric column all but separates the classes, by its values or by where it is missing."""
     missing = np.isnan(values)
     candidates = [np.where(missing, np.nanmedian(values), values), missing.astype(float)]
-    return any(abs(aroc(Ranking(scores, positive)) - 0.5) >= GIVEAWAY - 0.5 for scores in candidates)
+    return any(abs(aroc(ScoredLabels(scores, positive)) - 0.5) >= GIVEAWAY - 0.5 for scores in candidates)
 
 
 def _levels_separate(block: sparse.csc_matrix, positive: Mask, kind: str) -> bool:
@@ -201,4 +201,4 @@ def _levels_separate(block: sparse.csc_matrix, positive: Mask, kind: str) -> boo
         return bool(np.abs(difference).max(initial=0) >= 2 * GIVEAWAY - 1)
     # Each row is scored by the other rows of its level, or small levels would seem to know their own label.
     others = (block @ in_positive - positive) / np.maximum(block @ sizes - 1, 1)
-    return aroc(Ranking(others, positive)) >= GIVEAWAY
+    return aroc(ScoredLabels(others, positive)) >= GIVEAWAY

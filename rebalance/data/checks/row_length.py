@@ -4,7 +4,7 @@ import numpy as np
 
 from rebalance.core.arrays import is_dense_enough
 from rebalance.core.formulas import aroc
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.data.dataset import Dataset
 
 FEWEST_SPARSE_COLUMNS = 65
@@ -20,7 +20,7 @@ def telling_length_aroc(dataset: Dataset) -> float | None:
     is_sparse = numbers >= FEWEST_SPARSE_COLUMNS and not is_dense_enough(dataset.x)
     if not (is_sparse or dataset.is_term.any()):
         return None
-    ranking = Ranking(dataset.lengths[: dataset.own_rows].astype(float), dataset.positive[: dataset.own_rows])
+    ranking = ScoredLabels(dataset.lengths[: dataset.own_rows].astype(float), dataset.positive[: dataset.own_rows])
     found, (_, _, n_pos, n_neg) = aroc(ranking), ranking.cuts
     error = np.sqrt((n_pos + n_neg + 1) / (12 * n_pos * n_neg))
     return round(found, 6) if abs(found - 0.5) >= max(LEAST_LEAD, LEAST_STANDARD_ERRORS * error) else None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rebalance.core.arrays import Floats, Indices
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.model.promise import percent
 from rebalance.stats.chance import is_beyond_chance, surprise
 
@@ -21,7 +21,7 @@ class UsualScores:
     rows: int
 
     @classmethod
-    def of(cls, held_out: Ranking, threshold: float) -> "UsualScores":
+    def of(cls, held_out: ScoredLabels, threshold: float) -> "UsualScores":
         rows, flagged = len(held_out.scores), held_out.cuts.true + held_out.cuts.false
         others = [held_out.threshold_of(int(np.abs(flagged - share * rows).argmin())) for share in TOP_SHARES]
         cuts = np.array([threshold, *others])

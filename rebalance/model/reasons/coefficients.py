@@ -28,9 +28,11 @@ class Coefficient:
 @dataclass(frozen=True)
 class Coefficients:
     terms: list[Coefficient]
-    # The score at 0 in every number, the commonest category and no word. None if some columns are `bent`.
+    # The score at 0 in every number, the commonest category and no word. None if some columns are `nonlinear_columns`.
     intercept: float | None
-    bent: list[str]  # the columns whose preparation is not linear, so that no one coefficient holds for them
+    nonlinear_columns: list[
+        str
+    ]  # the columns whose preparation is not linear, so that no one coefficient holds for them
 
 
 def coefficients(model: TrainedModel) -> Coefficients | None:
@@ -50,7 +52,7 @@ def coefficients(model: TrainedModel) -> Coefficients | None:
     spans = layout.spans() or [
         (Field(layout.feature_name(c), "numeric"), slice(c, c + 1)) for c in np.flatnonzero(weights).tolist()
     ]
-    intercept, terms, bent = machine.bias - float(scaled @ preparation.shift), [], []
+    intercept, terms, nonlinear_columns = machine.bias - float(scaled @ preparation.shift), [], []
     learner = LEARNERS.get(model.setting.get("machine", ""))
     is_log_odds = learner is not None and learner.traits.has_probability
     for field, span in spans:
@@ -68,13 +70,13 @@ def coefficients(model: TrainedModel) -> Coefficients | None:
                 of_gaps.get(column, 0) for column in range(span.start, span.stop)
             )
         if np.isnan(values).any():
-            bent.append(field.name)
+            nonlinear_columns.append(field.name)
         terms += [
             Coefficient(field.name, term, float(value), float(np.exp(min(value, 700))) if is_log_odds else None)
             for term, value in sorted(named.items(), key=lambda pair: -abs(np.nan_to_num(pair[1])))
             if value and np.isfinite(value)
         ]
-    return Coefficients(terms, None if bent else intercept, bent)
+    return Coefficients(terms, None if nonlinear_columns else intercept, nonlinear_columns)
 
 
 def _is_bent(preparation: Preprocessor) -> Mask:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from rebalance.core.errors import RebalanceError, listed
-from rebalance.results.columns import TWINS, setting_columns
+from rebalance.results.columns import RATIO_COLUMNS, setting_columns
 from rebalance.results.conflict import conflict, read_differently
 from rebalance.results.files import SUMMARY
 from rebalance.results.folder import StudyFolder
@@ -34,11 +34,13 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> ChosenS
     candidates = select(plan.cells, conditions, [*columns, "scale"])
     if not candidates:
         values = {axis: dict.fromkeys(filter(None, (c.get(axis) for c in plan.cells))) for axis in columns}
-        offer = "; ".join(f"{a} {listed(values[a], 12)}" for a in columns if a not in TWINS and len(values[a]) > 1)
+        offer = "; ".join(
+            f"{a} {listed(values[a], 12)}" for a in columns if a not in RATIO_COLUMNS and len(values[a]) > 1
+        )
         raise RebalanceError(f"The spec has no setting with {', '.join(conditions)}. It has: {offer or 'one setting'}.")
     if len(candidates) == 1 and not plan.cells[candidates[0]].blend_members:
         return ChosenSetting(candidates[0], "the setting named" if conditions else "the spec's only setting")
-    open_axes = varying([plan.cells[i] for i in candidates], [c for c in columns if c not in TWINS])
+    open_axes = varying([plan.cells[i] for i in candidates], [c for c in columns if c not in RATIO_COLUMNS])
     last = plan.cells[candidates[-1]]
     example = ",".join(f"{axis}={last[axis]}" for axis in open_axes if last.get(axis))
     choices = f"{len(candidates)} settings differ in {listed(open_axes)}. Name one, as in --setting {example}"
@@ -53,7 +55,7 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> ChosenS
             f"The results in {study_folder} no longer apply: {reason}. Run the study again, or use --setting."
         )
     # An axis that only one side has must tell settings apart too, or an untried one could pass as tried.
-    axes = [axis for axis in dict.fromkeys([*study.axes, *columns]) if axis not in TWINS]
+    axes = [axis for axis in dict.fromkeys([*study.axes, *columns]) if axis not in RATIO_COLUMNS]
 
     def key(row: SettingRow) -> tuple[str, ...]:
         return key_of(row.with_cells({"scale": row.get("scale", "none")}), axes)

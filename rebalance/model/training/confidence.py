@@ -11,7 +11,7 @@ from itertools import takewhile
 import numpy as np
 
 from rebalance.core.arrays import Indices
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.stats.shares import independent_rows, lower_bound
 
 MOST_TESTED = 2000  # thresholds
@@ -31,7 +31,7 @@ def positives_for_recall(target: float, confidence: float) -> int | None:
     return math.ceil(math.log(1 - confidence) / math.log(target) - 1e-9) if target < 1 else None
 
 
-def cut_for_recall(ranking: Ranking, target: float, confidence: float) -> int:
+def cut_for_recall(ranking: ScoredLabels, target: float, confidence: float) -> int:
     """The entry of `ranking.cuts` that flags the fewest rows while the recall's lower bound reaches the target."""
     positives, found = ranking.subset(ranking.positive), ranking.cuts.true
     groups = _by_falling_score(positives)[1]
@@ -51,7 +51,7 @@ def cut_for_recall(ranking: Ranking, target: float, confidence: float) -> int:
     return passed[-1]
 
 
-def cut_for_precision(ranking: Ranking, target: float, confidence: float) -> int:
+def cut_for_precision(ranking: ScoredLabels, target: float, confidence: float) -> int:
     """The entry of `ranking.cuts` that finds the most positives while the precision's lower bound reaches the target.
 
     The strictest thresholds flag too few rows to pass any test, so the order starts further down. It may start
@@ -76,7 +76,7 @@ def cut_for_precision(ranking: Ranking, target: float, confidence: float) -> int
     return int(np.searchsorted(found, found[last]))  # which leaves out the negatives after the last positive found
 
 
-def _by_falling_score(ranking: Ranking) -> tuple[np.ndarray, Indices | None]:
+def _by_falling_score(ranking: ScoredLabels) -> tuple[np.ndarray, Indices | None]:
     """The rows' labels and groups, from the highest score to the lowest."""
     ordered = ranking.subset(np.argsort(-ranking.scores, kind="stable"))
     return ordered.positive, ordered.groups

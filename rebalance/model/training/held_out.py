@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rebalance.core.arrays import Floats, Indices, distinct_rows
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.core.seeds import generator
 from rebalance.learners.models import Fit
 from rebalance.validation import trainer
@@ -31,7 +31,7 @@ class FinalFit:
 
 def final_and_held_out(
     rows: Fold, finals: Sequence[FinalFit], blend: BlendModel | None
-) -> tuple[Floats, Ranking, Indices]:
+) -> tuple[Floats, ScoredLabels, Indices]:
     """The final model's scores of the training rows; the held-out ranking; and the rows that are in that ranking.
 
     `rows` has all training rows, also the negatives that `most_negatives` kept out of training. In order of time,
@@ -55,7 +55,7 @@ def final_and_held_out(
     judged = np.flatnonzero(part >= 0)
     return (
         final_scores,
-        Ranking(scores[judged], data.positive[judged], part=part[judged], groups=data.groups_of(judged)),
+        ScoredLabels(scores[judged], data.positive[judged], part=part[judged], groups=data.groups_of(judged)),
         judged,
     )
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Mask
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.core.training import shuffled_classes
 from rebalance.data.source import Task
 from rebalance.data.user_file import UserFile
@@ -40,7 +40,7 @@ def with_record(
     goal: Goal,
     cautions: Sequence[str],
     members: Sequence[str],
-    held_out: Ranking,
+    held_out: ScoredLabels,
 ) -> TrainedModel:
     x, file, table = rows.file_x, rows.file, rows.file.table if rows.file else None
     if table:

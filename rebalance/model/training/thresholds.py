@@ -7,7 +7,7 @@ import numpy as np
 from rebalance.core import formulas
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.measures import BCR, Measure, find_measure
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.model.promise import OperatingPoint, percent
 from rebalance.model.trained_model import Target
 from rebalance.model.training.confidence import (
@@ -59,7 +59,7 @@ class Goal:
             "Lower the target or `confidence`, or leave `confidence` out."
         )
 
-    def _confident_cut(self, ranking: Ranking) -> int:
+    def _confident_cut(self, ranking: ScoredLabels) -> int:
         assert self.target and self.confidence
         find = cut_for_recall if self.min_recall else cut_for_precision
         try:
@@ -68,7 +68,7 @@ class Goal:
             grouped = "" if ranking.groups is None else ", where those of one group count for less"
             raise self._unprovable(lack, f" held out{grouped}") from None
 
-    def threshold(self, ranking: Ranking) -> float:
+    def threshold(self, ranking: ScoredLabels) -> float:
         true, false, n_pos, n_neg = ranking.cuts
         cut: int | np.intp
         if self.confidence:
@@ -156,7 +156,7 @@ def _threshold_measure(name: str | None, loaded: LoadedSpec) -> Measure:
     return measure if measure.needs_threshold else BCR
 
 
-def operating_points(ranking: Ranking, chosen: OperatingPoint) -> list[OperatingPoint]:
+def operating_points(ranking: ScoredLabels, chosen: OperatingPoint) -> list[OperatingPoint]:
     """The chosen point among those of some usual budgets, strictest first."""
     usual = (OperatingPoint.at(ranking, Goal(top=share).threshold(ranking)) for share in SHOWN_BUDGETS)
     by_share = {point.flagged: point for point in (*usual, chosen)}

@@ -8,7 +8,7 @@ import numpy as np
 from rebalance.core import formulas
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError, counted
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.core.seeds import derive_seed
 from rebalance.data.cells.text import CHARACTERS, WORDS
 from rebalance.data.dataset import Dataset, Field
@@ -46,7 +46,7 @@ CONSTANT = (
 class Trained:
     model: TrainedModel  # as its file gives it back
     fits: Sequence[Fit]  # several for a blend
-    held_out: Ranking
+    held_out: ScoredLabels
     goal: Goal
     promise: Promise
     verified: Verification

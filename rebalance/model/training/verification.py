@@ -8,7 +8,7 @@ from scipy import sparse
 from rebalance.core import formulas
 from rebalance.core.arrays import Floats, row_hashes
 from rebalance.core.errors import counted
-from rebalance.core.ranking import Ranking
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.data.cells.conventions import Conventions
 from rebalance.data.layout import encode_like
 from rebalance.data.readers.table import Table
@@ -34,7 +34,7 @@ def verify(
     rows: TrainingRows,
     x: sparse.csr_matrix,
     measured: Floats,
-    held_out: Ranking,
+    held_out: ScoredLabels,
     promise: Promise,
 ) -> Verification:
     """`x` holds the rows of `held_out`, and `measured` their scores by the model as it was trained."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from rebalance.core.ranking import FALSE_POSITIVE_RATES, RECALLS
+from rebalance.core.scored_labels import FALSE_POSITIVE_RATES, RECALLS
 from rebalance.report.figures import style
 from rebalance.report.figures.printing import Printing
 from rebalance.results.columns import CURVE_POINTS, Cells

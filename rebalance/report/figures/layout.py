@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.report.figures.printing import AS_IN_SPEC, MOST_COLUMNS, MOST_ROWS, Printing, Request
-from rebalance.results.columns import LABEL, TWINS
+from rebalance.results.columns import LABEL, RATIO_COLUMNS
 from rebalance.results.naming import COMPOSITES, group_by, matches, number, parts_of, value_of, varying
 from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import AXES, PlotSection
@@ -55,7 +55,7 @@ def plan_figures(
 ) -> list[FigurePlan]:
     """The figures of `sections`. Any of `all_sections` may say how they are printed."""
     plans: list[FigurePlan] = []
-    axes = [axis for axis in axes if axis not in TWINS]
+    axes = [axis for axis in axes if axis not in RATIO_COLUMNS]
     for section in sections or [PlotSection()]:
         _require_known_axes(section, axes)
         for plan in _pages(rows, section, axes, request.printing(all_sections, section))[

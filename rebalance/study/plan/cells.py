@@ -8,7 +8,7 @@ from rebalance.core.parameters import number_text
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
 from rebalance.results import columns
-from rebalance.results.columns import LABEL, TWINS, Cells
+from rebalance.results.columns import LABEL, RATIO_COLUMNS, Cells
 from rebalance.results.naming import PIPELINE_AXES, group_by, varying
 from rebalance.results.traits import MachineEntry, SettingRow, SettingTraits
 from rebalance.spec.plot_section import AXES, MACHINE_AXES
@@ -34,7 +34,7 @@ def describe_settings(
     reserved = {*RESERVED, *measures}
     reserved |= {column for setting in settings for column in _data_cells(setting, datasets[setting.source], {})}
     machines = {
-        m: {"machine": m.learner.name} | _prefixed(m.learner.cells, "machine", {*reserved, "ratio", *TWINS})
+        m: {"machine": m.learner.name} | _prefixed(m.learner.cells, "machine", {*reserved, "ratio", *RATIO_COLUMNS})
         for m in methods
     }
     if len({m.tuning.measure for m in methods if m.uses_inner_folds}) > 1:
@@ -43,7 +43,9 @@ def describe_settings(
     machine_columns = _in_order(machines.values())
     reserved |= {*machine_columns, *MACHINE_AXES}
     balancings = {m.sampler: {"mode": m.sampler.name} | _prefixed(m.sampler.cells, "mode", reserved) for m in methods}
-    balancing_columns = [c for c in dict.fromkeys(["mode", "ratio", *_in_order(balancings.values())]) if c not in TWINS]
+    balancing_columns = [
+        c for c in dict.fromkeys(["mode", "ratio", *_in_order(balancings.values())]) if c not in RATIO_COLUMNS
+    ]
 
     traits = SettingTraits(
         machine_columns=machine_columns,

@@ -42,12 +42,13 @@ class Plan:
     @cached_property
     def rivals(self) -> dict[Setting, list[Setting]]:
         """The settings whose race decides a setting's result: those of its kind, and for a blend all of them."""
-        heats: dict[tuple[object, ...], list[Setting]] = {}
+        rivals: dict[tuple[object, ...], list[Setting]] = {}
         for setting in self.settings:
-            heats.setdefault(setting.heat, []).append(setting)
-            heats.setdefault((setting.heat, kind_of(setting.method)), []).append(setting)
+            rivals.setdefault(setting.rows_key, []).append(setting)
+            rivals.setdefault((setting.rows_key, kind_of(setting.method)), []).append(setting)
         return {
-            s: heats[s.heat if s.method.learner.traits.blends else (s.heat, kind_of(s.method))] for s in self.settings
+            s: rivals[s.rows_key if s.method.learner.traits.blends else (s.rows_key, kind_of(s.method))]
+            for s in self.settings
         }
 
     @property

@@ -70,11 +70,11 @@ def _feasible_shapes(
 
     by_rows: dict[tuple[object, ...], list[TrainingShape]] = {}
     for setting in settings:
-        if setting.heat not in by_rows:
-            by_rows[setting.heat] = list(dict.fromkeys(each_shape(setting)))
-        for shape in by_rows[setting.heat]:
+        if setting.rows_key not in by_rows:
+            by_rows[setting.rows_key] = list(dict.fromkeys(each_shape(setting)))
+        for shape in by_rows[setting.rows_key]:
             feasibility.require_feasible(setting.method, shape)
-    return {setting: by_rows[setting.heat] for setting in settings}
+    return {setting: by_rows[setting.rows_key] for setting in settings}
 
 
 def _require_usable_columns(shapes: Mapping[Setting, list[TrainingShape]], datasets: Mapping[Source, Dataset]) -> None:

@@ -20,7 +20,7 @@ class Setting:
     label: str = field(default="", compare=False)
 
     @property
-    def heat(self) -> tuple[object, ...]:
+    def rows_key(self) -> tuple[object, ...]:
         """A key that settings share if they train and test on the same rows, and so can race each other."""
         return self.source, self.splitter, self.imbalance, self.features.most_negatives
 

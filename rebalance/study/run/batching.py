@@ -57,8 +57,8 @@ def unit_of(plan: Plan, setting: Setting, split: int, jobs: tuple[Job, ...]) -> 
 
 def _races(plan: Plan, ids: Mapping[Setting, Sequence[str]], done: Container[str]) -> Iterator[Unit]:
     """A unit for each split, with every rival of a fit that is missing."""
-    for heat in dict.fromkeys(setting.heat for setting in plan.settings):
-        members = [_member(plan, setting, ids[setting]) for setting in plan.settings if setting.heat == heat]
+    for rows_key in dict.fromkeys(setting.rows_key for setting in plan.settings):
+        members = [_member(plan, setting, ids[setting]) for setting in plan.settings if setting.rows_key == rows_key]
         members.sort(key=lambda member: (member.problem, member.order))
         for split in range(plan.n_splits(members[0].setting)):
             needed = {rival for m in members if m.fit_ids[split] not in done for rival in plan.rivals[m.setting]}

@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from rebalance.core.ranking import RECALLS, Scored
+from rebalance.core.scored_labels import RECALLS, Scored
 from rebalance.core.waiting import TICK_SECONDS
 from rebalance.results.record import FitRecord
 from rebalance.results.store import FitStore

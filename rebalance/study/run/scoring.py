@@ -9,7 +9,7 @@ import numpy as np
 from rebalance.core.arrays import Indices
 from rebalance.core.construction import argument_text
 from rebalance.core.measures import MEASURES, SECONDS, TUNED, Measure
-from rebalance.core.ranking import Ranking, Scored
+from rebalance.core.scored_labels import Scored, ScoredLabels
 from rebalance.data.dataset import Dataset
 from rebalance.learners.models import Fit
 from rebalance.learners.sigmoid import Sigmoid
@@ -27,8 +27,8 @@ RESAMPLES_OF_ONE_SPLIT, RESAMPLES = 1000, 100
 
 @dataclass(frozen=True)
 class InnerRankings:
-    by_fold: list[Ranking]
-    pooled: Ranking  # on the scale of the fit on all training rows
+    by_fold: list[ScoredLabels]
+    pooled: ScoredLabels  # on the scale of the fit on all training rows
 
     @cached_property
     def sigmoid(self) -> Sigmoid:
@@ -67,7 +67,7 @@ class Scorer:
         names |= measured_names(self.with_errors, error=True)
         return (*sorted(names), *((*KEPT_ROWS, KEPT_INNER_ROWS) if self.keeps_scores else ()))
 
-    def record(self, fit_id: str, known: Values, test: Ranking, inner: InnerRankings | None) -> FitRecord:
+    def record(self, fit_id: str, known: Values, test: ScoredLabels, inner: InnerRankings | None) -> FitRecord:
         values = self.sizes | known
         for measure in self.measures:
             values[measure.name] = None if measure.needs_probability and test.probabilities is None else measure(test)
@@ -81,7 +81,7 @@ class Scorer:
     def failure(self, fit_id: str, error: BaseException) -> FitRecord:
         return FitRecord.failure(fit_id, f"{type(error).__name__}: {error}", self.sizes)
 
-    def _nested_values(self, inner: InnerRankings, test: Ranking) -> Values:
+    def _nested_values(self, inner: InnerRankings, test: ScoredLabels) -> Values:
         """What the training rows alone say of this setting, and the test result under their thresholds and sigmoid."""
         values: Values = {"sigmoid": list(vars(inner.sigmoid).values())} if self.keeps_scores else {}
         pooled, test = (rows.with_probabilities(inner.sigmoid(rows.scores)) for rows in (inner.pooled, test))
@@ -102,10 +102,10 @@ class Scorer:
         return values
 
 
-def tested(dataset: Dataset, rows: Indices, answer: Scored) -> Ranking:
+def tested(dataset: Dataset, rows: Indices, answer: Scored) -> ScoredLabels:
     """A fit's answer for those rows, beside their true labels."""
     positive, groups = dataset.positive[rows], dataset.groups_of(rows)
-    return Ranking(
+    return ScoredLabels(
         answer.scores,
         positive,
         answer.flagged,

@@ -8,7 +8,7 @@ import numpy as np
 from rebalance.core.errors import FIT_ERRORS
 from rebalance.core.logistic_fit import probability_of
 from rebalance.core.measures import SECONDS
-from rebalance.core.ranking import Ranking, Scored
+from rebalance.core.scored_labels import Scored, ScoredLabels
 from rebalance.core.training import joined
 from rebalance.data.dataset import Dataset
 from rebalance.features.preprocessing import Features
@@ -31,7 +31,7 @@ from rebalance.validation.trainer import train
 class _Finished:
     job: Job
     record: FitRecord
-    test: Ranking
+    test: ScoredLabels
     inner: InnerRankings | None
 
 

@@ -10,7 +10,15 @@ from rebalance.core.arrays import Floats, Indices, Mask
 # Curves are kept at these points. Rare classes are judged at low false-positive rates, hence the squares.
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 41) ** 2
 RECALLS = np.linspace(0, 1, 41)
-BY_ROW = ("scores", "positive", "flagged", "part", "groups", "probabilities", "lengths")  # the arrays of a `Ranking`
+BY_ROW = (
+    "scores",
+    "positive",
+    "flagged",
+    "part",
+    "groups",
+    "probabilities",
+    "lengths",
+)  # the arrays of a `ScoredLabels`
 
 
 def tie(scores: Floats, resolution: float) -> Floats:
@@ -52,7 +60,7 @@ class Counts(NamedTuple):
     n_neg: float
 
 
-class Ranking:
+class ScoredLabels:
     """Scored rows with their labels. Unless `flagged` says otherwise, a score above 0 calls a row positive.
 
     Where the negatives are a random part of all, each counts as `neg_weight` rows, which keeps every count unbiased.
@@ -78,25 +86,25 @@ class Ranking:
         self.flagged = scores > 0 if flagged is None else flagged
         self.groups, self.probabilities, self.lengths = groups, probabilities, lengths
 
-    def _with(self, **changes: Any) -> "Ranking":
-        return Ranking(**{name: getattr(self, name) for name in (*BY_ROW, "neg_weight")} | changes)
+    def _with(self, **changes: Any) -> "ScoredLabels":
+        return ScoredLabels(**{name: getattr(self, name) for name in (*BY_ROW, "neg_weight")} | changes)
 
-    def at(self, threshold: float) -> "Ranking":
+    def at(self, threshold: float) -> "ScoredLabels":
         """The same rows, flagged where their score is above `threshold`."""
         return self._with(flagged=self.scores > threshold)
 
-    def with_scores(self, scores: Floats) -> "Ranking":
+    def with_scores(self, scores: Floats) -> "ScoredLabels":
         """The same rows, as another model scores them."""
         return self._with(scores=scores, flagged=None, probabilities=None)
 
-    def with_probabilities(self, probabilities: Floats) -> "Ranking":
+    def with_probabilities(self, probabilities: Floats) -> "ScoredLabels":
         return self._with(probabilities=probabilities)
 
-    def subset(self, rows: Mask | Indices) -> "Ranking":
+    def subset(self, rows: Mask | Indices) -> "ScoredLabels":
         by_row = {name: getattr(self, name) for name in BY_ROW}
         return self._with(**{name: values[rows] for name, values in by_row.items() if values is not None})
 
-    def by_part(self) -> list["Ranking"]:
+    def by_part(self) -> list["ScoredLabels"]:
         """A ranking for each fold that scored some of the rows, leaving out folds that lack a class."""
         parts = [self] if self.part is None else [self.subset(self.part == number) for number in np.unique(self.part)]
         return [part for part in parts if 0 < part.positive.mean() < 1]

@@ -10,11 +10,12 @@ from rebalance._version import __version__
 from rebalance.core.errors import RebalanceError
 
 if TYPE_CHECKING:
-    from rebalance.api.advice import Advice, advise
+    from rebalance.api.advice import Advice, advise, fit
     from rebalance.api.models import Model, load_model
     from rebalance.api.ranking import rank
-    from rebalance.api.studies import Results, run
+    from rebalance.api.studies import Results, check, load_results, run
     from rebalance.estimators import HomogeneousSVC, HybridEnsembleClassifier
+    from rebalance.report.report import Report
 
 __all__ = [
     "Advice",
@@ -22,18 +23,23 @@ __all__ = [
     "HybridEnsembleClassifier",
     "Model",
     "RebalanceError",
+    "Report",
     "Results",
     "__version__",
     "advise",
+    "check",
+    "fit",
     "load_model",
+    "load_results",
     "rank",
     "run",
 ]
 
 _HOMES = {
     "rank": "api.ranking",
-    **dict.fromkeys(("run", "Results"), "api.studies"),
-    **dict.fromkeys(("advise", "Advice"), "api.advice"),
+    "Report": "report.report",
+    **dict.fromkeys(("run", "check", "load_results", "Results"), "api.studies"),
+    **dict.fromkeys(("advise", "fit", "Advice"), "api.advice"),
     **dict.fromkeys(("load_model", "Model"), "api.models"),
     **dict.fromkeys(("HomogeneousSVC", "HybridEnsembleClassifier"), "estimators"),
 }

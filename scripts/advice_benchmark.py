@@ -68,7 +68,7 @@ def of_verdict(ours: Advised) -> dict[str, Any]:
     (finding,), effects = ours.findings.by_context, ours.verdict["effects"]
     return {part: effects[part]["evidence"] for part in PARTS} | {
         "width": float(np.ptp(effects["ranking"]["interval"])),
-        "width_over_splits": float(width_over_splits(finding.advice.pairing, finding.context.overlap)),
+        "width_over_splits": float(width_over_splits(finding.advice.pairings[0], finding.context.overlap)),
         "machine": ours.verdict["recommended"]["machine"],
         "has_simpler": ours.verdict["simplest"] != ours.verdict["recommended"],
         "trouble": ours.trouble,

@@ -40,7 +40,6 @@ def verdict_object(findings: Findings) -> dict[str, Any]:
     entry, contest, test = study.manifest.datasets[0], finding.contest, finding.contest.test
     by_row = [(settings[side.favourite], side) for side in advice.by_kind.values()]
     return {
-        "beats_baseline": contest.evidence == "helps",
         "verdict": finding.headline,
         "evidence": contest.evidence,
         "action": finding.action,
@@ -61,5 +60,4 @@ def verdict_object(findings: Findings) -> dict[str, Any]:
         "interval": test and [test.low, test.high],
         "p_value": test and test.p,
         **{"dataset": entry.dataset, "positive": entry.task, "rows": entry.rows, "positives": entry.positives},
-        "warnings": findings.warnings,
     }

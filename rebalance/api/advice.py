@@ -1,40 +1,32 @@
-"""Asking for advice from Python."""
+"""Asking for advice from Python, and training the model that it recommends."""
 
 import os
 import tempfile
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from rebalance.advisor import spec_file
-from rebalance.advisor.planning import Request, plan_advice
-from rebalance.advisor.verdict import verdict_object
+from rebalance.advisor.planning import Request
+from rebalance.api.calling import plugins_of, texts, warned, warning_notes
 from rebalance.api.frames import Data, label_keys, require_data, saved
 from rebalance.api.models import Model
-from rebalance.api.studies import plugins_of, warn_all
+from rebalance.commands import advise as advise_command
+from rebalance.commands import fit as fit_command
 from rebalance.data.loading import Loader
-from rebalance.model.training.choice import choose
 from rebalance.model.training.thresholds import goal_of
-from rebalance.model.training.train import train
-from rebalance.report.study_page import write_report
-from rebalance.results.folder import StudyFolder
+from rebalance.report.report import Report
 from rebalance.study.plan.plan import Plan
-from rebalance.study.run.runner import RunOptions, run_study
-from rebalance.verdict.findings import examine
+from rebalance.study.run.runner import RunOptions
 
 
-class Advice(dict[str, Any]):
-    """The keys of `rebalance advise --json`, which are attributes too. `spec` and `report` are None without `out`."""
+class Advice(Report):
+    """The report of `rebalance advise`. Its `spec` and `report` are None without `out`."""
 
-    def __init__(self, verdict: Mapping[str, Any], plan: Plan, loader: Loader, folder: Path) -> None:
-        super().__init__(verdict)
+    def __init__(self, report: Report, plan: Plan, loader: Loader, folder: Path) -> None:
+        self.update(report)
+        vars(self).update(vars(report))
         self._plan, self._loader, self._folder = plan, loader, folder
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in self:
-            raise AttributeError(f"Advice has no attribute '{name}'")
-        return self[name]
 
     def fit(
         self,
@@ -53,9 +45,37 @@ class Advice(dict[str, Any]):
         """
         wishes = {"top": top, "cost_ratio": cost_ratio, "min_precision": min_precision, "min_recall": min_recall}
         goal = goal_of(self._plan.loaded, metric, confidence=confidence, **wishes)
-        trained = train(self._plan, choose(self._plan, [], self._folder), self._loader, goal)
-        warn_all(filter(None, [*trained.warnings, trained.shortfall]))
-        return Model(trained.model, trained.promise.figures())
+        report, model = fit_command.fit_plan(self._plan, self._loader, self._folder, (), goal, warning_notes())
+        return Model(model, warned(report))
+
+
+def fit(
+    source: str | os.PathLike[str],
+    *,
+    setting: Any = None,
+    top: str | float | None = None,
+    cost_ratio: float | None = None,
+    min_precision: str | float | None = None,
+    min_recall: str | float | None = None,
+    metric: str | None = None,
+    confidence: str | float | None = None,
+    results: str | os.PathLike[str] = "results",
+    plugins: Iterable[str | os.PathLike[str]] = (),
+) -> Model:
+    """Train one setting of a spec file, or of a folder that `advise` left, as `rebalance fit` does.
+
+    `setting` is like {"mode": "cost", "C": 10}. The default is the one that the study in `results` recommends.
+    """
+    wishes = {"top": top, "cost_ratio": cost_ratio, "min_precision": min_precision, "min_recall": min_recall}
+    report, model = fit_command.fit(
+        Path(source),
+        texts(setting),
+        wishes | {"metric": metric, "confidence": confidence},
+        warning_notes(),
+        results=Path(results),
+        plugins=plugins_of(plugins),
+    )
+    return Model(model, warned(report))
 
 
 def advise(
@@ -91,20 +111,9 @@ def advise(
     reading |= label_keys(target, positive, negative)
     file, test_file = Path(saved(data, root)), None if test is None else Path(saved(test, root))
     design = (metric, effort, svm_only, time, test_file, repeats, seed)
-    loader = Loader()
-    plan, spec_text = plan_advice(
-        Request(file, saved(reading, root), *design, plugins_of(plugins), simplest), root, loader
-    )
-    warn_all(plan.warnings)
-    folder = root / plan.loaded.name
-    spec = folder / f"{plan.loaded.name}.yaml"
-    options = spec_file.run_options(spec, spec_text, RunOptions(jobs, overwrite, scheduler, plot=out is not None))
-    warn_all(run_study(plan, folder, options).warnings)
-    findings = examine(StudyFolder(folder, overwrite))
-    warn_all(findings.length_warnings)
-    files = (
-        {"spec": None, "report": None} if out is None else {"spec": str(spec), "report": str(write_report(findings))}
-    )
-    advice = Advice(verdict_object(findings) | files, plan, loader, folder)
+    request, loader = Request(file, saved(reading, root), *design, plugins_of(plugins), simplest), Loader()
+    options = RunOptions(jobs, overwrite, scheduler, plot=out is not None)
+    report, plan = advise_command.advise(request, root, options, warning_notes(), loader)
+    advice = Advice(report, plan, loader, root / plan.loaded.name)
     weakref.finalize(advice, scratch.cleanup)  # its `fit` needs the folder
     return advice

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -10,11 +10,22 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from rebalance.api.calling import texts
 from rebalance.core.errors import RebalanceError
 from rebalance.core.outputs import Output
 
 Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 FRAME = Path("The data frame")  # in place of a file's name, in messages
+
+
+class CollectedRows:
+    """Takes the rows that a command would write as CSV."""
+
+    frame: pd.DataFrame
+
+    def write(self, pieces: Iterator[dict[str, Any]]) -> int:
+        self.frame = pd.concat(map(pd.DataFrame, pieces), ignore_index=True)
+        return len(self.frame)
 
 
 def arrow_table(frame: pd.DataFrame) -> pa.Table:
@@ -60,18 +71,13 @@ def require_data(function: str, *arguments: Any) -> None:
         raise RebalanceError(f"`{function}` takes a pandas data frame or a file's path. Put an array in a frame first.")
 
 
-def label_texts(labels: Any) -> list[str]:
-    """From one label of any type, a list of them, or None."""
-    return [] if labels is None else list(map(str, labels if isinstance(labels, list | tuple) else [labels]))
-
-
 def label_keys(target: Any, positive: Any, negative: Any) -> dict[str, Any]:
     """The spec's `dataset` keys for those arguments that are given."""
     keys: dict[str, Any] = {} if target is None else {"target": str(target)}
     if positive is not None:
-        keys["positive"] = {"any": label_texts(positive)}
+        keys["positive"] = {"any": texts(positive)}
     if negative is not None:
-        keys["negative"] = label_texts(negative)
+        keys["negative"] = texts(negative)
     return keys
 
 

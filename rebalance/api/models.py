@@ -7,20 +7,23 @@ from typing import Any
 
 import pandas as pd
 
-from rebalance.api.frames import FRAME, arrow_table, with_own_ids
-from rebalance.api.studies import warn_all
+from rebalance.api.calling import texts, warning_notes
+from rebalance.api.frames import FRAME, CollectedRows, Data, arrow_table, with_own_ids
+from rebalance.commands.evaluate import evaluate
+from rebalance.commands.explain import explain
+from rebalance.commands.predict import predict
 from rebalance.core.errors import RebalanceError
 from rebalance.core.outputs import Output
-from rebalance.data.layout import encode_like
 from rebalance.data.readers.parquet import typed_table
+from rebalance.data.readers.table import Table
 from rebalance.model import model_file
-from rebalance.model.new_rows import NewRows, options_for, with_rows
-from rebalance.model.predict import predictions
 from rebalance.model.trained_model import TrainedModel
+from rebalance.report.notes import Notes
+from rebalance.report.report import Report
 
 
 class Model:
-    """A trained model, from `load_model` or `Advice.fit`.
+    """A trained model, from `load_model`, `fit` or `Advice.fit`.
 
     Attributes
     ----------
@@ -30,11 +33,12 @@ class Model:
         A row is flagged if its score is above this.
     columns : list of str
         The columns that it needs. Empty if the training file's had no names.
-    expected : dict or None
-        From `Advice.fit`: `flagged`, `precision` and `recall` on new rows, each with its `_interval`.
+    expected : Report or None
+        The report of `fit`, with `flagged`, `precision` and `recall` on new rows, each with its `_interval`.
+        None for a loaded model.
     """
 
-    def __init__(self, trained: TrainedModel, expected: dict[str, Any] | None = None) -> None:
+    def __init__(self, trained: TrainedModel, expected: Report | None = None) -> None:
         self._trained, self.expected = trained, expected
         self.setting, self.threshold = dict(trained.setting), trained.threshold
         self.columns = [field.name for field in trained.layout.fields]
@@ -44,7 +48,7 @@ class Model:
 
     def predict(
         self,
-        data: pd.DataFrame | str | os.PathLike[str],
+        data: Data,
         *,
         reasons: int = 0,
         ids: str | Sequence[str] = (),
@@ -70,29 +74,64 @@ class Model:
         """
         if reasons < 0:
             raise RebalanceError("`reasons` must be 0 or more.")
-        names = [ids] if isinstance(ids, str) else list(ids)
+        # Drift that raises an error should not be a warning as well.
+        scored, rows = CollectedRows(), self._rows(data)
+        report = predict(
+            self._trained,
+            rows,
+            reading,
+            scored.write,
+            Notes(),
+            ids=texts(ids),
+            reasons=reasons,
+            fail_on_drift=fail_on_drift,
+        )
+        if report.status:
+            raise RebalanceError(f"The rows have drifted from the training rows. {' '.join(report.drift)}")
+        warning_notes().add("warning", *report.warnings)
+        return scored.frame if isinstance(rows, Path) else with_own_ids(scored.frame, pd.DataFrame(data))
 
-        def scored(rows: NewRows) -> pd.DataFrame:
-            result = pd.concat(map(pd.DataFrame, predictions(rows, names, reasons)), ignore_index=True)
-            if fail_on_drift:
-                drift.extend(rows.drift)
-            return result
+    def evaluate(
+        self,
+        data: Data,
+        target: str | None = None,
+        *,
+        positive: Any = None,
+        by: str | Sequence[str] = (),
+        fail_under: Any = None,
+        fail_over: Any = None,
+        **reading: Any,
+    ) -> Report:
+        """Measure the model on labelled rows that it was not trained on, as `rebalance evaluate` does.
 
-        drift: list[str] = []
+        `by` names columns of subgroups. The limits are like {"ap": 0.3}, and `passed` says whether all are met.
+        """
+        rows = self._rows(data)
+        return evaluate(
+            self._trained,
+            rows,
+            reading,
+            warning_notes(),
+            title=f"The model on {rows.name if isinstance(rows, Path) else 'a data frame'}",
+            fail_under=texts(fail_under),
+            fail_over=texts(fail_over),
+            by=texts(by),
+            target=target,
+            positive=texts(positive),
+        )
 
+    def explain(self, data: Data | None = None, *, top: int = 20, **reading: Any) -> Report:
+        """The `top` columns that drive the scores, on the training rows or on `data`, as `rebalance explain` shows."""
+        if top < 1:
+            raise RebalanceError("`top` must be 1 or more.")
+        return explain(self._trained, None if data is None else self._rows(data), reading, warning_notes(), top=top)
+
+    def _rows(self, data: Data) -> Path | Table:
         if isinstance(data, str | os.PathLike):
-            result, found = with_rows(self._trained, Path(data), reading, scored)
-        elif not self.columns:
+            return Path(data)
+        if not self.columns:
             raise RebalanceError("This model's columns have no names. Pass the path of a file like its training file.")
-        else:
-            frame, options = pd.DataFrame(data), options_for(self._trained, reading)
-            table = typed_table(arrow_table(frame), FRAME)
-            rows = NewRows(self._trained, options, [(table, encode_like(table, options, self._trained.layout))])
-            result, found = with_own_ids(scored(rows), frame), rows.warnings
-        if drift:
-            raise RebalanceError(f"The rows have drifted from the training rows. {' '.join(drift)}")
-        warn_all(found)
-        return result
+        return typed_table(arrow_table(pd.DataFrame(data)), FRAME)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the model file that the commands and `load_model` read.

@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from rebalance.api.frames import Data, label_keys, label_texts, require_data, saved, with_own_ids
-from rebalance.api.studies import warn_all
+from rebalance.api.calling import texts, warning_notes
+from rebalance.api.frames import CollectedRows, Data, label_keys, require_data, saved, with_own_ids
+from rebalance.commands import rank as command
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.data.cells.text import TERMS
 from rebalance.screening.pool import PoolRequest
-from rebalance.screening.ranked import rank_pool
 
 
 def rank(
@@ -41,12 +41,13 @@ def rank(
     if terms is not None and terms not in TERMS:
         raise RebalanceError(f"`terms` is '{terms}'. {did_you_mean(terms, TERMS)}")
     reading |= label_keys(target, positive, negative)
+    rows = CollectedRows()
     with tempfile.TemporaryDirectory(prefix="rebalance-") as scratch:
         file, like_file = Path(saved(data, Path(scratch))), None if like is None else Path(saved(like, Path(scratch)))
-        ranked = rank_pool(PoolRequest(file, like_file, reading, label_texts(pool), terms))
-    warn_all(ranked.warnings)
-    result = pd.DataFrame(ranked.columns([ids] if isinstance(ids, str) else ids, reasons))
+        request = PoolRequest(file, like_file, reading, texts(pool), terms)
+        report = command.rank(request, rows.write, warning_notes(), ids=texts(ids), reasons=reasons)
+    result = rows.frame
     if isinstance(data, pd.DataFrame):
         result = with_own_ids(result, data.iloc[result["row"] - 1])
-    result.attrs = {"chosen": ranked.chosen, "found_in_top": ranked.found_in_top()}
+    result.attrs = {"chosen": report.chosen, "found_in_top": report.found_in_top}
     return result

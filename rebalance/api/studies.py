@@ -1,34 +1,91 @@
-"""Running a study from Python."""
+"""Checking and running a study from Python, and using its results."""
 
 import os
 import tempfile
-import warnings
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+import weakref
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from rebalance.api.frames import saved
-from rebalance.core.plugins import Plugins, load_plugins
+from rebalance.api.calling import plugins_of, texts, warned, warning_notes
+from rebalance.api.frames import Data, label_keys, saved
+from rebalance.commands import finished_study
+from rebalance.commands import run as run_command
+from rebalance.commands.check import check_file, check_spec, is_spec
+from rebalance.core.errors import RebalanceError, did_you_mean
+from rebalance.report.report import Report
 from rebalance.results.files import SCORES_FILE
-from rebalance.results.folder import StudyFolder
+from rebalance.results.folder import StudyFolder, find_study
 from rebalance.results.frames import typed_frame
 from rebalance.spec.load import load_spec
-from rebalance.study.plan.planner import make_plan
-from rebalance.study.run.runner import RunOptions, run_study
+from rebalance.study.run.runner import RunOptions
 
 
-@dataclass(frozen=True)
 class Results:
-    """A study's tables, with the columns of runs.csv and summary.csv."""
+    """A finished study, from `run` or `load_results`.
 
-    runs: pd.DataFrame
-    summary: pd.DataFrame
-    manifest: dict[str, Any]
-    folder: Path | None
-    scores: pd.DataFrame | None = None  # scores.parquet, if the spec has `scores: yes`
+    Attributes
+    ----------
+    runs, summary : DataFrame
+        The columns of runs.csv and summary.csv.
+    manifest : dict
+    folder : Path or None
+        None if the study was run without `out`.
+    scores : DataFrame or None
+        scores.parquet, if the spec has `scores: yes`.
+    """
+
+    def __init__(self, study: StudyFolder, *, is_kept: bool = True) -> None:
+        self._study, self.folder, self.manifest = study, study.path if is_kept else None, study.manifest.model_dump()
+        self.runs, self.summary = (typed_frame(rows, list(rows[0])) for rows in (study.runs, study.summary))
+        self.scores = pd.read_parquet(study.path / SCORES_FILE) if study.manifest.spec.get("scores") else None
+
+    def report(
+        self, *, metric: str | None = None, threshold: str | None = None, baseline: Any = None, test: str = "wilcoxon"
+    ) -> Report:
+        """Test which differences are real, as `rebalance report` does. `baseline` is like {"mode": "cost"}."""
+        _require("test", test, ["wilcoxon", "nemenyi"])
+        _require("threshold", threshold or "own", ["own", "tuned"])
+        return finished_study.report(
+            self._study, warning_notes(), metric=metric, threshold=threshold, baseline=texts(baseline), test=test
+        )
+
+    def table(self, format: str = "md", **keys: Any) -> str:
+        """The text of `rebalance table`, as md, csv or tex. `keys` are those of a spec's `table` section."""
+        _require("format", format, ["md", "csv", "tex"])
+        return warned(finished_study.table(self._study, format, keys)).text()
+
+    def plot(
+        self,
+        format: str = "png",
+        *,
+        metric: str | None = None,
+        threshold: str | None = None,
+        width: str | None = None,
+        title: bool | None = None,
+    ) -> list[Path]:
+        """Draw the figures into the study's folder, as `rebalance plot` does, and return their paths."""
+        _require("format", format, ["png", "pdf", "svg"])
+        _require("threshold", threshold or "own", ["own", "tuned"])
+        _require("width", width or "page", ["column", "page"])
+        if self.folder is None:
+            raise RebalanceError("Figures are written into the study's folder. Run the study with `out`.")
+        drawn = finished_study.plot(
+            self._study, kind=format, metric=metric, threshold=threshold, width=width, title=title
+        )
+        return list(map(Path, drawn.files))
+
+
+def _require(argument: str, value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise RebalanceError(f"`{argument}` is '{value}'. {did_you_mean(value, choices)}")
+
+
+def load_results(path: str | os.PathLike[str], *, overwrite: bool = False) -> Results:
+    """Open a study's folder, from this release or any earlier one."""
+    return Results(StudyFolder(find_study(Path(path)).path, overwrite))
 
 
 def run(
@@ -48,28 +105,39 @@ def run(
     spec's `dataset.path`, and a frame in place of the spec runs the default study on it.
 
     With `out`, the study is kept in `out/<name>/` and resumes like `rebalance run`. Without it, nothing
-    stays on disk. `plugins` are the modules or .py files whose classes and measures the spec may name.
+    outlasts the result. `plugins` are the modules or .py files whose classes and measures the spec may name.
     Raises `RebalanceError` for a bad spec or bad data, and warns of doubtful data or fits.
     """
-    with tempfile.TemporaryDirectory() as scratch:
-        root = Path(scratch if out is None else out)
-        spec = {"dataset": spec} if isinstance(spec, pd.DataFrame) else spec
-        source = saved(spec, root) if isinstance(spec, Mapping) else Path(spec)
-        plan = make_plan(load_spec(source, plugins_of(plugins), saved(data, root)))
-        warn_all(plan.warnings)
-        folder = root / plan.loaded.name
-        warn_all(run_study(plan, folder, RunOptions(jobs, overwrite, scheduler, plot)).warnings)
-        study = StudyFolder(folder)
-        runs, summary = (typed_frame(rows, list(rows[0])) for rows in (study.runs, study.summary))
-        scores = pd.read_parquet(folder / SCORES_FILE) if plan.loaded.spec.scores else None
-        return Results(runs, summary, study.manifest.model_dump(), None if out is None else folder, scores)
+    scratch = tempfile.TemporaryDirectory(prefix="rebalance-")
+    root = Path(scratch.name if out is None else out)
+    spec = {"dataset": spec} if isinstance(spec, pd.DataFrame) else spec
+    source = saved(spec, root) if isinstance(spec, Mapping) else Path(spec)
+    (plan,) = run_command.plan_all([load_spec(source, plugins_of(plugins), saved(data, root))])
+    run_command.run(plan, root, RunOptions(jobs, overwrite, scheduler, plot), warning_notes())
+    results = Results(StudyFolder(root / plan.loaded.name, overwrite), is_kept=out is not None)
+    weakref.finalize(results, scratch.cleanup)  # its `report` and `table` need the folder
+    return results
 
 
-def plugins_of(named: Iterable[str | os.PathLike[str]]) -> Plugins:
-    return load_plugins([named] if isinstance(named, str | os.PathLike) else named)
-
-
-def warn_all(texts: Iterable[str]) -> None:
-    """Give each warning as if it came from the user's line that called the public function."""
-    for text in texts:
-        warnings.warn(text, stacklevel=3)
+def check(
+    data: Data | Mapping[str, Any],
+    target: str | None = None,
+    *,
+    positive: Any = None,
+    negative: Any = None,
+    plugins: Iterable[str | os.PathLike[str]] = (),
+    **reading: Any,
+) -> Report:
+    """Show how a data frame or a file is read, or validate a spec and count its fits, as `rebalance check` does."""
+    reading |= label_keys(target, positive, negative)
+    with tempfile.TemporaryDirectory(prefix="rebalance-") as scratch:
+        source = saved(data, Path(scratch))
+        source = source if isinstance(source, Mapping) else Path(source)
+        if isinstance(source, Mapping) or is_spec(source):
+            if reading:
+                raise RebalanceError(f"In a spec, put `{next(iter(reading))}` under `dataset`.")
+            return check_spec(load_spec(source, plugins_of(plugins)), None, warning_notes())
+        report = check_file(source, saved(reading, Path(scratch)), None, warning_notes())
+    if report.status:
+        raise RebalanceError(report.notes[-1].text)
+    return warned(report)

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from rebalance._version import __version__
-from rebalance.cli import advise, check, data, fit, process, rank, scoring, studies, verdicts
+from rebalance.cli import advise, check, data, fit, process, rank, scoring, studies
 from rebalance.cli.console import say
 from rebalance.core.errors import RebalanceError
 
@@ -55,7 +55,6 @@ def program() -> None:
 
 for command in (
     *studies.COMMANDS,
-    *verdicts.COMMANDS,
     check.check,
     advise.advise,
     rank.rank,

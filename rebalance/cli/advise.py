@@ -1,18 +1,13 @@
 """The command that goes from a data file to a model worth training."""
 
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from rebalance.cli import options
-from rebalance.cli.console import WithoutSpec, say, show, warn
-from rebalance.cli.studies import run_with_progress
-from rebalance.cli.verdicts import show_advice
-
-if TYPE_CHECKING:
-    from rebalance.study.plan.plan import Plan
+from rebalance.cli.console import WithoutSpec, finish, printed_notes
+from rebalance.cli.progress import progress_of
 
 
 @click.command(cls=WithoutSpec)
@@ -52,45 +47,17 @@ def advise(
       rebalance advise loans.csv --target defaulted --ignore loan_id --time opened
       rebalance advise visits.xlsx --positive sepsis --group patient --metric ap --json
     """
-    import json
-
-    from rebalance.advisor import spec_file
-    from rebalance.advisor.planning import Request, plan_advice
-    from rebalance.advisor.verdict import verdict_object
+    from rebalance.advisor.planning import Request
+    from rebalance.commands import advise as command
     from rebalance.core.plugins import load_plugins
-    from rebalance.report.study_page import write_report
-    from rebalance.results.folder import StudyFolder
+    from rebalance.data.loading import Loader
     from rebalance.study.run.runner import RunOptions
-    from rebalance.verdict.findings import examine
 
     design = {
         key: keys.pop(key) for key in ("metric", "effort", "svm_only", "time", "test", "repeats", "seed", "simplest")
     }
-    reading = options.dataset_keys(keys)
-    plan, spec_text = plan_advice(Request(file, reading, **design, plugins=load_plugins(plugins)), out)
-    folder = out / plan.loaded.name
-    spec = folder / f"{plan.loaded.name}.yaml"
-    run_options = RunOptions(jobs, overwrite, scheduler, on_start=lambda: say(_job_size(plan)))
-    outcome = run_with_progress(plan, folder, spec_file.run_options(spec, spec_text, run_options))
-    findings = examine(StudyFolder(folder, overwrite))
-    page, verdict, finding = write_report(findings, outcome.figures), verdict_object(findings), findings.by_context[0]
-    warn(findings.length_warnings)
-    if as_json:
-        show(json.dumps(verdict | {"spec": str(spec), "report": str(page)}, indent=1))
-    else:
-        show_advice(finding)
-        show(f"Tried:  {plan.loaded.spec.description}")
-        show(f"Report: {page}\nSpec:   {spec}\nTo train the recommended setting: rebalance fit {folder}")
-    sys.exit(int(bool(outcome.trouble)))
-
-
-def _job_size(plan: "Plan") -> str:
-    from rebalance.core.errors import counted
-
-    first, (dataset,) = plan.settings[0], plan.datasets.values()
-    shape, size = plan.shapes[first][-1], f"{dataset.x.shape[0]:,} rows by {dataset.x.shape[1]:,} columns"
-    negatives = min(shape.n_neg, (plan.race and plan.race.most_negatives) or shape.n_neg)
-    return (
-        f"Racing {len(plan.settings)} settings on {counted(plan.n_splits(first), 'split')} of {size}: {plan.n_fits:,} "
-        f"fits, most of them dropped early. Each search uses {shape.n_pos:,} positives and {negatives:,} negatives."
+    request = Request(file, options.dataset_keys(keys), **design, plugins=load_plugins(plugins))
+    advice, _ = command.advise(
+        request, out, RunOptions(jobs, overwrite, scheduler), printed_notes(), Loader(), progress_of
     )
+    finish(advice, as_json=as_json)

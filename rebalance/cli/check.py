@@ -1,25 +1,15 @@
 """The command that shows what was understood of a spec or a data file, before any fit."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from rebalance.cli import options
-from rebalance.cli.console import as_options, inform, keys_as_options, show, show_table, warn
-from rebalance.core.errors import RebalanceError, counted, listed
-
-if TYPE_CHECKING:
-    from rebalance.data.dataset import Dataset
-    from rebalance.data.source import Source
-    from rebalance.data.user_file import UserFile
-    from rebalance.study.plan.plan import Plan
+from rebalance.cli.console import finish, printed_notes
+from rebalance.core.errors import RebalanceError
 
 SHOWN_COLUMNS = 60
-SPEC_KEY = re.compile(rb"""^(\xef\xbb\xbf)?[\s{"']*(dataset|grids)["']?\s*:|^\s*\{.*dataset["']?\s*:""", re.MULTILINE)
 
 
 @click.command()
@@ -36,100 +26,16 @@ def check(path: Path, all_columns: bool, plugins: tuple[str, ...], **keys: Any) 
       rebalance check loans.csv --target defaulted
       rebalance check configs/synthetic_s1.yaml
     """
+    from rebalance.commands.check import check_file, check_spec, is_spec
+    from rebalance.core.plugins import load_plugins
+    from rebalance.spec.load import load_spec
+
     reading, most = options.dataset_keys(keys), None if all_columns else SHOWN_COLUMNS
-    if not _is_spec(path):
-        with keys_as_options():
-            _check_file(path, reading, most)
-    elif reading:
+    if not is_spec(path):
+        notes = printed_notes()
+        with notes.spelling_errors():
+            finish(check_file(path, reading, most, notes))
+    if reading:
         key = next(iter(reading))
         raise RebalanceError(f"--{key.replace('_', '-')} is for a data file. In a spec, put `{key}` under `dataset`.")
-    else:
-        _check_spec(path, plugins, most)
-
-
-def _is_spec(path: Path) -> bool:
-    if path.suffix.lower() in (".yaml", ".yml", ".json"):
-        return True
-    if not path.is_file():
-        return False
-    with path.open("rb") as stream:
-        return path.suffix.lower() not in (".csv", ".tsv") and bool(SPEC_KEY.search(stream.read(20_000)))
-
-
-def _check_file(path: Path, reading: dict[str, Any], most: int | None) -> None:
-    from rebalance.data.loading import Loader
-    from rebalance.spec.load import validate
-    from rebalance.study.plan.sources import sources
-
-    spec = validate({"dataset": {"path": str(path), **reading}})
-    for stated in (found for section in spec.dataset or () for found in sources(section, spec.splits, Path())):
-        loader = Loader()
-        source = _with_dates(stated, loader.file(stated))
-        # The columns come first, since they often show why the labels are refused.
-        _show_columns(loader.file(source), most)
-        dataset = loader.dataset(source)
-        inform(dataset.facts)
-        warn(map(as_options, dataset.notices))
-        show(_size(source, dataset))
-
-
-def _with_dates(source: "Source", file: "UserFile | None") -> "Source":
-    """The source with the columns that `advise` would read as dates marked as such."""
-    from rebalance.data.cells.date_features import date_columns
-
-    found = date_columns(file.table, file.layout.fields, source.options) if file else []
-    if found:
-        inform([f"`advise` reads these columns as dates: {listed(found)}. In a spec, list them under `date`."])
-    return replace(source, options=replace(source.options, date=(*source.options.date, *found)))
-
-
-def _check_spec(path: Path, plugins: tuple[str, ...], most: int | None) -> None:
-    from rebalance.core.plugins import load_plugins
-    from rebalance.data.loading import Loader
-    from rebalance.spec.load import load_spec
-    from rebalance.study.plan.planner import make_plan
-    from rebalance.validation.memory import workers_that_fit
-
-    loader = Loader()
-    plan = make_plan(load_spec(path, load_plugins(plugins)), loader)
-    workers_that_fit(plan.largest_gram, 1)
-    inform(plan.facts)
-    warn(plan.warnings)
-    shown = set()
-    for source, dataset in plan.datasets.items():
-        show(_size(source, dataset))
-        if (file := loader.file(source)) not in shown:
-            shown.add(file)
-            _show_columns(file, most, indent="  ")
-        show_table(["  training rows", "positives", "negatives"], dict.fromkeys(_training_rows(plan, source)))
-    show(f"{plan.loaded.name}: {counted(len(plan.settings), 'setting')}, {plan.n_fits} fits")
-
-
-def _size(source: "Source", dataset: "Dataset") -> str:
-    title = f"{dataset.name} (simulated)" if dataset.simulated else dataset.name
-    name = ", ".join([title, *(f"{k} {v:g}" for k, v in source.parameters)])
-    positive, columns = dataset.positive[: dataset.own_rows], dataset.x.shape[1]
-    return f"{name}, task {dataset.task}: {len(positive):,} rows, {columns:,} columns, {positive.sum():,} positives"
-
-
-def _show_columns(file: "UserFile | None", most: int | None, indent: str = "") -> None:
-    from rebalance.data.overview import HEADER, overview
-
-    if file:
-        found = overview(file, most)
-        show_table(HEADER, found.rows, indent)
-        if found.left_out:
-            sorts = ", ".join(f"{sort} {count:,}" for sort, count in found.left_out.items())
-            show(f"{indent}More columns, which --all-columns shows: {sorts}.")
-
-
-def _training_rows(plan: "Plan", source: "Source") -> Iterator[tuple[str, str, str]]:
-    from rebalance.results.naming import label
-    from rebalance.validation.feasibility import planned_quota
-
-    for setting, cells in zip(plan.settings, plan.cells, strict=True):
-        if setting.source == source:
-            method, quota = setting.method, planned_quota(setting.method, plan.shapes[setting][0])
-            balancing = method.learner.name if method.learner.traits.negatives_only else str(method.sampler)
-            sizes = (str(quota.n_pos), str(quota.n_neg)) if quota.exact else ("varies", "varies")
-            yield f"  {balancing}  {label(cells, ['train', 'train_rows', 'imbalance'])}", *sizes
+    finish(check_spec(load_spec(path, load_plugins(plugins)), most, printed_notes(has_spec=True)))

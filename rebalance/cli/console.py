@@ -1,43 +1,29 @@
-"""Printing: results to stdout, everything else to stderr."""
+"""Printing: results to stdout, and notes to stderr."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, BinaryIO, NoReturn
 
 import click
 
-from rebalance.core.errors import RebalanceError
+from rebalance.core.outputs import Output
+from rebalance.report.notes import Note, Notes
+from rebalance.report.report import Report
+from rebalance.report.text import as_text
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-SPEC_KEY = re.compile(r"`(?:splits\.)?(?P<key>[a-z_]+)(?:: \[?(?P<value>[^`]*?)\]?)?`")
 
 
 class WithoutSpec(click.Command):
     """A command that takes as options what a spec has as keys. Its messages name the options."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        with keys_as_options():
+        with printed_notes().spelling_errors():
             return super().invoke(ctx)
-
-
-@contextmanager
-def keys_as_options() -> Iterator[None]:
-    try:
-        yield
-    except RebalanceError as error:
-        raise RebalanceError(as_options(str(error))) from error
-
-
-def as_options(text: str) -> str:
-    """The message with spec keys rewritten as this command's options, such as `header: no` as --header no."""
-    flags = {flag for parameter in click.get_current_context().command.params for flag in parameter.opts}
-
-    def option(match: re.Match[str]) -> str:
-        flag = "--" + match["key"].replace("_", "-")
-        return f"{flag} {match['value'] or ''}".rstrip() if flag in flags else match[0]
-
-    return SPEC_KEY.sub(option, text)
 
 
 def plain(text: str) -> str:
@@ -45,28 +31,38 @@ def plain(text: str) -> str:
     return CONTROL_CHARACTERS.sub("?", text)
 
 
-def show(text: str = "") -> None:
-    click.echo(plain(text))
+def say(message: str | Note) -> None:
+    click.echo(plain(str(message)), err=True)
 
 
-def say(text: str) -> None:
-    click.echo(plain(text), err=True)
+def printed_notes(*, has_spec: bool = False) -> Notes:
+    """A collector that prints each note at once. Unless the user has a spec, its keys are spelt as options."""
+    options = {option for parameter in click.get_current_context().command.params for option in parameter.opts}
+    return Notes(say, () if has_spec else options)
 
 
-def inform(facts: Iterable[str]) -> None:
-    for fact in facts:
-        say(f"Note: {fact}")
+def show(report: Report, *, as_json: bool = False) -> int:
+    """Print the report, and return its exit status."""
+    if as_json:
+        click.echo(report.json())
+    for block in report.blocks:
+        if isinstance(block, Note):
+            say(block)
+        elif not as_json:
+            click.echo(plain(as_text(block)))
+    return report.status
 
 
-def warn(warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        has_spec = not isinstance(click.get_current_context().command, WithoutSpec)
-        say(f"Warning: {warning if has_spec else as_options(warning)}")
+def finish(report: Report, *, as_json: bool = False) -> NoReturn:
+    sys.exit(show(report, as_json=as_json))
 
 
-def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], indent: str = "") -> None:
-    """Aligned columns that are never wrapped or cut, so the output can be piped."""
-    lines = [header, *rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        show(indent + "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+@contextmanager
+def rows_output(output: Output | None) -> Iterator[BinaryIO]:
+    """Standard output waits in a file too, so that a bad line late in the input leaves no output."""
+    with output.open() if output else tempfile.TemporaryFile() as stream:
+        yield stream
+        if not output:
+            stream.seek(0)
+            shutil.copyfileobj(stream, sys.stdout.buffer)
+            sys.stdout.buffer.flush()

@@ -1,13 +1,14 @@
 """The command that orders unlabelled rows from a few known positives."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from rebalance.cli import options
-from rebalance.cli.console import WithoutSpec, as_options, inform, say, warn
-from rebalance.cli.output import checked_output, rows_output
+from rebalance.cli.console import WithoutSpec, printed_notes, rows_output, say
+from rebalance.commands.outputs import checked_output
 from rebalance.core.errors import counted
 
 
@@ -43,17 +44,13 @@ def rank(
       rebalance rank papers.csv --target relevant --reasons 3 --out ranked.csv
       rebalance rank genes.csv --like known-genes.csv
     """
+    from rebalance.commands import rank as command
     from rebalance.model.predict import write_predictions
     from rebalance.screening.pool import PoolRequest
-    from rebalance.screening.ranked import rank_pool
 
     output = checked_output(out, "ranking", [file, like], overwrite=overwrite) if out else None
-    ranked = rank_pool(PoolRequest(file, like, options.dataset_keys(keys), pool, terms))
+    request = PoolRequest(file, like, options.dataset_keys(keys), pool, terms)
     with rows_output(output) as stream:
-        count = write_predictions(stream, iter([ranked.columns(ids, reasons)]))
-        inform(map(as_options, ranked.pool.facts))
-        warn(ranked.warnings)
-        for line in ranked.account():
-            say(line)
+        report = command.rank(request, partial(write_predictions, stream), printed_notes(), ids=ids, reasons=reasons)
     if out:
-        say(f"Ranked {counted(count, 'row')} into {out}.")
+        say(f"Ranked {counted(report.rows, 'row')} into {out}.")

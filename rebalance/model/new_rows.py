@@ -12,7 +12,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError
-from rebalance.data.layout import read_like
+from rebalance.data.layout import encode_like, read_like
 from rebalance.data.readers.table import Table
 from rebalance.data.source import CellMeanings, FileForm, FileRules, ReadOptions, keys_of
 from rebalance.model.drift.watch import DriftWatch
@@ -76,7 +76,7 @@ def options_for(model: TrainedModel, reading: Mapping[str, Any]) -> ReadOptions:
 
 
 def with_rows(
-    model: TrainedModel, path: Path, reading: Mapping[str, Any], work: Callable[[NewRows], T]
+    model: TrainedModel, data: Path | Table, reading: Mapping[str, Any], work: Callable[[NewRows], T]
 ) -> tuple[T, list[str]]:
     """The work's result, and the warnings.
 
@@ -85,7 +85,10 @@ def with_rows(
     """
 
     def attempt(options: ReadOptions) -> tuple[T, list[str]]:
-        rows = NewRows(model, options, read_like(path, options, model.layout, PIECE_BYTES))
+        if isinstance(data, Table):
+            rows = NewRows(model, options, [(data, encode_like(data, options, model.layout))])
+        else:
+            rows = NewRows(model, options, read_like(data, options, model.layout, PIECE_BYTES))
         return work(rows), rows.warnings
 
     options = options_for(model, reading)
@@ -96,7 +99,7 @@ def with_rows(
     try:
         return attempt(options)
     except RebalanceError as first:
-        if not remembered:
+        if not remembered or isinstance(data, Table):
             raise
         try:
             return attempt(replace(options, **remembered))

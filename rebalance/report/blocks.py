@@ -1,6 +1,10 @@
-"""A table, before it takes a format."""
+"""The parts of a report, before they take a format. A page leaves out any text that is marked as `Quoting`."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from rebalance.report.notes import Note
 
 
 @dataclass(frozen=True)
@@ -24,3 +28,51 @@ class TableBlock:
     is_page_wide: bool = False
     caption: str = ""  # for print, in whole sentences
     label: str = ""  # by which LaTeX refers to it
+
+    @classmethod
+    def of(cls, header: Sequence[str], rows: Iterable[Sequence[str | Cell]], title: str = "") -> "TableBlock":
+        return cls(title, [[c if isinstance(c, Cell) else Cell(c) for c in row] for row in (header, *rows)])
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    is_small_print: bool = False
+
+
+@dataclass(frozen=True)
+class Term:
+    name: str
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A finding that the reader should not miss, with the sentences that back it."""
+
+    headline: str
+    sentences: Sequence[str | Term] = ()
+    subject: str = ""  # such as the data set
+
+
+@dataclass(frozen=True)
+class Picture:
+    png: bytes
+    description: str
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    text: str
+
+
+@dataclass(frozen=True)
+class Section:
+    """On a page, an `open` or `closed` section can be folded, and a `grid` sets its blocks side by side."""
+
+    title: str
+    blocks: Sequence["Block"]
+    layout: Literal["plain", "open", "closed", "grid"] = "plain"
+
+
+Block: TypeAlias = Paragraph | Statement | Term | TableBlock | Picture | Verbatim | Section | Note

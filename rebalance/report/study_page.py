@@ -1,163 +1,155 @@
-"""Writing findings as CSV tables and as one self-contained HTML page."""
+"""The blocks of a study's page, in their order."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-import numpy as np
 import yaml
-from matplotlib.figure import Figure
 
-from rebalance.core.outputs import Output
-from rebalance.report.figures import candidates, critical_difference, curves, figures_but_maps, maps, style
-from rebalance.report.figures.palette import Palette
-from rebalance.report.figures.printing import AS_IN_SPEC, FOR_SCREEN, Printing
-from rebalance.report.pages import data_address, png_address, render
+from rebalance.report import glossary, study_pictures, verdict_blocks
+from rebalance.report.blocks import Block, Paragraph, Picture, Section, TableBlock, Term, Verbatim
+from rebalance.report.figures import style
+from rebalance.report.notes import Note
 from rebalance.report.tables import by_dataset
-from rebalance.results.columns import TEST_COLUMNS, write_csv
-from rebalance.results.files import (
-    COMPARISONS,
-    CRITICAL_DIFFERENCE,
-    CURVES,
-    LIFT_FIGURE,
-    PROBABILITIES_FIGURE,
-    RANK_TESTS,
-    RANKS,
-    RATIOS_FIGURE,
-    REPORT,
-    ROC_FIGURE,
-)
-from rebalance.results.measures import MeasureColumn, all_columns
-from rebalance.results.naming import number
-from rebalance.results.traits import SettingRow
+from rebalance.results.files import PROBABILITIES_FIGURE, RATIOS_FIGURE
+from rebalance.results.manifest import Manifest
+from rebalance.results.measures import all_columns
 from rebalance.spec.plot_section import TableSection
-from rebalance.verdict.advice_wording import full_label, plain_label
-from rebalance.verdict.comparisons import Comparison
+from rebalance.verdict.across_datasets import RankSummary
 from rebalance.verdict.findings import Finding, Findings
-from rebalance.verdict.reliability import HEADLINE, SHARES, reliability
 
-MOST_CURVES, MOST_CURVE_FIGURES = 5, 40
-
-
-def write_report(findings: Findings, drawn: Sequence[Path] = ()) -> Path:
-    """`drawn` holds the study's figures, if this very command has just drawn them for the same measure."""
-    study, column = findings.study, findings.column
-
-    def output(name: str) -> Output:
-        return study.output(study.file_name(name, column))
-
-    rows = (_comparison_row(f, c, column.name) for f in findings.by_context for c in f.comparisons)
-    write_csv(output(COMPARISONS), [*study.axes, *TEST_COLUMNS], rows)
-    if ranking := findings.ranking:
-        statistic, p = ranking.friedman or (None, None)
-        shared = {"n_datasets": ranking.n_datasets, "friedman_statistic": statistic, "friedman_p": p}
-        of_test = {"metric": column.name, "test": ranking.test, "critical_difference": ranking.critical_difference}
-        ranks = ({"setting": name, "mean_rank": rank, **shared, **of_test} for name, rank in ranking.ranks.items())
-        write_csv(output(RANKS), ["setting", "mean_rank", *shared, *of_test], ranks)
-        write_csv(
-            output(RANK_TESTS),
-            ["first", "second", "difference", "p", "p_holm", "wins", "losses", "test"],
-            (asdict(pair) | {"test": ranking.test} for pair in ranking.pairs),
-        )
-    page = output(REPORT)
-    page.write(_page(findings, drawn))
-    return page.path
+MOST_UNFOLDED_VERDICTS, MOST_UNFOLDED_DATASETS = 4, 8
+HOW_RACED = (
+    "Within each split, the training rows alone chose the best setting of each kind of model, and the best overall. "
+    "Those choices were then scored on the split's other rows. The recommendation follows the training rows, so by "
+    "chance another kind can score a little higher here."
+)
+OWN_SECTIONS = {  # the figures that get one: its heading, and how to read the figure
+    RATIOS_FIGURE: (
+        "From positives alone to all negatives",
+        "One machine, trained on all positives and ever more negatives. At each point, the training rows chose its "
+        "other settings. Where the line is level, re-balancing makes no difference to it.",
+    ),
+    PROBABILITIES_FIGURE: (
+        "Probabilities",
+        "On the left, true probabilities follow the dotted line, and those below it are too high. On the right, say "
+        "that you act on every row whose probability reaches some risk: the highest line there serves you best.",
+    ),
+}
+TWIN_CAVEAT = (
+    "A twin has the same C, which may suit it badly. A gain here is therefore no verdict on re-balancing: "
+    "that is above."
+)
 
 
-def _shown_and_saved(
-    draw: Callable[[Printing], Figure],
-    findings: Findings,
-    rows: Sequence[SettingRow],
-    stem: str,
-    page: int = 1,
-    kinds: Sequence[str] = ("pdf",),
-) -> str:
-    """The address of a figure of those rows for the page. Its files are printed as the spec's `plot` says."""
-    study = findings.study
-    on_screen, in_print = (
-        request.printing(study.plot_sections).showing(rows, study.manifest.simulated)
-        for request in (FOR_SCREEN, AS_IN_SPEC)
-    )
-    figure = draw(on_screen)
-    address = data_address(figure)
-    figure = figure if in_print == on_screen else draw(in_print)
-    name = study.file_name(stem, findings.column) + ("" if page == 1 else f"-{page}")
-    for kind in kinds:
-        with study.output(f"{name}.{kind}").open() as stream:
-            style.save(figure, stream, kind)
-    return address
-
-
-def _comparison_row(finding: Finding, comparison: Comparison, column: str) -> dict[str, Any]:
-    values = {
-        "mean": comparison.mean,
-        "baseline_mean": comparison.baseline_mean,
-        "difference": comparison.mean - comparison.baseline_mean,
-    }
-    if test := comparison.test:
-        values |= {
-            "ci_low": test.low,
-            "ci_high": test.high,
-            "t": test.t,
-            "df": test.df,
-            "p": test.p,
-            "p_holm": comparison.p_holm or 0,
-        }
-    return {
-        **finding.context.settings[comparison.setting],
-        **{"metric": column, "baseline": finding.context.label(comparison.baseline), "verdict": comparison.verdict},
-        **{name: f"{value:z.6g}" for name, value in values.items()},
-    }
-
-
-def _rank_figure(findings: Findings) -> str | None:
-    if not findings.ranking:
-        return None
-    draw = partial(critical_difference.draw, ranking=findings.ranking, column=findings.column)
-    return _shown_and_saved(draw, findings, findings.study.summary, CRITICAL_DIFFERENCE, kinds=("png", "pdf"))
-
-
-def _page(findings: Findings, drawn: Sequence[Path]) -> str:
-    study = findings.study
+def study_page(findings: Findings, notes: Sequence[Note], drawn: Sequence[Path]) -> list[Block]:
+    manifest, column = findings.study.manifest, findings.column
+    measure = f"Measure: {column.compared_title}{', where lower is better' if column.sign < 0 else ''}."
     with style.applied():
-        figures = [(path.stem, png_address(path.read_bytes())) for path in drawn if path.suffix == ".png"]
-        if not figures:
-            figures = [
-                (name, data_address(figure)) for name, figure in figures_but_maps(study, findings.column, FOR_SCREEN)
-            ]
-        drawn_maps = [
-            (found, data_address(figure))
-            for found in findings.maps
-            for figure in maps.draw(Printing(), found, study.manifest.simulated)
+        return [
+            Paragraph(f"{manifest.spec.get('description', '')} {measure}", is_small_print=True),
+            *_overview(findings),
+            Section("Warnings", [note for note in notes if note.level == "warning"] or [Paragraph("None.")]),
+            *_figures(findings, drawn),
+            *(_use_of_race(findings) if "race" in manifest.spec else _each_dataset(findings)),
+            Section("Provenance", list(_provenance(manifest))),
         ]
-        curve_figures = dict(_curve_figures(findings))
-        reliabilities = dict(_reliabilities(findings))
-        rank_figure = _rank_figure(findings)
-    is_raced = "race" in study.manifest.spec
-    return render(
-        "report",
-        findings=findings,
-        digits=findings.column.digits,
-        manifest=study.manifest,
-        metric_name=findings.column.compared_title,
-        measures=all_columns(study.manifest.measures),
-        figures=[pair for pair in figures if not pair[0].startswith((RATIOS_FIGURE, PROBABILITIES_FIGURE))],
-        ratio_figures=[address for name, address in figures if name.startswith(RATIOS_FIGURE)],
-        probability_figures=[address for name, address in figures if name.startswith(PROBABILITIES_FIGURE)],
-        maps=drawn_maps,
-        is_raced=is_raced,
-        reliabilities=reliabilities,
-        full_label=full_label,
-        plain_label=plain_label,
-        rank_figure=rank_figure,
-        score_table=by_dataset(study, findings.column, TableSection()) if findings.ranking else None,
-        curve_figures=curve_figures,
-        spec_text=yaml.safe_dump(
-            _without_folders(study.manifest.spec), sort_keys=False, allow_unicode=True, default_flow_style=None
-        ),
+
+
+def _overview(findings: Findings) -> Iterator[Block]:
+    for found in findings.maps:
+        yield verdict_blocks.statement(found.words())
+        yield from study_pictures.map_pictures(findings, found)
+    if findings.ranking:
+        ranks = list(_ranks(findings, findings.ranking))
+        yield Section("Across data sets", ranks, "closed" if findings.maps else "plain")
+    elif not findings.maps:
+        yield Section("Verdict", list(verdict_blocks.main_findings(findings)))
+
+
+def _ranks(findings: Findings, ranking: RankSummary) -> Iterator[Block]:
+    scores = by_dataset(findings.study, findings.column, TableSection())
+    caveat = "Both tests assume independent data sets. Tasks on the same rows are not, so read them with care there."
+    yield verdict_blocks.statement(findings.ranking_words)
+    yield study_pictures.rank_picture(findings, ranking)
+    yield Paragraph(f"{scores.title} {caveat}", is_small_print=True)
+    yield replace(scores, title="")
+    pairs = verdict_blocks.pairs_table(ranking, findings.column)
+    yield Section(f"{ranking.test_name}, on {len(ranking.pairs)} pairs", [pairs], "closed")
+
+
+def _figures(findings: Findings, drawn: Sequence[Path]) -> Iterator[Section]:
+    pictures = {
+        name: Picture(png, f"Figure {name}. The study's tables hold its numbers.")
+        for name, png in study_pictures.study_figures(findings, drawn).items()
+    }
+    main = [picture for name, picture in pictures.items() if not name.startswith(tuple(OWN_SECTIONS))]
+    if "race" in findings.study.manifest.spec:
+        kinds = (
+            verdict_blocks.kinds_table(f.context, f.advice, findings.column) for f in findings.by_context if f.advice
+        )
+        yield Section("The candidates", [Paragraph(HOW_RACED), *main, *kinds])
+    else:
+        yield Section("Results by setting", main)
+    for stem, (heading, how_to_read) in OWN_SECTIONS.items():
+        if shown := [picture for name, picture in pictures.items() if name.startswith(stem)]:
+            yield Section(heading, [Paragraph(how_to_read), *shown])
+
+
+def _use_of_race(findings: Findings) -> Iterator[Section]:
+    curves = study_pictures.curve_blocks(findings)
+    yield Section("Putting it to work", [block for blocks in curves.values() for block in blocks])
+    intervals = f"{' '.join(findings.designs)} Here J is the number of splits, and d their scores or differences."
+    yield Section("Terms", [*glossary.OF_ADVICE, Term("The intervals", intervals)])
+
+
+def _each_dataset(findings: Findings) -> Iterator[Section]:
+    curves, has_overview = study_pictures.curve_blocks(findings), bool(findings.ranking or findings.maps)
+    designs = " ".join(findings.designs)
+    method = (
+        f"Each setting is paired, split by split, with the baseline that most resembles it. {designs} Here d is the "
+        "paired difference and J the number of splits. Holm's correction runs over all rows of one table. "
+        "The intervals are not corrected, so one can exclude 0 while its row shows no clear difference."
     )
+    blocks: list[Block] = [Paragraph(method, is_small_print=True)]
+    for finding in findings.by_context:
+        name = finding.context.name
+        detail = [*curves.get(name, ()), *_tables(findings, finding)]
+        if has_overview:
+            blocks.append(Section(f"{name}: {finding.headline}", [*verdict_blocks.verdict(finding), *detail], "closed"))
+        else:
+            blocks.append(
+                Section(name, detail, "open" if len(findings.by_context) <= MOST_UNFOLDED_VERDICTS else "closed")
+            )
+    yield Section("Each data set" if has_overview else "Curves and comparisons", blocks)
+
+
+def _tables(findings: Findings, finding: Finding) -> Iterator[Block]:
+    if finding.comparisons:
+        table = verdict_blocks.comparisons_table(finding, findings.column)
+        caveat = Paragraph(TWIN_CAVEAT, is_small_print=True)
+        yield Section("Each setting against its own twin", [caveat, table], "closed") if finding.advice else table
+    measures = verdict_blocks.measures_table(finding.context, all_columns(findings.study.manifest.measures))
+    yield Section("All measures", [measures], "closed")
+
+
+def _provenance(manifest: Manifest) -> Iterator[Block]:
+    rows = [
+        [
+            entry.dataset + " (simulated)" * entry.simulated,
+            entry.task,
+            *map(str, (entry.rows, entry.columns, entry.positives)),
+            f"{entry.splits[0].repeats} ({entry.splits[0].design})" + ", grouped" * entry.grouped,
+            entry.sha256[:16],
+        ]
+        for entry in manifest.datasets
+    ]
+    table = TableBlock.of(["Data", "Positive class", "Rows", "Columns", "Positives", "Splits", "Content hash"], rows)
+    yield Section("The data", [table], "open" if len(rows) <= MOST_UNFOLDED_DATASETS else "closed")
+    yield Paragraph(", ".join(f"{name} {version}" for name, version in manifest.versions.items()), is_small_print=True)
+    spec = yaml.safe_dump(_without_folders(manifest.spec), sort_keys=False, allow_unicode=True, default_flow_style=None)
+    yield Section("The spec", [Verbatim(spec)], "closed")
 
 
 def _without_folders(value: Any, key: str = "") -> Any:
@@ -168,49 +160,3 @@ def _without_folders(value: Any, key: str = "") -> Any:
         return [_without_folders(entry, key) for entry in value]
     is_path = key in ("path", "test") or (key == "labels" and value.lower().endswith(".xml"))
     return PureWindowsPath(value).name if is_path and isinstance(value, str) else value  # it splits at both slashes
-
-
-def _reliabilities(findings: Findings) -> Iterator[tuple[str, tuple[str, str]]]:
-    """For each data set with advice and kept scores, a figure's address and a sentence."""
-    for page, finding in enumerate(findings.by_context[:MOST_CURVE_FIGURES], 1):
-        context = finding.context
-        if found := finding.advice and reliability(context, finding.advice.recommended):
-            entry = findings.study.dataset_entry(context.settings[0])
-            tested, in_all = f"{found.prevalence:.1%}", f"{entry.positives / entry.rows:.1%}"
-            prevalence = f"{in_all} of all rows are positive"
-            if tested != in_all:
-                prevalence = f"{tested} of the rows that were tested are positive, against {in_all} of all rows read"
-            sentence = (
-                f"On the test rows, reviewing the top {SHARES[HEADLINE]:.0%} finds {found.found[HEADLINE]:.0%} of the "
-                f"positives, which is {found.lift[HEADLINE]:.1f} times as many as chance. {prevalence}."
-            )
-            draw = partial(candidates.draw_reliability, title=context.name, found=found)
-            yield context.name, (_shown_and_saved(draw, findings, context.settings, LIFT_FIGURE, page), sentence)
-
-
-def _curve_figures(findings: Findings) -> Iterator[tuple[str, str]]:
-    study = findings.study
-    palette = Palette(study.summary, study.choice_axes)
-    table = {(int(row["summary_row"]), row["curve"]): row for row in study.table(CURVES)}
-    # In a map, every cell is a data set, and their curves would bury the page.
-    shown = [] if findings.maps or "race" in study.manifest.spec else findings.by_context[:MOST_CURVE_FIGURES]
-    for page, finding in enumerate(shown, 1):
-        context = finding.context
-        rows = {context.label(index): context.settings[index] for index in _notable(finding, findings.column)}
-        numbers = {name: row.summary_row for name, row in rows.items()}
-        drawn = {name: (table[n, "roc"], table[n, "precision"]) for name, n in numbers.items() if (n, "roc") in table}
-        looks = {name: palette.look(row, palette.method_axes) for name, row in rows.items()}
-        if drawn:
-            draw = partial(curves.draw, title=context.name, curves=drawn, looks=looks)
-            yield context.name, _shown_and_saved(draw, findings, context.settings, ROC_FIGURE, page)
-
-
-def _notable(finding: Finding, column: MeasureColumn) -> list[int]:
-    """The settings worth a curve: the favourites, or the best ones and their baseline."""
-    if finding.advice and (pairing := finding.advice.pairing):
-        return [pairing.plain.favourite, pairing.rebalanced.favourite, finding.advice.recommended.favourite]
-    means = column.sign * column.compared(
-        np.array([number(row[f"{column.name}_mean"] or "0") for row in finding.context.settings])
-    )
-    ranked = sorted(finding.comparisons, key=lambda c: -means[c.setting])
-    return [ranked[0].baseline, *(c.setting for c in ranked[: MOST_CURVES - 1])] if ranked else [0]

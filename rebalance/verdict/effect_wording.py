@@ -1,4 +1,4 @@
-"""The evidence on re-balancing in plain words: what to do, its three effects, and the verdict over all machines."""
+"""The evidence on re-balancing in plain words: what to do, the verdict behind that, and its three effects."""
 
 import math
 from dataclasses import dataclass
@@ -30,34 +30,29 @@ class VerdictPart:
     evidence: str
     figures: str
 
-    def __str__(self) -> str:
-        return f"{self.title}: {self.evidence}. {self.figures}"
 
-
-def action_words(effects: Effects | None, overall: Contest | None, *, has_skill: bool) -> str:
+def action_words(contest: Contest | None, *, has_skill: bool) -> str:
     """The sentence that says what to do.
 
     It follows the effect of re-balancing on the user's own measure, after thresholds and probabilities are tuned.
     """
-    if not has_skill:
+    if not has_skill and not (contest and contest.evidence == "helps"):
         return NO_SKILL
-    if effects is None or overall is None:
+    if contest is None:
         return f"{TRAIN.capitalize()}."
-    measure = overall.column.measure
+    measure, what = contest.column.measure, "the order of the rows"
     if measure.needs_probability:
-        main, what = overall, "even the recalibrated probabilities"
+        what = "even the recalibrated probabilities"
     elif measure.needs_threshold:
-        main, what = effects.decisions_tuned or overall, "the decisions even at a tuned threshold"
-    else:
-        main, what = effects.ranking, "the order of the rows"
-    if main.evidence == "helps":
+        what = "the decisions even at a tuned threshold"
+    if contest.evidence == "helps":
         return f"Re-balance, since here it improves {what}: {TRAIN}."
-    if main.evidence == "hurts":
+    if contest.evidence == "hurts":
         return f"Add no re-balancing of your own, since here it worsens {what}: {TRAIN}."
-    if main.evidence == "negligible":
+    if contest.evidence == "negligible":
         return f"You need not re-balance, since it makes no difference here: {TRAIN}."
-    if main.largest_gain is not None and main.largest_gain <= SMALL_GAIN * main.margin:
-        return f"You need not re-balance, since any gain in {measure.title} is at most {_bound(main)}: {TRAIN}."
+    if contest.largest_gain is not None and contest.largest_gain <= SMALL_GAIN * contest.margin:
+        return f"You need not re-balance, since any gain in {measure.title} is at most {_bound(contest)}: {TRAIN}."
     return f"Do not count on re-balancing, since this data cannot show a gain from it: {TRAIN}."
 
 
@@ -119,7 +114,7 @@ def verdict_words(context: Context, advice: Recommendation, contest: Contest | N
     test = f" ({interval_text(contest.test, digits)}, {p_text(contest.test.p)})" if contest.test else ""
     words = [
         _headline(contest),
-        f"Evidence: {contest.evidence}. {_meaning(contest)} Over all machines{tuned}, the best re-balanced setting "
+        f"Evidence: {contest.evidence}. {_meaning(contest)} For that machine{tuned}, the best re-balanced setting "
         f"scores {contest.rebalanced_score:z.{digits}f}, and the best without re-balancing "
         f"{contest.plain_score:z.{digits}f}: a difference of {contest.difference:+z.{digits}f}{test}.",
     ]
@@ -141,7 +136,7 @@ def _meaning(contest: Contest) -> str:
         "hurts": "The loss is more than noise.",
         "negligible": f"Any difference is under {contest.margin:.2g} either way.",
         "unclear": "The data cannot tell a gain from a loss.",
-        "untested": "No test of a choice among machines applies to one split.",
+        "untested": "One split gives too little to test.",
     }[contest.evidence]
 
 

@@ -1,9 +1,10 @@
 """What a study shows, in numbers and in plain words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rebalance.core.errors import RebalanceError, counted, listed
+from rebalance.core.outputs import Output
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn, choose_column
 from rebalance.results.naming import number
@@ -32,7 +33,7 @@ class Finding:
     explanation: list[str]
     choice: Sequence[str] = ()  # with advice: the setting to use, and what to expect of it
     action: str = ""  # one sentence on what to do
-    contest: Contest | None = None  # over all machines
+    contest: Contest | None = None  # the one verdict: the best single machine, by the chosen measure
     effects: Effects | None = None
     parts: Sequence[VerdictPart] = ()  # the effects in words
 
@@ -45,7 +46,10 @@ class Findings:
     ranking: RankSummary | None
     warnings: list[str]
     maps: list[DifferenceMap]
-    length_warnings: list[str]  # these are among `warnings` too
+
+    def output(self, name: str) -> Output:
+        """The study's file of that name, for this measure."""
+        return self.study.output(self.study.file_name(name, self.column))
 
     @property
     def ranking_words(self) -> list[str]:
@@ -95,13 +99,11 @@ def examine(
     ranking = None if "race" in study.manifest.spec else across_datasets(table, column, test)
     on_length = length_warnings(study, [(finding.context, finding.advice) for finding in found])
     maps = study_maps(study, column if metric else None)
-    return Findings(study, column, found, ranking, on_length + warnings, maps, on_length)
+    return Findings(study, column, found, ranking, on_length + warnings, maps)
 
 
 def _advised(context: Context, comparisons: list[Comparison], advice: Recommendation, column: MeasureColumn) -> Finding:
-    contest = hold_contest(context, column, advice.pairing) if advice.pairing else None
-    if contest and len(advice.best.picks) == 1:
-        contest = replace(contest, test=None)  # the grade over all machines is documented as untested for one split
+    contest = hold_contest(context, column, advice.pairings[0]) if advice.pairings else None
     found, has_skill = effects(context, advice, column.measure), beats_guessing(context, advice.recommended.picks)
     headline, *explanation = verdict_words(context, advice, contest)
     return Finding(
@@ -111,7 +113,7 @@ def _advised(context: Context, comparisons: list[Comparison], advice: Recommenda
         headline,
         explanation,
         choice_words(context, advice, column),
-        action_words(found, contest, has_skill=has_skill),
+        action_words(contest, has_skill=has_skill),
         contest,
         found,
         effect_parts(context, found) if found else (),

@@ -32,7 +32,7 @@ def settings_for(file, **request):
 
 def test_it_finds_no_winner_in_noise_and_leaves_a_spec_that_reruns():
     result = verdict(write_table("d.csv", *blobs(shift=0)), "--repeats", 4)
-    assert (result["beats_baseline"], result["verdict"]) == (False, "No evidence that re-balancing helps.")
+    assert (result["evidence"] == "helps", result["verdict"]) == (False, "No evidence that re-balancing helps.")
     assert result["evidence"] == "unclear"
     assert result["estimate_interval"][0] < 0.5 < result["estimate_interval"][1]
     assert set(result["references"]) == {"logistic", "forest", "boosting"}
@@ -76,7 +76,7 @@ def test_a_moved_threshold_is_not_credited_to_rebalancing():
     result = verdict(
         write_table("d.csv", *blobs(40, 600, 2, shift=1.2)), "--metric", "bcr", "--repeats", 5, "--svm-only"
     )
-    assert result["beats_baseline"] is False
+    assert result["evidence"] != "helps"
     assert result["baseline_estimate"] > 0.7  # the best possible is 0.80, and a score of 0 gives about 0.5
 
 

@@ -15,7 +15,7 @@ from rebalance.results.folder import StudyFolder
 from rebalance.verdict.findings import examine
 
 KEPT = "nested: aroc\nscores: yes\n"
-RATIO_COLUMNS = "machine: logistic\nbalancing: [none, undersample]\n"
+TWINS = "machine: logistic\nbalancing: [none, undersample]\n"
 
 
 def effects():
@@ -24,7 +24,7 @@ def effects():
 
 def test_undersampling_moves_the_threshold_and_spoils_probabilities_but_gains_nothing_once_tuned():
     write_table("d.csv", *blobs(120, 3000, shift=0.8))
-    study("dataset: d.csv\nsplits: {folds: 4}\n" + KEPT + RATIO_COLUMNS)
+    study("dataset: d.csv\nsplits: {folds: 4}\n" + KEPT + TWINS)
     found, scores = effects(), pd.read_parquet("results/s/scores.parquet")
     assert [found[part]["evidence"] for part in ("decisions_own", "probabilities")] == ["helps", "hurts"]
     assert {found[part]["evidence"] for part in ("ranking", "decisions_tuned")} <= {"unclear", "negligible"}
@@ -50,7 +50,7 @@ def test_an_unclear_ranking_gives_its_bound_and_an_svm_borrows_a_machine_with_pr
 
 def fixed_test(test, keys="ignore: g"):
     test.to_csv("test.csv", index=False)
-    study(f"dataset: {{path: d.csv, {keys}}}\nsplits: {{test: test.csv}}\n" + KEPT + RATIO_COLUMNS, "--overwrite")
+    study(f"dataset: {{path: d.csv, {keys}}}\nsplits: {{test: test.csv}}\n" + KEPT + TWINS, "--overwrite")
     return np.ptp(effects()["ranking"]["interval"])
 
 
@@ -75,7 +75,7 @@ def test_the_row_test_is_delongs_widened_and_copies_in_a_group_add_no_certainty(
 
 def test_with_time_the_blocks_are_runs_of_time():
     grouped(80, 900, 0).drop(columns="g").assign(day=np.arange(980)).to_csv("d.csv", index=False)
-    study("dataset: d.csv\nsplits: {time: day, folds: 2}\n" + KEPT + RATIO_COLUMNS)
+    study("dataset: d.csv\nsplits: {time: day, folds: 2}\n" + KEPT + TWINS)
     blocks = pd.read_parquet("results/s/scores.parquet").query("mode == 'none'").sort_values("row").block
     assert 10 < blocks.nunique() == np.count_nonzero(np.diff(blocks)) + 1
 
@@ -108,7 +108,7 @@ def test_a_machine_that_rebalances_by_itself_is_never_the_plain_side(machine):
 def test_no_gain_counts_for_a_model_that_cannot_beat_guessing():
     # At its own threshold the plain machine flags nothing, so any flagging at all has a higher F1.
     write_table("d.csv", *blobs(60, 900, shift=0))
-    study("dataset: d.csv\nsplits: {folds: 5}\nscores: yes\nnested: f1\n" + RATIO_COLUMNS)
+    study("dataset: d.csv\nsplits: {folds: 5}\nscores: yes\nnested: f1\n" + TWINS)
     own = effects()["decisions_own"]
     assert own["interval"][0] > 0
     assert own["evidence"] == "unclear"

@@ -46,8 +46,8 @@ def test_it_reports_the_inner_pick_not_the_best_test_score():
     settings = [traits.annotated({"machine": "m", "mode": mode}) for mode in ("none", "cost", "smote")]
     results = [runs([0.5, 0.5], [0.6, 0.6]), runs([0.9, 0.6], [0.5, 0.99]), runs([0.7, 0.7], [0.99, 0.7])]
     advice = advise(context := Context("", settings, results, [], 0.4), AROC)
-    assert advice.pairing.rebalanced.test_scores.tolist() == [0.5, 0.7]
-    assert hold_contest(context, AROC, advice.pairing).evidence == "unclear"
+    assert advice.pairings[0].rebalanced.test_scores.tolist() == [0.5, 0.7]
+    assert hold_contest(context, AROC, advice.pairings[0]).evidence == "unclear"
     assert advice.recommended.favourite == 1  # the choice does not wait for the verdict
 
 

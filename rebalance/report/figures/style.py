@@ -1,5 +1,6 @@
 """One look for every figure: colours safe for colour-blind readers, with markers and dashes for grey print."""
 
+import io
 import math
 import re
 import textwrap
@@ -190,3 +191,9 @@ def save(figure: Figure, stream: BinaryIO, kind: str, dpi: int | None = None) ->
     provide_fonts(figure)
     figure.savefig(stream, format=kind, dpi=dpi, metadata=NO_TIMESTAMP[kind])
     figure.set_layout_engine("none")  # the layout is slow, and holds for the next format
+
+
+def screen_png(figure: Figure) -> bytes:
+    stream = io.BytesIO()
+    save(figure, stream, "png", dpi=120)
+    return stream.getvalue()

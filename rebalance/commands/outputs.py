@@ -1,12 +1,7 @@
-"""Where a command writes: a file that is replaced whole, or standard output."""
+"""Checking, before any work, that a command may write where it was told to."""
 
-import shutil
-import sys
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
-from typing import BinaryIO
 
 from rebalance.core.errors import RebalanceError
 from rebalance.core.files import is_stream
@@ -22,14 +17,3 @@ def checked_output(path: Path, kind: Kind, inputs: Iterable[Path | None], *, ove
     output = Output(path, kind, overwrite)
     output.require_replaceable()
     return output
-
-
-@contextmanager
-def rows_output(output: Output | None) -> Iterator[BinaryIO]:
-    """Standard output waits in a file too, so that a bad line late in the input leaves no output."""
-    with output.open() if output else tempfile.TemporaryFile() as stream:
-        yield stream
-        if not output:
-            stream.seek(0)
-            shutil.copyfileobj(stream, sys.stdout.buffer)
-            sys.stdout.buffer.flush()

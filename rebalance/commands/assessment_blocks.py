@@ -1,24 +1,17 @@
-"""An assessment as tables of text, and as one HTML page."""
+"""An assessment in sentences and tables."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 from rebalance.core.anonymity import SMALLEST_GROUP
+from rebalance.core.quoting import Quoting
 from rebalance.model.assessment import Assessment
 from rebalance.model.subgroups import Subgroup
+from rebalance.report.blocks import TableBlock
 
 FEW_POSITIVES = 20
 SHOWN_RISKS = (1, 4, 9, 19, 39)  # positions on the decision curve
 SUBGROUP_HEADER = ["value", "rows", "positives", "AROC (95%)", "recall (95%)", "precision (95%)", "flagged (95%)", ""]
 LONGEST_VALUE = 60
-
-
-@dataclass(frozen=True)
-class AssessmentTable:
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    is_wide: bool = False
 
 
 def summary(found: Assessment) -> list[str]:
@@ -33,7 +26,7 @@ def summary(found: Assessment) -> list[str]:
     return [*lines, few] if figures["positives"] < FEW_POSITIVES else lines
 
 
-def sections(found: Assessment) -> list[AssessmentTable]:
+def tables(found: Assessment) -> list[TableBlock]:
     figures = found.figures()
     share = figures["positives"] / figures["rows"]
 
@@ -67,17 +60,17 @@ def sections(found: Assessment) -> list[AssessmentTable]:
         for r in (figures["decision_curve"][position] for position in SHOWN_RISKS)
     ]
     return [
-        AssessmentTable("Measures", ["measure", "value", "95% interval", "by guessing"], measures),
-        AssessmentTable("At the model's threshold", ["label", "flagged", "not flagged"], confusion),
-        AssessmentTable("Lift", ["top rows", "precision", "recall", "times chance"], lift),
-        AssessmentTable(calibration, ["predicted", "observed", "rows"], bins),
-        AssessmentTable(
-            "Decision curve: net positives found per 100 rows",
+        TableBlock.of(["measure", "value", "95% interval", "by guessing"], measures, "Measures"),
+        TableBlock.of(["label", "flagged", "not flagged"], confusion, "At the model's threshold"),
+        TableBlock.of(["top rows", "precision", "recall", "times chance"], lift, "Lift"),
+        TableBlock.of(["predicted", "observed", "rows"], bins, calibration),
+        TableBlock.of(
             ["acting from a risk of", "by the model", "on every row"],
             benefits,
+            "Decision curve: net positives found per 100 rows",
         ),
         *(
-            AssessmentTable(f"By {column}", SUBGROUP_HEADER, list(map(_subgroup_row, groups)), is_wide=True)
+            replace(TableBlock.of(SUBGROUP_HEADER, map(_subgroup_row, groups), f"By {column}"), is_page_wide=True)
             for column, groups in found.subgroups.items()
         ),
     ]
@@ -91,7 +84,16 @@ def _subgroup_row(group: Subgroup) -> list[str]:
 
     note = "clearly worse" if group.worse else "too few positives to judge" if group.too_few_positives else ""
     shares = [cell("recall", ".0%"), cell("precision", ".0%"), cell("flagged", ".1%")]
-    return [group.value[:LONGEST_VALUE], f"{group.rows:,}", f"{group.positives:,}", cell("aroc", ".2f"), *shares, note]
+    # The name of a tiny subgroup, beside its number of positives, would tell one person's label on a page.
+    name = group.value[:LONGEST_VALUE]
+    return [
+        Quoting(name) if group.rows < SMALLEST_GROUP else name,
+        f"{group.rows:,}",
+        f"{group.positives:,}",
+        cell("aroc", ".2f"),
+        *shares,
+        note,
+    ]
 
 
 def worse_subgroups(found: Assessment) -> list[str]:
@@ -106,22 +108,3 @@ def worse_subgroups(found: Assessment) -> list[str]:
             where = f"'{column}' is '{group.value[:LONGEST_VALUE]}'"
             sentences.append(f"The model is clearly worse where {where}: {'; '.join(facts)}.")
     return sentences
-
-
-def page(found: Assessment, title: str, **texts: Any) -> str:
-    from rebalance.report.figures import candidates, style
-    from rebalance.report.figures.printing import Printing
-    from rebalance.report.pages import data_address, render
-
-    # The name of a tiny subgroup, beside its number of positives, would tell one person's label.
-    subgroups = {
-        column: [group for group in groups if group.rows >= SMALLEST_GROUP]
-        for column, groups in found.subgroups.items()
-    }
-    lines = summary(found) + [f"Subgroups of under {SMALLEST_GROUP} rows are not shown."] * (
-        subgroups != found.subgroups
-    )
-    tables = sections(replace(found, subgroups=subgroups))
-    with style.applied():
-        figure = data_address(candidates.draw_reliability(Printing(), title, found.reliability, found.curves))
-    return render("assessment", title=title, summary=lines, sections=tables, figure=figure, **texts)

@@ -1,4 +1,4 @@
-from rebalance.report.pages import _prose
+from rebalance.report.html import _prose
 
 
 def test_backticks_become_code_and_everything_else_stays_text():

@@ -1,0 +1,59 @@
+"""`advise`: from a data file to a model worth training."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from rebalance.advisor import spec_file
+from rebalance.advisor.planning import Request, plan_advice
+from rebalance.advisor.verdict import verdict_object
+from rebalance.commands.finished_study import findings_report, write_report
+from rebalance.commands.run import ProgressOf, no_progress, run_plan
+from rebalance.core.errors import counted
+from rebalance.data.loading import Loader
+from rebalance.report.blocks import Paragraph
+from rebalance.report.notes import Notes
+from rebalance.report.report import Report
+from rebalance.results.files import REPORT
+from rebalance.results.folder import StudyFolder
+from rebalance.study.plan.plan import Plan
+from rebalance.study.run.runner import RunOptions
+from rebalance.verdict.findings import examine
+
+
+def advise(
+    request: Request,
+    out: Path,
+    options: RunOptions,
+    notes: Notes,
+    loader: Loader,
+    progress_of: ProgressOf = no_progress,
+) -> tuple[Report, Plan]:
+    """The advice, and the plan behind it. A folder without figures is a temporary one, and gets no page."""
+    plan, spec_text = plan_advice(request, out, loader)
+    folder = out / plan.loaded.name
+    spec = folder / f"{plan.loaded.name}.yaml"
+    announced = replace(options, on_start=lambda: notes.add("remark", _job_size(plan)))
+    outcome = run_plan(plan, folder, spec_file.run_options(spec, spec_text, announced), notes, progress_of)
+    findings = examine(StudyFolder(folder, options.overwrite))
+    page, closing = findings.output(REPORT).path, [Paragraph(f"Tried:  {plan.loaded.spec.description}")]
+    files: dict[str, str | None] = {"spec": None, "report": None}
+    if options.plot:
+        files = {"spec": str(spec), "report": str(page)}
+        closing.append(
+            Paragraph(f"Report: {page}\nSpec:   {spec}\nTo train the recommended setting: rebalance fit {folder}")
+        )
+    values, status = verdict_object(findings) | files, int(bool(outcome.trouble))
+    advice = findings_report(findings, notes, values, closing, outcome.figures, status)
+    if options.plot:
+        write_report(findings, advice)
+    return advice, plan
+
+
+def _job_size(plan: Plan) -> str:
+    first, (dataset,) = plan.settings[0], plan.datasets.values()
+    shape, size = plan.shapes[first][-1], f"{dataset.x.shape[0]:,} rows by {dataset.x.shape[1]:,} columns"
+    negatives = min(shape.n_neg, (plan.race and plan.race.most_negatives) or shape.n_neg)
+    return (
+        f"Racing {len(plan.settings)} settings on {counted(plan.n_splits(first), 'split')} of {size}: {plan.n_fits:,} "
+        f"fits, most of them dropped early. Each search uses {shape.n_pos:,} positives and {negatives:,} negatives."
+    )

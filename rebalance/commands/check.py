@@ -1,0 +1,113 @@
+"""`check`: what was understood of a spec or a data file, before any fit."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rebalance.core.errors import RebalanceError, counted, listed
+from rebalance.data.cells.date_features import date_columns
+from rebalance.data.dataset import Dataset
+from rebalance.data.loading import Loader
+from rebalance.data.overview import HEADER, overview
+from rebalance.data.source import Source
+from rebalance.data.user_file import UserFile
+from rebalance.report.blocks import Block, Paragraph, Section, TableBlock
+from rebalance.report.notes import Notes
+from rebalance.report.report import Report
+from rebalance.results.naming import label
+from rebalance.spec.load import LoadedSpec, validate
+from rebalance.study.plan.plan import Plan
+from rebalance.study.plan.planner import make_plan
+from rebalance.study.plan.sources import sources
+from rebalance.validation.feasibility import planned_quota
+from rebalance.validation.memory import workers_that_fit
+
+SPEC_KEY = re.compile(rb"""^(\xef\xbb\xbf)?[\s{"']*(dataset|grids)["']?\s*:|^\s*\{.*dataset["']?\s*:""", re.MULTILINE)
+
+
+def is_spec(path: Path) -> bool:
+    if path.suffix.lower() in (".yaml", ".yml", ".json"):
+        return True
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return path.suffix.lower() not in (".csv", ".tsv") and bool(SPEC_KEY.search(stream.read(20_000)))
+
+
+def check_file(path: Path, reading: dict[str, Any], most_columns: int | None, notes: Notes) -> Report:
+    """If the labels are refused, the report still holds the columns, since they often show why."""
+    spec, blocks, sizes = validate({"dataset": {"path": str(path), **reading}}), list[Block](), []
+    for stated in (found for section in spec.dataset or () for found in sources(section, spec.splits, Path())):
+        loader = Loader()
+        source = _with_dates(stated, loader.file(stated), notes)
+        blocks += _columns(loader.file(source), most_columns)
+        try:
+            dataset = loader.dataset(source)
+        except RebalanceError as error:
+            return Report([*blocks, notes.spelt("error", str(error))], {"datasets": []}, notes, status=2)
+        blocks += [notes.spelt("fact", fact) for fact in dataset.facts]
+        blocks += [notes.spelt("warning", warning) for warning in dataset.notices]
+        sizes.append(_size(source, dataset))
+        blocks.append(Paragraph(_in_words(sizes[-1])))
+    return Report(blocks, {"datasets": sizes}, notes)
+
+
+def _with_dates(source: Source, file: UserFile | None, notes: Notes) -> Source:
+    """The source with the columns that `advise` would read as dates marked as such."""
+    found = date_columns(file.table, file.layout.fields, source.options) if file else []
+    if found:
+        notes.add("fact", f"`advise` reads these columns as dates: {listed(found)}. In a spec, list them under `date`.")
+    return replace(source, options=replace(source.options, date=(*source.options.date, *found)))
+
+
+def check_spec(loaded: LoadedSpec, most_columns: int | None, notes: Notes) -> Report:
+    loader = Loader()
+    plan = make_plan(loaded, loader)
+    workers_that_fit(plan.largest_gram, 1)
+    notes.of_data(plan.facts, plan.warnings)
+    sizes, shown, blocks = [], set(), list[Block]()
+    for source, dataset in plan.datasets.items():
+        file = loader.file(source)
+        columns = [] if file in shown else _columns(file, most_columns)
+        shown.add(file)
+        rows = TableBlock.of(["training rows", "positives", "negatives"], dict.fromkeys(_training_rows(plan, source)))
+        sizes.append(_size(source, dataset))
+        blocks.append(Section(_in_words(sizes[-1]), [*columns, rows]))
+    blocks.append(Paragraph(f"{loaded.name}: {counted(len(plan.settings), 'setting')}, {plan.n_fits} fits"))
+    return Report(blocks, {"datasets": sizes, "settings": len(plan.settings), "fits": plan.n_fits}, notes)
+
+
+def _size(source: Source, dataset: Dataset) -> dict[str, Any]:
+    title = f"{dataset.name} (simulated)" if dataset.simulated else dataset.name
+    positive = dataset.positive[: dataset.own_rows]
+    return {
+        "dataset": ", ".join([title, *(f"{key} {value:g}" for key, value in source.parameters)]),
+        "positive": dataset.task,
+        "rows": len(positive),
+        "columns": dataset.x.shape[1],
+        "positives": int(positive.sum()),
+    }
+
+
+def _in_words(size: dict[str, Any]) -> str:
+    return "{dataset}, task {positive}: {rows:,} rows, {columns:,} columns, {positives:,} positives".format(**size)
+
+
+def _columns(file: UserFile | None, most: int | None) -> list[Block]:
+    if not file:
+        return []
+    found = overview(file, most)
+    sorts = ", ".join(f"{sort} {count:,}" for sort, count in found.left_out.items())
+    more = [Paragraph(f"More columns, which --all-columns shows: {sorts}.")] if sorts else []
+    return [TableBlock.of(HEADER, found.rows), *more]
+
+
+def _training_rows(plan: Plan, source: Source) -> Iterator[tuple[str, str, str]]:
+    for setting, cells in zip(plan.settings, plan.cells, strict=True):
+        if setting.source == source:
+            method, quota = setting.method, planned_quota(setting.method, plan.shapes[setting][0])
+            balancing = method.learner.name if method.learner.traits.negatives_only else str(method.sampler)
+            sizes = (str(quota.n_pos), str(quota.n_neg)) if quota.exact else ("varies", "varies")
+            yield f"{balancing}  {label(cells, ['train', 'train_rows', 'imbalance'])}", *sizes

@@ -1,0 +1,85 @@
+"""`evaluate`: testing a model on new labelled rows, and holding the result against the user's limits."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from rebalance.commands import assessment_blocks
+from rebalance.core.anonymity import SMALLEST_GROUP
+from rebalance.data.readers.table import Table
+from rebalance.model import evaluate as evaluation
+from rebalance.model.assessment import Assessment
+from rebalance.model.new_rows import with_rows
+from rebalance.model.trained_model import TrainedModel
+from rebalance.report import glossary
+from rebalance.report.blocks import Block, Paragraph, Picture, Section, Statement
+from rebalance.report.notes import Note, Notes
+from rebalance.report.report import Report
+
+
+def evaluate(
+    model: TrainedModel,
+    data: Path | Table,
+    reading: Mapping[str, Any],
+    notes: Notes,
+    *,
+    title: str,
+    fail_under: Sequence[str],
+    fail_over: Sequence[str],
+    by: Sequence[str],
+    target: str | None,
+    positive: Sequence[str],
+) -> Report:
+    limits = [evaluation.Limit.parse(text, is_floor=True) for text in fail_under]
+    limits += [evaluation.Limit.parse(text, is_floor=False) for text in fail_over]
+    found, warnings = with_rows(model, data, reading, lambda rows: evaluation.evaluate(rows, target, positive, by))
+    misses = [miss for limit in limits if (miss := limit.miss(found))]
+    sentences = assessment_blocks.summary(found)
+    if checked := evaluation.check_target(model, found):
+        if checked.met:
+            sentences.append(str(checked))
+        else:
+            notes.add("warning", str(checked))
+    notes.add("warning", *warnings, *assessment_blocks.worse_subgroups(found))
+    title += " (trained on simulated data)" * model.simulated
+    tables, gate = assessment_blocks.tables(found), _gate(found, misses) if limits else []
+
+    def page() -> list[Block]:
+        has_tiny = any(group.rows < SMALLEST_GROUP for groups in found.subgroups.values() for group in groups)
+        hidden = [f"Subgroups of under {SMALLEST_GROUP} rows are not shown."] * has_tiny
+        return [
+            Paragraph(model.description, is_small_print=True),
+            Statement(sentences[0], sentences[1:] + hidden),
+            *gate,
+            *notes,
+            _picture(found, title),
+            Section("", tables, "grid"),
+            Section("Terms", glossary.OF_EVALUATION),
+        ]
+
+    outcome = {
+        "threshold": model.threshold,
+        "passed": not misses,
+        "misses": misses,
+        "target": checked and asdict(checked),
+    }
+    blocks: list[Block] = [*map(Paragraph, [title, *sentences]), *tables, *gate]
+    return Report(blocks, found.figures() | outcome, notes, status=int(bool(misses)), title=title, page=page)
+
+
+def _gate(found: Assessment, misses: Sequence[str]) -> list[Note]:
+    if misses:
+        return [Note("failure", miss) for miss in misses]
+    if (found.seen or 0) >= evaluation.NOTABLE_SEEN:
+        return [Note("remark", "Every limit is met, but on training rows, which proves little.")]
+    return [Note("remark", "Passed: every limit is met.")]
+
+
+def _picture(found: Assessment, title: str) -> Picture:
+    from rebalance.report.figures import candidates, style  # these import matplotlib, which is slow
+    from rebalance.report.figures.printing import Printing
+
+    with style.applied():
+        png = style.screen_png(candidates.draw_reliability(Printing(), title, found.reliability, found.curves))
+    return Picture(png, "Lift, calibration and the decision curve. The tables below hold their numbers.")

@@ -1,0 +1,61 @@
+"""`explain`: what drives a model's scores."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from rebalance.core.errors import listed
+from rebalance.data.readers.table import Table
+from rebalance.model.new_rows import with_rows
+from rebalance.model.reasons.coefficients import Coefficient, Coefficients, coefficients
+from rebalance.model.reasons.explain import as_trained, on_rows
+from rebalance.model.trained_model import TrainedModel
+from rebalance.report.blocks import Block, Paragraph, TableBlock
+from rebalance.report.notes import Note, Notes
+from rebalance.report.report import Report
+
+MOST_TERMS = 8
+
+
+def explain(
+    model: TrainedModel, data: Path | Table | None, reading: Mapping[str, Any], notes: Notes, *, top: int
+) -> Report:
+    """On those rows, or without any on the training rows."""
+    found, warnings = (as_trained(model), model.cautions) if data is None else with_rows(model, data, reading, on_rows)
+    notes.add("warning", *warnings)
+    shown, linear = found.drivers[:top], coefficients(model)
+    values: dict[str, Any] = {"setting": model.setting, "method": found.method, "importance": found.importance}
+    blocks: list[Block] = [
+        Paragraph(f"{model.description}\nContributions are by {found.method}.\nImportance is {found.importance}.\n"),
+        TableBlock.of(["column", "importance", "effect"], ([d.name, f"{d.importance:.3g}", d.effect] for d in shown)),
+    ]
+    if linear:
+        values |= {"coefficients": list(map(asdict, linear.terms)), "intercept": linear.intercept}
+        blocks += _coefficient_blocks(linear, [driver.name for driver in shown])
+    if len(found.drivers) > top:
+        blocks.append(notes.spelt("remark", f"There are more columns. To see them, use `top: {len(found.drivers)}`."))
+    return Report(blocks, values | {"columns": list(map(asdict, shown))}, notes, title="What drives the scores")
+
+
+def _coefficient_blocks(linear: Coefficients, columns: list[str]) -> Iterator[Block]:
+    by_column: dict[str, list[Coefficient]] = {name: [] for name in columns}
+    for term in linear.terms:
+        by_column.get(term.column, []).append(term)
+    terms = [term for of_column in by_column.values() for term in of_column[:MOST_TERMS]]
+    if terms:
+        has_odds = terms[0].odds_ratio is not None
+        yield Paragraph(
+            f"\nThe change in the {'log odds' if has_odds else 'score'}, in each column's own units. "
+            "C shrinks these towards 0.\n"
+        )
+        rows = ([t.column, t.term, f"{t.coefficient:+.4g}", f"{t.odds_ratio:.5g}" if has_odds else ""] for t in terms)
+        yield TableBlock.of(["column", "term", "coefficient", "odds ratio" if has_odds else ""], rows)
+    if len(terms) < sum(map(len, by_column.values())):
+        yield Note("remark", f"A column shows its {MOST_TERMS} largest terms. --json gives all, and the intercept.")
+    if linear.nonlinear_columns:
+        yield Note(
+            "remark",
+            f"No one coefficient holds for {listed(linear.nonlinear_columns)}, since the model's `scale` is not "
+            "linear. For coefficients, fit with --setting machine=logistic.",
+        )

@@ -47,7 +47,10 @@ class Study:
         return self.column(f"{self.metric}_mean", **where)
 
     def splits(self, **where: object) -> np.ndarray:
-        return np.array([float(row[self.metric]) for row in _matching(self.folder.runs, where)])
+        """One setting's score in each split. Only the summary's rows know a joined axis such as `method`."""
+        (setting,) = _matching(self.rows, where)
+        cells = {axis: setting[axis] for axis in self.folder.axes}
+        return np.array([float(row[self.metric]) for row in _matching(self.folder.runs, cells)])
 
     def test(self, differences: np.ndarray) -> PairedTest | None:
         run = self.folder.runs[0]

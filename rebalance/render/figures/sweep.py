@@ -20,7 +20,7 @@ from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import COMPOSITES, group_by, label, number, simulated_note, value_of
 from rebalance.results.traits import SettingRow
 
-COINCIDENT = 0.006  # of the y axis's range, which is about the width of a line
+COINCIDENT = 0.012  # of the y axis's range, which is about the width of a line
 Y_AXIS_INCHES = 0.6
 
 

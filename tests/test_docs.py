@@ -13,6 +13,16 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
 
 
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+
+
+def anchors(page):
+    """GitHub's anchor for each heading: lower case, without punctuation, and with hyphens for spaces."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def write_loans():
     x, positive = blobs(40, 260, 1, shift=2)
     ids = {"loan_id": [f"L{i:04}" for i in range(300)], "customer": [f"C{i // 2}" for i in range(300)]}
@@ -26,6 +36,19 @@ def write_loans():
 def shell(script):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     return subprocess.run(["sh", "-c", script], env=os.environ | {"PATH": path}, capture_output=True).returncode
+
+
+def test_every_link_and_anchor_resolves():
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+    links = [(page, link) for page in pages for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page))]
+    broken = []
+    for page, link in links:
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(f"{page.name}: {link}")
+    assert links
+    assert broken == []
 
 
 def test_the_tutorial_runs_as_written_and_its_gate_stops_a_bad_model():

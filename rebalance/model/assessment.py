@@ -11,7 +11,7 @@ from rebalance.core.measures import MEASURES
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.model.subgroups import Subgroup
 from rebalance.stats.paired import ALPHA
-from rebalance.validation.resamples import resampled_counts
+from rebalance.stats.resamples import resampled_counts
 from rebalance.verdict.curves import ProbabilityCurves
 from rebalance.verdict.reliability import SHARES, Reliability, calibration_bins, found_in_top
 

@@ -9,8 +9,8 @@ from rebalance.core import formulas
 from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.stats.paired import ALPHA
+from rebalance.stats.resamples import resampled_counts
 from rebalance.stats.shares import independent_rows, share_interval
-from rebalance.validation.resamples import resampled_counts
 
 FEWEST_POSITIVES = 10  # to judge a subgroup by
 RESAMPLES = 300

@@ -10,6 +10,8 @@ from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.errors import RebalanceError
 from rebalance.core.seeds import generator
 from rebalance.core.training import shuffled_classes
+from rebalance.data.dataset import Dataset
+from rebalance.stats.resamples import BLOCKS
 
 
 @dataclass(frozen=True)
@@ -82,3 +84,19 @@ def deal_groups(positive: Mask, groups: Indices, shares: Sequence[float], random
         held[0][part] += counts[0][group]
         held[1][part] += counts[1][group]
     return part_of[group_of]
+
+
+def row_blocks(dataset: Dataset) -> Indices | None:
+    """Each row's block, of BLOCKS that can count as independent: runs of time, whole groups, or rows dealt by class.
+
+    None where a row has no lasting position: in data that is drawn afresh for each split, or repeated in given files.
+    """
+    rows = np.arange(dataset.n_train or 0, len(dataset.positive))
+    if dataset.redraw or (dataset.own_rows or len(rows)) < len(rows):
+        return None
+    blocks, groups = np.zeros(len(dataset.positive), np.intp), dataset.groups_of(rows)
+    if dataset.times is None:
+        blocks[rows] = deal_rows(dataset.positive[rows], groups, BLOCKS, generator("blocks"))
+        return blocks
+    times = dataset.times if groups is None else (np.bincount(groups, dataset.times) / np.bincount(groups))[groups]
+    return np.searchsorted(np.sort(times), times) * BLOCKS // len(times)

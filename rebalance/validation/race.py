@@ -16,6 +16,7 @@ from rebalance.core.measures import Measure
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.core.seeds import generator
 from rebalance.features.preprocessing import Features
+from rebalance.stats.resamples import jackknife_error
 from rebalance.validation.calibration import recalibrated
 from rebalance.validation.dealing import deal_rows
 from rebalance.validation.fold import JUDGING, Fold
@@ -129,8 +130,3 @@ def without_each_block(ranking: ScoredLabels, blocks: int = JACKKNIFE_BLOCKS) ->
     block = deal_rows(ranking.positive, ranking.groups, blocks, generator("jackknife"))
     block[[ranking.positive.argmax(), ranking.positive.argmin()]] = -1
     return [ranking.subset(block != left_out) for left_out in range(blocks)]
-
-
-def jackknife_error(values: Floats) -> float:
-    """sqrt((B - 1) mean((v_b - mean v)^2)), for a statistic's values v with each of B blocks left out."""
-    return float(np.sqrt((len(values) - 1) * np.var(values)))

@@ -10,7 +10,7 @@ from rebalance.core.measures import AROC, Measure, built_in_measure
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.results.measures import MeasureColumn, MeasureEntry
 from rebalance.stats.paired import ALPHA, PairedTest, corrected_t_test, row_test
-from rebalance.validation.resamples import BLOCKS, without_blocks
+from rebalance.stats.resamples import BLOCKS, without_blocks
 from rebalance.verdict.evidence import Context
 
 Picks = Sequence[int] | Indices  # a setting for each split

@@ -8,7 +8,7 @@ import numpy as np
 from rebalance.core.arrays import Floats
 from rebalance.results.columns import INNER_LEFT_OUT
 from rebalance.results.traits import SettingRow
-from rebalance.validation.race import jackknife_error
+from rebalance.stats.resamples import jackknife_error
 from rebalance.verdict.evidence import Context
 
 if TYPE_CHECKING:

@@ -13,7 +13,8 @@ import rebalance
 from rebalance.cli import program
 from rebalance.core.measures import MEASURES, find_measure
 from rebalance.core.scored_labels import ScoredLabels
-from rebalance.validation.race import jackknife_error, without_each_block
+from rebalance.stats.resamples import jackknife_error
+from rebalance.validation.race import without_each_block
 from rebalance.validation.trainer import Trainer
 from rebalance.verdict.reliability import calibration_bins
 

@@ -15,10 +15,10 @@ from rebalance.learners.models import Fit
 from rebalance.learners.sigmoid import Sigmoid
 from rebalance.results.columns import INNER_LEFT_OUT, USED
 from rebalance.results.record import KEPT_INNER_ROWS, KEPT_ROWS, FitRecord, Values, measured_names
+from rebalance.stats.resamples import standard_error
 from rebalance.study.run.unit import Unit
 from rebalance.validation.calibration import calibrate
 from rebalance.validation.race import left_out
-from rebalance.validation.resamples import standard_error
 from rebalance.validation.splitters import Split
 
 # For a test score's standard error. Where there are several splits, their errors are averaged, and fewer will do.

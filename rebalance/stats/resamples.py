@@ -8,9 +8,6 @@ from scipy import sparse
 from rebalance.core.arrays import Floats, Indices
 from rebalance.core.measures import Measure
 from rebalance.core.scored_labels import Counts, ScoredLabels
-from rebalance.core.seeds import generator
-from rebalance.data.dataset import Dataset
-from rebalance.validation.dealing import deal_rows
 
 BLOCKS = 50
 
@@ -51,22 +48,6 @@ def resampled_counts(ranking: ScoredLabels, count: int) -> Iterator[ScoredLabels
             yield _Counted(positives, negatives, positives[:flagged_levels].sum(), negatives[:flagged_levels].sum())
 
 
-def row_blocks(dataset: Dataset) -> Indices | None:
-    """Each row's block, of BLOCKS that can count as independent: runs of time, whole groups, or rows dealt by class.
-
-    None where a row has no lasting position: in data that is drawn afresh for each split, or repeated in given files.
-    """
-    rows = np.arange(dataset.n_train or 0, len(dataset.positive))
-    if dataset.redraw or (dataset.own_rows or len(rows)) < len(rows):
-        return None
-    blocks, groups = np.zeros(len(dataset.positive), np.intp), dataset.groups_of(rows)
-    if dataset.times is None:
-        blocks[rows] = deal_rows(dataset.positive[rows], groups, BLOCKS, generator("blocks"))
-        return blocks
-    times = dataset.times if groups is None else (np.bincount(groups, dataset.times) / np.bincount(groups))[groups]
-    return np.searchsorted(np.sort(times), times) * BLOCKS // len(times)
-
-
 def without_blocks(ranking: ScoredLabels, blocks: Indices, *, from_counts: bool) -> Iterator[tuple[int, ScoredLabels]]:
     """Each block that has rows, with the rest of the ranking, if that still has both classes."""
     sizes = np.bincount(2 * blocks + ranking.positive, minlength=2 * BLOCKS).reshape(BLOCKS, 2)
@@ -80,6 +61,11 @@ def without_blocks(ranking: ScoredLabels, blocks: Indices, *, from_counts: bool)
     counts, flagged = counts.sum(axis=0) - counts, flagged.sum(axis=0) - flagged
     for block in usable:
         yield block, _Counted(counts[block, 1], counts[block, 0], flagged[block, 1], flagged[block, 0])
+
+
+def jackknife_error(values: Floats) -> float:
+    """sqrt((B - 1) mean((v_b - mean v)^2)), for a statistic's values v with each of B blocks left out."""
+    return float(np.sqrt((len(values) - 1) * np.var(values)))
 
 
 def _levels(ranking: ScoredLabels) -> tuple[Indices, int]:

@@ -10,15 +10,15 @@ from rebalance.core.arrays import Floats, Indices, Mask
 # Curves are kept at these points. Rare classes are judged at low false-positive rates, hence the squares.
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 41) ** 2
 RECALLS = np.linspace(0, 1, 41)
-BY_ROW = (
-    "scores",
-    "positive",
-    "flagged",
-    "part",
-    "groups",
-    "probabilities",
-    "lengths",
-)  # the arrays of a `ScoredLabels`
+# The arrays of a `ScoredLabels`.
+BY_ROW = ("scores", "positive", "flagged", "part", "groups", "probabilities", "lengths")
+
+
+def finite(scores: Floats) -> Floats:
+    """Return the scores, or raise FloatingPointError if any has overflowed."""
+    if not np.isfinite(scores).all():
+        raise FloatingPointError("the scores are not finite; scale the features")
+    return scores
 
 
 def tie(scores: Floats, resolution: float) -> Floats:
@@ -80,9 +80,7 @@ class ScoredLabels:
         probabilities: Floats | None = None,
         lengths: Indices | None = None,
     ) -> None:
-        if not np.isfinite(scores).all():
-            raise FloatingPointError("the scores are not finite; scale the features")
-        self.scores, self.positive, self.neg_weight, self.part = scores, positive, neg_weight, part
+        self.scores, self.positive, self.neg_weight, self.part = finite(scores), positive, neg_weight, part
         self.flagged = scores > 0 if flagged is None else flagged
         self.groups, self.probabilities, self.lengths = groups, probabilities, lengths
 

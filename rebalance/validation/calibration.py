@@ -1,5 +1,6 @@
 """From out-of-fold scores to the final model's scale, and on to probabilities. One wild score upsets neither."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -32,17 +33,18 @@ def recalibrated(ranking: ScoredLabels) -> ScoredLabels:
     return ranking.with_probabilities(calibrate(ranking)(ranking.scores))
 
 
-def stretched(scores: Floats, by_fold: Floats, by_final: Floats, positive: Mask) -> Floats:
-    """A fold model's scores, with the shift and stretch that match the final model on the fold's training rows.
+def scale_map(by_fold: Floats, by_final: Floats, positive: Mask) -> Callable[[Floats], Floats]:
+    """s -> m' + (d' / d) (s - m), which takes a fold model's scores to the final model's scale.
 
-    `by_fold` and `by_final` are the two models' scores of those rows, and `positive` holds their labels.
+    `by_fold` and `by_final` are the two models' scores of the fold's training rows, and `positive` holds their labels.
+    m and m' are their means, and d and d' their mean distances from the median.
     """
     (mean, spread), (final_mean, final_spread) = _scale(by_fold, positive), _scale(by_final, positive)
-    return final_mean + (final_spread / spread if spread else 0.0) * (scores - mean)
+    return lambda scores: final_mean + (final_spread / spread if spread else 0.0) * (scores - mean)
 
 
 def _scale(scores: Floats, positive: Mask) -> tuple[float, float]:
-    """The mean, and the mean distance from the median."""
+    """The mean, and the mean distance from the median, with outlying scores clipped."""
     scores = np.clip(scores, *(_limits(scores, positive, WILD_WIDTHS) or (-np.inf, np.inf)))
     return float(scores.mean()), float(np.abs(scores - np.median(scores)).mean())
 

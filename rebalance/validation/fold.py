@@ -33,7 +33,7 @@ class Fold:
     outer: "Fold | None" = None  # the fold that this one helps to tune
     neg_weight: float = 1  # the rows that each training negative stands for
     test_neg_weight: float = 1
-    _kept: dict[object, list["Fold"]] = field(default_factory=dict, repr=False)
+    _kept: dict[object, list["Fold"]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def _prepared(self) -> tuple[Preprocessor, Matrix]:
@@ -107,7 +107,7 @@ class Fold:
             return self
         positives, negatives = shuffled_classes(self.train_positive, generator(self.seed, "fewer negatives"))
         train = self.train[np.sort(np.concatenate([positives, negatives[:most_negatives]]))]
-        return replace(self, train=train, neg_weight=self.neg_weight * len(negatives) / most_negatives, _kept={})
+        return replace(self, train=train, neg_weight=self.neg_weight * len(negatives) / most_negatives)
 
     def kept(self, name: object, folds: Iterator["Fold"]) -> list["Fold"]:
         """Return the folds stored under that name, storing these first if there are none. So many fits share them."""

@@ -4,8 +4,8 @@ Candidates race within lanes, such as the plain kernel SVMs, so that each lane h
 The split's test rows take no part.
 """
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
@@ -15,13 +15,12 @@ from rebalance.core.errors import FIT_ERRORS
 from rebalance.core.measures import Measure
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.core.seeds import generator
-from rebalance.features.preprocessing import Features
 from rebalance.stats.resamples import jackknife_error
 from rebalance.validation.calibration import recalibrated
 from rebalance.validation.dealing import deal_rows
 from rebalance.validation.fold import JUDGING, Fold
 from rebalance.validation.method import INNER_FOLDS, Method
-from rebalance.validation.out_of_fold import CrossValidation
+from rebalance.validation.out_of_fold import CrossValidation, cross_validate
 
 MOST_SURVIVORS = (4, 2)  # in a lane, after the first fold and after the second
 JACKKNIFE_BLOCKS = 8
@@ -30,30 +29,33 @@ JACKKNIFE_BLOCKS = 8
 @dataclass(frozen=True)
 class Race:
     measure: Measure
-    most_negatives: int | None = None  # that the search trains and judges on
-    lane_per_balancing: bool = False  # and not just a plain and a re-balanced lane for each kind of machine
-    stop_after: int | None = None  # so many of the inner folds, if not all
+    most_negatives: int | None = None  # the search trains and judges on no more than these
+    lane_per_balancing: bool = False  # otherwise each kind of machine has one plain and one re-balanced lane
+    stop_after: int | None = None  # the number of inner folds to run, or None for all
 
     def lane_of(self, method: Method) -> Hashable:
         return kind_of(method), method.rebalances and (method.sampler if self.lane_per_balancing else True)
 
+    def folds(self, split: Fold) -> Iterator[Fold]:
+        """The inner folds that the race runs through."""
+        return islice(split.thinned(self.most_negatives).inner(INNER_FOLDS, JUDGING), self.stop_after)
+
 
 @dataclass(eq=False)
-class Runner:
-    method: Method
-    features: Features
-    validation: CrossValidation
+class Candidate(CrossValidation):
+    """A method in a race, with the folds that it has reached so far."""
+
     qualities: list[float] = field(default_factory=list)  # by fold, and higher is better
 
     def judge(self, measure: Measure) -> None:
-        """Add the quality of each new fold. If the measure raises an error, the runner fails with it."""
+        """Add the quality of each new fold. If the measure raises an error, the candidate fails with it."""
         try:
-            self.qualities += [quality(fold, measure) for fold in self.validation.by_fold()[len(self.qualities) :]]
+            self.qualities += [quality(fold, measure) for fold in self.by_fold()[len(self.qualities) :]]
         except FIT_ERRORS as error:
-            self.validation.error = error
+            self.error = error
 
-    def lag(self, winner: "Runner") -> float:
-        """How far this runner's mean quality is behind the winner's, on the folds that both ran. It is at least 0."""
+    def lag(self, winner: "Candidate") -> float:
+        """How far the mean quality is behind the winner's, on the folds that both ran. It is at least 0."""
         shared = len(self.qualities)
         return max(0.0, float(np.mean(winner.qualities[:shared]) - np.mean(self.qualities))) if shared else 0.0
 
@@ -63,54 +65,40 @@ def kind_of(method: Method) -> tuple[str, bool]:
     return method.learner.name, method.learner.traits.linear
 
 
-def _train_on_fold(position: int, runner: Runner, inner: Fold) -> None:
-    runner.validation.add(inner, runner.method)
-
-
 def run_race(
-    folds: Mapping[Features, Fold],
-    candidates: Sequence[tuple[Features, Method]],
-    race: Race,
-    run_fold: Callable[[int, Runner, Fold], None] = _train_on_fold,
-) -> tuple[list[Runner], dict[Hashable, Runner]]:
-    """All runners, and the winner of each lane that has one.
+    candidates: Sequence[Candidate], race: Race, add: Callable[[CrossValidation, Fold], None]
+) -> dict[Candidate, Candidate]:
+    """For each candidate, the winner of its lane. If a lane's last survivors all fail, so has its winner.
 
-    `folds` is the split under each preparation. `run_fold` gives the candidate at a position its next inner fold.
+    The candidates must share their training rows. `add` gives one of them its scores on the next inner fold.
     """
-    runners = [Runner(method, features, CrossValidation(folds[features])) for features, method in candidates]
-    lanes: dict[Hashable, list[Runner]] = {}
-    for runner in runners:
-        lanes.setdefault(race.lane_of(runner.method), []).append(runner)
-    searched = next(iter(folds.values())).thinned(race.most_negatives)
-    for number, rows in enumerate(islice(searched.inner(INNER_FOLDS, JUDGING), race.stop_after)):
-        running = {runner for lane in lanes.values() for runner in lane}
-        for features in folds:
-            inner = replace(rows, features=features, _kept={})
-            for position, runner in enumerate(runners):
-                if runner in running and runner.features == features:
-                    run_fold(position, runner, inner)
-            inner.release()
+    lanes: dict[Hashable, list[Candidate]] = {}
+    for candidate in candidates:
+        lanes.setdefault(race.lane_of(candidate.method), []).append(candidate)
+    for number, inner in enumerate(race.folds(candidates[0].fold)):
+        running = {candidate for lane in lanes.values() for candidate in lane}
+        cross_validate([candidate for candidate in candidates if candidate in running], [inner], add)
         most = MOST_SURVIVORS[min(number, len(MOST_SURVIVORS) - 1)]
         lanes = {name: _survivors(lane, race.measure, most) for name, lane in lanes.items()}
-    return runners, {name: lane[0] for name, lane in lanes.items() if lane}
+    return {candidate: lanes[race.lane_of(candidate.method)][0] for candidate in candidates}
 
 
-def _survivors(lane: Sequence[Runner], measure: Measure, most: int) -> list[Runner]:
-    """The runners that go on, best first: at most `most`, and none over two standard errors behind the leader."""
-    for runner in lane:
-        runner.judge(measure)
-    lane = [runner for runner in lane if not runner.validation.error]
-    if not lane or not lane[0].qualities:
+def _survivors(lane: Sequence[Candidate], measure: Measure, most: int) -> list[Candidate]:
+    """The candidates that go on, best first: at most `most`, and none over two standard errors behind the leader."""
+    for candidate in lane:
+        candidate.judge(measure)
+    lane = [candidate for candidate in lane if not candidate.error] or list(lane[:1])
+    if lane[0].error or not lane[0].qualities:
         return lane
-    leader, *others = sorted(lane, key=lambda runner: -round(float(np.mean(runner.qualities)), 9))[:most]
+    leader, *others = sorted(lane, key=lambda candidate: -round(float(np.mean(candidate.qualities)), 9))[:most]
     if not others:
         return [leader]
     try:
-        lead, *behind = (left_out(runner.validation.by_fold(), measure) for runner in (leader, *others))
+        lead, *behind = (left_out(candidate.by_fold(), measure) for candidate in (leader, *others))
     except FIT_ERRORS:  # a plug-in's measure may fail on a part of the rows, and then nobody is known to trail
         return [leader, *others]
     pairs = zip(others, behind, strict=True)
-    return [leader, *(runner for runner, values in pairs if runner.lag(leader) <= 2 * jackknife_error(lead - values))]
+    return [leader, *(other for other, values in pairs if other.lag(leader) <= 2 * jackknife_error(lead - values))]
 
 
 def quality(ranking: ScoredLabels, measure: Measure) -> float:
@@ -126,7 +114,7 @@ def left_out(by_fold: Sequence[ScoredLabels], measure: Measure) -> Floats:
 
 
 def without_each_block(ranking: ScoredLabels, blocks: int = JACKKNIFE_BLOCKS) -> list[ScoredLabels]:
-    """Rows, or whole groups, are dealt into blocks at random. One row of each class is never left out."""
+    """Rows, or whole groups, are put into blocks at random. One row of each class is never left out."""
     block = deal_rows(ranking.positive, ranking.groups, blocks, generator("jackknife"))
     block[[ranking.positive.argmax(), ranking.positive.argmin()]] = -1
     return [ranking.subset(block != left_out) for left_out in range(blocks)]

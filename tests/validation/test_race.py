@@ -52,6 +52,21 @@ def test_a_race_takes_the_number_of_inner_folds_that_it_is_given():
         assert set(runs.note[runs.status == "dropped"]) == {f"lost the race after {folds} of the inner folds"}
 
 
+def test_a_lane_fails_whole_if_its_last_survivor_fails(monkeypatch):
+    real, fits = Trainer._fit, []
+
+    def failing_after_the_first_fold(*arguments):
+        fits.append(arguments)
+        if len(fits) > 4:
+            raise ValueError("no luck")
+        return real(*arguments)
+
+    monkeypatch.setattr(Trainer, "_fit", failing_after_the_first_fold)
+    spec = "dataset: d.csv\nnested: aroc\nrace: yes\nsplits: {repeats: 1}\nC: 1\n"
+    study(spec + "kernel: {name: rbf, gamma: [1e3, 0.3, 1e4, 300]}", status=1)
+    assert pd.read_csv("results/s/runs.csv").note.tolist() == ["ValueError: no luck"] * 4
+
+
 def test_test_rows_take_no_part_in_a_race():
     outcomes = []
     for seed, shift in ((1, 1.5), (2, -9)):
@@ -90,7 +105,7 @@ def test_a_stored_blend_is_the_mean_of_the_probabilities_that_the_study_measured
     assert special.expit(pd.read_csv("blend.csv").score.to_numpy()) == pytest.approx(mean, abs=1e-6)
 
 
-def test_a_runner_within_two_standard_errors_of_the_leader_stays_in_the_race():
+def test_a_candidate_within_two_standard_errors_of_the_leader_stays_in_the_race():
     runs = run(dataset="d.csv", nested="aroc", race=True, splits={"repeats": 6}, C=[0.003, 3]).runs
     assert (runs.note[runs.status == "dropped"] == "lost the race after 3 of the inner folds").sum() >= 5
 

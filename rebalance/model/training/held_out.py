@@ -1,4 +1,4 @@
-"""A score for every training row that stands for the one it would get from the final model as a new row."""
+"""Out-of-fold scores, mapped onto the final model's scale."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,18 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rebalance.core.arrays import Floats, Indices, distinct_rows
-from rebalance.core.scored_labels import ScoredLabels
+from rebalance.core.scored_labels import ScoredLabels, finite
 from rebalance.core.seeds import generator
 from rebalance.learners.models import Fit
-from rebalance.validation import trainer
-from rebalance.validation.blending import BlendModel
-from rebalance.validation.calibration import stretched
+from rebalance.validation.blending import BlendMember, BlendModel
+from rebalance.validation.calibration import calibrate
 from rebalance.validation.fold import JUDGING, Fold
 from rebalance.validation.method import Method
+from rebalance.validation.out_of_fold import CrossValidation, FoldScores, cross_validate, pool
+from rebalance.validation.race import Race
 
 FOLDS = 5
 NEAREST_RANKS = 21
-FEWEST_TIED = 5  # training rows; a forest's scores meet those of fewer by chance
+FEWEST_TIED = 5  # training rows that make a tie. With fewer, a forest's scores are often equal by chance
 
 
 @dataclass(frozen=True)
@@ -29,35 +30,56 @@ class FinalFit:
     fit: Fit
 
 
+def blend_member(final: FinalFit, race: Race) -> BlendMember:
+    """The machine with its sigmoid, which is fitted on the race's folds as it was when the study measured the blend."""
+    validation = CrossValidation(final.fold, final.method)
+    cross_validate([validation], race.folds(final.fold))
+    sigmoid = calibrate(validation.pooled(final.fit))
+    return BlendMember(final.fold.preprocessor, final.method.learner.stored(final.fit.model), sigmoid)
+
+
 def final_and_held_out(
     rows: Fold, finals: Sequence[FinalFit], blend: BlendModel | None
 ) -> tuple[Floats, ScoredLabels, Indices]:
-    """The final model's scores of the training rows; the held-out ranking; and the rows that are in that ranking.
+    """The final model's scores of the training rows, the out-of-fold scores, and the rows that have one.
 
-    `rows` has all training rows, also the negatives that `most_negatives` kept out of training. In order of time,
-    the first period is never held out.
+    `rows` has all training rows. The negatives that `most_negatives` kept out of training are held out like any other,
+    but train in no fold.
     """
-    data, trained_on = rows.dataset, finals[0].fold
-    by_member = [_scores(final.fold, final.fit, rows.train, ties=not blend) for final in finals]
-    final_scores = blend.combined(by_member) if blend else by_member[0]
-    scores, part = np.zeros(len(rows.train)), np.full(len(rows.train), -1)
-    for number, inner in enumerate(rows.inner(FOLDS, JUDGING)):
-        train = np.intersect1d(inner.train, trained_on.train)
-        scored, matched = np.concatenate([train, inner.test]), []
-        for final, final_of_member in zip(finals, by_member, strict=True):
-            fold = replace(inner, train=train, features=final.fold.features, neg_weight=trained_on.neg_weight, _kept={})
-            by_fold = _scores(fold, trainer.train(fold, final.method), scored, ties=not blend)
-            matched.append(stretched(by_fold, by_fold[: len(train)], final_of_member[train], data.positive[train]))
-            fold.release()
-        of_train, of_held = np.split(blend.combined(matched) if blend else matched[0], [len(train)])
-        scores[inner.test] = at_same_rank(of_held, of_train, final_scores[train], generator(inner.seed, "ties"))
-        part[inner.test] = number
-    judged = np.flatnonzero(part >= 0)
-    return (
-        final_scores,
-        ScoredLabels(scores[judged], data.positive[judged], part=part[judged], groups=data.groups_of(judged)),
-        judged,
-    )
+    trained_on = finals[0].fold
+    folds = [
+        replace(inner, train=np.intersect1d(inner.train, trained_on.train), neg_weight=trained_on.neg_weight)
+        for inner in rows.inner(FOLDS, JUDGING)
+    ]
+    of_members, parts_of_members = [], []
+    for final in finals:
+        validation = _ScoredTogether(replace(rows, features=final.fold.features), final.method, ties=not blend)
+        cross_validate([validation], folds)
+        of_members.append(_scores(final.fold, final.fit, rows.train, ties=not blend))
+        parts_of_members.append(validation.rescaled(of_members[-1]))
+
+    def combined(scores: Sequence[Floats]) -> Floats:
+        return blend.combined(scores) if blend else scores[0]
+
+    final_scores, parts = combined(of_members), []
+    for inner, members in zip(folds, zip(*parts_of_members, strict=True), strict=True):
+        of_test = combined([member.scores for member in members])
+        of_train = combined([member.train_scores() for member in members if member.train_scores])
+        scores = at_same_rank(of_test, of_train, final_scores[inner.train], generator(inner.seed, "ties"))
+        parts.append(replace(members[0], scores=scores))
+    return final_scores, pool(rows.dataset, parts), np.sort(np.concatenate([inner.test for inner in folds]))
+
+
+@dataclass(eq=False)
+class _ScoredTogether(CrossValidation):
+    """Scores a fold's training and held-out rows in one call, since `at_same_rank` needs the ties between them."""
+
+    ties: bool = True
+
+    def _score(self, inner: Fold, fit: Fit) -> FoldScores:
+        scores = _scores(inner, fit, np.concatenate([inner.train, inner.test]), ties=self.ties)
+        of_train, of_test = np.split(scores, [len(inner.train)])
+        return FoldScores(inner.train, inner.test, inner.test_neg_weight, of_test, lambda: of_train)
 
 
 def at_same_rank(scores: Floats, by_fold: Floats, by_final: Floats, random: np.random.Generator) -> Floats:
@@ -86,7 +108,4 @@ def _scores(fold: Fold, fit: Fit, rows: Indices, *, ties: bool) -> Floats:
     """
     x = fold.dataset.x[rows]
     first, position = distinct_rows(x, np.zeros(len(rows), bool))
-    scores = (fit if ties else fit.model).scores(fold.preprocessor.transform(x[first]))[position]
-    if not np.isfinite(scores).all():
-        raise FloatingPointError("the scores are not finite; scale the features")
-    return scores
+    return finite((fit if ties else fit.model).scores(fold.preprocessor.transform(x[first]))[position])

@@ -20,7 +20,7 @@ from rebalance.model.model_file import saved_and_loaded
 from rebalance.model.promise import Promise
 from rebalance.model.trained_model import TrainedModel
 from rebalance.model.training.choice import ChosenSetting
-from rebalance.model.training.held_out import FOLDS, FinalFit, final_and_held_out
+from rebalance.model.training.held_out import FOLDS, FinalFit, blend_member, final_and_held_out
 from rebalance.model.training.privacy import in_kept_columns, stored_rows, without_rare_values
 from rebalance.model.training.record import TrainingRows, with_record
 from rebalance.model.training.thresholds import Goal
@@ -31,10 +31,9 @@ from rebalance.solvers.threads import single_threaded
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.setting import Setting
 from rebalance.validation import feasibility, trainer
-from rebalance.validation.blending import BlendMember, BlendModel
+from rebalance.validation.blending import BlendModel
 from rebalance.validation.calibration import calibrate
 from rebalance.validation.fold import Fold
-from rebalance.validation.race import Race, run_race
 
 CONSTANT = (
     "This model gives all of its training rows the same score, so it cannot rank rows, and flags all or none. "
@@ -95,7 +94,8 @@ def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trai
         with single_threaded(), np.errstate(all="ignore"):
             pairs = zip(folds, settings, strict=True)
             finals = [FinalFit(fold, member.method, trainer.train(fold, member.method)) for fold, member in pairs]
-            blend = _blend(finals, plan.race) if choice.members and plan.race else None
+            race = plan.race if choice.members else None
+            blend = BlendModel(tuple(blend_member(final, race) for final in finals)) if race else None
             for fold in folds:
                 fold.release()
             scores, held_out, judged = final_and_held_out(rows, finals, blend)
@@ -133,21 +133,9 @@ def _trainable(rows: Fold, setting: Setting) -> Fold:
             f"A model file cannot hold {learner.name}, since an outside class can be saved only as code. "
             "Choose a built-in machine with --setting machine=NAME; logistic, forest and boosting are built in."
         )
-    fold = replace(rows, features=setting.features, _kept={}).thinned(setting.features.most_negatives)
+    fold = replace(rows, features=setting.features).thinned(setting.features.most_negatives)
     feasibility.require_trainable(setting.method, fold, rows.dataset.name, FOLDS)
     return fold
-
-
-def _blend(finals: Sequence[FinalFit], race: Race) -> BlendModel:
-    """Each member is calibrated on the folds of a race, as it was when the study measured the blend."""
-    members = []
-    for final in finals:
-        fold, method = final.fold, final.method
-        assert fold.features is not None
-        (runner,), _ = run_race({fold.features: fold}, [(fold.features, method)], race)
-        sigmoid = calibrate(runner.validation.pooled(final.fit))
-        members.append(BlendMember(fold.preprocessor, method.learner.stored(final.fit.model), sigmoid))
-    return BlendModel(tuple(members))
 
 
 def _described(plan: Plan, position: int) -> dict[str, str]:

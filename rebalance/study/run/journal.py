@@ -17,7 +17,7 @@ from rebalance.core.waiting import TICK_SECONDS
 from rebalance.results.record import FitRecord
 from rebalance.results.store import FitStore
 from rebalance.validation.fold import Fold
-from rebalance.validation.race import Runner
+from rebalance.validation.out_of_fold import CrossValidation
 
 JOURNALS = ".races"  # a folder in the study's, which the run removes when it ends
 NO_CURVES = np.zeros((2, len(RECALLS)))
@@ -62,15 +62,14 @@ class RaceJournal(ExitStack):
             self._opened(self._folder).add(self._unsaved)
             self._unsaved, self._saved_at = [], time.monotonic()
 
-    def run_fold(self, fit_id: str, runner: Runner, inner: Fold) -> None:
-        """Give the runner its scores on one more inner fold, by training it unless they were kept."""
-        validation = runner.validation
+    def run_fold(self, fit_id: str, validation: CrossValidation, inner: Fold) -> None:
+        """Give the candidate its scores on one more inner fold, by training it unless they were kept."""
         key = f"{fit_id} fold {len(validation.parts)}"
         if (known := self.recall(key)) and known.answer:
-            validation.add_known(inner, runner.method, known.answer.scores)
+            validation.add_known(inner, known.answer.scores)
             validation.uncertified |= known.values["status"] == "uncertified"
             return
-        validation.add(inner, runner.method)
+        validation.add(inner)
         if not validation.error:
             scores, status = validation.parts[-1].scores, "uncertified" if validation.uncertified else "ok"
             self.keep(FitRecord(key, {"status": status}, NO_CURVES, answer=Scored(scores, scores > 0, None)))

@@ -19,10 +19,10 @@ from rebalance.study.run.journal import RaceJournal
 from rebalance.study.run.scoring import InnerRankings, Scorer, fit_values, tested
 from rebalance.study.run.unit import Job, Unit
 from rebalance.validation.blending import Entrant, blended, choose_members
-from rebalance.validation.fold import Fold
+from rebalance.validation.fold import JUDGING, Fold
 from rebalance.validation.method import INNER_FOLDS
 from rebalance.validation.out_of_fold import CrossValidation, cross_validate
-from rebalance.validation.race import Race, kind_of, run_race
+from rebalance.validation.race import Candidate, Race, kind_of, run_race
 from rebalance.validation.timing import train_timed
 from rebalance.validation.trainer import train
 
@@ -53,7 +53,9 @@ def run_unit(unit: Unit, datasets: Mapping[str, Dataset]) -> list[FitRecord]:
 
 
 def _each(unit: Unit, fold: Fold, *, scorer: Scorer) -> Iterator[FitRecord]:
-    inner = cross_validate(fold, [job.method for job in unit.jobs], INNER_FOLDS) if unit.nested else None
+    inner = [CrossValidation(fold, job.method) for job in unit.jobs] if unit.nested else None
+    if inner:
+        cross_validate(inner, fold.inner(INNER_FOLDS, JUDGING))
     for position, job in enumerate(unit.jobs):
         try:
             yield _finish(fold, job, scorer, inner[position] if inner else None).record
@@ -106,35 +108,32 @@ def _raced(
     Only each lane's winner is fitted on all training rows and tested. The others get the status `dropped`.
     """
     entered = [job for job in jobs if not job.method.learner.traits.blends]
-    runners, winners = run_race(
-        folds,
-        [(job.features, job.method) for job in entered],
-        race,
-        lambda position, runner, inner: journal.run_fold(entered[position].fit_id, runner, inner),
-    )
-    inner_column, finished, errors = f"inner_{race.measure.name}", {}, {}
-    for job, runner in zip(entered, runners, strict=True):
-        if winners.get(race.lane_of(job.method)) is not runner:
+    candidates = [Candidate(folds[job.features], job.method) for job in entered]
+    job_of: dict[CrossValidation, Job] = dict(zip(candidates, entered, strict=True))
+    winners = run_race(candidates, race, lambda each, inner: journal.run_fold(job_of[each].fit_id, each, inner))
+    inner_column, finished = f"inner_{race.measure.name}", {}
+    for job, candidate in zip(entered, candidates, strict=True):
+        if winners[candidate] is not candidate or candidate.error:
             continue
         if recalled := _recalled(folds[job.features], job, scorer, journal):
-            finished[runner] = recalled
+            finished[candidate] = recalled
             continue
         try:
-            finished[runner] = _finish(folds[job.features], job, scorer, runner.validation)
+            finished[candidate] = _finish(folds[job.features], job, scorer, candidate)
         except FIT_ERRORS as error:
-            errors[runner] = error
+            candidate.error = error
         else:
-            journal.keep(_for_journal(finished[runner], scorer))
-    for job, runner in zip(entered, runners, strict=True):
-        winner = winners.get(race.lane_of(job.method), runner)
-        if cause := runner.validation.error or errors.get(winner):
+            journal.keep(_for_journal(finished[candidate], scorer))
+    for job, candidate in zip(entered, candidates, strict=True):
+        winner = winners[candidate]
+        if cause := candidate.error or winner.error:
             yield scorer.failure(job.fit_id, cause)
-        elif runner is winner:
-            yield finished[runner].record
+        elif candidate is winner:
+            yield finished[candidate].record
         else:
             lead = race.measure.quality(finished[winner].record.values[inner_column])
-            inner_score = race.measure.value_at(lead - runner.lag(winner))
-            note = f"lost the race after {len(runner.validation.parts)} of the inner folds"
+            inner_score = race.measure.value_at(lead - candidate.lag(winner))
+            note = f"lost the race after {len(candidate.parts)} of the inner folds"
             values = scorer.sizes | {"status": "dropped", "note": note, inner_column: inner_score}
             yield FitRecord(job.fit_id, values, measured=scorer.measured)
     entrants = [

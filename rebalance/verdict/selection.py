@@ -4,19 +4,23 @@ In each split, a setting is picked by cross-validation on the training rows, and
 the test rows. So no estimate is the lucky best of a grid.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from rebalance.core.arrays import Floats, Indices
+from rebalance.results.columns import INNER_LEFT_OUT
 from rebalance.results.measures import MeasureColumn
+from rebalance.results.traits import SettingRow
 from rebalance.stats.paired import ALPHA, corrected_t_test
+from rebalance.stats.resamples import jackknife_error
 from rebalance.validation.blending import Entrant, choose_members
 from rebalance.verdict.evidence import Context
 from rebalance.verdict.likeness import are_twins, same_kind
-from rebalance.verdict.simplest import simplest
+
+NOISE = 2  # standard errors of the paired difference
 
 
 @dataclass(frozen=True)
@@ -100,7 +104,7 @@ def advise(context: Context, column: MeasureColumn, *, prefers_simplest: bool = 
         {kind: chooser.side(of_kind) for kind, of_kind in _by_kind(context, usable).items()},
     )
     by_kind = dict(sorted(sides.items(), key=lambda item: -item[1].inner_quality))
-    plainest = simplest(context, best, by_kind.values())
+    plainest = _simplest(context, best, by_kind.values())
     recommended = plainest if plainest and prefers_simplest else best
     members = blend_members(context, column, usable, recommended.favourite)
 
@@ -172,3 +176,36 @@ def _like_for_like(context: Context, usable: Sequence[int]) -> tuple[list[int], 
     if context.is_raced:
         baseline = [index for index in plain if rows[index].kind in {rows[member].kind for member in baseline}]
     return rebalanced, baseline
+
+
+def _complexity(row: SettingRow) -> int:
+    """A rank from simple to complex: logistic regression, linear SVMs, kernel SVMs, other machines, blends."""
+    if row.is_linear:
+        return 0 if row.has_probability else 1
+    if row.blend_members:
+        return 4
+    return 2 if row.get("kernel") else 3
+
+
+def _simplest(context: Context, best: Side, kinds: Iterable[Side]) -> Side | None:
+    """The simplest kind of machine that is within noise of the best, by inner scores alone. `kinds` come best first.
+
+    Returns None if the study did not record the noise of its inner scores, which only a race does.
+    """
+    lead, rows = _left_out(context, best), context.settings
+    if lead is None:
+        return None
+    for side in sorted(kinds, key=lambda side: _complexity(rows[side.favourite])):
+        if _complexity(rows[side.favourite]) >= _complexity(rows[best.favourite]):
+            break
+        if (left_out := _left_out(context, side)) is not None:
+            noise = np.sqrt(np.mean([jackknife_error(differences) ** 2 for differences in lead - left_out]))
+            if best.inner_quality - side.inner_quality <= NOISE * noise + 1e-9:
+                return side
+    return best
+
+
+def _left_out(context: Context, side: Side) -> Floats | None:
+    """The inner scores with one block of training rows left out: a row per split, and a column per block."""
+    cells = [context.runs[pick][split].get(INNER_LEFT_OUT) for split, pick in enumerate(side.picks)]
+    return np.array([cell.split(";") for cell in cells if cell], float) if all(cells) else None

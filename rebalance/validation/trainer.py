@@ -1,5 +1,7 @@
 """Training a method on a fold: balance, tune what is left open, and fit."""
 
+import sys
+import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -7,16 +9,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from rebalance.core.arrays import Floats, Mask, Matrix
 from rebalance.core.errors import counted
 from rebalance.core.measures import Measure
 from rebalance.core.training import Sample, joined
-from rebalance.learners.models import Fit
+from rebalance.learners.models import Fit, LinearModel, MeanModel
 from rebalance.learners.protocol import InnerFold, Learner
-from rebalance.validation.bagging import mean_of
 from rebalance.validation.fold import TUNING, Fold
 from rebalance.validation.method import Method
-from rebalance.validation.outliers import negative_folds, with_outliers
-from rebalance.validation.tuner import Answers, best_combination, combinations, qualities
+from rebalance.validation.tuner import Answers, best_combination, combinations, negative_folds, qualities, with_outliers
 
 T = TypeVar("T")
 MOST_ROWS_KEPT_PER_FOLD = 2000  # past this, each inner fold's kernel matrix goes before the next is built
@@ -25,6 +26,24 @@ UNTUNED_NOTE = "no inner fold had rows enough for tuning, so the first values of
 
 def train(fold: Fold, method: Method) -> Fit:
     return Trainer(fold, method).train(method.learner)
+
+
+def train_timed(fold: Fold, method: Method) -> tuple[Fit, float]:
+    """The fit, and the processor seconds that its sampling, tuning and training take if nothing is shared with it.
+
+    Fits on one fold otherwise share samples, kernel matrices and starts, so the first would pay for the rest.
+    """
+    _ = fold.training  # the split's own preparation comes before any method, so it is done before the clock starts
+    fit, seconds, imported = _from_nothing(fold, method)
+    # Importing a library can take longer than a fit, and only the first fit in a process does it.
+    return _from_nothing(fold, method)[:2] if imported else (fit, seconds)
+
+
+def _from_nothing(fold: Fold, method: Method) -> tuple[Fit, float, bool]:
+    fold.release()
+    modules, start = len(sys.modules), time.process_time()
+    fit = train(fold, method)
+    return fit, time.process_time() - start, len(sys.modules) > modules
 
 
 def _sample(fold: Fold, method: Method) -> Sample:
@@ -78,7 +97,7 @@ class Trainer:
         learner = learner.settled(sample)
         # A learner that is built from others is fitted once, and its parts are bagged when it asks for them.
         others = () if learner.traits.cross_validates else method.sampler.further_samples(self.fold.training)
-        fit = mean_of([learner.fit(drawn, self) for drawn in chain([sample], others)])
+        fit = _mean_of([learner.fit(drawn, self) for drawn in chain([sample], others)])
         reported = [name for name in learner.values if name in method.learner.automatic or learner.reports(name)]
         return replace(
             fit,
@@ -168,3 +187,39 @@ class Trainer:
                 yield fold, InnerFold(sample, fold.test_x, np.searchsorted(self.fold.train, fold.test))
             if len(fold.train) > MOST_ROWS_KEPT_PER_FOLD:
                 fold.release()
+
+
+def _mean_of(fits: Sequence[Fit]) -> Fit:
+    """score(x) = mean_m score_m(x), which for linear machines is one weight vector.
+
+    It has no single objective. Its gap is its members' largest.
+    """
+    first, models = fits[0], [fit.model for fit in fits]
+    if len(fits) == 1:
+        return first
+    linear = [model for model in models if isinstance(model, LinearModel)]
+    statuses = {fit.status for fit in fits}
+    status = next(status for status in ("uncertified", "ok", "flat") if status in statuses)
+    telling = next(fit for fit in fits if fit.status == status)
+    mean = replace(
+        telling,
+        model=MeanModel(tuple(models)),
+        resolution=max(fit.resolution for fit in fits),
+        objective=None,
+        gap=max((fit.gap for fit in fits if fit.gap is not None), default=None),
+        warning=joined(*(fit.warning for fit in fits if fit.status == status)),
+    )
+    if len(linear) == len(models):
+        weights, bias = np.mean([model.weights for model in linear], axis=0), np.mean([model.bias for model in linear])
+        return replace(mean, model=LinearModel(weights, float(bias)))
+    if first.decide is None:
+        return mean
+
+    # An outside class decides, and gives probabilities, in its own way and not from its score.
+    def majority(x: Matrix) -> Mask:
+        return np.mean([fit.decide(x) for fit in fits if fit.decide], axis=0) > 0.5
+
+    def mean_probability(x: Matrix, scores: Floats) -> Floats:
+        return np.mean([fit.probability(x, scores) for fit in fits if fit.probability], axis=0)
+
+    return replace(mean, decide=majority, probability=mean_probability if first.probability else None)

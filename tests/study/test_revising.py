@@ -8,7 +8,7 @@ from helpers import blobs, cli, read_rows, study, write, write_table
 
 from rebalance.learners.homogeneous import HomogeneousSvm
 from rebalance.sampling.neighbours import Smote
-from rebalance.validation import timing
+from rebalance.validation import trainer
 
 SPEC = "dataset: d.csv\nsplits: {repeats: 2}\nC: [1, 10]\n"
 SAMPLER = "class Keep:\n    def fit_resample(self, X, y):\n        return X, y\n"
@@ -33,8 +33,8 @@ def clock(monkeypatch):
 
     monkeypatch.setattr(Smote, "_made", costing(Smote._made, 100))
     monkeypatch.setattr(HomogeneousSvm, "fit", costing(HomogeneousSvm.fit, 1))
-    monkeypatch.setattr(timing, "time", type(time)("clock"))
-    timing.time.process_time = lambda: now[0]
+    monkeypatch.setattr(trainer, "time", type(time)("clock"))
+    trainer.time.process_time = lambda: now[0]
 
 
 def test_each_fit_pays_for_its_own_sampling_and_tuning_and_not_for_nested_folds(clock):

@@ -16,7 +16,7 @@ from sklearn.svm import LinearSVC
 from rebalance.data.dataset import Dataset
 from rebalance.validation.disjoint_splitters import KFold, TimeOrdered
 from rebalance.validation.fold import JUDGING, TUNING, Fold
-from rebalance.validation.outliers import negative_folds
+from rebalance.validation.tuner import negative_folds
 
 X, POSITIVE = blobs(50, 200, shift=1)
 

@@ -18,9 +18,8 @@ from rebalance.learners.kernels import Kernel
 from rebalance.validation import trainer
 from rebalance.validation.fold import JUDGING, TUNING
 from rebalance.validation.method import Method, Tuning
-from rebalance.validation.outliers import negative_folds
 from rebalance.validation.trainer import Trainer, train
-from rebalance.validation.tuner import Answers, best_combination
+from rebalance.validation.tuner import Answers, best_combination, negative_folds
 
 
 def out_of_fold(fold, estimator, count=3):

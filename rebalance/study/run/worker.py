@@ -23,8 +23,7 @@ from rebalance.validation.fold import JUDGING, Fold
 from rebalance.validation.method import INNER_FOLDS
 from rebalance.validation.out_of_fold import CrossValidation, cross_validate
 from rebalance.validation.race import Candidate, Race, kind_of, run_race
-from rebalance.validation.timing import train_timed
-from rebalance.validation.trainer import train
+from rebalance.validation.trainer import train, train_timed
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,8 @@ from rebalance.spec.load import LoadedSpec, validate
 from rebalance.study.plan.grid import expand
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.planner import make_plan
-from rebalance.validation.dealing import DivisibleRows, period_starts
 from rebalance.validation.disjoint_splitters import TimeOrdered
+from rebalance.validation.partition import DivisibleRows, period_starts
 
 FEWEST_POSITIVES = 4  # three train, so that inner folds work, and one tests
 FEWEST_POSITIVES_FOR_TWO_FOLDS = 100

@@ -42,7 +42,7 @@ def blended(sigmoids: Sequence[Sigmoid], scores: Sequence[Floats]) -> Floats:
 
 
 @dataclass(frozen=True)
-class Entrant(Generic[T]):
+class BlendCandidate(Generic[T]):
     """A setting that could join a blend."""
 
     setting: T
@@ -51,9 +51,9 @@ class Entrant(Generic[T]):
     rebalances: bool
 
 
-def choose_members(entrants: Iterable[Entrant[T]], count: int) -> list[T]:
+def choose_members(candidates: Iterable[BlendCandidate[T]], count: int) -> list[T]:
     """The best setting of each of the `count` best kinds, best first. A plain setting wins a tie."""
     best_of_kind: dict[Hashable, T] = {}
-    for entrant in sorted(entrants, key=lambda entrant: (-round(entrant.quality, 12), entrant.rebalances)):
-        best_of_kind.setdefault(entrant.kind, entrant.setting)
+    for candidate in sorted(candidates, key=lambda candidate: (-round(candidate.quality, 12), candidate.rebalances)):
+        best_of_kind.setdefault(candidate.kind, candidate.setting)
     return list(best_of_kind.values())[:count]

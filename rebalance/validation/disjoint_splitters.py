@@ -7,7 +7,7 @@ import numpy as np
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.seeds import derive_seed, generator
 from rebalance.data.dataset import Dataset
-from rebalance.validation.dealing import deal_rows, period_starts, periods
+from rebalance.validation.partition import period_starts, periods, stratified_parts
 from rebalance.validation.splitters import Split, Splitter, checked_split
 
 
@@ -30,7 +30,7 @@ class KFold(Splitter):
         if dataset.n_train is not None:
             raise RebalanceError(f"{dataset.name} comes with its own test rows. Remove `folds`.")
         repeat, fold = divmod(index, self.folds)
-        part = deal_rows(dataset.positive, dataset.groups, self.folds, generator(self.seed, repeat, "k-fold"))
+        part = stratified_parts(dataset.positive, dataset.groups, self.folds, generator(self.seed, repeat, "k-fold"))
         seed, advice = derive_seed(self.seed, "k-fold", index), f"{self.folds} folds. Use fewer"
         return checked_split(dataset, part != fold, part == fold, seed, advice)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.learners.protocol import FitCost, Workload
 from rebalance.sampling.protocol import Quota
-from rebalance.validation.fold import JUDGING, Fold
+from rebalance.validation.fold import SCORING, Fold
 from rebalance.validation.memory import workers_that_fit
 from rebalance.validation.method import Method
 
@@ -27,11 +27,11 @@ class TrainingShape:
     inner: tuple["TrainingShape", ...] | None = None  # of the folds that judge a method, if any do
 
 
-def shape_of(fold: Fold, description: str, judging_folds: int = 0, distinct_rows: int | None = None) -> TrainingShape:
+def shape_of(fold: Fold, description: str, scoring_folds: int = 0, distinct_rows: int | None = None) -> TrainingShape:
     positive, x = fold.train_positive, fold.dataset.x
     units, inner = fold.rows_at(fold.train).fewest_units(), None
-    if judging_folds:
-        folds = fold.inner(judging_folds, JUDGING) if units > 1 else ()
+    if scoring_folds:
+        folds = fold.inner(scoring_folds, SCORING) if units > 1 else ()
         inner = tuple(dict.fromkeys(shape_of(fold, description, 0, distinct_rows) for fold in folds))
     negatives = fold.train[~positive]
     negative_units = fold.rows_at(negatives).fewest_units()
@@ -140,9 +140,9 @@ def require_usable_columns(method: Method, fold: Fold, shape: TrainingShape) -> 
         )
 
 
-def require_trainable(method: Method, fold: Fold, description: str, judging_folds: int = 0) -> None:
+def require_trainable(method: Method, fold: Fold, description: str, scoring_folds: int = 0) -> None:
     """Run every check of this module, for one fit on the fold's training rows."""
-    shape = shape_of(fold, description, judging_folds)
+    shape = shape_of(fold, description, scoring_folds)
     require_feasible(method, shape)
     require_usable_columns(method, fold, shape)
     workers_that_fit(planned_cost(method, shape).gram_rows, 1)

@@ -17,10 +17,10 @@ from rebalance.data.dataset import Dataset
 from rebalance.features.preprocessing import Features, Preprocessor, fit_preprocessor, learns_nothing
 from rebalance.learners.kernels import gram
 from rebalance.learners.models import BLOCK_CELLS, Fit, KernelModel, LinearModel
-from rebalance.validation.dealing import DivisibleRows
+from rebalance.validation.partition import DivisibleRows
 
 # Each purpose cuts other folds, so a setting is never judged on the very folds that it was tuned on.
-TUNING, JUDGING = "tuning", "judging"
+TUNING, SCORING = "tuning", "judging"
 
 
 @dataclass(frozen=True, eq=False)

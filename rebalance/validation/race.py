@@ -17,10 +17,10 @@ from rebalance.core.scored_labels import ScoredLabels
 from rebalance.core.seeds import generator
 from rebalance.stats.resamples import jackknife_error
 from rebalance.validation.calibration import recalibrated
-from rebalance.validation.dealing import deal_rows
-from rebalance.validation.fold import JUDGING, Fold
+from rebalance.validation.fold import SCORING, Fold
 from rebalance.validation.method import INNER_FOLDS, Method
 from rebalance.validation.out_of_fold import CrossValidation, cross_validate
+from rebalance.validation.partition import stratified_parts
 
 MOST_SURVIVORS = (4, 2)  # in a lane, after the first fold and after the second
 JACKKNIFE_BLOCKS = 8
@@ -38,7 +38,7 @@ class Race:
 
     def folds(self, split: Fold) -> Iterator[Fold]:
         """The inner folds that the race runs through."""
-        return islice(split.thinned(self.most_negatives).inner(INNER_FOLDS, JUDGING), self.stop_after)
+        return islice(split.thinned(self.most_negatives).inner(INNER_FOLDS, SCORING), self.stop_after)
 
 
 @dataclass(eq=False)
@@ -115,6 +115,6 @@ def left_out(by_fold: Sequence[ScoredLabels], measure: Measure) -> Floats:
 
 def without_each_block(ranking: ScoredLabels, blocks: int = JACKKNIFE_BLOCKS) -> list[ScoredLabels]:
     """Rows, or whole groups, are put into blocks at random. One row of each class is never left out."""
-    block = deal_rows(ranking.positive, ranking.groups, blocks, generator("jackknife"))
+    block = stratified_parts(ranking.positive, ranking.groups, blocks, generator("jackknife"))
     block[[ranking.positive.argmax(), ranking.positive.argmin()]] = -1
     return [ranking.subset(block != left_out) for left_out in range(blocks)]

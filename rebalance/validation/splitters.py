@@ -12,7 +12,7 @@ from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.seeds import derive_seed, generator
 from rebalance.core.training import shuffled_classes
 from rebalance.data.dataset import Dataset
-from rebalance.validation.dealing import deal_groups
+from rebalance.validation.partition import grouped_parts
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Holdout(Splitter):
         if dataset.n_train is not None:
             in_train, advice = np.arange(len(positive)) < dataset.n_train, "this split. Both files need both classes"
         elif dataset.groups is not None:
-            in_train = deal_groups(positive, dataset.groups, [self.train, 1 - self.train], random) == 0
+            in_train = grouped_parts(positive, dataset.groups, [self.train, 1 - self.train], random) == 0
         else:
             in_train = np.zeros(len(positive), bool)
             for rows in shuffled_classes(positive, random):

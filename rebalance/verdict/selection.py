@@ -16,7 +16,7 @@ from rebalance.results.measures import MeasureColumn
 from rebalance.results.traits import SettingRow
 from rebalance.stats.paired import ALPHA, corrected_t_test
 from rebalance.stats.resamples import jackknife_error
-from rebalance.validation.blending import Entrant, choose_members
+from rebalance.validation.blending import BlendCandidate, choose_members
 from rebalance.verdict.evidence import Context
 from rebalance.verdict.likeness import are_twins, same_kind
 
@@ -72,11 +72,11 @@ def favourite(context: Context, column: MeasureColumn, among: Sequence[int]) -> 
 def blend_members(context: Context, column: MeasureColumn, among: Sequence[int], blend: int) -> list[int]:
     """A blend's members: the best setting of each of the best kinds of machine. A single machine has none."""
     singles = [index for index in among if not context.settings[index].blend_members]
-    rows, entrants = context.settings, []
+    rows, candidates = context.settings, []
     for kind, settings in _by_kind(context, sorted(singles)).items():
         if best := favourite(context, column, settings):
-            entrants.append(Entrant(best[0], kind, best[1], not rows[best[0]].is_plain))
-    return choose_members(entrants, rows[blend].blend_members)
+            candidates.append(BlendCandidate(best[0], kind, best[1], not rows[best[0]].is_plain))
+    return choose_members(candidates, rows[blend].blend_members)
 
 
 def _usable(context: Context, column: MeasureColumn, among: Sequence[int]) -> list[int]:

@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC
 
 from rebalance.data.dataset import Dataset
 from rebalance.validation.disjoint_splitters import KFold, TimeOrdered
-from rebalance.validation.fold import JUDGING, TUNING, Fold
+from rebalance.validation.fold import SCORING, TUNING, Fold
 from rebalance.validation.tuner import negative_folds
 
 X, POSITIVE = blobs(50, 200, shift=1)
@@ -67,7 +67,7 @@ def test_no_fold_at_any_depth_trains_on_its_future_or_its_groups(seed, distinct,
     assume(all(POSITIVE[own].any() for own in np.array_split(np.argsort(times), 12)))
     split = TimeOrdered(folds=2).split(data, 1)
     outer = Fold(data, split.train, split.test, None, 0)
-    inner = [*outer.inner(3, TUNING), *outer.inner(3, JUDGING), *negative_folds(outer, 3)]
+    inner = [*outer.inner(3, TUNING), *outer.inner(3, SCORING), *negative_folds(outer, 3)]
     assert len(inner) >= 3
     for fold in (outer, *inner):
         assert times[fold.train].max() < times[fold.test].min()

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
-from rebalance.validation.dealing import DivisibleRows
+from rebalance.validation.partition import DivisibleRows
 from rebalance.validation.splitters import Holdout, thin
 
 

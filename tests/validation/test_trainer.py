@@ -16,7 +16,7 @@ from rebalance.learners import bsvc, homogeneous
 from rebalance.learners.kernel_machine import GAMMA_FACTORS
 from rebalance.learners.kernels import Kernel
 from rebalance.validation import trainer
-from rebalance.validation.fold import JUDGING, TUNING
+from rebalance.validation.fold import SCORING, TUNING
 from rebalance.validation.method import Method, Tuning
 from rebalance.validation.trainer import Trainer, train
 from rebalance.validation.tuner import Answers, best_combination, negative_folds
@@ -113,7 +113,7 @@ def test_inner_folds_resample_after_splitting(mode):
 def test_every_kind_of_inner_fold_keeps_groups_whole():
     groups = np.random.default_rng(0).integers(0, 30, 120)
     fold = all_rows(*blobs(), groups)
-    for inner in (*fold.inner(3, TUNING), *fold.inner(3, JUDGING)):
+    for inner in (*fold.inner(3, TUNING), *fold.inner(3, SCORING)):
         assert not set(groups[inner.train]) & set(groups[inner.test])
     for inner in negative_folds(fold, 3):
         assert not set(groups[inner.train[~inner.train_positive]]) & set(groups[inner.test])

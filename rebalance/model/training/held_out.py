@@ -11,7 +11,7 @@ from rebalance.core.seeds import generator
 from rebalance.learners.models import Fit
 from rebalance.validation.blending import BlendMember, BlendModel
 from rebalance.validation.calibration import calibrate
-from rebalance.validation.fold import JUDGING, Fold
+from rebalance.validation.fold import SCORING, Fold
 from rebalance.validation.method import Method
 from rebalance.validation.out_of_fold import CrossValidation, FoldScores, cross_validate, pool
 from rebalance.validation.race import Race
@@ -49,7 +49,7 @@ def final_and_held_out(
     trained_on = finals[0].fold
     folds = [
         replace(inner, train=np.intersect1d(inner.train, trained_on.train), neg_weight=trained_on.neg_weight)
-        for inner in rows.inner(FOLDS, JUDGING)
+        for inner in rows.inner(FOLDS, SCORING)
     ]
     of_members, parts_of_members = [], []
     for final in finals:

@@ -20,7 +20,7 @@ from rebalance.results.traits import SettingRow
 from rebalance.sampling.outside import UNCHANGED
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.setting import Setting
-from rebalance.validation.dealing import row_blocks
+from rebalance.validation.partition import row_blocks
 from rebalance.verdict.maps import write_maps
 
 

@@ -18,8 +18,8 @@ from rebalance.study.plan.setting import fold_of
 from rebalance.study.run.journal import RaceJournal
 from rebalance.study.run.scoring import InnerRankings, Scorer, fit_values, tested
 from rebalance.study.run.unit import Job, Unit
-from rebalance.validation.blending import Entrant, blended, choose_members
-from rebalance.validation.fold import JUDGING, Fold
+from rebalance.validation.blending import BlendCandidate, blended, choose_members
+from rebalance.validation.fold import SCORING, Fold
 from rebalance.validation.method import INNER_FOLDS
 from rebalance.validation.out_of_fold import CrossValidation, cross_validate
 from rebalance.validation.race import Candidate, Race, kind_of, run_race
@@ -54,7 +54,7 @@ def run_unit(unit: Unit, datasets: Mapping[str, Dataset]) -> list[FitRecord]:
 def _each(unit: Unit, fold: Fold, *, scorer: Scorer) -> Iterator[FitRecord]:
     inner = [CrossValidation(fold, job.method) for job in unit.jobs] if unit.nested else None
     if inner:
-        cross_validate(inner, fold.inner(INNER_FOLDS, JUDGING))
+        cross_validate(inner, fold.inner(INNER_FOLDS, SCORING))
     for position, job in enumerate(unit.jobs):
         try:
             yield _finish(fold, job, scorer, inner[position] if inner else None).record
@@ -135,8 +135,8 @@ def _raced(
             note = f"lost the race after {len(candidate.parts)} of the inner folds"
             values = scorer.sizes | {"status": "dropped", "note": note, inner_column: inner_score}
             yield FitRecord(job.fit_id, values, measured=scorer.measured)
-    entrants = [
-        Entrant(
+    eligible = [
+        BlendCandidate(
             winner,
             kind_of(winner.job.method),
             race.measure.quality(winner.record.values[inner_column]),
@@ -146,7 +146,7 @@ def _raced(
     ]
     for job in (job for job in jobs if job.method.learner.traits.blends):
         try:
-            yield _blend(job, choose_members(entrants, job.method.learner.traits.blends), scorer)
+            yield _blend(job, choose_members(eligible, job.method.learner.traits.blends), scorer)
         except FIT_ERRORS as error:
             yield scorer.failure(job.fit_id, error)
 

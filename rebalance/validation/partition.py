@@ -35,7 +35,7 @@ class DivisibleRows:
             raise RebalanceError("Inner validation needs each class in at least two rows (or groups).")
         if self.times is None:
             count = min(count, self.fewest_units())
-            part = deal_rows(self.positive, self.groups, count, generator(seed, "folds"))
+            part = stratified_parts(self.positive, self.groups, count, generator(seed, "folds"))
             yield from ((np.flatnonzero(part != index), np.flatnonzero(part == index)) for index in range(count))
             return
         # These are training rows, so their labels may place the cuts: each period gets as many of the rarest class.
@@ -45,10 +45,10 @@ class DivisibleRows:
                 yield np.flatnonzero(in_train), np.flatnonzero(held)
 
 
-def deal_rows(positive: Mask, groups: Indices | None, count: int, random: np.random.Generator) -> Indices:
+def stratified_parts(positive: Mask, groups: Indices | None, count: int, random: np.random.Generator) -> Indices:
     """Each row's part, of `count` that share each class evenly."""
     if groups is not None:
-        return deal_groups(positive, groups, [1 / count] * count, random)
+        return grouped_parts(positive, groups, [1 / count] * count, random)
     part = np.empty(len(positive), np.intp)
     part[np.concatenate(shuffled_classes(positive, random))] = np.arange(len(positive)) % count
     return part
@@ -72,7 +72,7 @@ def periods(times: Floats, groups: Indices | None, starts: Sequence[float]) -> I
         yield (earlier if groups is None else earlier & ~np.isin(groups, groups[during])), during
 
 
-def deal_groups(positive: Mask, groups: Indices, shares: Sequence[float], random: np.random.Generator) -> Indices:
+def grouped_parts(positive: Mask, groups: Indices, shares: Sequence[float], random: np.random.Generator) -> Indices:
     """Each row's part. Groups with positives go first, each to the part furthest behind its share."""
     _, group_of = np.unique(groups, return_inverse=True)
     counts = [np.bincount(group_of, weights=rows).tolist() for rows in (positive, ~positive)]
@@ -96,7 +96,7 @@ def row_blocks(dataset: Dataset) -> Indices | None:
         return None
     blocks, groups = np.zeros(len(dataset.positive), np.intp), dataset.groups_of(rows)
     if dataset.times is None:
-        blocks[rows] = deal_rows(dataset.positive[rows], groups, BLOCKS, generator("blocks"))
+        blocks[rows] = stratified_parts(dataset.positive[rows], groups, BLOCKS, generator("blocks"))
         return blocks
     times = dataset.times if groups is None else (np.bincount(groups, dataset.times) / np.bincount(groups))[groups]
     return np.searchsorted(np.sort(times), times) * BLOCKS // len(times)

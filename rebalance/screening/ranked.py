@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rebalance.core.arrays import Floats
-from rebalance.core.errors import RebalanceError, counted
+from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.data.cells.text import CHARACTERS, WORDS
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import Fit
@@ -17,17 +17,18 @@ from rebalance.model.predict import copied_columns, with_copies
 from rebalance.model.promise import percent
 from rebalance.model.reasons.by_column import Explainer, typical_row, words_of_stems
 from rebalance.model.trained_model import TrainedModel
-from rebalance.screening.hiding import FEWEST_TO_HIDE, MOST_TURNS, hide_in_turn, units_of, with_pool_sample
+from rebalance.screening.hiding import FEWEST_TO_HIDE, MOST_FOLDS, hide_in_turn, units_of, with_pool_sample
 from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN
 from rebalance.screening.pool import Pool, PoolRequest, read_pool
 from rebalance.screening.recipes import Recipe, negative_weight, recipes_for
 from rebalance.solvers.threads import single_threaded
 
 OUTPUTS = ("row", "rank", "score")
-MOST_CHARACTERS = 2_000_000  # of free text, up to which character n-grams are a candidate
+MOST_CHARACTERS = 2_000_000  # with more free text than this, character n-grams are too slow to try
 MOST_TRAINING_ROWS = 200_000  # of the pool
-MANY_TIED = 50  # rows at the top, which is more than a reader gets through in one round
-TOPS = (0.01, 0.05, 0.1, 0.25)
+MANY_TIED = 50  # a tie of more top rows than this is more than a reader gets through in one round
+MOST_NAMED = 6  # columns that the account names
+TOPS = (0.01, 0.05, 0.1, 0.25)  # the shares of the pool in which hidden positives are counted
 ASSUMPTION = (
     "That holds for unknown positives only if they are like the known ones. Known positives are often the easy ones, "
     "above all those found by reading from the top, so expect the others further down."
@@ -42,7 +43,7 @@ class Ranked:
     preprocessor: Preprocessor
     fit: Fit
     scores: Floats  # of the pool's rows, in their file's order
-    depths: Floats | None  # of the known positives when hidden, if there are enough
+    depths: Floats | None  # of the known positives when hidden, or None if there are too few to hide
 
     @property
     def order(self) -> np.ndarray:
@@ -68,6 +69,7 @@ class Ranked:
 
     @property
     def chosen(self) -> str:
+        """The recipe with its setting, for a reader who wants to reproduce it."""
         return self.recipe.in_words(self.pool.count(POSITIVE))
 
     def found_in_top(self) -> dict[float, int]:
@@ -75,36 +77,44 @@ class Ranked:
         return {} if self.depths is None else {top: int((self.depths <= top).sum()) for top in TOPS}
 
     def account(self) -> Iterator[str]:
+        """What was done and how far to trust it, for a reader who need not know what an SVM is."""
         positives, negatives, rows = (self.pool.count(state) for state in (POSITIVE, NEGATIVE, UNKNOWN))
         known = counted(positives, "known positive")
         if negatives:
             known += f" and {counted(negatives, 'known negative')}"
-            known += f" (a negative weighs as much as {negative_weight(rows):.0f} pool rows)"
-        yield f"A pool of {counted(rows, 'row')}, ranked from {known}."
+            known += f". A known negative counts as much as {negative_weight(rows):.0f} rows of the pool"
+        yield f"The pool has {counted(rows, 'row')}. Their order was learnt from {known}."
         if self.depths is None:
-            yield f"Chosen: {self.chosen}. That is the default."
+            yield f"Ranked by {self._columns_used()}."
             yield (
                 f"No check: it takes {FEWEST_TO_HIDE} different known positives. "
                 "Label the top rows yes or no, and run this again."
             )
         else:
-            why = (
-                "That is the default, and no other did clearly better."
-                if self.is_default
-                else "It did clearly better than the default."
-            )
-            yield f"Chosen: {self.chosen}. {why}"
-            how = "each in turn" if positives <= MOST_TURNS else "a few at a time"
+            which = "none did clearly better than" if self.is_default else "this one did clearly better than"
+            yield f"Ranked by {self._columns_used()}. Of the methods tried, {which} the usual one."
+            how = "one at a time" if positives <= MOST_FOLDS else "a few at a time"
             # A wider top that holds no further positive says nothing new.
             narrowest = {count: top for top, count in reversed(self.found_in_top().items())}
             (first, first_top), *rest = sorted(narrowest.items())
             tops = "".join(f", {count} in the top {top:.0%}" for count, top in rest)
             yield (
-                f"Check: hidden in the pool, {how}, {first} of {positives} known positives were in the top "
-                f"{first_top:.0%}{tops}. The last came {percent(float(self.depths.max()))} of the way down."
+                f"Check: the known positives were hidden in the pool, {how}, and ranked like any other row. "
+                f"{first} of {positives} came in the top {first_top:.0%}{tops}. "
+                f"The last came {percent(float(self.depths.max()))} of the way down."
             )
             yield ASSUMPTION
         yield "A score orders rows. It is not a probability."
+
+    def _columns_used(self) -> str:
+        layout = self.pool.layout
+        texts = [field.name for field, _ in layout.spans() if field.kind == "text"]
+        others = [field.name for field, _ in layout.spans() if field.kind != "text"]
+        terms = "parts of words in" if self.recipe.preparation.features.terms == CHARACTERS else "the words of"
+        parts = [f"{terms} {_joined(texts)}"] if texts else []
+        if others:
+            parts.append(f"the {'column' if len(others) == 1 else 'columns'} {_joined(others)}")
+        return ", and by ".join(parts) or "the file's numbered features"
 
     @property
     def warnings(self) -> list[str]:
@@ -122,6 +132,12 @@ class Ranked:
         elif self.depths is not None and self.depths.mean() > 0.5 - 1.645 / math.sqrt(12 * len(self.depths)):
             found.append("Hidden positives did not come clearly higher than by chance. Do not rely on this order yet.")
         return found
+
+
+def _joined(names: Sequence[str]) -> str:
+    if 1 < len(names) <= MOST_NAMED:
+        return f"{', '.join(names[:-1])} and {names[-1]}"
+    return listed(names, MOST_NAMED)
 
 
 def rank_pool(request: PoolRequest) -> Ranked:

@@ -22,11 +22,11 @@ from rebalance.validation import trainer
 from rebalance.validation.fold import Fold
 from rebalance.validation.method import Method
 
-WIDE = 500  # columns from which a mostly empty matrix is treated as text is
+WIDE_COLUMNS = 500  # a mostly empty matrix with this many columns is prepared like text
 LEAST_COST, LANDMARKS = 0.01, 100
-NON_TEXT_WEIGHT = 0.15  # the length that a row's other columns have together by default, beside 1 for its words
-LEAST_NEGATIVE_WEIGHT, NEGATIVE_SHARE = 10, 0.01  # a known negative counts as so many pool rows, or this share of them
-PLACES = {
+NON_TEXT_WEIGHT = 0.15  # by default, a row's words are scaled to a norm of 1, and its other columns to about this
+LEAST_NEGATIVE_WEIGHT, NEGATIVE_SHARE = 10, 0.01
+BALANCE_WORDS = {
     1: "the known positives alone",
     1 / 3: "the known positives against the pool at half their weight",
     0: "the known positives against the whole pool at equal weight",
@@ -36,7 +36,7 @@ PLACES = {
 @dataclass(frozen=True)
 class Preparation:
     features: Features
-    other_columns: float | None = None  # the length of the columns beside free text, if there are any
+    other_columns: float | None = None  # the norm of the columns that are not text, if the rows have both kinds
 
     def fitted(self, dataset: Dataset) -> tuple[Preprocessor, Matrix]:
         """The preparation, fitted on every row. It uses no label, and the pool's rows are the ones to be ranked."""
@@ -88,30 +88,31 @@ class Recipe:
         on = ", on character n-grams" if features.terms == CHARACTERS else ""
         if others is not None:
             on += f", with {'little' if others < 1 else 'equal'} weight on the columns beside the text"
-        return f"{PLACES[self.balance]}{on} (hsvm2, {', '.join(keys)})"
+        return f"{BALANCE_WORDS[self.balance]}{on} (hsvm2, {', '.join(keys)})"
 
 
 def negative_weight(pool_rows: int) -> float:
+    """The number of pool rows that one known negative counts as."""
     return max(LEAST_NEGATIVE_WEIGHT, NEGATIVE_SHARE * pool_rows)
 
 
 def recipes_for(dataset: Dataset, terms: str | None, *, has_negatives: bool) -> list[Recipe]:
     """The default comes first. Character n-grams are a candidate if the matrix holds them."""
     kinds = {field.kind for field in dataset.fields}
-    is_wide = dataset.x.shape[1] >= WIDE and not is_dense_enough(dataset.x)
+    is_wide = dataset.x.shape[1] >= WIDE_COLUMNS and not is_dense_enough(dataset.x)
     on_ranks = Features("quantile", binary="keep", gaps="mark")
     if "text" in kinds:
         features = replace(on_ranks, scale="tfidf", terms=terms)
-        usual = Recipe(Preparation(features, NON_TEXT_WEIGHT if len(kinds) > 1 else None))
-        rivals = [Recipe(Preparation(features, 1))] if len(kinds) > 1 else []
+        default = Recipe(Preparation(features, NON_TEXT_WEIGHT if len(kinds) > 1 else None))
+        others = [Recipe(Preparation(features, 1))] if len(kinds) > 1 else []
         if terms is None and dataset.is_ngram.any():
-            rivals.append(Recipe(replace(usual.preparation, features=replace(features, terms=CHARACTERS))))
+            others.append(Recipe(replace(default.preparation, features=replace(features, terms=CHARACTERS))))
     elif is_wide and kinds <= {"numeric"}:
         # Values other than 0 and 1 may be weighted already.
-        usual, rivals = Recipe(Preparation(Features("tfidf" if is_binary(dataset.x).all() else "unit"))), []
+        default, others = Recipe(Preparation(Features("tfidf" if is_binary(dataset.x).all() else "unit"))), []
     else:
-        usual = Recipe(Preparation(on_ranks), "rbf")
-        rivals = [Recipe(usual.preparation, "linear", balance=0)]
+        default = Recipe(Preparation(on_ranks), "rbf")
+        others = [Recipe(default.preparation, "linear", balance=0)]
     # Positives alone would ignore the rows that the user has rejected.
-    alone = [] if has_negatives else [replace(usual, balance=1, cost_per_positive=0)]
-    return [usual, *alone, replace(usual, balance=0, cost_per_positive=10), *rivals]
+    alone = [] if has_negatives else [replace(default, balance=1, cost_per_positive=0)]
+    return [default, *alone, replace(default, balance=0, cost_per_positive=10), *others]

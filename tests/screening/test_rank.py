@@ -48,7 +48,7 @@ def test_the_pool_comes_best_first_with_reasons_that_add_up(known):
     assert roc_auc_score(out.row <= 40, out.score) > (0.7 if known == 1 else 0.95)
     assert (out.base_score + out.filter(like="contribution").sum(axis=1)).tolist() == pytest.approx(out.score.tolist())
     assert known == 1 or out.reason_1[0] in {f"text has '{word}'" for word in TOPIC}
-    assert ("Check: hidden" in messages, "No check" in messages) == (known >= 5, known < 5)
+    assert ("Check: the known positives were hidden" in messages, "No check" in messages) == (known >= 5, known < 5)
 
 
 @pytest.mark.parametrize(("known", "rejected"), [(1, 0), (4, 0), (4, 6)])
@@ -114,7 +114,7 @@ def test_positives_that_share_nothing_are_not_found_through_a_copy_or_their_grou
         table.loc[1:11:2, "text"] += [f" {word}" for word in FILLERS[:6]]
         flags = ["--group", "study"]
     _, messages = ranked(table, "--target", "relevant", "--terms", "words", *flags)
-    assert "0 of 12 known positives were in the top 1%" in messages
+    assert "0 of 12 came in the top 1%" in messages
     assert "not come clearly higher than by chance" in messages
 
 
@@ -130,11 +130,39 @@ def test_only_a_clear_gain_moves_the_choice_and_no_positive_is_judged_by_its_own
     assert narrow.honest_depths().tolist() == default.tolist()
 
 
+def test_the_check_reports_depths_that_the_choice_of_recipe_has_not_flattered(monkeypatch):
+    """The second recipe wins by putting two positives in the top 1%. Without either one's vote, it does not win."""
+    each, depths = np.arange(5), np.array([[0.2] * 5, [0.005, 0.005, 0.2, 0.2, 0.2]])
+    monkeypatch.setattr("rebalance.screening.ranked.hide_in_turn", lambda *_: Hidden(depths, each, each))
+    attrs = rebalance.rank(papers(5), "relevant").attrs
+    assert attrs["chosen"].startswith("the known positives alone")
+    assert attrs["found_in_top"] == {0.01: 0, 0.05: 0, 0.1: 0, 0.25: 5}
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        (["title", "abstract"], "the words of title and abstract"),
+        (["title", "year"], "the words of title, and by the column year"),
+        (["year", "pages"], "the columns year and pages"),
+    ],
+)
+def test_the_account_names_the_columns_and_leaves_the_setting_to_python(columns, expected):
+    table = papers(3).rename(columns={"text": "title"})
+    table = table.assign(abstract=papers(3, seed=1).text, year=1990 + table.index % 30, pages=table.index % 7)
+    table = table[[*columns, "relevant"]]
+    _, messages = ranked(table, "--target", "relevant")
+    assert f"Ranked by {expected}." in messages
+    assert "hsvm2" not in messages
+    assert "(hsvm2, kernel " in rebalance.rank(table, "relevant").attrs["chosen"]
+
+
 def test_characters_are_chosen_where_words_never_repeat():
     table, random = papers(10, relevant=0), np.random.default_rng(0)
     table.loc[:39, "text"] += [f" {start}hepatolenticul{end}" for start, end in random.choice(FILLERS, (40, 2))]
     out, messages = ranked(table, "--target", "relevant", "--reasons", 1)
-    assert "on character n-grams" in messages
+    assert "Ranked by parts of words in text. Of the methods tried, this one did clearly better" in messages
+    assert "on character n-grams" in rebalance.rank(table, "relevant").attrs["chosen"]
     assert set(out.row[:30]) == set(range(11, 41))
     assert out.reason_1[:30].str.fullmatch(r"text has '\w{3}hepatolenticul\w{3}'").all()
 

@@ -18,7 +18,7 @@ Matrix: TypeAlias = Any  # a 2-d float array or a scipy CSR matrix
 # From this share of non-zeros on, a dense array takes at most twice the memory of CSR and is far faster.
 DENSE_ENOUGH = 1 / 3
 FEW_ROWS = 150
-MEDIAN_CELLS = 1_000_000  # sorted at once
+MEDIAN_CELLS = 1_000_000  # the most cells that are sorted at once to find medians
 CELLS_IN_CACHE = 50_000  # blocks of this size are several times faster than one pass over a large array
 
 

@@ -207,7 +207,7 @@ MEASURES: dict[str, Measure] = {
 SECONDS = Duration(name="seconds", title="processor seconds", higher_is_better=False, is_share=False)
 DEFAULT_MEASURE = AROC
 ALWAYS_SHOWN = (AROC, AVERAGE_PRECISION, BCR)
-ALWAYS_TUNED = (BCR, F1)  # in a nested study
+ALWAYS_TUNED = (BCR, F1)  # a nested study tunes a threshold for these, whatever its measures are
 
 
 class UnknownMeasureError(ValueError):

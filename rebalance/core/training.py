@@ -25,9 +25,9 @@ class TrainingSet:
     positive: Mask
     seed: int = 0
     parent: "tuple[TrainingSet, Indices] | None" = None  # a larger set that holds these very rows, and where
-    neg_weight: float = 1  # the rows that each negative stands for, if they are a random part of all
+    neg_weight: float = 1  # the number of rows that each negative stands for, if they are a sample of all
     weights: Floats | None = None  # each row's own
-    rows_per_landmark: int = 1  # above 1, a landmark is the mean of that many rows, so that it is nobody's row
+    rows_per_landmark: int = 1  # above 1, a landmark is the mean of that many rows, so that it reveals no single row
     _slots: dict[Hashable, tuple[Hashable, Any]] = field(default_factory=dict, repr=False)
 
     def shared(self, slot: Hashable, build: Callable[[], T], key: Hashable = None) -> T:

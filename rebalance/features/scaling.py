@@ -38,7 +38,7 @@ def shift_and_spread(x: sparse.csr_matrix, scale: str, scaled: Mask, centred: Ma
         shift = np.bincount(x.indices, x.data, width) / rows
         squares = np.bincount(x.indices, (x.data - shift[x.indices]) ** 2, width)
         spread = np.sqrt((squares + (rows - column_counts(x)) * shift**2) / rows)
-        spread[spread <= 1e-12 * np.abs(shift)] = 0  # constant but for round-off
+        spread[spread <= 1e-12 * np.abs(shift)] = 0  # such a column is constant apart from round-off
     return np.where(scaled & centred, shift, 0), np.where(scaled & (spread > 0), spread, 1)
 
 

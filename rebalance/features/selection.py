@@ -54,6 +54,6 @@ def contingency(x: sparse.csr_matrix, positive: Mask) -> Floats:
 
 def highest(scores: Floats, count: int) -> Indices:
     """The positions of the `count` highest scores, in column order. Earlier columns win ties."""
-    # Equal scores from different tables can differ in the last bits.
+    # Scores that are equal in theory can differ by round-off, which must not break their tie.
     mantissa, exponent = np.frexp(scores)
     return np.sort(np.argsort(-np.ldexp(np.round(mantissa, 11), exponent), kind="stable")[:count])

@@ -1,7 +1,7 @@
 """`blend`: the mean of the best few machines' probabilities.
 
 It extends the hybrid ensemble's average rule from two fixed SVMs to whichever kinds of machine do best.
-This is only its name in a spec. The model, and the rule that picks its members, are in `evaluation/blending.py`.
+This is only its name in a spec. The model, and the rule that picks its members, are in `validation/blending.py`.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A blend: the model, and the rule that picks its members. A race and `fit` use both."""
+"""A blend: the model, and the rule that picks its members. Studies and `fit` use both."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -46,7 +46,7 @@ class BlendCandidate(Generic[T]):
     """A setting that could join a blend."""
 
     setting: T
-    kind: Hashable  # of machine
+    kind: Hashable  # a blend takes one setting of each kind of machine
     quality: float  # its inner score, signed so that higher is better
     rebalances: bool
 

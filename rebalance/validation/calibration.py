@@ -1,4 +1,4 @@
-"""From out-of-fold scores to the final model's scale, and on to probabilities. One wild score upsets neither."""
+"""From out-of-fold scores to the final model's scale, and on to probabilities. Both are robust to outliers."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,13 +9,13 @@ from rebalance.core.arrays import Floats, Mask
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.learners.sigmoid import Sigmoid, drawn_in, fit_sigmoid
 
-TAIL = 0.05  # of each class, at each end, lies outside the usual range of scores
+TAIL = 0.05  # the usual range of scores leaves out this share of each class at each end
 LEAST_SLOPE = 0.01  # in log odds per standard deviation of the scores
-WILD_WIDTHS = 10  # of the usual range, beyond which a score counts no further towards a model's scale
+CLIP_WIDTHS = 10  # to find a model's scale, scores are clipped this many widths outside their usual range
 
 
 def calibrate(ranking: ScoredLabels) -> Sigmoid:
-    """Platt's sigmoid, on scores that are drawn in from half the usual range's width outside it.
+    """Platt's sigmoid. Scores over half a width outside their usual range are compressed first.
 
     Its slope is always above 0. Probabilities then rank rows as the scores do, even where the folds showed no
     skill, and a blend of such machines is not a constant.
@@ -45,7 +45,7 @@ def scale_map(by_fold: Floats, by_final: Floats, positive: Mask) -> Callable[[Fl
 
 def _scale(scores: Floats, positive: Mask) -> tuple[float, float]:
     """The mean, and the mean distance from the median, with outlying scores clipped."""
-    scores = np.clip(scores, *(_limits(scores, positive, WILD_WIDTHS) or (-np.inf, np.inf)))
+    scores = np.clip(scores, *(_limits(scores, positive, CLIP_WIDTHS) or (-np.inf, np.inf)))
     return float(scores.mean()), float(np.abs(scores - np.median(scores)).mean())
 
 

@@ -13,7 +13,7 @@ from rebalance.validation.splitters import Split, Splitter, checked_split
 
 @dataclass(frozen=True, kw_only=True)
 class KFold(Splitter):
-    """Each repeat deals every class evenly into `folds` parts, and each part tests once."""
+    """Each repeat spreads every class evenly over `folds` parts, and each part tests once."""
 
     folds: int
     repeats: int = 1
@@ -37,7 +37,7 @@ class KFold(Splitter):
 
 @dataclass(frozen=True, kw_only=True)
 class TimeOrdered(Splitter):
-    """The rows are cut into `folds` + 1 periods of equal size. Each but the first tests all that came before."""
+    """The rows are cut into `folds` + 1 periods of equal size. Each tests a model of the earlier ones."""
 
     folds: int
 

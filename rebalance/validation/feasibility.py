@@ -10,7 +10,7 @@ from rebalance.validation.memory import workers_that_fit
 from rebalance.validation.method import Method
 
 MOST_DENSE_CELLS = 250_000_000  # 2 GB
-TUNING_FITS, NESTED_FITS = 20, 3  # roughly how many fits each costs
+TUNING_FITS, NESTED_FITS = 20, 3  # roughly how many fits tuning and nested selection each cost
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,9 @@ class TrainingShape:
     n_neg: int
     fewest_units: int  # rows, or groups, in the rarer class
     negative_units: int
-    distinct_rows: int  # at most
+    distinct_rows: int  # an upper bound
     entries_per_row: float
-    inner: tuple["TrainingShape", ...] | None = None  # of the folds that judge a method, if any do
+    inner: tuple["TrainingShape", ...] | None = None  # of the folds that give out-of-fold scores, if any are needed
 
 
 def shape_of(fold: Fold, description: str, scoring_folds: int = 0, distinct_rows: int | None = None) -> TrainingShape:

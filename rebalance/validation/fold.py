@@ -1,4 +1,4 @@
-"""Training rows and held-out rows, prepared by what the training rows alone show.
+"""Training rows and held-out rows, with a preprocessing that is fitted on the training rows alone.
 
 A split of a study is a fold, and so is each part of the cross-validation inside it.
 """
@@ -19,8 +19,8 @@ from rebalance.learners.kernels import gram
 from rebalance.learners.models import BLOCK_CELLS, Fit, KernelModel, LinearModel
 from rebalance.validation.partition import DivisibleRows
 
-# Each purpose cuts other folds, so a setting is never judged on the very folds that it was tuned on.
-TUNING, SCORING = "tuning", "judging"
+# The two purposes cut the rows differently, so a setting is never scored on the very folds that it was tuned on.
+TUNING, SCORING = "tuning", "scoring"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class Fold:
     features: Features | None  # None takes the data set's matrix as it is
     seed: int
     outer: "Fold | None" = None  # the fold that this one helps to tune
-    neg_weight: float = 1  # the rows that each training negative stands for
+    neg_weight: float = 1  # the number of rows that each training negative stands for, after thinning
     test_neg_weight: float = 1
     _kept: dict[object, list["Fold"]] = field(default_factory=dict, init=False, repr=False)
 
@@ -110,7 +110,7 @@ class Fold:
         return replace(self, train=train, neg_weight=self.neg_weight * len(negatives) / most_negatives)
 
     def kept(self, name: object, folds: Iterator["Fold"]) -> list["Fold"]:
-        """Return the folds stored under that name, storing these first if there are none. So many fits share them."""
+        """Cache the folds under that name on first use, so that many fits share their preparation."""
         if name not in self._kept:
             self._kept[name] = list(folds)
         return self._kept[name]

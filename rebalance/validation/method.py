@@ -14,7 +14,7 @@ INNER_FOLDS = 3
 
 @dataclass(frozen=True)
 class Tuning:
-    """How to settle the parameters that are `auto`. What is left out here follows the learner's own custom."""
+    """How to settle the parameters that are `auto`. The learner's defaults fill in what is left out."""
 
     measure: Measure | None = None
     folds: int = INNER_FOLDS

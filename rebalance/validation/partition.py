@@ -1,4 +1,4 @@
-"""Dealing rows into parts: stratified or in order of time, with or without groups."""
+"""Dividing rows into parts: stratified or in order of time, with or without groups."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class DivisibleRows:
             part = stratified_parts(self.positive, self.groups, count, generator(seed, "folds"))
             yield from ((np.flatnonzero(part != index), np.flatnonzero(part == index)) for index in range(count))
             return
-        # These are training rows, so their labels may place the cuts: each period gets as many of the rarest class.
+        # These are training rows, so their labels may place the cuts. Each period gets an equal share of the rare class.
         rarest = min((rows for rows in (self.positive, ~self.positive) if rows.any()), key=np.count_nonzero)
         for in_train, held in periods(self.times, self.groups, period_starts(self.times[rarest], count)):
             if set(self.positive[in_train].tolist()) == set(self.positive.tolist()):
@@ -46,7 +46,7 @@ class DivisibleRows:
 
 
 def stratified_parts(positive: Mask, groups: Indices | None, count: int, random: np.random.Generator) -> Indices:
-    """Each row's part, of `count` that share each class evenly."""
+    """Each row's part. Each class is spread evenly over the `count` parts, and groups stay whole."""
     if groups is not None:
         return grouped_parts(positive, groups, [1 / count] * count, random)
     part = np.empty(len(positive), np.intp)
@@ -87,7 +87,7 @@ def grouped_parts(positive: Mask, groups: Indices, shares: Sequence[float], rand
 
 
 def row_blocks(dataset: Dataset) -> Indices | None:
-    """Each row's block, of BLOCKS that can count as independent: runs of time, whole groups, or rows dealt by class.
+    """Each row's block, of BLOCKS that can count as independent: runs of time, whole groups, or stratified rows.
 
     None where a row has no lasting position: in data that is drawn afresh for each split, or repeated in given files.
     """

@@ -20,7 +20,7 @@ from rebalance.validation.method import Method
 from rebalance.validation.tuner import Answers, best_combination, combinations, negative_folds, qualities, with_outliers
 
 T = TypeVar("T")
-MOST_ROWS_KEPT_PER_FOLD = 2000  # past this, each inner fold's kernel matrix goes before the next is built
+MOST_ROWS_KEPT_PER_FOLD = 2000  # a larger inner fold frees its kernel matrix before the next one is built
 UNTUNED_NOTE = "no inner fold had rows enough for tuning, so the first values of the grid were used"
 
 
@@ -33,13 +33,13 @@ def train_timed(fold: Fold, method: Method) -> tuple[Fit, float]:
 
     Fits on one fold otherwise share samples, kernel matrices and starts, so the first would pay for the rest.
     """
-    _ = fold.training  # the split's own preparation comes before any method, so it is done before the clock starts
-    fit, seconds, imported = _from_nothing(fold, method)
+    _ = fold.training  # all methods share the split's preprocessing, so it is done before the clock starts
+    fit, seconds, imported = _timed_without_sharing(fold, method)
     # Importing a library can take longer than a fit, and only the first fit in a process does it.
-    return _from_nothing(fold, method)[:2] if imported else (fit, seconds)
+    return _timed_without_sharing(fold, method)[:2] if imported else (fit, seconds)
 
 
-def _from_nothing(fold: Fold, method: Method) -> tuple[Fit, float, bool]:
+def _timed_without_sharing(fold: Fold, method: Method) -> tuple[Fit, float, bool]:
     fold.release()
     modules, start = len(sys.modules), time.process_time()
     fit = train(fold, method)
@@ -111,16 +111,18 @@ class Trainer:
         """Each balancing is judged with the learner's parameters that suit it best, all on the same inner folds."""
         by_sampler = [Method.of(method.learner, sampler, method.tuning) for sampler in method.sampler.candidates]
         usable = [candidate for candidate in by_sampler if candidate.can_balance(*_sizes(self.fold))] or by_sampler[:1]
-        # A mean over other folds would not compare, so a candidate that cannot train on all of them stays out.
+        # Means over different folds are not comparable, so a candidate must be able to train on all of them.
         folds = self._tuning_folds(method)
-        rivals = [candidate for candidate in usable if all(candidate.can_balance(*_sizes(fold)) for fold in folds)]
+        eligible = [candidate for candidate in usable if all(candidate.can_balance(*_sizes(fold)) for fold in folds)]
         measure = method.tuning.measure or method.learner.tuned_for
-        merits = [self._best_quality(rival, measure) for rival in rivals] if len(rivals) > 1 else [0.0] * len(rivals)
-        is_judged = np.isfinite(merits).any()
-        best = rivals[int(np.argmax(merits))] if is_judged else usable[0]
+        scores = (
+            [self._best_quality(each, measure) for each in eligible] if len(eligible) > 1 else [0.0] * len(eligible)
+        )
+        is_judged = np.isfinite(scores).any()
+        best = eligible[int(np.argmax(scores))] if is_judged else usable[0]
         fit = Trainer(self.fold, best)._fit(best)
         used = {name: best.sampler.cells[column] for column, name in method.tuned_balancing_columns.items()}
-        left_out = len(by_sampler) - len(rivals)
+        left_out = len(by_sampler) - len(eligible)
         note = f"tuning left out {counted(left_out, 'balancing')} that it could not train on" if left_out else ""
         return replace(fit, note=joined(fit.note, note if is_judged else UNTUNED_NOTE), used={**fit.used, **used})
 
@@ -142,13 +144,8 @@ class Trainer:
             best = best_combination(grid, self._answers_for_outliers(method, candidates), measure, pool=False)
         else:
             # Scores of different folds share no scale, but their decisions can be counted together.
-            best = best_combination(
-                grid,
-                self._answers(method, candidates),
-                measure,
-                pool=measure.needs_threshold,
-                neg_weight=self.fold.neg_weight,
-            )
+            answers, weight = self._answers(method, candidates), self.fold.neg_weight
+            best = best_combination(grid, answers, measure, pool=measure.needs_threshold, neg_weight=weight)
         return (candidates[0], UNTUNED_NOTE) if best is None else (candidates[best], "")
 
     def _answers(self, method: Method, candidates: Sequence[Learner], *, whole_bags: bool = False) -> Iterator[Answers]:
@@ -192,7 +189,7 @@ class Trainer:
 def _mean_of(fits: Sequence[Fit]) -> Fit:
     """score(x) = mean_m score_m(x), which for linear machines is one weight vector.
 
-    It has no single objective. Its gap is its members' largest.
+    This is bagging. The mean has no single objective, and takes its members' worst status and largest gap.
     """
     first, models = fits[0], [fit.model for fit in fits]
     if len(fits) == 1:
@@ -200,9 +197,9 @@ def _mean_of(fits: Sequence[Fit]) -> Fit:
     linear = [model for model in models if isinstance(model, LinearModel)]
     statuses = {fit.status for fit in fits}
     status = next(status for status in ("uncertified", "ok", "flat") if status in statuses)
-    telling = next(fit for fit in fits if fit.status == status)
+    worst = next(fit for fit in fits if fit.status == status)
     mean = replace(
-        telling,
+        worst,
         model=MeanModel(tuple(models)),
         resolution=max(fit.resolution for fit in fits),
         objective=None,

@@ -23,7 +23,7 @@ BOX_MARGIN = 0.1  # of each column's range, on both sides
 
 
 class Answers(NamedTuple):
-    """What one fold's held-out rows show of the candidates."""
+    """Every candidate's scores of one fold's held-out rows, and those rows' labels."""
 
     by_candidate: Sequence[Scored]
     positive: Mask
@@ -44,12 +44,12 @@ def best_combination(
     quality = qualities(folds, measure, pool=pool, neg_weight=neg_weight)
     if quality is None:
         return None
-    lateness = [sum(positions) for positions in product(*(range(len(values)) for values in grid.values()))]
-    return int(np.lexsort((np.array(lateness), -quality))[0])
+    distance_from_first = [sum(positions) for positions in product(*(range(len(values)) for values in grid.values()))]
+    return int(np.lexsort((np.array(distance_from_first), -quality))[0])
 
 
 def qualities(folds: Iterable[Answers], measure: Measure, *, pool: bool, neg_weight: float = 1) -> Floats | None:
-    """Each candidate's, where higher is better; or None if no fold can judge them.
+    """Each candidate's score, signed so that higher is better, or None if no fold can judge them.
 
     With `pool`, the measure is taken once over all folds' rows; otherwise it is the mean over the folds.
     """

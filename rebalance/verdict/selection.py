@@ -48,7 +48,7 @@ class Pairing:
 
 @dataclass(frozen=True)
 class Recommendation:
-    recommended: Side  # one of the next two
+    recommended: Side  # either `best` or `simplest`
     best: Side
     simplest: Side | None  # of those within noise of the best
     by_kind: dict[str, Side]  # each kind of machine by itself, with the best by inner score first
@@ -104,8 +104,8 @@ def advise(context: Context, column: MeasureColumn, *, prefers_simplest: bool = 
         {kind: chooser.side(of_kind) for kind, of_kind in _by_kind(context, usable).items()},
     )
     by_kind = dict(sorted(sides.items(), key=lambda item: -item[1].inner_quality))
-    plainest = _simplest(context, best, by_kind.values())
-    recommended = plainest if plainest and prefers_simplest else best
+    simplest = _simplest(context, best, by_kind.values())
+    recommended = simplest if simplest and prefers_simplest else best
     members = blend_members(context, column, usable, recommended.favourite)
 
     rebalanced, plain = _like_for_like(context, usable)
@@ -116,7 +116,7 @@ def advise(context: Context, column: MeasureColumn, *, prefers_simplest: bool = 
     ]
     pairings.sort(key=lambda pair: -max(pair.rebalanced.inner_quality, pair.plain.inner_quality))
     return Recommendation(
-        recommended, best, plainest, by_kind, members, pairing, pairings, len(usable) - len(rebalanced) - len(plain)
+        recommended, best, simplest, by_kind, members, pairing, pairings, len(usable) - len(rebalanced) - len(plain)
     )
 
 

@@ -54,25 +54,25 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> ChosenS
         raise RebalanceError(
             f"The results in {study_folder} no longer apply: {reason}. Run the study again, or use --setting."
         )
-    # An axis that only one side has must tell settings apart too, or an untried one could pass as tried.
+    # The spec may have gained or lost an axis since the study ran. Without it, an untried setting could pass as tried.
     axes = [axis for axis in dict.fromkeys([*study.axes, *columns]) if axis not in RATIO_COLUMNS]
 
     def key(row: SettingRow) -> tuple[str, ...]:
         return key_of(row.with_cells({"scale": row.get("scale", "none")}), axes)
 
     position = {key(cells): i for i, cells in enumerate(plan.cells)}
-    # These lead from a row of the summary to the position of its setting in the plan.
+    # Both map a row of the summary to the position of its setting in the plan.
     tried = {row.summary_row: position[key(row)] for row in study.summary if key(row) in position}
     allowed = {row: place for row, place in tried.items() if place in set(candidates)}
     if "nested" in study.manifest.spec:
         prefers_simplest = plan.loaded.spec.recommend == "simplest" and not conditions
         chosen = _recommended(study, tried, allowed, prefers_simplest=prefers_simplest)
+        if chosen and conditions:
+            chosen = replace(chosen, reason="the best of the settings named", reported=None)
     else:
         chosen = _best_mean(study, allowed)
     if chosen is None:
         raise RebalanceError(f"{choices}; or run the study again, since {study_folder} has none of them.")
-    if conditions and "nested" in study.manifest.spec:
-        chosen = replace(chosen, reason="the best of the settings named", reported=None)
     notes = [
         f"{reading} The setting was chosen under the earlier reading, and is trained under today's. "
         "To choose afresh, run the study again."

@@ -43,7 +43,7 @@ CONSTANT = (
 
 @dataclass(frozen=True)
 class Trained:
-    model: TrainedModel  # as its file gives it back
+    model: TrainedModel  # after saving and loading, so it is what a user will get
     fits: Sequence[Fit]  # several for a blend
     held_out: ScoredLabels
     goal: Goal
@@ -75,7 +75,7 @@ class Trained:
 def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trained:
     """Fit on every training row. The threshold and probabilities come from held-out scores.
 
-    Those are scores of rows in their natural proportions, whatever the setting does to the rows it trains on.
+    The held-out rows keep the classes' natural proportions, however the setting re-balances its training rows.
     `loader` must be the one that made the plan, so that the columns' names belong to the plan's matrix.
     """
     setting = plan.settings[choice.position]
@@ -126,7 +126,7 @@ def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trai
 
 
 def _trainable(rows: Fold, setting: Setting) -> Fold:
-    """The fold that the setting trains on, once it is known to work."""
+    """The fold that the setting trains on. Raises RebalanceError if the setting cannot be trained or saved."""
     learner = setting.method.learner
     if not learner.traits.storable:
         raise RebalanceError(

@@ -38,7 +38,7 @@ class DivisibleRows:
             part = stratified_parts(self.positive, self.groups, count, generator(seed, "folds"))
             yield from ((np.flatnonzero(part != index), np.flatnonzero(part == index)) for index in range(count))
             return
-        # These are training rows, so their labels may place the cuts. Each period gets an equal share of the rare class.
+        # These are training rows, so their labels may place the cuts. The periods share the rare class equally.
         rarest = min((rows for rows in (self.positive, ~self.positive) if rows.any()), key=np.count_nonzero)
         for in_train, held in periods(self.times, self.groups, period_starts(self.times[rarest], count)):
             if set(self.positive[in_train].tolist()) == set(self.positive.tolist()):

@@ -95,9 +95,10 @@ def test_a_blend_is_the_mean_of_the_best_kinds_probabilities():
         assert special.expit(rows.score[rows.machine == "blend"]).to_numpy() == pytest.approx(mean, abs=1e-6)
 
 
-def test_a_stored_blend_is_the_mean_of_the_probabilities_that_the_study_measured():
+@pytest.mark.parametrize("race", ["yes", "{most_negatives: 100, stop_after: 2}"])
+def test_a_stored_blend_is_the_mean_of_the_probabilities_that_the_study_measured(race):
     write_table("test.csv", *blobs(seed=1))
-    study(BLEND.replace("folds: 3", "test: test.csv"))
+    study(BLEND.replace("folds: 3", "test: test.csv").replace("race: yes", f"race: {race}"))
     assert cli("fit", "s.yaml", "--setting", "machine=blend").stdout.count("member:") == 2
     cli("predict", "model.rbm", "test.csv", "-o", "blend.csv")
     members = pd.read_parquet("results/s/scores.parquet").query("machine in ('logistic', 'hsvm2')")

@@ -1,5 +1,6 @@
-"""From out-of-fold scores to the final model's scale, and on to probabilities. One wild score upsets neither."""
+"""From out-of-fold scores to the final model's scale, and on to probabilities. Both are robust to outliers."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,13 +9,13 @@ from rebalance.core.arrays import Floats, Mask
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.learners.sigmoid import Sigmoid, drawn_in, fit_sigmoid
 
-TAIL = 0.05  # of each class, at each end, lies outside the usual range of scores
+TAIL = 0.05  # the usual range of scores leaves out this share of each class at each end
 LEAST_SLOPE = 0.01  # in log odds per standard deviation of the scores
-WILD_WIDTHS = 10  # of the usual range, beyond which a score counts no further towards a model's scale
+CLIP_WIDTHS = 10  # to find a model's scale, scores are clipped this many widths outside their usual range
 
 
 def calibrate(ranking: ScoredLabels) -> Sigmoid:
-    """Platt's sigmoid, on scores that are drawn in from half the usual range's width outside it.
+    """Platt's sigmoid. Scores over half a width outside their usual range are compressed first.
 
     Its slope is always above 0. Probabilities then rank rows as the scores do, even where the folds showed no
     skill, and a blend of such machines is not a constant.
@@ -32,18 +33,19 @@ def recalibrated(ranking: ScoredLabels) -> ScoredLabels:
     return ranking.with_probabilities(calibrate(ranking)(ranking.scores))
 
 
-def stretched(scores: Floats, by_fold: Floats, by_final: Floats, positive: Mask) -> Floats:
-    """A fold model's scores, with the shift and stretch that match the final model on the fold's training rows.
+def scale_map(by_fold: Floats, by_final: Floats, positive: Mask) -> Callable[[Floats], Floats]:
+    """s -> m' + (d' / d) (s - m), which takes a fold model's scores to the final model's scale.
 
-    `by_fold` and `by_final` are the two models' scores of those rows, and `positive` holds their labels.
+    `by_fold` and `by_final` are the two models' scores of the fold's training rows, and `positive` holds their labels.
+    m and m' are their means, and d and d' their mean distances from the median.
     """
     (mean, spread), (final_mean, final_spread) = _scale(by_fold, positive), _scale(by_final, positive)
-    return final_mean + (final_spread / spread if spread else 0.0) * (scores - mean)
+    return lambda scores: final_mean + (final_spread / spread if spread else 0.0) * (scores - mean)
 
 
 def _scale(scores: Floats, positive: Mask) -> tuple[float, float]:
-    """The mean, and the mean distance from the median."""
-    scores = np.clip(scores, *(_limits(scores, positive, WILD_WIDTHS) or (-np.inf, np.inf)))
+    """The mean, and the mean distance from the median, with outlying scores clipped."""
+    scores = np.clip(scores, *(_limits(scores, positive, CLIP_WIDTHS) or (-np.inf, np.inf)))
     return float(scores.mean()), float(np.abs(scores - np.median(scores)).mean())
 
 

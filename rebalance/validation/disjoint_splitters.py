@@ -7,13 +7,13 @@ import numpy as np
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.seeds import derive_seed, generator
 from rebalance.data.dataset import Dataset
-from rebalance.validation.dealing import deal_rows, period_starts, periods
+from rebalance.validation.partition import period_starts, periods, stratified_parts
 from rebalance.validation.splitters import Split, Splitter, checked_split
 
 
 @dataclass(frozen=True, kw_only=True)
 class KFold(Splitter):
-    """Each repeat deals every class evenly into `folds` parts, and each part tests once."""
+    """Each repeat spreads every class evenly over `folds` parts, and each part tests once."""
 
     folds: int
     repeats: int = 1
@@ -30,14 +30,14 @@ class KFold(Splitter):
         if dataset.n_train is not None:
             raise RebalanceError(f"{dataset.name} comes with its own test rows. Remove `folds`.")
         repeat, fold = divmod(index, self.folds)
-        part = deal_rows(dataset.positive, dataset.groups, self.folds, generator(self.seed, repeat, "k-fold"))
+        part = stratified_parts(dataset.positive, dataset.groups, self.folds, generator(self.seed, repeat, "k-fold"))
         seed, advice = derive_seed(self.seed, "k-fold", index), f"{self.folds} folds. Use fewer"
         return checked_split(dataset, part != fold, part == fold, seed, advice)
 
 
 @dataclass(frozen=True, kw_only=True)
 class TimeOrdered(Splitter):
-    """The rows are cut into `folds` + 1 periods of equal size. Each but the first tests all that came before."""
+    """The rows are cut into `folds` + 1 periods of equal size. Each tests a model of the earlier ones."""
 
     folds: int
 

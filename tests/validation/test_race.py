@@ -13,7 +13,8 @@ import rebalance
 from rebalance.cli import program
 from rebalance.core.measures import MEASURES, find_measure
 from rebalance.core.scored_labels import ScoredLabels
-from rebalance.validation.race import jackknife_error, without_each_block
+from rebalance.stats.resamples import jackknife_error
+from rebalance.validation.race import without_each_block
 from rebalance.validation.trainer import Trainer
 from rebalance.verdict.reliability import calibration_bins
 
@@ -51,6 +52,21 @@ def test_a_race_takes_the_number_of_inner_folds_that_it_is_given():
         assert set(runs.note[runs.status == "dropped"]) == {f"lost the race after {folds} of the inner folds"}
 
 
+def test_a_lane_fails_whole_if_its_last_survivor_fails(monkeypatch):
+    real, fits = Trainer._fit, []
+
+    def failing_after_the_first_fold(*arguments):
+        fits.append(arguments)
+        if len(fits) > 4:
+            raise ValueError("no luck")
+        return real(*arguments)
+
+    monkeypatch.setattr(Trainer, "_fit", failing_after_the_first_fold)
+    spec = "dataset: d.csv\nnested: aroc\nrace: yes\nsplits: {repeats: 1}\nC: 1\n"
+    study(spec + "kernel: {name: rbf, gamma: [1e3, 0.3, 1e4, 300]}", status=1)
+    assert pd.read_csv("results/s/runs.csv").note.tolist() == ["ValueError: no luck"] * 4
+
+
 def test_test_rows_take_no_part_in_a_race():
     outcomes = []
     for seed, shift in ((1, 1.5), (2, -9)):
@@ -79,9 +95,10 @@ def test_a_blend_is_the_mean_of_the_best_kinds_probabilities():
         assert special.expit(rows.score[rows.machine == "blend"]).to_numpy() == pytest.approx(mean, abs=1e-6)
 
 
-def test_a_stored_blend_is_the_mean_of_the_probabilities_that_the_study_measured():
+@pytest.mark.parametrize("race", ["yes", "{most_negatives: 100, stop_after: 2}"])
+def test_a_stored_blend_is_the_mean_of_the_probabilities_that_the_study_measured(race):
     write_table("test.csv", *blobs(seed=1))
-    study(BLEND.replace("folds: 3", "test: test.csv"))
+    study(BLEND.replace("folds: 3", "test: test.csv").replace("race: yes", f"race: {race}"))
     assert cli("fit", "s.yaml", "--setting", "machine=blend").stdout.count("member:") == 2
     cli("predict", "model.rbm", "test.csv", "-o", "blend.csv")
     members = pd.read_parquet("results/s/scores.parquet").query("machine in ('logistic', 'hsvm2')")
@@ -89,7 +106,7 @@ def test_a_stored_blend_is_the_mean_of_the_probabilities_that_the_study_measured
     assert special.expit(pd.read_csv("blend.csv").score.to_numpy()) == pytest.approx(mean, abs=1e-6)
 
 
-def test_a_runner_within_two_standard_errors_of_the_leader_stays_in_the_race():
+def test_a_candidate_within_two_standard_errors_of_the_leader_stays_in_the_race():
     runs = run(dataset="d.csv", nested="aroc", race=True, splits={"repeats": 6}, C=[0.003, 3]).runs
     assert (runs.note[runs.status == "dropped"] == "lost the race after 3 of the inner folds").sum() >= 5
 

@@ -1,4 +1,4 @@
-"""Dealing rows into parts: stratified or in order of time, with or without groups."""
+"""Dividing rows into parts: stratified or in order of time, with or without groups."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.errors import RebalanceError
 from rebalance.core.seeds import generator
 from rebalance.core.training import shuffled_classes
+from rebalance.data.dataset import Dataset
+from rebalance.stats.resamples import BLOCKS
 
 
 @dataclass(frozen=True)
@@ -33,20 +35,20 @@ class DivisibleRows:
             raise RebalanceError("Inner validation needs each class in at least two rows (or groups).")
         if self.times is None:
             count = min(count, self.fewest_units())
-            part = deal_rows(self.positive, self.groups, count, generator(seed, "folds"))
+            part = stratified_parts(self.positive, self.groups, count, generator(seed, "folds"))
             yield from ((np.flatnonzero(part != index), np.flatnonzero(part == index)) for index in range(count))
             return
-        # These are training rows, so their labels may place the cuts: each period gets as many of the rarest class.
+        # These are training rows, so their labels may place the cuts. The periods share the rare class equally.
         rarest = min((rows for rows in (self.positive, ~self.positive) if rows.any()), key=np.count_nonzero)
         for in_train, held in periods(self.times, self.groups, period_starts(self.times[rarest], count)):
             if set(self.positive[in_train].tolist()) == set(self.positive.tolist()):
                 yield np.flatnonzero(in_train), np.flatnonzero(held)
 
 
-def deal_rows(positive: Mask, groups: Indices | None, count: int, random: np.random.Generator) -> Indices:
-    """Each row's part, of `count` that share each class evenly."""
+def stratified_parts(positive: Mask, groups: Indices | None, count: int, random: np.random.Generator) -> Indices:
+    """Each row's part. Each class is spread evenly over the `count` parts, and groups stay whole."""
     if groups is not None:
-        return deal_groups(positive, groups, [1 / count] * count, random)
+        return grouped_parts(positive, groups, [1 / count] * count, random)
     part = np.empty(len(positive), np.intp)
     part[np.concatenate(shuffled_classes(positive, random))] = np.arange(len(positive)) % count
     return part
@@ -70,7 +72,7 @@ def periods(times: Floats, groups: Indices | None, starts: Sequence[float]) -> I
         yield (earlier if groups is None else earlier & ~np.isin(groups, groups[during])), during
 
 
-def deal_groups(positive: Mask, groups: Indices, shares: Sequence[float], random: np.random.Generator) -> Indices:
+def grouped_parts(positive: Mask, groups: Indices, shares: Sequence[float], random: np.random.Generator) -> Indices:
     """Each row's part. Groups with positives go first, each to the part furthest behind its share."""
     _, group_of = np.unique(groups, return_inverse=True)
     counts = [np.bincount(group_of, weights=rows).tolist() for rows in (positive, ~positive)]
@@ -82,3 +84,19 @@ def deal_groups(positive: Mask, groups: Indices, shares: Sequence[float], random
         held[0][part] += counts[0][group]
         held[1][part] += counts[1][group]
     return part_of[group_of]
+
+
+def row_blocks(dataset: Dataset) -> Indices | None:
+    """Each row's block, of BLOCKS that can count as independent: runs of time, whole groups, or stratified rows.
+
+    None where a row has no lasting position: in data that is drawn afresh for each split, or repeated in given files.
+    """
+    rows = np.arange(dataset.n_train or 0, len(dataset.positive))
+    if dataset.redraw or (dataset.own_rows or len(rows)) < len(rows):
+        return None
+    blocks, groups = np.zeros(len(dataset.positive), np.intp), dataset.groups_of(rows)
+    if dataset.times is None:
+        blocks[rows] = stratified_parts(dataset.positive[rows], groups, BLOCKS, generator("blocks"))
+        return blocks
+    times = dataset.times if groups is None else (np.bincount(groups, dataset.times) / np.bincount(groups))[groups]
+    return np.searchsorted(np.sort(times), times) * BLOCKS // len(times)

@@ -53,7 +53,6 @@ class Recommendation:
     simplest: Side | None  # of those within noise of the best
     by_kind: dict[str, Side]  # each kind of machine by itself, with the best by inner score first
     members: list[int]  # of the recommended setting, if it is a blend
-    pairing: Pairing | None  # over all machines; None if no re-balanced setting has a plain twin
     pairings: list[Pairing]  # one for each kind of machine that has both sides, best first
     unmatched: int  # the number of settings that are in no pairing
 
@@ -109,14 +108,13 @@ def advise(context: Context, column: MeasureColumn, *, prefers_simplest: bool = 
     members = blend_members(context, column, usable, recommended.favourite)
 
     rebalanced, plain = _like_for_like(context, usable)
-    pairing = Pairing(chooser.side(rebalanced), chooser.side(plain)) if rebalanced else None
     pairings = [
         Pairing(chooser.side(of_kind), chooser.side(_like_for_like(context, [*of_kind, *plain])[1]))
         for of_kind in _by_kind(context, rebalanced).values()
     ]
     pairings.sort(key=lambda pair: -max(pair.rebalanced.inner_quality, pair.plain.inner_quality))
     return Recommendation(
-        recommended, best, simplest, by_kind, members, pairing, pairings, len(usable) - len(rebalanced) - len(plain)
+        recommended, best, simplest, by_kind, members, pairings, len(usable) - len(rebalanced) - len(plain)
     )
 
 

@@ -18,9 +18,9 @@ from rebalance.data.readers.table import Table
 from rebalance.data.source import Task
 from rebalance.data.subgroups import subgroups
 from rebalance.model.assessment import Assessment, assess
-from rebalance.model.drift.sketch import content_hashes
 from rebalance.model.new_rows import NewRows
 from rebalance.model.promise import percent
+from rebalance.model.sketch import content_hashes
 from rebalance.model.subgroups import by_subgroup
 from rebalance.model.trained_model import LabelRecord, TrainedModel
 

@@ -23,10 +23,10 @@ from rebalance.learners.kernels import Kernel
 from rebalance.learners.models import KernelModel, LinearModel, MeanModel
 from rebalance.learners.row_length import LengthModel
 from rebalance.learners.sigmoid import Sigmoid
-from rebalance.model.drift.marginals import Marginals
-from rebalance.model.drift.profile import Profile
-from rebalance.model.drift.sketch import RowSketch
-from rebalance.model.drift.usual_scores import UsualScores
+from rebalance.model.drift.score_levels import UsualScores
+from rebalance.model.drift.shifts import Marginals
+from rebalance.model.profile import Profile
+from rebalance.model.sketch import RowSketch
 from rebalance.model.trained_model import Driver, LabelRecord, Target, TrainedModel, TrainingRecord
 from rebalance.validation.blending import BlendMember, BlendModel
 

@@ -10,10 +10,10 @@ from rebalance.data.source import ReadOptions
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import ScoringModel
 from rebalance.learners.sigmoid import Sigmoid
-from rebalance.model.drift.marginals import Marginals
-from rebalance.model.drift.profile import Profile
-from rebalance.model.drift.sketch import RowSketch
-from rebalance.model.drift.usual_scores import UsualScores
+from rebalance.model.drift.score_levels import UsualScores
+from rebalance.model.drift.shifts import Marginals
+from rebalance.model.profile import Profile
+from rebalance.model.sketch import RowSketch
 from rebalance.results.columns import RATIO_COLUMNS
 from rebalance.validation.blending import BlendModel
 

@@ -10,8 +10,8 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from rebalance.core.scored_labels import ScoredLabels
+from rebalance.model import sketch
 from rebalance.model.assessment import assess
-from rebalance.model.drift import sketch
 from rebalance.model.subgroups import by_subgroup
 
 

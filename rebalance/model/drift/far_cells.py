@@ -7,8 +7,8 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices
 from rebalance.data.readers.table import Table
-from rebalance.model.drift.marginals import MEDIAN, Marginals
-from rebalance.model.drift.profile import Profile
+from rebalance.model.drift.shifts import MEDIAN, Marginals
+from rebalance.model.profile import Profile
 
 # A value's stretch is its distance from the training median, over that of the furthest training value on its side.
 LEAST_STRETCH, CERTAIN_STRETCH = 3, 100

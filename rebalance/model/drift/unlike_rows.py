@@ -12,7 +12,7 @@ from rebalance.data.cells.date_features import day_of
 from rebalance.data.layout import Layout, matching_columns
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
-from rebalance.model.drift.profile import FAR, GAP, NEAR_ZERO, UNKNOWN, Profile, count_unlike, gaps, sets_nothing
+from rebalance.model.profile import FAR, GAP, NEAR_ZERO, UNKNOWN, Profile, count_unlike, gaps, sets_nothing
 from rebalance.model.promise import percent
 from rebalance.stats.chance import is_beyond_chance, surprise
 

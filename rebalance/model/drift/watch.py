@@ -17,11 +17,11 @@ from rebalance.data.cells.date_features import day_of
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 from rebalance.model.drift.far_cells import FarCell, FarCells
-from rebalance.model.drift.marginals import ColumnComparison, Shift, with_block
-from rebalance.model.drift.profile import Profile, outside_usual
-from rebalance.model.drift.sketch import content_hashes
+from rebalance.model.drift.shifts import ColumnComparison, Shift, with_block
 from rebalance.model.drift.unlike_rows import UnlikeRows, training_range
+from rebalance.model.profile import Profile, outside_usual
 from rebalance.model.promise import percent
+from rebalance.model.sketch import content_hashes
 from rebalance.model.trained_model import TrainedModel
 
 FALSE_ALARM = 0.005  # the chance, over all columns, that a file like the training file seems to have shifted

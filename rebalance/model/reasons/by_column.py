@@ -16,7 +16,7 @@ from rebalance.data.readers.table import Table, as_text
 from rebalance.data.source import ReadOptions
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import BLOCK_CELLS, LinearModel
-from rebalance.model.drift.profile import gaps
+from rebalance.model.profile import gaps
 from rebalance.model.reasons.attribution import Attribution, attribute
 from rebalance.model.reasons.ngrams import moved_to_words
 from rebalance.model.trained_model import Driver, TrainedModel

@@ -11,11 +11,11 @@ from rebalance.core.scored_labels import ScoredLabels
 from rebalance.core.training import shuffled_classes
 from rebalance.data.source import Task
 from rebalance.data.user_file import UserFile
-from rebalance.model.drift.marginals import learn_marginals
-from rebalance.model.drift.profile import learn_profile, with_forms
-from rebalance.model.drift.sketch import RowSketch
-from rebalance.model.drift.usual_scores import UsualScores
+from rebalance.model.drift.score_levels import UsualScores
+from rebalance.model.drift.shifts import learn_marginals
+from rebalance.model.profile import learn_profile, with_forms
 from rebalance.model.reasons.by_column import Explainer, typical_row, words_of_stems
+from rebalance.model.sketch import RowSketch
 from rebalance.model.trained_model import LabelRecord, TrainedModel, TrainingRecord
 from rebalance.model.training.thresholds import Goal
 

@@ -9,7 +9,7 @@ from rebalance.core.anonymity import group_means, rounded_range
 from rebalance.core.arrays import Floats, Indices, Mask, canonical_csr, column_counts
 from rebalance.core.quoting import Quoting
 from rebalance.data.layout import Layout
-from rebalance.model.drift.profile import GAP, UNKNOWN, Profile, is_numeric
+from rebalance.model.profile import GAP, UNKNOWN, Profile, is_numeric
 from rebalance.model.promise import percent
 from rebalance.stats.chance import surprise
 

@@ -34,7 +34,7 @@ class Field:
     date_order: str | None = None
     # What a model remembers of the cells. `verbatim` says that another spelling is another category.
     form: Literal["empty", "flag", "percent", "verbatim"] | None = None
-    terms: str | None = None  # how free text is cut up. `characters` gives words and n-grams, and None ASCII words
+    terms: str | None = None  # how free text is cut up. `characters` gives words and n-grams
 
     @property
     def width(self) -> int:

@@ -58,7 +58,7 @@ class Limit:
 
     def value(self, found: Assessment) -> float:
         if self.name == "seen" and found.seen is None:
-            raise RebalanceError("This model is too old to recognise its training rows. Fit it again to limit `seen`.")
+            raise RebalanceError("This model cannot recognise its training rows. Fit it again to limit `seen`.")
         return float(getattr(found, self.name) if self.name in NOT_MEASURES else find_measure(self.name)(found.ranking))
 
     def miss(self, found: Assessment) -> str:
@@ -70,7 +70,7 @@ class Limit:
 
 def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Sequence[str] = ()) -> Assessment:
     """`target` and `positive` replace what the model remembers of its labels. `by` names columns of subgroups."""
-    model, known = rows.model, _known_labels(rows.model)
+    model, known = rows.model, rows.model.record.labels
     if target and target != known.target:
         known = replace(known, target=target, columns=())
     if positive:
@@ -97,8 +97,7 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Seq
     ranking = ScoredLabels(
         np.concatenate(scores)[kept], _positives(labels, known), groups=groups, lengths=np.concatenate(lengths)[kept]
     ).at(model.threshold)
-    sketch = model.record.sketch if model.record else None
-    seen = sketch.seen(np.concatenate(hashes)) if sketch else None
+    seen = model.record.sketch.seen(np.concatenate(hashes))
     if seen and seen >= NOTABLE_SEEN:
         rows.notices.append(
             f"About {percent(seen)} of these rows are training rows, which the model has already seen, so the figures "
@@ -152,7 +151,7 @@ class TargetCheck:
 
 
 def check_target(model: TrainedModel, found: Assessment) -> TargetCheck | None:
-    target = model.record.target if model.record else None
+    target = model.record.target
     if target is None:
         return None
     limit, (low, high) = (
@@ -162,19 +161,6 @@ def check_target(model: TrainedModel, found: Assessment) -> TargetCheck | None:
     return TargetCheck(
         target.name, target.share, limit.value(found), not limit.miss(found), low <= target.share <= high
     )
-
-
-def _known_labels(model: TrainedModel) -> LabelRecord:
-    """An old model has only its setting's task, and the spec's `target` if that was given."""
-    if model.record and model.record.labels:
-        return model.record.labels
-    names, task = model.layout.names, model.setting.get("task", "")
-    if task in names:
-        return LabelRecord(None, (task,), (task,), ())
-    target = model.options.target or ""
-    if target.isdecimal() and target not in names and int(target) <= len(names):
-        target = names[int(target) - 1]
-    return LabelRecord(target or (names[-1] if names else None), (), tuple(task.split("+")), ())
 
 
 def _kept_columns(table: Table, model: TrainedModel, known: LabelRecord) -> Table:

@@ -14,8 +14,17 @@ from rebalance._version import __version__
 from rebalance.core.archives import ARCHIVE_FAULTS
 from rebalance.core.errors import RebalanceError
 from rebalance.core.outputs import Output
-from rebalance.model.model_format import FORMAT_NAME, FORMAT_VERSION, MIGRATIONS, PARTS, SCORING_PARTS, Part
+from rebalance.model.model_format import (
+    FORMAT_NAME,
+    FORMAT_VERSION,
+    PARTS,
+    SCORING_PARTS,
+    Part,
+    join_profile,
+    split_profile,
+)
 from rebalance.model.trained_model import TrainedModel
+from rebalance.upgrade.model import upgraded
 
 PLAIN_TYPES: dict[Any, tuple[type, ...]] = {float: (float, int), int: (int,), str: (str,), bool: (bool,)}
 
@@ -42,8 +51,9 @@ def saved_and_loaded(model: TrainedModel) -> TrainedModel:
 def _write(model: TrainedModel, stream: BinaryIO) -> None:
     arrays: dict[str, Any] = {}
     header = {"format": FORMAT_NAME, "format_version": FORMAT_VERSION, "rebalance": __version__}
-    header["model"] = _encode(model, arrays)
-    header["checksum"] = _checksum(header["model"], arrays)
+    content = _encode(model, arrays)
+    split_profile(content)
+    header |= {"model": content, "checksum": _checksum(content, arrays)}
     np.savez_compressed(stream, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
 
@@ -59,8 +69,8 @@ def _read(source: Path | BinaryIO, name: str) -> TrainedModel:
             content = header["model"]
             if "checksum" in header and header["checksum"] != _checksum(content, arrays):
                 raise ValueError("the checksum differs")
-            for version in range(header["format_version"], FORMAT_VERSION):
-                content = MIGRATIONS[version](content)
+            content = upgraded(content, header["format_version"], arrays)
+            join_profile(content)
             model: TrainedModel = _decode(content, arrays)
         # Scoring an empty row shows whether the parts fit together.
         model.scores(sparse.csr_matrix((1, model.layout.matrix_width)))
@@ -70,7 +80,7 @@ def _read(source: Path | BinaryIO, name: str) -> TrainedModel:
 
 
 def _checksum(content: Any, arrays: dict[str, Any]) -> str:
-    """Of the header's model and of every array. Files of versions 1 and 2 have none."""
+    """SHA-256 of the header's model and of every array."""
     digest = hashlib.sha256(json.dumps(content).encode())
     for name in sorted(arrays):
         digest.update(arrays[name].tobytes())

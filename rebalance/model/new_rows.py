@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,19 +16,13 @@ from rebalance.data.layout import read_like
 from rebalance.data.readers.table import Table
 from rebalance.data.source import CellMeanings, FileForm, FileRules, ReadOptions, keys_of
 from rebalance.model.drift.watch import DriftWatch
-from rebalance.model.trained_model import NO_DISTRIBUTIONS, TrainedModel
+from rebalance.model.pieces import Piece
+from rebalance.model.trained_model import TrainedModel
 from rebalance.spec.load import validate
 
 T = TypeVar("T")
 PIECE_BYTES = 4_000_000
 ROWS_PER_THREAD, MOST_THREADS = 3000, 4
-
-
-@dataclass(frozen=True)
-class Piece:
-    table: Table
-    x: sparse.csr_matrix
-    scores: Floats
 
 
 class NewRows:
@@ -43,9 +37,9 @@ class NewRows:
     def __iter__(self) -> Iterator[Piece]:
         for table, x in self._tables:
             self.notices += [notice for notice in table.notices if notice not in self.notices]
-            scores = self._scores(x)
-            self._watch.see(table, x, scores, self.options)
-            yield Piece(table, x, scores)
+            piece = Piece(table, self.options, x, self._scores(x))
+            self._watch.see(piece)
+            yield piece
 
     def _scores(self, x: sparse.csr_matrix) -> Floats:
         """Score the rows on several cores, since trees and kernels take longer than reading the rows does."""
@@ -59,9 +53,7 @@ class NewRows:
 
     @property
     def warnings(self) -> list[str]:
-        record = self.model.record
-        unchecked = [NO_DISTRIBUTIONS] if record and record.marginals is None else []
-        return [*self.notices, *self.drift, *unchecked, *self.model.cautions]
+        return [*self.notices, *self.drift, *self.model.cautions]
 
 
 def options_for(model: TrainedModel, reading: Mapping[str, Any]) -> ReadOptions:

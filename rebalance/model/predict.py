@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from rebalance.data.checks.audit import ID_NAME
 from rebalance.data.readers.table import Table, as_text
 from rebalance.data.source import ReadOptions
-from rebalance.model.new_rows import NewRows, Piece
+from rebalance.model.new_rows import NewRows
+from rebalance.model.pieces import Piece
 from rebalance.model.reasons.by_column import Explainer
 from rebalance.results.columns import escape
 

@@ -1,12 +1,13 @@
-"""What the training rows were like, and counting the rows of any file that are unlike that."""
+"""What a model keeps of how its training rows were distributed, in each column and in their scores."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.anonymity import rounded_range
+from rebalance.core.anonymity import group_means, rounded_range
 from rebalance.core.arrays import Floats, Indices, Mask, canonical_csr, column_counts
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.data.cells.missing import is_missing
 from rebalance.data.dataset import Field
 from rebalance.data.layout import Layout, matching_columns
@@ -17,82 +18,127 @@ from rebalance.data.source import ReadOptions
 # Model files hold five such rows, and the third is unused.
 GAP, FAR, _, NEAR_ZERO, UNKNOWN = KINDS = range(5)
 MOST_NAMELESS = 2000  # columns of a LIBSVM or .npz file that are watched: the most used ones
+# Rare positives live in the tails, so the quantiles crowd there.
+LOWER_HALF = np.array([0, 0.001, 0.0025, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4])
+QUANTILES = np.concatenate([LOWER_HALF, [0.5], 1 - LOWER_HALF[::-1]])
+MEDIAN = len(LOWER_HALF)
+# These are watched besides the share flagged, which may be too small to show anything in a short file.
+TOP_SHARES = (0.1, 0.3)
 
 
 @dataclass(frozen=True)
 class Profile:
+    """The training rows, column by column. Only numbers and dates use the ranges and the quantiles."""
+
     rows: int
     columns: Indices  # the first matrix column of each watched column
-    least: Floats
+    least: Floats  # the ends of the training range, rounded outwards
     most: Floats
-    low: Floats  # the 1st percentile less the distance to the 99th, and `high` likewise
+    low: Floats  # the 1st percentile less the distance to the 99th, and `high` likewise. A value beyond them is far
     high: Floats
     small: Floats  # a third of the 5th percentile of the sizes that are not 0
-    counts: Indices  # of each kind; for UNKNOWN, the rows whose category or words no other row has
+    counts: Indices  # the rows of each kind; for UNKNOWN, those whose category or words no other row has
+    cuts: Floats  # for each watched column, its values at QUANTILES
+    below: Indices  # the training rows under each cut
+    up_to: Indices  # those at or under it
+    level_rows: Indices  # for each matrix column that stands for a category, the training rows that have it
+
+    @property
+    def has_distributions(self) -> bool:
+        """Whether the profile holds quantiles and the frequencies of categories, and not just ranges."""
+        return self.cuts.shape[1] > 0
+
+    def is_far(self, values: Floats | float, indices: Indices | slice) -> Mask:
+        """For each value, whether it is far outside the training range of the watched column at its index."""
+        return (values < self.low[indices]) | (values > self.high[indices])
+
+    def kinds(self, layout: Layout) -> np.ndarray:
+        """The kind of each watched column."""
+        return np.array([field.kind for field in layout.fields] or ["numeric"] * len(self.columns), str)
+
+    def has_numbers(self, layout: Layout) -> Mask:
+        """For each watched column, whether its first matrix column holds a number."""
+        return np.isin(self.kinds(layout), ("numeric", "date"))
+
+    def numbers(self, x: sparse.csr_matrix, layout: Layout) -> tuple[sparse.csr_matrix, Indices]:
+        """The watched numbers of some rows, and for each stored value the index of its column in the profile."""
+        watched = np.flatnonzero(self.has_numbers(layout))
+        numbers = x if len(watched) == x.shape[1] else x[:, self.columns[watched]]
+        return numbers, watched[numbers.indices]
+
+
+@dataclass(frozen=True)
+class UsualScores:
+    """How high the scores of new rows are expected to be."""
+
+    cuts: Floats  # the threshold, and then the scores that TOP_SHARES of the held-out rows exceed
+    above: Indices  # the held-out rows above each
+    rows: int
 
     @classmethod
-    def without_limits(cls, layout: Layout, columns: Indices | None = None) -> "Profile":
-        if columns is None:
-            columns = layout.starts[:-1]
-        low, high = np.full(len(columns), -np.inf), np.full(len(columns), np.inf)
-        return cls(0, columns, low, high, low, high, np.zeros(len(columns)), np.zeros((len(KINDS), len(columns)), int))
+    def of(cls, held_out: ScoredLabels, threshold: float) -> "UsualScores":
+        rows, flagged = len(held_out.scores), held_out.cuts.true + held_out.cuts.false
+        others = [held_out.threshold_of(int(np.abs(flagged - share * rows).argmin())) for share in TOP_SHARES]
+        cuts = np.array([threshold, *others])
+        return cls(cuts, np.count_nonzero(held_out.scores[:, None] > cuts, axis=0), rows)
 
-
-def is_numeric(profile: Profile, layout: Layout) -> Mask:
-    """For each watched column, whether its first matrix column holds a number."""
-    return np.array(
-        [field.kind in ("numeric", "date") for field in layout.fields] or [True] * len(profile.columns), bool
-    )
-
-
-def outside_usual(x: sparse.csr_matrix, profile: Profile) -> Indices:
-    """The positions in `x.data` of the values below `low` or above `high`."""
-    low, high = np.full(x.shape[1] + 1, -np.inf), np.full(x.shape[1] + 1, np.inf)
-    is_limited = np.isfinite(profile.low)
-    low[profile.columns[is_limited]], high[profile.columns[is_limited]] = (
-        profile.low[is_limited],
-        profile.high[is_limited],
-    )
-    return np.flatnonzero((x.data < low[x.indices]) | (x.data > high[x.indices]))
+    def count(self, scores: Floats) -> Indices:
+        return np.count_nonzero(scores[:, None] > self.cuts, axis=0)
 
 
 def learn_profile(
     x: sparse.csr_matrix, layout: Layout, table: Table | None, options: ReadOptions, smallest_group: int
 ) -> Profile:
-    used = column_counts(x)
-    commonest = np.sort(np.argsort(-used, kind="stable")[: min(MOST_NAMELESS, np.count_nonzero(used))])
-    profile = Profile.without_limits(layout, None if layout.fields else commonest)
-    limits = np.array([profile.least, profile.most, profile.low, profile.high, profile.small])
-    by_column = x.tocsc()
-    for position, column in enumerate(profile.columns):
-        if not layout.fields or layout.fields[position].kind in ("numeric", "date"):
-            stored = by_column.data[by_column.indptr[column] : by_column.indptr[column + 1]]
-            if len(stored) < x.shape[0] or not np.isnan(stored).all():
-                limits[:, position] = _limits(
-                    stored[~np.isnan(stored)], smallest_group, has_zeros=len(stored) < x.shape[0]
-                )
-                if layout.fields and layout.fields[position].has_trend:
-                    limits[2:, position] = _date_limits(*limits[:2, position])
+    """Each stored end and quantile stands for at least `smallest_group` rows."""
+    used, by_column = column_counts(x), x.tocsc()
+    columns = layout.starts[:-1]
+    if not layout.fields:
+        columns = np.sort(np.argsort(-used, kind="stable")[: min(MOST_NAMELESS, np.count_nonzero(used))])
+    limits = np.repeat([[-np.inf], [np.inf], [-np.inf], [np.inf], [0]], len(columns), axis=1)
+    shape = len(columns), len(QUANTILES)
+    cuts, below, up_to = np.full(shape, np.nan), np.zeros(shape, np.intp), np.zeros(shape, np.intp)
+    for index, column in enumerate(columns):
+        if layout.fields and layout.fields[index].kind not in ("numeric", "date"):
+            continue
+        stored = by_column.data[by_column.indptr[column] : by_column.indptr[column + 1]]
+        not_zero, zeros = np.sort(stored[~np.isnan(stored)]), np.zeros(x.shape[0] - len(stored))
+        values = np.insert(not_zero, np.searchsorted(not_zero, 0), zeros)
+        if len(values):
+            limits[:, index] = _limits(not_zero, smallest_group, has_zeros=len(zeros) > 0)
+            if layout.fields and layout.fields[index].has_trend:
+                limits[2:, index] = _date_limits(*limits[:2, index])
+            cuts[index] = _quantiles(values, smallest_group)
+            below[index] = np.searchsorted(values, cuts[index], "left")
+            up_to[index] = np.searchsorted(values, cuts[index], "right")
+    is_category = np.repeat([f.kind == "nominal" for f in layout.fields], [f.width for f in layout.fields])
+    level_rows = used * is_category if is_category.any() else np.empty(0, np.intp)
     least, most, low, high, small = limits
-    profile = Profile(x.shape[0], profile.columns, least, most, low, high, small, profile.counts)
+    uncounted = np.empty(0, int)
+    profile = Profile(x.shape[0], columns, least, most, low, high, small, uncounted, cuts, below, up_to, level_rows)
     counts = count_unlike(x, profile, layout, table, options)
     # A new row meets an unseen category about as often as a training row holds the only one of its kind.
-    if any(field.kind in ("nominal", "text") for field in layout.fields):
+    if not profile.has_numbers(layout).all():
         shared = canonical_csr(x.multiply(used > 1))
         counts[UNKNOWN] = count_unlike(shared, profile, layout, table, options)[UNKNOWN]
     return replace(profile, counts=counts)
 
 
-def _limits(values: Floats, smallest_group: int, *, has_zeros: bool) -> tuple[float, float, float, float, float]:
+def _quantiles(ordered: Floats, smallest_group: int) -> Floats:
+    positions = np.maximum(np.ceil(QUANTILES * len(ordered)).astype(int) - 1, 0)
+    cuts = group_means(ordered, positions, smallest_group)
+    cuts[[0, -1]] = rounded_range(ordered, smallest_group)
+    return cuts
+
+
+def _limits(ordered: Floats, smallest_group: int, *, has_zeros: bool) -> tuple[float, float, float, float, float]:
     """Percentiles are taken of the values that are not 0, or a mostly empty column would have no range."""
-    if len(values) == 0:
+    if len(ordered) == 0:
         return 0, 0, -np.inf, np.inf, 0
-    ordered = np.sort(values)
     (least, most), (low, high) = rounded_range(ordered, smallest_group), np.quantile(ordered, [0.01, 0.99])
     if has_zeros:
         least, low, high, most = min(least, 0), min(low, 0), max(high, 0), max(most, 0)
     reach = (high - low) or abs(high)
-    return least, most, low - reach, high + reach, float(np.quantile(np.abs(values), 0.05)) / 3
+    return least, most, low - reach, high + reach, float(np.quantile(np.abs(ordered), 0.05)) / 3
 
 
 def _date_limits(first: float, last: float) -> tuple[float, float, float]:
@@ -106,18 +152,15 @@ def count_unlike(
 ) -> Indices:
     """For each kind and watched column, the number of such rows."""
     counts, width = np.zeros((len(KINDS), len(profile.columns)), int), len(profile.columns)
-    has_numbers = is_numeric(profile, layout)
-    watched = np.flatnonzero(has_numbers)
-    numbers = x if len(watched) == x.shape[1] else x[:, profile.columns[watched]]
-    values, position = numbers.data, watched[numbers.indices]
+    has_numbers, (numbers, position) = profile.has_numbers(layout), profile.numbers(x, layout)
+    values = numbers.data
 
     def count(chosen: np.ndarray) -> Indices:
         return np.bincount(position[chosen], minlength=width)
 
     zeros = (x.shape[0] - np.bincount(position, minlength=width)) * has_numbers
-    far = np.flatnonzero((values < profile.low[position]) | (values > profile.high[position]))
     counts[GAP] = count(np.isnan(values))
-    counts[FAR] = count(far) + zeros * ((profile.low > 0) | (profile.high < 0))
+    counts[FAR] = count(profile.is_far(values, position)) + zeros * profile.is_far(0, slice(None))
     counts[NEAR_ZERO] = count(np.abs(values) < profile.small[position]) + zeros * (profile.small > 0)
     if table is not None and not has_numbers.all():
         names = matching_columns(table, options, layout)
@@ -136,20 +179,3 @@ def gaps(table: Table, name: str, options: ReadOptions, field: Field) -> np.ndar
 def sets_nothing(x: sparse.csr_matrix, layout: Layout, index: int) -> np.ndarray:
     """The rows with no known category or word in that field."""
     return np.diff(x[:, layout.starts[index] : layout.starts[index + 1]].indptr) == 0
-
-
-def with_forms(layout: Layout, x: sparse.csr_matrix, table: Table) -> Layout:
-    """The layout, knowing which numeric columns were empty, held only 0 and 1, or were written as percentages."""
-    missing = np.bincount(x.indices[np.isnan(x.data)], minlength=x.shape[1])
-    others = np.bincount(x.indices[x.data != 1], minlength=x.shape[1]) - missing
-
-    def formed(field: Field, column: int) -> Field:
-        if field.kind != "numeric":
-            return field
-        if missing[column] == x.shape[0]:
-            return replace(field, form="empty")
-        if table.holds(field.name, "%"):
-            return replace(field, form="percent")
-        return field if others[column] else replace(field, form="flag")
-
-    return replace(layout, fields=tuple(map(formed, layout.fields, layout.starts)))

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from rebalance.core.arrays import row_hashes
-from rebalance.stats.chance import is_beyond_chance, surprise
+from rebalance.stats.chance import g_statistic, is_beyond_chance
 
 Hashes = NDArray[np.uint64]
 MOST_KEPT = 16_384  # hashes, of four bytes each
-FALSE_ALARM = 0.001
+SIGNIFICANCE_LEVEL = 0.001
 
 
 def content_hashes(x: sparse.csr_matrix) -> Hashes:
@@ -42,12 +42,15 @@ class RowSketch:
         kept = distinct[:MOST_KEPT].astype(np.uint32)
         return cls(limit, kept, len(hashes), int(counts[counts > 1].sum()), int(hashes.sum()))
 
-    def seen(self, hashes: Hashes) -> float:
+    def seen(self, hashes: Hashes) -> float | None:
         """(m - r) / (1 - r): the share of these rows that are training rows, or 0 if chance explains it.
 
         A share m of them equal a training row. A fresh row does so with the chance r, which is the share of
         training rows that equal another one. In a table of a few yes/no columns, r is near 1.
+        A sketch of no rows cannot tell, and gives None.
         """
+        if not self.rows:
+            return None
         if len(hashes) == self.rows and int(hashes.sum()) == self.total:
             return 1.0
         distinct, counts = np.unique(hashes, return_counts=True)
@@ -60,5 +63,5 @@ class RowSketch:
         by_nature = self.repeated / self.rows
         if matches <= by_nature * checked:
             return 0.0
-        is_real = is_beyond_chance(surprise(matches, checked, self.repeated, self.rows), FALSE_ALARM)
+        is_real = is_beyond_chance(g_statistic(matches, checked, self.repeated, self.rows), SIGNIFICANCE_LEVEL)
         return float((matches / checked - by_nature) / (1 - by_nature)) if is_real else 0.0

@@ -10,22 +10,10 @@ from rebalance.data.source import ReadOptions
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import ScoringModel
 from rebalance.learners.sigmoid import Sigmoid
-from rebalance.model.drift.score_levels import UsualScores
-from rebalance.model.drift.shifts import Marginals
-from rebalance.model.profile import Profile
+from rebalance.model.profile import Profile, UsualScores
 from rebalance.model.sketch import RowSketch
 from rebalance.results.columns import RATIO_COLUMNS
 from rebalance.validation.blending import BlendModel
-
-NO_RECORD = (
-    "This model is from an earlier release. It scores as before, but has no record of its training rows, so it cannot "
-    "check for drift in numbers or scores, recognise those rows, or tell whether its fit was certified. "
-    "Run `rebalance fit` again to add that."
-)
-NO_DISTRIBUTIONS = (
-    "This model is from an earlier release. It knows each column's range, but cannot check for a shift within that "
-    "range or in the share flagged, or recognise its training rows. Run `rebalance fit` again to add that."
-)
 
 
 @dataclass(frozen=True)
@@ -58,23 +46,23 @@ class Target:
 class TrainingRecord:
     """What a model remembers besides how to score."""
 
-    labels: LabelRecord | None  # None for a built-in set
-    goal: str  # of the threshold
+    labels: LabelRecord
+    goal: str  # what the threshold was set for, in words, or empty if that is not known
     cautions: tuple[str, ...]
     profile: Profile
     typical: sparse.csr_matrix  # one row
-    words: dict[str, str]  # for stems
+    words: dict[str, str]  # the usual word behind each stem
     drivers: tuple[Driver, ...]
-    target: Target | None = None
-    members: tuple[str, ...] = ()  # a blend's, in words
-    # Files of version 2 lack the rest.
-    marginals: Marginals | None = None
-    usual_scores: UsualScores | None = None
-    sketch: RowSketch | None = None
+    target: Target | None
+    members: tuple[str, ...]  # a blend's, in words
+    usual_scores: UsualScores
+    sketch: RowSketch
 
 
 @dataclass(frozen=True)
-class TrainedModel:
+class Classifier:
+    """All that it takes to read rows, score them and decide."""
+
     setting: dict[str, str]
     simulated: bool
     options: ReadOptions
@@ -83,13 +71,21 @@ class TrainedModel:
     machine: ScoringModel
     threshold: float
     calibration: Sigmoid
-    record: TrainingRecord | None = None  # old files have none
+
+    def scores(self, x: sparse.csr_matrix) -> Floats:
+        return self.machine.scores(self.preprocessor.transform(x) if self.preprocessor else x)
+
+
+@dataclass(frozen=True)
+class TrainedModel(Classifier):
+    """A classifier with the record of its training, as a model file holds it."""
+
+    record: TrainingRecord
 
     @property
     def cautions(self) -> list[str]:
         """What its user should hear at every use."""
-        stored_cautions = self.record.cautions if self.record else [NO_RECORD]
-        return [*stored_cautions, *(["This model was trained on simulated data."] if self.simulated else [])]
+        return [*self.record.cautions, *(["This model was trained on simulated data."] if self.simulated else [])]
 
     @property
     def description(self) -> str:
@@ -100,10 +96,7 @@ class TrainedModel:
             else self.setting.keys() - RATIO_COLUMNS
         )
         setting = ", ".join(f"{axis} {value}" for axis, value in self.setting.items() if axis in shown)
-        if self.record and self.record.members:
+        if self.record.members:
             setting += f" of: {'; '.join(self.record.members)}"
-        goal = f", set for {self.record.goal}" if self.record else ""
+        goal = f", set for {self.record.goal}" if self.record.goal else ""
         return f"Trained with {setting}. The threshold is {self.threshold:.4g}{goal}."
-
-    def scores(self, x: sparse.csr_matrix) -> Floats:
-        return self.machine.scores(self.preprocessor.transform(x) if self.preprocessor else x)

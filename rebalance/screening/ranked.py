@@ -16,7 +16,7 @@ from rebalance.learners.sigmoid import Sigmoid
 from rebalance.model.predict import copied_columns, with_copies
 from rebalance.model.promise import percent
 from rebalance.model.reasons.by_column import Explainer, typical_row, words_of_stems
-from rebalance.model.trained_model import TrainedModel
+from rebalance.model.trained_model import Classifier
 from rebalance.screening.hiding import FEWEST_TO_HIDE, MOST_TURNS, hide_in_turn, units_of, with_pool_sample
 from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN
 from rebalance.screening.pool import Pool, PoolRequest, read_pool
@@ -55,7 +55,7 @@ class Ranked:
         outputs: dict[str, Any] = dict(zip(OUTPUTS, values, strict=True))
         if reasons:
             x = pool.x[pool.states == UNKNOWN]
-            model = TrainedModel(
+            model = Classifier(
                 {}, False, pool.options, pool.layout, self.preprocessor, self.fit.model, 0, Sigmoid(1, 0)
             )
             explainer = Explainer(model, typical_row(x, pool.layout), words_of_stems(pool.table, pool.layout))

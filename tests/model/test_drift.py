@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 from claims import claims, fitted, predicted
 from helpers import ROOT, cli, write
-from scipy.stats import chi2_contingency
 
 import rebalance
 from rebalance.learners import homogeneous
 from rebalance.model import new_rows
+from rebalance.model.drift import watch
+from rebalance.model.model_file import load_model
 from rebalance.model.promise import percent
-from rebalance.stats.chance import surprise
 
 CHANGES = [
     ("amount", lambda own: np.nan, "is missing in 500 rows"),
@@ -137,12 +137,6 @@ def test_a_heavy_tail_is_no_far_cell():
     assert predicted(fresh)[1] == []
 
 
-def test_an_old_model_says_what_it_cannot_check():
-    folder = ROOT / "tests/fixtures/models-2"
-    said = cli("predict", folder / "recorded.rbm", folder / "recorded-input.csv").stderr
-    assert "cannot check for a shift within that range" in said
-
-
-def test_the_surprise_is_half_of_the_g_statistic():
-    expected = chi2_contingency([[30, 70], [50, 450]], correction=False, lambda_="log-likelihood").statistic / 2
-    assert surprise(30, 100, 50, 500) == pytest.approx(expected)
+def test_the_checks_share_one_chance_of_a_false_alarm():
+    checks = watch.DriftWatch(load_model(ROOT / "tests/fixtures/models-4/pooled.rbm"))._checks
+    assert sum(check._false_alarm for check in checks) == pytest.approx(watch.FALSE_ALARM)

@@ -17,6 +17,7 @@ import regex
 from scipy import sparse
 
 WORDS, CHARACTERS = TERMS = ("words", "characters")
+ASCII = "ascii"  # words of the letters a to z alone, which a model file may ask for
 NGRAM = "#"  # starts a term that is a character n-gram. No word holds it
 NGRAM_LENGTHS = (3, 4, 5)
 WHAT_WORDS_ARE = "Digits, symbols, single letters and English stop words are not words."
@@ -99,9 +100,9 @@ def shown(term: str) -> str:
 def term_matrix(texts: Sequence[str], terms: str | None) -> tuple[sparse.csr_matrix, list[str]]:
     """A 0/1 matrix with a column for each stem and, if `terms` asks for characters, then for each n-gram.
 
-    None stands for the ASCII recipe. Each distinct word is stemmed or cut up once, however often it occurs.
+    Each distinct word is stemmed or cut up once, however often it occurs.
     """
-    x, names = _through(texts, words if terms else ascii_words, stems)
+    x, names = _through(texts, ascii_words if terms == ASCII else words, stems)
     if terms == CHARACTERS:
         of_ngrams, ngram_names = _through(texts, tokens, ngrams)
         x, names = sparse.hstack([x, of_ngrams], format="csr"), names + ngram_names

@@ -1,1 +1,1 @@
-"""What the training rows were like, and the changes in a later file that move the scores."""
+"""The changes in a later file that move a model's scores."""

@@ -1,19 +1,24 @@
 """Finding single cells that lie far beyond anything in training, such as one lab value in another unit."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats, Indices
+from rebalance.core.arrays import Floats, Indices, canonical_csr
+from rebalance.core.quoting import Quoting, without_cells
+from rebalance.data.cells.date_features import day_of
 from rebalance.data.readers.table import Table
-from rebalance.model.drift.shifts import MEDIAN, Marginals
-from rebalance.model.profile import Profile
+from rebalance.model.drift.check import LEAST_EFFECT, MOST_WARNINGS, Check, with_block
+from rebalance.model.pieces import Piece
+from rebalance.model.profile import MEDIAN
+from rebalance.model.promise import percent
+from rebalance.model.trained_model import TrainedModel
 
 # A value's stretch is its distance from the training median, over that of the furthest training value on its side.
 LEAST_STRETCH, CERTAIN_STRETCH = 3, 100
 TAIL_ROWS = 20  # from which the weight of a tail is estimated
-FALSE_ALARM = 0.01  # the chance, over all columns, that a file like the training file has a cell that is named
 MOST_IN_A_COLUMN, MOST_KEPT = 3, 300
 
 
@@ -26,59 +31,81 @@ class FarCell:
     row: sparse.csr_matrix
 
 
-class FarCells:
-    """Collects the values that lie furthest outside each column's training range, while a file is read.
+class FarCells(Check):
+    """Collects the far values that stretch furthest in each column, while a file is read."""
 
-    An old model has no training median to measure from, so it takes the middle of the range.
-    """
-
-    def __init__(self, profile: Profile, marginals: Marginals | None, width: int) -> None:
-        self._profile, self._marginals, self._cells = profile, marginals, list[FarCell]()
+    def __init__(self, model: TrainedModel, false_alarm: float) -> None:
+        super().__init__(model, false_alarm)
+        profile, self._cells = self._profile, list[FarCell]()
         with np.errstate(invalid="ignore"):
-            self.centres = marginals.cuts[:, MEDIAN] if marginals else (profile.least + profile.most) / 2
-            reaches = np.array([self.centres - profile.least, profile.most - self.centres])
+            # Without quantiles, the middle of the range stands in for the median.
+            self._centres = profile.cuts[:, MEDIAN] if profile.has_distributions else (profile.least + profile.most) / 2
+            reaches = np.array([self._centres - profile.least, profile.most - self._centres])
         # On a side where training has no values, as below a column that is mostly 0, the other side sets the scale.
-        widest = np.where(reaches.max(axis=0) > 0, reaches.max(axis=0), np.abs(self.centres))
+        widest = np.where(reaches.max(axis=0) > 0, reaches.max(axis=0), np.abs(self._centres))
         self._reaches = np.where(reaches > 0, reaches, widest)
         self._reaches[0] = np.where(profile.least >= 0, widest, self._reaches[0])
         self._reaches[~(self._reaches > 0)] = np.inf
-        self._index_of = np.full(width + 1, -1)
-        self._index_of[profile.columns[np.isfinite(self.centres)]] = np.flatnonzero(np.isfinite(self.centres))
 
-    def see(self, table: Table, x: sparse.csr_matrix, entries: Indices) -> None:
-        """`entries` are the positions in `x.data` that may be far."""
-        indices, values = self._index_of[x.indices[entries]], x.data[entries]
-        offsets = values - self.centres[indices]
+    def see(self, piece: Piece) -> None:
+        super().see(piece)
+        numbers, of_entry = self._profile.numbers(piece.x, self._layout)
+        entries = np.flatnonzero(self._profile.is_far(numbers.data, of_entry))
+        indices, values = of_entry[entries], numbers.data[entries]
+        offsets = values - self._centres[indices]
         stretches = np.abs(offsets) / self._reaches[(offsets > 0).astype(int), indices]
-        far = np.flatnonzero((indices >= 0) & (stretches > LEAST_STRETCH))
-        for at in far[_furthest(indices[far], stretches[far])].tolist():
-            row = int(np.searchsorted(x.indptr, entries[at], "right")) - 1
-            self._cells.append(FarCell(int(indices[at]), values[at], stretches[at], _place(table, row), x[row]))
+        large = np.flatnonzero(stretches > LEAST_STRETCH)
+        for at in large[_furthest(indices[large], stretches[large])].tolist():
+            row = int(np.searchsorted(numbers.indptr, entries[at], "right")) - 1
+            place = _place(piece.table, row)
+            self._cells.append(FarCell(int(indices[at]), values[at], stretches[at], place, piece.x[row]))
         kept = _furthest(np.array([c.index for c in self._cells]), np.array([c.stretch for c in self._cells]))
         self._cells = [self._cells[at] for at in kept]
 
-    def unexplained(self, rows: int) -> list[FarCell]:
-        """The cells that a heavy tail does not explain in a file of that many rows, the furthest first."""
-        risk = FALSE_ALARM / max(len(self._profile.columns), 1)
-        return [c for c in self._cells if c.stretch > CERTAIN_STRETCH or self._expected(c, rows) < risk]
+    def changes(self, skipped: Container[int]) -> dict[int, str]:
+        """Words for each further column with cells that change their row's risk, and that no heavy tail explains."""
+        by_column: dict[int, list[str]] = {}
+        for cell in (cell for cell in self._cells if cell.index not in skipped):
+            has_room = cell.index in by_column or len(by_column) <= MOST_WARNINGS
+            is_unexplained = cell.stretch > CERTAIN_STRETCH or self._expected(cell) < self._column_level
+            if has_room and is_unexplained and (words := self._effect(cell)):
+                by_column.setdefault(cell.index, []).append(words)
+        found = {}
+        for index, of_column in by_column.items():
+            span, cause = self._training_range(index)
+            rows = Quoting("; ".join(of_column), "; ".join(map(without_cells, of_column)))
+            found[index] = "is far outside " + span + " in " + rows + f". {cause}"
+        return found
 
-    def _expected(self, cell: FarCell, rows: int) -> float:
+    def _effect(self, cell: FarCell) -> str:
+        """What the cell does to its row's probability, or nothing if that is little."""
+        model, usual = self._model, sparse.csr_matrix([[self._centres[cell.index]]])
+        repaired = with_block(cell.row, self._profile.columns[cell.index], usual)
+        scores = model.scores(canonical_csr(sparse.vstack([cell.row, repaired])))
+        (risk, usual_risk), flagged = model.calibration(scores), scores > model.threshold
+        if flagged[0] == flagged[1] and abs(risk - usual_risk) < LEAST_EFFECT * (risk + usual_risk):
+            return ""
+        is_date = self._layout.fields and self._layout.fields[cell.index].has_trend
+        value = Quoting(day_of(cell.value) if is_date else f"{cell.value:.6g}", "its value")
+        effect = f" gives a probability of {percent(risk)} and a usual value would give {percent(usual_risk)}"
+        return f"{cell.place}, where " + value + effect
+
+    def _expected(self, cell: FarCell) -> float:
         """(n / m) s^-a: how many of n rows reach the stretch s under a Pareto tail, after m training rows.
 
         If k training rows lie beyond 1 / t of the way from the median to the furthest one, then a = log k / log t.
         """
-        if self._marginals is None:
+        profile = self._profile
+        if not profile.has_distributions:
             return np.inf
-        cuts, below, up_to = (
-            a[cell.index] for a in (self._marginals.cuts, self._marginals.below, self._marginals.up_to)
-        )
+        cuts, below, up_to = profile.cuts[cell.index], profile.below[cell.index], profile.up_to[cell.index]
         centre, is_high = cuts[MEDIAN], cell.value > cuts[MEDIAN]
         distances, beyond = (cuts - centre, up_to[-1] - below) if is_high else ((centre - cuts)[::-1], up_to[::-1])
         inner = np.flatnonzero((distances > 0) & (beyond >= TAIL_ROWS))
         if distances[-1] == 0 or (len(inner) and distances[inner[-1]] == distances[-1]):
             return 0  # many training values sit at the very end, so there is no tail
         exponent = np.log(beyond[inner[-1]]) / np.log(distances[-1] / distances[inner[-1]]) if len(inner) else 1
-        return float(rows / up_to[-1] * cell.stretch**-exponent)
+        return float(self._rows / up_to[-1] * cell.stretch**-exponent)
 
 
 def _place(table: Table, row: int) -> str:

@@ -1,49 +1,39 @@
-"""How high a model's scores are expected to be on new rows, and whether a file's scores are."""
-
-from dataclasses import dataclass
+"""Whether a file's scores are as high as those of the held-out training rows were."""
 
 import numpy as np
 
-from rebalance.core.arrays import Floats, Indices
-from rebalance.core.scored_labels import ScoredLabels
+from rebalance.model.drift.check import Check
+from rebalance.model.pieces import Piece
 from rebalance.model.promise import percent
-from rebalance.stats.chance import is_beyond_chance, surprise
+from rebalance.model.trained_model import TrainedModel
+from rebalance.stats.chance import g_statistic, is_beyond_chance
 
-TOP_SHARES = (0.1, 0.3)  # watched besides the share flagged, which may be too small to show anything in a short file
-LEAST_ODDS_RATIO = np.array([1.6, 2.5, 2.5])
-FALSE_ALARM = 0.002
+LEAST_ODDS_RATIO_FLAGGED, LEAST_ODDS_RATIO_ON_TOP = 1.6, 2.5
 
 
-@dataclass(frozen=True)
-class UsualScores:
-    cuts: Floats  # the threshold, and then the scores that TOP_SHARES of the held-out rows exceed
-    above: Indices  # the held-out rows above each
-    rows: int
+class ScoreLevels(Check):
+    def __init__(self, model: TrainedModel, false_alarm: float) -> None:
+        super().__init__(model, false_alarm)
+        self._usual = model.record.usual_scores
+        self._above = np.zeros_like(self._usual.above)
 
-    @classmethod
-    def of(cls, held_out: ScoredLabels, threshold: float) -> "UsualScores":
-        rows, flagged = len(held_out.scores), held_out.cuts.true + held_out.cuts.false
-        others = [held_out.threshold_of(int(np.abs(flagged - share * rows).argmin())) for share in TOP_SHARES]
-        cuts = np.array([threshold, *others])
-        return cls(cuts, np.count_nonzero(held_out.scores[:, None] > cuts, axis=0), rows)
+    def see(self, piece: Piece) -> None:
+        super().see(piece)
+        self._above += self._usual.count(piece.scores)
 
-    def count(self, scores: Floats) -> Indices:
-        return np.count_nonzero(scores[:, None] > self.cuts, axis=0)
-
-    def change(self, above: Indices, rows: int) -> str:
-        """A sentence if those counts differ from the expected ones by much, and by more than chance."""
-        log_odds = [
-            np.log((count + 0.5) / (of - count + 0.5)) for count, of in ((above, rows), (self.above, self.rows))
-        ]
-        is_large = np.abs(log_odds[0] - log_odds[1]) > np.log(LEAST_ODDS_RATIO)
-        changed = np.flatnonzero(is_large & is_beyond_chance(surprise(above, rows, self.above, self.rows), FALSE_ALARM))
+    def change(self) -> str:
+        """A sentence if the counts above the cuts differ from the expected ones by much, and by more than chance."""
+        samples = (self._above, self._rows), (self._usual.above, self._usual.rows)
+        log_odds, usual_log_odds = (np.log((above + 0.5) / (rows - above + 0.5)) for above, rows in samples)
+        least = np.where(np.arange(len(self._above)) == 0, LEAST_ODDS_RATIO_FLAGGED, LEAST_ODDS_RATIO_ON_TOP)
+        is_large = np.abs(log_odds - usual_log_odds) > np.log(least)
+        changed = np.flatnonzero(is_large & is_beyond_chance(g_statistic(*samples[0], *samples[1]), self._false_alarm))
         if len(changed) == 0:
             return ""
-        shares = [
-            (percent(count / rows), percent(usual / self.rows)) for count, usual in zip(above, self.above, strict=True)
-        ]
-        flagged = "The model flags {} of these rows, against {} expected from training.".format(*shares[0])
-        if changed[0] == 0:
+        shares, usual = ([percent(count / rows) for count in above] for above, rows in samples)
+        flagged = f"The model flags {shares[0]} of these rows, against {usual[0]} expected from training."
+        if (cut := changed[0]) == 0:
             return flagged
-        share, usual = shares[changed[0]]
-        return f"The scores have shifted: {share} of them are as high as the top {usual} in training. {flagged}"
+        return (
+            f"The scores have shifted: {shares[cut]} of them are as high as the top {usual[cut]} in training. {flagged}"
+        )

@@ -20,7 +20,7 @@ from rebalance.learners.forest import TreesModel
 from rebalance.learners.kernels import from_pairwise, pairwise
 from rebalance.learners.models import BLOCK_CELLS, KernelModel, LinearModel, MeanModel, ScoringModel
 from rebalance.learners.row_length import LengthModel
-from rebalance.model.trained_model import TrainedModel
+from rebalance.model.trained_model import Classifier
 from rebalance.validation.blending import BlendModel
 
 SMALLEST_STEP = 1e-7  # over which a slope is taken
@@ -46,14 +46,13 @@ class Attribution:
         return Attribution(float(function(base)[0]), self.times(_slope(function, self.totals, base)))
 
 
-def attribute(model: TrainedModel, x: sparse.csr_matrix, typical: sparse.csr_matrix) -> Attribution:
+def attribute(model: Classifier, x: sparse.csr_matrix, typical: sparse.csr_matrix) -> Attribution:
     if not isinstance(model.machine, BlendModel):
         assert model.preprocessor is not None
         return _prepared(model.preprocessor, model.machine, x, typical)
     members = model.machine.members
     of_members = [_prepared(member.preprocessor, member.machine, x, typical) for member in members]
-    shares = [part.through(member.sigmoid) for part, member in zip(of_members, members, strict=True)]
-    mean = Attribution(float(np.mean([s.base for s in shares])), sum(s.parts for s in shares) / len(shares))
+    mean = _average([part.through(member.sigmoid) for part, member in zip(of_members, members, strict=True)])
     # The last step, to log odds, uses the members' scores, since a probability near 1 has lost its digits.
     base = float(model.machine.combined([np.array([part.base]) for part in of_members])[0])
     rise, run = model.machine.combined([part.totals for part in of_members]) - base, np.ravel(mean.parts.sum(axis=1))
@@ -72,12 +71,20 @@ def method_words(machine: ScoringModel) -> str:
 
 
 def _prepared(preprocessor: Preprocessor, machine: ScoringModel, x: Matrix, typical: Matrix) -> Attribution:
-    prepared = METHODS[type(machine)][0](machine, preprocessor.transform(x), preprocessor.transform(typical))
+    prepared = _of_machine(machine, preprocessor.transform(x), preprocessor.transform(typical))
     # A number and the mark of its gap come from one column, where their contributions add up.
     parts, sources = prepared.parts, preprocessor.sources(x.shape[1])
     return replace(
         prepared, parts=canonical_csr(sparse.csr_matrix((parts.data, sources[parts.indices], parts.indptr), x.shape))
     )
+
+
+def _of_machine(machine: ScoringModel, x: Matrix, typical: Matrix) -> Attribution:
+    return METHODS[type(machine)][0](machine, x, typical)
+
+
+def _average(members: list[Attribution]) -> Attribution:
+    return Attribution(float(np.mean([m.base for m in members])), sum(m.parts for m in members) / len(members))
 
 
 def _slope(function: Callable[[Any], Any], values: Floats, start: Floats) -> Floats:
@@ -119,7 +126,7 @@ def _kernel(model: KernelModel, x: Matrix, typical: Matrix) -> Attribution:
 
 def _ensemble(model: EnsembleModel, x: Matrix, typical: Matrix) -> Attribution:
     """A quadratic's change is exactly its gradient at the midpoint times the step."""
-    first = METHODS[type(model.two_class)][0](model.two_class, x, typical).through(model.two_class_sigmoid)
+    first = _of_machine(model.two_class, x, typical).through(model.two_class_sigmoid)
     second = _kernel(model.one_class, x, typical).through(model.one_class_sigmoid)
     start, fusion = np.array([[first.base, second.base]]), model.fusion
     middle = (np.column_stack([first.totals, second.totals]) + start) / 2
@@ -128,8 +135,7 @@ def _ensemble(model: EnsembleModel, x: Matrix, typical: Matrix) -> Attribution:
 
 
 def _mean(model: MeanModel, x: Matrix, typical: Matrix) -> Attribution:
-    members = [METHODS[type(member)][0](member, x, typical) for member in model.members]
-    return Attribution(float(np.mean([m.base for m in members])), sum(m.parts for m in members) / len(members))
+    return _average([_of_machine(member, x, typical) for member in model.members])
 
 
 def _boosted(model: BoostedModel, x: Matrix, typical: Matrix) -> Attribution:

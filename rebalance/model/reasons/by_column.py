@@ -19,9 +19,10 @@ from rebalance.learners.models import BLOCK_CELLS, LinearModel
 from rebalance.model.profile import gaps
 from rebalance.model.reasons.attribution import Attribution, attribute
 from rebalance.model.reasons.ngrams import moved_to_words
-from rebalance.model.trained_model import Driver, TrainedModel
+from rebalance.model.trained_model import Classifier, Driver, TrainedModel
 
 MOST_ROWS_AT_ONCE, MOST_DRIVERS, MOST_TERMS = 1000, 1000, 5
+EXPLAINED_ROWS = 150  # training rows of each class, so that the rare one has an equal say
 CLEAR_TREND = 0.5  # the correlation between a column's values and its contributions
 
 
@@ -46,20 +47,28 @@ def words_of_stems(table: Table, layout: Layout, fewest_rows: int = 1) -> dict[s
     return usual
 
 
+def level_name(field: Field, position: int, words: Mapping[str, str]) -> str:
+    """A column's category or term as a reader knows it. `words` leads from stems to whole words."""
+    level = field.levels[position]
+    if field.kind == "text":
+        return f"'{words.get(level) or shown(level)}'"
+    return {"": "a gap", POOLED_LEVEL: "a rare category"}.get(level, f"'{level}'")
+
+
+def named_spans(layout: Layout, nameless: Indices) -> list[tuple[Field, slice]]:
+    """The layout's fields with their matrix columns. If it has none, each of the columns `nameless` is a field."""
+    return layout.spans() or [(Field(layout.feature_name(c), "numeric"), slice(c, c + 1)) for c in nameless.tolist()]
+
+
 class Explainer:
     """A reason is a whole column of the file, or one word of a free text."""
 
-    def __init__(self, model: TrainedModel, typical: sparse.csr_matrix, words: Mapping[str, str]) -> None:
+    def __init__(self, model: Classifier, typical: sparse.csr_matrix, words: Mapping[str, str]) -> None:
         self._model, self._layout, self._typical, self._words = model, model.layout, typical, words
 
     @classmethod
     def of(cls, model: TrainedModel) -> "Explainer":
-        if model.record:
-            return cls(model, model.record.typical, model.record.words)
-        # An old model knows its medians, which fill gaps, and no commonest category.
-        is_numeric = np.zeros(model.layout.matrix_width, bool)
-        is_numeric[[span.start for field, span in model.layout.spans() if field.kind == "numeric"]] = True
-        return cls(model, sparse.csr_matrix(np.where(is_numeric, np.nan, 0)), {})
+        return cls(model, model.record.typical, model.record.words)
 
     @cached_property
     def _reason_of_column(self) -> Indices:
@@ -132,7 +141,7 @@ class Explainer:
         for index in np.unique(field_of):
             field, entries = layout.fields[index], np.flatnonzero(field_of == index)
             if field.kind == "text":
-                words = (self._term(field, column - layout.starts[index]) for column in columns[entries])
+                words = (level_name(field, column - layout.starts[index], self._words) for column in columns[entries])
                 pairs = zip(words, values[entries], strict=True)
                 texts[entries] = [f"{field.name} {'has' if value else 'lacks'} {word}" for word, value in pairs]
             else:
@@ -145,12 +154,6 @@ class Explainer:
                     f"{field.name} is missing" if gap else f"{field.name} = {cell}" for cell, gap in pairs
                 ]
         return texts
-
-    def _term(self, field: Field, position: int) -> str:
-        level = field.levels[position]
-        if level == POOLED_LEVEL:
-            return "a rare category"
-        return f"'{self._words.get(level) or shown(level) if field.kind == 'text' else level}'" if level else "a gap"
 
     def drivers(self, x: sparse.csr_matrix) -> tuple[Driver, ...]:
         """The file's columns by their mean absolute contribution over these rows."""
@@ -190,29 +193,32 @@ class Explainer:
     def _against(self, field: Field, span: slice, effects: Floats) -> str:
         """Words that name the typical row's category. It contributes nothing, so it would otherwise go unnamed."""
         typical = self._typical[0, span].indices if field.kind == "nominal" and effects[span].any() else []
-        return "".join(f"; against {self._term(field, level)}" for level in typical if abs(effects[span][level]) < 1e-9)
+        return "".join(
+            f"; against {level_name(field, level, self._words)}"
+            for level in typical
+            if abs(effects[span][level]) < 1e-9
+        )
 
     def drivers_by_weight(self, preprocessor: Preprocessor, machine: LinearModel) -> tuple[Driver, ...]:
         """The file's columns by their largest weight, which needs no rows."""
         weights = np.zeros(self._layout.matrix_width)
         weights[preprocessor.columns] = machine.weights
-        sizes, effects = np.abs(weights), weights.copy()
+        sizes = np.abs(weights)
         for _, span in self._layout.spans():
             sizes[span.start] = sizes[span].max()
         return tuple(
             Driver(
                 field.name,
                 float(sizes[span.start]),
-                self._effect(field, np.sign(effects[span]) if field.kind == "numeric" else effects[span]),
+                self._effect(field, np.sign(weights[span]) if field.kind == "numeric" else weights[span]),
             )
             for field, span in self._ranked(sizes)
         )
 
     def _ranked(self, sizes: Floats) -> list[tuple[Field, slice]]:
-        if self._layout.fields:
-            return sorted(self._layout.spans(), key=lambda pair: -sizes[pair[1].start])[:MOST_DRIVERS]
         largest = np.argsort(-sizes, kind="stable")[:MOST_DRIVERS]
-        return [(Field(self._layout.feature_name(c), "numeric"), slice(c, c + 1)) for c in largest if sizes[c]]
+        spans = named_spans(self._layout, largest[sizes[largest] != 0])
+        return sorted(spans, key=lambda pair: -sizes[pair[1].start])[:MOST_DRIVERS]
 
     def _effect(self, field: Field, effects: Floats) -> str:
         if not effects.any():
@@ -230,7 +236,7 @@ class Explainer:
                 position for position in np.argsort(-signed)[:MOST_TERMS] if signed[position] > 0
             ]
             if strongest:
-                yield f"{way} by {listed(self._term(field, position) for position in strongest)}"
+                yield f"{way} by {listed(level_name(field, position, self._words) for position in strongest)}"
 
 
 def _trend(values: Floats, contributions: Floats) -> float:

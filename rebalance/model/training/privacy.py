@@ -12,12 +12,12 @@ from rebalance.data.dataset import POOLED_LEVEL, Field
 from rebalance.data.layout import Layout
 from rebalance.learners.ensemble import EnsembleModel
 from rebalance.learners.models import KernelModel, MeanModel, ScoringModel
-from rebalance.model.trained_model import TrainedModel
+from rebalance.model.trained_model import Classifier
 from rebalance.model.training.held_out import FinalFit
 from rebalance.validation.blending import BlendModel
 
 
-def without_rare_values(model: TrainedModel, finals: Sequence[FinalFit]) -> tuple[TrainedModel, Mask]:
+def without_rare_values(model: Classifier, finals: Sequence[FinalFit]) -> tuple[Classifier, Mask]:
     """The model without its ids, its pooled categories and its rare words; and the matrix columns that it keeps.
 
     No score changes. Training has left those values out or pooled them, and a later file's value that the model does

@@ -9,17 +9,16 @@ from scipy import sparse
 from rebalance.core.arrays import Mask
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.core.training import shuffled_classes
+from rebalance.data.dataset import Field
+from rebalance.data.layout import Layout
+from rebalance.data.readers.table import Table
 from rebalance.data.source import Task
 from rebalance.data.user_file import UserFile
-from rebalance.model.drift.score_levels import UsualScores
-from rebalance.model.drift.shifts import learn_marginals
-from rebalance.model.profile import learn_profile, with_forms
-from rebalance.model.reasons.by_column import Explainer, typical_row, words_of_stems
+from rebalance.model.profile import UsualScores, learn_profile
+from rebalance.model.reasons.by_column import EXPLAINED_ROWS, Explainer, typical_row, words_of_stems
 from rebalance.model.sketch import RowSketch
-from rebalance.model.trained_model import LabelRecord, TrainedModel, TrainingRecord
+from rebalance.model.trained_model import Classifier, LabelRecord, TrainedModel, TrainingRecord
 from rebalance.model.training.thresholds import Goal
-
-EXPLAINED_ROWS = 150  # of each class, so that the rare one has an equal say
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class TrainingRows:
 
 
 def with_record(
-    model: TrainedModel,
+    model: Classifier,
     rows: TrainingRows,
     task: Task | None,
     goal: Goal,
@@ -42,32 +41,50 @@ def with_record(
     members: Sequence[str],
     held_out: ScoredLabels,
 ) -> TrainedModel:
-    x, file, table = rows.file_x, rows.file, rows.file.table if rows.file else None
+    x, table = rows.file_x, rows.file.table if rows.file else None
     if table:
-        model = replace(model, layout=with_forms(model.layout, x, table))
-    typical, words = (
-        typical_row(x, model.layout),
-        words_of_stems(table, model.layout, rows.smallest_group) if table else {},
-    )
+        model = replace(model, layout=_with_forms(model.layout, x, table))
+    typical = typical_row(x, model.layout)
+    words = words_of_stems(table, model.layout, rows.smallest_group) if table else {}
     classes = shuffled_classes(rows.positive, np.random.default_rng(0))
-    drivers = Explainer(model, typical, words).drivers(rows.x[np.concatenate([c[:EXPLAINED_ROWS] for c in classes])])
-    profile = learn_profile(x, model.layout, table, replace(model.options, header=None), rows.smallest_group)
-    labels = _labels(file, task) if file else None
+    explained = rows.x[np.concatenate([of_class[:EXPLAINED_ROWS] for of_class in classes])]
     record = TrainingRecord(
-        labels,
-        str(goal),
-        tuple(cautions),
-        profile,
-        typical,
-        words,
-        drivers,
-        goal.target,
-        tuple(members),
-        learn_marginals(x, profile, model.layout, rows.smallest_group),
-        UsualScores.of(held_out, model.threshold),
-        RowSketch.of(x),
+        labels=_labels(rows.file, task) if rows.file else _built_in_labels(model),
+        goal=str(goal),
+        cautions=tuple(cautions),
+        profile=learn_profile(x, model.layout, table, replace(model.options, header=None), rows.smallest_group),
+        typical=typical,
+        words=words,
+        drivers=Explainer(model, typical, words).drivers(explained),
+        target=goal.target,
+        members=tuple(members),
+        usual_scores=UsualScores.of(held_out, model.threshold),
+        sketch=RowSketch.of(x),
     )
-    return replace(model, record=record)
+    return TrainedModel(**vars(model), record=record)
+
+
+def _with_forms(layout: Layout, x: sparse.csr_matrix, table: Table) -> Layout:
+    """The layout, knowing which numeric columns were empty, held only 0 and 1, or were written as percentages."""
+    missing = np.bincount(x.indices[np.isnan(x.data)], minlength=x.shape[1])
+    others = np.bincount(x.indices[x.data != 1], minlength=x.shape[1]) - missing
+
+    def formed(field: Field, column: int) -> Field:
+        if field.kind != "numeric":
+            return field
+        if missing[column] == x.shape[0]:
+            return replace(field, form="empty")
+        if table.holds(field.name, "%"):
+            return replace(field, form="percent")
+        return field if others[column] else replace(field, form="flag")
+
+    return replace(layout, fields=tuple(map(formed, layout.fields, layout.starts)))
+
+
+def _built_in_labels(model: Classifier) -> LabelRecord:
+    """New rows for a built-in set have their label last, unless they are in LIBSVM form."""
+    names = model.layout.names
+    return LabelRecord(names[-1] if names else None, (), tuple(model.setting.get("task", "").split("+")), ())
 
 
 def _labels(file: UserFile, task: Task | None) -> LabelRecord:

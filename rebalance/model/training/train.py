@@ -18,7 +18,7 @@ from rebalance.features.preprocessing import MOST_DENSE_COLUMNS
 from rebalance.learners.models import Fit
 from rebalance.model.model_file import saved_and_loaded
 from rebalance.model.promise import Promise
-from rebalance.model.trained_model import TrainedModel
+from rebalance.model.trained_model import Classifier, TrainedModel
 from rebalance.model.training.choice import ChosenSetting
 from rebalance.model.training.held_out import FOLDS, FinalFit, final_and_held_out
 from rebalance.model.training.privacy import in_kept_columns, stored_rows, without_rare_values
@@ -103,7 +103,7 @@ def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trai
         raise RebalanceError(f"{dataset.name}: the fit of {setting.method.learner.name} failed: {error}.") from error
 
     fits, promise = [final.fit for final in finals], Promise.at(held_out, goal.threshold(held_out))
-    model = TrainedModel(
+    model = Classifier(
         setting=_described(plan, choice.position),
         simulated=dataset.simulated,
         options=replace(source.options, labels=()),
@@ -119,10 +119,10 @@ def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trai
     file_x = in_kept_columns(file.x, is_kept, model.layout) if file else x
     group = min(member.features.smallest_group(dataset) for member in settings)
     known = TrainingRows(x, rows.train_positive, file, file_x, group)
-    model = with_record(model, known, setting.source.task, goal, _cautions(fits, scores), members, held_out)
-    model = saved_and_loaded(model)
-    verified = verify(model, known, x[judged], scores[judged], held_out, promise)
-    return Trained(model, fits, held_out, goal, promise, verified, stored_rows(finals))
+    recorded = with_record(model, known, setting.source.task, goal, _cautions(fits, scores), members, held_out)
+    saved = saved_and_loaded(recorded)
+    verified = verify(saved, known, x[judged], scores[judged], held_out, promise)
+    return Trained(saved, fits, held_out, goal, promise, verified, stored_rows(finals))
 
 
 def _trainable(rows: Fold, setting: Setting) -> Fold:

@@ -17,7 +17,7 @@ from rebalance.model.trained_model import TrainedModel
 from rebalance.model.training.record import TrainingRows
 
 SAME_SCORE = 1e-6  # of the scores' range
-FAR = 1.25  # times beyond the interval of the share flagged
+INTERVAL_SLACK = 1.25  # the factor by which the share flagged may pass the ends of its interval
 FEW_ROWS = 3
 ADVICE = "Do not rely on it until `rebalance evaluate` has shown it on new rows."
 CLOSER_FIT = 0.02  # more average precision on training rows than on held-out ones
@@ -51,7 +51,7 @@ def verify(
     trained = held_out.with_scores(saved).at(reloaded.threshold)
     flagged, promised, (low, high) = float(trained.flagged.mean()), promise.point.flagged, promise.intervals["flagged"]
     decides_nothing = flagged in (0, 1) and abs(flagged - promised) * len(saved) > FEW_ROWS
-    if decides_nothing or not low / FAR <= flagged <= high * FAR:
+    if decides_nothing or not low / INTERVAL_SLACK <= flagged <= high * INTERVAL_SLACK:
         fact = f"The saved model flags {percent(flagged)} of its own training rows, and not {percent(promised)}."
         has_learnt_labels = formulas.average_precision(trained) > formulas.average_precision(held_out) + CLOSER_FIT
         if has_learnt_labels and not decides_nothing:

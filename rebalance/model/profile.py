@@ -48,9 +48,10 @@ class Profile:
         """Whether the profile holds quantiles and the frequencies of categories, and not just ranges."""
         return self.cuts.shape[1] > 0
 
-    def is_far(self, values: Floats | float, indices: Indices | slice) -> Mask:
-        """For each value, whether it is far outside the training range of the watched column at its index."""
-        return (values < self.low[indices]) | (values > self.high[indices])
+    def is_far(self, values: Floats | float, indices: Indices) -> Mask:
+        """For each value, whether it is far outside the training range of the column at its index. At -1 none is."""
+        low, high = np.append(self.low, -np.inf), np.append(self.high, np.inf)
+        return (values < low.take(indices)) | (values > high.take(indices))
 
     def kinds(self, layout: Layout) -> np.ndarray:
         """The kind of each watched column."""
@@ -60,11 +61,11 @@ class Profile:
         """For each watched column, whether its first matrix column holds a number."""
         return np.isin(self.kinds(layout), ("numeric", "date"))
 
-    def numbers(self, x: sparse.csr_matrix, layout: Layout) -> tuple[sparse.csr_matrix, Indices]:
-        """The watched numbers of some rows, and for each stored value the index of its column in the profile."""
-        watched = np.flatnonzero(self.has_numbers(layout))
-        numbers = x if len(watched) == x.shape[1] else x[:, self.columns[watched]]
-        return numbers, watched[numbers.indices]
+    def number_indices(self, x: sparse.csr_matrix, layout: Layout) -> Indices:
+        """For each value in `x.data`, the index of its watched column of numbers, or -1."""
+        watched, of_column = np.flatnonzero(self.has_numbers(layout)), np.full(x.shape[1], -1)
+        of_column[self.columns[watched]] = watched
+        return of_column.take(x.indices)
 
 
 @dataclass(frozen=True)
@@ -152,15 +153,17 @@ def count_unlike(
 ) -> Indices:
     """For each kind and watched column, the number of such rows."""
     counts, width = np.zeros((len(KINDS), len(profile.columns)), int), len(profile.columns)
-    has_numbers, (numbers, position) = profile.has_numbers(layout), profile.numbers(x, layout)
-    values = numbers.data
+    has_numbers = profile.has_numbers(layout)
+    watched = np.flatnonzero(has_numbers)
+    numbers = x if len(watched) == x.shape[1] else x[:, profile.columns[watched]]
+    values, position = numbers.data, watched[numbers.indices]
 
     def count(chosen: np.ndarray) -> Indices:
         return np.bincount(position[chosen], minlength=width)
 
     zeros = (x.shape[0] - np.bincount(position, minlength=width)) * has_numbers
     counts[GAP] = count(np.isnan(values))
-    counts[FAR] = count(profile.is_far(values, position)) + zeros * profile.is_far(0, slice(None))
+    counts[FAR] = count(profile.is_far(values, position)) + zeros * profile.is_far(0, np.arange(width))
     counts[NEAR_ZERO] = count(np.abs(values) < profile.small[position]) + zeros * (profile.small > 0)
     if table is not None and not has_numbers.all():
         names = matching_columns(table, options, layout)

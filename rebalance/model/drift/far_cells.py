@@ -49,16 +49,16 @@ class FarCells(Check):
 
     def see(self, piece: Piece) -> None:
         super().see(piece)
-        numbers, of_entry = self._profile.numbers(piece.x, self._layout)
-        entries = np.flatnonzero(self._profile.is_far(numbers.data, of_entry))
-        indices, values = of_entry[entries], numbers.data[entries]
+        x, of_entry = piece.x, self._profile.number_indices(piece.x, self._layout)
+        entries = np.flatnonzero(self._profile.is_far(x.data, of_entry))
+        indices, values = of_entry[entries], x.data[entries]
         offsets = values - self._centres[indices]
         stretches = np.abs(offsets) / self._reaches[(offsets > 0).astype(int), indices]
         large = np.flatnonzero(stretches > LEAST_STRETCH)
         for at in large[_furthest(indices[large], stretches[large])].tolist():
-            row = int(np.searchsorted(numbers.indptr, entries[at], "right")) - 1
+            row = int(np.searchsorted(x.indptr, entries[at], "right")) - 1
             place = _place(piece.table, row)
-            self._cells.append(FarCell(int(indices[at]), values[at], stretches[at], place, piece.x[row]))
+            self._cells.append(FarCell(int(indices[at]), values[at], stretches[at], place, x[row]))
         kept = _furthest(np.array([c.index for c in self._cells]), np.array([c.stretch for c in self._cells]))
         self._cells = [self._cells[at] for at in kept]
 

@@ -126,8 +126,6 @@ class Dataset:
     def identity(self) -> str:
         """A hash of all that can change a fit. One word per row gives the same matrix as a category and as text."""
         kinds = [(field.kind, field.without_ngrams().width) for field in self.fields]
-        if all(kind == "numeric" for kind, _ in kinds) and self.test_groups is None:
-            return self.fingerprint
         return digest(
             self.fingerprint, repr(kinds), None if self.test_groups is None else repr(self.test_groups.tolist())
         )

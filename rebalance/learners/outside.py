@@ -94,11 +94,6 @@ class OutsideLearner(OutsideComponent, Learner):
     def cells(self) -> dict[str, str]:
         return super().cells | dict.fromkeys(self.tuned, AUTO)
 
-    @property
-    def identity(self) -> str:
-        """Only the classes whose weights are rescaled differ from their fits of earlier releases."""
-        return super().identity + (" weights as rows" if _counts_weights_as_rows(self.construction) else "")
-
     def fit(self, sample: Sample, inner: Inner) -> Fit:
         sample = sample if self.traits.takes_weights else sample.without_thinning()
         if _counts_weights_as_rows(self.construction):

@@ -11,9 +11,7 @@ from rebalance.core.scored_labels import Scored, ScoredLabels
 Values: TypeAlias = dict[str, Any]  # cells of runs.csv, by column
 Points: TypeAlias = list[tuple[str, float, float, float | None]]  # series, x, y, value
 
-KEPT_TEST_ROWS = "<scores>"
-KEPT_ROWS = (KEPT_TEST_ROWS, "<own-probabilities>")  # fits from before store version 4 have only the first
-KEPT_INNER_ROWS = "<inner-scores>"
+KEPT_SCORES = "<scores>"  # listed among the measures of a fit whose scores are in the store
 
 
 @dataclass(frozen=True)
@@ -22,7 +20,7 @@ class FitRecord:
     values: Values
     curves: Floats | None = None  # the ROC curve above the precision curve
     diagnostics: dict[str, Points] = field(default_factory=dict)
-    measured: tuple[str, ...] = ()  # the identities of the measures in `values`, and KEPT_TEST_ROWS if it has them
+    measured: tuple[str, ...] = ()  # the identities of the measures in `values`, and KEPT_SCORES if it has them
     answer: Scored | None = None  # for each test row
     inner: Sequence[ScoredLabels] = ()  # with `answer` and inner folds: their rows pooled, and then each fold's
 

@@ -18,7 +18,7 @@ from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.files import partial_path, supports_locks
 from rebalance.core.scored_labels import RECALLS, Scored, ScoredLabels
 from rebalance.results.packing import packed, unpacked
-from rebalance.results.record import KEPT_TEST_ROWS, FitRecord
+from rebalance.results.record import KEPT_SCORES, FitRecord
 from rebalance.results.salvage import FAULTS, lenient_text, readable_rows
 
 FILE_NAME = "fits.sqlite"
@@ -108,7 +108,7 @@ class FitStore:
                 self._db.execute(
                     "DELETE FROM fits WHERE ' ' || measured || ' ' LIKE ? AND id NOT IN (SELECT id FROM scores) "
                     "AND curves IS NOT NULL",
-                    (f"% {KEPT_TEST_ROWS} %",),
+                    (f"% {KEPT_SCORES} %",),
                 )
             self._db.close()
             fresh.replace(self._path)
@@ -166,17 +166,6 @@ class FitStore:
         """The fits that hold those measures. Failed fits are left out, so that a rerun tries them again."""
         rows = self._db.execute("SELECT id, measured FROM fits WHERE status != 'failed'")
         return {fit_id for fit_id, held in rows if measured <= set(held.split())}
-
-    def rename(self, pairs: Iterable[tuple[str, str]]) -> None:
-        """Move each fit from its old id to its new one, unless the new id is taken.
-
-        An uncertified fit keeps its old id, so that today's solver tries it again.
-        """
-        with self._db:
-            self._db.executemany(
-                "UPDATE OR IGNORE fits SET id = ? WHERE id = ? AND status != 'uncertified'",
-                ((new, old) for old, new in pairs),
-            )
 
     def has_failures(self) -> bool:
         return self._db.execute("SELECT 1 FROM fits WHERE status = 'failed'").fetchone() is not None
@@ -237,7 +226,7 @@ def _checksum(values: Iterable[Any]) -> int:
 
 
 def _with_checksum(row: tuple[Any, ...]) -> tuple[Any, ...]:
-    """The row with its checksum appended. That leaves out the id, since an old fit may be renamed."""
+    """The row with its checksum appended. The checksum covers every column but the id."""
     return (*row, _checksum(row[1:]))
 
 

@@ -8,9 +8,6 @@ from helpers import ROOT, cli, read_rows, write
 
 from rebalance.model import model_format
 from rebalance.results import manifest, store
-from rebalance.spec.load import load_spec
-from rebalance.study.plan.planner import make_plan
-from rebalance.study.run import released_ids
 
 FIXTURES = ROOT / "tests/fixtures"
 
@@ -48,24 +45,8 @@ def old_study(edit=("", "")):
 
 
 def test_a_nested_folder_of_format_1_is_recomputed_to_the_same_tables_and_says_so():
-    assert "from an earlier release, which computed some fits differently. So this run computes 6 fits" in old_study()
+    assert "from another release, whose stored fits cannot be reused. So this run computes 6 fits" in old_study()
     assert Path("old/study/summary.csv").read_bytes() == (FIXTURES / "results-1/study/summary.csv").read_bytes()
-
-
-@pytest.mark.parametrize(
-    ("keys", "is_kept"),
-    [
-        ({"machine": "bsvc"}, True),
-        ({"machine": "bsvc", "scale": "standard"}, False),
-        ({"machine": "hkme-avg", "C": 1, "nu": 0.1, "kernel": "linear", "scale": "standard"}, False),
-        ({"machine": "bsvc", "C": 1, "kernel": "linear", "scale": "standard"}, True),
-        ({"machine": "bsvc", "tune": {"folds": 4}}, False),
-        ({"balancing": {"mode": "smote", "k": 2}}, False),
-    ],
-)
-def test_fits_that_format_1_tuned_after_preparing_are_not_kept(keys, is_kept):
-    plan = make_plan(load_spec({"dataset": "checkerboard", **keys}))
-    assert bool(list(released_ids.released_ids(plan, plan.settings[0]))) == is_kept
 
 
 def test_a_store_from_a_newer_release_is_refused():

@@ -1,6 +1,5 @@
 """Folders whose files a later release reads differently, and files that really have changed."""
 
-import json
 import os
 import shutil
 from dataclasses import replace
@@ -10,7 +9,6 @@ import pytest
 from helpers import ROOT, blobs, cli, read_rows, study, write, write_table
 
 from rebalance.data.user_file import UserFile
-from rebalance.study.run import released_ids
 
 
 @pytest.fixture
@@ -31,11 +29,9 @@ def test_a_folder_from_before_codes_were_categories_reports_fits_and_resumes(old
     assert "corrected" not in rerun("codes")
 
 
-def test_fits_of_format_1_that_are_still_right_are_kept(old, monkeypatch):
-    versions = json.loads(Path("results/plain/manifest.json").read_text())["versions"]
-    monkeypatch.setattr(released_ids, "library_version", versions.__getitem__)
+def test_a_folder_of_format_1_is_computed_again_to_the_same_summary(old):
     before = read_rows("results/plain/summary.csv")
-    assert "0 fits computed, 4 reused" in rerun("plain")
+    assert "4 fits computed, 0 reused" in rerun("plain")
     assert read_rows("results/plain/summary.csv") == before
     cli("run", "plain.yaml", "--no-plot", "--jobs", 1, "--overwrite")
     assert read_rows("results/plain/summary.csv") == before

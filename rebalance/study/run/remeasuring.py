@@ -7,7 +7,7 @@ import numpy as np
 
 from rebalance.core.errors import FIT_ERRORS
 from rebalance.core.measures import SECONDS
-from rebalance.results.record import KEPT_INNER_ROWS, KEPT_ROWS, FitRecord
+from rebalance.results.record import KEPT_SCORES, FitRecord
 from rebalance.results.store import FitStore
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.setting import Setting
@@ -20,9 +20,8 @@ def remeasured(
     plan: Plan, ids: Mapping[Setting, Sequence[str]], store: FitStore, complete: Set[str]
 ) -> Iterator[list[FitRecord]]:
     """Setting by setting, new records of the stored fits that lack a measure but have their scores."""
-    held = {*KEPT_ROWS, *([KEPT_INNER_ROWS] if plan.nested else [])}
     timed = store.finished_ids({SECONDS.name})
-    wanted = store.finished_ids(held | ({SECONDS.name} if SECONDS in plan.measures else set())) - complete
+    wanted = store.finished_ids({KEPT_SCORES, SECONDS.name} if SECONDS in plan.measures else {KEPT_SCORES}) - complete
     for setting, of_setting in ids.items():
         records = []
         for index, fit_id in enumerate(of_setting):

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.measures import SECONDS
-from rebalance.results import manifest, record
+from rebalance.results import manifest
 from rebalance.results.conflict import conflict, read_differently
 from rebalance.results.files import RUNS, SCORES_FILE, SUMMARY
 from rebalance.results.folder import StudyFolder
-from rebalance.results.record import FitRecord, measured_names
+from rebalance.results.record import KEPT_SCORES, FitRecord, measured_names
 from rebalance.results.store import FitStore
 from rebalance.study.plan.plan import Plan
 from rebalance.study.run.batching import missing_units
@@ -23,7 +23,6 @@ from rebalance.study.run.identity import fit_ids
 from rebalance.study.run.journal import JOURNALS
 from rebalance.study.run.local import run_here, run_in_workers
 from rebalance.study.run.publish import publish, render
-from rebalance.study.run.released_ids import released_ids
 from rebalance.study.run.remeasuring import remeasured
 from rebalance.study.run.unit import Unit
 from rebalance.validation.memory import workers_that_fit
@@ -81,21 +80,15 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
         if store.notice:
             options.on_notice(store.notice)
         earlier = store.finished_ids()
-        has_others = not earlier <= wanted
-        old_ids = (zip(released_ids(plan, s), of_setting, strict=False) for s, of_setting in ids.items() if has_others)
-        renamed = {old: new for pairs in old_ids for old, new in pairs if old in earlier}
-        previous = _prepare_folder(
-            plan, folder, store, description, options, is_known=bool(renamed or earlier & wanted)
-        )
+        previous = _prepare_folder(plan, folder, store, description, options, is_known=bool(earlier & wanted))
         options.on_start()
-        store.rename(renamed.items())
         for records in remeasured(plan, ids, store, store.finished_ids(_needed_measures(plan))):
             store.add(records)
         stored, retries = store.finished_ids(_needed_measures(plan)), store.has_failures()
         if (wanted & earlier) - stored and not plan.loaded.spec.scores and SECONDS not in plan.measures:
             options.on_notice("A new measure needs the fits again. With `scores: yes`, a later one will not.")
         done = reused = sum(fit_id in stored for of_setting in ids.values() for fit_id in of_setting)
-        if previous and done < plan.n_fits and earlier - wanted - renamed.keys():
+        if previous and done < plan.n_fits and earlier - wanted:
             _explain_recomputing(previous, description, plan.n_fits - done, options)
         progress(done, plan.n_fits)
         units = missing_units(plan, ids, stored)
@@ -120,7 +113,7 @@ def _needed_measures(plan: Plan) -> set[str]:
         measured_names([measure], own=entry.own, tuned=entry.tuned, error=entry.has_error)
         for measure, entry in plan.measures.items()
     )
-    return set().union(*needed, record.KEPT_ROWS if plan.loaded.spec.scores else [])
+    return set().union(*needed, [KEPT_SCORES] if plan.loaded.spec.scores else [])
 
 
 def _cores() -> int:
@@ -169,8 +162,8 @@ def _prepare_folder(
 def _explain_recomputing(old: manifest.Manifest, new: manifest.Manifest, count: int, options: RunOptions) -> None:
     """Tell the user why stored fits are computed again, unless the cause is their own edit of the spec."""
     causes = read_differently(old, new)
-    if not causes and old.format_version < new.format_version:
-        causes = ["These results are from an earlier release, which computed some fits differently."]
+    if not causes and old.solver_version != new.solver_version:
+        causes = ["These results are from another release, whose stored fits cannot be reused."]
     if not causes and old.spec == new.spec:
         causes = ["rebalance, a library or a plug-in has changed since these results were written."]
     if causes:

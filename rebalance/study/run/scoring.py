@@ -14,7 +14,7 @@ from rebalance.data.dataset import Dataset
 from rebalance.learners.models import Fit
 from rebalance.learners.sigmoid import Sigmoid
 from rebalance.results.columns import INNER_LEFT_OUT, USED
-from rebalance.results.record import KEPT_INNER_ROWS, KEPT_ROWS, FitRecord, Values, measured_names
+from rebalance.results.record import KEPT_SCORES, FitRecord, Values, measured_names
 from rebalance.study.run.unit import Unit
 from rebalance.validation.calibration import calibrate
 from rebalance.validation.race import left_out
@@ -65,7 +65,7 @@ class Scorer:
     def measured(self) -> tuple[str, ...]:
         names = measured_names([*self.measures, SECONDS] if self.is_timed else self.measures)
         names |= measured_names(self.with_errors, error=True)
-        return (*sorted(names), *((*KEPT_ROWS, KEPT_INNER_ROWS) if self.keeps_scores else ()))
+        return (*sorted(names), *([KEPT_SCORES] if self.keeps_scores else []))
 
     def record(self, fit_id: str, known: Values, test: ScoredLabels, inner: InnerRankings | None) -> FitRecord:
         values = self.sizes | known

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from rebalance.core.errors import RebalanceError
 from rebalance.core.outputs import Output
-from rebalance.results.adoption import adopt_files, is_result_folder
 from rebalance.study.run.runner import RunOptions
+from rebalance.upgrade.receipts import adopt_files, is_result_folder
 
 HEADING = "# Written by `rebalance advise`. Edit it freely, then use `rebalance run` and `rebalance report`.\n"
 

@@ -10,7 +10,6 @@ from rebalance.core.errors import RebalanceError, listed
 from rebalance.core.files import remove_abandoned_partials
 from rebalance.core.outputs import Output, outputs_in
 from rebalance.results import manifest as manifest_file
-from rebalance.results.adoption import adopt_files, is_result_folder
 from rebalance.results.columns import RATIO_COLUMNS, SIZE_COLUMNS, Cells, read_csv
 from rebalance.results.files import CURVES, RUNS, SUMMARY, for_measure
 from rebalance.results.main_measure import main_column, section_column
@@ -20,6 +19,7 @@ from rebalance.results.naming import PIPELINE_AXES, matches, short_names
 from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import PlotSection, ShowsMeasure, TableSection
 from rebalance.spec.shipped import shipped_specs
+from rebalance.upgrade.receipts import adopt_files, is_result_folder
 
 
 @dataclass

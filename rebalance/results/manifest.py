@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field, ValidationError
 from rebalance.core.errors import RebalanceError
 from rebalance.core.outputs import Output
 from rebalance.results.measures import MeasureEntry
-from rebalance.results.migrations import MIGRATIONS
 from rebalance.results.traits import SettingTraits
+from rebalance.upgrade.results import MIGRATIONS
 
 FORMAT_NAME = "rebalance-results"
 FORMAT_VERSION = 4

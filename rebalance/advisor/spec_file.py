@@ -5,8 +5,8 @@ from pathlib import Path
 
 from rebalance.core.errors import RebalanceError
 from rebalance.core.outputs import Output
+from rebalance.results.folder import StudyFolder
 from rebalance.study.run.runner import RunOptions
-from rebalance.upgrade.receipts import adopt_files, is_result_folder
 
 HEADING = "# Written by `rebalance advise`. Edit it freely, then use `rebalance run` and `rebalance report`.\n"
 
@@ -19,8 +19,9 @@ def is_unedited(path: Path) -> bool:
 def run_options(path: Path, body: str, options: RunOptions) -> RunOptions:
     """Options under which the run writes this spec as it starts."""
     text, spec = HEADING + body, Output(path, "spec", options.overwrite)
-    if path.exists() and not options.overwrite and is_result_folder(path.parent):
-        adopt_files(path.parent)
+    study = StudyFolder(path.parent)
+    if path.exists() and not options.overwrite and study.is_result_folder:
+        study.claim()
         if not spec.is_unchanged and path.read_bytes() != text.encode():
             raise RebalanceError(
                 f"{path} has been edited. Run it with `rebalance run {path} --out {path.parent.parent}`, "
@@ -31,6 +32,4 @@ def run_options(path: Path, body: str, options: RunOptions) -> RunOptions:
         spec.write(text)
         options.on_start()
 
-    # Advice from before the race had other splits, and the same command must still work on its folder.
-    predates_race = path.exists() and "\nrace:" not in path.read_text("utf-8", errors="replace")
-    return replace(options, on_start=start, any_splits=predates_race)
+    return replace(options, on_start=start)

@@ -1,28 +1,19 @@
 """Whether two manifests describe the same data and splits, so that one study may replace the other."""
 
-from collections.abc import Container
-
 from rebalance.results.manifest import DatasetEntry, Manifest
 
 
-def conflict(old: Manifest, new: Manifest, *, untouched: Container[str], any_splits: bool = False) -> str | None:
-    """Why `new` is a different study from `old`, rather than an edit of its grid or a corrected reading of its files.
-
-    `untouched` names the data sets whose files have not been written to since `old` was.
-    """
+def conflict(old: Manifest, new: Manifest) -> str | None:
+    """Why `new` is a different study from `old`, and not an edit of its grid or a corrected reading of its files."""
     earlier, shares_data = {_name(entry): entry for entry in old.datasets}, False
     for entry in new.datasets:
         namesake = earlier.get(_name(entry))
-        if namesake and (change := _change(namesake, entry, is_untouched=entry.dataset in untouched)):
+        if namesake and (change := _change(namesake, entry)):
             return change
         # One file may stand in a study under several names, each with its own splits.
         before = [namesake] if namesake else [other for other in old.datasets if other.sha256 == entry.sha256]
         is_added = not namesake and any(_name(other) in earlier for other in new.datasets)
-        if (
-            before
-            and not (is_added or any_splits)
-            and all(_designs(other).isdisjoint(_designs(entry)) for other in before)
-        ):
+        if before and not is_added and all(_designs(other).isdisjoint(_designs(entry)) for other in before):
             return f"the splits of {entry.dataset} have another seed, training share or design"
         shares_data |= bool(before)
     return None if shares_data else f"they are for other data ({old.datasets[0].dataset}, task {old.datasets[0].task})"
@@ -39,14 +30,12 @@ def read_differently(old: Manifest, new: Manifest) -> list[str]:
                 "as the changelog explains."
             )
         elif namesake and namesake.sha256 != entry.sha256:
-            doubt = "" if namesake.file_sha256 else " (unless the file was edited: that release kept no checksum of it)"
-            sentences.append(
-                f"The reading of {entry.dataset} was corrected since the release that wrote these results{doubt}."
-            )
+            corrected = f"The reading of {entry.dataset} was corrected since the release that wrote these results."
+            sentences.append(f"{corrected} {namesake.caveat}".strip())
     return list(dict.fromkeys(sentences))
 
 
-def _change(old: DatasetEntry, new: DatasetEntry, *, is_untouched: bool) -> str | None:
+def _change(old: DatasetEntry, new: DatasetEntry) -> str | None:
     """How the data set has changed, in words, or None if it has not.
 
     The same bytes under the same keys count as the same data, even if this release reads them differently. So
@@ -56,11 +45,6 @@ def _change(old: DatasetEntry, new: DatasetEntry, *, is_untouched: bool) -> str 
         return None
     if old.file_sha256 and old.file_sha256 == new.file_sha256:
         return None if old.reading_keys == new.reading_keys else f"{new.dataset} is read with other keys"
-    # An old folder has no checksum. Its file counts as the same if it has as many rows and positives, and either
-    # nobody has written to it or its columns are encoded differently, which an edited value seldom causes.
-    is_unknown = new.file_sha256 and not old.file_sha256 and (old.rows, old.positives) == (new.rows, new.positives)
-    if is_unknown and (is_untouched or old.columns != new.columns):
-        return None
     return f"the data of {new.dataset} has changed"
 
 

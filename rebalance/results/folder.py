@@ -1,14 +1,17 @@
 """Finding and reading study folders."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 from pydantic import ValidationError
 
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.core.files import remove_abandoned_partials
 from rebalance.core.outputs import Output, outputs_in
+from rebalance.results import files
 from rebalance.results import manifest as manifest_file
 from rebalance.results.columns import RATIO_COLUMNS, SIZE_COLUMNS, Cells, read_csv
 from rebalance.results.files import CURVES, RUNS, SUMMARY, for_measure
@@ -19,7 +22,8 @@ from rebalance.results.naming import PIPELINE_AXES, matches, short_names
 from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import PlotSection, ShowsMeasure, TableSection
 from rebalance.spec.shipped import shipped_specs
-from rebalance.upgrade.receipts import adopt_files, is_result_folder
+from rebalance.upgrade.receipts import OwnNames, give_receipts, looks_like_results
+from rebalance.upgrade.results import upgraded_scores
 
 
 @dataclass
@@ -29,23 +33,38 @@ class StudyFolder:
 
     def output(self, name: str) -> Output:
         """One of the study's own tables, figures or pages, to be written."""
-        adopt_files(self.path)
+        self._ensure_receipts()
         return Output(self.path / name, "results", self.overwrite)
 
     def claim(self) -> None:
         """Make the folder a study's, unless it holds somebody else's files."""
         visible = [file.name for file in sorted(self.path.glob("[!.]*"))]
-        if visible and not (self.overwrite or is_result_folder(self.path)):
+        if visible and not (self.overwrite or self.is_result_folder):
             raise RebalanceError(
                 f"{self.path} is not a result folder of rebalance, and holds {listed(visible, 3)}. "
                 "Choose another --out or a spec's `name`; or use --overwrite, which replaces any file there that has "
                 "the name of a result."
             )
         try:
-            adopt_files(self.path)
+            self._ensure_receipts()
         except OSError as error:
             raise RebalanceError(f"Cannot write in {self.path}: {error.strerror}.") from error
         remove_abandoned_partials(self.path)
+
+    @property
+    def is_result_folder(self) -> bool:
+        return self._manifest_output.has_receipt or looks_like_results(self.path)
+
+    @property
+    def _manifest_output(self) -> Output:
+        """Its receipt says that all our files in the folder have one."""
+        return Output(self.path / manifest_file.FILE_NAME, "results")
+
+    def _ensure_receipts(self) -> None:
+        if not self._manifest_output.has_receipt:
+            if looks_like_results(self.path):
+                give_receipts(self.path, _own_names(self.path))
+            self._manifest_output.adopt()
 
     def remove_derived_files(self) -> None:
         """Remove our figures, reports and exports, because the tables that they come from are about to change."""
@@ -121,6 +140,22 @@ class StudyFolder:
             )
         return self._checked(RUNS, [*SIZE_COLUMNS, *self._measured, "objective", "gap"])
 
+    def kept_scores(self, summary_row: int, names: Sequence[str]) -> dict[str, np.ndarray]:
+        """Those columns of scores.parquet for one setting. NaN stands for a value that is not known."""
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        path = self.path / files.SCORES_FILE
+        try:
+            stored = [name for name in pq.read_schema(path).names if name in names]
+            table = pq.read_table(path, columns=stored, filters=[("summary_row", "=", summary_row)])
+            columns = upgraded_scores({name: table[name].to_numpy() for name in stored})
+            return {name: columns[name] for name in names}
+        except (pa.ArrowException, OSError, KeyError) as error:
+            raise RebalanceError(
+                f"{path} is damaged. Run the study again, which writes it anew from the stored fits."
+            ) from error
+
     def dataset_entry(self, row: SettingRow) -> DatasetEntry:
         """What the manifest records of the data set on that row of the summary."""
         named = [e for e in self.manifest.datasets if (e.dataset, e.task) == (row["dataset"], row["task"])]
@@ -143,6 +178,28 @@ class StudyFolder:
                 f"{self.path / name} is damaged ({error}). Run the study again to rewrite it."
             ) from error
         return rows
+
+
+def _own_names(folder: Path) -> OwnNames:
+    reported = [files.REPORT, files.COMPARISONS, files.RANKS, files.RANK_TESTS]
+    tables = [RUNS, SUMMARY, CURVES, files.SCORES_FILE, files.MAPS, *reported]
+    exports = ["table.csv", "table.md", "table.tex"]
+    try:
+        manifest = manifest_file.read_manifest(folder)
+    except RebalanceError:
+        return OwnNames([], [*tables, *exports, *(path.name for path in folder.glob("figure-*.csv"))], None)
+    diagnostics, columns = manifest.spec.get("diagnostics", []), all_columns(manifest.measures)
+    stems = {
+        *(manifest.name, f"{manifest.name}-map", *diagnostics, files.CRITICAL_DIFFERENCE),
+        *(files.ROC_FIGURE, files.LIFT_FIGURE, files.RATIOS_FIGURE, files.PROBABILITIES_FIGURE),
+        *(plot["name"] for plot in manifest.spec.get("plot", []) if plot.get("name")),
+    }
+    return OwnNames(
+        certain=[*tables, *map(files.figure_table, diagnostics), *(exports if "table" in manifest.spec else [])],
+        # A user may have renamed a report in just this way to keep it, so none of these is deleted.
+        likely=[for_measure(name, column.name) for name in reported for column in columns],
+        figure_stems=stems | {f"{stem}-{files.file_stem(column.name)}" for stem in stems for column in columns},
+    )
 
 
 def find_studies(path: Path, *, overwrite: bool = False) -> list[StudyFolder]:

@@ -1,6 +1,8 @@
-"""manifest.json: its typed form. The fields' names are the format, so a change to them needs a migration."""
+"""manifest.json: its typed form. The fields' names are the format, so a change to them needs a step in upgrade/."""
 
 import json
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +12,8 @@ from rebalance.core.errors import RebalanceError
 from rebalance.core.outputs import Output
 from rebalance.results.measures import MeasureEntry
 from rebalance.results.traits import SettingTraits
-from rebalance.upgrade.results import MIGRATIONS
+from rebalance.upgrade.results import FORMAT_VERSION, Content, comparable_manifest, upgraded_manifest
 
-FORMAT_NAME = "rebalance-results"
-FORMAT_VERSION = 4
 FILE_NAME = "manifest.json"
 
 
@@ -24,9 +24,9 @@ class DamagedManifestError(RebalanceError):
 class SplitEntry(BaseModel):
     """Sizes before thinning and balancing: one per split if they can differ, else one for all."""
 
-    design: str = "holdout"
+    design: str
     repeats: int  # the number of splits
-    folds: int | None = None
+    folds: int | None
     train: float | None
     seed: int
     train_pos: list[int]
@@ -40,8 +40,8 @@ class DatasetEntry(BaseModel):
     task: str
     parameters: dict[str, int | float]
     sha256: str  # of the values as they were read
-    file_sha256: str = ""  # of the file's bytes; empty for a built-in set, and before version 3
-    reading_keys: str = ""  # a hash of the spec's keys that say how to read the file
+    file_sha256: str  # of the file's bytes; empty for a built-in set
+    reading_keys: str  # a hash of the spec's keys that say how to read the file
     simulated: bool
     independent_splits: bool
     grouped: bool
@@ -53,11 +53,12 @@ class DatasetEntry(BaseModel):
     is_one_of_each: bool = False  # the task comes from `positive: each`
     length_aroc: float | None = None  # of row length alone, if that clearly ranks sparse rows or texts
     splits: list[SplitEntry]
+    caveat: str = Field(default="", exclude=True)  # a sentence on why `file_sha256` is not certain
 
 
 class Manifest(BaseModel):
-    format: str
-    format_version: int  # as the file has it, even once migrated
+    format: str = "rebalance-results"
+    format_version: int = FORMAT_VERSION
     name: str
     spec: dict[str, Any]
     setting_columns: list[str]
@@ -68,7 +69,7 @@ class Manifest(BaseModel):
     solver_version: int
     versions: dict[str, str]
     plugins: dict[str, str] = {}  # each one's content hash
-    changes: list[str] = Field(default=[], exclude=True)  # what a migration knows that today's release does differently
+    changes: list[str] = Field(default=[], exclude=True)  # sentences on the rules that have changed since
 
     @property
     def simulated(self) -> set[str]:
@@ -89,16 +90,17 @@ def is_current(folder: Path, manifest: Manifest) -> bool:
 
 
 def read_manifest(folder: Path) -> Manifest:
-    path = folder / FILE_NAME
+    return _read(folder / FILE_NAME, upgraded_manifest)
+
+
+def read_for_comparison(folder: Path, new: Manifest, files: Mapping[str, Sequence[Path]]) -> Manifest:
+    """The folder's manifest, ready to be compared with that of a new run. `files` has each data set's files."""
+    return _read(folder / FILE_NAME, partial(comparable_manifest, new=new.model_dump(), files=files))
+
+
+def _read(path: Path, upgrade: Callable[[Content, Path], Content]) -> Manifest:
     try:
-        content = json.loads(path.read_bytes())
-        if content["format_version"] > FORMAT_VERSION:
-            raise RebalanceError(
-                f"{path} has format version {content['format_version']}, from a newer rebalance. Upgrade to read it."
-            )
-        for version in range(content["format_version"], FORMAT_VERSION):
-            content = MIGRATIONS[version](content)
-        return Manifest.model_validate(content)
+        return Manifest.model_validate(upgrade(json.loads(path.read_bytes()), path))
     except OSError as error:
         raise DamagedManifestError(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, ValidationError) as error:

@@ -16,25 +16,21 @@ import numpy as np
 
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.files import partial_path, supports_locks
-from rebalance.core.scored_labels import RECALLS, Scored, ScoredLabels
+from rebalance.core.scored_labels import Scored, ScoredLabels
 from rebalance.results.packing import packed, unpacked
 from rebalance.results.record import KEPT_SCORES, FitRecord
 from rebalance.results.salvage import FAULTS, lenient_text, readable_rows
+from rebalance.upgrade.store import STORE_VERSION, is_well_formed, upgrade_store
 
 FILE_NAME = "fits.sqlite"
-STORE_VERSION = 5  # kept as SQLite's user_version, which version 1 left at 0
-FIRST_TABLES = """
-    CREATE TABLE IF NOT EXISTS fits (id TEXT PRIMARY KEY, status TEXT, cells TEXT, curves BLOB, diagnostics TEXT);
-    CREATE TABLE IF NOT EXISTS scores (id TEXT PRIMARY KEY, scores BLOB, flagged BLOB);
-    CREATE TABLE IF NOT EXISTS flags (name TEXT PRIMARY KEY);
+TABLES = f"""
+    CREATE TABLE fits (id TEXT PRIMARY KEY, status TEXT, cells TEXT, curves BLOB, diagnostics TEXT,
+        measured TEXT NOT NULL DEFAULT '', checksum INTEGER);
+    CREATE TABLE scores (id TEXT PRIMARY KEY, scores BLOB, flagged BLOB, checksum INTEGER,
+        probabilities BLOB NOT NULL DEFAULT x'', inner_scores BLOB NOT NULL DEFAULT x'');
+    CREATE TABLE flags (name TEXT PRIMARY KEY);
+    PRAGMA user_version = {STORE_VERSION};
 """
-# Each step takes the store from that version to the next. Version 1 always took the same measures.
-MIGRATIONS = {
-    1: "ALTER TABLE fits ADD COLUMN measured TEXT NOT NULL DEFAULT 'aroc ap bcr bcr_tuned f1_tuned'",
-    2: "ALTER TABLE fits ADD COLUMN checksum INTEGER; ALTER TABLE scores ADD COLUMN checksum INTEGER",
-    3: "ALTER TABLE scores ADD COLUMN probabilities BLOB NOT NULL DEFAULT x''",
-    4: "ALTER TABLE scores ADD COLUMN inner_scores BLOB NOT NULL DEFAULT x''",
-}
 CHECKED = {
     "fits": ("status", "cells", "curves", "diagnostics", "measured"),
     "scores": ("scores", "flagged", "probabilities", "inner_scores"),
@@ -68,8 +64,11 @@ class FitStore:
     def _open(self) -> None:
         self._db.text_factory = lenient_text
         # The lock is taken before it is made to last, or two starting runs could block each other.
-        self._db.executescript(f"BEGIN EXCLUSIVE; PRAGMA locking_mode = EXCLUSIVE; {FIRST_TABLES} COMMIT;")
-        self._migrate()
+        self._db.executescript("BEGIN EXCLUSIVE; PRAGMA locking_mode = EXCLUSIVE; COMMIT;")
+        if self._db.execute("SELECT 1 FROM sqlite_master").fetchall():
+            upgrade_store(self._db, self._path)
+        else:
+            self._db.executescript(f"BEGIN; {TABLES} COMMIT;")
 
     def _opens_whole(self) -> bool:
         try:
@@ -119,15 +118,6 @@ class FitStore:
         self._open()
         kept = counted(len(self.finished_ids()), "intact fit")
         self.notice = "" if self._discard else f"{self._path} was damaged. Kept {kept}; the rest are computed again."
-
-    def _migrate(self) -> None:
-        found = max(1, self._db.execute("PRAGMA user_version").fetchone()[0])
-        if found > STORE_VERSION:
-            raise RebalanceError(
-                f"{self._path} is from a newer rebalance. Upgrade, or use --overwrite or another --out."
-            )
-        for version in range(found, STORE_VERSION):
-            self._db.executescript(f"BEGIN; {MIGRATIONS[version]}; PRAGMA user_version = {version + 1}; COMMIT;")
 
     def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
         self._db.close()
@@ -231,16 +221,6 @@ def _with_checksum(row: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def _is_intact(table: str, row: Mapping[str, Any]) -> bool:
-    """Rows from before version 3 have no checksum, and are judged by their form."""
-    try:
-        if row.get("checksum") is not None:
-            return bool(row["checksum"] == _checksum(row.get(name, b"") for name in CHECKED[table]))
-        if table == "scores":
-            return len(row["flagged"]) == -(-len(row["scores"]) // 64)
-        json.loads(row["diagnostics"])
-        has_curves = row["curves"] is None or len(row["curves"]) == 2 * 4 * len(RECALLS)
-        return bool(
-            json.loads(row["cells"])["status"] == row["status"] and has_curves and row.get("measured", "").isprintable()
-        )
-    except (KeyError, TypeError, ValueError, AttributeError):
-        return False
+    if row.get("checksum") is None:
+        return is_well_formed(table, row)
+    return bool(row["checksum"] == _checksum(row.get(name, b"") for name in CHECKED[table]))

@@ -1,90 +1,62 @@
-"""Recognising our own files in a result folder that has no receipts.
+"""Giving receipts to our own files in a result folder that has none.
 
 Such a folder is from a release before receipts, or has lost its hidden files on the way, as in a git clone.
 """
 
 import glob
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from rebalance.core.errors import RebalanceError
 from rebalance.core.outputs import Output
 from rebalance.core.seeds import digest
-from rebalance.results import files, manifest, store
-from rebalance.results.measures import all_columns
 
-STORE_SIGNATURE = b"CREATE TABLE fits (id TEXT PRIMARY KEY"
-MANIFEST_SIGNATURE = re.compile(rb'\{\s*("format": "rebalance-results"|"format_version": \d)')
+# How each file of these names begins, in every version of the format.
+SIGNATURES = {
+    "fits.sqlite": re.compile(rb"CREATE TABLE fits \(id TEXT PRIMARY KEY"),
+    "manifest.json": re.compile(rb'^\{\s*("format": "rebalance-results"|"format_version": \d)'),
+}
 SPEC_STAMP = re.compile(r"# Written by `rebalance advise`\..* (\w{8})")
 
 
-def is_result_folder(folder: Path) -> bool:
-    def start_of(name: str) -> bytes:
+class OwnNames(NamedTuple):
+    """The names under which a study may have written files."""
+
+    certain: Collection[str]  # such a file may be deleted
+    likely: Collection[str]  # such a file may only be written again
+    figure_stems: Collection[str] | None  # None if they are unknown
+
+
+def looks_like_results(folder: Path) -> bool:
+    for name, signature in SIGNATURES.items():
         with suppress(OSError), (folder / name).open("rb") as stream:
-            return stream.read(8192)
-        return b""
-
-    return (
-        _marker(folder).has_receipt
-        or STORE_SIGNATURE in start_of(store.FILE_NAME)
-        or bool(MANIFEST_SIGNATURE.match(start_of(manifest.FILE_NAME)))
-    )
+            if signature.search(stream.read(8192)):
+                return True
+    return False
 
 
-def _marker(folder: Path) -> Output:
-    """The manifest's receipt says that all our files in the folder have one."""
-    return Output(folder / manifest.FILE_NAME, "results")
+def give_receipts(folder: Path, names: OwnNames) -> None:
+    specs = [(Output(path, "spec"), True) for path in folder.glob("*.yaml") if _is_unedited_spec(path)]
+    results = [(Output(path, "results"), deletable) for path, deletable in _results(folder, names)]
+    for output, deletable in (*specs, *results):
+        if output.path.is_file() and not output.path.is_symlink():
+            output.adopt(deletable=deletable)
 
 
-def adopt_files(folder: Path) -> None:
-    """Give our files in the folder their receipts, once."""
-    if _marker(folder).has_receipt:
-        return
-    if is_result_folder(folder):
-        for output, deletable in _our_files(folder):
-            if output.path.is_file() and not output.path.is_symlink():
-                output.adopt(deletable=deletable)
-    _marker(folder).adopt()
-
-
-def _our_files(folder: Path) -> Iterator[tuple[Output, bool]]:
+def _results(folder: Path, names: OwnNames) -> Iterator[tuple[Path, bool]]:
     """Each file that may be there, and whether it is so surely ours that it can be deleted."""
-    yield from ((Output(path, "spec"), True) for path in folder.glob("*.yaml") if _is_unedited_spec(path))
-    tables = [files.RUNS, files.SUMMARY, files.CURVES, files.SCORES_FILE, files.MAPS]
-    reported = [files.REPORT, files.COMPARISONS, files.RANKS, files.RANK_TESTS]
-    tables += reported
-    try:
-        described = manifest.read_manifest(folder)
-    except RebalanceError:
-        # Without the manifest the figures' names are unknown, so a figure is replaced only if it is drawn again.
-        tables += ["table.csv", "table.md", "table.tex", *(path.name for path in folder.glob("figure-*.csv"))]
-        tables += [path.name for path in folder.iterdir() if _is_drawn_like_ours(path)]
-        yield from ((Output(folder / name, "results"), False) for name in tables)
+    yield from ((folder / name, True) for name in names.certain)
+    yield from ((folder / name, False) for name in names.likely)
+    if names.figure_stems is None:
+        yield from ((path, False) for path in folder.iterdir() if _is_drawn_like_ours(path))
         return
-    tables += map(files.figure_table, described.spec.get("diagnostics", []))
-    tables += ["table.csv", "table.md", "table.tex"] if "table" in described.spec else []
-    yield from ((Output(folder / name, "results"), True) for name in tables)
-    # A user may have renamed a report in just this way, to keep it from an earlier release, so none is deleted.
-    by_measure = (files.for_measure(name, c.name) for name in reported for c in all_columns(described.measures))
-    yield from ((Output(folder / name, "results"), False) for name in by_measure)
-    for path in filter(_is_drawn_like_ours, _named_like_figures(folder, described)):
-        # A PNG file from a user's own script looks like ours, but ours were drawn together with a PDF file.
-        yield Output(path, "results"), path.suffix != ".png" or _is_drawn_like_ours(path.with_suffix(".pdf"))
-
-
-def _named_like_figures(folder: Path, described: manifest.Manifest) -> Iterator[Path]:
-    stems = {
-        *(described.name, f"{described.name}-map", *described.spec.get("diagnostics", [])),
-        *(files.CRITICAL_DIFFERENCE, files.ROC_FIGURE, files.LIFT_FIGURE),
-        *(files.RATIOS_FIGURE, files.PROBABILITIES_FIGURE),
-        *(plot["name"] for plot in described.spec.get("plot", []) if plot.get("name")),
-    }
-    stems |= {f"{stem}-{files.file_stem(column.name)}" for stem in stems for column in all_columns(described.measures)}
-    for stem in stems:
-        for page in ("", "-[2-9]", "-[1-9][0-9]"):
-            yield from folder.glob(f"{glob.escape(Path(stem).name)}{page}.*")
+    pages = ("", "-[2-9]", "-[1-9][0-9]")
+    for pattern in (f"{glob.escape(Path(stem).name)}{page}.*" for stem in names.figure_stems for page in pages):
+        for path in filter(_is_drawn_like_ours, folder.glob(pattern)):
+            # A PNG file from a user's own script looks like ours, but ours were drawn together with a PDF file.
+            yield path, path.suffix != ".png" or _is_drawn_like_ours(path.with_suffix(".pdf"))
 
 
 def _is_drawn_like_ours(path: Path) -> bool:

@@ -1,14 +1,98 @@
-"""The steps that bring an old result folder's manifest up to date, in memory.
+"""From an old result folder's manifest and scores to today's form, in memory.
 
 Each step states the facts of its own version, since today's tables of machines and measures may have moved on.
 """
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from rebalance.core.errors import RebalanceError
+
 Content = dict[str, Any]
+FORMAT_VERSION = 4
+
+
+def upgraded_manifest(content: Content, path: Path) -> Content:
+    """What was read from `path`, in today's form. `changes` gains a sentence on each rule that has changed since."""
+    version = content["format_version"]
+    if version > FORMAT_VERSION:
+        raise RebalanceError(f"{path} has format version {version}, from a newer rebalance. Upgrade to read it.")
+    content = content | {"changes": []}
+    for step in range(version, FORMAT_VERSION):
+        content = _STEPS[step](content)
+    return content | {"format_version": FORMAT_VERSION, "spec": _respelt(content["spec"])}
+
+
+def comparable_manifest(content: Content, path: Path, new: Content, files: Mapping[str, Sequence[Path]]) -> Content:
+    """As `upgraded_manifest`, but for comparison with the manifest of a new run, whose data `files` go by name.
+
+    Up to version 2, a manifest lacked facts that the comparison needs. They are taken from the new run, where the
+    evidence says that it repeats the old one.
+    """
+    old = upgraded_manifest(content, path)
+    if content["format_version"] > 2:
+        return old
+    # `advise` had other splits before it had a race, and the same command must still work on its folder.
+    advice_gained_race = old["name"].endswith("advice") and "race" in new["spec"] and "race" not in old["spec"]
+    for entry in old["datasets"]:
+        for today in new["datasets"]:
+            if advice_gained_race:
+                entry["splits"] += today["splits"]
+            if today["file_sha256"] and _is_same_file(entry, today, files[today["dataset"]], path.stat().st_mtime):
+                entry |= {key: today[key] for key in ("file_sha256", "reading_keys")} | {"caveat": _NO_CHECKSUM_IN_2}
+    return old
+
+
+def _is_same_file(old: Content, new: Content, files: Sequence[Path], written: float) -> bool:
+    """A judgement without a checksum. The file must have as many rows and positives as before.
+
+    Then either nobody has written to it or moved it since the manifest was written, or it now gives another number
+    of columns. A corrected reading often does that, and an edited value seldom does.
+    """
+    if any(old[key] != new[key] for key in ("dataset", "task", "rows", "positives")):
+        return False
+    is_untouched = all(f.exists() and max(f.stat().st_mtime, f.stat().st_ctime) <= written for f in files)
+    return is_untouched or old["columns"] != new["columns"]
+
+
+def upgraded_scores(columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The columns of scores.parquet, with NaN in those that the file's release did not write yet."""
+    unknown = np.full(len(columns["split"]), np.nan)
+    return dict.fromkeys(("own_probability", "block", "row_length"), unknown) | columns
+
+
+def _respelt(spec: Content) -> Content:
+    """The spec without the second spellings that releases up to 0.2.0 accepted, in every version of the format."""
+    modes = {mode for block in (spec, *spec.get("grids", [])) for mode in _modes(block.get("balancing", []))}
+
+    def respelt(block: Content) -> Content:
+        block = dict(block)
+        if "dataset" in block:
+            block["dataset"] = [_renamed(s, "task", "positive") if "path" in s else s for s in block["dataset"]]
+        if tune := dict(block.get("tune", {})):
+            listed = tune.pop("params", {})
+            clashing = {key: values for key, values in listed.items() if key in ("metric", "folds")}
+            tune |= {key: values for key, values in listed.items() if key not in clashing}
+            tune = _renamed(tune, "ratio", "ratios") if modes & {"proportion", "mixture", "weight"} else tune
+            block["tune"] = tune | ({"params": clashing} if clashing else {})
+        return block
+
+    return respelt(spec) | ({"grids": list(map(respelt, spec["grids"]))} if "grids" in spec else {})
+
+
+def _modes(balancings: Sequence[Content]) -> Iterator[str]:
+    for section in balancings:
+        yield from (*section.get("mode", []), *_modes(section.get("steps", [])))
+
+
+def _renamed(section: Content, old: str, new: str) -> Content:
+    return {new if key == old else key: value for key, value in section.items()}
+
 
 _MACHINES_IN_1: Content = {
     **{name: {"family": name, "weighted_column": "C", "certified": True} for name in ("hsvm1", "hsvm2")},
@@ -55,10 +139,16 @@ def _plain_ratios_in_1(spec: Content) -> Iterator[Content]:
 
 def _from_2(content: Content) -> Content:
     """Version 2 kept no checksum of a data file, and took a standard error only in a race."""
-    spec, changes = content["spec"], content.get("changes", [])
+    spec, changes = content["spec"], content["changes"]
     if "nested" in spec and any(split["repeats"] == 1 for entry in content["datasets"] for split in entry["splits"]):
         changes = [*changes, _INTERVAL_IN_2]
-    return content | {"changes": changes}
+    datasets = [
+        {"file_sha256": "", "reading_keys": ""}
+        | entry
+        | {"splits": [{"design": "holdout", "folds": None} | split for split in entry["splits"]]}
+        for entry in content["datasets"]
+    ]
+    return content | {"datasets": datasets, "changes": changes}
 
 
 def _from_3(content: Content) -> Content:
@@ -67,7 +157,7 @@ def _from_3(content: Content) -> Content:
     for pattern, replacement in _QUOTING_IN_3:
         warnings = [re.sub(pattern, replacement, warning, flags=re.DOTALL) for warning in warnings]
     has_stand_in = any(entry["dataset"] == "ahr-sim" for entry in content["datasets"])
-    return content | {"warnings": warnings, "changes": content.get("changes", []) + [_STAND_IN_IN_3] * has_stand_in}
+    return content | {"warnings": warnings, "changes": content["changes"] + [_STAND_IN_IN_3] * has_stand_in}
 
 
 _QUOTING_IN_3 = (
@@ -95,6 +185,7 @@ _INTERVAL_IN_2 = (
     "The release that wrote this folder gave one split no interval, or one that ignored groups and depended on the "
     "order of the rows. Running the study again corrects that."
 )
+_NO_CHECKSUM_IN_2 = "That release kept no checksum of the file, so an edit of the file could also be the cause."
 
 # Each step takes a manifest from that version to the next.
-MIGRATIONS: dict[int, Callable[[Content], Content]] = {1: _from_1, 2: _from_2, 3: _from_3}
+_STEPS: dict[int, Callable[[Content], Content]] = {1: _from_1, 2: _from_2, 3: _from_3}

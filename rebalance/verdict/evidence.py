@@ -86,7 +86,7 @@ def contexts(study: StudyFolder) -> list[Context]:
         if settings[0]["task"] != "positive":
             name += f", positive class {settings[0]['task']}"
         entry, numbers = study.dataset_entry(settings[0]), [row.summary_row for row in settings]
-        kept = KeptScores(study.path / SCORES_FILE, numbers) if (study.path / SCORES_FILE).exists() else None
+        kept = KeptScores(study, numbers) if (study.path / SCORES_FILE).exists() else None
         found.append(
             Context(
                 name,
@@ -108,7 +108,7 @@ def _design(study: StudyFolder, row: SettingRow, overlap: float) -> str:
     kind = row.get("splits") or study.dataset_entry(row).splits[0].design
     if overlap == 0:
         return "Each split is an independent draw, so the test is the plain paired t-test."
-    if (study.path / SCORES_FILE).exists() and study.manifest.format_version > 2:
+    if (study.path / SCORES_FILE).exists():
         return f"{ROW_TEST} Where that cannot be done, and for a single score: {DESIGNS[kind]}"
     return DESIGNS[kind]
 

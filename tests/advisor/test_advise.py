@@ -123,6 +123,8 @@ def test_it_reruns_in_a_folder_of_advice_from_before_the_race():
     write_table("d.csv", *blobs())
     study("dataset: d.csv\nnested: aroc\nsplits: {repeats: 2}")
     shutil.move("results/s", FOLDER)
+    manifest = json.loads((FOLDER / "manifest.json").read_text()) | {"format_version": 2, "name": FOLDER.name}
+    write(FOLDER / "manifest.json", json.dumps(manifest))
     shutil.rmtree(FOLDER / ".rebalance")
     body = "dataset: ../../d.csv\nnested: aroc\n"
     write(FOLDER / "d-advice.yaml", f"# Written by `rebalance advise`. Edit it freely. {digest(body)[:8]}\n{body}")

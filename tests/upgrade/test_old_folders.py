@@ -1,3 +1,4 @@
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -7,14 +8,18 @@ import pytest
 from helpers import ROOT, cli, read_rows, write
 
 from rebalance.model import model_format
-from rebalance.results import manifest, store
+from rebalance.results.folder import StudyFolder
+from rebalance.results.store import FitStore
+from rebalance.upgrade.results import FORMAT_VERSION
+from rebalance.upgrade.store import STORE_VERSION
+from rebalance.verdict.findings import examine
 
 FIXTURES = ROOT / "tests/fixtures"
 
 
 def test_the_current_formats_have_fixtures():
-    assert (FIXTURES / f"results-{manifest.FORMAT_VERSION}").is_dir()
-    assert list(FIXTURES.glob(f"results-*-store-{store.STORE_VERSION}"))
+    assert (FIXTURES / f"results-{FORMAT_VERSION}").is_dir()
+    assert list(FIXTURES.glob(f"results-*-store-{STORE_VERSION}"))
     assert (FIXTURES / f"models-{model_format.FORMAT_VERSION}").is_dir()
 
 
@@ -25,8 +30,56 @@ def test_an_old_result_folder_opens_whole(fixture):
     assert cli("table", "old", "--metric", "bcr").stdout == (fixture / "study/table.md").read_text("utf-8")
     cli("report", "old")
     assert read_rows("old/study/comparisons.csv") == read_rows(fixture / "study/comparisons.csv")
-    cli("run", "old/study.yaml", "--out", "old", "--no-plot", "--jobs", 1)
+    first, second = (cli("run", "old/study.yaml", "--out", "old", "--no-plot", "--jobs", 1).stderr for _ in range(2))
     assert len(read_rows("old/study/runs.csv")) == len(read_rows(fixture / "study/runs.csv"))
+    assert Path("old/study/summary.csv").read_bytes() == (fixture / "study/summary.csv").read_bytes()
+    assert first.count("from another release") == 1
+    assert "another release" not in second
+    assert "0 fits computed" in second
+
+
+@pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("results-*")), ids=lambda path: path.name)
+def test_reading_an_old_folder_writes_nothing(fixture):
+    def files():
+        return {path: path.is_file() and path.read_bytes() for path in Path("old").rglob("*")}
+
+    shutil.copytree(fixture, "old")
+    before = files()
+    cli("table", "old")
+    examine(StudyFolder(Path("old/study")))
+    assert files() == before
+
+
+@pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("results-*")), ids=lambda path: path.name)
+def test_an_old_store_gets_the_columns_of_a_new_one_and_keeps_its_fits(fixture):
+    def query(folder, text):
+        with closing(sqlite3.connect(f"{folder}/fits.sqlite")) as db:
+            return db.execute(text).fetchall()
+
+    shutil.copytree(fixture / "study", "old")
+    fits = query("old", "SELECT id, cells FROM fits")
+    with FitStore(Path("old")) as old, FitStore(Path("new")):
+        assert not old.notice
+    assert query("old", "SELECT id, cells FROM fits") == fits
+    for table in ("fits", "scores", "flags"):
+        columns = f"SELECT name, type FROM pragma_table_info('{table}')"
+        assert query("old", columns) == query("new", columns)
+    assert query("old", "PRAGMA user_version") == query("new", "PRAGMA user_version") == [(STORE_VERSION,)]
+
+
+def test_a_stored_spec_loses_its_second_spellings():
+    shutil.copytree(FIXTURES / "results-4/study", "old")
+    manifest = json.loads(Path("old/manifest.json").read_text())
+    tasks, balancing = [{"any": ["a"]}], [{"steps": [{"mode": ["mixture"]}, {"mode": ["cost"]}]}]
+    manifest["spec"] = {
+        "dataset": [{"path": "d.csv", "task": tasks}, {"name": "reuters", "task": tasks}],
+        "grids": [{"balancing": balancing, "tune": {"ratio": [1], "params": {"C": [1], "metric": ["l1"]}}}],
+    }
+    write("old/manifest.json", json.dumps(manifest))
+    assert StudyFolder(Path("old")).manifest.spec == {
+        "dataset": [{"path": "d.csv", "positive": tasks}, {"name": "reuters", "task": tasks}],
+        "grids": [{"balancing": balancing, "tune": {"ratios": [1], "C": [1], "params": {"metric": ["l1"]}}}],
+    }
 
 
 def test_a_folder_from_a_newer_format_is_refused_and_kept():

@@ -25,6 +25,7 @@ def test_a_folder_from_before_codes_were_categories_reports_fits_and_resumes(old
     assert "chosen under the earlier reading" in cli("fit", "codes.yaml").stderr
     output = rerun("codes")
     assert "The reading of codes.csv was corrected" in output
+    assert "kept no checksum" in output
     assert "computes 4 fits afresh" in output
     assert "corrected" not in rerun("codes")
 

@@ -14,7 +14,7 @@ from rebalance.results.folder import StudyFolder
 from rebalance.results.naming import key_of, number, varying
 from rebalance.results.traits import SettingRow
 from rebalance.study.plan.plan import Plan
-from rebalance.study.run.describe import describe, untouched_since
+from rebalance.study.run.describe import describe, stored_description
 from rebalance.verdict.evidence import contexts, select
 from rebalance.verdict.reliability import Reliability, reliability
 from rebalance.verdict.selection import advise, blend_members, favourite
@@ -50,7 +50,8 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> ChosenS
         raise RebalanceError(f"{choices}. A model is for one data set and task.")
     study = StudyFolder(study_folder)
     description = describe(plan)
-    if reason := conflict(study.manifest, description, untouched=untouched_since(plan, study_folder)):
+    stored = stored_description(plan, description, study_folder)
+    if reason := conflict(stored, description):
         raise RebalanceError(
             f"The results in {study_folder} no longer apply: {reason}. Run the study again, or use --setting."
         )
@@ -76,7 +77,7 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> ChosenS
     notes = [
         f"{reading} The setting was chosen under the earlier reading, and is trained under today's. "
         "To choose afresh, run the study again."
-        for reading in read_differently(study.manifest, description)
+        for reading in read_differently(stored, description)
     ]
     return replace(chosen, notes=notes)
 

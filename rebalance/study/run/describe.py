@@ -12,7 +12,7 @@ from rebalance.data.checks.row_length import telling_length_aroc
 from rebalance.data.loading import files_of
 from rebalance.data.source import ReadOptions, Source
 from rebalance.results.columns import setting_columns
-from rebalance.results.manifest import FILE_NAME, FORMAT_NAME, FORMAT_VERSION, DatasetEntry, Manifest, SplitEntry
+from rebalance.results.manifest import DatasetEntry, Manifest, SplitEntry, read_for_comparison
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.setting import Setting
 from rebalance.study.run.identity import SOLVER_VERSION
@@ -24,8 +24,6 @@ def describe(plan: Plan) -> Manifest:
     machine_packages = (name for setting in plan.settings for name in setting.method.learner.libraries)
     versions = {name: library_version(name) for name in (*PACKAGES, *machine_packages)}
     return Manifest(
-        format=FORMAT_NAME,
-        format_version=FORMAT_VERSION,
         name=plan.loaded.name,
         spec=plan.loaded.spec.resolved(),
         setting_columns=setting_columns(plan.cells),
@@ -39,14 +37,10 @@ def describe(plan: Plan) -> Manifest:
     )
 
 
-def untouched_since(plan: Plan, folder: Path) -> set[str]:
-    """The data sets whose files were last written, or moved into place, before the folder's manifest was written."""
-    written = (folder / FILE_NAME).stat().st_mtime
-
-    def is_older(file: Path) -> bool:
-        return file.exists() and max(file.stat().st_mtime, file.stat().st_ctime) <= written
-
-    return {dataset.name for source, dataset in plan.datasets.items() if all(map(is_older, files_of(source)))}
+def stored_description(plan: Plan, description: Manifest, folder: Path) -> Manifest:
+    """The manifest of the folder's results, for comparison with the plan's own `description`."""
+    files = {dataset.name: list(files_of(source)) for source, dataset in plan.datasets.items()}
+    return read_for_comparison(folder, description, files)
 
 
 def _reading_keys(source: Source) -> str:

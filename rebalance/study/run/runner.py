@@ -18,7 +18,7 @@ from rebalance.results.record import KEPT_SCORES, FitRecord, measured_names
 from rebalance.results.store import FitStore
 from rebalance.study.plan.plan import Plan
 from rebalance.study.run.batching import missing_units
-from rebalance.study.run.describe import describe, untouched_since
+from rebalance.study.run.describe import describe, stored_description
 from rebalance.study.run.identity import fit_ids
 from rebalance.study.run.journal import JOURNALS
 from rebalance.study.run.local import run_here, run_in_workers
@@ -39,7 +39,6 @@ class RunOptions:
     plot: bool = True
     on_start: Callable[[], None] = lambda: None  # called once the folder is known to be free for this study
     on_notice: Callable[[str], None] = warnings.warn  # for what should be known before the run ends
-    any_splits: bool = False  # whether the folder's earlier study may have had other splits
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
@@ -135,8 +134,8 @@ def _prepare_folder(
             (folder / name).unlink(missing_ok=True)
     elif (folder / RUNS).exists():
         try:
-            previous, untouched = manifest.read_manifest(folder), untouched_since(plan, folder)
-            reason = conflict(previous, description, untouched=untouched, any_splits=options.any_splits)
+            previous = stored_description(plan, description, folder)
+            reason = conflict(previous, description)
         except manifest.DamagedManifestError as error:
             if not is_known:
                 raise RebalanceError(

@@ -83,7 +83,7 @@ def download(names: tuple[str, ...]) -> None:
 @click.option("--links", type=EXISTING_FILE, help="Lines of gene and abstract id.")
 @click.option("--abstracts", type=EXISTING, help="A folder of ID.txt files, or lines of id and text.")
 @click.option("--function", type=EXISTING_FILE, help="Lines of gene and `level | level | ...`.")
-@click.option("--localization", "--localisation", type=EXISTING_FILE, help="Likewise.")
+@click.option("--localization", type=EXISTING_FILE, help="Likewise.")
 @click.option("--protein-class", type=EXISTING_FILE, help="Likewise.")
 @click.option("--interactions", type=EXISTING_FILE, help="Lines of two genes.")
 @click.option("--aliases", type=EXISTING_FILE, help="Lines of a gene and its other names, which any file may then use.")

@@ -251,12 +251,14 @@ def find_measure(name: str, plugins: Plugins = ()) -> Measure:
     )
     if best_value is not None and not (isinstance(best_value, int | float) and math.isfinite(best_value)):
         raise ValueError(f"`best_value` of '{name}' must be a number")
+    if hasattr(function, "greater_is_better"):  # scikit-learn's word. To ignore it would reverse the measure
+        raise ValueError(f"'{name}' sets the unknown key 'greater_is_better'. Did you mean 'higher_is_better'?")
     if needs_probability and getattr(function, "needs_threshold", False):
         raise ValueError(f"'{name}' sets both `needs_probability` and `needs_threshold`. Keep one")
     return PluginMeasure(
         name=name,
         title=name.rpartition(".")[2],
-        higher_is_better=bool(getattr(function, "higher_is_better", getattr(function, "greater_is_better", True))),
+        higher_is_better=bool(getattr(function, "higher_is_better", True)),
         needs_threshold=bool(getattr(function, "needs_threshold", False)),
         needs_probability=needs_probability,
         best_value=best_value,

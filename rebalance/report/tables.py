@@ -46,12 +46,11 @@ class _Numbers:
     def cell(self, mean: float, deviation: float = np.nan, mark: str = "", is_best: bool = False) -> Cell:
         return Cell(self.text(mean), self.text(deviation) if self.options.deviation else "", mark, is_best)
 
-    def heading(self, study: StudyFolder) -> str:
-        # A folder of format 1 holds its own table files, and this must print the same.
+    @property
+    def heading(self) -> str:
         column = self.column
-        title = column.measure.title if study.manifest.format_version == 1 and not column.tuned else column.title
         unit = " in %" if self.in_percent else "" if column.sign > 0 else f" ({column.direction})"
-        return f"{title}{unit}, {'mean ± deviation' if self.options.deviation else 'mean'}"
+        return f"{column.title}{unit}, {'mean ± deviation' if self.options.deviation else 'mean'}"
 
 
 def _wants_mean(study: StudyFolder, options: TableSection) -> bool:
@@ -136,12 +135,11 @@ def pivot(study: StudyFolder, column: MeasureColumn, options: TableSection) -> l
         caption = captions.whole(usual, options, study, rows, subject if len(groups) > 1 else "")
         return TableBlock(title, table, is_page_wide=options.width == "page", caption=caption)
 
-    # Scripts find a block by its title, which therefore keeps the data set's whole name.
-    summary = [replace(without_option(row, across), dataset_short_name=row["dataset"]) for row in study.summary]
+    summary = [without_option(row, across) for row in study.summary]
     groups = group_by(summary, block_axes)
     blocks = [
         block(
-            f"{label(rows[0], block_axes, simulated)}: {numbers.heading(study)}",
+            f"{label(rows[0], block_axes, simulated)}: {numbers.heading}",
             captions.subject(study, rows[0], block_axes),
             rows,
             1,
@@ -150,7 +148,7 @@ def pivot(study: StudyFolder, column: MeasureColumn, options: TableSection) -> l
     ]
     if len(groups) > 1 and _wants_mean(study, options):
         what = "data sets" if varying(summary, ["dataset"]) and "dataset" in block_axes else "tasks"
-        heading = numbers.heading(study).rpartition(", ")[0] + (" (with simulated data)" if simulated else "")
+        heading = numbers.heading.rpartition(", ")[0] + (" (with simulated data)" if simulated else "")
         blocks.append(
             block(f"Mean over {len(groups)} {what}: {heading}", f"all {len(groups)} {what}", summary, len(groups))
         )

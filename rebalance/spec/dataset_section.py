@@ -17,8 +17,6 @@ from rebalance.spec.values import Axis, Section, Several, Share, Text, one_of
 Rows = Annotated[int, Field(ge=2, le=10_000_000)]
 Columns = Annotated[int, Field(ge=0, le=10_000_000)]
 PARAMETERS = tuple(dict.fromkeys(name for entry in BUILT_IN.values() for name in entry.parameters))
-# Built-in sets that came later leave their names free, since a spec may already give one to a file.
-RESERVED_NAMES = ("s1", "s2", "s3", "checkerboard", "reuters", "breast", "blood", "ahr")
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
 
@@ -144,11 +142,9 @@ class DatasetSection(Section):
     @model_validator(mode="after")
     def _keys_fit_the_source(self) -> Self:
         if self.path is not None:
-            if self.name in RESERVED_NAMES:
-                raise ValueError(f"'{self.name}' names a built-in set. Give the file another name, or remove `path`")
-            if self.task and self.positive:
-                raise ValueError("`task` and `positive` mean the same for a file. Keep one")
-            if self.negative and (self.task or self.positive):
+            if self.task:
+                raise ValueError("unknown key 'task' for a file. Did you mean 'positive'?")
+            if self.negative and self.positive:
                 raise ValueError("`positive` and `negative` each settle both classes. Keep one")
             wrong = self.model_fields_set & {*PARAMETERS, "allow_simulated"}
         elif self.name is None:

@@ -211,7 +211,15 @@ class TuneSection(Section):
     """The default is BCR for the libsvm machines, and AROC for the others."""
     folds: Annotated[int, Field(ge=2, le=100)] = INNER_FOLDS
     params: Params = Field(default_factory=dict)
-    """Parameters may also be listed here."""
+    """Only for a class's own parameter named `metric` or `folds`."""
+
+    @model_validator(mode="after")
+    def _only_clashing_names(self) -> Self:
+        if others := self.params.keys() - {"metric", "folds"}:
+            raise ValueError(
+                f"unknown key '{min(others)}' under `params`. Did you mean to put it directly under `tune`?"
+            )
+        return self
 
     def axes(self, plugins: Plugins) -> Axes:
         given = {**(self.model_extra or {}), **self.params}

@@ -40,8 +40,6 @@ WIDTHS = ("column", "page")
 
 def _axis_name(name: str) -> str:
     """A study's parameters add axes of their own, so a name is checked only once the settings are known."""
-    if name == "aroc":  # the generator's key, whose column cannot have the measure's name
-        return "true_aroc"
     return next((axis for axis in AXES if axis.casefold() == name.strip().casefold()), name)
 
 

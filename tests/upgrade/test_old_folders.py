@@ -17,6 +17,11 @@ from rebalance.verdict.findings import examine
 FIXTURES = ROOT / "tests/fixtures"
 
 
+def summary(folder):
+    rows = read_rows(folder / "study/summary.csv")
+    return [{column: cell for column, cell in row.items() if not column.startswith("seconds")} for row in rows]
+
+
 def test_the_current_formats_have_fixtures():
     assert (FIXTURES / f"results-{FORMAT_VERSION}").is_dir()
     assert list(FIXTURES.glob(f"results-*-store-{STORE_VERSION}"))
@@ -27,12 +32,15 @@ def test_the_current_formats_have_fixtures():
 def test_an_old_result_folder_opens_whole(fixture):
     shutil.copytree(fixture, "old")
     assert {Path(line).stem for line in cli("plot", "old").stdout.split()} == {"study", "negative_only", "boundary"}
-    assert cli("table", "old", "--metric", "bcr").stdout == (fixture / "study/table.md").read_text("utf-8")
+    table = (fixture / "study/table.md").read_text("utf-8")
+    if fixture.name == "results-1":  # whose heading did not name the threshold
+        table = table.replace("BCR in %", "BCR (own threshold) in %")
+    assert cli("table", "old", "--metric", "bcr").stdout == table
     cli("report", "old")
     assert read_rows("old/study/comparisons.csv") == read_rows(fixture / "study/comparisons.csv")
     first, second = (cli("run", "old/study.yaml", "--out", "old", "--no-plot", "--jobs", 1).stderr for _ in range(2))
     assert len(read_rows("old/study/runs.csv")) == len(read_rows(fixture / "study/runs.csv"))
-    assert Path("old/study/summary.csv").read_bytes() == (fixture / "study/summary.csv").read_bytes()
+    assert summary(Path("old")) == summary(fixture)
     assert first.count("from another release") == 1
     assert "another release" not in second
     assert "0 fits computed" in second

@@ -134,7 +134,7 @@ def test_a_key_that_tunes_a_machine_leaves_a_samplers_namesake_alone():
         ({"balancing": "mixture", "tune": {"ratios": [1, -2]}}, "ratio '-2' is out of range"),
         ({"balancing": "mixture"}, "mode mixture needs ratios"),
         ({"machine": "forest", "tune": {"trees": [5, 9]}}, "forest cannot tune"),
-        ({"machine": "logistic", "balancing": "mixture", "tune": {"ratio": [0]}}, "needs both"),
+        ({"machine": "logistic", "balancing": "mixture", "tune": {"ratios": [0]}}, "needs both"),
     ],
 )
 def test_what_cannot_be_tuned_is_refused_with_its_cause(keys, cause):

@@ -19,8 +19,8 @@ MOST_CANDIDATES = 10_000  # of one tuning
 
 
 def parameter_named(key: str) -> str:
-    """A balancing lists `ratios`, and each of its settings has a `ratio`. `tune` takes either word."""
-    return "ratio" if key == "ratios" else key
+    """The parameter of a built-in mode that a key of `tune` stands for. The key for its ratio is `ratios` alone."""
+    return {"ratios": "ratio", "ratio": ""}.get(key, key)
 
 
 def require_few_candidates(count: int) -> None:

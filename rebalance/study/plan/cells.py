@@ -16,8 +16,7 @@ from rebalance.study.plan.setting import Setting
 
 # A parameter with one of these names gets a prefix, since the column means something else.
 RESERVED = {
-    # A class's parameter `columns` had that column before the generator `logistic` took the name, and keeps it.
-    *(set(AXES) - {*MACHINE_AXES, "ratio", "columns"}),
+    *(set(AXES) - {*MACHINE_AXES, "ratio"}),
     *("machine", "n_splits", "row", "label", "score", "prediction", "probability", "summary_row", "tuned_for"),
     *("own_probability", "block", "true_probability", "row_length", "method_label"),
     *columns.SIZE_COLUMNS,

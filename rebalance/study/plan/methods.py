@@ -69,7 +69,7 @@ def _why_unused(key: str, learners: Sequence[Learner], samplers: Sequence[Sample
     components: list[Component] = [*learners, *samplers]
     classes = {c.name: c.construction.parameter_names for c in components if isinstance(c, OutsideComponent)}
     names = [name for learner in learners for name in learner.parameters if learner.tunable(name)]
-    names += [name for sampler in samplers for name in sampler.usual_grid]
+    names += ["ratios" if name == "ratio" else name for sampler in samplers for name in sampler.usual_grid]
     names += [name for of_class in classes.values() for name in of_class]
     causes = [f"The constructor of {name} has no such argument." for name in classes]
     hint = did_you_mean(key, dict.fromkeys(["metric", "folds", *names]))

@@ -124,7 +124,7 @@ def _show_threshold(trained: "Trained") -> None:
     from rebalance.model.promise import percent
     from rebalance.model.training.thresholds import operating_points
 
-    goal, chosen, ranking = trained.goal, trained.promise.point, trained.held_out
+    goal, chosen, ranking = trained.goal, trained.promise, trained.held_out
     reached = f", which is {goal.measure(ranking.at(chosen.threshold)):.3f}" if goal.is_a_measure else ""
     show(f"Threshold {chosen.threshold:.4g}, set on out-of-fold scores for {goal}{reached}.")
     show(
@@ -133,7 +133,7 @@ def _show_threshold(trained: "Trained") -> None:
     )
     spans = (f"{name} {percent(low)} to {percent(high)}" for name, (low, high) in trained.promise.intervals.items())
     show(f"95% intervals{'' if ranking.groups is None else ', by group'}: {', '.join(spans)}.")
-    if (goal.min_recall or goal.min_precision) and not goal.confidence and not trained.shortfall:
+    if goal.target and goal.target.is_floor and not goal.confidence and not trained.shortfall:
         show("On new rows, a plain target is met about half the time. To be surer, add --confidence 90%.")
     show("For another share, use --top:")
     rows = (

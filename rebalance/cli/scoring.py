@@ -99,18 +99,18 @@ def evaluate(
       rebalance evaluate loans.rbm last-month.csv --fail-under ap=0.3 --fail-over flagged=8%
     """
     import json
-    from dataclasses import asdict
 
     from rebalance.cli import assessment
     from rebalance.model import evaluate as evaluation
+    from rebalance.model.bounds import Bound
     from rebalance.model.model_file import load_model
     from rebalance.model.new_rows import with_rows
 
     if html and html.suffix.lower() not in (".html", ".htm"):
         raise RebalanceError(f"--html names the page to write. Use a name such as {html.with_suffix('.html')}.")
     page = checked_output(html, "page", [model, file], overwrite=overwrite) if html else None
-    limits = [evaluation.Limit.parse(text, is_floor=True) for text in fail_under]
-    limits += [evaluation.Limit.parse(text, is_floor=False) for text in fail_over]
+    limits = [Bound.parse(text, is_floor=True) for text in fail_under]
+    limits += [Bound.parse(text, is_floor=False) for text in fail_over]
     trained = load_model(model)
     found, warnings = with_rows(
         trained, file, options.given(keys), lambda rows: evaluation.evaluate(rows, target, positive, by)
@@ -119,7 +119,7 @@ def evaluate(
     if checked and not checked.met:
         warnings.insert(0, str(checked))
     warnings += assessment.worse_subgroups(found)
-    misses = [miss for limit in limits if (miss := limit.miss(found))]
+    misses = [miss for limit in limits if (miss := found.check(limit).miss)]
     warn(warnings)
     gate = [f"Failed: {miss}" for miss in misses]
     if limits and not misses:
@@ -137,7 +137,7 @@ def evaluate(
     if as_json:
         outcome = {"threshold": trained.threshold, "passed": not misses, "misses": misses}
         outcome["warnings"] = list(map(as_options, warnings))
-        show(json.dumps(found.figures() | outcome | {"target": checked and asdict(checked)}, indent=1))
+        show(json.dumps(found.figures() | outcome | {"target": checked and checked.figures()}, indent=1))
     else:
         show("\n".join([title, *assessment.summary(found), *([str(checked)] if checked and checked.met else [])]))
         for section in assessment.sections(found):

@@ -100,7 +100,7 @@ class ScoredLabels:
     def with_probabilities(self, probabilities: Floats) -> "ScoredLabels":
         return self._with(probabilities=probabilities)
 
-    def subset(self, rows: Mask | Indices) -> "ScoredLabels":
+    def subset(self, rows: Mask | Indices | slice) -> "ScoredLabels":
         by_row = {name: getattr(self, name) for name in BY_ROW}
         return self._with(**{name: values[rows] for name, values in by_row.items() if values is not None})
 

@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from rebalance.core import formulas
 from rebalance.core.arrays import Floats
-from rebalance.core.measures import MEASURES
+from rebalance.core.errors import RebalanceError
+from rebalance.core.measures import AROC, AVERAGE_PRECISION, MEASURES, find_measure
 from rebalance.core.scored_labels import ScoredLabels
+from rebalance.model.bounds import NOT_MEASURES, Bound, Check
 from rebalance.model.subgroups import Subgroup
-from rebalance.stats.paired import ALPHA
-from rebalance.stats.resamples import resampled_counts
+from rebalance.stats.intervals import bootstrap_intervals
+from rebalance.stats.shares import Interval, rate, rates
 from rebalance.verdict.curves import ProbabilityCurves
 from rebalance.verdict.reliability import SHARES, Reliability, calibration_bins, found_in_top
 
 RESAMPLES = 1000
 SHOWN_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2)
-Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,14 @@ class Assessment:
 
     @property
     def flagged(self) -> float:
-        return float(self.ranking.flagged.mean())
+        return rate("flagged", self.ranking).value
+
+    def check(self, bound: Bound) -> Check:
+        name = bound.name
+        if name == "seen" and self.seen is None:
+            raise RebalanceError("This model is too old to recognise its training rows. Fit it again to limit `seen`.")
+        value = getattr(self, name) if name in NOT_MEASURES else find_measure(name)(self.ranking)
+        return Check(bound, float(value), self.intervals.get(name))
 
     def figures(self) -> dict[str, Any]:
         """All results as plain numbers, lists and dictionaries, ready for JSON."""
@@ -66,31 +73,13 @@ class Assessment:
 
 
 def assess(ranking: ScoredLabels, probabilities: Floats) -> Assessment:
-    labels, (true, false, n_pos, _) = ranking.positive.astype(float), ranking.counts
-    found = found_in_top(ranking)
-    intervals = {"precision": _wilson(true, int(true + false)), "recall": _wilson(true, n_pos)}
-    intervals["flagged"] = _wilson(int(true + false), len(labels))
+    labels = ranking.positive.astype(float)
+    intervals = {name: share.interval for name, share in rates(ranking).items()}
     return Assessment(
         ranking.with_probabilities(probabilities),
         float(probabilities.mean()),
-        intervals | _bootstrap(ranking),
-        Reliability(float(labels.mean()), found, *calibration_bins(probabilities, labels)),
+        intervals | bootstrap_intervals([AROC, AVERAGE_PRECISION], ranking, RESAMPLES),
+        Reliability(float(labels.mean()), found_in_top(ranking), *calibration_bins(probabilities, labels)),
         ranking.groups is not None,
         ProbabilityCurves.of(probabilities, ranking.positive),
     )
-
-
-def _wilson(successes: int, trials: int) -> Interval:
-    from scipy.stats import binomtest
-
-    low, high = binomtest(successes, trials).proportion_ci(1 - ALPHA, "wilson") if trials else (0, 1)
-    return float(low), float(high)
-
-
-def _bootstrap(ranking: ScoredLabels) -> dict[str, Interval]:
-    """Percentile intervals. Those for precision, recall and the share flagged are needed only with groups."""
-    names = ("aroc", "ap") if ranking.groups is None else ("aroc", "ap", "precision", "recall", "flagged")
-    figures: dict[str, Any] = {**MEASURES, "flagged": lambda sample: formulas.share_flagged(sample.counts)}
-    values = [[figures[name](sample) for name in names] for sample in resampled_counts(ranking, RESAMPLES)]
-    ends = np.quantile(values, [ALPHA / 2, 1 - ALPHA / 2], axis=0)
-    return {name: (float(low), float(high)) for name, (low, high) in zip(names, ends.T, strict=True)}

@@ -1,13 +1,12 @@
-"""Scoring a labelled file, and holding the result against the user's limits."""
+"""Scoring a labelled file, as a whole and by subgroup."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from rebalance.core.arrays import Indices, Mask
 from rebalance.core.errors import RebalanceError, listed
-from rebalance.core.measures import MEASURES, UnknownMeasureError, find_measure
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.data.cells.conventions import Conventions
 from rebalance.data.cells.dates import ORDERS
@@ -18,54 +17,14 @@ from rebalance.data.readers.table import Table
 from rebalance.data.source import Task
 from rebalance.data.subgroups import subgroups
 from rebalance.model.assessment import Assessment, assess
+from rebalance.model.bounds import Check
 from rebalance.model.drift.sketch import content_hashes
 from rebalance.model.new_rows import NewRows
 from rebalance.model.promise import percent
 from rebalance.model.subgroups import by_subgroup
 from rebalance.model.trained_model import LabelRecord, TrainedModel
 
-NOT_MEASURES = ("flagged", "seen")  # figures of an assessment that a limit can name too
 NOTABLE_SEEN = 0.01
-
-
-@dataclass(frozen=True)
-class Limit:
-    name: str
-    bound: float
-    is_floor: bool
-
-    @classmethod
-    def parse(cls, text: str, *, is_floor: bool) -> "Limit":
-        option = "--fail-under" if is_floor else "--fail-over"
-        name, _, written = (part.strip() for part in text.lower().rpartition("="))
-        try:
-            bound = float(written.removesuffix("%")) / (100 if written.endswith("%") else 1)
-        except ValueError:
-            bound = np.nan
-        is_unbounded = name in MEASURES and not MEASURES[name].is_share and MEASURES[name].needs_probability
-        if not name or not (-1 <= bound <= 1 or (is_unbounded and np.isfinite(bound))):
-            raise RebalanceError(f"{option} {text}: write a measure and a value up to 1, as in ap=0.3 or recall=80%.")
-        if name in MEASURES and not MEASURES[name].higher_is_better and is_floor:
-            raise RebalanceError(f"{option} {text}: a lower {MEASURES[name].title} is better. Use --fail-over.")
-        if name == "seen" and is_floor:
-            raise RebalanceError(f"{option} {text}: fewer training rows are better. Use --fail-over.")
-        try:
-            return cls(name if name in NOT_MEASURES else find_measure(name).name, bound, is_floor)
-        except UnknownMeasureError as error:
-            raise RebalanceError(f"{option}: {error.cause}") from error
-        except ValueError as error:
-            raise RebalanceError(f"{option}: {str(error).rstrip('.')}.") from error
-
-    def value(self, found: Assessment) -> float:
-        if self.name == "seen" and found.seen is None:
-            raise RebalanceError("This model is too old to recognise its training rows. Fit it again to limit `seen`.")
-        return float(getattr(found, self.name) if self.name in NOT_MEASURES else find_measure(self.name)(found.ranking))
-
-    def miss(self, found: Assessment) -> str:
-        value = self.value(found)
-        if value >= self.bound if self.is_floor else value <= self.bound:
-            return ""
-        return f"{self.name} is {value:.6g}, {'under' if self.is_floor else 'over'} the limit of {self.bound:g}."
 
 
 def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Sequence[str] = ()) -> Assessment:
@@ -132,36 +91,10 @@ def _joined(parts: Sequence[Table]) -> Table:
     return replace(parts[0], lines=lines, records=records, cells=cells)
 
 
-@dataclass(frozen=True)
-class TargetCheck:
-    """The target that `fit` set the threshold for, against what a file shows."""
-
-    name: str
-    target: float
-    value: float
-    met: bool
-    within_chance: bool  # the value's 95% interval reaches the target
-
-    def __str__(self) -> str:
-        what, side = ("the share flagged", "most") if self.name == "flagged" else (self.name, "least")
-        fact = f"{what} is {percent(self.value)}, and its threshold was set for at {side} {100 * self.target:g}%"
-        if self.met:
-            return f"The model met its own target: {fact}."
-        extent = "That may be chance in these rows." if self.within_chance else "That is more than chance."
-        return f"The model missed its own target: {fact}. {extent}"
-
-
-def check_target(model: TrainedModel, found: Assessment) -> TargetCheck | None:
+def check_target(model: TrainedModel, found: Assessment) -> Check | None:
+    """The target that `fit` set the threshold for, if any, against what a file shows."""
     target = model.record.target if model.record else None
-    if target is None:
-        return None
-    limit, (low, high) = (
-        Limit(target.name, target.share, is_floor=target.name != "flagged"),
-        found.intervals[target.name],
-    )
-    return TargetCheck(
-        target.name, target.share, limit.value(found), not limit.miss(found), low <= target.share <= high
-    )
+    return found.check(target) if target else None
 
 
 def _known_labels(model: TrainedModel) -> LabelRecord:

@@ -23,11 +23,12 @@ from rebalance.learners.kernels import Kernel
 from rebalance.learners.models import KernelModel, LinearModel, MeanModel
 from rebalance.learners.row_length import LengthModel
 from rebalance.learners.sigmoid import Sigmoid
+from rebalance.model.bounds import Bound
 from rebalance.model.drift.marginals import Marginals
 from rebalance.model.drift.profile import Profile
 from rebalance.model.drift.sketch import RowSketch
 from rebalance.model.drift.usual_scores import UsualScores
-from rebalance.model.trained_model import Driver, LabelRecord, Target, TrainedModel, TrainingRecord
+from rebalance.model.trained_model import Driver, LabelRecord, TrainedModel, TrainingRecord
 from rebalance.validation.blending import BlendMember, BlendModel
 
 FORMAT_NAME = "rebalance-model"
@@ -73,7 +74,7 @@ PARTS = {
     "marginals": _part(Marginals, "cuts below up_to level_rows"),
     "usual-scores": _part(UsualScores, "cuts above rows"),
     "sketch": _part(RowSketch, "limit kept rows repeated total"),
-    "target": _part(Target, "name share"),
+    "target": _part(Bound, "name", share="limit"),
     "labels": _part(LabelRecord, "target columns positive classes is_negated"),
     "profile": _part(Profile, "rows columns least most low high small counts"),
     "driver": _part(Driver, "name importance effect"),

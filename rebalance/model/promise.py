@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from rebalance.core import formulas
 from rebalance.core.scored_labels import ScoredLabels
-from rebalance.stats.shares import share_interval
+from rebalance.stats.shares import Interval, rates
 
-MAX_INTERVAL_RATIO = 2  # times the share flagged, or as much less
+MAX_INTERVAL_RATIO = 2  # between the share flagged and either end of its interval, before `fit` warns
 
 
 @dataclass(frozen=True)
@@ -15,32 +14,16 @@ class OperatingPoint:
     flagged: float  # a share of all rows
     precision: float
     recall: float
+    intervals: dict[str, Interval]  # 95%, for those three
 
     @classmethod
-    def at(cls, ranking: ScoredLabels, threshold: float) -> "OperatingPoint":
-        counts = ranking.at(threshold).counts
-        shares = (formulas.share_flagged, formulas.precision, formulas.recall)
-        return cls(threshold, *(float(formula(counts)) for formula in shares))
-
-
-@dataclass(frozen=True)
-class Promise:
-    point: OperatingPoint
-    intervals: dict[str, tuple[float, float]]  # 95%, for flagged, precision and recall
-
-    @classmethod
-    def at(cls, held_out: ScoredLabels, threshold: float) -> "Promise":
-        rows = held_out.at(threshold)
-        flagged, positives = rows.subset(rows.flagged), rows.subset(rows.positive)
-        intervals = {
-            "flagged": share_interval(rows.flagged, rows.groups),
-            "precision": share_interval(flagged.positive, flagged.groups),
-            "recall": share_interval(positives.flagged, positives.groups),
-        }
-        return cls(OperatingPoint.at(held_out, threshold), intervals)
+    def at(cls, held_out: ScoredLabels, threshold: float) -> "OperatingPoint":
+        shares = rates(held_out.at(threshold))
+        intervals = {name: share.interval for name, share in shares.items()}
+        return cls(threshold, intervals=intervals, **{name: share.value for name, share in shares.items()})
 
     def doubts(self) -> list[str]:
-        flagged, (low, high) = self.point.flagged, self.intervals["flagged"]
+        flagged, (low, high) = self.flagged, self.intervals["flagged"]
         if flagged == 0 or (low >= flagged / MAX_INTERVAL_RATIO and high <= flagged * MAX_INTERVAL_RATIO):
             return []
         return [
@@ -49,7 +32,8 @@ class Promise:
         ]
 
     def figures(self) -> dict[str, float | list[float]]:
-        return vars(self.point) | {f"{name}_interval": list(ends) for name, ends in self.intervals.items()}
+        values = {name: getattr(self, name) for name in ("threshold", *self.intervals)}
+        return values | {f"{name}_interval": list(ends) for name, ends in self.intervals.items()}
 
 
 def percent(share: float) -> str:

@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from rebalance.core import formulas
-from rebalance.core.arrays import Floats, Indices, Mask
+from rebalance.core.arrays import Floats, Indices
+from rebalance.core.measures import AROC
 from rebalance.core.scored_labels import ScoredLabels
+from rebalance.stats.intervals import bootstrap_intervals, placements
 from rebalance.stats.paired import ALPHA
-from rebalance.stats.resamples import resampled_counts
-from rebalance.stats.shares import independent_rows, share_interval
+from rebalance.stats.resamples import standard_error
+from rebalance.stats.shares import Interval, Share, rate, rates
 
 FEWEST_POSITIVES = 10  # to judge a subgroup by
 RESAMPLES = 300
 LEAST_GAP = {"recall": 0.1, "aroc": 0.05}  # so that a large file does not make a trivial gap a finding
-Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -48,70 +49,46 @@ def by_subgroup(ranking: ScoredLabels, names: Sequence[str], of_row: Indices) ->
 
 def _placements(ranking: ScoredLabels, of_row: Indices) -> Floats:
     """For each row, the share of its subgroup's negatives that score lower. A tie counts half."""
-    placements = np.full(len(of_row), 0.5)
+    within = np.full(len(of_row), 0.5)
     for at in np.unique(of_row[~ranking.positive]):
         rows = of_row == at
-        negatives = np.sort(ranking.scores[rows & ~ranking.positive])
-        below, up_to = (np.searchsorted(negatives, ranking.scores[rows], side) for side in ("left", "right"))
-        placements[rows] = (below + up_to) / (2 * len(negatives))
-    return placements
+        within[rows] = placements(ranking.scores[rows], ranking.scores[rows & ~ranking.positive])
+    return within
 
 
 def _subgroup(name: str, inside: ScoredLabels, outside: ScoredLabels, risk: float) -> Subgroup:
-    flagged, positives = inside.subset(inside.flagged), inside.subset(inside.positive)
-    recall, recall_interval = _share(positives.flagged, positives.groups)
-    precision, precision_interval = _share(flagged.positive, flagged.groups)
-    share_flagged, flagged_interval = _share(inside.flagged, inside.groups)
-    worse, n_pos = {}, len(positives.scores)
-    if _recall_is_lower(positives, other_positives := outside.subset(outside.positive), risk):
-        worse["recall"] = float(other_positives.flagged.mean())
-    aroc = aroc_interval = None
-    if _has_both_classes(inside):
-        aroc, resampled = formulas.aroc(inside), _resampled_arocs(inside)
-        if min(n_pos, len(inside.scores) - n_pos) >= FEWEST_POSITIVES:  # with fewer, the bootstrap is far too narrow
-            low, high = np.quantile(resampled, [ALPHA / 2, 1 - ALPHA / 2]).tolist()
-            aroc_interval = low, high
-            if _aroc_is_lower(aroc, resampled, outside, risk):
-                worse["aroc"] = formulas.aroc(outside)
-    intervals = aroc_interval, recall_interval, precision_interval, flagged_interval
-    too_few = n_pos < FEWEST_POSITIVES
-    return Subgroup(name, len(inside.scores), n_pos, aroc, recall, precision, share_flagged, *intervals, too_few, worse)
+    shares, worse, (_, _, n_pos, n_neg) = rates(inside), {}, inside.counts
+    if _recall_is_lower(shares["recall"], other_recall := rate("recall", outside), risk):
+        worse["recall"] = other_recall.value
+    aroc, aroc_interval = AROC(inside) if n_pos and n_neg else None, None
+    if min(n_pos, n_neg) >= FEWEST_POSITIVES:  # with fewer, the bootstrap is far too narrow
+        aroc_interval = bootstrap_intervals([AROC], inside, RESAMPLES)[AROC.name]
+        if _aroc_is_lower(inside, outside, risk):
+            worse["aroc"] = AROC(outside)
+    figures: dict[str, Any] = {"aroc": aroc, "aroc_interval": aroc_interval}
+    for key, share in shares.items():
+        figures[key], figures[f"{key}_interval"] = (share.value, share.interval) if share.rows else (None, None)
+    return Subgroup(name, len(inside.scores), n_pos, too_few_positives=n_pos < FEWEST_POSITIVES, worse=worse, **figures)
 
 
-def _share(hits: Mask, groups: Indices | None) -> tuple[float | None, Interval | None]:
-    return (float(hits.mean()), share_interval(hits, groups)) if len(hits) else (None, None)
-
-
-def _has_both_classes(ranking: ScoredLabels) -> bool:
-    return bool(ranking.positive.any() and not ranking.positive.all())
-
-
-def _resampled_arocs(ranking: ScoredLabels) -> list[float]:
-    return list(map(formulas.aroc, resampled_counts(ranking, RESAMPLES)))
-
-
-def _recall_is_lower(positives: ScoredLabels, others: ScoredLabels, risk: float) -> bool:
+def _recall_is_lower(recall: Share, others: Share, risk: float) -> bool:
     """Whether recall is clearly below that of the other rows, by Fisher's exact test on independent rows."""
     from scipy.stats import fisher_exact
 
-    if not (len(positives.scores) and len(others.scores)):
+    if not (recall.rows and others.rows) or others.value - recall.value < LEAST_GAP["recall"]:
         return False
-    if others.flagged.mean() - positives.flagged.mean() < LEAST_GAP["recall"]:
-        return False
-    table = [
-        np.round(independent_rows(side.flagged, side.groups) * np.array([side.flagged.mean(), 1 - side.flagged.mean()]))
-        for side in (positives, others)
-    ]
+    table = np.round([[side.rows * side.value, side.rows * (1 - side.value)] for side in (recall, others)])
     return bool(fisher_exact(table, alternative="less").pvalue < risk)
 
 
-def _aroc_is_lower(aroc: float, resampled: Sequence[float], others: ScoredLabels, risk: float) -> bool:
+def _aroc_is_lower(rows: ScoredLabels, others: ScoredLabels, risk: float) -> bool:
     """Whether AROC is clearly below that of the other rows, by a normal test on both bootstrap errors."""
     from scipy.special import ndtri
 
-    if others.positive.sum() < FEWEST_POSITIVES or not _has_both_classes(others):
+    if others.counts.n_pos < FEWEST_POSITIVES or not others.counts.n_neg:
         return False
-    gap = formulas.aroc(others) - aroc
+    gap = AROC(others) - AROC(rows)
     if gap < LEAST_GAP["aroc"]:
         return False
-    return bool(gap > -ndtri(risk) * np.hypot(np.std(resampled), np.std(_resampled_arocs(others))))
+    error = np.hypot(standard_error(AROC, rows, RESAMPLES), standard_error(AROC, others, RESAMPLES))
+    return bool(gap > -ndtri(risk) * error)

@@ -10,6 +10,7 @@ from rebalance.data.source import ReadOptions
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import ScoringModel
 from rebalance.learners.sigmoid import Sigmoid
+from rebalance.model.bounds import Bound
 from rebalance.model.drift.marginals import Marginals
 from rebalance.model.drift.profile import Profile
 from rebalance.model.drift.sketch import RowSketch
@@ -47,14 +48,6 @@ class LabelRecord:
 
 
 @dataclass(frozen=True)
-class Target:
-    """What a threshold was set to keep: `flagged` at most this share, or `precision` or `recall` at least."""
-
-    name: str
-    share: float
-
-
-@dataclass(frozen=True)
 class TrainingRecord:
     """What a model remembers besides how to score."""
 
@@ -65,7 +58,7 @@ class TrainingRecord:
     typical: sparse.csr_matrix  # one row
     words: dict[str, str]  # for stems
     drivers: tuple[Driver, ...]
-    target: Target | None = None
+    target: Bound | None = None
     members: tuple[str, ...] = ()  # a blend's, in words
     # Files of version 2 lack the rest.
     marginals: Marginals | None = None

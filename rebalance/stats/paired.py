@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from rebalance.core.arrays import Floats
+from rebalance.stats.resamples import jackknife_error
 
 ALPHA = 0.05
 WIDENING = 1.15  # scripts/verdict_benchmark.py measures what it covers
@@ -40,13 +41,13 @@ def corrected_t_test(differences: Floats, overlap: float) -> PairedTest | None:
 def row_test(differences: Floats, left_out: Floats, df: int) -> PairedTest | None:
     """A paired test over test rows: t = mean(d) / max(WIDENING * jackknife error, sqrt(var(d) / J)).
 
-    `left_out` is mean(d) without each of B blocks of rows, and its error is sqrt((B - 1) var(left_out)). That sees
-    the luck of the test rows, and none of the training rows'. The factor stands for that, and so does the floor,
-    which is the plain error of the J splits' differences. None when there is no variance.
+    `left_out` is mean(d) without each of B blocks of rows. The jackknife reflects only which test rows were drawn.
+    WIDENING allows for the training rows, and so does the floor, which is the plain error of the J splits'
+    differences. None when there is no variance.
     """
     mean, count = float(differences.mean()), len(differences)
     of_splits = float(differences.std(ddof=1)) / np.sqrt(count) if count > 1 else 0.0
-    error = max(WIDENING * float(np.sqrt((len(left_out) - 1) * left_out.var())), of_splits)
+    error = max(WIDENING * jackknife_error(left_out), of_splits)
     return _t_test(mean, error, df) if error > 1e-12 and df > 0 else None
 
 

@@ -1,34 +1,70 @@
-"""Bounds for a share, such as a recall, from rows that may come in groups.
+"""Shares, such as a recall, with their sample sizes and bounds, from rows that may come in groups.
 
-They are Clopper and Pearson's, at the number of independent rows that would be as informative (Korn and Graubard).
+The bounds are Clopper and Pearson's, at the number of independent rows that would be as informative (Korn and
+Graubard).
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from rebalance.core.arrays import Indices, Mask
+from rebalance.core import formulas
+from rebalance.core.arrays import Floats, Indices, Mask
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.stats.paired import ALPHA
 
+Interval = tuple[float, float]
 
-def independent_rows(hits: Mask, groups: Indices | None) -> float:
+# For each rate: its formula, the rows of which it is a share, and which rows count as hits.
+RATES = {
+    "flagged": (formulas.share_flagged, lambda rows: slice(None), lambda rows: rows.flagged),
+    "precision": (formulas.precision, lambda rows: rows.flagged, lambda rows: rows.positive),
+    "recall": (formulas.recall, lambda rows: rows.positive, lambda rows: rows.flagged),
+}
+
+
+@dataclass(frozen=True)
+class Share:
+    value: float
+    rows: float  # the sample size, in independent rows
+
+    def lower_bound(self, risk: float) -> float:
+        """The `risk` quantile of Beta(k, n - k + 1), for k hits in n rows.
+
+        It exceeds the true share with a chance of at most `risk`.
+        """
+        hits, misses = self.value * self.rows, (1 - self.value) * self.rows
+        return float(special.betaincinv(hits, misses + 1, risk)) if hits > 0 else 0.0
+
+    @property
+    def interval(self) -> Interval:
+        """The 95% interval. Without any row, it runs from 0 to 1."""
+        return self.lower_bound(ALPHA / 2), 1 - Share(1 - self.value, self.rows).lower_bound(ALPHA / 2)
+
+
+def rate(name: str, rows: ScoredLabels) -> Share:
+    """One of the RATES of these rows. A share of no rows is 0."""
+    formula, among, is_hit = RATES[name]
+    hits = is_hit(rows)[among(rows)]
+    if len(hits) == 0:
+        return Share(0.0, 0)
+    groups = None if rows.groups is None else rows.groups[among(rows)]
+    return Share(float(formula(rows.counts)), independent_rows(hits, groups))
+
+
+def rates(rows: ScoredLabels) -> dict[str, Share]:
+    return {name: rate(name, rows) for name in RATES}
+
+
+def independent_rows(values: Mask | Floats, groups: Indices | None) -> float:
     """n / d, for the design effect d = (sum_g (sum_{i in g} e_i)^2 + m) / (sum_i e_i^2 + 1), which is at least 1.
 
-    Here e_i is row i's hit less the share of hits, and m the mean size of a row's group. The terms m and 1 make
-    each group count as one row where all rows agree, since nothing then shows that they are independent.
+    Here e_i is row i's value, from 0 to 1, less the mean, and m is the mean size of a row's group. The terms m and 1
+    make each group count as one row where all rows agree, since nothing then shows that they are independent.
     """
-    if groups is None or len(hits) == 0:
-        return len(hits)
-    errors, sizes = hits - hits.mean(), np.bincount(groups)
-    effect = (np.sum(np.bincount(groups, errors) ** 2) + sizes @ sizes / len(hits)) / (errors @ errors + 1)
-    return len(hits) / max(1.0, float(effect))
-
-
-def lower_bound(share: float, rows: float, risk: float) -> float:
-    """The true share lies below this with a chance of at most `risk`."""
-    return float(special.betaincinv(share * rows, (1 - share) * rows + 1, risk)) if share * rows > 0 else 0.0
-
-
-def share_interval(hits: Mask, groups: Indices | None) -> tuple[float, float]:
-    """The 95% interval of the share of rows that are hits. Without any row, it runs from 0 to 1."""
-    share, rows = float(hits.mean()) if len(hits) else 0.0, independent_rows(hits, groups)
-    return lower_bound(share, rows, ALPHA / 2), 1 - lower_bound(1 - share, rows, ALPHA / 2)
+    if groups is None or len(values) == 0:
+        return len(values)
+    errors, sizes = values - values.mean(), np.bincount(groups)
+    effect = (np.sum(np.bincount(groups, errors) ** 2) + sizes @ sizes / len(values)) / (errors @ errors + 1)
+    return len(values) / max(1.0, float(effect))

@@ -15,6 +15,7 @@ from rebalance.results.traits import SettingRow
 from rebalance.stats.paired import ALPHA, critical_difference, friedman, holm, mean_ranks, nemenyi, wilcoxon
 
 MOST_FOR_ALL_PAIRS = 30  # past this many settings, each is tested against the best-ranked only
+DECIMALS = 6  # as in the summary, so that a rounding error never breaks a tie
 WILCOXON, NEMENYI = "wilcoxon", "nemenyi"
 TEST_NAMES = {WILCOXON: "Wilcoxon's test with Holm's correction", NEMENYI: "Nemenyi's test"}
 
@@ -143,28 +144,34 @@ def across_datasets(table: ScoreTable, column: MeasureColumn, test: str = WILCOX
     """The settings' ranks and tests over all data sets. None with fewer than two data sets or two settings."""
     if min(table.means.shape) < 2:
         return None
-    scores, names = column.compared(table.means).round(6), table.settings
+    scores = _scores(table, column)
     ranks = mean_ranks(column.sign * scores)
     order = np.argsort(ranks, kind="stable").tolist()
     pairs = list(combinations(order, 2)) if len(order) <= MOST_FOR_ALL_PAIRS else [(order[0], i) for i in order[1:]]
-    differences = [(scores[:, a] - scores[:, b]).round(6) for a, b in pairs]
+    tested = compare_over_datasets(table, column, pairs, test)
+    return RankSummary(table, {table.settings[i]: float(ranks[i]) for i in order}, friedman(scores), tested, test)
+
+
+def compare_over_datasets(
+    table: ScoreTable, column: MeasureColumn, pairs: Sequence[tuple[int, int]], test: str = WILCOXON
+) -> list[Pair]:
+    """Test these pairs of the table's columns. With Wilcoxon's test, Holm's correction runs over all of them."""
+    scores, names = _scores(table, column), table.settings
+    differences = [(scores[:, a] - scores[:, b]).round(DECIMALS) for a, b in pairs]
     corrected: Sequence[float | None]
     if test == NEMENYI:
-        gaps = np.array([ranks[b] - ranks[a] for a, b in pairs])
+        ranks = mean_ranks(column.sign * scores)
+        gaps = np.array([abs(ranks[b] - ranks[a]) for a, b in pairs])
         p_values, corrected = nemenyi(gaps, len(names), len(scores)).tolist(), [None] * len(pairs)
     else:
         p_values = [wilcoxon(difference) for difference in differences]
         corrected = holm(p_values)
-    tested = [
-        Pair(
-            names[a],
-            names[b],
-            float(d.mean()),
-            p,
-            adjusted,
-            int(sum(column.sign * d > 0)),
-            int(sum(column.sign * d < 0)),
-        )
-        for (a, b), d, p, adjusted in zip(pairs, differences, p_values, corrected, strict=True)
-    ]
-    return RankSummary(table, {names[i]: float(ranks[i]) for i in order}, friedman(scores), tested, test)
+    tested = []
+    for (a, b), difference, p, p_holm in zip(pairs, differences, p_values, corrected, strict=True):
+        wins, losses = int(sum(column.sign * difference > 0)), int(sum(column.sign * difference < 0))
+        tested.append(Pair(names[a], names[b], float(difference.mean()), p, p_holm, wins, losses))
+    return tested
+
+
+def _scores(table: ScoreTable, column: MeasureColumn) -> Floats:
+    return column.compared(table.means).round(DECIMALS)

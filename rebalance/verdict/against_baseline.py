@@ -8,8 +8,7 @@ from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import group_by, key_of
 from rebalance.results.traits import SettingRow
-from rebalance.stats.paired import ALPHA, holm, wilcoxon
-from rebalance.verdict.across_datasets import ScoreTable
+from rebalance.verdict.across_datasets import ScoreTable, compare_over_datasets
 from rebalance.verdict.comparisons import compare
 from rebalance.verdict.evidence import contexts, select
 
@@ -63,9 +62,7 @@ def marks_by_dataset(study: StudyFolder, table: ScoreTable, column: MeasureColum
 
 def marks_over_datasets(table: ScoreTable, column: MeasureColumn, baseline: int) -> list[str]:
     """The mean row's marks: Wilcoxon's test of each method against the baseline, with Holm's correction."""
-    quality = column.sign * column.compared(table.means).round(6)
-    gains = [(quality[:, other] - quality[:, baseline]).round(6) for other in range(quality.shape[1])]
-    del gains[baseline]
-    pairs = zip(gains, holm([wilcoxon(gain) for gain in gains]), strict=True)
-    marks = ["" if p >= ALPHA else BETTER if sum(gain > 0) > sum(gain < 0) else WORSE for gain, p in pairs]
+    others = [(other, baseline) for other in range(len(table.settings)) if other != baseline]
+    pairs = compare_over_datasets(table, column, others)
+    marks = ["" if not pair.differs else BETTER if pair.wins > pair.losses else WORSE for pair in pairs]
     return [*marks[:baseline], "", *marks[baseline:]]

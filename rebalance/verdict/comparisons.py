@@ -1,15 +1,14 @@
-"""Each setting against the baseline that most resembles it."""
+"""Paired tests of settings with Holm's correction, and the choice of the baseline for each setting."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import value_of
 from rebalance.stats.paired import ALPHA, PairedTest, holm
-from rebalance.verdict.differences import beats_guessing, difference_test, series
+from rebalance.verdict.differences import Series, beats_guessing, difference_test, series
 from rebalance.verdict.evidence import Context
 from rebalance.verdict.likeness import resemblance
 
@@ -28,6 +27,10 @@ class Comparison:
     p_holm: float | None = None
 
     @property
+    def difference(self) -> float:
+        return self.test.difference if self.test else self.mean - self.baseline_mean
+
+    @property
     def gain(self) -> float:
         return self.sign * (self.mean - self.baseline_mean)
 
@@ -40,24 +43,45 @@ class Comparison:
         return "better" if self.gain > 0 else "worse"
 
 
-def compare(context: Context, column: MeasureColumn, baselines: Sequence[int] | None = None) -> list[Comparison]:
-    """Holm's correction runs over all the comparisons of the context."""
-    values = column.compared(context.values(column.name))
-    every_split = [[setting] * values.shape[1] for setting in range(len(values))]
-    of_setting = cache(lambda setting: series(context, column, every_split[setting]))
-    baselines = baselines or _default_baselines(context)
+def compare_pairs(column: MeasureColumn, pairs: Sequence[tuple[Context, int, int]]) -> list[Comparison]:
+    """Test each setting against its baseline, over the splits that both have. Holm's correction runs over all pairs."""
+    known: dict[tuple[int, int], Series] = {}
+
+    def of_setting(context: Context, setting: int) -> Series:
+        if (key := (id(context), setting)) not in known:
+            known[key] = series(context, column, _every_split(context, setting))
+        return known[key]
+
     results = []
-    for setting in (index for index in range(len(values)) if index not in baselines):
-        baseline = max(baselines, key=lambda other: resemblance(context, setting, other))
-        pair = values[[setting, baseline]]
-        pair = pair[:, np.isfinite(pair).all(axis=0)]
-        mean, baseline_mean = pair.mean(axis=1).tolist() if pair.size else (np.nan, np.nan)
-        test = difference_test(context, of_setting(setting), of_setting(baseline))
-        could_win = test is not None and test.p < ALPHA
-        has_skill = not could_win or beats_guessing(context, every_split[setting])
-        results.append(Comparison(setting, baseline, mean, baseline_mean, test, column.sign, has_skill))
+    for context, setting, baseline in pairs:
+        first, second = of_setting(context, setting), of_setting(context, baseline)
+        both = np.array([first.values, second.values])
+        both = both[:, np.isfinite(both).all(axis=0)]
+        mean, baseline_mean = both.mean(axis=1).tolist() if both.size else (np.nan, np.nan)
+        test = difference_test(context, first, second)
+        results.append(Comparison(setting, baseline, mean, baseline_mean, test, column.sign))
     adjusted = iter(holm([result.test.p for result in results if result.test]))
     return [replace(result, p_holm=next(adjusted)) if result.test else result for result in results]
+
+
+def compare(context: Context, column: MeasureColumn, baselines: Sequence[int] | None = None) -> list[Comparison]:
+    """Each other setting of the context against the baseline that most resembles it."""
+    baselines = baselines or _default_baselines(context)
+    pairs = [
+        (context, setting, max(baselines, key=lambda other: resemblance(context, setting, other)))
+        for setting in range(len(context.settings))
+        if setting not in baselines
+    ]
+    return [
+        replace(result, has_skill=beats_guessing(context, _every_split(context, result.setting)))
+        if result.test and result.test.p < ALPHA
+        else result
+        for result in compare_pairs(column, pairs)
+    ]
+
+
+def _every_split(context: Context, setting: int) -> list[int]:
+    return [setting] * len(context.runs[setting])
 
 
 def _default_baselines(context: Context) -> list[int]:

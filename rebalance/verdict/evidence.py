@@ -10,6 +10,7 @@ from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.results.columns import LABEL, Cells
 from rebalance.results.files import SCORES_FILE
 from rebalance.results.folder import StudyFolder
+from rebalance.results.manifest import DatasetEntry
 from rebalance.results.naming import (
     COMPOSITES,
     group_by,
@@ -48,6 +49,7 @@ class Context:
     is_raced: bool = False
     kept: KeptScores | None = None
     positive_share: float = 1
+    dataset: DatasetEntry | None = None
     _values: dict[str, Floats] = field(default_factory=dict, repr=False)
 
     def values(self, column: str) -> Floats:
@@ -99,6 +101,7 @@ def contexts(study: StudyFolder) -> list[Context]:
                 "race" in study.manifest.spec,
                 kept,
                 entry.positives / entry.rows,
+                entry,
             )
         )
     return found

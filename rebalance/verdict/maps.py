@@ -13,8 +13,8 @@ from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import group_by, key_of, label, matches, number, value_of, varying
 from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import PlotSection
-from rebalance.stats.paired import ALPHA, holm
-from rebalance.verdict.differences import difference_test, series
+from rebalance.stats.paired import ALPHA
+from rebalance.verdict.comparisons import compare_pairs
 from rebalance.verdict.evidence import contexts
 
 MOST_CELLS = 2000
@@ -163,17 +163,10 @@ def _plans(study: StudyFolder) -> Iterator[tuple[MapPlan, MeasureColumn]]:
 def _tested(study: StudyFolder, plan: MapPlan, column: MeasureColumn) -> DifferenceMap:
     """Each cell has the paired test of `report`, and Holm's correction runs over the whole map."""
     places = {key_of(row, study.axes): (c, i) for c in contexts(study) for i, row in enumerate(c.settings)}
-    numbers = np.full((len(plan.cells), len(NUMBER_COLUMNS)), np.nan)
-    for of_cell, cell in zip(numbers, plan.cells, strict=True):
-        (context, first), (_, second) = (
-            places[key_of(study.summary[i], study.axes)] for i in (cell.first, cell.second)
-        )
-        sides = [series(context, column, [setting] * len(context.runs[0])) for setting in (first, second)]
-        differences = sides[0].values - sides[1].values
-        if np.isfinite(differences).any():
-            of_cell[0] = np.nanmean(differences)
-            if test := difference_test(context, *sides):
-                of_cell[1:] = test.low, test.high, test.p
-    is_tested = np.isfinite(numbers[:, 3])
-    numbers[is_tested, 3] = holm(numbers[is_tested, 3].tolist())
-    return DifferenceMap(plan, column, numbers)
+    located = [places[key_of(row, study.axes)] for row in study.summary]
+    pairs = [(*located[cell.first], located[cell.second][1]) for cell in plan.cells]
+    numbers = [
+        (c.difference, c.test.low, c.test.high, c.p_holm) if c.test else (c.difference, np.nan, np.nan, np.nan)
+        for c in compare_pairs(column, pairs)
+    ]
+    return DifferenceMap(plan, column, np.array(numbers))

@@ -8,12 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from rebalance.core.arrays import Floats, Indices
 from rebalance.results.measures import MeasureColumn
-from rebalance.stats.paired import ALPHA, corrected_t_test
 from rebalance.validation.blending import Entrant, choose_members
+from rebalance.verdict.estimates import estimate_interval
 from rebalance.verdict.evidence import Context
 from rebalance.verdict.likeness import are_twins, same_kind
 from rebalance.verdict.simplest import simplest
@@ -139,20 +138,7 @@ class _Chooser:
         picks = np.take(members, np.where(np.isfinite(outer), inner, -np.inf).argmax(axis=0))
         scores, best = self.outer[picks, np.arange(len(picks))], favourite(self.context, self.column, members)
         assert best is not None
-        return Side(*best, picks, scores, self._interval(picks, scores))
-
-    def _interval(self, picks: Indices, scores: Floats) -> tuple[float, float] | None:
-        """mean ± t sqrt((1/J + overlap) var), but never narrower than the test rows' own sampling error allows."""
-        errors = np.nan_to_num(self.context.values(f"error_{self.column.name}")[picks, np.arange(len(picks))])
-        reach = float(special.ndtri(1 - ALPHA / 2) * np.sqrt(np.mean(errors**2) / len(picks)))
-        if test := corrected_t_test(scores, self.context.overlap):
-            reach = max(reach, test.high - test.difference)
-        elif len(picks) == 1 and not self.context.runs[picks[0]][0].get(f"error_{self.column.name}"):
-            return None
-        low, high = (0, 1) if self.column.measure.is_share else (-np.inf, np.inf)
-        if self.column.measure.needs_probability and self.column.sign < 0:  # a loss, or a distance
-            low = 0
-        return max(low, float(scores.mean()) - reach), min(high, float(scores.mean()) + reach)
+        return Side(*best, picks, scores, estimate_interval(self.context, self.column, picks, scores))
 
 
 def _like_for_like(context: Context, usable: Sequence[int]) -> tuple[list[int], list[int]]:

@@ -54,6 +54,25 @@ def test_intervals_match_a_plain_bootstrap_and_copies_in_a_group_do_not_narrow_t
         assert found.intervals[name] == pytest.approx(plain, abs=0.025)
 
 
+def dozen(found, copies=1):
+    """Twelve positive people, of whom `found` stand far above the negatives, and the others far below."""
+    person = np.arange(120)
+    a = np.random.default_rng(0).normal(np.select([person < found, person < 12], [20, -5], 0))
+    return pd.concat([pd.DataFrame({"a": a, "person": person, "site": "x", "y": person < 12})] * copies)
+
+
+@pytest.mark.parametrize(("found", "reading", "copies"), [(12, "group: person", 3), (10, "ignore: person", 1)])
+def test_fit_and_evaluate_and_its_subgroups_give_a_recall_the_same_exact_interval(found, reading, copies):
+    dozen(found, copies).to_csv("new.csv", index=False)
+    spec = write("s.yaml", f"dataset: {{path: new.csv, {reading}}}\nmachine: logistic")
+    promised, whole = json.loads(cli("fit", spec, "--json").stdout), evaluated("--by", "site")
+    exact = pytest.approx(list(binomtest(found, 12).proportion_ci()))
+    for figures in (promised, whole, whole["by"]["site"][0]):
+        assert (figures["recall"], figures["recall_interval"]) == (found / 12, exact)
+    if found == 12:
+        assert [whole["aroc_interval"], whole["ap_interval"], whole["by"]["site"][0]["aroc_interval"]] == [exact] * 3
+
+
 def test_limits_decide_the_exit_status():
     fitted(rows=600)
     claims(600, 1).to_csv("new.csv", index=False)

@@ -6,13 +6,15 @@ number of tests: the target is missed only if the first threshold that truly mis
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import takewhile
 
 import numpy as np
 
 from rebalance.core.arrays import Indices
 from rebalance.core.scored_labels import ScoredLabels
-from rebalance.stats.shares import independent_rows, lower_bound
+from rebalance.model.bounds import SLACK
+from rebalance.stats.shares import Share, rate
 
 MOST_TESTED = 2000  # thresholds
 FIRST_FOUND = 5  # positives that the strictest test of a precision expects at the target
@@ -33,21 +35,21 @@ def positives_for_recall(target: float, confidence: float) -> int | None:
 
 def cut_for_recall(ranking: ScoredLabels, target: float, confidence: float) -> int:
     """The entry of `ranking.cuts` that flags the fewest rows while the recall's lower bound reaches the target."""
-    positives, found = ranking.subset(ranking.positive), ranking.cuts.true
-    groups = _by_falling_score(positives)[1]
-    places = np.arange(found[-1])
+    positives, found = _by_falling_score(ranking.subset(ranking.positive)), ranking.cuts.true
+    n_pos, places = int(found[-1]), np.arange(found[-1])
+
+    def recall(count: int) -> Share:
+        return rate(
+            "recall", ScoredLabels(positives.scores, positives.positive, places < count, groups=positives.groups)
+        )
 
     def holds(cut: int) -> bool:
-        rows = independent_rows(places < found[cut], groups)
-        return lower_bound(found[cut] / found[-1], rows, 1 - confidence) >= target - 1e-12
+        return recall(found[cut]).lower_bound(1 - confidence) >= target - SLACK
 
     passed = list(takewhile(holds, _spaced(np.flatnonzero(np.diff(found)) + 1)[::-1]))
     if not passed:
-        needed, per_independent = (
-            positives_for_recall(target, confidence),
-            len(places) / independent_rows(places >= 0, groups),
-        )
-        raise TooFewPositivesError(len(places), needed and math.ceil(needed * per_independent))
+        needed, per_independent = positives_for_recall(target, confidence), n_pos / recall(n_pos).rows
+        raise TooFewPositivesError(n_pos, needed and math.ceil(needed * per_independent))
     return passed[-1]
 
 
@@ -57,12 +59,12 @@ def cut_for_precision(ranking: ScoredLabels, target: float, confidence: float) -
     The strictest thresholds flag too few rows to pass any test, so the order starts further down. It may start
     where the target would find 5, 10, 20 or more positives, and these starts share the risk equally.
     """
-    (labels, groups), found = _by_falling_score(ranking), ranking.cuts.true
+    ordered, found = _by_falling_score(ranking), ranking.cuts.true
     flagged, n_pos = (found + ranking.cuts.false).astype(int), int(found[-1])
 
     def bound(cut: int, risk: float, times_as_many: float = 1) -> float:
-        rows = independent_rows(labels[: flagged[cut]], None if groups is None else groups[: flagged[cut]])
-        return lower_bound(found[cut] / flagged[cut], rows * times_as_many, risk)
+        precision = rate("precision", ordered.subset(slice(flagged[cut])))
+        return replace(precision, rows=precision.rows * times_as_many).lower_bound(risk)
 
     sizes = FIRST_FOUND * 2 ** np.arange(max(1, math.ceil(math.log2(n_pos / FIRST_FOUND)))) / target
     starts = np.unique(np.searchsorted(flagged, sizes).clip(1, len(flagged) - 1)).tolist()
@@ -76,10 +78,9 @@ def cut_for_precision(ranking: ScoredLabels, target: float, confidence: float) -
     return int(np.searchsorted(found, found[last]))  # which leaves out the negatives after the last positive found
 
 
-def _by_falling_score(ranking: ScoredLabels) -> tuple[np.ndarray, Indices | None]:
-    """The rows' labels and groups, from the highest score to the lowest."""
-    ordered = ranking.subset(np.argsort(-ranking.scores, kind="stable"))
-    return ordered.positive, ordered.groups
+def _by_falling_score(ranking: ScoredLabels) -> ScoredLabels:
+    """The rows from the highest score to the lowest, and all flagged, so that the first few are those of a cut."""
+    return ranking.at(-np.inf).subset(np.argsort(-ranking.scores, kind="stable"))
 
 
 def _spaced(cuts: Indices) -> Sequence[int]:

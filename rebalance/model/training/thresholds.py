@@ -8,8 +8,8 @@ from rebalance.core import formulas
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.measures import BCR, Measure, find_measure
 from rebalance.core.scored_labels import ScoredLabels
+from rebalance.model.bounds import Bound, parse_number, parse_share
 from rebalance.model.promise import OperatingPoint, percent
-from rebalance.model.trained_model import Target
 from rebalance.model.training.confidence import (
     TooFewPositivesError,
     cut_for_precision,
@@ -20,33 +20,26 @@ from rebalance.spec.load import LoadedSpec
 
 FEWEST_FOUND = 5  # positives, for a precision to count: the top row alone is often right by luck
 SHOWN_BUDGETS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
-SLACK = 1e-12  # so that 3 of 30 meets a target of 10%
+TARGETS = {"top": "flagged", "min_precision": "precision", "min_recall": "recall"}  # the rate that each option bounds
 
 
 @dataclass(frozen=True)
 class Goal:
-    """The best value of a measure, unless one of the next four is set."""
+    """The best value of a measure, unless a target or a cost ratio is set."""
 
     measure: Measure = BCR
-    top: float | None = None
+    target: Bound | None = None  # on the share flagged, the precision or the recall
     cost_ratio: float | None = None
-    min_precision: float | None = None
-    min_recall: float | None = None
     confidence: float | None = None  # with which the precision or recall must hold
 
     @property
     def is_a_measure(self) -> bool:
         return self == Goal(self.measure)
 
-    @property
-    def target(self) -> Target | None:
-        shares = {"flagged": self.top, "precision": self.min_precision, "recall": self.min_recall}
-        return next((Target(name, share) for name, share in shares.items() if share), None)
-
     def require_positives(self, count: int) -> None:
         """Refuse, before any fit, a recall that this many positives cannot show."""
-        if self.confidence and self.min_recall:
-            needed = positives_for_recall(self.min_recall, self.confidence)
+        if self.confidence and self.target and self.target.name == "recall":
+            needed = positives_for_recall(self.target.limit, self.confidence)
             if needed is None or count < needed:
                 raise self._unprovable(TooFewPositivesError(count, needed))
 
@@ -61,56 +54,53 @@ class Goal:
 
     def _confident_cut(self, ranking: ScoredLabels) -> int:
         assert self.target and self.confidence
-        find = cut_for_recall if self.min_recall else cut_for_precision
+        find = cut_for_recall if self.target.name == "recall" else cut_for_precision
         try:
-            return find(ranking, self.target.share, self.confidence)
+            return find(ranking, self.target.limit, self.confidence)
         except TooFewPositivesError as lack:
             grouped = "" if ranking.groups is None else ", where those of one group count for less"
             raise self._unprovable(lack, f" held out{grouped}") from None
 
     def threshold(self, ranking: ScoredLabels) -> float:
-        true, false, n_pos, n_neg = ranking.cuts
+        cuts, target = ranking.cuts, self.target
         cut: int | np.intp
-        if self.confidence:
-            cut = self._confident_cut(ranking)
-        elif self.top:
-            # The first cut flags no row, and is of no use to a reviewer.
-            cut = max(1, np.flatnonzero((true + false) / (n_pos + n_neg) <= self.top + SLACK)[-1])
-        elif self.cost_ratio:
-            cut = np.argmin(self.cost_ratio * (n_pos - true) + false)
-        elif self.min_recall:
-            cut = np.argmax(true / n_pos >= self.min_recall - SLACK)
-        elif self.min_precision:
-            precision = np.where(true >= min(FEWEST_FOUND, n_pos), formulas.precision(ranking.cuts), 0)
-            is_precise = precision >= min(self.min_precision, precision.max()) - SLACK
-            cut = np.argmax(np.where(is_precise, true, -1))
-        else:
+        if self.cost_ratio:
+            cut = np.argmin(self.cost_ratio * (cuts.n_pos - cuts.true) + cuts.false)
+        elif target is None:
             return self.measure.best_threshold(ranking)
+        elif self.confidence:
+            cut = self._confident_cut(ranking)
+        elif target.name == "flagged":
+            # The first cut flags no row, and is of no use to a reviewer.
+            cut = max(1, np.flatnonzero(target.holds(formulas.share_flagged(cuts)))[-1])
+        elif target.name == "recall":
+            cut = np.argmax(target.holds(formulas.recall(cuts)))
+        else:
+            precision = np.where(cuts.true >= min(FEWEST_FOUND, cuts.n_pos), formulas.precision(cuts), 0)
+            reachable = replace(target, limit=min(target.limit, precision.max()))
+            cut = np.argmax(np.where(reachable.holds(precision), cuts.true, -1))
         return ranking.threshold_of(int(cut))
 
     def shortfall(self, point: OperatingPoint) -> str:
-        """Why the goal was not reached, or nothing if it was."""
-        if self.min_precision and point.precision < self.min_precision - SLACK:
-            return (
-                f"No threshold reaches {self}. The best is {percent(point.precision)}, "
-                f"at a recall of {percent(point.recall)}. A precision counts from {FEWEST_FOUND} positives found."
-            )
-        if self.top and point.flagged > self.top + SLACK:
+        """Why the goal was not reached, or nothing if it was. A recall can always be reached."""
+        if self.target is None or self.target.holds(getattr(point, self.target.name)):
+            return ""
+        if self.target.name == "flagged":
             return f"No threshold keeps to {self}. The fewest that can be flagged are {percent(point.flagged)}."
-        return ""
+        return (
+            f"No threshold reaches {self}. The best is {percent(point.precision)}, "
+            f"at a recall of {percent(point.recall)}. A precision counts from {FEWEST_FOUND} positives found."
+        )
 
     def __str__(self) -> str:
         if self.confidence:
             return f"{replace(self, confidence=None)}, with {100 * self.confidence:g}% confidence"
-        if self.top:
-            return f"a budget of {100 * self.top:g}% of rows"
         if self.cost_ratio:
             return f"the least cost, where a miss costs {self.cost_ratio:g} false alarms"
-        if self.min_recall:
-            return f"a recall of at least {100 * self.min_recall:g}%"
-        if self.min_precision:
-            return f"a precision of at least {100 * self.min_precision:g}%"
-        return f"the best {self.measure.title}"
+        if self.target is None:
+            return f"the best {self.measure.title}"
+        share = f"{100 * self.target.limit:g}%"
+        return f"a {self.target.name} of at least {share}" if self.target.is_floor else f"a budget of {share} of rows"
 
 
 def goal_of(loaded: LoadedSpec, metric: str | None, **wishes: str | float | None) -> Goal:
@@ -126,21 +116,19 @@ def goal_of(loaded: LoadedSpec, metric: str | None, **wishes: str | float | None
         names = " and ".join(f"`{name}`" for name in [*given, *["metric"] * bool(metric)])
         raise RebalanceError(f"{names} each set the threshold. Give one of them.")
     numbers = {name: _number(name, str(value)) for name, value in (given | sureness).items()}
-    return Goal(_threshold_measure(metric, loaded), **numbers)
+    target = next((Bound(rate, numbers[name]) for name, rate in TARGETS.items() if name in numbers), None)
+    return Goal(_threshold_measure(metric, loaded), target, numbers.get("cost_ratio"), numbers.get("confidence"))
 
 
 def _number(name: str, text: str) -> float:
-    try:
-        number = float(text.strip().removesuffix("%").replace(",", ".")) / (100 if "%" in text else 1)
-    except ValueError:
-        number = np.nan
+    number = parse_number(text) if name == "cost_ratio" else parse_share(text)
     if name == "cost_ratio":
         if not 0 < number < np.inf or "%" in text or "," in text:
             raise RebalanceError(f"`{name}` is '{text}'. Give the false alarms that one miss is worth, such as 20.")
     elif name == "confidence":
         if not 0.5 <= number < 1:
             raise RebalanceError(f"`{name}` is '{text}'. Give a share from 50% to below 100%, such as 90% or 0.9.")
-    elif not 0 < number <= 1 or (name == "top" and text == "1"):
+    elif not number > 0:
         raise RebalanceError(f"`{name}` is '{text}'. Give a share above 0 and up to 100%, such as 5% or 0.05.")
     return number
 
@@ -158,6 +146,8 @@ def _threshold_measure(name: str | None, loaded: LoadedSpec) -> Measure:
 
 def operating_points(ranking: ScoredLabels, chosen: OperatingPoint) -> list[OperatingPoint]:
     """The chosen point among those of some usual budgets, strictest first."""
-    usual = (OperatingPoint.at(ranking, Goal(top=share).threshold(ranking)) for share in SHOWN_BUDGETS)
+    usual = (
+        OperatingPoint.at(ranking, Goal(target=Bound("flagged", share)).threshold(ranking)) for share in SHOWN_BUDGETS
+    )
     by_share = {point.flagged: point for point in (*usual, chosen)}
     return [by_share[share] for share in sorted(by_share)]

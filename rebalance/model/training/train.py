@@ -17,7 +17,7 @@ from rebalance.data.loading import Loader
 from rebalance.features.preprocessing import MOST_DENSE_COLUMNS
 from rebalance.learners.models import Fit
 from rebalance.model.model_file import saved_and_loaded
-from rebalance.model.promise import Promise
+from rebalance.model.promise import OperatingPoint
 from rebalance.model.trained_model import TrainedModel
 from rebalance.model.training.choice import ChosenSetting
 from rebalance.model.training.held_out import FOLDS, FinalFit, final_and_held_out
@@ -48,13 +48,13 @@ class Trained:
     fits: Sequence[Fit]  # several for a blend
     held_out: ScoredLabels
     goal: Goal
-    promise: Promise
+    promise: OperatingPoint
     verified: Verification
     stored_rows: int  # the training rows that the model holds
 
     @property
     def shortfall(self) -> str:
-        return self.goal.shortfall(self.promise.point)
+        return self.goal.shortfall(self.promise)
 
     @property
     def warnings(self) -> list[str]:
@@ -102,7 +102,7 @@ def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trai
     except (ValueError, ArithmeticError) as error:
         raise RebalanceError(f"{dataset.name}: the fit of {setting.method.learner.name} failed: {error}.") from error
 
-    fits, promise = [final.fit for final in finals], Promise.at(held_out, goal.threshold(held_out))
+    fits, promise = [final.fit for final in finals], OperatingPoint.at(held_out, goal.threshold(held_out))
     model = TrainedModel(
         setting=_described(plan, choice.position),
         simulated=dataset.simulated,
@@ -110,7 +110,7 @@ def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trai
         layout=layout,
         preprocessor=None if blend else folds[0].preprocessor,
         machine=blend or setting.method.learner.stored(fits[0].model),
-        threshold=promise.point.threshold,
+        threshold=promise.threshold,
         calibration=calibrate(held_out),
     )
     members = [label(plan.cells[member], ["machine", "kernel", "mode", "ratio"]) for member in choice.members]

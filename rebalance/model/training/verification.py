@@ -12,7 +12,7 @@ from rebalance.core.scored_labels import ScoredLabels
 from rebalance.data.cells.conventions import Conventions
 from rebalance.data.layout import encode_like
 from rebalance.data.readers.table import Table
-from rebalance.model.promise import Promise, percent
+from rebalance.model.promise import OperatingPoint, percent
 from rebalance.model.trained_model import TrainedModel
 from rebalance.model.training.record import TrainingRows
 
@@ -35,7 +35,7 @@ def verify(
     x: sparse.csr_matrix,
     measured: Floats,
     held_out: ScoredLabels,
-    promise: Promise,
+    promise: OperatingPoint,
 ) -> Verification:
     """`x` holds the rows of `held_out`, and `measured` their scores by the model as it was trained."""
     saved, faults, notes = reloaded.scores(x), [], []
@@ -43,13 +43,13 @@ def verify(
         faults.append(f"The saved model reads {counted(count, 'training row')} differently than training did. {ADVICE}")
     # Measured from the threshold, so that this is a check of the decisions too.
     tolerance = 1e-7 + SAME_SCORE * np.ptp(measured)
-    is_same = np.isclose(saved - reloaded.threshold, measured - promise.point.threshold, 1e-7, tolerance)
+    is_same = np.isclose(saved - reloaded.threshold, measured - promise.threshold, 1e-7, tolerance)
     if count := int(np.count_nonzero(~is_same)):
         faults.append(
             f"The saved model scores {counted(count, 'training row')} differently than was measured. {ADVICE}"
         )
     trained = held_out.with_scores(saved).at(reloaded.threshold)
-    flagged, promised, (low, high) = float(trained.flagged.mean()), promise.point.flagged, promise.intervals["flagged"]
+    flagged, promised, (low, high) = float(trained.flagged.mean()), promise.flagged, promise.intervals["flagged"]
     decides_nothing = flagged in (0, 1) and abs(flagged - promised) * len(saved) > FEW_ROWS
     if decides_nothing or not low / FAR <= flagged <= high * FAR:
         fact = f"The saved model flags {percent(flagged)} of its own training rows, and not {percent(promised)}."

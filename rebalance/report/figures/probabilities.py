@@ -11,8 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from rebalance.core.arrays import Floats
 from rebalance.report.figures import style
 from rebalance.report.figures.printing import Printing
-from rebalance.stats.paired import ALPHA
-from rebalance.stats.shares import lower_bound
+from rebalance.stats.shares import Share
 from rebalance.verdict.curves import ProbabilityCurves
 
 GUIDE = "#555555"
@@ -20,10 +19,8 @@ GUIDE = "#555555"
 
 def error_bars(shares: Floats, sizes: Floats) -> Floats:
     """The distances down and up to the ends of each share's 95% interval, which stays within 0 and 1."""
-    pairs = list(zip(shares.tolist(), sizes.tolist(), strict=True))
-    below = [share - lower_bound(share, size, ALPHA / 2) for share, size in pairs]
-    above = [1 - share - lower_bound(1 - share, size, ALPHA / 2) for share, size in pairs]
-    return np.maximum([below, above], 0)
+    low, high = np.reshape([Share(*pair).interval for pair in zip(shares, sizes, strict=True)], (-1, 2)).T
+    return np.maximum([shares - low, high - shares], 0)
 
 
 @style.printable

@@ -6,6 +6,7 @@ from claims import claims, fitted, predicted
 from helpers import cli, write
 
 from rebalance.core.scored_labels import ScoredLabels
+from rebalance.model.bounds import Bound
 from rebalance.model.training.thresholds import Goal
 
 
@@ -39,9 +40,9 @@ def test_each_goal_takes_the_best_of_all_thresholds(seed):
         return 7 * (positive & ~own).sum() + (~positive & own).sum()
 
     assert cost(flagged(cost_ratio=7)) == min(map(cost, every))
-    assert flagged(top=0.1).sum() == max(own.sum() for own in every if own.sum() <= 20)
-    assert flagged(min_recall=0.8).sum() == min(own.sum() for own in every if own[positive].sum() >= 24)
-    precise = flagged(min_precision=0.5)
+    assert flagged(target=Bound("flagged", 0.1)).sum() == max(own.sum() for own in every if own.sum() <= 20)
+    assert flagged(target=Bound("recall", 0.8)).sum() == min(own.sum() for own in every if own[positive].sum() >= 24)
+    precise = flagged(target=Bound("precision", 0.5))
     assert positive[precise].mean() >= 0.5
     assert precise[positive].sum() == max(own[positive].sum() for own in every if positive[own].mean() >= 0.5)
 

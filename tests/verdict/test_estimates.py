@@ -24,7 +24,7 @@ def intervals(splits, copies=1):
     positive = np.arange(120) < 12
     table = pd.DataFrame({"a": np.random.default_rng(0).normal(20 * positive), "y": positive})
     pd.concat([table.assign(person=range(120)) if copies > 1 else table] * copies).to_csv("d.csv", index=False)
-    dataset = "{path: d.csv, group: person}" if copies > 1 else "d.csv"
+    dataset = "{path: d.csv, group: person, target: y}" if copies > 1 else "d.csv"
     study(f"dataset: {dataset}\nmachine: logistic\nnested: aroc\nscores: yes\nmetrics: {METRICS}\nsplits: {splits}")
     folder = StudyFolder(Path("results/s"))
     context, measures = contexts(folder)[0], folder.manifest.measures

@@ -80,7 +80,12 @@ def cut_for_precision(ranking: ScoredLabels, target: float, confidence: float) -
 
 def _by_falling_score(ranking: ScoredLabels) -> ScoredLabels:
     """The rows from the highest score to the lowest, and all flagged, so that the first few are those of a cut."""
-    return ranking.at(-np.inf).subset(np.argsort(-ranking.scores, kind="stable"))
+    ordered = ranking.at(-np.inf).subset(np.argsort(-ranking.scores, kind="stable"))
+    if ordered.groups is not None:
+        # Numbering each group by its first row keeps the numbers within a cut small, which makes them quick to count.
+        _, first_row, group = np.unique(ordered.groups, return_index=True, return_inverse=True)
+        ordered.groups = first_row[group]
+    return ordered
 
 
 def _spaced(cuts: Indices) -> Sequence[int]:

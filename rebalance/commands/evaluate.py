@@ -1,7 +1,6 @@
 """`evaluate`: testing a model on new labelled rows, and holding the result against the user's limits."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from rebalance.core.anonymity import SMALLEST_GROUP
 from rebalance.data.readers.table import Table
 from rebalance.model import evaluate as evaluation
 from rebalance.model.assessment import Assessment
+from rebalance.model.bounds import Bound
 from rebalance.model.new_rows import with_rows
 from rebalance.model.trained_model import TrainedModel
 from rebalance.report import glossary
@@ -31,10 +31,10 @@ def evaluate(
     target: str | None,
     positive: Sequence[str],
 ) -> Report:
-    limits = [evaluation.Limit.parse(text, is_floor=True) for text in fail_under]
-    limits += [evaluation.Limit.parse(text, is_floor=False) for text in fail_over]
+    limits = [Bound.parse(text, is_floor=True) for text in fail_under]
+    limits += [Bound.parse(text, is_floor=False) for text in fail_over]
     found, warnings = with_rows(model, data, reading, lambda rows: evaluation.evaluate(rows, target, positive, by))
-    misses = [miss for limit in limits if (miss := limit.miss(found))]
+    misses = [miss for limit in limits if (miss := found.check(limit).miss)]
     sentences = assessment_blocks.summary(found)
     if checked := evaluation.check_target(model, found):
         if checked.met:
@@ -62,7 +62,7 @@ def evaluate(
         "threshold": model.threshold,
         "passed": not misses,
         "misses": misses,
-        "target": checked and asdict(checked),
+        "target": checked and checked.figures(),
     }
     blocks: list[Block] = [*map(Paragraph, [title, *sentences]), *tables, *gate]
     return Report(blocks, found.figures() | outcome, notes, status=int(bool(misses)), title=title, page=page)

@@ -105,7 +105,7 @@ def fit_plan(
 
 
 def _threshold_blocks(trained: Trained) -> Iterator[Block]:
-    goal, chosen, ranking = trained.goal, trained.promise.point, trained.held_out
+    goal, chosen, ranking = trained.goal, trained.promise, trained.held_out
     reached = f", which is {goal.measure(ranking.at(chosen.threshold)):.3f}" if goal.is_a_measure else ""
     yield Paragraph(f"Threshold {chosen.threshold:.4g}, set on out-of-fold scores for {goal}{reached}.")
     yield Paragraph(
@@ -114,7 +114,7 @@ def _threshold_blocks(trained: Trained) -> Iterator[Block]:
     )
     spans = (f"{name} {percent(low)} to {percent(high)}" for name, (low, high) in trained.promise.intervals.items())
     yield Paragraph(f"95% intervals{'' if ranking.groups is None else ', by group'}: {', '.join(spans)}.")
-    if (goal.min_recall or goal.min_precision) and not goal.confidence and not trained.shortfall:
+    if goal.target and goal.target.is_floor and not goal.confidence and not trained.shortfall:
         yield Paragraph("On new rows, a plain target is met about half the time. To be surer, add --confidence 90%.")
     rows = (
         [*map(percent, (p.flagged, p.precision, p.recall)), f"{p.threshold:.4g}", "chosen" if p == chosen else ""]

@@ -21,9 +21,10 @@ from rebalance.learners.kernels import Kernel
 from rebalance.learners.models import KernelModel, LinearModel, MeanModel
 from rebalance.learners.row_length import LengthModel
 from rebalance.learners.sigmoid import Sigmoid
+from rebalance.model.bounds import Bound
 from rebalance.model.profile import Profile, UsualScores
 from rebalance.model.sketch import RowSketch
-from rebalance.model.trained_model import Driver, LabelRecord, Target, TrainedModel, TrainingRecord
+from rebalance.model.trained_model import Driver, LabelRecord, TrainedModel, TrainingRecord
 from rebalance.validation.blending import BlendMember, BlendModel
 
 FORMAT_NAME = "rebalance-model"
@@ -68,7 +69,7 @@ PARTS = {
     ),
     "usual-scores": _part(UsualScores, "cuts above rows"),
     "sketch": _part(RowSketch, "limit kept rows repeated total"),
-    "target": _part(Target, "name share"),
+    "target": _part(Bound, "name", share="limit"),
     "labels": _part(LabelRecord, "target columns positive classes is_negated"),
     "profile": _part(Profile, "rows columns least most low high small counts cuts below up_to level_rows"),
     "driver": _part(Driver, "name importance effect"),

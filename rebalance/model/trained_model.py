@@ -10,6 +10,7 @@ from rebalance.data.source import ReadOptions
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import ScoringModel
 from rebalance.learners.sigmoid import Sigmoid
+from rebalance.model.bounds import Bound
 from rebalance.model.profile import Profile, UsualScores
 from rebalance.model.sketch import RowSketch
 from rebalance.results.columns import RATIO_COLUMNS
@@ -35,14 +36,6 @@ class LabelRecord:
 
 
 @dataclass(frozen=True)
-class Target:
-    """What a threshold was set to keep: `flagged` at most this share, or `precision` or `recall` at least."""
-
-    name: str
-    share: float
-
-
-@dataclass(frozen=True)
 class TrainingRecord:
     """What a model remembers besides how to score."""
 
@@ -53,7 +46,7 @@ class TrainingRecord:
     typical: sparse.csr_matrix  # one row
     words: dict[str, str]  # the usual word behind each stem
     drivers: tuple[Driver, ...]
-    target: Target | None
+    target: Bound | None
     members: tuple[str, ...]  # a blend's, in words
     usual_scores: UsualScores
     sketch: RowSketch

@@ -59,7 +59,7 @@ def _is_spec(path: Path) -> bool:
 def _check_file(path: Path, reading: dict[str, Any], most: int | None) -> None:
     from rebalance.data.loading import Loader
     from rebalance.spec.load import validate
-    from rebalance.study.plan.sources import sources
+    from rebalance.spec.sources import sources
 
     spec = validate({"dataset": {"path": str(path), **reading}})
     for stated in (found for section in spec.dataset or () for found in sources(section, spec.splits, Path())):

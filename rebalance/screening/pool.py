@@ -25,7 +25,7 @@ from rebalance.data.source import ReadOptions, Source
 from rebalance.data.user_file import UserFile
 from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN, row_states
 from rebalance.spec.load import validate
-from rebalance.study.plan.sources import sources
+from rebalance.spec.sources import sources
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from rebalance.features.preprocessing import Features
 from rebalance.spec.dataset_section import PARAMETERS, DatasetSection
 from rebalance.spec.load import LoadedSpec
 from rebalance.spec.schema import Grid
+from rebalance.spec.sources import sources
 from rebalance.study.plan.methods import count_methods, methods_by_block
 from rebalance.study.plan.setting import Setting
-from rebalance.study.plan.sources import sources
 from rebalance.validation.method import Method
 
 MOST_SETTINGS = 100_000

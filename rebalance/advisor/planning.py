@@ -13,15 +13,14 @@ import yaml
 from rebalance.advisor.candidates import EFFORTS, Effort, candidate_blocks, character_blocks, most_fitted_negatives
 from rebalance.core.errors import RebalanceError, counted, did_you_mean
 from rebalance.core.plugins import Plugins
-from rebalance.data.cells.date_features import date_columns
+from rebalance.data.cells.date_features import SAMPLED_CELLS
 from rebalance.data.cells.dates import looks_like_date
 from rebalance.data.cells.labels import TO_RANK
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
 from rebalance.data.readers.table import as_text
-from rebalance.data.source import Source
 from rebalance.spec.load import LoadedSpec, validate
-from rebalance.study.plan.grid import expand
+from rebalance.spec.open_file import OpenFile, open_file
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.planner import make_plan
 from rebalance.validation.dealing import DivisibleRows, period_starts
@@ -54,7 +53,14 @@ def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tu
     if request.effort not in EFFORTS:
         raise RebalanceError(f"`effort` is '{request.effort}'. {did_you_mean(request.effort, EFFORTS)}")
     loader, effort = loader or Loader(), EFFORTS[request.effort]
-    reading, source, dataset = _read(request, loader)
+    opened, reading = _open(request, loader), dict(request.reading)
+    source, file, dataset = opened.source, opened.file, opened.dataset()
+    if opened.found_dates:
+        reading["date"] = list(source.options.date)
+    if request.time:
+        _require_both_classes_in_both_halves(
+            dataset, as_text(file.table.column(file.table.require(request.time, "time")))
+        )
     training_rows = slice(dataset.n_train)
     units = DivisibleRows(
         dataset.positive[training_rows], None if dataset.groups is None else dataset.groups[training_rows]
@@ -70,9 +76,9 @@ def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tu
     tools = "linear and kernel SVMs" + (
         "" if request.svm_only else ", logistic regression, a forest, boosting and blends"
     )
-    features, file = _encoding(dataset), loader.file(source)
+    features = _encoding(dataset)
     grids = candidate_blocks(dataset, effort, units, features, svm_only=request.svm_only)
-    if file and 0 < file.text_length() <= effort.most_characters:
+    if 0 < file.text_length() <= effort.most_characters:
         grids += character_blocks(features, svm_only=request.svm_only)
     content = {
         "name": name,
@@ -104,37 +110,18 @@ class _NoAliases(yaml.SafeDumper):
         return True
 
 
-def _read(request: Request, loader: Loader) -> tuple[dict[str, Any], Source, Dataset]:
-    """Read the file as `advise` needs it. Returns the spec's `dataset` keys, the source and the data.
-
-    Columns of dates are found on a first reading, and are then named under `date` for a second.
-    """
+def _open(request: Request, loader: Loader) -> OpenFile:
+    """The file with its dates read as dates. A `time` column of dates is a feature too, unless it is ignored."""
     splits = {"time": request.time} if request.time else {"test": str(request.test)} if request.test else {}
-
-    def load(reading: Mapping[str, Any], with_splits: Mapping[str, str]) -> tuple[Source, Dataset]:
-        spec = validate({"dataset": {"path": str(request.file), **reading}, "splits": with_splits})
-        source, *others = dict.fromkeys(setting.source for setting in expand(LoadedSpec(spec, "", Path())))
-        if others:
-            raise RebalanceError(
-                f"{request.file} gives several data files. `advise` takes one; for more, write a spec."
-            )
-        return source, loader.dataset(source)
-
-    reading = dict(request.reading)
-    source, dataset = load(reading, splits)
-    file = loader.file(source)
-    found = date_columns(file.table, dataset.fields, source.options) if file else []
-    if file and request.time:
-        column = file.table.require(request.time, "time")
-        _require_both_classes_in_both_halves(dataset, as_text(file.table.column(column)))
-        is_ignored = column in (file.table.require(name, "ignore") for name in source.options.ignore)
-        are_dates = all(map(looks_like_date, file.table.distinct(column)[0][:200]))
-        if are_dates and file.role_of(column) == "time" and not (is_ignored or file.table.nameless):
-            found.append(column)
-    if found:
-        reading["date"] = [*reading.get("date", ()), *found]
-        source, dataset = load(reading, splits)
-    return reading, source, dataset
+    opened = open_file(request.file, request.reading, splits, loader)
+    if not request.time:
+        return opened.with_dates()
+    file, table = opened.file, opened.file.table
+    column = table.require(request.time, "time")
+    is_ignored = column in (table.require(name, "ignore") for name in file.options.ignore)
+    are_dates = all(map(looks_like_date, table.distinct(column)[0][:SAMPLED_CELLS]))
+    is_feature = are_dates and file.role_of(column) == "time" and not (is_ignored or table.nameless)
+    return opened.with_dates(column) if is_feature else opened.with_dates()
 
 
 def _require_both_classes_in_both_halves(dataset: Dataset, written_times: list[str]) -> None:

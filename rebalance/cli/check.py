@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,30 +56,17 @@ def _is_spec(path: Path) -> bool:
 
 
 def _check_file(path: Path, reading: dict[str, Any], most: int | None) -> None:
-    from rebalance.data.loading import Loader
-    from rebalance.spec.load import validate
-    from rebalance.spec.sources import sources
+    from rebalance.spec.open_file import OpenFile, open_files
 
-    spec = validate({"dataset": {"path": str(path), **reading}})
-    for stated in (found for section in spec.dataset or () for found in sources(section, spec.splits, Path())):
-        loader = Loader()
-        source = _with_dates(stated, loader.file(stated))
+    for opened in map(OpenFile.with_dates, open_files(path, reading)):
+        if found := opened.found_dates:
+            inform([f"`advise` reads these columns as dates: {listed(found)}. In a spec, list them under `date`."])
         # The columns come first, since they often show why the labels are refused.
-        _show_columns(loader.file(source), most)
-        dataset = loader.dataset(source)
+        _show_columns(opened.file, most)
+        dataset = opened.dataset()
         inform(dataset.facts)
         warn(map(as_options, dataset.notices))
-        show(_size(source, dataset))
-
-
-def _with_dates(source: "Source", file: "UserFile | None") -> "Source":
-    """The source with the columns that `advise` would read as dates marked as such."""
-    from rebalance.data.cells.date_features import date_columns
-
-    found = date_columns(file.table, file.layout.fields, source.options) if file else []
-    if found:
-        inform([f"`advise` reads these columns as dates: {listed(found)}. In a spec, list them under `date`."])
-    return replace(source, options=replace(source.options, date=(*source.options.date, *found)))
+        show(_size(opened.source, dataset))
 
 
 def _check_spec(path: Path, plugins: tuple[str, ...], most: int | None) -> None:

@@ -4,11 +4,12 @@ import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 import click
 
 from rebalance.core.files import is_stream
+from rebalance.data.source import FORM, OPTIONS, RULES, USER_KEYS, ReadOptions, keys_of
 
 PATH = click.Path(path_type=Path)
 MOST_REASONS = 1000
@@ -96,26 +97,36 @@ def measure(default: str) -> Callable[[Any], Any]:
     )
 
 
-def _columns(name: str, help_text: str) -> Callable[[Any], Any]:
-    return click.option(name, multiple=True, metavar="COLUMN", help=help_text)
+def _reading(*keys: str) -> Callable[[Any], Any]:
+    """Those reading options. Each has the name of its key in a spec, which is what error messages call it."""
+    return _together(*map(_reading_option, keys))
 
 
-# The options below mirror the spec's `dataset` keys, which error messages name.
-unlabelled = click.option("--unlabelled", type=click.Choice(["drop", "refuse"]), help="Rows without a label.")
+def _reading_option(key: str) -> Callable[[Any], Any]:
+    option, annotation = OPTIONS[key], ReadOptions.__annotations__[key]
+    types = (annotation, *get_args(annotation))
+    settings: dict[str, Any] = {"metavar": option.metavar, "multiple": get_origin(annotation) is tuple}
+    if bool in types:
+        settings |= {"type": bool, "metavar": "yes|no"}
+    elif int in types:
+        settings["type"] = click.IntRange(min=option.least)
+    elif choices := [choice for kind in types if get_origin(kind) is Literal for choice in get_args(kind)]:
+        settings["type"] = click.Choice(choices)
+    default = f"  [default: {option.shown_default}]" if option.shown_default else ""
+    return click.option(f"--{key.replace('_', '-')}", help=option.help + default, **settings)
+
+
+# Not every command has labels or groups, so these keys stay out of the two sets that commands share.
+_OF_LABELLED_ROWS = ("target", "group", "labels", "unlabelled")
+_SHARED = [key for key in USER_KEYS if key not in _OF_LABELLED_ROWS]
+file_format = _reading(*(key for key in _SHARED if key in keys_of(FORM, RULES)))
+column_kinds = _reading(*(key for key in _SHARED if key not in keys_of(FORM, RULES)))
+unlabelled = _reading("unlabelled")
 negative = click.option(
     "--negative", multiple=True, metavar="VALUE", help="The negative label; all others are positive."
 )
-column_kinds = _together(
-    _columns("--ignore", "Leave a column out."),
-    _columns("--nominal", "Read a column as categories."),
-    _columns("--numeric", "Read a column as numbers, even with leading zeros."),
-    _columns("--date", "Read a column as dates."),
-    _columns("--text", "Read a column as free text."),
-    _columns("--verbatim", "Keep a column's spellings apart, such as Aa and AA."),
-    click.option("--not-missing", multiple=True, metavar="TEXT", help="A real value that looks missing, such as NA."),
-)
 columns = _together(
-    click.option("--target", metavar="COLUMN", help="The label column.  [default: the last]"),
+    _reading("target"),
     click.option(
         "--positive",
         multiple=True,
@@ -123,24 +134,10 @@ columns = _together(
         help="The positive label; repeat for a union.  [default: the rarer of two]",
     ),
     negative,
-    click.option("--group", metavar="COLUMN", help="Keep rows with the same value on one side of every split."),
+    _reading("group"),
     column_kinds,
-    _columns("--labels", "A label column of a multi-label file."),
+    _reading("labels"),
     unlabelled,
-)
-file_format = _together(
-    click.option("--format", help="csv, tsv, excel, parquet, arff, keel, libsvm or npz.  [default: from the file]"),
-    click.option("--delimiter", help="A character, or tab, comma, semicolon or space."),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    click.option("--dates", help="day-first, month-first or year-first, for dates such as 01/02/2024."),
-    click.option("--header", type=bool, metavar="yes|no", help="Whether the first row holds names."),
-    click.option("--quotes", type=bool, metavar="yes|no", help='Whether " encloses cells, or is plain text.'),
-    click.option("--skip-rows", type=click.IntRange(min=0), help="Lines above the header."),
-    click.option("--sheet", help="The Excel sheet."),
-    click.option("--encoding", help="The text encoding.  [default: utf-8]"),
-    click.option("--missing", multiple=True, metavar="TEXT", help="Another spelling of a missing value."),
-    click.option("--max-megabytes", type=click.IntRange(min=1), help="The limit on a file's expanded size."),
-    click.option("--max-columns", type=click.IntRange(min=1), help="The limit on its columns."),
 )
 
 

@@ -66,20 +66,33 @@ def matrix_layout(table: Table) -> Layout:
     return Layout(is_libsvm=is_libsvm, first_column=first, width=width, kept=kept)
 
 
-def read_like(path: Path, options: ReadOptions, layout: Layout, size: int) -> Iterator[tuple[Table, sparse.csr_matrix]]:
-    """A later file in pieces, each with its matrix. The training file settles whether the first row is a header."""
+def options_like(options: ReadOptions, layout: Layout) -> ReadOptions:
+    """The options for a later file. The training file settles whether its first row is a header."""
     header = False if options.header is None and not layout.has_header else options.header
-    options = replace(options, training_columns=layout.names, header=header)
+    return replace(options, training_columns=layout.names, header=header)
+
+
+def read_like(path: Path, options: ReadOptions, layout: Layout, size: int) -> Iterator[tuple[Table, sparse.csr_matrix]]:
+    """A later file in pieces of about `size` bytes, each with its matrix."""
+    options = options_like(options, layout)
     pieces = partial(read_pieces, path, options, size)
     conventions = Conventions(options, (layout.delimiter, layout.decimal), None if size == WHOLE else pieces)
-    for table in pieces():
-        if table.nameless and layout.first_column and (table.matrix.indices == 0).any():
-            notice = (
-                f"{path.name} has feature 0, which the training file lacks, and it is left out. If one file counts "
-                "from 0 and the other from 1, every column is off by one: save both the same way."
-            )
-            table = replace(table, notices=(*table.notices, notice))
-        yield table, encode_like(table, options, layout, conventions)
+    return (_with_matrix(table, layout, conventions) for table in pieces())
+
+
+def whole_like(table: Table, options: ReadOptions, layout: Layout) -> tuple[Table, sparse.csr_matrix]:
+    """A later file that has been read in one piece, with its matrix."""
+    return _with_matrix(table, layout, Conventions(options_like(options, layout), (layout.delimiter, layout.decimal)))
+
+
+def _with_matrix(table: Table, layout: Layout, conventions: Conventions) -> tuple[Table, sparse.csr_matrix]:
+    if table.nameless and layout.first_column and (table.matrix.indices == 0).any():
+        notice = (
+            f"{table.path.name} has feature 0, which the training file lacks, and it is left out. If one file counts "
+            "from 0 and the other from 1, every column is off by one: save both the same way."
+        )
+        table = replace(table, notices=(*table.notices, notice))
+    return table, encode_like(table, conventions.options, layout, conventions)
 
 
 def encode_like(

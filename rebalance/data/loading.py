@@ -7,25 +7,48 @@ from pathlib import Path
 import numpy as np
 
 from rebalance.data.builtin import BUILT_IN
+from rebalance.data.cells.text import WORDS
 from rebalance.data.checks.audit import column_warnings, id_like_columns
 from rebalance.data.checks.outliers import wild_cells
 from rebalance.data.dataset import Dataset
+from rebalance.data.keel_partitions import read_family
 from rebalance.data.paths import keel_pairs, parquet_parts
+from rebalance.data.readers import read_table
+from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions, Source
 from rebalance.data.user_file import UserFile
 
 
 class Loader:
     def __init__(self) -> None:
-        self._files: dict[tuple[Path, Path | None, ReadOptions], UserFile] = {}
+        self._tables: dict[tuple[Path, ReadOptions], tuple[Table, set[str]]] = {}
+        self._files: dict[tuple[Path, Path | None, ReadOptions, bool], UserFile] = {}
         self._checksums: dict[Path, str] = {}
 
+    def table(self, path: Path, options: ReadOptions) -> Table:
+        """The file's cells, which are kept for when its text is cut into other terms or more columns become dates.
+
+        A name under `date` can show that the first row is a header. So the kept table serves only if the new names
+        are those of columns that it knows already.
+        """
+        key, dates = (path, replace(options, date=(), terms=WORDS)), set(options.date)
+        if key in self._tables:
+            table, earlier = self._tables[key]
+            if earlier <= dates <= {*earlier, *table.names, *options.training_columns}:
+                return table
+        table = read_family(path, options) if options.keel_partitions else read_table(path, options)
+        self._tables[key] = table, dates
+        return table
+
     def file(self, source: Source) -> UserFile | None:
-        if source.path is None:
-            return None
-        key = (source.path, source.test_path, source.options)
+        """The source's file; None for a built-in set."""
+        return self.user_file(source) if source.path else None
+
+    def user_file(self, source: Source, *, has_labels: bool = True) -> UserFile:
+        assert source.path is not None
+        key = (source.path, source.test_path, source.options, has_labels)
         if key not in self._files:
-            self._files[key] = UserFile(*key)
+            self._files[key] = UserFile(*key[:3], self.table, has_labels=has_labels)
         return self._files[key]
 
     def checksum(self, source: Source) -> str:

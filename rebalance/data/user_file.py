@@ -1,6 +1,6 @@
 """From a user's file, and perhaps a fixed test file, to a data set."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,22 +17,23 @@ from rebalance.data.cells.text import WHAT_WORDS_ARE
 from rebalance.data.checks.remarks import reading_remarks
 from rebalance.data.columns import Columns
 from rebalance.data.dataset import Dataset
-from rebalance.data.layout import Layout, encode_like, matrix_layout, read_like
-from rebalance.data.readers import read_table
+from rebalance.data.layout import Layout, encode_like, matrix_layout, options_like, whole_like
 from rebalance.data.readers.svmlight import QUERY
 from rebalance.data.readers.table import Table
-from rebalance.data.readers.text_file import WHOLE
 from rebalance.data.readers.titles import require_no_total
 from rebalance.data.source import ReadOptions, Source, Task
 
 KIND_KEYS = ("numeric", "nominal", "text", "date")
+ReadTable = Callable[[Path, ReadOptions], Table]
 
 
 class UserFile:
     """A file read and encoded once, for all of its tasks."""
 
-    def __init__(self, path: Path, test_path: Path | None, options: ReadOptions, *, has_labels: bool = True) -> None:
-        table = keel_partitions.read_family(path, options) if options.keel_partitions else read_table(path, options)
+    def __init__(
+        self, path: Path, test_path: Path | None, options: ReadOptions, read: ReadTable, *, has_labels: bool
+    ) -> None:
+        table = read(path, options)
         labels = _labels(table, options) if has_labels else Labels(table, None, (), options)
         self.labels, _, self.remarks = labels.of_labelled_rows()
         self.table, self.options = (table := self.labels.table), options
@@ -43,7 +44,8 @@ class UserFile:
         self.layout, self.x = self._learn_layout()
         self.test_labels = None
         if test_path is not None:
-            ((test, test_x),) = read_like(test_path, options, self.layout, WHOLE)
+            test = read(test_path, options_like(options, self.layout))
+            test, test_x = whole_like(test, options, self.layout)
             label_options = replace(options, target=self.labels.target, labels=self.labels.label_columns)
             self.test_labels, kept, notices = _labels(test, label_options).of_labelled_rows()
             self.test_x = test_x if kept.all() else test_x[kept]

@@ -10,12 +10,11 @@ from rebalance.core.errors import RebalanceError, listed
 from rebalance.core.measures import MEASURES, UnknownMeasureError, find_measure
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.data.cells.conventions import Conventions
-from rebalance.data.cells.dates import ORDERS
 from rebalance.data.cells.labels import Labels
 from rebalance.data.cells.roles import later_groups
 from rebalance.data.dataset import row_lengths
 from rebalance.data.readers.table import Table
-from rebalance.data.source import Task
+from rebalance.data.source import DATE_ORDERS, Task
 from rebalance.data.subgroups import subgroups
 from rebalance.model.assessment import Assessment, assess
 from rebalance.model.drift.sketch import content_hashes
@@ -115,7 +114,7 @@ def _subgroups(table: Table, name: str, rows: NewRows) -> tuple[list[str], Indic
     layout, trained_with = rows.model.layout, rows.model.options
     known = next((field for field in layout.fields if table.find(field.name) == name), None)
     order = rows.options.dates or (known and known.date_order) or trained_with.dates
-    options = replace(rows.options, dates=order if order in ORDERS else None)
+    options = replace(rows.options, dates=order if order in DATE_ORDERS else None)
     return subgroups(table, name, options, Conventions(options, (layout.delimiter, layout.decimal)), known)
 
 

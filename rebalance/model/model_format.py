@@ -10,7 +10,7 @@ from typing import Any
 
 from rebalance.data.dataset import Field
 from rebalance.data.layout import Layout
-from rebalance.data.source import ReadOptions
+from rebalance.data.source import STORED_KEYS, ReadOptions
 from rebalance.features.encoding import Encoder
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.features.quantiles import QuantileMap
@@ -55,11 +55,7 @@ PARTS = {
         reading="options",
         preparation="preprocessor",
     ),
-    "reading": _part(
-        ReadOptions,
-        "format encoding delimiter decimal header quotes skip_rows sheet missing target labels group ignore "
-        "nominal text date dates time fold not_missing unlabelled numeric verbatim named_labels",
-    ),
+    "reading": _part(ReadOptions, " ".join(STORED_KEYS)),
     "layout": _part(Layout, "names has_header delimiter decimal is_libsvm first_column width kept", columns="fields"),
     "column": _part(Field, "name kind levels date_order form terms"),
     "preparation": _part(Preprocessor, "columns fill shift spread densify unit_rows encoder reshaping"),

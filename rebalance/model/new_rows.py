@@ -14,10 +14,10 @@ from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError
 from rebalance.data.layout import read_like
 from rebalance.data.readers.table import Table
-from rebalance.data.source import CellMeanings, FileForm, FileRules, ReadOptions, keys_of
+from rebalance.data.source import FORM, MEANING, RULES, ReadOptions, keys_of
 from rebalance.model.drift.watch import DriftWatch
 from rebalance.model.trained_model import NO_DISTRIBUTIONS, TrainedModel
-from rebalance.spec.load import validate
+from rebalance.spec.open_file import read_options
 
 T = TypeVar("T")
 PIECE_BYTES = 4_000_000
@@ -66,13 +66,12 @@ class NewRows:
 
 def options_for(model: TrainedModel, reading: Mapping[str, Any]) -> ReadOptions:
     """`reading` holds the later file's own format keys, as a spec would write them."""
-    if unknown := sorted(reading.keys() - {*keys_of(FileForm), *keys_of(FileRules)}):
+    if unknown := sorted(reading.keys() - keys_of(FORM, RULES)):
         raise RebalanceError(f"`{unknown[0]}` does not say how to read a file. The model knows its own columns.")
-    (section,) = validate({"dataset": {"path": "file", **reading}}).dataset or ()
-    given = {key: getattr(section, key) for key in reading}
-    given["missing"] = (*model.options.missing, *section.missing)
-    meanings = {key: getattr(model.options, key) for key in keys_of(CellMeanings)}
-    return ReadOptions(**given, **meanings, training_columns=model.layout.names, keep_empty_rows=True)
+    given = read_options(reading)
+    meanings = {key: getattr(model.options, key) for key in keys_of(MEANING)}
+    missing = (*model.options.missing, *given.missing)
+    return replace(given, **meanings, missing=missing, training_columns=model.layout.names, keep_empty_rows=True)
 
 
 def with_rows(
@@ -91,7 +90,7 @@ def with_rows(
     options = options_for(model, reading)
     # Without labels, LIBSVM rows are hard to tell from other text.
     stated = replace(model.options, format="libsvm") if model.layout.is_libsvm else model.options
-    trained_with = {key: getattr(stated, key) for key in keys_of(FileForm) if key not in reading}
+    trained_with = {key: getattr(stated, key) for key in keys_of(FORM) if key not in reading}
     remembered = {key: value for key, value in trained_with.items() if value != getattr(options, key)}
     try:
         return attempt(options)

@@ -13,19 +13,16 @@ from rebalance.core.arrays import Indices, canonical_csr, column_counts, row_has
 from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.data.cells.labels import NO, Labels, label_key, sounds_negative
 from rebalance.data.cells.roles import group_names
-from rebalance.data.cells.text import WORDS
 from rebalance.data.checks.audit import id_like_columns
 from rebalance.data.checks.outliers import wild_cells
 from rebalance.data.dataset import Dataset
-from rebalance.data.layout import Layout, read_like
-from rebalance.data.readers import read_table
+from rebalance.data.layout import Layout, options_like, whole_like
+from rebalance.data.loading import Loader
 from rebalance.data.readers.table import Table
-from rebalance.data.readers.text_file import WHOLE
 from rebalance.data.source import ReadOptions, Source
 from rebalance.data.user_file import UserFile
 from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN, row_states
-from rebalance.spec.load import validate
-from rebalance.spec.sources import sources
+from rebalance.spec.open_file import open_file
 
 
 @dataclass(frozen=True)
@@ -59,13 +56,17 @@ class Pool:
         return Dataset(self.table.path.name, "", self.x, self.states == POSITIVE, self.layout.fields)
 
 
-def read_pool(request: PoolRequest, terms: str = WORDS) -> Pool:
-    source = _source(request).with_terms(terms)
+def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
+    if unusable := sorted(request.reading.keys() & {"unlabelled", "labels"}):
+        raise RebalanceError(
+            f"`{unusable[0]}` does not apply to `rank`, which ranks the unlabelled rows of one column."
+        )
+    source = open_file(request.file, request.reading, loader=loader).source.with_terms(terms)
     options, has_like = source.options, request.like is not None
     has_labels = not has_like or options.target is not None
     if not has_labels and (source.task or request.pool_labels):
         raise RebalanceError("With `like`, the pool's file has labels only if `target` names their column. Name it.")
-    file = UserFile(source.path or request.file, None, options, has_labels=has_labels)
+    file = loader.user_file(source, has_labels=has_labels)
     if has_labels and file.labels.target is None:
         raise RebalanceError(f"{request.file} has several label columns. Name one with `target`.")
     states, positive_labels = row_states(file.labels, source.task, request.pool_labels, has_like=has_like)
@@ -85,14 +86,15 @@ def read_pool(request: PoolRequest, terms: str = WORDS) -> Pool:
         facts.append(
             f"{name}: left out these id-like columns: {listed(ids)}. To keep one, list it under `nominal` or `numeric`."
         )
-    lacking = _lacking(request.like, options, file.layout, ids) if request.like else []
-    if lacking and request.like:
-        warnings.append(f"{request.like.name} lacks these columns, so they are left out: {listed(lacking)}.")
+    like = loader.table(request.like, options_like(options, file.layout)) if request.like else None
+    lacking = _lacking(like, file.layout, ids) if like else []
+    if like and lacking:
+        warnings.append(f"{like.path.name} lacks these columns, so they are left out: {listed(lacking)}.")
     layout, x = _without(file.layout, file.x, [*ids, *lacking], request)
 
     tables, blocks, all_states = [file.table], [x], [states]
-    if request.like:
-        ((like, like_x),) = read_like(request.like, options, layout, WHOLE)
+    if like:
+        like, like_x = whole_like(like, options, layout)
         warnings += [*like.notices, *_labelled_in_like(like, file)]
         tables, blocks, all_states = (
             [like, *tables],
@@ -119,18 +121,6 @@ def read_pool(request: PoolRequest, terms: str = WORDS) -> Pool:
     return replace(pool, warnings=[*warnings, *_doubts(pool)])
 
 
-def _source(request: PoolRequest) -> Source:
-    if unusable := sorted(request.reading.keys() & {"unlabelled", "labels"}):
-        raise RebalanceError(
-            f"`{unusable[0]}` does not apply to `rank`, which ranks the unlabelled rows of one column."
-        )
-    spec = validate({"dataset": {"path": str(request.file), **request.reading}})
-    source, *others = (source for section in spec.dataset or () for source in sources(section, spec.splits, Path()))
-    if others:
-        raise RebalanceError(f"{request.file} gives several data files, and `rank` takes one.")
-    return source
-
-
 def _require_pool_and_positives(file: UserFile, states: Indices, *, has_like: bool) -> None:
     place = f"{file.table.path}: column '{file.labels.target}'"
     if not (states == UNKNOWN).any():
@@ -143,14 +133,11 @@ def _require_pool_and_positives(file: UserFile, states: Indices, *, has_like: bo
         raise RebalanceError(f"{place} has no positive row. Label at least one, or give a file of them with `like`.")
 
 
-def _lacking(like: Path, options: ReadOptions, layout: Layout, ids: Sequence[str]) -> list[str]:
+def _lacking(like: Table, layout: Layout, ids: Sequence[str]) -> list[str]:
     """The pool's columns that the second file lacks. Without a header, columns go by position and none can lack."""
-    if not layout.has_header or not layout.fields:
+    if not (layout.has_header and like.has_header) or like.nameless:
         return []
-    table = read_table(like, replace(options, training_columns=layout.names))
-    if not table.has_header or table.nameless:
-        return []
-    return [field.name for field in layout.fields if field.name not in ids and not table.find(field.name)]
+    return [field.name for field in layout.fields if field.name not in ids and not like.find(field.name)]
 
 
 def _without(

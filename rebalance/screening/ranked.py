@@ -10,6 +10,7 @@ import numpy as np
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.data.cells.text import CHARACTERS, WORDS
+from rebalance.data.loading import Loader
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import Fit
 from rebalance.learners.sigmoid import Sigmoid
@@ -125,10 +126,12 @@ class Ranked:
 
 
 def rank_pool(request: PoolRequest) -> Ranked:
-    pool = read_pool(request, request.terms or WORDS)
+    loader = Loader()
+    pool = read_pool(request, request.terms or WORDS, loader)
     can_check = units_of(pool).max() + 1 >= FEWEST_TO_HIDE
     if can_check and request.terms is None and 0 < pool.text_length <= MOST_CHARACTERS:
-        pool = read_pool(request, CHARACTERS)
+        pool = read_pool(request, CHARACTERS, loader)
+    del loader  # frees the files' cells before the fits
     recipes = recipes_for(pool.dataset, request.terms, has_negatives=pool.count(NEGATIVE) > 0)
     if not can_check:
         recipes = recipes[:1]

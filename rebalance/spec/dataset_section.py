@@ -1,17 +1,22 @@
 """The `dataset` section of a spec: a built-in set or a user's file."""
 
-import codecs
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import Field, field_serializer, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    create_model,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from rebalance.core.errors import did_you_mean
 from rebalance.data.builtin import BUILT_IN
 from rebalance.data.builtin.benchmarks import EVERY_SET, PREFIX
-from rebalance.data.cells.dates import NUMBERS, ORDERS
-from rebalance.data.readers import READERS
-from rebalance.data.source import ReadOptions, Task
+from rebalance.data.source import OPTIONS, USER_KEYS, ReadOptions, Task
 from rebalance.spec.values import Axis, Section, Several, Share, Text, one_of
 
 Rows = Annotated[int, Field(ge=2, le=10_000_000)]
@@ -19,7 +24,8 @@ Columns = Annotated[int, Field(ge=0, le=10_000_000)]
 PARAMETERS = tuple(dict.fromkeys(name for entry in BUILT_IN.values() for name in entry.parameters))
 # Built-in sets that came later leave their names free, since a spec may already give one to a file.
 RESERVED_NAMES = ("s1", "s2", "s3", "checkerboard", "reuters", "breast", "blood", "ahr")
-DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
+READING_KEYS = tuple(key for key in USER_KEYS if key != "target")  # a spec may list several targets
+SPEC_TYPES: dict[Any, Any] = {str | None: Text | None, tuple[str, ...]: Several[Text]}
 
 
 class TaskSection(Section):
@@ -32,8 +38,35 @@ class TaskSection(Section):
         return Task(self.name or "+".join(self.any), self.any)
 
 
-class DatasetSection(Section):
-    shorthand = "name"
+def _reading_field(key: str) -> tuple[Any, Any]:
+    """The spec's type and default for a reading option. Text may be written as a number, and a list as one value."""
+    option, annotation = OPTIONS[key], ReadOptions.__annotations__[key]
+    default = getattr(ReadOptions, key)
+    if option.names or option.parse:
+        checks = [AfterValidator(option.parse)] if option.parse else one_of(option.names)
+        checked: Any = Annotated[str, *checks]
+        annotation = checked | None if default is None else checked
+    return SPEC_TYPES.get(annotation, annotation), Field(default, description=option.help, ge=option.least)
+
+
+if TYPE_CHECKING:  # a type checker cannot follow a base class that is made at run time
+
+    class _ReadingFields: ...
+
+else:
+    _ReadingFields = create_model(
+        "ReadingFields", __config__=ConfigDict(defer_build=True), **{key: _reading_field(key) for key in READING_KEYS}
+    )
+
+
+class ReadingSection(_ReadingFields, Section):
+    @property
+    def options(self) -> ReadOptions:
+        return ReadOptions(**{key: getattr(self, key) for key in READING_KEYS})
+
+
+# Pydantic lists the keys of a last base first. These are a class of their own so that messages name them first.
+class _MainKeys(Section):
     name: Text | None = None
     """A built-in set; or, beside `path`, the name to show for the file."""
     task: Axis[TaskSection] | None = None
@@ -49,41 +82,10 @@ class DatasetSection(Section):
     """The positive label. The default is the rarer of two, and `each` makes a task of every one."""
     negative: Several[Text] = ()
     """Instead of `positive`: the negative labels. All others are one positive class."""
-    labels: Several[Text] = ()
-    """All label columns of a multi-label file, or a Mulan .xml file that lists them."""
-    group: Text | None = None
-    """A column whose equal values stay on one side of every split."""
-    ignore: Several[Text] = ()
-    nominal: Several[Text] = ()
-    numeric: Several[Text] = ()
-    """Columns of numbers, even where leading zeros make them look like codes."""
-    text: Several[Text] = ()
-    date: Several[Text] = ()
-    """Columns of dates, which become a trend, the hour, the weekday and the month."""
-    missing: Several[Text] = ()
-    """More spellings of a missing value."""
-    not_missing: Several[Text] = ()
-    """Real values that look like missing ones, such as NA."""
-    verbatim: Several[Text] = ()
-    """Columns whose values are compared as they are written, such as Aa and AA, or 1.1 and 1.10."""
-    unlabelled: Literal["refuse", "drop"] = "refuse"
-    """What to do with rows whose label is missing."""
-    max_megabytes: Annotated[int, Field(ge=1)] = ReadOptions.max_megabytes
-    """The limit on a file's expanded size."""
-    max_columns: Annotated[int, Field(ge=1)] = ReadOptions.max_columns
-    format: Annotated[str, *one_of(READERS)] | None = None
-    encoding: str = "utf-8"
-    delimiter: str | None = None
-    decimal: Literal[".", ","] | None = None
-    dates: Annotated[str, *one_of([*ORDERS, NUMBERS])] | None = None
-    """How to read a date such as 01/02/2024, where no other cell settles it."""
-    header: bool | None = None
-    quotes: bool | None = None
-    """Whether a double quote encloses a cell, or is plain text."""
-    skip_rows: Annotated[int, Field(ge=0)] | None = None
-    """The number of lines above the header."""
-    sheet: Text | None = None
 
+
+class DatasetSection(ReadingSection, _MainKeys):
+    shorthand = "name"
     rows: Axis[Rows] | None = None
     positive_share: Axis[Share] | None = None
     noise_columns: Axis[Columns] | None = None
@@ -123,23 +125,6 @@ class DatasetSection(Section):
     @field_serializer("path")
     def _single_path_as_text(self, path: tuple[str, ...]) -> str | list[str]:
         return path[0] if len(path) == 1 else list(path)
-
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, value: str) -> str:
-        try:
-            "".encode(value)
-        except LookupError:
-            raise ValueError(f"'{value}' is not a text encoding. Try utf-8, cp1252 or utf-16") from None
-        return codecs.lookup(value).name
-
-    @field_validator("delimiter")
-    @classmethod
-    def _one_character(cls, value: str) -> str:
-        value = DELIMITER_NAMES.get(value.lower(), value)
-        if len(value) != 1 or value in '"\r\n':
-            raise ValueError("expected one character, or tab, comma, semicolon or space")
-        return value
 
     @model_validator(mode="after")
     def _keys_fit_the_source(self) -> Self:

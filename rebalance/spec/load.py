@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -17,6 +17,7 @@ from rebalance.spec.splits_section import SplitsSection
 from rebalance.spec.values import Section
 from rebalance.spec.yaml_text import MOST_BYTES, Document
 
+S = TypeVar("S", bound=Section)
 SECTIONS: dict[str, type[Section]] = {
     "balancing": BalancingSection,
     "kernel": KernelSection,
@@ -62,6 +63,15 @@ def validate(content: Any, document: Document | None = None, plugins: Plugins = 
         return Spec.model_validate(content, context=plugins)
     except ValidationError as error:
         raise RebalanceError("\n".join(_message(e, document) for e in error.errors()[:5])) from error
+
+
+def validate_section(section: type[S], name: str, keys: Mapping[str, Any]) -> S:
+    """One section by itself, for a command that has no spec. Its messages are those that a spec would get."""
+    try:
+        return section.model_validate(dict(keys))
+    except ValidationError as error:
+        faults: list[ErrorDetails] = [{**fault, "loc": (name, *fault["loc"])} for fault in error.errors()[:5]]
+        raise RebalanceError("\n".join(_message(fault, None) for fault in faults)) from error
 
 
 def _read(path: Path) -> str:

@@ -9,7 +9,7 @@ from rebalance.core.errors import RebalanceError
 from rebalance.data import paths
 from rebalance.data.builtin import BUILT_IN, benchmarks
 from rebalance.data.cells.missing import spared_by
-from rebalance.data.source import ReadOptions, Source, Task, keys_of
+from rebalance.data.source import ReadOptions, Source, Task
 from rebalance.spec.dataset_section import DatasetSection
 from rebalance.spec.splits_section import SplitsSection
 
@@ -48,11 +48,10 @@ def _of_files(section: DatasetSection, tasks: Sequence[Task], splits: SplitsSect
 
 
 def _read_options(section: DatasetSection, splits: SplitsSection, folder: Path) -> ReadOptions:
-    labels = tuple(str(folder / name) if name.lower().endswith(".xml") else name for name in section.labels)
-    targets, partitions = section.target or (), splits.partitions
-    shared = {key: getattr(section, key) for key in keys_of(ReadOptions) if hasattr(section, key)}
+    options, targets, partitions = section.options, section.target or (), splits.partitions
+    labels = tuple(str(folder / name) if name.lower().endswith(".xml") else name for name in options.labels)
     return replace(
-        ReadOptions(**shared),
+        options,
         labels=labels or (targets if len(targets) > 1 else ()),
         named_labels=tuple(sorted(spared_by(name for task in section.tasks for name in task.members))),
         time=splits.time,

@@ -7,9 +7,8 @@ from datetime import date, timedelta
 
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError
+from rebalance.data.source import DATE_ORDERS
 
-ORDERS = {"day-first": (2, 1, 0), "month-first": (2, 0, 1), "year-first": (0, 1, 2)}  # where year, month and day stand
-NUMBERS = "numbers"  # in the place of an order: a time column that only looks like dates
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 YEAR, MONTH = r"(?:19|20)\d\d", r"0?[1-9]|1[0-2]"
 WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
@@ -65,7 +64,7 @@ def unpacked(cells: Sequence[str], order: str | None) -> list[str]:
 
 def _is_valid(cell: str) -> bool:
     match = THREE_NUMBERS.fullmatch(cell)
-    return any(_in_order(match.group(1, 3, 4), order) for order in ORDERS) if match else bool(_period_start(cell))
+    return any(_in_order(match.group(1, 3, 4), order) for order in DATE_ORDERS) if match else bool(_period_start(cell))
 
 
 def open_parts(cell: str) -> tuple[str, ...] | None:
@@ -81,7 +80,7 @@ def settle_order(cells: Sequence[str], order: str | None, locate: Callable[[str]
         return order
     readings = {
         name: {cell: _in_order(three_parts, name) for cell, three_parts in parts.items()}
-        for name in ([order] if order else ORDERS)
+        for name in ([order] if order else DATE_ORDERS)
     }
     valid = [name for name, dates in readings.items() if all(dates.values())]
     if not valid:
@@ -179,7 +178,7 @@ def _period_start(cell: str) -> date | None:
 
 
 def _in_order(parts: Sequence[str], order: str | None) -> date | None:
-    return _date(*(parts[position] for position in ORDERS[order])) if order in ORDERS else None
+    return _date(*(parts[position] for position in DATE_ORDERS[order])) if order in DATE_ORDERS else None
 
 
 def _date(year: str, month: str, day: str) -> date | None:

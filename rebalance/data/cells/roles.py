@@ -13,7 +13,7 @@ from rebalance.data.cells.missing import is_missing
 from rebalance.data.columns import Columns
 from rebalance.data.dataset import Field, Partition
 from rebalance.data.readers.table import Table, as_text
-from rebalance.data.source import ReadOptions
+from rebalance.data.source import NOT_DATES, ReadOptions
 
 MOST_GIVEN_FOLDS = 1000
 ALWAYS_TRAINS = ("-1", "train", "training")  # scikit-learn's PredefinedSplit marks such rows with -1
@@ -67,7 +67,7 @@ def read_times(table: Table, options: ReadOptions) -> Floats | None:
     written = distinct.tolist()
     texts = dates.unpacked(written, options.dates)
     is_dated = options.dates or 2 * sum(map(dates.looks_like_date, texts)) > len(texts)
-    if options.dates == dates.NUMBERS or (not is_dated and any(map(numbers.looks_numeric, texts))):
+    if options.dates == NOT_DATES or (not is_dated and any(map(numbers.looks_numeric, texts))):
         return Columns(table, [name], options, {name: "numeric"}).encode([Field(name, "numeric")]).toarray().ravel()
 
     def locate(text: str) -> str:
@@ -79,7 +79,7 @@ def read_times(table: Table, options: ReadOptions) -> Floats | None:
     except RebalanceError as error:
         if texts == written:
             raise
-        raise RebalanceError(f"{error} If the column holds plain numbers, set `dates: {dates.NUMBERS}`.") from error
+        raise RebalanceError(f"{error} If the column holds plain numbers, set `dates: {NOT_DATES}`.") from error
 
 
 def time_span(table: Table, options: ReadOptions, times: Floats) -> str:

@@ -10,19 +10,8 @@ from rebalance.core.files import is_stream
 from rebalance.data.readers.limits import require_small_text
 from rebalance.data.readers.table import Table
 from rebalance.data.readers.text_file import WHOLE, read_text
-from rebalance.data.source import ReadOptions
+from rebalance.data.source import READERS, ReadOptions
 
-# Format name -> module, imported on use.
-READERS = {
-    "csv": "delimited",
-    "tsv": "delimited",
-    "excel": "excel",
-    "parquet": "parquet",
-    "arff": "arff",
-    "keel": "arff",
-    "libsvm": "svmlight",
-    "npz": "npz",
-}
 SUFFIXES = {
     **{f".{name}": name for name in ("csv", "tsv", "parquet", "arff", "libsvm", "npz")},
     **{".xlsx": "excel", ".xlsm": "excel", ".pq": "parquet", ".svm": "libsvm", ".svmlight": "libsvm"},

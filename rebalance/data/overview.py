@@ -63,7 +63,10 @@ def _each_row_once(file: UserFile) -> tuple[Table, sparse.csr_matrix]:
 
 
 def _ranges(x: sparse.csr_matrix, columns: list[int]) -> np.ndarray:
-    """For each of those columns, its number of gaps and its least and greatest value."""
+    """For each of those columns, its number of gaps and its least and greatest value.
+
+    scikit-learn's min_max_axis agrees, but it is slower, and `check` would have to import that library for it alone.
+    """
     ends = np.full((2, x.shape[1]), np.nan)
     sizes, gaps = np.zeros((2, x.shape[1]), int)
     step = max(CELLS_IN_CACHE, x.shape[1])

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rebalance.core.errors import RebalanceError
-from rebalance.data.cells.roles import natural_order
 
 MOST_FILES = 10_000
 # What lies beside data files without being one.
@@ -137,3 +136,8 @@ def keel_pairs(member: Path) -> list[tuple[Path, Path]]:
                 )
         pairs.append((training, test))
     return pairs
+
+
+def natural_order(text: str) -> list[tuple[int, str]]:
+    """A key under which fold2 comes before fold10."""
+    return [(int(part), "") if part.isdecimal() else (-1, part) for part in re.split(r"(\d+)", text)]

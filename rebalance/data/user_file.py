@@ -18,6 +18,7 @@ from rebalance.data.checks.remarks import reading_remarks
 from rebalance.data.columns import Columns
 from rebalance.data.dataset import Dataset
 from rebalance.data.layout import Layout, encode_like, matrix_layout, options_like, whole_like
+from rebalance.data.readers.arff_header import mulan_labels
 from rebalance.data.readers.svmlight import QUERY
 from rebalance.data.readers.table import Table
 from rebalance.data.readers.titles import require_no_total
@@ -60,7 +61,10 @@ class UserFile:
         return sum(len(cell) * count for name in names for cell, count in self.table.counts(name).items())
 
     def _stated_roles(self) -> dict[str, str]:
-        """The columns that are no features. Giving a column a type overrules the file's word that it is none."""
+        """The role of each column that is not a feature.
+
+        A column that the file sets aside is a feature if the user gives it a type.
+        """
         table, options = self.table, self.options
         for name in options.verbatim:
             table.require(name, "verbatim")
@@ -81,14 +85,9 @@ class UserFile:
     def dataset(self, source: Source) -> Dataset:
         task = source.task or self.labels.default_task()
         positive = self.labels.positives(task)
-        if task.is_negated and not positive.any():
-            raise RebalanceError(
-                f"{self.table.path}: every row is negative, which is one class only. Narrow `negative`."
-            )
-        if positive.all():
-            raise RebalanceError(
-                f"{self.table.path}: every row is positive, which is one class only. Narrow `positive`."
-            )
+        if positive.all() or (task.is_negated and not positive.any()):
+            side = "positive" if positive.all() else "negative"
+            raise RebalanceError(f"{self.table.path}: every row is {side}, which is one class only. Narrow `{side}`.")
         dataset = Dataset(
             source.name,
             task.name,
@@ -215,7 +214,5 @@ def _labels(table: Table, options: ReadOptions) -> Labels:
 
 def _listed_labels(labels: Sequence[str]) -> Sequence[str]:
     if len(labels) == 1 and labels[0].lower().endswith(".xml"):
-        from rebalance.data.readers.arff_header import mulan_labels
-
         return mulan_labels(Path(labels[0]))
     return labels

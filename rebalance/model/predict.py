@@ -8,8 +8,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rebalance.data.checks.audit import ID_NAME
-from rebalance.data.readers.table import Table, as_text
+from rebalance.data.readers.table import ID_NAME, Table, as_text
 from rebalance.data.source import ReadOptions
 from rebalance.model.new_rows import NewRows, Piece
 from rebalance.model.reasons.by_column import Explainer

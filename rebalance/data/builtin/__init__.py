@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from rebalance.core.errors import RebalanceError
-from rebalance.data.builtin import ahr, benchmarks, clinical, logistic, reuters, synthetic, yeast
+from rebalance.data.builtin import ahr, benchmarks, clinical, reuters, synthetic, yeast
 from rebalance.data.builtin.synthetic import MOST_GENERATED_ENTRIES
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
@@ -33,11 +33,7 @@ def _arguments(source: Source) -> dict[str, Any]:
 def _generated(generate: Callable[..., synthetic.Generated], source: Source) -> Dataset:
     arguments = _arguments(source)
     per_row = arguments["noise_columns"] * arguments["noise_density"] + arguments.get("informative_columns", 1)
-    if arguments["rows"] * per_row > MOST_GENERATED_ENTRIES:
-        raise RebalanceError(
-            f"{source.name} would exceed the limit of {MOST_GENERATED_ENTRIES:,} generated values. "
-            "Lower rows, the column counts or noise_density."
-        )
+    synthetic.require_small(source.name, arguments["rows"] * per_row, "rows, the column counts or noise_density")
     x, positive = generate(seed=arguments.pop("data_seed"), **arguments)
     return Dataset(source.name, "positive", x, positive, simulated=True)
 
@@ -88,7 +84,7 @@ BUILT_IN = {
     ),
     "logistic": BuiltIn(
         "simulated: normal columns, with known probabilities",
-        lambda source: logistic.generate(**_arguments(source)),
+        lambda source: synthetic.logistic(**_arguments(source)),
         {"rows": 10_000, "positive_share": 0.03, "columns": 8, "true_aroc": 0.8, "data_seed": 0},
     ),
     "reuters": BuiltIn(

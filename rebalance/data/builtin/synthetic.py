@@ -1,11 +1,12 @@
-"""The generated sets: S1, S2 and S3 of the re-balancing paper, and the ensemble paper's checkerboard."""
+"""The generated sets: S1, S2 and S3 of the re-balancing paper, the ensemble paper's checkerboard, and `logistic`."""
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from rebalance.core.arrays import Floats, Mask, canonical_csr, share_of
 from rebalance.core.errors import RebalanceError
 from rebalance.core.seeds import generator
+from rebalance.data.dataset import Dataset
 
 MOST_DIRECTIONS = 100
 MOST_GENERATED_ENTRIES = 200_000_000
@@ -82,6 +83,32 @@ def checkerboard(seed: int, *, majority: int, minority: int, test_rows: int) -> 
     )
     corners = np.column_stack(np.divmod(cells, 4))
     return canonical_csr((corners + random.random(corners.shape)) / 2 - 0.5), positive
+
+
+def logistic(*, rows: int, positive_share: float, columns: int, true_aroc: float, data_seed: int) -> Dataset:
+    """Standard normal columns, each shifted by m for the positives, where d = m sqrt(columns) = sqrt(2) probit(aroc).
+
+    By Bayes's rule, logit P(positive | x) = logit(share) + m sum(x) - d^2 / 2. No ranking beats that one's AROC.
+    """
+    n_pos = share_of(rows, positive_share)
+    require_small("logistic", rows * columns, "rows or columns")
+    if n_pos in (0, rows):
+        raise RebalanceError(
+            f"logistic has one class only, with {rows:,} rows at a positive_share of {positive_share:g}."
+        )
+    positive = generator(data_seed, "labels").permutation(rows) < n_pos
+    distance = np.sqrt(2) * special.ndtri(true_aroc)
+    shift = distance / np.sqrt(columns)
+    x = generator(data_seed, "columns").normal(size=(rows, columns)) + shift * positive[:, None]
+    log_odds = special.logit(n_pos / rows) + shift * x.sum(axis=1) - distance**2 / 2
+    return Dataset("logistic", "positive", canonical_csr(x), positive, simulated=True, truth=special.expit(log_odds))
+
+
+def require_small(name: str, values: float, to_lower: str) -> None:
+    if values > MOST_GENERATED_ENTRIES:
+        raise RebalanceError(
+            f"{name} would exceed the limit of {MOST_GENERATED_ENTRIES:,} generated values. Lower {to_lower}."
+        )
 
 
 def _choose(eligible: Mask, count: int, random: np.random.Generator) -> Mask:

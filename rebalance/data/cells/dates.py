@@ -1,4 +1,8 @@
-"""Dates and times as people write them, as seconds since 1970. The order of day and month is never guessed."""
+"""Dates and times as people write them, as seconds since 1970. The order of day and month is never guessed.
+
+pandas parses a cell only once its date is in ISO form. By itself it is slower, reads `May 5` as a date in the year 1,
+and moves the century of a two-digit year with the current date.
+"""
 
 import re
 import warnings

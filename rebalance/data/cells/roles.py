@@ -1,6 +1,5 @@
 """The columns that place a row in a split, and are not features: its group, its time and its fold."""
 
-import re
 from collections import Counter
 
 import numpy as np
@@ -12,6 +11,7 @@ from rebalance.data.cells.categories import level_of, usual_spellings
 from rebalance.data.cells.missing import is_missing
 from rebalance.data.columns import Columns
 from rebalance.data.dataset import Field, Partition
+from rebalance.data.paths import natural_order
 from rebalance.data.readers.table import Table, as_text
 from rebalance.data.source import NOT_DATES, ReadOptions
 
@@ -39,9 +39,15 @@ def read_groups(table: Table, options: ReadOptions) -> Indices | None:
     if options.group is None:
         return None
     cells = _complete(table, options.group, "group", options)
-    if not table.is_verbatim(table.require(options.group, "group"), options):
+    return _numbered_groups(table, table.require(options.group, "group"), cells, options)[1]
+
+
+def _numbered_groups(table: Table, column: str, cells: list[str], options: ReadOptions) -> tuple[list[str], Indices]:
+    """The sorted groups and each row's position among them. Spellings of one name are one group, unless `verbatim`."""
+    if not table.is_verbatim(column, options):
         cells = list(map(usual_spellings(Counter(cells)).__getitem__, cells))
-    return np.unique(cells, return_inverse=True)[1]
+    names, positions = np.unique(cells, return_inverse=True)
+    return names.tolist(), positions
 
 
 def later_groups(table: Table, options: ReadOptions) -> Indices | None:
@@ -49,10 +55,8 @@ def later_groups(table: Table, options: ReadOptions) -> Indices | None:
     column = table.find(options.group) if options.group else None
     if column is None:
         return None
-    cells, words = group_names(table, column), table.gap_words(column, options)
-    if not table.is_verbatim(column, options):
-        cells = list(map(usual_spellings(Counter(cells)).__getitem__, cells))
-    names, numbers = np.unique(cells, return_inverse=True)
+    names, numbers = _numbered_groups(table, column, group_names(table, column), options)
+    words = table.gap_words(column, options)
     is_gap = np.array([is_missing(name, words) for name in names])[numbers]
     numbers[is_gap] = len(names) + np.arange(is_gap.sum())
     return np.unique(numbers, return_inverse=True)[1]
@@ -103,8 +107,3 @@ def read_partitions(table: Table, options: ReadOptions) -> tuple[Partition, ...]
             f"from 2 to {MOST_GIVEN_FOLDS:,}. Name another under `partitions`."
         )
     return tuple(Partition(value, np.flatnonzero(cells != value), np.flatnonzero(cells == value)) for value in tested)
-
-
-def natural_order(text: str) -> list[tuple[int, str]]:
-    """A key under which fold2 comes before fold10."""
-    return [(int(part), "") if part.isdecimal() else (-1, part) for part in re.split(r"(\d+)", text)]

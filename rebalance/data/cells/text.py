@@ -140,7 +140,10 @@ def usual_words(texts: Iterable[str], fewest_texts: int = 1) -> dict[str, str]:
 def presence_matrix(
     rows: Iterable[Collection[str]], vocabulary: Sequence[str] | None = None
 ) -> tuple[sparse.csr_matrix, list[str]]:
-    """A 0/1 matrix with a column per term. The vocabulary defaults to every term, sorted."""
+    """A 0/1 matrix with a column per term. The vocabulary defaults to every term, sorted.
+
+    scikit-learn's CountVectorizer gives the same matrix, but is slower and refuses an empty vocabulary.
+    """
     numbers: dict[str, int] = defaultdict(count().__next__)
     columns, ends = array("i"), array("q", [0])
     for row in rows:

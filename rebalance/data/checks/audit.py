@@ -13,9 +13,9 @@ from rebalance.core.formulas import aroc
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.data.checks.leaks import leak_warning
 from rebalance.data.dataset import Dataset, Field
+from rebalance.data.readers.table import ID_NAME
 
 GIVEAWAY = 0.99  # one column's AROC
-ID_NAME = re.compile(r"(^|[\W_])(id|index|key|no|nr|number|uuid)$|^id[\W_]|^unnamed|[a-z](?-i:I[dD])$", re.IGNORECASE)
 INDEX_NAME = re.compile(r"index$", re.IGNORECASE)  # as often a measurement as an id
 FEWEST_ROWS = 20  # below this, distinct values and clean separation are unremarkable
 MOST_RANKED_COLUMNS, SCREENED_ROWS = 2000, 100

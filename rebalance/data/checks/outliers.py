@@ -9,9 +9,9 @@ from rebalance.core.errors import counted, listed
 from rebalance.core.quoting import Quoting
 from rebalance.data.user_file import UserFile
 
-WILD_RANGES = 100  # times the distance between a column's 1st and 99th percentile
+WILD_RANGES = 100  # an outlier lies this many usual ranges (1st to 99th percentile) from its column's middle
 SAMPLED_ROWS, MOST_SAMPLED_CELLS = 2000, 500_000
-FEWEST_VALUES = 20  # that are not 0, for a column to have a usual range
+FEWEST_VALUES = 20  # a column needs this many non-zero values to have a usual range
 MOST_NAMED = 4
 
 

@@ -11,8 +11,8 @@ from rebalance.data.readers.table import distinct_cells
 from rebalance.data.source import ReadOptions
 
 SAMPLED_ROWS, SAMPLED_NUMBERS = 2000, 100
-FEWEST_ROWS = 10  # below a second header
-COLUMNS_AT_EACH_END = 100  # that are looked at
+FEWEST_ROWS = 10  # a second header row is only recognised above this many rows
+COLUMNS_AT_EACH_END = 100  # of a wide table, only the first and last columns are looked at
 
 
 def has_header(first: Sequence[str], rest: pa.Table, options: ReadOptions, place: str) -> bool:

@@ -1,4 +1,7 @@
-"""Parquet files and partitioned folders of them, and other typed tables that pyarrow holds."""
+"""Parquet files and partitioned folders of them, and other typed tables that pyarrow holds.
+
+pyarrow.dataset is not used: it reads the partition `code=007` as 7, and forces the first part's types on all parts.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress

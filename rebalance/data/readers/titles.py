@@ -7,13 +7,12 @@ from typing import TypeAlias
 
 from rebalance.core.errors import RebalanceError
 from rebalance.data.cells.numbers import looks_numeric
-from rebalance.data.checks.audit import ID_NAME
-from rebalance.data.readers.table import Table, clean, distinct_cells
+from rebalance.data.readers.table import ID_NAME, Table, clean, distinct_cells
 from rebalance.data.source import ReadOptions
 
 Row: TypeAlias = tuple[int, list[str]]  # a line number and its cells
 TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
-USUAL_SHAPE = 0.2  # of the rows
+USUAL_SHAPE = 0.2  # a row is data, not a title, if this share of the rows fill the same cells
 
 
 def title_rows(sample: Sequence[Row]) -> int:

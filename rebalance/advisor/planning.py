@@ -13,9 +13,9 @@ import yaml
 from rebalance.advisor.candidates import EFFORTS, Effort, candidate_blocks, character_blocks, most_fitted_negatives
 from rebalance.core.errors import RebalanceError, counted, did_you_mean
 from rebalance.core.plugins import Plugins
-from rebalance.data.cells.date_features import SAMPLED_CELLS
 from rebalance.data.cells.dates import looks_like_date
-from rebalance.data.cells.labels import TO_RANK
+from rebalance.data.columns.date_features import SAMPLED_CELLS
+from rebalance.data.columns.labels import TO_RANK
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
 from rebalance.data.readers.table import as_text

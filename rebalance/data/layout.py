@@ -10,8 +10,8 @@ from scipy import sparse
 
 from rebalance.core.arrays import Indices
 from rebalance.core.errors import RebalanceError, listed
-from rebalance.data.cells.conventions import Conventions
-from rebalance.data.columns import Columns
+from rebalance.data.columns.conventions import Conventions
+from rebalance.data.columns.encoding import Columns
 from rebalance.data.dataset import Field
 from rebalance.data.readers import read_pieces
 from rebalance.data.readers.table import Table

@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from rebalance.core.arrays import Floats, Indices
-from rebalance.data.cells.conventions import Conventions
-from rebalance.data.cells.date_features import day_of, is_dated
-from rebalance.data.columns import Columns
+from rebalance.data.columns.conventions import Conventions
+from rebalance.data.columns.date_features import day_of, is_dated
+from rebalance.data.columns.encoding import Columns
 from rebalance.data.dataset import Field
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions

@@ -11,11 +11,11 @@ from rebalance.core.arrays import row_hashes, stack_rows
 from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.core.quoting import Quoting
 from rebalance.data import keel_partitions
-from rebalance.data.cells import roles
-from rebalance.data.cells.labels import Labels, sounds_negative
 from rebalance.data.cells.text import WHAT_WORDS_ARE
-from rebalance.data.checks.remarks import reading_remarks
-from rebalance.data.columns import Columns
+from rebalance.data.columns import roles
+from rebalance.data.columns.encoding import Columns
+from rebalance.data.columns.labels import Labels, sounds_negative
+from rebalance.data.columns.remarks import reading_remarks
 from rebalance.data.dataset import Dataset
 from rebalance.data.layout import Layout, encode_like, matrix_layout, options_like, whole_like
 from rebalance.data.readers.arff_header import mulan_labels

@@ -18,7 +18,7 @@ from rebalance.core.arrays import (
     share_of,
 )
 from rebalance.core.errors import RebalanceError
-from rebalance.data.cells.date_features import parts_that_recur
+from rebalance.data.columns.date_features import parts_that_recur
 from rebalance.data.dataset import Dataset
 from rebalance.features import scaling
 from rebalance.features.encoding import Encoder, fit_encoder

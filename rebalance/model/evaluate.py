@@ -9,9 +9,9 @@ from rebalance.core.arrays import Indices, Mask
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.core.measures import MEASURES, UnknownMeasureError, find_measure
 from rebalance.core.scored_labels import ScoredLabels
-from rebalance.data.cells.conventions import Conventions
-from rebalance.data.cells.labels import Labels
-from rebalance.data.cells.roles import later_groups
+from rebalance.data.columns.conventions import Conventions
+from rebalance.data.columns.labels import Labels
+from rebalance.data.columns.roles import later_groups
 from rebalance.data.dataset import row_lengths
 from rebalance.data.readers.table import Table
 from rebalance.data.source import DATE_ORDERS, Task

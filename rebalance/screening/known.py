@@ -6,7 +6,7 @@ import numpy as np
 
 from rebalance.core.arrays import Indices
 from rebalance.core.errors import RebalanceError, did_you_mean, listed
-from rebalance.data.cells.labels import NO, YES, Labels, label_key, sounds_negative
+from rebalance.data.columns.labels import NO, YES, Labels, label_key, sounds_negative
 from rebalance.data.readers.table import clean
 from rebalance.data.source import Task
 

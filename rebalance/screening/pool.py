@@ -11,10 +11,10 @@ from scipy import sparse
 
 from rebalance.core.arrays import Indices, canonical_csr, column_counts, row_hashes
 from rebalance.core.errors import RebalanceError, counted, listed
-from rebalance.data.cells.labels import NO, Labels, label_key, sounds_negative
-from rebalance.data.cells.roles import group_names
 from rebalance.data.checks.audit import id_like_columns
 from rebalance.data.checks.outliers import wild_cells
+from rebalance.data.columns.labels import NO, Labels, label_key, sounds_negative
+from rebalance.data.columns.roles import group_names
 from rebalance.data.dataset import Dataset
 from rebalance.data.layout import Layout, options_like, whole_like
 from rebalance.data.loading import Loader

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from rebalance.core.errors import RebalanceError
-from rebalance.data.cells.date_features import date_columns
+from rebalance.data.columns.date_features import date_columns
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
 from rebalance.data.source import ReadOptions, Source

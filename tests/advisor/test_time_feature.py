@@ -7,7 +7,7 @@ import pytest
 from helpers import cli, run
 
 from rebalance.advisor.planning import Request, plan_advice
-from rebalance.data.cells.date_features import parts_that_recur
+from rebalance.data.columns.date_features import parts_that_recur
 
 DAY = 86_400
 

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rebalance.core.errors import RebalanceError
-from rebalance.data.cells.roles import read_times
+from rebalance.data.columns.roles import read_times
 from rebalance.data.readers import read_table
 from rebalance.data.source import ReadOptions
 

@@ -1,1 +1,1 @@
-"""What a cell means: a number, a date, a category, free text, a label or a gap."""
+"""What one cell means by itself: a number, a date, free text or a gap."""

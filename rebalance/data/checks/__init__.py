@@ -1,1 +1,1 @@
-"""Looking for data that would mislead: leaks, repeats, outliers and doubtful readings."""
+"""Looking for data that would mislead: leaks, repeats and outliers."""

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from rebalance.core.errors import counted
 from rebalance.core.quoting import Quoting
-from rebalance.data.cells.date_features import day_of
+from rebalance.data.columns.date_features import day_of
 from rebalance.data.layout import Layout, matching_columns
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions

@@ -13,7 +13,7 @@ from scipy import sparse
 from rebalance.core.arrays import Floats, canonical_csr
 from rebalance.core.errors import listed
 from rebalance.core.quoting import Quoting, without_cells
-from rebalance.data.cells.date_features import day_of
+from rebalance.data.columns.date_features import day_of
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 from rebalance.model.drift.far_cells import FarCell, FarCells

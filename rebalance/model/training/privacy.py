@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Mask, Matrix, column_counts, row_hashes
-from rebalance.data.cells.categories import as_known
+from rebalance.data.columns.categories import as_known
 from rebalance.data.dataset import POOLED_LEVEL, Field
 from rebalance.data.layout import Layout
 from rebalance.learners.ensemble import EnsembleModel

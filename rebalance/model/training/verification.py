@@ -9,7 +9,7 @@ from rebalance.core import formulas
 from rebalance.core.arrays import Floats, row_hashes
 from rebalance.core.errors import counted
 from rebalance.core.scored_labels import ScoredLabels
-from rebalance.data.cells.conventions import Conventions
+from rebalance.data.columns.conventions import Conventions
 from rebalance.data.layout import encode_like
 from rebalance.data.readers.table import Table
 from rebalance.model.promise import Promise, percent

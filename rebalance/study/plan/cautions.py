@@ -7,8 +7,8 @@ import numpy as np
 from rebalance.core.arrays import column_counts
 from rebalance.core.errors import listed
 from rebalance.data.builtin import benchmarks
-from rebalance.data.cells.date_features import is_dated
 from rebalance.data.checks.audit import duplicate_warning
+from rebalance.data.columns.date_features import is_dated
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
 from rebalance.results.measures import MeasureEntry

@@ -11,7 +11,9 @@ from scipy import sparse
 from rebalance.core.arrays import Floats, canonical_csr, csr_of_columns
 from rebalance.core.errors import RebalanceError
 from rebalance.data.cells import numbers
-from rebalance.data.cells.categories import (
+from rebalance.data.cells.missing import NAN, is_missing
+from rebalance.data.cells.text import in_vocabulary, presence_matrix, term_matrix, word_count
+from rebalance.data.columns.categories import (
     FLAGS,
     TRUTH,
     are_booleans,
@@ -19,10 +21,8 @@ from rebalance.data.cells.categories import (
     level_of,
     usual_spellings,
 )
-from rebalance.data.cells.conventions import Conventions
-from rebalance.data.cells.date_features import date_matrix
-from rebalance.data.cells.missing import NAN, is_missing
-from rebalance.data.cells.text import in_vocabulary, presence_matrix, term_matrix, word_count
+from rebalance.data.columns.conventions import Conventions
+from rebalance.data.columns.date_features import date_matrix
 from rebalance.data.dataset import DATE_PARTS, Field
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions

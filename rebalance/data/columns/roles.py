@@ -7,9 +7,9 @@ import numpy as np
 from rebalance.core.arrays import Floats, Indices
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.data.cells import dates, numbers
-from rebalance.data.cells.categories import level_of, usual_spellings
 from rebalance.data.cells.missing import is_missing
-from rebalance.data.columns import Columns
+from rebalance.data.columns.categories import level_of, usual_spellings
+from rebalance.data.columns.encoding import Columns
 from rebalance.data.dataset import Field, Partition
 from rebalance.data.paths import natural_order
 from rebalance.data.readers.table import Table, as_text

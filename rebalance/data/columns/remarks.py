@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from rebalance.core.errors import counted, listed
 from rebalance.core.quoting import Quoting
-from rebalance.data.cells.categories import near_twins
 from rebalance.data.cells.text import WHAT_WORDS_ARE, WORDS
-from rebalance.data.columns import Columns
+from rebalance.data.columns.categories import near_twins
+from rebalance.data.columns.encoding import Columns
 from rebalance.data.dataset import Field
 
 SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!|SPILL!)")

@@ -7,7 +7,6 @@ from typing import Any
 
 from rebalance.core.errors import RebalanceError
 from rebalance.data.builtin import ahr, benchmarks, clinical, reuters, synthetic, yeast
-from rebalance.data.builtin.synthetic import MOST_GENERATED_ENTRIES
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
 

@@ -282,3 +282,8 @@ def test_a_percentage_is_a_hundredth():
 def test_the_group_column_reaches_the_data_set_and_is_no_feature():
     data = load(write("d.csv", "who,n,y\nb,1,p\na,2,q\nb,3,q\n"), group="who")
     assert (data.groups.tolist(), data.x.shape) == ([1, 0, 1], (3, 1))
+
+
+def test_a_nul_character_is_named_as_the_cause():
+    with pytest.raises(RebalanceError, match="It holds a NUL character"):
+        load(write("d.csv", "a,y\nx\0z,0\nb,1\n"))

@@ -12,6 +12,7 @@ from rebalance.core.errors import RebalanceError
 WHOLE = -1  # as the size of a piece
 LONGEST_LINE = 100_000_000
 GZIP = b"\x1f\x8b"
+NUL = "a NUL character"
 EXPORT = "Save it as CSV, .xlsx or Parquet."
 SIGNATURES = {
     b"PK\x03\x04": "is a workbook or another zip archive, not text. Set `format: excel` or `format: npz`, or unzip it.",
@@ -36,10 +37,12 @@ def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
         with opener(path, "rt", encoding="utf-8-sig" if encoding == "utf-8" else encoding) as stream:
             yield stream
     except UnicodeError as error:
+        nul = f" It holds {NUL}; if that is a stray one, remove it." if error.args == (NUL,) else ""
         raise RebalanceError(
             other_format(path)
             or f"{path} is not {encoding} text. Save it as UTF-8, or set `encoding` "
             "(cp1252 for older Windows files, utf-16 for Excel's Unicode text). If it is no text file, set `format`."
+            + nul
         ) from error
     except (OSError, EOFError, zlib.error) as error:
         raise RebalanceError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
@@ -60,7 +63,7 @@ def read_lines(stream: TextIO, characters: int) -> str:
     if len(rest) == LONGEST_LINE:
         raise OSError(f"a line is longer than the limit of {LONGEST_LINE:,} characters")
     if "\0" in text:
-        raise UnicodeError("text holds no NUL")
+        raise UnicodeError(NUL)
     return text
 
 

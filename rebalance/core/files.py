@@ -12,8 +12,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-import platformdirs
-
 from rebalance.core.errors import RebalanceError
 
 
@@ -100,8 +98,12 @@ def supports_locks(folder: Path) -> bool:
 
 
 def cache_folder() -> Path:
+    import platformdirs
+
     return Path(os.environ.get("REBALANCE_CACHE") or platformdirs.user_cache_dir("rebalance"))
 
 
 def imports_folder() -> Path:
+    import platformdirs
+
     return Path(os.environ.get("REBALANCE_IMPORTS") or platformdirs.user_data_dir("rebalance"))

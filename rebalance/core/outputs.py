@@ -5,7 +5,6 @@ the kind of output and holds its checksum. It travels with the folder, so a reru
 container too. A lost receipt can only cause a refusal.
 """
 
-import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -111,6 +110,8 @@ def outputs_in(folder: Path, kind: Kind) -> list[Output]:
 
 
 def _checksum(path: Path) -> str:
+    import hashlib  # here, because loading OpenSSL would slow down `rebalance --help`
+
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 

@@ -24,11 +24,9 @@ def verdict_object(findings: Findings) -> dict[str, Any]:
     def effect(part: Contest | None) -> dict[str, Any]:
         if part is None:
             return {"difference": None, "interval": None, "evidence": "untested"}
-        # Without a test, the difference is the same for every row and split, or there was too little to test.
-        interval = [part.test.low, part.test.high] if part.test else [part.difference] * 2
         return {
             "difference": part.difference,
-            "interval": None if part.evidence == "untested" else interval,
+            "interval": part.test and [part.test.low, part.test.high],
             "evidence": part.evidence,
             "metric": part.column.measure.name,
             "baseline": setting(part.pairing.plain.favourite),

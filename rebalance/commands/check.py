@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rebalance.core.errors import RebalanceError, counted, listed
-from rebalance.data.cells.date_features import date_columns
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
 from rebalance.data.overview import HEADER, overview
@@ -17,10 +15,10 @@ from rebalance.report.blocks import Block, Paragraph, Section, TableBlock
 from rebalance.report.notes import Notes
 from rebalance.report.report import Report
 from rebalance.results.naming import label
-from rebalance.spec.load import LoadedSpec, validate
+from rebalance.spec.load import LoadedSpec
+from rebalance.spec.open_file import OpenFile, open_files
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.planner import make_plan
-from rebalance.study.plan.sources import sources
 from rebalance.validation.feasibility import planned_quota
 from rebalance.validation.memory import workers_that_fit
 
@@ -38,28 +36,22 @@ def is_spec(path: Path) -> bool:
 
 def check_file(path: Path, reading: dict[str, Any], most_columns: int | None, notes: Notes) -> Report:
     """If the labels are refused, the report still holds the columns, since they often show why."""
-    spec, blocks, sizes = validate({"dataset": {"path": str(path), **reading}}), list[Block](), []
-    for stated in (found for section in spec.dataset or () for found in sources(section, spec.splits, Path())):
-        loader = Loader()
-        source = _with_dates(stated, loader.file(stated), notes)
-        blocks += _columns(loader.file(source), most_columns)
+    blocks, sizes = list[Block](), []
+    for opened in map(OpenFile.with_dates, open_files(path, reading)):
+        if dates := opened.found_dates:
+            notes.add(
+                "fact", f"`advise` reads these columns as dates: {listed(dates)}. In a spec, list them under `date`."
+            )
+        blocks += _columns(opened.file, most_columns)
         try:
-            dataset = loader.dataset(source)
+            dataset = opened.dataset()
         except RebalanceError as error:
             return Report([*blocks, notes.spelt("error", str(error))], {"datasets": []}, notes, status=2)
         blocks += [notes.spelt("fact", fact) for fact in dataset.facts]
         blocks += [notes.spelt("warning", warning) for warning in dataset.notices]
-        sizes.append(_size(source, dataset))
+        sizes.append(_size(opened.source, dataset))
         blocks.append(Paragraph(_in_words(sizes[-1])))
     return Report(blocks, {"datasets": sizes}, notes)
-
-
-def _with_dates(source: Source, file: UserFile | None, notes: Notes) -> Source:
-    """The source with the columns that `advise` would read as dates marked as such."""
-    found = date_columns(file.table, file.layout.fields, source.options) if file else []
-    if found:
-        notes.add("fact", f"`advise` reads these columns as dates: {listed(found)}. In a spec, list them under `date`.")
-    return replace(source, options=replace(source.options, date=(*source.options.date, *found)))
 
 
 def check_spec(loaded: LoadedSpec, most_columns: int | None, notes: Notes) -> Report:

@@ -1,6 +1,6 @@
 """From a user's file, and perhaps a fixed test file, to a data set."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,28 +11,30 @@ from rebalance.core.arrays import row_hashes, stack_rows
 from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.core.quoting import Quoting
 from rebalance.data import keel_partitions
-from rebalance.data.cells import roles
-from rebalance.data.cells.labels import Labels, sounds_negative
 from rebalance.data.cells.text import WHAT_WORDS_ARE
-from rebalance.data.checks.remarks import reading_remarks
-from rebalance.data.columns import Columns
+from rebalance.data.columns import roles
+from rebalance.data.columns.encoding import Columns
+from rebalance.data.columns.labels import Labels, sounds_negative
+from rebalance.data.columns.remarks import reading_remarks
 from rebalance.data.dataset import Dataset
-from rebalance.data.layout import Layout, encode_like, matrix_layout, read_like
-from rebalance.data.readers import read_table
+from rebalance.data.layout import Layout, encode_like, matrix_layout, options_like, whole_like
+from rebalance.data.readers.arff_header import mulan_labels
 from rebalance.data.readers.svmlight import QUERY
 from rebalance.data.readers.table import Table
-from rebalance.data.readers.text_file import WHOLE
 from rebalance.data.readers.titles import require_no_total
 from rebalance.data.source import ReadOptions, Source, Task
 
 KIND_KEYS = ("numeric", "nominal", "text", "date")
+ReadTable = Callable[[Path, ReadOptions], Table]
 
 
 class UserFile:
     """A file read and encoded once, for all of its tasks."""
 
-    def __init__(self, path: Path, test_path: Path | None, options: ReadOptions, *, has_labels: bool = True) -> None:
-        table = keel_partitions.read_family(path, options) if options.keel_partitions else read_table(path, options)
+    def __init__(
+        self, path: Path, test_path: Path | None, options: ReadOptions, read: ReadTable, *, has_labels: bool
+    ) -> None:
+        table = read(path, options)
         labels = _labels(table, options) if has_labels else Labels(table, None, (), options)
         self.labels, _, self.remarks = labels.of_labelled_rows()
         self.table, self.options = (table := self.labels.table), options
@@ -43,7 +45,8 @@ class UserFile:
         self.layout, self.x = self._learn_layout()
         self.test_labels = None
         if test_path is not None:
-            ((test, test_x),) = read_like(test_path, options, self.layout, WHOLE)
+            test = read(test_path, options_like(options, self.layout))
+            test, test_x = whole_like(test, options, self.layout)
             label_options = replace(options, target=self.labels.target, labels=self.labels.label_columns)
             self.test_labels, kept, notices = _labels(test, label_options).of_labelled_rows()
             self.test_x = test_x if kept.all() else test_x[kept]
@@ -58,7 +61,10 @@ class UserFile:
         return sum(len(cell) * count for name in names for cell, count in self.table.counts(name).items())
 
     def _stated_roles(self) -> dict[str, str]:
-        """The columns that are no features. Giving a column a type overrules the file's word that it is none."""
+        """The role of each column that is not a feature.
+
+        A column that the file sets aside is a feature if the user gives it a type.
+        """
         table, options = self.table, self.options
         for name in options.verbatim:
             table.require(name, "verbatim")
@@ -79,14 +85,9 @@ class UserFile:
     def dataset(self, source: Source) -> Dataset:
         task = source.task or self.labels.default_task()
         positive = self.labels.positives(task)
-        if task.is_negated and not positive.any():
-            raise RebalanceError(
-                f"{self.table.path}: every row is negative, which is one class only. Narrow `negative`."
-            )
-        if positive.all():
-            raise RebalanceError(
-                f"{self.table.path}: every row is positive, which is one class only. Narrow `positive`."
-            )
+        if positive.all() or (task.is_negated and not positive.any()):
+            side = "positive" if positive.all() else "negative"
+            raise RebalanceError(f"{self.table.path}: every row is {side}, which is one class only. Narrow `{side}`.")
         dataset = Dataset(
             source.name,
             task.name,
@@ -213,7 +214,5 @@ def _labels(table: Table, options: ReadOptions) -> Labels:
 
 def _listed_labels(labels: Sequence[str]) -> Sequence[str]:
     if len(labels) == 1 and labels[0].lower().endswith(".xml"):
-        from rebalance.data.readers.arff_header import mulan_labels
-
         return mulan_labels(Path(labels[0]))
     return labels

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import canonical_csr
 from rebalance.core.quoting import Quoting
-from rebalance.data.cells.date_features import day_of
+from rebalance.data.columns.date_features import day_of
 from rebalance.model.pieces import Piece
 from rebalance.model.trained_model import TrainedModel
 

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices, canonical_csr
 from rebalance.core.quoting import Quoting, without_cells
-from rebalance.data.cells.date_features import day_of
+from rebalance.data.columns.date_features import day_of
 from rebalance.data.readers.table import Table
 from rebalance.model.drift.check import LEAST_EFFECT, MOST_WARNINGS, Check, with_block
 from rebalance.model.pieces import Piece

@@ -15,7 +15,8 @@ from rebalance.data.corpus import Corpus
 CLASS_SIZES = {"nc": 4380, "control": 70, "change": 57}
 GENES, FEATURES = sum(CLASS_SIZES.values()), 18_330
 
-# These three give about 14,600 features that only the negatives of a 70% split use, as published.
+# With positives of ordinary length, these three give the published 14,600 features that only training negatives use.
+# The longer positives cover about a thousand more of them, and nothing was adjusted to make up for that.
 MEDIAN_DRAWS_PER_GENE = 40
 DRAWS_LOG_DEVIATION = 0.9
 ZIPF_OFFSET = 10

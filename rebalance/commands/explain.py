@@ -22,7 +22,7 @@ def explain(
     model: TrainedModel, data: Path | Table | None, reading: Mapping[str, Any], notes: Notes, *, top: int
 ) -> Report:
     """On those rows, or without any on the training rows."""
-    found, warnings = (as_trained(model), model.cautions) if data is None else with_rows(model, data, reading, on_rows)
+    found, warnings = (as_trained(model), model.warnings) if data is None else with_rows(model, data, reading, on_rows)
     notes.add("warning", *warnings)
     shown, linear = found.drivers[:top], coefficients(model)
     values: dict[str, Any] = {"setting": model.setting, "method": found.method, "importance": found.importance}

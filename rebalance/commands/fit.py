@@ -67,7 +67,7 @@ def fit_plan(
 ) -> tuple[Report, TrainedModel]:
     """`folder` holds the study's results, which choose among the settings that `setting` leaves open."""
     choice = choose(plan, setting, folder)
-    notes.add("warning", *choice.notes)
+    notes.add("warning", *choice.warnings)
     with notes.spelling_errors():
         trained = in_background(lambda: train(plan, choice, loader, goal)).result()
     model = trained.model
@@ -85,9 +85,9 @@ def fit_plan(
     if output:
         save_model(model, output)
         blocks.append(Paragraph(f"Model: {output.path}\nTo score new rows: rebalance predict {output.path} FILE"))
-    blocks += [notes.spelt("fact", fact) for fact in trained.verified.notes]
+    blocks += [notes.spelt("fact", fact) for fact in trained.verified.facts]
     blocks += [notes.spelt("warning", warning) for warning in trained.warnings]
-    status = int(bool(trained.verified.faults) or any(fit.status == "uncertified" for fit in trained.fits))
+    status = int(bool(trained.verified.warnings) or any(fit.status == "uncertified" for fit in trained.fits))
     if trained.shortfall:
         blocks.append(
             notes.spelt("error", trained.shortfall + " The model is saved with that threshold." * bool(output))

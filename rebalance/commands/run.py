@@ -46,7 +46,7 @@ def run(plan: Plan, out: Path, options: RunOptions, notes: Notes, progress_of: P
 def run_plan(plan: Plan, folder: Path, options: RunOptions, notes: Notes, progress_of: ProgressOf) -> Outcome:
     notes.of_data(plan.facts, plan.warnings)
     # Warnings about the run itself name folders and hosts, so they stay out of pages.
-    options = replace(options, on_notice=lambda text: notes.add("warning", Quoting(text)))
+    options = replace(options, on_warning=lambda text: notes.add("warning", Quoting(text)))
     with progress_of(plan.loaded.name) as progress:
         outcome = run_study(plan, folder, options, progress)
     work = f"{counted(outcome.computed, 'fit')} computed, {outcome.reused:,} reused"

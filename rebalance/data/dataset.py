@@ -89,7 +89,7 @@ class Dataset:
     n_train: int | None = None  # when set, the first n_train rows train and the rest test
     redraw: Callable[[int], "Dataset"] | None = None  # fresh rows for a split's seed
     simulated: bool = False
-    notices: tuple[str, ...] = ()  # warnings
+    warnings: tuple[str, ...] = ()
     facts: tuple[str, ...] = ()  # what was understood, where the spec left it open
     times: Floats | None = None
     partitions: tuple[Partition, ...] = ()

@@ -87,11 +87,11 @@ def whole_like(table: Table, options: ReadOptions, layout: Layout) -> tuple[Tabl
 
 def _with_matrix(table: Table, layout: Layout, conventions: Conventions) -> tuple[Table, sparse.csr_matrix]:
     if table.nameless and layout.first_column and (table.matrix.indices == 0).any():
-        notice = (
+        warning = (
             f"{table.path.name} has feature 0, which the training file lacks, and it is left out. If one file counts "
             "from 0 and the other from 1, every column is off by one: save both the same way."
         )
-        table = replace(table, notices=(*table.notices, notice))
+        table = replace(table, warnings=(*table.warnings, warning))
     return table, encode_like(table, conventions.options, layout, conventions)
 
 

@@ -66,7 +66,7 @@ class Loader:
         if file is None:
             return BUILT_IN[source.name].load(source)
         dataset = replace(file.dataset(source), is_users_table=not file.table.nameless, ids=id_columns(file))
-        return replace(dataset, notices=(*dataset.notices, *column_warnings(dataset), *wild_cells(file)))
+        return replace(dataset, warnings=(*dataset.warnings, *column_warnings(dataset), *wild_cells(file)))
 
 
 def id_columns(file: UserFile) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from rebalance.data.cells.text import WHAT_WORDS_ARE
 from rebalance.data.columns import roles
 from rebalance.data.columns.encoding import Columns
 from rebalance.data.columns.labels import Labels, sounds_negative
-from rebalance.data.columns.remarks import reading_remarks
+from rebalance.data.columns.reading_warnings import reading_warnings
 from rebalance.data.dataset import Dataset
 from rebalance.data.layout import Layout, encode_like, matrix_layout, options_like, whole_like
 from rebalance.data.readers.arff_header import mulan_labels
@@ -36,7 +36,7 @@ class UserFile:
     ) -> None:
         table = read(path, options)
         labels = _labels(table, options) if has_labels else Labels(table, None, (), options)
-        self.labels, _, self.remarks = labels.of_labelled_rows()
+        self.labels, _, self.warnings = labels.of_labelled_rows()
         self.table, self.options = (table := self.labels.table), options
         require_no_total(table, options)
         self.groups, self.times = roles.read_groups(table, options), roles.read_times(table, options)
@@ -48,9 +48,9 @@ class UserFile:
             test = read(test_path, options_like(options, self.layout))
             test, test_x = whole_like(test, options, self.layout)
             label_options = replace(options, target=self.labels.target, labels=self.labels.label_columns)
-            self.test_labels, kept, notices = _labels(test, label_options).of_labelled_rows()
+            self.test_labels, kept, warnings = _labels(test, label_options).of_labelled_rows()
             self.test_x = test_x if kept.all() else test_x[kept]
-            self.remarks += notices
+            self.warnings += warnings
 
     def role_of(self, name: str) -> str:
         return self._roles.get(name, "feature")
@@ -95,7 +95,7 @@ class UserFile:
             positive,
             self.layout.fields,
             self.groups,
-            notices=(*self.table.notices, *self.remarks, *self._notices(task)),
+            warnings=(*self.table.warnings, *self.warnings, *self._label_warnings(task)),
             facts=() if self.times is None else (roles.time_span(self.table, self.options, self.times),),
             times=self.times,
             partitions=self.partitions,
@@ -142,28 +142,28 @@ class UserFile:
                 f"{table.path} has no feature values, since its text gives no word. {WHAT_WORDS_ARE} "
                 "If it holds codes, list it under `nominal`."
             )
-        self.remarks += reading_remarks(columns, fields)
+        self.warnings += reading_warnings(columns, fields)
         return Layout(fields, table.names, table.has_header, table.delimiter, columns.decimal), columns.encode(fields)
 
-    def _notices(self, task: Task) -> list[str]:
-        name, notices = self.table.path.name, []
+    def _label_warnings(self, task: Task) -> list[str]:
+        name, warnings = self.table.path.name, []
         others = self.labels.other_classes(task)
         if len(others) > 1 and not (self.labels.label_columns or task.is_one_of_each):
             start = f"{name}: for task {task.name}, these labels are all {_side_of_others(task)}: "
-            notices.append(start + Quoting(listed(others), f"the other {len(others):,}") + ".")
+            warnings.append(start + Quoting(listed(others), f"the other {len(others):,}") + ".")
         if self.test_labels is not None:
-            notices += [*self.test_labels.table.notices, *self._test_notices(self.test_labels, task)]
+            warnings += [*self.test_labels.table.warnings, *self._test_warnings(self.test_labels, task)]
         if merged := self.labels.merged_codes():
-            notices.append(
+            warnings.append(
                 f"{name}: these labels are the same number, and are merged: "
                 + Quoting(listed(merged), counted(len(merged), "set"))
                 + f". To keep them apart, set `verbatim: [{self.labels.target}]`."
             )
         if self.table.nameless and QUERY in self.table.names and self.role_of(QUERY) == "not an input":
-            notices.append(f"{name} has query ids. To keep each query's rows together, set `group: {QUERY}`.")
-        return notices
+            warnings.append(f"{name} has query ids. To keep each query's rows together, set `group: {QUERY}`.")
+        return warnings
 
-    def _test_notices(self, test_labels: Labels, task: Task) -> Iterator[str]:
+    def _test_warnings(self, test_labels: Labels, task: Task) -> Iterator[str]:
         test, known = test_labels.table, self.labels.classes()
         if unknown := sorted(test_labels.classes() - known):
             labels = Quoting(listed(unknown), f"{len(unknown):,} in all")
@@ -195,7 +195,7 @@ def _with_default_explained(dataset: Dataset, target: str | None) -> Dataset:
     if not sounds_negative(dataset.task):
         return replace(dataset, facts=(*dataset.facts, fact))
     warning = f"{fact} Its name suggests the other class. Set `positive` to say which you mean."
-    return replace(dataset, notices=(*dataset.notices, warning))
+    return replace(dataset, warnings=(*dataset.warnings, warning))
 
 
 def _labels(table: Table, options: ReadOptions) -> Labels:

@@ -49,15 +49,15 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Seq
     table, by_table = _joined(label_parts), _joined(by_parts)
     target = None if known.columns else table.names[0]
     options = replace(rows.options, target=target, named_labels=(*known.positive, *known.classes))
-    labels, kept, notices = Labels(table, target, known.columns, options).of_labelled_rows()
-    rows.notices += notices
+    labels, kept, warnings = Labels(table, target, known.columns, options).of_labelled_rows()
+    rows.file_warnings += warnings
     groups = later_groups(labels.table, replace(options, group=model.options.group))
     ranking = ScoredLabels(
         np.concatenate(scores)[kept], _positives(labels, known), groups=groups, lengths=np.concatenate(lengths)[kept]
     ).at(model.threshold)
     seen = model.record.sketch.seen(np.concatenate(hashes))
     if seen and seen >= NOTABLE_SEEN:
-        rows.notices.append(
+        rows.file_warnings.append(
             f"About {percent(seen)} of these rows are training rows, which the model has already seen, so the figures "
             "are too good. Evaluate it on other rows. `--fail-over seen=1%` makes that a limit."
         )

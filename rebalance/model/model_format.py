@@ -61,7 +61,8 @@ PARTS = {
     "word-weights": _part(WordWeights, "idf"),
     "record": _part(
         TrainingRecord,
-        "labels goal cautions profile typical words drivers target members usual_scores sketch",
+        "labels goal profile typical words drivers target members usual_scores sketch",
+        cautions="warnings",
     ),
     "usual-scores": _part(UsualScores, "cuts above rows"),
     "sketch": _part(RowSketch, "limit kept rows repeated total"),

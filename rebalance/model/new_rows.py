@@ -32,11 +32,11 @@ class NewRows:
         self, model: TrainedModel, options: ReadOptions, tables: Iterable[tuple[Table, sparse.csr_matrix]]
     ) -> None:
         self.model, self.options, self._tables = model, options, tables
-        self._watch, self.notices = DriftWatch(model), list[str]()
+        self._watch, self.file_warnings = DriftWatch(model), list[str]()
 
     def __iter__(self) -> Iterator[Piece]:
         for table, x in self._tables:
-            self.notices += [notice for notice in table.notices if notice not in self.notices]
+            self.file_warnings += [warning for warning in table.warnings if warning not in self.file_warnings]
             piece = Piece(table, self.options, x, self._scores(x))
             self._watch.see(piece)
             yield piece
@@ -53,7 +53,7 @@ class NewRows:
 
     @property
     def warnings(self) -> list[str]:
-        return [*self.notices, *self.drift, *self.model.cautions]
+        return [*self.file_warnings, *self.drift, *self.model.warnings]
 
 
 def options_for(model: TrainedModel, reading: Mapping[str, Any]) -> ReadOptions:

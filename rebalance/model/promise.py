@@ -22,7 +22,7 @@ class OperatingPoint:
         intervals = {name: share.interval for name, share in shares.items()}
         return cls(threshold, intervals=intervals, **{name: share.value for name, share in shares.items()})
 
-    def doubts(self) -> list[str]:
+    def warnings(self) -> list[str]:
         flagged, (low, high) = self.flagged, self.intervals["flagged"]
         if flagged == 0 or (low >= flagged / MAX_INTERVAL_RATIO and high <= flagged * MAX_INTERVAL_RATIO):
             return []

@@ -41,7 +41,7 @@ class TrainingRecord:
 
     labels: LabelRecord
     goal: str  # what the threshold was set for, in words, or empty if that is not known
-    cautions: tuple[str, ...]
+    warnings: tuple[str, ...]
     profile: Profile
     typical: sparse.csr_matrix  # one row
     words: dict[str, str]  # the usual word behind each stem
@@ -76,9 +76,9 @@ class TrainedModel(Classifier):
     record: TrainingRecord
 
     @property
-    def cautions(self) -> list[str]:
+    def warnings(self) -> list[str]:
         """What its user should hear at every use."""
-        return [*self.record.cautions, *(["This model was trained on simulated data."] if self.simulated else [])]
+        return [*self.record.warnings, *(["This model was trained on simulated data."] if self.simulated else [])]
 
     @property
     def description(self) -> str:

@@ -43,7 +43,7 @@ class FitStore:
 
     def __init__(self, folder: Path, *, discard: bool = False) -> None:
         self._path, self._discard = folder / FILE_NAME, discard
-        self.notice = ""
+        self.warning = ""
 
     def __enter__(self) -> Self:
         try:
@@ -117,7 +117,7 @@ class FitStore:
         self._db = sqlite3.connect(self._path, timeout=0.5)
         self._open()
         kept = counted(len(self.finished_ids()), "intact fit")
-        self.notice = "" if self._discard else f"{self._path} was damaged. Kept {kept}; the rest are computed again."
+        self.warning = "" if self._discard else f"{self._path} was damaged. Kept {kept}; the rest are computed again."
 
     def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
         self._db.close()

@@ -72,7 +72,7 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     states, positive_labels = row_states(file.labels, source.task, request.pool_labels, has_like=has_like)
     is_pool, name = states == UNKNOWN, request.file.name
     _require_pool_and_positives(file, states, has_like=has_like)
-    facts, warnings = [], [*file.table.notices, *file.remarks, *wild_cells(file)]
+    facts, warnings = [], [*file.table.warnings, *file.warnings, *wild_cells(file)]
     if positive_labels and not source.task:
         fact = f"{name}: in column '{file.labels.target}', these labels are positive: {listed(positive_labels)}."
         if any(map(sounds_negative, positive_labels)):
@@ -95,7 +95,7 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     tables, blocks, all_states = [file.table], [x], [states]
     if like:
         like, like_x = whole_like(like, options, layout)
-        warnings += [*like.notices, *_labelled_in_like(like, file)]
+        warnings += [*like.warnings, *_labelled_in_like(like, file)]
         tables, blocks, all_states = (
             [like, *tables],
             [like_x, *blocks],
@@ -118,7 +118,7 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
         facts,
         warnings,
     )
-    return replace(pool, warnings=[*warnings, *_doubts(pool)])
+    return replace(pool, warnings=[*warnings, *_pool_warnings(pool)])
 
 
 def _require_pool_and_positives(file: UserFile, states: Indices, *, has_like: bool) -> None:
@@ -191,7 +191,7 @@ def _within_pool_columns(x: sparse.csr_matrix, is_pool: np.ndarray) -> sparse.cs
     return canonical_csr(x)
 
 
-def _doubts(pool: Pool) -> Iterator[str]:
+def _pool_warnings(pool: Pool) -> Iterator[str]:
     positives, is_pool = pool.x[pool.states == POSITIVE], pool.states == UNKNOWN
     is_text = [field.kind == "text" for field in pool.layout.fields]
     if all(is_text) and (empty := int(np.count_nonzero(np.diff(positives.indptr) == 0))):

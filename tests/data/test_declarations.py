@@ -83,14 +83,14 @@ def test_mulans_list_serves_every_file_of_its_set(name):
 def test_mekas_label_count_is_found_among_its_options(relation):
     dataset = load(write("d.arff", f"@relation {relation}\n{MULTI}"), positive="sea")
     assert names(dataset) == ["a"]
-    assert ("-split-number 2 is not applied" in " ".join(dataset.notices)) == ("split" in relation)
+    assert ("-split-number 2 is not applied" in " ".join(dataset.warnings)) == ("split" in relation)
 
 
 def test_libsvms_query_ids_can_be_the_group():
     write("d.svm", "1 qid:7 1:1 2:3 # c\n0 qid:7 1:2\n0 qid:9 2:2\n")
     dataset = load("d.svm", group="qid")
     assert (dataset.groups.tolist(), dataset.x.toarray().tolist()) == ([0, 0, 1], [[1, 3], [2, 0], [0, 2]])
-    assert "`group: qid`" in " ".join(load("d.svm").notices)
+    assert "`group: qid`" in " ".join(load("d.svm").warnings)
 
 
 def test_pandas_metadata_marks_the_index_and_the_categories():

@@ -16,7 +16,7 @@ LEAKS = {
 def leak_warnings(column, positive):
     noise = np.random.default_rng(1).normal(size=len(positive))
     pd.DataFrame({"noise": noise, "ticket": column, "y": positive}).to_csv("d.csv", index=False)
-    return [notice for notice in load("d.csv").notices if "decides the label" in notice]
+    return [warning for warning in load("d.csv").warnings if "decides the label" in warning]
 
 
 @pytest.mark.parametrize("words", LEAKS)

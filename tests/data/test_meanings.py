@@ -15,7 +15,7 @@ def column(cells, **keys):
 
 
 def said(dataset):
-    return " ".join(dataset.notices)
+    return " ".join(dataset.warnings)
 
 
 def test_case_and_outer_spaces_make_no_new_category_unless_the_user_says_so():
@@ -30,7 +30,7 @@ def test_case_and_outer_spaces_make_no_new_category_unless_the_user_says_so():
 def test_near_twins_are_warned_of_and_real_differences_are_not():
     assert "'red' and 'red.' in v" in said(column(["red", "red.", "blue", "blue"]))
     assert "nearly" in said(column(["part time", "part-time"]))
-    assert not column(["A+", "A-", "A", "v1.5", "v15", "1-2", "C", "C#", "<=5", ">5"]).notices
+    assert not column(["A+", "A-", "A", "v1.5", "v15", "1-2", "C", "C#", "<=5", ">5"]).warnings
 
 
 def test_groups_match_in_any_case():
@@ -61,7 +61,7 @@ def test_nan_is_a_counted_gap_and_inf_is_an_error(other):
     dataset = column(["1", "NaN", other, "nan", "", "-nan"])
     assert np.isnan(dataset.x.toarray().ravel()).tolist() == [False, True, False, True, True, True]
     assert "in 3 cells of v" in said(dataset)
-    assert not column(["1", "NaN", other], missing="NaN").notices
+    assert not column(["1", "NaN", other], missing="NaN").warnings
     with pytest.raises(RebalanceError, match="line 3: 'Inf' in column 'v' is infinite"):
         column(["1", "Inf", other, "NaN"])
 
@@ -89,7 +89,7 @@ def test_a_code_keeps_its_meaning_in_a_workbook_and_when_its_zeros_are_lost():
 def test_long_distinct_numbers_are_ids_and_prices_are_not():
     random = np.random.default_rng(0)
     assert "id-like" in said(column(random.integers(700_000_000, 800_000_000, 80)))
-    assert not column(random.integers(90_000, 3_000_000, 80)).notices
+    assert not column(random.integers(90_000, 3_000_000, 80)).warnings
 
 
 @pytest.mark.parametrize("seed", range(10))

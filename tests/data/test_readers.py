@@ -228,7 +228,7 @@ def test_a_test_file_with_other_labels_or_the_same_groups_is_called_out():
 
 def test_amounts_with_units_are_warned_of():
     text = "w,y\n" + "".join(f"{i % 12}.5 kg,{i % 5 == 0}\n" for i in range(60))
-    assert "w (12 categories)" in " ".join(load(write("d.csv", text)).notices)
+    assert "w (12 categories)" in " ".join(load(write("d.csv", text)).warnings)
 
 
 def test_a_test_file_is_matched_by_column_name():
@@ -243,10 +243,10 @@ def test_ids_giveaways_and_duplicates_are_warned_of():
     frame.assign(refund=positive * 3.5, state=np.where(positive, "lost", "open"), y=positive).to_csv(
         "d.csv", index=False
     )
-    notices = " ".join(load("d.csv").notices)
-    assert "describe them: serial, name." in notices
-    assert "alone): refund, state." in notices
-    assert not load(write_table("plain.csv", x, positive)).notices
+    warnings = " ".join(load("d.csv").warnings)
+    assert "describe them: serial, name." in warnings
+    assert "alone): refund, state." in warnings
+    assert not load(write_table("plain.csv", x, positive)).warnings
     write_table("twice.csv", np.vstack([x, x]), np.tile(positive, 2))
     assert any("duplicates" in text for text in run(dataset="twice.csv", splits={"repeats": 1}).manifest["warnings"])
 

@@ -25,7 +25,7 @@ def test_rows_that_spill_into_unnamed_columns_make_no_titles_of_the_rest():
     rows[21] = "fine,w1,old,part,fitted\n"
     dataset = load(write("d.csv", "state,remark,,,\n" + "".join(rows)), target=1)
     assert (len(dataset.positive), dataset.positive.sum(), dataset.fields[0].name) == (40, 8, "remark")
-    assert "in 1 row: line 23." in " ".join(dataset.notices)
+    assert "in 1 row: line 23." in " ".join(dataset.warnings)
 
 
 def test_a_first_row_with_many_gaps_is_no_title():
@@ -33,9 +33,9 @@ def test_a_first_row_with_many_gaps_is_no_title():
 
 
 def test_each_skipped_line_is_named():
-    notices = " ".join(load(write("d.csv", "Loans,,\n\nBy branch,,\n" + PLAIN + PLAIN)).notices)
-    assert "2 lines above the table: line 1 ('Loans'), line 3 ('By branch')" in notices
-    assert "repeated, at line 35 (1 in all)" in notices
+    warnings = " ".join(load(write("d.csv", "Loans,,\n\nBy branch,,\n" + PLAIN + PLAIN)).warnings)
+    assert "2 lines above the table: line 1 ('Loans'), line 3 ('By branch')" in warnings
+    assert "repeated, at line 35 (1 in all)" in warnings
 
 
 @pytest.mark.parametrize("delimiter", ["\t", " ", ","])
@@ -114,4 +114,4 @@ def test_a_row_of_totals_is_no_case():
     ],
 )
 def test_other_doubts_are_named(text, words):
-    assert words in " ".join(load(write("d.csv", text), target=text.split()[0].split(",")[-1]).notices)
+    assert words in " ".join(load(write("d.csv", text), target=text.split()[0].split(",")[-1]).warnings)

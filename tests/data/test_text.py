@@ -95,4 +95,4 @@ def test_adding_characters_to_a_study_keeps_its_fits_on_words():
 def test_text_that_gives_next_to_no_words_gets_a_warning():
     codes = [f"{row} {row + 1} + {row * 7} = x" for row in range(39)]
     pd.DataFrame({"note": [*codes, "some real words here"], "y": [0, 1] * 20}).to_csv("d.csv", index=False)
-    assert any("gives no word in 39 of 40 rows" in notice for notice in load("d.csv").notices)
+    assert any("gives no word in 39 of 40 rows" in warning for warning in load("d.csv").warnings)

@@ -67,7 +67,7 @@ def test_an_old_store_gets_the_columns_of_a_new_one_and_keeps_its_fits(fixture):
     shutil.copytree(fixture / "study", "old")
     fits = query("old", "SELECT id, cells FROM fits")
     with FitStore(Path("old")) as old, FitStore(Path("new")):
-        assert not old.notice
+        assert not old.warning
     assert query("old", "SELECT id, cells FROM fits") == fits
     for table in ("fits", "scores", "flags"):
         columns = f"SELECT name, type FROM pragma_table_info('{table}')"

@@ -40,7 +40,7 @@ INTERACTIONS = Remote(
 LEAST_SCORE = 400  # STRING's medium confidence
 COLUMNS, ENTRIES = 7907, 153_377  # the matrix's counts, which stand in for the hash that STRING's file lacks
 RECIPE_VERSION = 1  # part of the cached matrix's name
-NOTICE = (
+WARNING = (
     "yeast: the genes' annotations are newer than the screens and may describe their findings, "
     "so absolute scores are optimistic."
 )
@@ -71,7 +71,7 @@ def load(source: Source) -> Dataset:
     positive = np.any(
         [hits(fetch(screens()[name].file), screens()[name].column, genes) for name in source.task.members], axis=0
     )
-    return Dataset(source.name, source.task.name, x, positive, notices=(NOTICE,))
+    return Dataset(source.name, source.task.name, x, positive, warnings=(WARNING,))
 
 
 def _rows(path: Path, delimiter: str) -> list[list[str]]:

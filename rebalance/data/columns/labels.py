@@ -102,7 +102,7 @@ class Labels:
         return self.table.gap_words(self.target or "", self.options, self.options.named_labels)
 
     def of_labelled_rows(self) -> tuple["Labels", Mask, list[str]]:
-        """The labels of the rows that have one, which rows those are, and a notice if some were left out."""
+        """The labels of the rows that have one, which rows those are, and a warning if some were left out."""
         columns = [self.target] if self.target else self.label_columns
         self.table.require_readable(columns, can_ignore=not self.options.is_later_file)
         kept = np.ones(len(self.table.lines), bool)
@@ -113,8 +113,8 @@ class Labels:
         if not kept.any():
             raise RebalanceError(f"{self.table.path}: no row has a label in {listed(columns)}.{self._target_hint}")
         places = f"{self.table.unit}{'s' if (~kept).sum() > 1 else ''} {listed(self.table.lines[~kept])}"
-        notice = f"{self.table.path.name}: left out {counted((~kept).sum(), 'row')} without a label: {places}."
-        return replace(self, table=self.table.where(kept)), kept, [notice]
+        warning = f"{self.table.path.name}: left out {counted((~kept).sum(), 'row')} without a label: {places}."
+        return replace(self, table=self.table.where(kept)), kept, [warning]
 
     def unlabelled(self, column: str) -> Mask:
         distinct, codes = self.table.distinct(column)

@@ -63,7 +63,7 @@ def _table(header: Header, body: list[Line], path: Path, options: ReadOptions) -
         kinds={a.name: "numeric" if a.is_number else a.kind for a in attributes},
         target=header.target,
         labels=header.labels,
-        notices=header.notices,
+        warnings=header.warnings,
         levels={a.name: a.levels for a in attributes if a.levels},
         set_aside=dict.fromkeys(header.not_inputs, "not an input"),
     )

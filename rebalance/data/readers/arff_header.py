@@ -39,7 +39,7 @@ class Header:
     target: str | None
     labels: tuple[str, ...]
     not_inputs: tuple[str, ...]
-    notices: tuple[str, ...]
+    warnings: tuple[str, ...]
 
 
 def uncommented(line: str) -> str:
@@ -84,12 +84,12 @@ def read_header(lines: list[Line], path: Path, options: ReadOptions) -> Header:
         others = ()  # it lists as many as there are, so only its spelling is off
     outputs = outputs or others[-1:]
     labels: tuple[str, ...] = outputs if len(outputs) > 1 else ()
-    notices: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     if not (labels or options.labels or options.is_later_file):
         relation = next((line for _, line in lines if line.lower().startswith("@relation")), "")
         labels = _mulan_labels_beside(path, names) or _meka_labels(path, relation, names)
-        notices = _relation_notices(path, relation, labels)
-    return Header(attributes, outputs[0] if len(outputs) == 1 else None, labels, others, notices)
+        warnings = _relation_warnings(path, relation, labels)
+    return Header(attributes, outputs[0] if len(outputs) == 1 else None, labels, others, warnings)
 
 
 def _attribute(line: str, place: str) -> Attribute:
@@ -150,7 +150,7 @@ def _meka_labels(path: Path, relation: str, names: tuple[str, ...]) -> tuple[str
     return names[:count] if count >= 0 else names[count:]
 
 
-def _relation_notices(path: Path, relation: str, labels: tuple[str, ...]) -> tuple[str, ...]:
+def _relation_warnings(path: Path, relation: str, labels: tuple[str, ...]) -> tuple[str, ...]:
     if labels and (option := re.search(r"-split-(number|percentage)\s+[\d.]+", relation)):
         return (f"{path.name}: MEKA's option {option[0]} is not applied. To keep that split, use two files.",)
     if not labels and re.search(r"multi.?label", relation, re.IGNORECASE):

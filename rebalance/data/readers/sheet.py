@@ -29,7 +29,7 @@ class Top:
     unit: str
     line: int
     cells: tuple[str, ...]
-    notices: tuple[str, ...]
+    warnings: tuple[str, ...]
     empty_above: int  # the empty rows just above it, which are records if the table has no header
 
     @property
@@ -103,14 +103,14 @@ def find_top(rows: Iterable[Row], path: Path, options: ReadOptions, unit: str = 
         raise RebalanceError(f"{path} is empty.")
     require_columns(path, max(len(cells) for _, cells in sample), options)
     titles = 0 if options.skip_rows is not None else title_rows(sample)
-    (line, cells), notices = sample[titles], []
+    (line, cells), warnings = sample[titles], []
     if titles:
         named = listed((f"{unit} {number} ('{clean(' '.join(title))[:30]}')" for number, title in sample[:titles]), 3)
         skipped = f"{path.name}: skipped {counted(titles, unit)} above the table"
-        notices.append(skipped + Quoting(f": {named}") + ". `skip_rows` overrules that.")
+        warnings.append(skipped + Quoting(f": {named}") + ". `skip_rows` overrules that.")
     if lacks_first_name(cells, [written for _, written in sample[titles + 1 :]], f"{path}, {unit} {line}"):
         cells = ["", *cells]
-    return Top(path, unit, line, tuple(map(clean, cells)), tuple(notices), empty_above[titles])
+    return Top(path, unit, line, tuple(map(clean, cells)), tuple(warnings), empty_above[titles])
 
 
 def block_of(rows: Sequence[Row], offsets: Indices, top: Top) -> Block:
@@ -152,14 +152,14 @@ def tables(blocks: Iterable[Block], top: Top, options: ReadOptions) -> Iterator[
                 repeats += block.lines[~is_other & (block.lines != top.line)].tolist()
                 block = body
         table = _named(block, top, options) if is_named else _numbered(block, top, options)
-        if repeats:  # a later file comes in pieces, and gets one notice for all of them
+        if repeats:  # a later file comes in pieces, and gets one warning for all of them
             where = (
                 f"{repeats[0]} and wherever else"
                 if options.is_later_file
                 else f"{listed(repeats)} ({len(repeats):,} in all)"
             )
-            notice = f"{top.path.name}: skipped the header where it is repeated, at {top.unit} {where}."
-            table = replace(table, notices=(*table.notices, notice))
+            warning = f"{top.path.name}: skipped the header where it is repeated, at {top.unit} {where}."
+            table = replace(table, warnings=(*table.warnings, warning))
         yield table
 
 
@@ -183,12 +183,12 @@ def _numbered(block: Block, top: Top, options: ReadOptions) -> Table:
     cells = {str(position): column for position, column in enumerate(columns, 1)}
     records = top.empty_above + 1 + block.offsets
     return Table(
-        top.path, block.lines, records, tuple(cells), cells, has_header=False, unit=top.unit, notices=top.notices
+        top.path, block.lines, records, tuple(cells), cells, has_header=False, unit=top.unit, warnings=top.warnings
     )
 
 
 def _named(block: Block, top: Top, options: ReadOptions) -> Table:
-    names, columns, notices = list[str](), [], top.notices
+    names, columns, warnings = list[str](), [], top.warnings
     for name, column in zip(top.cells, block.cells.columns, strict=True):
         if name or f"column {len(names) + 1}" in options.training_columns or not _is_blank(column):
             names.append(name or f"column {len(names) + 1}")
@@ -198,24 +198,24 @@ def _named(block: Block, top: Top, options: ReadOptions) -> Table:
         and "column 1" not in (*top.cells, *options.training_columns)
         and _is_index(columns[0])
     ):
-        notices += (f"{top.path.name}: the unnamed first column is a row index, and is not used.",)
+        warnings += (f"{top.path.name}: the unnamed first column is a row index, and is not used.",)
         names, columns = names[1:], columns[1:]
     cells = dict(zip(numbered_repeats(names), columns, strict=True))
     if not options.is_later_file:
-        notices += _spill_notice(block, top)
+        warnings += _spill_warning(block, top)
         if unnamed := list(takewhile(lambda name: name not in top.cells, names)):
-            notices += (f"{top.path.name}: {listed(unnamed)} had no name. If that is a row index, `ignore` it.",)
+            warnings += (f"{top.path.name}: {listed(unnamed)} had no name. If that is a row index, `ignore` it.",)
         if options.header is None and names and names[-1] in distinct_cells(columns[-1].slice(0, SAMPLED_ROWS))[0]:
-            notices += (
+            warnings += (
                 f"{top.path.name}, {top.unit} {top.line} is taken as the header, though "
                 + Quoting(f"'{names[-1]}'", "its last cell")
                 + " recurs below. Set `header` to be sure.",
             )
-    table = Table(top.path, block.lines, block.offsets, tuple(cells), cells, unit=top.unit, notices=notices)
+    table = Table(top.path, block.lines, block.offsets, tuple(cells), cells, unit=top.unit, warnings=warnings)
     return table.with_repeats(names, top.place)
 
 
-def _spill_notice(block: Block, top: Top) -> tuple[str, ...]:
+def _spill_warning(block: Block, top: Top) -> tuple[str, ...]:
     beyond = block.cells.columns[top.named_width :]
     spilled = np.any(
         [np.zeros(len(block.lines), bool), *(~_lacks_text(column).to_numpy() for column in beyond)], axis=0

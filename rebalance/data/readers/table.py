@@ -43,7 +43,7 @@ class Table:
     has_header: bool = True
     delimiter: str | None = None
     unit: str = "line"
-    notices: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     parts: tuple[tuple[Path, int], ...] = ()  # each file and its number of rows, if several were joined
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # as the file declares them
     set_aside: Mapping[str, str] = field(default_factory=dict)  # what the file says is no feature, and why

@@ -26,7 +26,7 @@ class ChosenSetting:
     reason: str
     members: Sequence[int] = ()  # of a blend
     reported: Reliability | None = None  # what the study's report says of the recommendation
-    notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
 
 
 def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> ChosenSetting:
@@ -74,12 +74,12 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> ChosenS
         chosen = _best_mean(study, allowed)
     if chosen is None:
         raise RebalanceError(f"{choices}; or run the study again, since {study_folder} has none of them.")
-    notes = [
+    warnings = [
         f"{reading} The setting was chosen under the earlier reading, and is trained under today's. "
         "To choose afresh, run the study again."
         for reading in read_differently(stored, description)
     ]
-    return replace(chosen, notes=notes)
+    return replace(chosen, warnings=warnings)
 
 
 def _recommended(

@@ -37,7 +37,7 @@ def with_record(
     rows: TrainingRows,
     task: Task | None,
     goal: Goal,
-    cautions: Sequence[str],
+    warnings: Sequence[str],
     members: Sequence[str],
     held_out: ScoredLabels,
 ) -> TrainedModel:
@@ -51,7 +51,7 @@ def with_record(
     record = TrainingRecord(
         labels=_labels(rows.file, task) if rows.file else _built_in_labels(model),
         goal=str(goal),
-        cautions=tuple(cautions),
+        warnings=tuple(warnings),
         profile=learn_profile(x, model.layout, table, replace(model.options, header=None), rows.smallest_group),
         typical=typical,
         words=words,

@@ -59,7 +59,7 @@ class Trained:
     def warnings(self) -> list[str]:
         troubled = (fit for fit in self.fits if fit.warning or fit.status != "ok")
         of_fits = [fit.warning or f"The fit is {fit.status}: {fit.note}." for fit in troubled]
-        if CONSTANT in self.model.cautions:
+        if CONSTANT in self.model.warnings:
             of_fits.append(CONSTANT)
         elif (aroc := formulas.aroc(self.held_out)) <= 0.5:
             of_fits.append(f"On held-out rows, this model ranks no better than guessing: its AROC is {aroc:.3f}.")
@@ -69,7 +69,7 @@ class Trained:
                 "kernel needs them. Share it only with those who may see the data. On a table with named columns, "
                 "hsvm2 with `landmarks` holds none."
             )
-        return [*of_fits, *self.promise.doubts(), *self.verified.faults]
+        return [*of_fits, *self.promise.warnings(), *self.verified.warnings]
 
 
 def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trained:

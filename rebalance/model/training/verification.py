@@ -25,8 +25,8 @@ CLOSER_FIT = 0.02  # more average precision on training rows than on held-out on
 
 @dataclass(frozen=True)
 class Verification:
-    faults: list[str]  # the saved model does not do what was promised
-    notes: list[str]
+    warnings: list[str]  # the saved model does not do what was promised
+    facts: list[str]
 
 
 def verify(
@@ -38,14 +38,16 @@ def verify(
     promise: OperatingPoint,
 ) -> Verification:
     """`x` holds the rows of `held_out`, and `measured` their scores by the model as it was trained."""
-    saved, faults, notes = reloaded.scores(x), [], []
+    saved, warnings, facts = reloaded.scores(x), [], []
     if rows.file and (count := _misread_rows(reloaded, rows.file.table, rows.file_x)):
-        faults.append(f"The saved model reads {counted(count, 'training row')} differently than training did. {ADVICE}")
+        warnings.append(
+            f"The saved model reads {counted(count, 'training row')} differently than training did. {ADVICE}"
+        )
     # Measured from the threshold, so that this is a check of the decisions too.
     tolerance = 1e-7 + SAME_SCORE * np.ptp(measured)
     is_same = np.isclose(saved - reloaded.threshold, measured - promise.threshold, 1e-7, tolerance)
     if count := int(np.count_nonzero(~is_same)):
-        faults.append(
+        warnings.append(
             f"The saved model scores {counted(count, 'training row')} differently than was measured. {ADVICE}"
         )
     trained = held_out.with_scores(saved).at(reloaded.threshold)
@@ -55,10 +57,10 @@ def verify(
         fact = f"The saved model flags {percent(flagged)} of its own training rows, and not {percent(promised)}."
         has_learnt_labels = formulas.average_precision(trained) > formulas.average_precision(held_out) + CLOSER_FIT
         if has_learnt_labels and not decides_nothing:
-            notes.append(f"{fact} It has learnt their labels, so only new rows show what it does.")
+            facts.append(f"{fact} It has learnt their labels, so only new rows show what it does.")
         else:
-            faults.append(f"{fact} {ADVICE}")
-    return Verification(faults, notes)
+            warnings.append(f"{fact} {ADVICE}")
+    return Verification(warnings, facts)
 
 
 def _misread_rows(reloaded: TrainedModel, table: Table, x: sparse.csr_matrix) -> int:

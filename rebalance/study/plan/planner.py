@@ -14,7 +14,6 @@ from rebalance.results.columns import setting_columns
 from rebalance.results.main_measure import section_column
 from rebalance.results.naming import PIPELINE_AXES
 from rebalance.spec.load import LoadedSpec
-from rebalance.study.plan.cautions import study_warnings
 from rebalance.study.plan.cells import describe_settings, require_distinguishable
 from rebalance.study.plan.diagnostics import DIAGNOSTICS
 from rebalance.study.plan.each_label import for_each_label
@@ -22,6 +21,7 @@ from rebalance.study.plan.grid import expand
 from rebalance.study.plan.measures import study_measures
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.setting import Setting
+from rebalance.study.plan.study_warnings import study_warnings
 from rebalance.validation import feasibility
 from rebalance.validation.feasibility import TrainingShape
 from rebalance.validation.method import INNER_FOLDS

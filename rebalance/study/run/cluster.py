@@ -50,7 +50,7 @@ def run_on_cluster(
     datasets: Mapping[str, Dataset],
     address: str,
     libraries: Sequence[str],
-    on_notice: Callable[[str], None],
+    on_warning: Callable[[str], None],
 ) -> Generator[list[FitRecord], None, None]:
     name = f"rebalance-{uuid.uuid4().hex}"
     with _without_dasks_log():
@@ -63,7 +63,7 @@ def run_on_cluster(
             _require_same_python(client)
             with warnings.catch_warnings(action="ignore"):  # of the data's size
                 client.register_plugin(StudyData(datasets, libraries), name=name)
-            yield from _Dispatcher(client, name, on_notice).results(units)
+            yield from _Dispatcher(client, name, on_warning).results(units)
         except ImportError as error:
             raise RebalanceError(f"The cluster at {address} failed: {error}. Install rebalance on it.") from error
         except Exception as error:
@@ -115,8 +115,8 @@ def _without_dasks_log() -> Iterator[None]:
 class _Dispatcher:
     """Pins each unit to one worker. Left to itself, Dask would try a fit that crashes on four of them."""
 
-    def __init__(self, client: Client, plugin: str, on_notice: Callable[[str], None]) -> None:
-        self._client, self._plugin, self._on_notice = client, plugin, on_notice
+    def __init__(self, client: Client, plugin: str, on_warning: Callable[[str], None]) -> None:
+        self._client, self._plugin, self._on_warning = client, plugin, on_warning
         self._pending: deque[_Task] = deque()
         self._running: dict[Any, tuple[_Task, str]] = {}
         self._finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -145,7 +145,7 @@ class _Dispatcher:
         self._avoid_paused_workers({address for address, about in workers.items() if about["status"] == "paused"})
         self._idle_ticks = 0 if self._threads else self._idle_ticks + 1
         if self._idle_ticks == QUIET_TICKS:
-            self._on_notice("No worker is left on the cluster. Waiting for one; finished fits are kept if you stop.")
+            self._on_warning("No worker is left on the cluster. Waiting for one; finished fits are kept if you stop.")
         lost = [future for future, (_, worker) in self._running.items() if worker not in self._threads]
         for future in lost:
             future.release()
@@ -154,7 +154,7 @@ class _Dispatcher:
     def _avoid_paused_workers(self, paused: set[str]) -> None:
         """A worker that is short of memory goes on with its current unit, but starts no other."""
         for worker in paused - self._paused:
-            self._on_notice(f"The worker at {worker} has paused for lack of memory. It gets no fits until it resumes.")
+            self._on_warning(f"The worker at {worker} has paused for lack of memory. It gets no fits until it resumes.")
         self._paused = paused
         pinned = {future: worker for future, (_, worker) in self._running.items() if worker in paused}
         if not pinned:

@@ -28,7 +28,7 @@ from rebalance.study.run.unit import Unit
 from rebalance.validation.memory import workers_that_fit
 
 Progress = Callable[[int, int], None]  # fits done, fits in all
-MOST_REMARKS = 3
+MOST_FIT_WARNINGS = 3
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class RunOptions:
     scheduler: str | None = None
     plot: bool = True
     on_start: Callable[[], None] = lambda: None  # called once the folder is known to be free for this study
-    on_notice: Callable[[str], None] = warnings.warn  # for what should be known before the run ends
+    on_warning: Callable[[str], None] = warnings.warn  # for what should be known before the run ends
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
@@ -52,7 +52,7 @@ class Outcome:
     reused: int
     outside_grid: int  # stored fits that this spec no longer asks for
     statuses: Counter[str]
-    remarks: Counter[str]  # warnings and causes of failure, each with its number of fits
+    fit_warnings: Counter[str]  # warnings and causes of failure, each with its number of fits
     figures: list[Path]
 
     @property
@@ -65,7 +65,7 @@ class Outcome:
 
     @property
     def warnings(self) -> list[str]:
-        most_common = self.remarks.most_common(MOST_REMARKS)
+        most_common = self.fit_warnings.most_common(MOST_FIT_WARNINGS)
         return [*(f"In {counted(n, 'fit')} of {text}" for text, n in most_common), *filter(None, [self.trouble])]
 
 
@@ -76,8 +76,8 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
     study = StudyFolder(folder, options.overwrite)
     study.claim()
     with FitStore(folder, discard=options.overwrite) as store:
-        if store.notice:
-            options.on_notice(store.notice)
+        if store.warning:
+            options.on_warning(store.warning)
         earlier = store.finished_ids()
         previous = _prepare_folder(plan, folder, store, description, options, is_known=bool(earlier & wanted))
         options.on_start()
@@ -85,7 +85,7 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
             store.add(records)
         stored, retries = store.finished_ids(_needed_measures(plan)), store.has_failures()
         if (wanted & earlier) - stored and not plan.loaded.spec.scores and SECONDS not in plan.measures:
-            options.on_notice("A new measure needs the fits again. With `scores: yes`, a later one will not.")
+            options.on_warning("A new measure needs the fits again. With `scores: yes`, a later one will not.")
         done = reused = sum(fit_id in stored for of_setting in ids.values() for fit_id in of_setting)
         if previous and done < plan.n_fits and earlier - wanted:
             _explain_recomputing(previous, description, plan.n_fits - done, options)
@@ -101,10 +101,10 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
         shutil.rmtree(folder / JOURNALS, ignore_errors=True)
         if retries or not manifest.is_current(folder, description):
             study.remove_derived_files()
-        statuses, remarks = publish(plan, ids, store, study, description)
+        statuses, fit_warnings = publish(plan, ids, store, study, description)
         outside_grid = len(store.finished_ids() - wanted)
         figures = render(plan, study, options.plot)
-    return Outcome(folder, done - reused, reused, outside_grid, statuses, remarks, figures)
+    return Outcome(folder, done - reused, reused, outside_grid, statuses, fit_warnings, figures)
 
 
 def _needed_measures(plan: Plan) -> set[str]:
@@ -143,7 +143,7 @@ def _prepare_folder(
                     "Use --overwrite to replace the results, or another --out."
                 ) from error
             reason = None
-            options.on_notice(f"{folder / manifest.FILE_NAME} was damaged or missing, and is written again.")
+            options.on_warning(f"{folder / manifest.FILE_NAME} was damaged or missing, and is written again.")
         except RebalanceError as error:
             reason = str(error).rstrip(".")
         if reason:
@@ -166,7 +166,7 @@ def _explain_recomputing(old: manifest.Manifest, new: manifest.Manifest, count: 
     if not causes and old.spec == new.spec:
         causes = ["rebalance, a library or a plug-in has changed since these results were written."]
     if causes:
-        options.on_notice(
+        options.on_warning(
             f"{' '.join(causes)} So this run computes {counted(count, 'fit')} afresh, and figures may move."
         )
 
@@ -188,4 +188,4 @@ def _execute(
         ) from error
     samplers = {name for setting in plan.settings for name in setting.method.sampler.candidates[0].libraries}
     libraries = sorted((description.versions.keys() | samplers) - {"rebalance", "python"})
-    return run_on_cluster(units, datasets, options.scheduler, libraries, options.on_notice)
+    return run_on_cluster(units, datasets, options.scheduler, libraries, options.on_warning)

@@ -13,7 +13,7 @@ from rebalance.data.dataset import Field
 SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!|SPILL!)")
 
 
-def reading_remarks(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
+def reading_warnings(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
     table, options, file = columns.table, columns.options, columns.table.path.name
     if prose := [f.name for f in fields if f.kind == "text" and columns.kinds.get(f.name) != "text"]:
         yield f"{file}: read as free text: {listed(prose)}. Use `nominal` or `ignore` if that is wrong."

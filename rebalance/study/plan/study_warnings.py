@@ -31,7 +31,7 @@ def study_warnings(
     if any(section.name == benchmarks.EVERY_SET for block in loaded.spec.blocks() for section in block.dataset or ()):
         found += filter(None, [benchmarks.every_set()[1]])
     for source, dataset in datasets.items():
-        found += dataset.notices
+        found += dataset.warnings
         found += _data_warnings(dataset, [(s, of_splits[0]) for s, of_splits in shapes.items() if s.source == source])
     if not loaded.spec.race:  # a race drops most of its fits
         found += _duration_warning(shapes, datasets)

@@ -68,7 +68,7 @@ class TreesModel:
     threshold: Floats  # a value up to this goes left
     share: Floats  # of positives
     neg_weight: float = 1
-    precision: SinglePrecision | None = None  # model files of version 2 have none
+    precision: SinglePrecision | None = None  # without it, values are only rounded to single precision
 
     def __post_init__(self) -> None:
         inner = np.flatnonzero(self.left >= 0)

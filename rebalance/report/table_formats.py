@@ -1,10 +1,10 @@
 """Tables as CSV, Markdown or LaTeX."""
 
 import io
+import re
 from collections.abc import Callable, Sequence
 
 from rebalance.report.blocks import Cell, TableBlock
-from rebalance.report.escaping import for_markdown
 from rebalance.report.latex import as_latex
 from rebalance.results.columns import CsvWriter
 
@@ -22,6 +22,11 @@ def as_csv(blocks: Sequence[TableBlock]) -> str:
             first = {"dataset": name.text, "best": best} if marks_best else {"setting": name.text}
             writer.write({"table": block.title, **first} | {heading: str(cell) for heading, cell in by_heading.items()})
     return text.getvalue()
+
+
+def for_markdown(text: str) -> str:
+    """A user's text as plain text in Markdown."""
+    return re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", " ".join(text.split()))
 
 
 def as_markdown(blocks: Sequence[TableBlock]) -> str:

@@ -104,7 +104,7 @@ def test_time_order_or_a_later_file_shows_the_drift_that_random_splits_hide():
     frame[:800].to_csv("d.csv", index=False)
     frame[800:].to_csv("later.csv", index=False)
     tested = verdict("d.csv", "--svm-only", "--test", "later.csv", "--overwrite")
-    assert tested["evidence"] == "untested"
+    assert tested["evidence"] == "unclear"  # one split is tested over its rows, and here no setting has any skill
     assert tested["estimate_interval"][0] < tested["estimate"] < min(0.62, tested["estimate_interval"][1])
     cli("fit", FOLDER)
     assert fresh_aroc("later.csv", frame.y[800:]) == pytest.approx(tested["estimate"], abs=0.1)

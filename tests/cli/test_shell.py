@@ -12,8 +12,8 @@ import pytest
 from claims import claims, fitted
 from helpers import COMMAND, cli, study, write
 
+from rebalance.commands import fit as fit_command
 from rebalance.model import predict
-from rebalance.model.training import train
 
 
 @pytest.fixture
@@ -50,8 +50,8 @@ def test_standard_input_and_a_reader_that_leaves_early(expected):
 
 
 def test_a_model_that_appears_during_training_is_kept(monkeypatch):
-    real = train.train
-    monkeypatch.setattr(train, "train", lambda *given: (write("model.rbm", "the other's"), real(*given))[1])
+    real = fit_command.train
+    monkeypatch.setattr(fit_command, "train", lambda *given: (write("model.rbm", "the other's"), real(*given))[1])
     spec = write("s.yaml", "dataset: {name: s3, rows: 600}")
     assert "is not known to be from rebalance" in cli("fit", spec, status=2).stderr
     assert Path("model.rbm").read_text() == "the other's"

@@ -119,7 +119,7 @@ def test_a_report_on_an_old_folder_leaves_out_the_cells_that_its_manifest_quotes
     cli("report", "old")
     page = re.sub(r'"data:[^"]*"', "", Path("old/report.html").read_text("utf-8")).casefold()
     assert PLANTED not in page and "87654321" not in page
-    assert page.count("<li>d.csv") == 8 and "at line 9" in page and "later.csv" in page
+    assert page.count('"warning">d.csv') == 8 and "at line 9" in page and "later.csv" in page
 
 
 def test_the_page_of_evaluate_holds_no_cell():

@@ -45,13 +45,18 @@ def test_the_report_opens_with_the_ranks_and_folds_each_set_away(means):
     assert cli("report", "results/s").stdout.startswith("Across 9 data sets")
     page = Path("results/s/report.html").read_text()
     assert re.findall("<h2>(.*?)<", page)[0] == "Across data sets"
-    assert len(re.findall(r"<details >\s*<summary>set_\d,", page)) == 9
+    assert len(re.findall(r"<details>\s*<summary>set_\d,", page)) == 9
     assert "1/(k - 1)" in page
     assert "-0.000" not in page
     assert Path("results/s/critical-difference.png").read_bytes().startswith(b"\x89PNG")
-    for table in re.findall(r"Baseline</th>(.*?)</table>", page, re.DOTALL):
+    tables = re.findall(r"Baseline</th>(.*?)</table>", page, re.DOTALL)
+    assert len(tables) == 9
+    for table in tables:
         scores = [
-            float(score) for score in re.findall(r'<tr class="\w*">\s*<td class="text">.*?</td><td>([\d.]+)', table)
+            float(score)
+            for score in re.findall(
+                r'<tr class="\w*">\s*<td class="text[^>]*>.*?</td><td class="figure">([\d.]+)', table
+            )
         ]
         assert scores == sorted(scores, reverse=True)
         assert len(scores) == 2

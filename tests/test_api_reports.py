@@ -1,6 +1,7 @@
 """Python gives what the commands print."""
 
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -69,3 +70,10 @@ def test_a_warning_points_at_the_users_own_line():
     with pytest.warns(UserWarning, match="training rows") as caught:
         rebalance.fit("s.yaml", setting="mode=cost").evaluate("d.csv")
     assert {warning.filename for warning in caught} == {__file__}
+
+
+def test_fit_names_the_probability_that_separates_flagged_rows_from_the_others():
+    model = rebalance.fit("s.yaml", setting="mode=cost", top="10%")
+    printed_risk = float(re.search(r"a probability above ([\d.]+)%", model.expected.text())[1]) / 100
+    by_decision = model.predict("new.csv").groupby("prediction").probability
+    assert by_decision.max()[0] - 0.001 <= printed_risk <= by_decision.min()[1] + 0.001

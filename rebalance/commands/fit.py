@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from rebalance.advisor.spec_file import is_unedited
 from rebalance.commands.outputs import checked_output
 from rebalance.core.errors import RebalanceError, counted
@@ -112,6 +114,8 @@ def _threshold_blocks(trained: Trained) -> Iterator[Block]:
         f"It flags {percent(chosen.flagged)} of rows, with precision {percent(chosen.precision)} "
         f"and recall {percent(chosen.recall)}."
     )
+    risk = percent(float(trained.model.calibration(np.array([chosen.threshold]))[0]))
+    yield Paragraph(f"Those are the rows with a probability above {risk}.")
     spans = (f"{name} {percent(low)} to {percent(high)}" for name, (low, high) in trained.promise.intervals.items())
     yield Paragraph(f"95% intervals{'' if ranking.groups is None else ', by group'}: {', '.join(spans)}.")
     if goal.target and goal.target.is_floor and not goal.confidence and not trained.shortfall:

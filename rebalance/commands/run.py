@@ -45,14 +45,14 @@ def run(plan: Plan, out: Path, options: RunOptions, notes: Notes, progress_of: P
 
 def run_plan(plan: Plan, folder: Path, options: RunOptions, notes: Notes, progress_of: ProgressOf) -> Outcome:
     notes.of_data(plan.facts, plan.warnings)
-    # Warnings about the run itself name folders and hosts, so they stay out of pages.
+    # Warnings about the run itself can name folders and hosts, or quote a library, so they stay out of pages.
     options = replace(options, on_warning=lambda text: notes.add("warning", Quoting(text)))
     with progress_of(plan.loaded.name) as progress:
         outcome = run_study(plan, folder, options, progress)
     work = f"{counted(outcome.computed, 'fit')} computed, {outcome.reused:,} reused"
     kept = f" Kept {counted(outcome.outside_grid, 'earlier fit')} from outside this grid." * bool(outcome.outside_grid)
     notes.add("remark", f"{plan.loaded.name}: {work}, in {folder}.{kept}")
-    notes.add("warning", *outcome.warnings)
+    notes.add("warning", *map(Quoting, outcome.warnings))
     return outcome
 
 

@@ -52,7 +52,7 @@ class Report(dict[str, Any]):
         return json.dumps(self, indent=1)
 
     def html(self) -> str:
-        """One self-contained page, which holds none of the data's cells or paths."""
+        """One self-contained page. Its warnings leave out the cells and paths that they quote on the terminal."""
         from rebalance.report.html import as_html
 
         return as_html(self.title, self._page() if self._page else self.blocks)

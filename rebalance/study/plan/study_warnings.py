@@ -102,7 +102,7 @@ def _data_warnings(dataset: Dataset, settings: Sequence[tuple[Setting, TrainingS
     if dated and dataset.times is None and dataset.n_train is None and not dataset.partitions:
         yield (
             f"{dataset.name} has dates in {listed(dated)}, but the splits mix past and future, so the estimate assumes "
-            "no drift. To test on later rows, give `advise` --time or --test, or a spec `splits.time`."
+            "no drift. To test on later rows, give `advise` --time or --test, or set splits.time in a spec."
         )
     groups = dataset.groups
     if groups is not None and any(

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from rebalance.core.errors import counted
 from rebalance.verdict.advice_wording import plain_label
-from rebalance.verdict.contest import Contest
-from rebalance.verdict.effects import Effects
+from rebalance.verdict.contest import Contest, Effects
 from rebalance.verdict.evidence import Context
 from rebalance.verdict.selection import Recommendation
 from rebalance.verdict.wording import NO_EVIDENCE, interval_text, p_text

@@ -11,10 +11,9 @@ from rebalance.results.naming import number
 from rebalance.verdict.across_datasets import WILCOXON, RankSummary, across_datasets, score_table
 from rebalance.verdict.advice_wording import choice_words
 from rebalance.verdict.comparisons import Comparison, compare
-from rebalance.verdict.contest import Contest, hold_contest
+from rebalance.verdict.contest import Contest, Effects, effects, hold_contest
 from rebalance.verdict.differences import beats_guessing
 from rebalance.verdict.effect_wording import VerdictPart, action_words, effect_parts, verdict_words
-from rebalance.verdict.effects import Effects, effects
 from rebalance.verdict.evidence import Context, contexts, select
 from rebalance.verdict.maps import DifferenceMap, study_maps
 from rebalance.verdict.row_length import length_warnings

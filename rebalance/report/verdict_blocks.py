@@ -7,6 +7,7 @@ from rebalance.report.blocks import Block, Cell, Statement, TableBlock, Term
 from rebalance.results.measures import MeasureColumn
 from rebalance.verdict.across_datasets import RankSummary
 from rebalance.verdict.advice_wording import full_label, plain_label
+from rebalance.verdict.effect_wording import effect_words
 from rebalance.verdict.evidence import Context
 from rebalance.verdict.findings import Finding, Findings
 from rebalance.verdict.selection import Recommendation
@@ -36,8 +37,8 @@ def verdict(finding: Finding) -> Iterator[Statement]:
         yield Statement(finding.headline, finding.explanation, finding.context.name)
         return
     yield Statement(finding.action, finding.choice, finding.context.name)
-    if finding.parts:
-        effects = [Term(part.title, f"{part.evidence}. {part.figures}") for part in finding.parts]
+    if finding.effects:
+        effects = [Term(title, text) for title, text in effect_words(finding.context, finding.effects).items()]
         yield Statement("What re-balancing does to the best single machine:", effects)
     yield Statement(finding.headline, finding.explanation)
 

@@ -10,7 +10,7 @@ from rebalance.results.naming import group_by, key_of
 from rebalance.results.traits import SettingRow
 from rebalance.verdict.across_datasets import ScoreTable, compare_over_datasets
 from rebalance.verdict.comparisons import compare
-from rebalance.verdict.evidence import contexts, select
+from rebalance.verdict.evidence import locate_settings, select
 
 BETTER, WORSE = "+", "-"
 
@@ -50,7 +50,7 @@ def marks_by_dataset(study: StudyFolder, table: ScoreTable, column: MeasureColum
 
     A cell that averages several seeds or imbalances has no such test, and so no mark.
     """
-    places = {key_of(row, study.axes): (c, i) for c in contexts(study) for i, row in enumerate(c.settings)}
+    places = locate_settings(study)
     marks = []
     for line in table.rows:
         context, position = places[key_of(line[baseline][0], study.axes)]

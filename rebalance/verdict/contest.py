@@ -1,7 +1,6 @@
 """Re-balanced settings against plain ones, by one measure or by their three effects, and the grade of the evidence."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rebalance.core.measures import AROC, BCR, BRIER
@@ -81,22 +80,15 @@ def effects(context: Context, advice: Recommendation, chosen_by: MeasureEntry) -
     of_ranking = MeasureEntry.of(AROC) if chosen_by.can_be_tuned else chosen_by
     of_decisions = chosen_by if chosen_by.needs_threshold else MeasureEntry.of(BCR)
     of_probabilities = chosen_by if chosen_by.needs_probability else MeasureEntry.of(BRIER)
+
+    def measured(measure: MeasureEntry, pairing: Pairing | None, *, tuned: bool = False) -> Contest | None:
+        contest = hold_contest(context, MeasureColumn(measure, tuned), pairing) if pairing else None
+        return contest if contest and math.isfinite(contest.difference) else None
+
     best = advice.pairings[0]
-    with_probabilities = [
-        pairing for pairing in advice.pairings if context.settings[pairing.plain.favourite].has_probability
-    ]
     return Effects(
         hold_contest(context, MeasureColumn(of_ranking, tuned=False), best),
-        _measured([hold_contest(context, MeasureColumn(of_decisions, tuned=False), best)]),
-        _measured([hold_contest(context, MeasureColumn(of_decisions, tuned=True), best)]),
-        _measured(
-            [
-                hold_contest(context, MeasureColumn(of_probabilities, tuned=False), pairing)
-                for pairing in with_probabilities[:1]
-            ]
-        ),
+        measured(of_decisions, best),
+        measured(of_decisions, best, tuned=True),
+        measured(of_probabilities, advice.pairing_with_probabilities(context)),
     )
-
-
-def _measured(contests: Sequence[Contest]) -> Contest | None:
-    return next((contest for contest in contests if math.isfinite(contest.difference)), None)

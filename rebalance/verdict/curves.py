@@ -51,7 +51,7 @@ def probability_curves(study: StudyFolder, context: Context) -> dict[str, Probab
     curves: dict[str, ProbabilityCurves] = {}
     rows_read = study.dataset_entry(context.settings[0]).rows
     for name, (picks, calibrated) in _shown(study, context).items():
-        rankings = [rows.ranking(calibrated=calibrated) for rows in (context.kept and context.kept.of(picks)) or ()]
+        rankings = [rows.ranking(calibrated=calibrated) for rows in context.test_rows(picks)]
         probabilities = [ranking.probabilities for ranking in rankings if ranking.probabilities is not None]
         if rankings and len(probabilities) == len(rankings) and len(curves) < MOST_CURVES:
             positive = np.concatenate([ranking.positive for ranking in rankings])
@@ -62,16 +62,16 @@ def probability_curves(study: StudyFolder, context: Context) -> dict[str, Probab
 
 def _shown(study: StudyFolder, context: Context) -> dict[str, tuple[Indices, bool]]:
     """For each curve's name, the setting to draw in each split, and whether to take its recalibrated probabilities."""
-    rows, shown = context.settings, {}
+    shown = {}
     if not context.is_raced:
-        for index, row in enumerate(rows):
+        for index, row in enumerate(context.settings):
             name = context.label(index) + ("" if row.has_probability else ", recalibrated")
             shown[name] = np.full(len(context.runs[index]), index), not row.has_probability
         return shown
     column = choose_column(study.manifest.measures, study.manifest.spec["nested"], prefer_tuned=True)
     if advice := advise(context, column, prefers_simplest=study.prefers_simplest):
         shown["the recommended model, recalibrated"] = advice.recommended.picks, True
-        for pairing in [pairing for pairing in advice.pairings if rows[pairing.plain.favourite].has_probability][:1]:
+        if pairing := advice.pairing_with_probabilities(context):
             for side in (pairing.plain, pairing.rebalanced):
                 shown[f"{plain_label(context, side.favourite)}, as it comes"] = side.picks, False
     return shown

@@ -1,6 +1,5 @@
 """Testing a difference in scores: over the test rows where they are kept, and otherwise over the splits."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +11,7 @@ from rebalance.results.measures import MeasureColumn, MeasureEntry
 from rebalance.stats.paired import ALPHA, PairedTest, corrected_t_test, row_test
 from rebalance.stats.resamples import BLOCKS, without_blocks
 from rebalance.verdict.evidence import Context
-
-Picks = Sequence[int] | Indices  # a setting for each split
+from rebalance.verdict.kept_scores import Picks
 
 
 @dataclass(frozen=True)
@@ -27,15 +25,15 @@ class Series:
 
 
 def series(context: Context, column: MeasureColumn, picks: Picks) -> Series:
-    values = context.values(column.name)[picks, np.arange(len(picks))]
-    measure, rows = built_in_measure(column.measure.name), context.kept.of(picks) if context.kept else None
-    if measure is None or rows is None:
+    values = context.picked(column.name, picks)
+    measure, rows = built_in_measure(column.measure.name), context.test_rows(picks)
+    if measure is None or not rows:
         return Series(column.compared(values))
     rankings = [of_split.ranking(calibrated=column.tuned) for of_split in rows]
     if measure.needs_probability and any(ranking.probabilities is None for ranking in rankings):
         return Series(column.compared(values))
     if measure.needs_threshold and column.tuned:
-        thresholds = context.values(f"threshold_{measure.name}")[picks, np.arange(len(picks))]
+        thresholds = context.picked(f"threshold_{measure.name}", picks)
         rankings = [ranking.at(threshold) for ranking, threshold in zip(rankings, thresholds, strict=True)]
     if np.isnan(values).all():  # the tables lack this measure
         values = np.array([measure(ranking) for ranking in rankings])

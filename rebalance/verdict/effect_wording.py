@@ -1,7 +1,6 @@
 """The evidence on re-balancing in plain words: what to do, the verdict behind that, and its three effects."""
 
 import math
-from dataclasses import dataclass
 
 from rebalance.core.errors import counted
 from rebalance.verdict.advice_wording import plain_label
@@ -21,13 +20,6 @@ NO_PROBABILITIES = (
     "That needs a machine with probabilities of its own, such as logistic, with and without re-balancing, and "
     "`scores: yes`. An SVM has none."
 )
-
-
-@dataclass(frozen=True)
-class VerdictPart:
-    title: str
-    evidence: str
-    figures: str
 
 
 def action_words(contest: Contest | None, *, has_skill: bool) -> str:
@@ -55,26 +47,23 @@ def action_words(contest: Contest | None, *, has_skill: bool) -> str:
     return f"Do not count on re-balancing, since this data cannot show a gain from it: {TRAIN}."
 
 
-def effect_parts(context: Context, effects: Effects) -> list[VerdictPart]:
+def effect_words(context: Context, effects: Effects) -> dict[str, str]:
+    """For each effect by its title, the grade of the evidence and then the figures."""
     ranking, probabilities = effects.ranking, effects.probabilities
     bound = f" Any gain is at most {_bound(ranking)}." if ranking.evidence == "unclear" and ranking.test else ""
     other_machine = ""
     if probabilities and probabilities.pairing is not ranking.pairing:
         other_machine = f"An SVM gives no probabilities of its own. {_sides(context, probabilities)}: "
-    return [
-        VerdictPart("Ranking", ranking.evidence, f"{_sides(context, ranking)}: {_figures(ranking)}{bound}"),
-        _part("Decisions at the machine's own threshold", effects.decisions_own, "", NOT_TAKEN),
-        _part("Decisions with both thresholds tuned", effects.decisions_tuned, "", NOT_TAKEN),
-        _part("Probabilities, before recalibration", probabilities, other_machine, NO_PROBABILITIES),
-    ]
+    return {
+        "Ranking": f"{ranking.evidence}. {_sides(context, ranking)}: {_figures(ranking)}{bound}",
+        "Decisions at the machine's own threshold": _effect(effects.decisions_own, NOT_TAKEN),
+        "Decisions with both thresholds tuned": _effect(effects.decisions_tuned, NOT_TAKEN),
+        "Probabilities, before recalibration": _effect(probabilities, NO_PROBABILITIES, other_machine),
+    }
 
 
-def _part(title: str, contest: Contest | None, opening: str, if_absent: str) -> VerdictPart:
-    return (
-        VerdictPart(title, contest.evidence, opening + _figures(contest))
-        if contest
-        else VerdictPart(title, "untested", if_absent)
-    )
+def _effect(contest: Contest | None, if_absent: str, opening: str = "") -> str:
+    return f"{contest.evidence}. {opening}{_figures(contest)}" if contest else f"untested. {if_absent}"
 
 
 def _sides(context: Context, contest: Contest) -> str:

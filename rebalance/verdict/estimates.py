@@ -14,7 +14,7 @@ from rebalance.verdict.evidence import Context
 
 def estimate_interval(context: Context, column: MeasureColumn, picks: Indices, scores: Floats) -> Interval | None:
     """The interval of the mean of `scores`, which the picks got in their splits. None where nothing shows its width."""
-    errors = context.values(f"error_{column.name}")[picks, np.arange(len(picks))]
+    errors = context.picked(f"error_{column.name}", picks)
     if len(picks) == 1 and np.isnan(errors[0]):
         return None
     interval, measure = mean_interval(scores, context.overlap, np.nan_to_num(errors)), column.measure
@@ -51,9 +51,9 @@ def _sample_size(context: Context, data: DatasetEntry, measure: MeasureEntry, pi
     size = negatives if measure.name == "specificity" else min(positives, negatives)
     if isinstance(top := built_in_measure(measure.name), TopMeasure) and not top.of_positives:
         size = (positives + negatives) * min(1, top.size / (100 if top.is_percentage else per_split.sum()))
-    if data.grouped and context.kept and (kept := context.kept.of(picks)):
+    if data.grouped:
         # Groups are dealt evenly into blocks, so if some block is without the class, the others count its groups.
-        wanted = measure.name != "specificity"
+        wanted, kept = measure.name != "specificity", context.test_rows(picks)
         blocks = {
             b for rows in kept if rows.blocks is not None for b in np.unique(rows.blocks[rows.positive == wanted])
         }

@@ -11,18 +11,9 @@ from rebalance.results.columns import LABEL, Cells
 from rebalance.results.files import SCORES_FILE
 from rebalance.results.folder import StudyFolder
 from rebalance.results.manifest import DatasetEntry
-from rebalance.results.naming import (
-    COMPOSITES,
-    group_by,
-    key_of,
-    label,
-    matches,
-    number,
-    short_label,
-    varying,
-)
+from rebalance.results.naming import COMPOSITES, group_by, key_of, label, matches, number, short_label, varying
 from rebalance.results.traits import SettingRow
-from rebalance.verdict.kept_scores import KeptScores
+from rebalance.verdict.kept_scores import KeptScores, Picks, ScoredRows
 
 ROW_TEST = "A difference is tested over the test rows, by a jackknife that keeps groups and runs of time whole."
 DESIGNS = {
@@ -57,6 +48,14 @@ class Context:
         if column not in self._values:
             self._values[column] = np.array([[number(run.get(column, "")) for run in runs] for runs in self.runs])
         return self._values[column]
+
+    def picked(self, column: str, picks: Picks) -> Floats:
+        """Each split's score, from the setting that `picks` names for that split."""
+        return self.values(column)[picks, np.arange(len(picks))]
+
+    def test_rows(self, picks: Picks) -> list[ScoredRows]:
+        """Each split's test rows as those settings scored them. Empty unless the study kept all those scores."""
+        return self.kept.of(picks) if self.kept else []
 
     @property
     def has_failures(self) -> Mask:
@@ -105,6 +104,11 @@ def contexts(study: StudyFolder) -> list[Context]:
             )
         )
     return found
+
+
+def locate_settings(study: StudyFolder) -> dict[tuple[str, ...], tuple[Context, int]]:
+    """Each setting's context and its position there, by its key on the study's axes."""
+    return {key_of(row, study.axes): (c, i) for c in contexts(study) for i, row in enumerate(c.settings)}
 
 
 def _design(study: StudyFolder, row: SettingRow, overlap: float) -> str:

@@ -13,7 +13,7 @@ from rebalance.verdict.advice_wording import choice_words
 from rebalance.verdict.comparisons import Comparison, compare
 from rebalance.verdict.contest import Contest, Effects, effects, hold_contest
 from rebalance.verdict.differences import beats_guessing
-from rebalance.verdict.effect_wording import VerdictPart, action_words, effect_parts, verdict_words
+from rebalance.verdict.effect_wording import action_words, verdict_words
 from rebalance.verdict.evidence import Context, contexts, select
 from rebalance.verdict.maps import DifferenceMap, study_maps
 from rebalance.verdict.row_length import length_warnings
@@ -34,7 +34,6 @@ class Finding:
     action: str = ""  # one sentence on what to do
     contest: Contest | None = None  # the one verdict: the best single machine, by the chosen measure
     effects: Effects | None = None
-    parts: Sequence[VerdictPart] = ()  # the effects in words
 
 
 @dataclass(frozen=True)
@@ -103,20 +102,10 @@ def examine(
 
 def _advised(context: Context, comparisons: list[Comparison], advice: Recommendation, column: MeasureColumn) -> Finding:
     contest = hold_contest(context, column, advice.pairings[0]) if advice.pairings else None
-    found, has_skill = effects(context, advice, column.measure), beats_guessing(context, advice.recommended.picks)
     headline, *explanation = verdict_words(context, advice, contest)
-    return Finding(
-        context,
-        comparisons,
-        advice,
-        headline,
-        explanation,
-        choice_words(context, advice, column),
-        action_words(contest, has_skill=has_skill),
-        contest,
-        found,
-        effect_parts(context, found) if found else (),
-    )
+    choice, found = choice_words(context, advice, column), effects(context, advice, column.measure)
+    action = action_words(contest, has_skill=beats_guessing(context, advice.recommended.picks))
+    return Finding(context, comparisons, advice, headline, explanation, choice, action, contest, found)
 
 
 def _warnings(study: StudyFolder, column: MeasureColumn) -> list[str]:

@@ -13,6 +13,8 @@ from rebalance.results.folder import StudyFolder
 NEEDED = ("split", "label", "score", "prediction", "probability", "own_probability", "block", "row_length")
 SETTINGS_HELD = 64
 
+Picks = Sequence[int] | Indices  # a setting for each split
+
 
 @dataclass(frozen=True)
 class ScoredRows:
@@ -38,13 +40,13 @@ class KeptScores:
         self._study, self._summary_rows = study, summary_rows
         self._of_setting = lru_cache(SETTINGS_HELD)(self._read)
 
-    def of(self, picks: Sequence[int] | Indices) -> list[ScoredRows] | None:
+    def of(self, picks: Picks) -> list[ScoredRows]:
         """The test rows of each split, as scored by the setting that `picks` names for that split.
 
-        Returns None if one of those fits has no scores.
+        The list is empty if one of those fits has no scores.
         """
         found = [self._of_setting(int(pick)).get(split) for split, pick in enumerate(picks)]
-        return None if None in found else [rows for rows in found if rows]
+        return [] if None in found else [rows for rows in found if rows]
 
     def _read(self, setting: int) -> dict[int, ScoredRows]:
         columns = self._study.kept_scores(self._summary_rows[setting], NEEDED)

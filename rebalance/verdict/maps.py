@@ -15,7 +15,7 @@ from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import PlotSection
 from rebalance.stats.paired import ALPHA
 from rebalance.verdict.comparisons import compare_pairs
-from rebalance.verdict.evidence import contexts
+from rebalance.verdict.evidence import locate_settings
 
 MOST_CELLS = 2000
 NUMBER_COLUMNS = ("difference", "ci_low", "ci_high", "p_holm")
@@ -37,6 +37,10 @@ class MapPlan:
     shared_axes: list[str]  # those on which all its settings agree
     names: tuple[str, str]
     cells: list[MapCell]
+
+    @property
+    def places(self) -> list[SettingRow]:
+        return [cell.place for cell in self.cells]
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,7 @@ def plan_map(rows: Sequence[SettingRow], section: PlotSection, axes: Sequence[st
     for axis in (x, y, *section.panels, *section.where, *section.difference[0], *section.difference[1]):
         if not any(value_of(row, axis) for row in rows):
             raise RebalanceError(f"plot: no setting has `{axis}`. {did_you_mean(axis, axes)}")
-    sides = [_matching(rows, {**section.where, **side}) for side in section.difference]
+    sides = [matching(rows, {**section.where, **side}, "`difference` or `where`") for side in section.difference]
     free = [varying([rows[position] for position in side], axes) for side in sides]
     agreed = [axis for axis in axes if axis not in choices or (axis != LABEL and axis in free[0] and axis in free[1])]
     seconds: dict[tuple[str, ...], list[int]] = {}
@@ -110,12 +114,13 @@ def plan_map(rows: Sequence[SettingRow], section: PlotSection, axes: Sequence[st
     return MapPlan(section, x, y, panel_axes, shared, (first_name, second_name), cells)
 
 
-def _matching(rows: Sequence[SettingRow], where: Mapping[str, Sequence[str]]) -> list[int]:
+def matching(rows: Sequence[SettingRow], where: Mapping[str, Sequence[str]], keys: str) -> list[int]:
+    """The positions of the rows that fit `where`. If there are none, the error names the spec's `keys`."""
     kept = list(range(len(rows)))
     for axis, values in where.items():
         kept = [position for position in kept if any(matches(rows[position], axis, value) for value in values)]
         if not kept:
-            raise RebalanceError(f"plot: no setting has {axis} {' or '.join(values)}. Mend `difference` or `where`.")
+            raise RebalanceError(f"plot: no setting has {axis} {' or '.join(values)}. Mend {keys}.")
     return kept
 
 
@@ -124,17 +129,14 @@ def study_maps(study: StudyFolder, measure: MeasureColumn | None = None) -> list
 
     A map's numbers for the spec's own measure are stored in the folder, so it can be drawn without runs.csv.
     """
-    stored = {(row["map"], row["metric"]): rows for rows in group_by(study.table(MAPS), ["map"]) for row in rows[:1]}
+    stored = {(rows[0]["map"], rows[0]["metric"]): rows for rows in group_by(study.table(MAPS), ["map"])}
     maps = []
     for position, (plan, planned_column) in enumerate(_plans(study), 1):
         column = measure or planned_column
         rows = stored.get((str(position), column.name), [])
-        if len(rows) == len(plan.cells):
-            maps.append(
-                DifferenceMap(plan, column, np.array([[number(row[n]) for n in NUMBER_COLUMNS] for row in rows]))
-            )
-        else:
-            maps.append(_tested(study, plan, column))
+        numbers = np.array([[number(row[name]) for name in NUMBER_COLUMNS] for row in rows])
+        is_stored = len(rows) == len(plan.cells)
+        maps.append(DifferenceMap(plan, column, numbers) if is_stored else _tested(study, plan, column))
     return maps
 
 
@@ -162,7 +164,7 @@ def _plans(study: StudyFolder) -> Iterator[tuple[MapPlan, MeasureColumn]]:
 
 def _tested(study: StudyFolder, plan: MapPlan, column: MeasureColumn) -> DifferenceMap:
     """Each cell has the paired test of `report`, and Holm's correction runs over the whole map."""
-    places = {key_of(row, study.axes): (c, i) for c in contexts(study) for i, row in enumerate(c.settings)}
+    places = locate_settings(study)
     located = [places[key_of(row, study.axes)] for row in study.summary]
     pairs = [(*located[cell.first], located[cell.second][1]) for cell in plan.cells]
     numbers = [

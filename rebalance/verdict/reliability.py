@@ -30,7 +30,7 @@ class Reliability:
 
 def reliability(context: Context, side: Side) -> Reliability | None:
     """The lift and calibration of that choice on the test rows. None unless the study kept its scores."""
-    rankings = [rows.ranking(calibrated=True) for rows in (context.kept and context.kept.of(side.picks)) or ()]
+    rankings = [rows.ranking(calibrated=True) for rows in context.test_rows(side.picks)]
     probabilities = [ranking.probabilities for ranking in rankings if ranking.probabilities is not None]
     if not probabilities:
         return None
@@ -50,8 +50,7 @@ def calibration_bins(probability: Floats, label: Floats) -> tuple[Floats, Floats
     levels, position = np.unique(probability, return_inverse=True)
     expected = np.cumsum(np.bincount(position) * levels)
     count = int(np.clip(expected[-1] // LEAST_EXPECTED, 1, MOST_BINS))
-    bins = np.unique(
-        np.minimum(expected / max(expected[-1], 1e-300) * count, count - 1).astype(int), return_inverse=True
-    )[1][position]
+    bin_of_level = np.minimum(expected / max(expected[-1], 1e-300) * count, count - 1).astype(int)
+    bins = np.unique(bin_of_level, return_inverse=True)[1][position]  # numbered again, so that none is empty
     sizes = np.bincount(bins).astype(float)
     return np.bincount(bins, probability) / sizes, np.bincount(bins, label) / sizes, sizes

@@ -18,14 +18,13 @@ def length_warnings(study: StudyFolder, judged: Sequence[tuple[Context, Recommen
     found = []
     for context, advice in judged:
         of_length = study.dataset_entry(context.settings[0]).length_aroc
-        plain, matched = context.values(AROC.name), context.values(AROC_MATCHED.name)
-        means = np.nan_to_num(plain.mean(axis=1))
+        means = np.nan_to_num(context.values(AROC.name).mean(axis=1))
         if of_length is None or not (advice or means.any()):
             continue
-        picks = advice.recommended.picks if advice else np.full(plain.shape[1], means.argmax())
+        picks = advice.recommended.picks if advice else np.full(len(context.runs[0]), means.argmax())
         model = "the recommended model" if advice else f"the best setting ({context.label(picks[0])})"
-        chosen = picks, np.arange(len(picks))
-        found.append((context.name, model, (of_length, plain[chosen].mean(), matched[chosen].mean())))
+        plain, matched = (context.picked(measure.name, picks).mean() for measure in (AROC, AROC_MATCHED))
+        found.append((context.name, model, (of_length, plain, matched)))
     if len(found) <= MOST_NAMED:
         return [_sentence(name, model, *figures) for name, model, figures in found]
     warnings = []

@@ -6,6 +6,7 @@ the test rows. So no estimate is the lucky best of a grid.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -55,6 +56,10 @@ class Recommendation:
     pairings: list[Pairing]  # one for each kind of machine that has both sides, best first
     unmatched: int  # the number of settings that are in no pairing
 
+    def pairing_with_probabilities(self, context: Context) -> Pairing | None:
+        """The best pairing whose machine has probabilities of its own."""
+        return next((pair for pair in self.pairings if context.settings[pair.plain.favourite].has_probability), None)
+
 
 def favourite(context: Context, column: MeasureColumn, among: Sequence[int]) -> tuple[int, float] | None:
     """The usable setting with the best mean inner score, and that score, signed so that higher is better."""
@@ -93,14 +98,11 @@ def _by_kind(context: Context, among: Sequence[int]) -> dict[str, list[int]]:
 
 def advise(context: Context, column: MeasureColumn, *, prefers_simplest: bool = False) -> Recommendation | None:
     """The recommendation, with the evidence on re-balancing. None if every setting has a failed fit."""
-    chooser, rows = _Chooser.of(context, column), context.settings
-    usable = _usable(context, column, range(len(rows)))
+    usable = _usable(context, column, range(len(context.settings)))
     if not usable:
         return None
-    best, sides = (
-        chooser.side(usable),
-        {kind: chooser.side(of_kind) for kind, of_kind in _by_kind(context, usable).items()},
-    )
+    side = partial(_side, context, column)
+    best, sides = side(usable), {kind: side(of_kind) for kind, of_kind in _by_kind(context, usable).items()}
     by_kind = dict(sorted(sides.items(), key=lambda item: -item[1].inner_quality))
     simplest = _simplest(context, best, by_kind.values())
     recommended = simplest if simplest and prefers_simplest else best
@@ -108,7 +110,7 @@ def advise(context: Context, column: MeasureColumn, *, prefers_simplest: bool = 
 
     rebalanced, plain = _like_for_like(context, usable)
     pairings = [
-        Pairing(chooser.side(of_kind), chooser.side(_like_for_like(context, [*of_kind, *plain])[1]))
+        Pairing(side(of_kind), side(_like_for_like(context, [*of_kind, *plain])[1]))
         for of_kind in _by_kind(context, rebalanced).values()
     ]
     pairings.sort(key=lambda pair: -max(pair.rebalanced.inner_quality, pair.plain.inner_quality))
@@ -119,28 +121,18 @@ def advise(context: Context, column: MeasureColumn, *, prefers_simplest: bool = 
 
 def side_of(context: Context, column: MeasureColumn, among: Sequence[int]) -> Side | None:
     """What choosing among these settings achieves. None unless one of them was tested in every split."""
-    chooser, usable = _Chooser.of(context, column), _usable(context, column, among)
-    return chooser.side(usable) if usable and np.isfinite(chooser.outer[usable]).any(axis=0).all() else None
+    usable = _usable(context, column, among)
+    is_tested = np.isfinite(context.values(column.name)[usable]).any(axis=0)
+    return _side(context, column, usable) if usable and is_tested.all() else None
 
 
-@dataclass(frozen=True)
-class _Chooser:
-    context: Context
-    column: MeasureColumn
-    inner: Floats  # settings by splits, and higher is better
-    outer: Floats  # NaN where a race dropped the setting
-
-    @classmethod
-    def of(cls, context: Context, column: MeasureColumn) -> "_Chooser":
-        inner, outer = (column.compared(context.values(name)) for name in (column.inner, column.name))
-        return cls(context, column, column.sign * inner, outer)
-
-    def side(self, members: Sequence[int]) -> Side:
-        inner, outer = self.inner[members].round(12), self.outer[members]
-        picks = np.take(members, np.where(np.isfinite(outer), inner, -np.inf).argmax(axis=0))
-        scores, best = self.outer[picks, np.arange(len(picks))], favourite(self.context, self.column, members)
-        assert best is not None
-        return Side(*best, picks, scores, estimate_interval(self.context, self.column, picks, scores))
+def _side(context: Context, column: MeasureColumn, members: Sequence[int]) -> Side:
+    inner, outer = (column.compared(context.values(name)[members]) for name in (column.inner, column.name))
+    # A setting that a race dropped from a split has no test score there, and so cannot be picked.
+    picks = np.take(members, np.where(np.isfinite(outer), (column.sign * inner).round(12), -np.inf).argmax(axis=0))
+    scores, best = column.compared(context.picked(column.name, picks)), favourite(context, column, members)
+    assert best is not None
+    return Side(*best, picks, scores, estimate_interval(context, column, picks, scores))
 
 
 def _like_for_like(context: Context, usable: Sequence[int]) -> tuple[list[int], list[int]]:
@@ -154,8 +146,8 @@ def _like_for_like(context: Context, usable: Sequence[int]) -> tuple[list[int], 
     others = [index for index in usable if not rows[index].is_plain]
     rebalanced = [index for index in others if any(are_twins(context, index, other) for other in plain)]
     if context.is_raced:
-        partial = {rows[index].kind for index in set(others) - set(rebalanced)}
-        rebalanced = [index for index in rebalanced if rows[index].kind not in partial]
+        incomplete = {rows[index].kind for index in set(others) - set(rebalanced)}
+        rebalanced = [index for index in rebalanced if rows[index].kind not in incomplete]
     baseline = [index for index in plain if any(same_kind(context, index, other) for other in rebalanced)]
     if context.is_raced:
         baseline = [index for index in plain if rows[index].kind in {rows[member].kind for member in baseline}]

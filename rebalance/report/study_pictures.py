@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from rebalance.report.blocks import Block, Paragraph, Picture
 from rebalance.report.figures import candidates, critical_difference, curves, figures_but_maps, maps, style
+from rebalance.report.figures.layout import page_name
 from rebalance.report.figures.palette import Palette
 from rebalance.report.figures.printing import AS_IN_SPEC, FOR_SCREEN, Printing
 from rebalance.results.files import CRITICAL_DIFFERENCE, CURVES, LIFT_FIGURE, ROC_FIGURE
@@ -46,19 +47,18 @@ def rank_picture(findings: Findings, ranking: RankSummary) -> Picture:
 def curve_blocks(findings: Findings) -> dict[str, list[Block]]:
     """For each data set by name, its lift and calibration, and its ROC and precision-recall curves."""
     study, blocks = findings.study, {}
-    palette = Palette(study.summary, study.choice_axes)
+    palette = Palette(study)
     table = {(int(row["summary_row"]), row["curve"]): row for row in study.table(CURVES)}
     for page, finding in enumerate(findings.by_context[:MOST_CURVE_FIGURES], 1):
         context = finding.context
         blocks[context.name] = _lift_blocks(findings, finding, page)
-        if (
-            findings.maps or context.is_raced
-        ):  # in a map, every cell is a data set, and their curves would bury the page
+        # In a map, every cell is a data set, and their curves would bury the page.
+        if findings.maps or context.is_raced:
             continue
         rows = {context.label(index): context.settings[index] for index in _notable(finding, findings.column)}
         numbers = {name: row.summary_row for name, row in rows.items()}
         drawn = {name: (table[n, "roc"], table[n, "precision"]) for name, n in numbers.items() if (n, "roc") in table}
-        looks = {name: palette.look(row, palette.method_axes) for name, row in rows.items()}
+        looks = {name: palette.of_method(row) for name, row in rows.items()}
         if drawn:
             draw = partial(curves.draw, title=context.name, curves=drawn, looks=looks)
             png = _shown_and_saved(draw, findings, context.settings, ROC_FIGURE, page)
@@ -103,7 +103,7 @@ def _shown_and_saved(
     figure = draw(on_screen)
     png = style.screen_png(figure)
     figure = figure if in_print == on_screen else draw(in_print)
-    name = study.file_name(stem, findings.column) + ("" if page == 1 else f"-{page}")
+    name = page_name(study.file_name(stem, findings.column), page)
     for kind in kinds:
         with study.output(f"{name}.{kind}").open() as stream:
             style.save(figure, stream, kind)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rebalance.report.figures.layout import plan_figures
+from rebalance.report.figures.layout import page_name, plan_figures
 from rebalance.report.figures.printing import AS_IN_SPEC, Printing, Request
 from rebalance.results.files import (
     CRITICAL_DIFFERENCE,
@@ -34,6 +34,11 @@ def study_figures(
     yield from _reported_diagram(study, measure or study.main_column(), request.printing(study.plot_sections))
 
 
+def _measure_suffix(shown: MeasureColumn, usual: MeasureColumn) -> str:
+    """Another measure's figure gets another file name, so that it does not replace the usual one."""
+    return "" if shown == usual else f"-{file_stem(shown.name)}"
+
+
 def _reported_diagram(study: StudyFolder, column: MeasureColumn, printing: Printing) -> Iterator[tuple[str, "Figure"]]:
     """The critical-difference diagram, if `report` has ranked by that measure, and with the test that it used."""
     if ranks := study.table(study.file_name(RANKS, column)):
@@ -56,11 +61,10 @@ def _map_figures(study: StudyFolder, measure: MeasureColumn | None, request: Req
     for found in study_maps(study, measure):
         section = found.plan.section
         name = section.name or f"{Path(study.manifest.name).name}-map"
-        if found.column != study.column_of(section):
-            name += f"-{file_stem(found.column.name)}"
+        name += _measure_suffix(found.column, study.column_of(section))
         for figure in maps.draw(request.printing(study.plot_sections, section), found, study.manifest.simulated):
             pages[name] += 1
-            yield name if pages[name] == 1 else f"{name}-{pages[name]}", figure
+            yield page_name(name, pages[name]), figure
 
 
 def figures_but_maps(
@@ -75,7 +79,7 @@ def figures_but_maps(
         yield from _race_figures(study, measure, printing)
         yield from _probability_figures(study, printing)
         return
-    palette = Palette(study.summary, study.choice_axes)
+    palette = Palette(study)
     diagnostic_figures = list(diagnostics.figures(study, palette, printing))
     has_maps = len(sections) < len(study.plot_sections)
     if sections or (not has_maps and (measure or not diagnostic_figures or len(study.summary) > 3)):
@@ -84,7 +88,7 @@ def figures_but_maps(
         ):
             planned = study.column_of(plan.section)
             shown = measure or planned
-            name = plan.name if shown == planned else plan.named_for(file_stem(shown.name))
+            name = page_name(plan.stem + _measure_suffix(shown, planned), plan.page)
             yield name, sweep.draw(study, plan, shown, palette)
     yield from diagnostic_figures
     yield from _probability_figures(study, printing)
@@ -102,7 +106,7 @@ def _race_figures(
     column = choose_column(study.manifest.measures, measure.measure.name, prefer_tuned=True) if measure else raced_by
     for page, context in enumerate(contexts(study), 1):
         if advice := advise(context, column, prefers_simplest=study.prefers_simplest):
-            suffix = ("" if column == raced_by else f"-{file_stem(column.name)}") + ("" if page == 1 else f"-{page}")
+            suffix = page_name(_measure_suffix(column, raced_by), page)
             of_page = printing.showing(context.settings, study.manifest.simulated)
             yield Path(study.manifest.name).name + suffix, candidates.draw_ranked(of_page, context, advice, column)
             if figure := ratios.draw(of_page, context, advice, column):
@@ -122,7 +126,7 @@ def _probability_figures(study: StudyFolder, printing: Printing) -> Iterator[tup
                 figure = probabilities.draw(
                     printing.showing(context.settings, study.manifest.simulated), context.name, curves
                 )
-                yield PROBABILITIES_FIGURE + ("" if page == 1 else f"-{page}"), figure
+                yield page_name(PROBABILITIES_FIGURE, page), figure
 
 
 def draw_study(

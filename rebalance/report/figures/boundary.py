@@ -35,10 +35,8 @@ def draw(printing: Printing, study: StudyFolder, page: Page) -> Figure:
         handles[name if crosses else f"{name} (no boundary in view)"] = Line2D(
             [], [], color=look["color"], linestyle=look["linestyle"]
         )
-    axis_names = next(e.axis_names for e in study.manifest.datasets if e.dataset == row["dataset"]) or [
-        "column 1",
-        "column 2",
-    ]
-    ax.set(xlabel=axis_names[0], ylabel=axis_names[1])
+    names = next(entry.axis_names for entry in study.manifest.datasets if entry.dataset == row["dataset"])
+    x_title, y_title, *_ = names or ["column 1", "column 2"]
+    ax.set(xlabel=x_title, ylabel=y_title)
     style.add_legend(figure, printing, handles)
     return figure

@@ -5,7 +5,7 @@ from matplotlib.ticker import NullFormatter, PercentFormatter
 
 from rebalance.report.figures import style
 from rebalance.report.figures.printing import Printing
-from rebalance.report.figures.probabilities import error_bars, frame_decisions
+from rebalance.report.figures.probabilities import error_bars, frame_calibration, frame_decisions
 from rebalance.results.measures import MeasureColumn
 from rebalance.verdict.advice_wording import plain_label
 from rebalance.verdict.curves import ProbabilityCurves
@@ -30,21 +30,11 @@ def draw_ranked(printing: Printing, context: Context, advice: Recommendation, co
         colour = OTHER if position else CHOSEN
         ax.plot(side.interval or [], [position] * len(side.interval or []), color=colour, linewidth=2)
         ax.plot(side.estimate, position, "o", color=colour, markersize=7)
-        ax.annotate(
-            f"{side.estimate:z.{column.digits}f}",
-            (side.estimate, position),
-            (0, 5),
-            textcoords="offset points",
-            ha="center",
-        )
+        style.write_value(ax, f"{side.estimate:z.{column.digits}f}", (side.estimate, position), 5)
     ax.set_yticks(range(len(lines)), [style.wrapped(name, 22 if is_narrow else 34) for name, _ in lines])
     ax.get_yticklabels()[0].set(color=CHOSEN, fontweight="bold")
-    ax.set(
-        ylim=(len(lines) - 0.5, -0.8),
-        xlabel=style.wrapped(
-            f"{column.compared_title} ({'higher' if column.sign > 0 else 'lower'} is better)", 28 if is_narrow else 80
-        ),
-    )
+    x_title = f"{column.compared_title} ({'higher' if column.sign > 0 else 'lower'} is better)"
+    ax.set(ylim=(len(lines) - 0.5, -0.8), xlabel=style.wrapped(x_title, 28 if is_narrow else 80))
     ax.grid(False, axis="y")
     return figure
 
@@ -62,7 +52,7 @@ def draw_reliability(
         handles = {"the model": by_model} | frame_decisions(rest[0], curves)
         rest[0].legend(handles.values(), handles.keys(), fontsize=8, frameon=False)
     lift.semilogx(SHARES, found.lift, "o-", color=CHOSEN)
-    lift.axhline(1, color="#555555", linewidth=0.8, linestyle=(0, (1, 2)))
+    lift.axhline(1, **style.REFERENCE_LINE)
     lift.set(
         title="Lift",
         xlabel="share of rows reviewed, highest scores first",
@@ -74,13 +64,7 @@ def draw_reliability(
     lift.xaxis.set_minor_formatter(NullFormatter())
     errors = error_bars(found.observed, found.sizes)
     top = min(1.02, 1.1 * max(found.predicted.max(), (found.observed + errors[1]).max()))
-    calibration.plot([0, top], [0, top], color="#555555", linewidth=0.8, linestyle=(0, (1, 2)))
+    calibration.plot([0, top], [0, top], **style.REFERENCE_LINE)
     calibration.errorbar(found.predicted, found.observed, errors, fmt="o-", color=CHOSEN, capsize=2)
-    calibration.set(
-        title="Calibration",
-        xlabel="predicted probability",
-        ylabel="share that was positive",
-        xlim=(0, top),
-        ylim=(0, top),
-    )
+    frame_calibration(calibration, top)
     return figure

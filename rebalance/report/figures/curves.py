@@ -22,7 +22,7 @@ def draw(
         for ax, x, row in zip((roc, precision), (FALSE_POSITIVE_RATES, RECALLS), rows, strict=True):
             y = [float(row[point]) for point in CURVE_POINTS]
             (handles[name],) = ax.plot(x, y, **looks[name], markevery=(index, 6))
-    roc.plot([0, 1], [0, 1], color="#555555", linewidth=0.8, linestyle=(0, (1, 2)))
+    roc.plot([0, 1], [0, 1], **style.REFERENCE_LINE)
     roc.set(title="ROC", xlabel="false-positive rate", ylabel="true-positive rate")
     precision.set(title="Precision-recall", xlabel="recall", ylabel="precision", ylim=(0, None))
     style.add_legend(figure, printing, handles)

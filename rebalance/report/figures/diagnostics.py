@@ -6,7 +6,7 @@ from itertools import islice
 from matplotlib.figure import Figure
 
 from rebalance.report.figures import boundary, negative_only
-from rebalance.report.figures.layout import MOST_PAGES, MOST_SEPARATE_DATASETS
+from rebalance.report.figures.layout import MOST_PAGES, MOST_SEPARATE_DATASETS, page_name
 from rebalance.report.figures.palette import Palette
 from rebalance.report.figures.printing import Printing
 from rebalance.report.figures.series import pages
@@ -17,11 +17,10 @@ from rebalance.results.naming import group_by
 def figures(study: StudyFolder, palette: Palette, printing: Printing) -> Iterator[tuple[str, Figure]]:
     # Many tasks on the same columns share one figure of those columns.
     has_many_tasks = len(group_by(study.summary, ["task"])) > MOST_SEPARATE_DATASETS
-    for name, draw, shares_pages in (
-        ("negative_only", negative_only.draw, has_many_tasks),
-        ("boundary", boundary.draw, False),
+    for name, draw, together in (
+        ("negative_only", negative_only.draw, ["task"] if has_many_tasks else []),
+        ("boundary", boundary.draw, []),
     ):
-        together = ["task"] if shares_pages else []
         for number, page in enumerate(islice(pages(study, name, palette, together), MOST_PAGES), 1):
             of_page = printing.showing([setting.row for setting in page.settings], study.manifest.simulated)
-            yield name if number == 1 else f"{name}-{number}", draw(of_page, study, page)
+            yield page_name(name, number), draw(of_page, study, page)

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.report.figures.printing import AS_IN_SPEC, MOST_COLUMNS, MOST_ROWS, Printing, Request
 from rebalance.results.columns import LABEL, RATIO_COLUMNS
-from rebalance.results.naming import COMPOSITES, group_by, matches, number, parts_of, value_of, varying
+from rebalance.results.naming import COMPOSITES, group_by, number, parts_of, value_of, varying
 from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import AXES, PlotSection
+from rebalance.verdict.maps import matching
 
 MOST_LINES = 8
 MOST_SEPARATE_DATASETS = 8  # past that, they share panels unless the spec says otherwise
@@ -39,10 +40,12 @@ class FigurePlan:
 
     @property
     def name(self) -> str:
-        return self.named_for("")
+        return page_name(self.stem, self.page)
 
-    def named_for(self, measure: str) -> str:
-        return "-".join(filter(None, [self.stem, measure, str(self.page) if self.page > 1 else ""]))
+
+def page_name(stem: str, page: int) -> str:
+    """A figure's file name. Only the pages after the first are numbered."""
+    return stem if page == 1 else f"{stem}-{page}"
 
 
 def plan_figures(
@@ -58,10 +61,8 @@ def plan_figures(
     axes = [axis for axis in axes if axis not in RATIO_COLUMNS]
     for section in sections or [PlotSection()]:
         _require_known_axes(section, axes)
-        for plan in _pages(rows, section, axes, request.printing(all_sections, section))[
-            : None if sections else MOST_PAGES
-        ]:
-            stem = section.name or name
+        stem, pages = section.name or name, _pages(rows, section, axes, request.printing(all_sections, section))
+        for plan in pages if sections else pages[:MOST_PAGES]:
             plans.append(replace(plan, stem=stem, page=1 + sum(other.stem == stem for other in plans)))
     return plans
 
@@ -153,12 +154,7 @@ def _merge_fixed_modes(rows: Sequence[SettingRow], x: str) -> list[SettingRow]:
 
 
 def _where(rows: Sequence[SettingRow], where: Mapping[str, Sequence[str]]) -> list[SettingRow]:
-    kept = list(rows)
-    for axis, values in where.items():
-        kept = [row for row in kept if any(matches(row, axis, value) for value in values)]
-        if not kept:
-            raise RebalanceError(f"plot: no setting has {axis} {' or '.join(values)}. Mend `where`.")
-    return kept
+    return [rows[position] for position in matching(rows, where, "`where`")]
 
 
 def _parameter_axes(axes: Sequence[str]) -> list[str]:

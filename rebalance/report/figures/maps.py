@@ -26,7 +26,7 @@ AXIS_INCHES, BAR_INCHES, TEXT_INCHES = 0.6, 0.9, 1.9  # in print: beside a panel
 
 def draw(printing: Printing, found: DifferenceMap, simulated: Collection[str]) -> list[Figure]:
     """One figure, or in print as many as it takes to keep each within a page."""
-    plan, places = found.plan, [cell.place for cell in found.plan.cells]
+    plan, places = found.plan, found.plan.places
     by_key: dict[tuple[str, ...], list[int]] = {}
     for position, place in enumerate(places):
         by_key.setdefault(key_of(place, plan.panel_axes), []).append(position)
@@ -42,15 +42,14 @@ def draw(printing: Printing, found: DifferenceMap, simulated: Collection[str]) -
 
 def _printed_height(found: DifferenceMap) -> float:
     """Of one panel, with its title and its axis."""
-    return 0.8 + 0.22 * max(3, len(_values([cell.place for cell in found.plan.cells], found.plan.y)))
+    return 0.8 + 0.22 * max(3, len(_values(found.plan.places, found.plan.y)))
 
 
 @style.printable
 def _page(
     printing: Printing, found: DifferenceMap, panels: Sequence[list[int]], columns: int, simulated: Collection[str]
 ) -> Figure:
-    plan, column = found.plan, found.column
-    places = [cell.place for cell in plan.cells]
+    plan, column, places = found.plan, found.column, found.plan.places
     xs, ys, rows = _values(places, plan.x), _values(places, plan.y), math.ceil(len(panels) / columns)
     height = max(1.9, 0.36 * min(len(ys), 20) + 0.6) + (0.8 if rows * columns == 1 else 0)
     size = max(6.8, (0.55 * min(len(xs), MOST_WRITTEN) + 1) * columns + 1.4), height * rows + 1
@@ -69,16 +68,13 @@ def _page(
             at = xs.index(value_of(places[position], plan.x)), ys.index(value_of(places[position], plan.y))
             _cell(ax, at, found, position, scale, is_written=is_written)
         is_long = max(map(len, xs)) > min(7, room - 1) or len(xs) > MOST_WRITTEN
-        slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_long else {}
+        slant = style.SLANTED if is_long else {}
         ax.set_xticks(range(len(xs)), [style.shortened(value, 30) for value in xs], **slant)
         ax.set_yticks(range(len(ys)), [style.shortened(value, 30) for value in ys])
         ax.set(xlim=(-0.5, len(xs) - 0.5), ylim=(-0.5, len(ys) - 0.5))
         ax.set(xlabel=X_TITLES.get(plan.x, plan.x), ylabel=X_TITLES.get(plan.y, plan.y))
-        ax.set_title(
-            style.wrapped(
-                label(places[positions[0]], plan.panel_axes, simulated), style.characters(width + 0.3, "axes.titlesize")
-            )
-        )
+        title = label(places[positions[0]], plan.panel_axes, simulated)
+        ax.set_title(style.wrapped(title, style.characters(width + 0.3, "axes.titlesize")))
         ax.grid(False)
     for ax in axes[len(panels) :]:
         ax.remove()
@@ -117,7 +113,7 @@ def _values(places: Sequence[SettingRow], axis: str) -> list[str]:
 
 
 def _title(found: DifferenceMap, simulated: Collection[str]) -> str:
-    plan, places = found.plan, [cell.place for cell in found.plan.cells]
+    plan, places = found.plan, found.plan.places
     shown = [axis for axis in plan.shared_axes if (axis, places[0].get(axis)) != ("task", "positive")]
     shared = label(places[0], shown, simulated)
     if "dataset" not in shown and (note := simulated_note(places, simulated)):

@@ -33,15 +33,14 @@ def draw(printing: Printing, title: str, curves: Mapping[str, ProbabilityCurves]
         (handles[name],) = decisions.plot(curve.risks, 100 * curve.net_benefits, markevery=5, **look)
     top = min(1.02, 1.15 * max(max(curve.predicted.max(), curve.observed.max()) for curve in curves.values()))
     calibration.plot([0, top], [0, top], linestyle=(0, (1, 2)), color=GUIDE, linewidth=0.9)
-    calibration.set(
-        title="Calibration",
-        xlabel="predicted probability",
-        ylabel="share that was positive",
-        xlim=(0, top),
-        ylim=(0, top),
-    )
+    frame_calibration(calibration, top)
     style.add_legend(figure, printing, handles | frame_decisions(decisions, first))
     return figure
+
+
+def frame_calibration(ax: Axes, top: float) -> None:
+    ax.set(title="Calibration", xlabel="predicted probability", ylabel="share that was positive")
+    ax.set(xlim=(0, top), ylim=(0, top))
 
 
 def frame_decisions(ax: Axes, curve: ProbabilityCurves) -> dict[str, Any]:

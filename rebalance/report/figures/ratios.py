@@ -36,13 +36,7 @@ def draw(printing: Printing, context: Context, advice: Recommendation, column: M
         if position >= len(on_axis):
             ax.plot([position] * 2, ends[position], color=LINE, alpha=0.15, linewidth=12, solid_capstyle="butt")
             ax.plot(position, side.estimate, "o", color=LINE)
-        ax.annotate(
-            f"{side.estimate:z.{column.digits}f}",
-            (position, side.estimate),
-            (0, -17),
-            textcoords="offset points",
-            ha="center",
-        )
+        style.write_value(ax, f"{side.estimate:z.{column.digits}f}", (position, side.estimate), -17)
         if side.favourite == best_of_kind.favourite:
             (handles["its best on the training rows"],) = ax.plot(
                 position, side.estimate, "o", color="black", markersize=13, markerfacecolor="none"
@@ -54,13 +48,7 @@ def draw(printing: Printing, context: Context, advice: Recommendation, column: M
         handles["recommended"] = ring
     ticks = [_tick(context.settings[side.favourite]) for side in sides]
     if printing.width == "column":
-        ax.set_xticks(
-            range(len(sides)),
-            [" ".join(tick.split()) for tick in ticks],
-            rotation=40,
-            ha="right",
-            rotation_mode="anchor",
-        )
+        ax.set_xticks(range(len(sides)), [" ".join(tick.split()) for tick in ticks], **style.SLANTED)
     else:
         ax.set_xticks(range(len(sides)), ticks)
     ax.set(xlabel="negatives per positive in training", ylabel=column.compared_title, xlim=(-0.5, len(sides) - 0.5))

@@ -47,12 +47,7 @@ def pages(study: StudyFolder, diagnostic: str, palette: Palette, together: Seque
             groups = settings[start : start + MOST_SETTINGS]
             shared, names = _names(study, [group[0] for group in groups], together)
             drawn = [
-                DrawnSetting(
-                    name,
-                    group[0],
-                    palette.look(group[0], palette.method_axes),
-                    [series[row.summary_row] for row in group],
-                )
+                DrawnSetting(name, group[0], palette.of_method(group[0]), [series[row.summary_row] for row in group])
                 for name, group in zip(names, groups, strict=True)
             ]
             yield Page(shared, drawn)
@@ -64,6 +59,5 @@ def _names(study: StudyFolder, rows: Sequence[SettingRow], unnamed: Sequence[str
     if "ratio" in changing:
         changing = list(dict.fromkeys([*changing, "mode"]))
     constant = [axis for axis in study.axes if axis not in (*changing, *unnamed) and rows[0][axis] != "auto"]
-    return f"{label(rows[0], constant, study.manifest.simulated)}; first split", [
-        short_label(r, changing) for r in rows
-    ]
+    shared = label(rows[0], constant, study.manifest.simulated)
+    return f"{shared}; first split", [short_label(row, changing) for row in rows]

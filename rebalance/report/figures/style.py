@@ -64,6 +64,8 @@ PRINT_SETTINGS: dict[Any, Any] = {
 }
 LEAST_PIXELS = 990  # across a PNG file, which is 300 for each inch of a column
 NOTE_COLOUR = "#444444"
+REFERENCE_LINE: dict[str, Any] = {"color": "#555555", "linewidth": 0.8, "linestyle": (0, (1, 2))}
+SLANTED: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}  # for long names on ticks
 CHARACTER_EMS = 0.57  # the mean width of a character in the usual font, rounded up
 MOST_HEADING_LINES = 5  # for each line of its text
 NO_TIMESTAMP: dict[str, dict[str, Any]] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
@@ -176,6 +178,10 @@ def add_legend(figure: Figure, printing: Printing, handles: dict[str, Any], note
         text.set_text(name)  # matplotlib would hide a label that starts with an underscore
     lines = sum(len(name.splitlines()) for name in names)
     _make_room(figure, printing, math.ceil(lines / columns) + len(note.splitlines()) + 1)
+
+
+def write_value(ax: Axes, text: str, at: tuple[float, float], points_above: float) -> None:
+    ax.annotate(text, at, (0, points_above), textcoords="offset points", ha="center")
 
 
 def shortened(text: str, most: int) -> str:

@@ -110,13 +110,12 @@ class _Painter:
         positions, ordered = x_axis.set_up(ax, rows, plan.x, inches, zoomed=bool(plan.section.zoom))
         lines = [self._line(of_line, positions) for of_line in group_by(rows, plan.lines)]
         for line in lines:
+            x = line.x if ordered else _side_by_side(line, lines)
             if ordered and len(line.x) > 1:
                 self._joined(ax, line, len(lines))
-                self._mark_doubts(ax, line, line.x)
             else:
-                x = line.x if ordered else _side_by_side(line, lines)
                 self._points(ax, line, x)
-                self._mark_doubts(ax, line, x)
+            self._mark_doubts(ax, line, x)
         return [line for line in lines if ordered and len(line.x) > 1]
 
     def _line(self, rows: Sequence[SettingRow], positions: Mapping[str, float]) -> Line:
@@ -133,7 +132,7 @@ class _Painter:
     def _look(self, row: SettingRow, **changes: Any) -> dict[str, Any]:
         """Without lines, a point that stands for a method takes that method's own look."""
         is_method = not self.plan.lines and self.plan.x in COMPOSITES
-        return self.palette.look(row, self.palette.method_axes if is_method else self.plan.lines, **changes)
+        return self.palette.look(row, self.study.choice_axes if is_method else self.plan.lines, **changes)
 
     def _joined(self, ax: Axes, line: Line, n_lines: int) -> None:
         look = self._look(line.points[0][0])
@@ -196,7 +195,7 @@ def _fit_y_axis(axes: Sequence[Axes], column: MeasureColumn) -> None:
     if chance is not None and low - near < chance < high + near:
         low, high = min(low, chance - near / 4), max(high, chance + near / 4)
         for ax in axes:
-            ax.axhline(chance, color="#555555", linewidth=0.8, linestyle=(0, (1, 2)), zorder=1)
+            ax.axhline(chance, **style.REFERENCE_LINE, zorder=1)
     if column.measure.is_share:
         low, high = max(low, -near / 10), min(high, 1 + near / 10)
     axes[0].set_ylim(low, high)

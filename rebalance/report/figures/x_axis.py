@@ -60,7 +60,7 @@ def set_up(
         if inches / len(names) < 1.4 * style.line_inches():  # slanted names would touch
             ax.set_xticks(range(len(names)), one_line, rotation=90)
         else:
-            ax.set_xticks(range(len(names)), one_line, rotation=40, ha="right", rotation_mode="anchor")
+            ax.set_xticks(range(len(names)), one_line, **style.SLANTED)
     else:
         ax.set_xticks(range(len(names)), names)
     ax.set_xlim(-0.5, len(names) - 0.5)
@@ -102,15 +102,14 @@ def _numeric_ticks(ax: Axes, firsts: Sequence[SettingRow], numbers: np.ndarray, 
         ax.xaxis.set_minor_locator(NullLocator())
     spaced = np.log(numbers) if logarithmic else numbers
     most = min(9, style.characters(inches) / (max(len(f"{value:.3g}") for value in numbers) + 1))
+    as_power = logarithmic and np.ptp(spaced) > 10
     ticks: dict[float, str] = {}
     kept: list[float] = []
     # Ends first, so that they keep their ticks where values crowd.
     for index in sorted(range(len(numbers)), key=lambda i: (spaced.min() < spaced[i] < spaced.max(), spaced[i])):
         if all(abs(spaced[index] - other) >= np.ptp(spaced) / most for other in kept):
             kept.append(spaced[index])
-            ticks[numbers[index]] = _tick(numbers[index], np.ptp(spaced) > 10 and logarithmic) + _end_name(
-                firsts[index], x
-            )
+            ticks[numbers[index]] = _tick(numbers[index], as_power) + _end_name(firsts[index], x)
     ax.set_xticks(list(ticks), list(ticks.values()))
 
 

@@ -16,7 +16,7 @@ MOST_EXPLAINED = 6  # data sets; past that, only the page has the detail
 
 
 def main_findings(findings: Findings) -> Iterator[Block]:
-    if findings.maps:  # they stand for the verdicts of all their cells, which the page has
+    if findings.maps:  # A map sums up its cells, so only the page gives each cell's own verdict.
         yield from (statement(found.words()) for found in findings.maps)
         return
     if findings.ranking:

@@ -43,10 +43,11 @@ def mean_interval(scores: Floats, overlap: float, errors: Floats) -> Interval:
 
     `errors` holds each score's standard error on its own test rows, or 0 where that is not known.
     """
-    mean, reach = float(scores.mean()), float(special.ndtri(1 - ALPHA / 2) * np.sqrt(np.mean(errors**2) / len(scores)))
+    mean = float(scores.mean())
+    half_width = float(special.ndtri(1 - ALPHA / 2) * np.sqrt(np.mean(errors**2) / len(scores)))
     if test := corrected_t_test(scores, overlap):
-        reach = max(reach, test.high - test.difference)
-    return mean - reach, mean + reach
+        half_width = max(half_width, test.high - test.difference)
+    return mean - half_width, mean + half_width
 
 
 def placements(scores: Floats, others: Floats) -> Floats:

@@ -52,10 +52,9 @@ def row_test(differences: Floats, left_out: Floats, df: int) -> PairedTest | Non
 
 
 def _t_test(mean: float, error: float, df: int) -> PairedTest:
-    reach = float(special.stdtrit(df, 1 - ALPHA / 2)) * error
-    return PairedTest(
-        mean, mean - reach, mean + reach, mean / error, df, float(2 * special.stdtr(df, -abs(mean / error)))
-    )
+    half_width = float(special.stdtrit(df, 1 - ALPHA / 2)) * error
+    t = mean / error
+    return PairedTest(mean, mean - half_width, mean + half_width, t, df, float(2 * special.stdtr(df, -abs(t))))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -12,52 +12,52 @@ from rebalance.core.scored_labels import Counts, ScoredLabels
 BLOCKS = 50
 
 
-def standard_error(measure: Measure, ranking: ScoredLabels, count: int) -> float:
+def standard_error(measure: Measure, scored: ScoredLabels, count: int) -> float:
     """The deviation of the measure over `count` resamples."""
-    samples = resampled_counts(ranking, count) if measure.from_counts else resampled_rows(ranking, count)
+    samples = resampled_counts(scored, count) if measure.from_counts else resampled_rows(scored, count)
     return float(np.std([measure(sample) for sample in samples], ddof=1))
 
 
-def resampled_rows(ranking: ScoredLabels, count: int) -> Iterator[ScoredLabels]:
+def resampled_rows(scored: ScoredLabels, count: int) -> Iterator[ScoredLabels]:
     """Up to `count` bootstrap resamples of the rows. One that lacks a class is skipped."""
-    ranking = ranking.subset(np.lexsort((ranking.positive, ranking.scores)))
-    rows, random = np.arange(len(ranking.scores)), np.random.default_rng(0)
-    unit = rows if ranking.groups is None else np.unique(ranking.groups, return_inverse=True)[1]
+    scored = scored.subset(np.lexsort((scored.positive, scored.scores)))
+    rows, random = np.arange(len(scored.scores)), np.random.default_rng(0)
+    unit = rows if scored.groups is None else np.unique(scored.groups, return_inverse=True)[1]
     units = unit.max() + 1
     for _ in range(count):
         copies = np.bincount(random.integers(units, size=units), minlength=units)
-        sample = ranking.subset(np.repeat(rows, copies[unit]))
+        sample = scored.subset(np.repeat(rows, copies[unit]))
         if 0 < sample.positive.mean() < 1:
             yield sample
 
 
-def resampled_counts(ranking: ScoredLabels, count: int) -> Iterator[ScoredLabels]:
+def resampled_counts(scored: ScoredLabels, count: int) -> Iterator[ScoredLabels]:
     """Like `resampled_rows` and far faster, but for measures that need only counts."""
-    level, levels = _levels(ranking)
-    cell, random = level + levels * ranking.positive, np.random.default_rng(0)
-    if ranking.groups is None:
+    level, levels = _levels(scored)
+    cell, random = level + levels * scored.positive, np.random.default_rng(0)
+    if scored.groups is None:
         units, sizes = sparse.identity(2 * levels, format="csr"), np.bincount(cell, minlength=2 * levels)
     else:
-        group = np.unique(ranking.groups, return_inverse=True)[1]
+        group = np.unique(scored.groups, return_inverse=True)[1]
         units = sparse.csr_matrix((np.ones(len(cell)), (cell, group)), (2 * levels, group.max() + 1))
         sizes = np.ones(units.shape[1], int)
-    flagged_levels = level[ranking.flagged].max(initial=-1) + 1
+    flagged_levels = level[scored.flagged].max(initial=-1) + 1
     for _ in range(count):
         negatives, positives = (units @ random.multinomial(sizes.sum(), sizes / sizes.sum())).reshape(2, -1)
         if negatives.any() and positives.any():
             yield _Counted(positives, negatives, positives[:flagged_levels].sum(), negatives[:flagged_levels].sum())
 
 
-def without_blocks(ranking: ScoredLabels, blocks: Indices, *, from_counts: bool) -> Iterator[tuple[int, ScoredLabels]]:
-    """Each block that has rows, with the rest of the ranking, if that still has both classes."""
-    sizes = np.bincount(2 * blocks + ranking.positive, minlength=2 * BLOCKS).reshape(BLOCKS, 2)
+def without_blocks(scored: ScoredLabels, blocks: Indices, *, from_counts: bool) -> Iterator[tuple[int, ScoredLabels]]:
+    """Each block that has rows, with the rest of the rows, if that still has both classes."""
+    sizes = np.bincount(2 * blocks + scored.positive, minlength=2 * BLOCKS).reshape(BLOCKS, 2)
     usable = np.flatnonzero(sizes.any(axis=1) & (sizes < sizes.sum(axis=0)).all(axis=1)).tolist()
     if not from_counts:
-        yield from ((block, ranking.subset(blocks != block)) for block in usable)
+        yield from ((block, scored.subset(blocks != block)) for block in usable)
         return
-    (level, levels), cell = _levels(ranking), 2 * blocks + ranking.positive
+    (level, levels), cell = _levels(scored), 2 * blocks + scored.positive
     counts = np.bincount(cell * levels + level, minlength=2 * BLOCKS * levels).reshape(BLOCKS, 2, levels)
-    flagged = np.bincount(cell[ranking.flagged], minlength=2 * BLOCKS).reshape(BLOCKS, 2)
+    flagged = np.bincount(cell[scored.flagged], minlength=2 * BLOCKS).reshape(BLOCKS, 2)
     counts, flagged = counts.sum(axis=0) - counts, flagged.sum(axis=0) - flagged
     for block in usable:
         yield block, _Counted(counts[block, 1], counts[block, 0], flagged[block, 1], flagged[block, 0])
@@ -68,18 +68,18 @@ def jackknife_error(values: Floats) -> float:
     return float(np.sqrt((len(values) - 1) * np.var(values)))
 
 
-def _levels(ranking: ScoredLabels) -> tuple[Indices, int]:
+def _levels(scored: ScoredLabels) -> tuple[Indices, int]:
     """Each row's level, from the top, and the number of levels.
 
     Negatives between two neighbouring positives are alike to every measure of counts, so they share a level.
     """
-    edges = np.unique(np.append(ranking.scores[ranking.positive], ranking.scores[ranking.flagged].min(initial=np.inf)))
-    sides = np.searchsorted(edges, ranking.scores, "left") + np.searchsorted(edges, ranking.scores, "right")
+    edges = np.unique(np.append(scored.scores[scored.positive], scored.scores[scored.flagged].min(initial=np.inf)))
+    sides = np.searchsorted(edges, scored.scores, "left") + np.searchsorted(edges, scored.scores, "right")
     return 2 * len(edges) - sides, 2 * len(edges) + 1
 
 
 class _Counted(ScoredLabels):
-    """A ranking known only by how many rows of each class stand at each level."""
+    """Scored rows known only by how many of each class stand at each level."""
 
     def __init__(self, positives: Floats, negatives: Floats, true_flagged: float, false_flagged: float) -> None:
         is_used = positives + negatives > 0

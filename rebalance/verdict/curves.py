@@ -51,10 +51,10 @@ def probability_curves(study: StudyFolder, context: Context) -> dict[str, Probab
     curves: dict[str, ProbabilityCurves] = {}
     rows_read = study.dataset_entry(context.settings[0]).rows
     for name, (picks, calibrated) in _shown(study, context).items():
-        rankings = [rows.ranking(calibrated=calibrated) for rows in context.test_rows(picks)]
-        probabilities = [ranking.probabilities for ranking in rankings if ranking.probabilities is not None]
-        if rankings and len(probabilities) == len(rankings) and len(curves) < MOST_CURVES:
-            positive = np.concatenate([ranking.positive for ranking in rankings])
+        by_split = [rows.scored(calibrated=calibrated) for rows in context.test_rows(picks)]
+        probabilities = [scored.probabilities for scored in by_split if scored.probabilities is not None]
+        if by_split and len(probabilities) == len(by_split) and len(curves) < MOST_CURVES:
+            positive = np.concatenate([scored.positive for scored in by_split])
             repeats = max(1, len(positive) / rows_read) if context.overlap else 1
             curves[name] = ProbabilityCurves.of(np.concatenate(probabilities), positive, repeats)
     return curves

@@ -29,26 +29,26 @@ def series(context: Context, column: MeasureColumn, picks: Picks) -> Series:
     measure, rows = built_in_measure(column.measure.name), context.test_rows(picks)
     if measure is None or not rows:
         return Series(column.compared(values))
-    rankings = [of_split.ranking(calibrated=column.tuned) for of_split in rows]
-    if measure.needs_probability and any(ranking.probabilities is None for ranking in rankings):
+    by_split = [of_split.scored(calibrated=column.tuned) for of_split in rows]
+    if measure.needs_probability and any(scored.probabilities is None for scored in by_split):
         return Series(column.compared(values))
     if measure.needs_threshold and column.tuned:
         thresholds = context.picked(f"threshold_{measure.name}", picks)
-        rankings = [ranking.at(threshold) for ranking, threshold in zip(rankings, thresholds, strict=True)]
+        by_split = [scored.at(threshold) for scored, threshold in zip(by_split, thresholds, strict=True)]
     if np.isnan(values).all():  # the tables lack this measure
-        values = np.array([measure(ranking) for ranking in rankings])
+        values = np.array([measure(scored) for scored in by_split])
     blocks = [of_split.blocks for of_split in rows if of_split.blocks is not None]
     if len(blocks) < len(rows):
         return Series(column.compared(values))
-    left_out = np.mean([column.compared(_left_out(measure, *pair)) for pair in zip(rankings, blocks, strict=True)], 0)
-    with_positives = np.concatenate([of_rows[r.positive] for r, of_rows in zip(rankings, blocks, strict=True)])
+    left_out = np.mean([column.compared(_left_out(measure, *pair)) for pair in zip(by_split, blocks, strict=True)], 0)
+    with_positives = np.concatenate([of_rows[r.positive] for r, of_rows in zip(by_split, blocks, strict=True)])
     return Series(column.compared(values), left_out[np.unique(np.concatenate(blocks))], len(np.unique(with_positives)))
 
 
-def _left_out(measure: Measure, ranking: ScoredLabels, blocks: Indices) -> Floats:
+def _left_out(measure: Measure, scored: ScoredLabels, blocks: Indices) -> Floats:
     """Where a block holds all of one class, nothing can be measured without it, and the split's score stands."""
-    values = np.full(BLOCKS, measure(ranking))
-    for block, rest in without_blocks(ranking, blocks, from_counts=measure.from_counts):
+    values = np.full(BLOCKS, measure(scored))
+    for block, rest in without_blocks(scored, blocks, from_counts=measure.from_counts):
         values[block] = measure(rest)
     return values
 

@@ -28,7 +28,7 @@ class ScoredRows:
     blocks: Indices | None  # rows in different blocks count as independent
     lengths: Indices | None
 
-    def ranking(self, *, calibrated: bool = False) -> ScoredLabels:
+    def scored(self, *, calibrated: bool = False) -> ScoredLabels:
         probabilities = self.calibrated if calibrated else self.own_probabilities
         return ScoredLabels(self.scores, self.positive, self.flagged, probabilities=probabilities, lengths=self.lengths)
 

@@ -30,19 +30,19 @@ class Reliability:
 
 def reliability(context: Context, side: Side) -> Reliability | None:
     """The lift and calibration of that choice on the test rows. None unless the study kept its scores."""
-    rankings = [rows.ranking(calibrated=True) for rows in context.test_rows(side.picks)]
-    probabilities = [ranking.probabilities for ranking in rankings if ranking.probabilities is not None]
+    by_split = [rows.scored(calibrated=True) for rows in context.test_rows(side.picks)]
+    probabilities = [scored.probabilities for scored in by_split if scored.probabilities is not None]
     if not probabilities:
         return None
-    label = np.concatenate([ranking.positive for ranking in rankings]).astype(float)
-    found = np.average(list(map(found_in_top, rankings)), axis=0, weights=[ranking.cuts.n_pos for ranking in rankings])
+    label = np.concatenate([scored.positive for scored in by_split]).astype(float)
+    found = np.average(list(map(found_in_top, by_split)), axis=0, weights=[scored.cuts.n_pos for scored in by_split])
     return Reliability(float(label.mean()), found, *calibration_bins(np.concatenate(probabilities), label))
 
 
-def found_in_top(ranking: ScoredLabels) -> Floats:
+def found_in_top(scored: ScoredLabels) -> Floats:
     """The share of all positives in each of the top SHARES of rows."""
-    rows, n_pos = len(ranking.scores), ranking.cuts.n_pos
-    return np.array([formulas.positives_in_top(ranking, share * rows) / n_pos for share in SHARES])
+    rows, n_pos = len(scored.scores), scored.cuts.n_pos
+    return np.array([formulas.positives_in_top(scored, share * rows) / n_pos for share in SHARES])
 
 
 def calibration_bins(probability: Floats, label: Floats) -> tuple[Floats, Floats, Floats]:

@@ -81,10 +81,10 @@ def ranking_words(ranking: RankSummary) -> list[str]:
         words.append(
             f"{best[0]} clearly beats: {'; '.join(beaten[:MOST_NAMED])}{'; ...' if len(beaten) > MOST_NAMED else '.'}"
         )
-    if reach := ranking.critical_difference:
-        words.append(f"Two mean ranks differ if they are more than {reach:.2f} apart.")
-        # The widest gap is one less than the number of settings, and the reach shrinks with the root of n.
-        needed = math.floor(ranking.n_datasets * (reach / (len(ranking.ranks) - 1)) ** 2) + 1
+    if critical := ranking.critical_difference:
+        words.append(f"Two mean ranks differ if they are more than {critical:.2f} apart.")
+        # The widest gap is one less than the number of settings, and the critical difference shrinks as 1 / sqrt(n).
+        needed = math.floor(ranking.n_datasets * (critical / (len(ranking.ranks) - 1)) ** 2) + 1
     else:
         # With n data sets that all agree, the p-value is 2 / 2^n, and Holm multiplies it by the number of pairs.
         needed = math.floor(math.log2(2 * len(ranking.pairs) / ALPHA)) + 1

@@ -22,7 +22,7 @@ def draw(printing: Printing, ranking: RankSummary, column: MeasureColumn) -> Fig
     """Past MOST_FOR_ALL_PAIRS settings, it shows that many of the best, and has no pairwise tests to draw."""
     total, shown = len(ranking.ranks), list(ranking.ranks.items())[:MOST_FOR_ALL_PAIRS]
     is_whole = total == len(shown)
-    cliques, reach = (ranking.cliques(), ranking.critical_difference) if is_whole else ([], None)
+    cliques, critical = (ranking.cliques(), ranking.critical_difference) if is_whole else ([], None)
     low, high = (1, total) if is_whole else (math.floor(shown[0][1]), math.ceil(shown[-1][1] + 0.01))
     left, line = math.ceil(len(shown) / 2), style.line_inches()
     longest = min(max(len(name) for name, _ in shown), LONGEST_NAME) + len(" (10.00)")
@@ -39,7 +39,7 @@ def draw(printing: Printing, ranking: RankSummary, column: MeasureColumn) -> Fig
     above = (
         2 * EDGE
         + TICKS
-        + (SCALE if reach else 0)
+        + (SCALE if critical else 0)
         + (1.15 * line * len(heading.get_text().splitlines()) if heading else 0)
     )
     below, top = 2 * EDGE + line * len(caption.splitlines()), BAR_STEP * (len(cliques) + 1)
@@ -70,10 +70,10 @@ def draw(printing: Printing, ranking: RankSummary, column: MeasureColumn) -> Fig
     for number, (first, last) in enumerate(cliques, 1):
         ends = [shown[first][1] - overhang / 2, shown[last][1] + overhang / 2]
         ax.plot(ends, [BAR_STEP * number] * 2, color="black", linewidth=3, solid_capstyle="round", clip_on=False)
-    if reach:
-        if reach <= high - low:
-            ax.plot([low, low + reach], [-TICKS - EDGE] * 2, "|-", color="#777777", linewidth=1, clip_on=False)
-        ax.text(low, -TICKS - 2.2 * EDGE, f"critical difference: {reach:.2f}", color=style.NOTE_COLOUR)
+    if critical:
+        if critical <= high - low:
+            ax.plot([low, low + critical], [-TICKS - EDGE] * 2, "|-", color="#777777", linewidth=1, clip_on=False)
+        ax.text(low, -TICKS - 2.2 * EDGE, f"critical difference: {critical:.2f}", color=style.NOTE_COLOUR)
     return figure
 
 

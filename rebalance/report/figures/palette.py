@@ -10,7 +10,7 @@ from rebalance.results.traits import SettingRow
 
 
 class Palette:
-    """Looks are dealt in the order of the whole summary, so they do not depend on what one figure shows."""
+    """Looks are assigned in the order of the whole summary, so they do not depend on what one figure shows."""
 
     def __init__(self, study: StudyFolder) -> None:
         self._study = study

@@ -91,11 +91,11 @@ def printable(draw: Callable[Concatenate[Printing, P], Drawn]) -> Callable[Conca
     """Make a function that draws use the smaller type of print, if its first argument has a width."""
 
     @wraps(draw)
-    def in_its_type(printing: Printing, /, *arguments: P.args, **keywords: P.kwargs) -> Drawn:
+    def with_print_settings(printing: Printing, /, *arguments: P.args, **keywords: P.kwargs) -> Drawn:
         with matplotlib.rc_context(PRINT_SETTINGS if printing.width else {}):
             return draw(printing, *arguments, **keywords)
 
-    return in_its_type
+    return with_print_settings
 
 
 def characters_per_inch(size: str = "font.size") -> float:

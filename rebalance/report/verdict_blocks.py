@@ -7,6 +7,7 @@ from rebalance.report.blocks import Block, Cell, Statement, TableBlock, Term
 from rebalance.results.measures import MeasureColumn
 from rebalance.verdict.across_datasets import RankSummary
 from rebalance.verdict.advice_wording import full_label, plain_label
+from rebalance.verdict.effect_wording import effect_words
 from rebalance.verdict.evidence import Context
 from rebalance.verdict.findings import Finding, Findings
 from rebalance.verdict.selection import Recommendation
@@ -15,7 +16,7 @@ MOST_EXPLAINED = 6  # data sets; past that, only the page has the detail
 
 
 def main_findings(findings: Findings) -> Iterator[Block]:
-    if findings.maps:  # they stand for the verdicts of all their cells, which the page has
+    if findings.maps:  # A map sums up its cells, so only the page gives each cell's own verdict.
         yield from (statement(found.words()) for found in findings.maps)
         return
     if findings.ranking:
@@ -36,8 +37,8 @@ def verdict(finding: Finding) -> Iterator[Statement]:
         yield Statement(finding.headline, finding.explanation, finding.context.name)
         return
     yield Statement(finding.action, finding.choice, finding.context.name)
-    if finding.parts:
-        effects = [Term(part.title, f"{part.evidence}. {part.figures}") for part in finding.parts]
+    if finding.effects:
+        effects = [Term(title, text) for title, text in effect_words(finding.context, finding.effects).items()]
         yield Statement("What re-balancing does to the best single machine:", effects)
     yield Statement(finding.headline, finding.explanation)
 

@@ -1,12 +1,14 @@
-"""Re-balanced settings against plain ones, by one measure, and the grade of the evidence."""
+"""Re-balanced settings against plain ones, by one measure or by their three effects, and the grade of the evidence."""
 
+import math
 from dataclasses import dataclass
 
-from rebalance.results.measures import MeasureColumn
+from rebalance.core.measures import AROC, BCR, BRIER
+from rebalance.results.measures import MeasureColumn, MeasureEntry
 from rebalance.stats.paired import ALPHA, PairedTest
 from rebalance.verdict.differences import beats_guessing, difference_test, series
 from rebalance.verdict.evidence import Context
-from rebalance.verdict.selection import Pairing
+from rebalance.verdict.selection import Pairing, Recommendation
 
 MARGIN = 0.01  # a smaller difference, in the measure's own units, is negligible
 
@@ -55,4 +57,38 @@ def hold_contest(context: Context, column: MeasureColumn, pairing: Pairing) -> C
         difference_test(context, first, second),
         MARGIN * (context.positive_share if is_small else 1),
         beats_guessing(context, pairing.rebalanced.picks),
+    )
+
+
+@dataclass(frozen=True)
+class Effects:
+    """What re-balancing does to the best single machine: to its ranking, its decisions and its probabilities."""
+
+    ranking: Contest
+    decisions_own: Contest | None  # None where the study did not take what it needs
+    decisions_tuned: Contest | None
+    probabilities: Contest | None
+
+
+def effects(context: Context, advice: Recommendation, chosen_by: MeasureEntry) -> Effects | None:
+    """Each part is judged by the measure that chose the settings, if that is of its sort.
+
+    Otherwise the measures are AROC, BCR and the Brier score. None if no machine ran with and without re-balancing.
+    """
+    if not advice.pairings:
+        return None
+    of_ranking = MeasureEntry.of(AROC) if chosen_by.can_be_tuned else chosen_by
+    of_decisions = chosen_by if chosen_by.needs_threshold else MeasureEntry.of(BCR)
+    of_probabilities = chosen_by if chosen_by.needs_probability else MeasureEntry.of(BRIER)
+
+    def measured(measure: MeasureEntry, pairing: Pairing | None, *, tuned: bool = False) -> Contest | None:
+        contest = hold_contest(context, MeasureColumn(measure, tuned), pairing) if pairing else None
+        return contest if contest and math.isfinite(contest.difference) else None
+
+    best = advice.pairings[0]
+    return Effects(
+        hold_contest(context, MeasureColumn(of_ranking, tuned=False), best),
+        measured(of_decisions, best),
+        measured(of_decisions, best, tuned=True),
+        measured(of_probabilities, advice.pairing_with_probabilities(context)),
     )

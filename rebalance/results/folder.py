@@ -15,9 +15,8 @@ from rebalance.results import files
 from rebalance.results import manifest as manifest_file
 from rebalance.results.columns import RATIO_COLUMNS, SIZE_COLUMNS, Cells, read_csv
 from rebalance.results.files import CURVES, RUNS, SUMMARY, for_measure
-from rebalance.results.main_measure import main_column, section_column
 from rebalance.results.manifest import DatasetEntry, Manifest
-from rebalance.results.measures import MeasureColumn, all_columns
+from rebalance.results.measures import MeasureColumn, all_columns, main_column, section_column
 from rebalance.results.naming import PIPELINE_AXES, matches, short_names
 from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import PlotSection, ShowsMeasure, TableSection

@@ -1,6 +1,6 @@
 """A study's measures as its manifest records them, and the choice of one column to show."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,8 @@ from pydantic import BaseModel
 
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError, did_you_mean
-from rebalance.core.measures import MEASURES, NET_BENEFIT, SECONDS, TOP, TUNED, Measure
+from rebalance.core.measures import DEFAULT_MEASURE, MEASURES, NET_BENEFIT, SECONDS, TOP, TUNED, Measure
+from rebalance.spec.plot_section import ShowsMeasure
 
 
 class MeasureEntry(BaseModel):
@@ -133,3 +134,29 @@ def choose_column(
             f"The study has {measure.name}{TUNED} only. Add `metrics: [{measure.name}]` and run it again."
         )
     return MeasureColumn(measure, tuned)
+
+
+def main_column(
+    spec: Mapping[str, Any], measures: Sequence[MeasureEntry], threshold: str | None = None
+) -> MeasureColumn:
+    """The first measure that the resolved spec states under `nested`, `table`, `plot` or `tune`, or else AROC.
+
+    Several figures or grids state a measure only if they all agree. A run time is never the main measure, since `fit`
+    would then choose by the clock. Nor is a measure that the folder's tables do not hold.
+    """
+    tunings = [grid.get("tune", spec.get("tune", {})) for grid in spec.get("grids") or [{}]]
+    usable = {measure.name for measure in measures if not measure.is_duration}
+    name = DEFAULT_MEASURE.name
+    for sections in ([{"metric": spec.get("nested", "")}], [spec.get("table") or {}], spec.get("plot", []), tunings):
+        stated = {section.get("metric", "") for section in sections}
+        if len(stated) == 1 and stated <= usable:
+            (name,) = stated
+            break
+    return choose_column(measures, name, threshold, prefer_tuned=True)
+
+
+def section_column(section: ShowsMeasure, spec: Mapping[str, Any], measures: Sequence[MeasureEntry]) -> MeasureColumn:
+    """What a figure or a table shows: its own `metric`, or else the spec's main measure."""
+    if "metric" in section.model_fields_set:
+        return choose_column(measures, section.metric, section.threshold)
+    return main_column(spec, measures, section.threshold)

@@ -4,6 +4,7 @@ Its transactions survive a kill or a full disk. Its lock keeps a second run out,
 releases that lock however the process ends.
 """
 
+import io
 import json
 import sqlite3
 import zlib
@@ -17,7 +18,6 @@ import numpy as np
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.files import partial_path, supports_locks
 from rebalance.core.scored_labels import Scored, ScoredLabels
-from rebalance.results.packing import packed, unpacked
 from rebalance.results.record import KEPT_SCORES, FitRecord
 from rebalance.results.salvage import FAULTS, lenient_text, readable_rows
 from rebalance.upgrade.store import STORE_VERSION, is_well_formed, upgrade_store
@@ -35,6 +35,7 @@ CHECKED = {
     "fits": ("status", "cells", "curves", "diagnostics", "measured"),
     "scores": ("scores", "flagged", "probabilities", "inner_scores"),
 }
+ARRAYS = ("scores", "positive", "part", "groups", "lengths", "neg_weight")  # of an inner fold, in their stored order
 NOT_DAMAGE = ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "PERM")
 
 
@@ -172,7 +173,7 @@ class FitStore:
             )
             for record in records
         )
-        answers = ((r.fit_id, *_packed(r.answer), packed(r.inner)) for r in records if r.answer)
+        answers = ((r.fit_id, *_packed_answer(r.answer), _packed_inner(r.inner)) for r in records if r.answer)
         with self._db:
             self._db.executemany("INSERT OR REPLACE INTO fits VALUES (?, ?, ?, ?, ?, ?, ?)", map(_with_checksum, rows))
             names = "id, scores, flagged, probabilities, inner_scores, checksum"
@@ -194,7 +195,8 @@ class FitStore:
 
     def inner_rankings(self, fit_id: str) -> list[ScoredLabels]:
         """A fit's scores on its inner folds, in the order of `FitRecord.inner`. The fit must have an answer."""
-        return unpacked(self._db.execute("SELECT inner_scores FROM scores WHERE id = ?", (fit_id,)).fetchone()[0])
+        (content,) = self._db.execute("SELECT inner_scores FROM scores WHERE id = ?", (fit_id,)).fetchone()
+        return _unpacked_inner(content)
 
     def get(self, fit_ids: Sequence[str]) -> list[FitRecord]:
         records = []
@@ -206,9 +208,28 @@ class FitStore:
         return records
 
 
-def _packed(answer: Scored) -> tuple[bytes, bytes, bytes]:
+def _packed_answer(answer: Scored) -> tuple[bytes, bytes, bytes]:
     probabilities = b"" if answer.probabilities is None else answer.probabilities.astype("<f8").tobytes()
     return answer.scores.astype("<f8").tobytes(), np.packbits(answer.flagged).tobytes(), probabilities
+
+
+def _packed_inner(rankings: Sequence[ScoredLabels]) -> bytes:
+    """Arrays in NumPy's own format, one after another. An empty one stands for None."""
+    stream = io.BytesIO()
+    for array in (getattr(ranking, name) for ranking in rankings for name in ARRAYS):
+        np.save(stream, np.empty(0) if array is None else array, allow_pickle=False)
+    return stream.getvalue()
+
+
+def _unpacked_inner(content: bytes) -> list[ScoredLabels]:
+    stream, rankings = io.BytesIO(content), []
+    while stream.tell() < len(content):
+        arrays = {name: np.load(stream, allow_pickle=False) for name in ARRAYS}
+        neg_weight = arrays.pop("neg_weight").item()
+        rankings.append(
+            ScoredLabels(**{name: array for name, array in arrays.items() if array.size}, neg_weight=neg_weight)
+        )
+    return rankings
 
 
 def _checksum(values: Iterable[Any]) -> int:

@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 from helpers import blobs, cli, figure_texts, read_rows, study, write_table
 
-from rebalance.results.main_measure import main_column
-from rebalance.results.measures import MeasureEntry
+from rebalance.results.measures import MeasureEntry, main_column
 from rebalance.spec.load import load_spec
 from rebalance.study.plan.planner import make_plan
 

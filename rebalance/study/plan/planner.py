@@ -1,9 +1,10 @@
 """Making a plan, and refusing before any fit the specs that cannot work."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rebalance.core.arrays import distinct_rows
 from rebalance.core.errors import RebalanceError
+from rebalance.core.measures import ALWAYS_SHOWN, ALWAYS_TUNED, AROC_MATCHED, SECONDS, TUNED, Measure, find_measure
 from rebalance.data.checks.row_length import telling_length_aroc
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
@@ -11,14 +12,13 @@ from rebalance.data.source import Source
 from rebalance.learners.protocol import Workload
 from rebalance.report.figures.layout import plan_figures
 from rebalance.results.columns import setting_columns
-from rebalance.results.main_measure import section_column
+from rebalance.results.measures import MeasureEntry, section_column
 from rebalance.results.naming import PIPELINE_AXES
 from rebalance.spec.load import LoadedSpec
-from rebalance.study.plan.cells import describe_settings, require_distinguishable
+from rebalance.study.plan.cells import RESERVED, describe_settings, require_distinguishable
 from rebalance.study.plan.diagnostics import DIAGNOSTICS
 from rebalance.study.plan.each_label import for_each_label
 from rebalance.study.plan.grid import expand
-from rebalance.study.plan.measures import study_measures
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.setting import Setting
 from rebalance.study.plan.study_warnings import study_warnings
@@ -42,7 +42,7 @@ def make_plan(loaded: LoadedSpec, loader: Loader | None = None) -> Plan:
     datasets = {source: loader.dataset(source) for source in dict.fromkeys(s.source for s in settings)}
     has_lone_split = any(setting.splitter.count(datasets[setting.source]) == 1 for setting in settings)
     has_telling_length = any(telling_length_aroc(dataset) is not None for dataset in datasets.values())
-    measures = study_measures(loaded, has_lone_split=has_lone_split, has_telling_length=has_telling_length)
+    measures = _study_measures(loaded, has_lone_split=has_lone_split, has_telling_length=has_telling_length)
     shapes = _feasible_shapes(settings, datasets, inner_folds)
     _require_usable_columns(shapes, datasets)
     cells, traits = describe_settings(settings, datasets, [measure.name for measure in measures])
@@ -53,6 +53,41 @@ def make_plan(loaded: LoadedSpec, loader: Loader | None = None) -> Plan:
     _require_members(plan)
     _require_drawable(plan)
     return plan
+
+
+def _study_measures(
+    loaded: LoadedSpec, *, has_lone_split: bool, has_telling_length: bool
+) -> dict[Measure, MeasureEntry]:
+    """The measures that the study records.
+
+    With only one split, a score's interval rests on its standard error alone, so then every measure gets one.
+    Where row length alone ranks the rows, the report needs `aroc_matched` to say how much of a score is left.
+    """
+    spec = loaded.spec
+    sections = [*spec.plot, *filter(None, [spec.table])]
+    wants_tuned = [section.metric.endswith(TUNED) or section.threshold == "tuned" for section in sections]
+
+    def found(names: Iterable[str]) -> list[Measure]:
+        return [find_measure(name.removesuffix(TUNED), loaded.plugins) for name in names]
+
+    untuned = [*ALWAYS_SHOWN, *found(spec.metrics)]
+    untuned += found(section.metric for section, tuned in zip(sections, wants_tuned, strict=True) if not tuned)
+    named = [*found(section.metric for section in sections), *found(filter(None, [spec.nested]))]
+    named += found(block.tune.metric for block in spec.blocks() if block.tune.metric)
+    untuned += named + [AROC_MATCHED] * has_telling_length
+    entries, raced = {}, found([spec.nested]) if spec.race and spec.nested else []
+    for measure in dict.fromkeys([*ALWAYS_SHOWN, *(ALWAYS_TUNED if spec.nested else ()), *untuned, *named]):
+        if measure.name in RESERVED:
+            raise RebalanceError(
+                f"The measure {measure.name} has the name of another column. Write it with its module."
+            )
+        entries[measure] = MeasureEntry.of(
+            measure,
+            own=measure in untuned,
+            tuned=measure.can_be_tuned and bool(spec.nested),
+            has_error=measure in raced or (has_lone_split and bool(spec.nested) and measure != SECONDS),
+        )
+    return entries
 
 
 def _feasible_shapes(

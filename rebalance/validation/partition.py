@@ -30,7 +30,11 @@ class DivisibleRows:
         return min([*counts, *(int(rows.sum()) for rows in classes)], default=0)
 
     def folds(self, count: int, seed: int) -> Iterator[tuple[Indices, Indices]]:
-        """(train, held-out) pairs: `count` of them, or as many as the rarest class can fill."""
+        """(train, held-out) pairs: `count` of them, or as many as the rarest class can fill.
+
+        With times, the rows are cut into `count` + 1 periods that hold about equal numbers of the rarer class. Each
+        period but the first is held out in turn and the earlier rows train, unless they lack a class.
+        """
         if self.fewest_units() < 2:
             raise RebalanceError("Inner validation needs each class in at least two rows (or groups).")
         if self.times is None:
@@ -38,7 +42,7 @@ class DivisibleRows:
             part = stratified_parts(self.positive, self.groups, count, generator(seed, "folds"))
             yield from ((np.flatnonzero(part != index), np.flatnonzero(part == index)) for index in range(count))
             return
-        # These are training rows, so their labels may place the cuts. The periods share the rare class equally.
+        # These are training rows, so their labels may place the cuts.
         rarest = min((rows for rows in (self.positive, ~self.positive) if rows.any()), key=np.count_nonzero)
         for in_train, held in periods(self.times, self.groups, period_starts(self.times[rarest], count)):
             if set(self.positive[in_train].tolist()) == set(self.positive.tolist()):
@@ -73,7 +77,11 @@ def periods(times: Floats, groups: Indices | None, starts: Sequence[float]) -> I
 
 
 def grouped_parts(positive: Mask, groups: Indices, shares: Sequence[float], random: np.random.Generator) -> Indices:
-    """Each row's part. Groups with positives go first, each to the part furthest behind its share."""
+    """Each row's part, with every group kept whole.
+
+    The groups with positives are placed first, in random order, each in the part that is furthest behind its share
+    of the positives. The other groups follow in the same way, by the parts' shares of the negatives.
+    """
     _, group_of = np.unique(groups, return_inverse=True)
     counts = [np.bincount(group_of, weights=rows).tolist() for rows in (positive, ~positive)]
     held = [[0.0] * len(shares), [0.0] * len(shares)]

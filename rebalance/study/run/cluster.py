@@ -1,4 +1,8 @@
-"""Running units on a Dask cluster. Data travels over the network, so workers need no shared files."""
+"""Running units on a Dask cluster. Data travels over the network, so workers need no shared files.
+
+A worker that has paused for lack of memory gets no fits until it resumes. A `boosting` study needs LightGBM on the
+client as well as on the workers, since the client checks the libraries when it plans the study.
+"""
 
 import logging
 import queue

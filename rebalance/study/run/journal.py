@@ -24,10 +24,7 @@ NO_CURVES = np.zeros((2, len(RECALLS)))
 
 
 class RaceJournal(ExitStack):
-    """Saves each finished step of a race, so that an interrupted run loses only the fits under way.
-
-    Without a folder it saves nothing. That is so on a cluster, whose workers share no files with the run.
-    """
+    """Without a folder it saves nothing. That is so on a cluster, whose workers share no files with the run."""
 
     def __init__(self, folder: Path | None) -> None:
         super().__init__()

@@ -152,6 +152,7 @@ def _raced(
 
 
 def _blend(job: Job, members: Sequence[_Finished], scorer: Scorer) -> FitRecord:
+    """A blend's record, made from its members' scores. Its `seconds` is the sum of its members'."""
     inners = [member.inner for member in members if member.inner]
     if not inners:
         raise ValueError("no machine finished the race, so there is nothing to blend")

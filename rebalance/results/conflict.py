@@ -24,12 +24,14 @@ def read_differently(old: Manifest, new: Manifest) -> list[str]:
     earlier, sentences = {_name(entry): entry for entry in old.datasets}, []
     for entry in new.datasets:
         namesake = earlier.get(_name(entry))
-        if namesake and namesake.sha256 != entry.sha256 and entry.simulated:
+        if namesake is None or namesake.sha256 == entry.sha256:
+            continue
+        if entry.simulated:
             sentences.append(
                 f"The simulation behind {entry.dataset} has changed since the release that wrote these results, "
                 "as the changelog explains."
             )
-        elif namesake and namesake.sha256 != entry.sha256:
+        else:
             corrected = f"The reading of {entry.dataset} was corrected since the release that wrote these results."
             sentences.append(f"{corrected} {namesake.caveat}".strip())
     return list(dict.fromkeys(sentences))

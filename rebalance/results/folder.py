@@ -17,9 +17,9 @@ from rebalance.results.columns import RATIO_COLUMNS, SIZE_COLUMNS, Cells, read_c
 from rebalance.results.files import CURVES, RUNS, SUMMARY, for_measure
 from rebalance.results.manifest import DatasetEntry, Manifest
 from rebalance.results.measures import MeasureColumn, all_columns, main_column, section_column
-from rebalance.results.naming import PIPELINE_AXES, matches, short_names
+from rebalance.results.naming import matches, short_names
 from rebalance.results.traits import SettingRow
-from rebalance.spec.plot_section import PlotSection, ShowsMeasure, TableSection
+from rebalance.spec.plot_section import PIPELINE_AXES, PlotSection, ShowsMeasure, TableSection
 from rebalance.spec.shipped import shipped_specs
 from rebalance.upgrade.receipts import OwnNames, give_receipts, looks_like_results
 from rebalance.upgrade.results import upgraded_scores

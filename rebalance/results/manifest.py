@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from rebalance.core.errors import RebalanceError
 from rebalance.core.outputs import Output
@@ -103,7 +103,7 @@ def _read(path: Path, upgrade: Callable[[Content, Path], Content]) -> Manifest:
         return Manifest.model_validate(upgrade(json.loads(path.read_bytes()), path))
     except OSError as error:
         raise DamagedManifestError(f"Cannot read {path}: {error.strerror}.") from error
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, ValidationError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise DamagedManifestError(
             f"{path} is damaged, or is not a rebalance manifest. Run the study again."
         ) from error

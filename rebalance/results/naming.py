@@ -11,17 +11,6 @@ from rebalance.results.columns import LABEL, RATIO_COLUMNS
 from rebalance.results.traits import SettingRow
 
 TableRow = TypeVar("TableRow", bound=Mapping[str, str])
-PIPELINE_AXES = (
-    "scale",
-    "select",
-    "fraction",
-    "drop_frequent",
-    "binary",
-    "pool_below",
-    "gaps",
-    "terms",
-    "most_negatives",
-)
 COMPOSITES = {"balancing": ("mode", "ratio"), "method": ("machine", "mode", "ratio")}
 NOT_THE_NAME = re.compile(
     r"^imblearn/|(\.(csv|tsv|txt|dat|data|arff|xlsx|xlsm|parquet|pq|svm|svmlight|libsvm|npz))?(\.gz)?$", re.IGNORECASE
@@ -98,7 +87,7 @@ def matches(row: Mapping[str, str], axis: str, wanted: str) -> bool:
 
 def one_class_end(row: SettingRow) -> str:
     """'positives only', 'negatives only', or '' for a two-class setting."""
-    neg_share, pos_share, mixture, balance = (number(row.get(twin, "")) for twin in RATIO_COLUMNS)
+    neg_share, pos_share, mixture, balance = (number(row.get(column, "")) for column in RATIO_COLUMNS)
     if neg_share == 0 or mixture == 0 or balance == 1:
         return "positives only"
     return "negatives only" if pos_share == 0 or balance == -1 else ""

@@ -28,6 +28,7 @@ def write_tables(
     """
     measured = all_columns(manifest.measures)
     metrics = [column.name for column in measured]
+    is_raced = "race" in manifest.spec
     run_columns = [
         *columns.SIZE_COLUMNS,
         *(column.name for column in measured if not column.tuned),
@@ -46,14 +47,11 @@ def write_tables(
             if column.tuned and column.measure.needs_threshold and manifest.spec.get("scores")
         ),
         *(f"error_{c.name}" for c in measured if c.measure.has_error and c.tuned == c.measure.can_be_tuned),
+        *([columns.INNER_LEFT_OUT] if is_raced else []),
     ]
-    is_raced = "race" in manifest.spec
-    if is_raced:
-        run_columns.append(columns.INNER_LEFT_OUT)
-    statistics_columns = [f"{metric}_{statistic}" for metric in metrics for statistic in ("mean", "std")]
     summary_columns = [
         "n_splits",
-        *statistics_columns,
+        *(f"{metric}_{statistic}" for metric in metrics for statistic in ("mean", "std")),
         *(f"n_{status}" for status in STATUSES),
         *(["n_dropped"] if is_raced else []),
     ]

@@ -9,29 +9,18 @@ from rebalance.core.measures import DEFAULT_MEASURE
 from rebalance.spec.values import Axis, MeasureColumnName, Section, Several, Text, one_of
 
 MACHINE_AXES = ("kernel", "degree", "gamma", "landmarks", "nu", "C")  # the parameters that are spec keys of their own
+# The axes that say how the training rows are prepared.
+PIPELINE_AXES = (
+    *("scale", "select", "fraction", "drop_frequent", "binary", "pool_below", "gaps", "terms"),
+    "most_negatives",
+)
 # `balancing` is mode and ratio together; `method` adds the machine.
 AXES = (
     *("dataset", "task", "rows", "positive_share", "noise_columns", "noise_density", "noise_pos", "noise_neg"),
     *("informative_columns", "informative_density", "region_share", "data_seed", "majority", "minority"),
-    *("columns", "true_aroc"),
-    *(
-        "test_rows",
-        "splits",
-        "train",
-        "folds",
-        "periods",
-        "seed",
-        "imbalance",
-        "scale",
-        "select",
-        "fraction",
-        "drop_frequent",
-        "binary",
-        "pool_below",
-        "gaps",
-        "terms",
-        "most_negatives",
-    ),
+    *("columns", "true_aroc", "test_rows"),
+    *("splits", "train", "folds", "periods", "seed", "imbalance"),
+    *PIPELINE_AXES,
     *("machine", *MACHINE_AXES, "mode", "ratio", "balancing", "method"),
 )
 THRESHOLDS = ("own", "tuned")

@@ -15,35 +15,34 @@ from rebalance.spec.splits_section import SplitsSection
 
 
 def sources(section: DatasetSection, splits: SplitsSection, folder: Path) -> Iterator[Source]:
-    tasks = section.tasks
-    return _of_files(section, tasks, splits, folder) if section.path else _built_in(section, tasks, splits)
+    return _of_files(section, splits, folder) if section.path else _built_in(section, splits)
 
 
-def _built_in(section: DatasetSection, tasks: Sequence[Task], splits: SplitsSection) -> Iterator[Source]:
+def _built_in(section: DatasetSection, splits: SplitsSection) -> Iterator[Source]:
     if splits.design_key not in (None, "folds"):
         raise RebalanceError(
             f"`splits.{splits.design_key}` goes with a data file, not with the built-in set {section.name}."
         )
     for name in benchmarks.every_set()[0] if section.name == benchmarks.EVERY_SET else [section.name or ""]:
         entry = BUILT_IN[name]
-        named_tasks: Sequence[Task | None] = tasks or [Task(task, (task,)) for task in entry.default_tasks()]
+        tasks: Sequence[Task | None] = section.tasks or [Task(task, (task,)) for task in entry.default_tasks()]
         given = [key for key in entry.parameters if getattr(section, key)]
-        for task, *values in product(named_tasks or [None], *(getattr(section, key) for key in given)):
+        for task, *values in product(tasks or [None], *(getattr(section, key) for key in given)):
             parameters = tuple(zip(given, values, strict=True))
             yield Source(name, task, parameters=parameters, allow_simulated=section.allow_simulated)
 
 
-def _of_files(section: DatasetSection, tasks: Sequence[Task], splits: SplitsSection, folder: Path) -> Iterator[Source]:
+def _of_files(section: DatasetSection, splits: SplitsSection, folder: Path) -> Iterator[Source]:
     options, targets = _read_options(section, splits, folder), section.target or (None,)
-    if len(targets) > 1 and tasks:
+    if len(targets) > 1 and section.tasks:
         raise RebalanceError("Several `target` columns must each hold 0/1 or yes/no. Remove `positive` or `negative`.")
     files = _named_files(section, folder, keel=options.keel_partitions)
     if len(files) > 1 and (section.name or splits.test):
         key = "name" if section.name else "splits.test"
         raise RebalanceError(f"`{key}` goes with one file, and `path` gives {len(files)}. Remove it, or use `grids`.")
     test_path = folder / Path(splits.test).expanduser() if splits.test else None
-    named_tasks: Sequence[Task | None] = tasks
-    for (path, name), target, task in product(files.items(), targets, named_tasks or [None]):
+    tasks: Sequence[Task | None] = section.tasks
+    for (path, name), target, task in product(files.items(), targets, tasks or [None]):
         yield Source(section.name or name, task, path, test_path, replace(options, target=target))
 
 

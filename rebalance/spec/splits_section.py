@@ -13,7 +13,7 @@ from rebalance.validation.disjoint_splitters import GivenPartitions, KFold, Time
 from rebalance.validation.splitters import Holdout, Splitter
 
 MOST_REPEATS, MOST_FOLDS = 10_000, 1000
-TEST_PERIODS = 4  # that test, unless `folds` says otherwise
+TEST_PERIODS = 4  # the number of periods of time that are tested, unless `folds` says otherwise
 
 
 def _negatives_per_positive(value: Any) -> Any:
@@ -29,6 +29,10 @@ def _share(value: Any) -> Any:
         return value
     part = float(match[1])
     return part / (float(match[3] or 100) + part * (match[2] == ":"))
+
+
+TrainingShare = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_share, json_schema_input_type=float | str)]
+Imbalance = Annotated[float, Field(ge=1), BeforeValidator(_negatives_per_positive, json_schema_input_type=float | str)]
 
 
 class PartitionsSection(Section):
@@ -54,19 +58,12 @@ class SplitsSection(Section):
     """A column of dates or numbers. Each period is tested by a model of all earlier rows."""
     partitions: PartitionsSection | None = None
     """Folds that come with the data."""
-    train: Axis[Annotated[float, Field(gt=0, lt=1), BeforeValidator(_share, json_schema_input_type=float | str)]] = (
-        0.7,
-    )
+    train: Axis[TrainingShare] = (0.7,)
     """The share of each class that trains."""
     seed: Axis[Annotated[int, Field(ge=0)]] = (0,)
     test: Text | None = None
     """A fixed test file. All of `dataset` then trains, once."""
-    imbalance: (
-        Axis[
-            Annotated[float, Field(ge=1), BeforeValidator(_negatives_per_positive, json_schema_input_type=float | str)]
-        ]
-        | None
-    ) = None
+    imbalance: Axis[Imbalance] | None = None
     """Thin the training positives to one per this many negatives."""
     train_rows: Axis[Annotated[int | str, *number_in(Number(2, 1e9, ("all",), whole=True))]] | None = None
     """Keep only this many of each split's training rows, at the classes' own shares."""

@@ -67,8 +67,7 @@ class Document:
             return self._mapping(node, depth)
         if isinstance(node, yaml.SequenceNode):
             return [self._plain(item, depth + 1) for item in node.value]
-        quoted = isinstance(node, yaml.ScalarNode) and node.style
-        if quoted:
+        if isinstance(node, yaml.ScalarNode) and node.style:
             return Quoted(node.value)
         return None if node.value in NULLS else node.value
 

@@ -67,8 +67,12 @@ def require_feasible(method: Method, shape: TrainingShape) -> None:
         raise RebalanceError(f"{what} {refusal}.")
     candidates = (Method(method.learner, sampler) for sampler in method.sampler.candidates)
     quotas = (planned_quota(c, shape) for c in candidates if c.can_balance(shape.n_pos, shape.n_neg))
-    if any((quota.pos_weight, quota.neg_weight) != (1, 1) for quota in quotas):
-        _require_weights(method, what)
+    weighs_rows = any((quota.pos_weight, quota.neg_weight) != (1, 1) for quota in quotas)
+    if weighs_rows and not method.learner.traits.takes_weights:
+        raise RebalanceError(
+            f"{what} cannot work: that mode weighs rows, and the `fit` of {method.learner.name} takes no "
+            "`sample_weight`. Give it a mode that samples rows, such as oversample, in a `grids` block."
+        )
     if shape.inner == ():
         raise _too_few_for_folds(what, shape.fewest_units, 2 + method.uses_inner_folds)
     for inner in shape.inner or ():
@@ -105,14 +109,6 @@ def _too_few_for_folds(what: str, units: int, needed: int) -> RebalanceError:
         f"{counted(units, 'training row')} (or groups, or times), and {needed} are needed. "
         "Raise splits.train, lower imbalance, or give every parameter a number on a single machine."
     )
-
-
-def _require_weights(method: Method, what: str) -> None:
-    if not method.learner.traits.takes_weights:
-        raise RebalanceError(
-            f"{what} cannot work: that mode weighs rows, and the `fit` of {method.learner.name} takes no "
-            "`sample_weight`. Give it a mode that samples rows, such as oversample, in a `grids` block."
-        )
 
 
 def needs_look_at_columns(method: Method, fold: Fold) -> bool:

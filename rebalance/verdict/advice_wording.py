@@ -2,7 +2,8 @@
 
 from rebalance.results.columns import LABEL
 from rebalance.results.measures import MeasureColumn
-from rebalance.results.naming import PIPELINE_AXES, label, one_class_end
+from rebalance.results.naming import label, one_class_end
+from rebalance.spec.plot_section import PIPELINE_AXES
 from rebalance.stats.paired import ALPHA
 from rebalance.verdict.differences import difference_test, series
 from rebalance.verdict.evidence import Context

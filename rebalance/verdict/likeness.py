@@ -1,7 +1,8 @@
 """Which settings differ in their balancing alone, so that a difference between them is the balancing's."""
 
-from rebalance.results.naming import PIPELINE_AXES, value_of
+from rebalance.results.naming import value_of
 from rebalance.results.traits import SettingRow
+from rebalance.spec.plot_section import PIPELINE_AXES
 from rebalance.verdict.evidence import Context
 
 

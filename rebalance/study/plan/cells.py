@@ -9,9 +9,9 @@ from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
 from rebalance.results import columns
 from rebalance.results.columns import LABEL, RATIO_COLUMNS, Cells
-from rebalance.results.naming import PIPELINE_AXES, group_by, varying
+from rebalance.results.naming import group_by, varying
 from rebalance.results.traits import MachineEntry, SettingRow, SettingTraits
-from rebalance.spec.plot_section import AXES, MACHINE_AXES
+from rebalance.spec.plot_section import AXES, MACHINE_AXES, PIPELINE_AXES
 from rebalance.study.plan.setting import Setting
 
 # A parameter with one of these names gets a prefix, since the column means something else.
@@ -54,16 +54,10 @@ def describe_settings(
         mode_words={s.name: s.candidates[0].words for s in balancings if s.candidates[0].words},
         modes_that_divide_weights=sorted({sampler.name for sampler in balancings if sampler.divides_weights}),
     )
-    traits.plain_balancings += [
-        traits.balancing_of(balancing_cells)
-        for sampler, balancing_cells in balancings.items()
-        if not sampler.rebalances
-    ]
-
-    rebalancing = (machines[method] for method in methods if method.learner.traits.rebalances)
-    traits.rebalancing_machines += map(
-        dict, dict.fromkeys(tuple(traits.machine_of(machine_row).items()) for machine_row in rebalancing)
-    )
+    traits.plain_balancings = [traits.balancing_of(row) for s, row in balancings.items() if not s.rebalances]
+    for method, row in machines.items():
+        if method.learner.traits.rebalances and traits.machine_of(row) not in traits.rebalancing_machines:
+            traits.rebalancing_machines.append(traits.machine_of(row))
 
     designs = [{"splits": s.splitter.kind, **s.splitter.design(datasets[s.source])} for s in settings]
     design_keys = [key for key in _in_order(designs) if _tells_apart(designs, key)]

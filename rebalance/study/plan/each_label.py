@@ -72,8 +72,7 @@ def _for_label(settings: Sequence[Setting], label: str) -> list[Setting]:
 
 
 def _error(settings: Sequence[Setting], loader: Loader, check: Check) -> str:
-    file = loader.file(settings[0].source)
-    assert file is not None
+    file = loader.user_file(settings[0].source)
     try:
         check(settings, file.dataset(settings[0].source))
     except RebalanceError as error:

@@ -33,9 +33,9 @@ def methods_by_block(blocks: Sequence[Grid], plugins: Plugins) -> list[list[Meth
         samplers = [sampler for section in block.balancing for sampler in balancings.samplers(section)]
         found.append([method for learner in of_block for method in _methods(block, learner, samplers, plugins)])
     used_keys |= {key for methods in found for method in methods for key in method.tuning.grid}
-    for key in (key for key in keys if key not in used_keys):
+    if unused := [key for key in keys if key not in used_keys]:
         bases = [base for block in blocks for section in block.balancing for base, _ in section.bases(plugins)]
-        raise RebalanceError(f"tune lists `{key}`, {_why_unused(key, every_learner, bases)}")
+        raise RebalanceError(f"tune lists `{unused[0]}`, {_why_unused(unused[0], every_learner, bases)}")
     return found
 
 
@@ -64,8 +64,8 @@ def _methods(block: Grid, learner: Learner, samplers: Sequence[Sampler], plugins
 def _why_unused(key: str, learners: Sequence[Learner], samplers: Sequence[Sampler]) -> str:
     if any(learner.tunable(key) for learner in learners) or any(s.takes(parameter_named(key)) for s in samplers):
         return "but every setting has a value for it. Remove one of the two."
-    for learner in (learner for learner in learners if learner.takes(key)):
-        return f"which {learner.name} cannot tune in this study. To compare its values, list them in `params`."
+    if owners := [learner.name for learner in learners if learner.takes(key)]:
+        return f"which {owners[0]} cannot tune in this study. To compare its values, list them in `params`."
     components: list[Component] = [*learners, *samplers]
     classes = {c.name: c.construction.parameter_names for c in components if isinstance(c, OutsideComponent)}
     names = [name for learner in learners for name in learner.parameters if learner.tunable(name)]

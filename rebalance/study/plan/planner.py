@@ -13,8 +13,8 @@ from rebalance.learners.protocol import Workload
 from rebalance.report.figures.layout import plan_figures
 from rebalance.results.columns import setting_columns
 from rebalance.results.measures import MeasureEntry, section_column
-from rebalance.results.naming import PIPELINE_AXES
 from rebalance.spec.load import LoadedSpec
+from rebalance.spec.plot_section import PIPELINE_AXES
 from rebalance.study.plan.cells import RESERVED, describe_settings, require_distinguishable
 from rebalance.study.plan.diagnostics import DIAGNOSTICS
 from rebalance.study.plan.each_label import for_each_label
@@ -65,25 +65,24 @@ def _study_measures(
     """
     spec = loaded.spec
     sections = [*spec.plot, *filter(None, [spec.table])]
-    wants_tuned = [section.metric.endswith(TUNED) or section.threshold == "tuned" for section in sections]
+    # Among the columns, a measure that is shown only when tuned comes after the others.
+    sections.sort(key=lambda section: section.metric.endswith(TUNED) or section.threshold == "tuned")
 
     def found(names: Iterable[str]) -> list[Measure]:
         return [find_measure(name.removesuffix(TUNED), loaded.plugins) for name in names]
 
-    untuned = [*ALWAYS_SHOWN, *found(spec.metrics)]
-    untuned += found(section.metric for section, tuned in zip(sections, wants_tuned, strict=True) if not tuned)
-    named = [*found(section.metric for section in sections), *found(filter(None, [spec.nested]))]
+    named = found([*spec.metrics, *(section.metric for section in sections), *filter(None, [spec.nested])])
     named += found(block.tune.metric for block in spec.blocks() if block.tune.metric)
-    untuned += named + [AROC_MATCHED] * has_telling_length
+    named += [AROC_MATCHED] if has_telling_length else []
     entries, raced = {}, found([spec.nested]) if spec.race and spec.nested else []
-    for measure in dict.fromkeys([*ALWAYS_SHOWN, *(ALWAYS_TUNED if spec.nested else ()), *untuned, *named]):
+    for measure in dict.fromkeys([*ALWAYS_SHOWN, *(ALWAYS_TUNED if spec.nested else ()), *named]):
         if measure.name in RESERVED:
             raise RebalanceError(
                 f"The measure {measure.name} has the name of another column. Write it with its module."
             )
         entries[measure] = MeasureEntry.of(
             measure,
-            own=measure in untuned,
+            own=measure in (*ALWAYS_SHOWN, *named),
             tuned=measure.can_be_tuned and bool(spec.nested),
             has_error=measure in raced or (has_lone_split and bool(spec.nested) and measure != SECONDS),
         )
@@ -116,7 +115,7 @@ def _require_usable_columns(shapes: Mapping[Setting, list[TrainingShape]], datas
     """Refuse settings that cannot use the prepared columns. The first split is prepared once to find out."""
     families: dict[tuple[object, ...], list[Setting]] = {}
     for setting in shapes:
-        families.setdefault((setting.source, setting.splitter, setting.imbalance, setting.features), []).append(setting)
+        families.setdefault(setting.fold_key, []).append(setting)
     for family in families.values():
         fold = family[0].fold(datasets[family[0].source], 0)
         for setting in family:

@@ -24,13 +24,16 @@ class Setting:
         """A key that settings share if they train and test on the same rows, and so can race each other."""
         return self.source, self.splitter, self.imbalance, self.features.most_negatives
 
+    @property
+    def fold_key(self) -> tuple[object, ...]:
+        """A key that settings share if they also prepare those rows in the same way."""
+        return self.rows_key, self.features
+
     def fold(self, dataset: Dataset, index: int) -> Fold:
-        return fold_of(
-            self.splitter.with_fewer_rows(self.splitter.split(dataset, index)), self.imbalance, self.features
-        )
+        split = self.splitter.with_fewer_rows(self.splitter.split(dataset, index))
+        return fold_of(split, self.imbalance, self.features)
 
 
 def fold_of(split: Split, imbalance: float | None, features: Features) -> Fold:
-    return Fold(split.dataset, thin(split, imbalance), split.test, features, split.seed).thinned(
-        features.most_negatives
-    )
+    fold = Fold(split.dataset, thin(split, imbalance), split.test, features, split.seed)
+    return fold.thinned(features.most_negatives)

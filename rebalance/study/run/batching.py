@@ -3,12 +3,13 @@
 Units depend on the plan alone, never on the number of workers, so warm starts cannot make results vary.
 """
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.setting import Setting
+from rebalance.study.run.identity import FitIds
 from rebalance.study.run.unit import Job, Unit
 from rebalance.validation.feasibility import planned_cost, planned_effort, planned_quota
 
@@ -26,18 +27,14 @@ class _Member:
     inseparable: bool
 
 
-def missing_units(plan: Plan, ids: Mapping[Setting, Sequence[str]], done: Container[str]) -> list[Unit]:
+def missing_units(plan: Plan, ids: FitIds, done: Container[str]) -> list[Unit]:
     if plan.race:
         return list(_races(plan, ids, done))
-    families: dict[tuple[object, ...], list[_Member]] = {}
-    for setting in plan.settings:
-        key = (setting.source, setting.splitter, setting.imbalance, setting.features)
-        families.setdefault(key, []).append(_member(plan, setting, ids[setting]))
     units: list[Unit] = []
     planned: set[str] = set()
-    for members in families.values():
+    for members in _families(plan, ids, lambda setting: setting.fold_key):
         first = members[0].setting
-        for batch in _batches(sorted(members, key=lambda member: (member.problem, member.order))):
+        for batch in _batches(members):
             for split in range(plan.n_splits(first)):
                 jobs = tuple(
                     Job(m.fit_ids[split], first.features, m.setting.method, plan.diagnostics(m.setting, split))
@@ -55,11 +52,9 @@ def unit_of(plan: Plan, setting: Setting, split: int, jobs: tuple[Job, ...]) -> 
     return Unit(*rows, plan.nested, plan.race, tuple(plan.measures), with_errors, plan.loaded.spec.scores, jobs)
 
 
-def _races(plan: Plan, ids: Mapping[Setting, Sequence[str]], done: Container[str]) -> Iterator[Unit]:
+def _races(plan: Plan, ids: FitIds, done: Container[str]) -> Iterator[Unit]:
     """A unit for each split, with every rival of a fit that is missing."""
-    for rows_key in dict.fromkeys(setting.rows_key for setting in plan.settings):
-        members = [_member(plan, setting, ids[setting]) for setting in plan.settings if setting.rows_key == rows_key]
-        members.sort(key=lambda member: (member.problem, member.order))
+    for members in _families(plan, ids, lambda setting: setting.rows_key):
         for split in range(plan.n_splits(members[0].setting)):
             needed = {rival for m in members if m.fit_ids[split] not in done for rival in plan.rivals[m.setting]}
             jobs = tuple(
@@ -67,6 +62,14 @@ def _races(plan: Plan, ids: Mapping[Setting, Sequence[str]], done: Container[str
             )
             if jobs:
                 yield unit_of(plan, members[0].setting, split, jobs)
+
+
+def _families(plan: Plan, ids: FitIds, key: Callable[[Setting], Hashable]) -> list[list[_Member]]:
+    """The settings grouped by that key. Within a group, fits that share work stand next to each other."""
+    families: dict[Hashable, list[_Member]] = {}
+    for setting in plan.settings:
+        families.setdefault(key(setting), []).append(_member(plan, setting, ids[setting]))
+    return [sorted(members, key=lambda member: (member.problem, member.order)) for members in families.values()]
 
 
 def _member(plan: Plan, setting: Setting, fit_ids: Sequence[str]) -> _Member:

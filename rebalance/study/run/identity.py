@@ -4,6 +4,7 @@ The measures are not part of it. The store notes which of them a fit holds.
 """
 
 import math
+from collections.abc import Mapping, Sequence
 
 from rebalance.core.parameters import library_version
 from rebalance.core.seeds import digest
@@ -14,6 +15,8 @@ from rebalance.study.plan.setting import Setting
 # Raise this with any change to splits, preparation, tuning, races or measures that can alter a result.
 # A learner or a sampler has a version of its own.
 SOLVER_VERSION = 3
+
+FitIds = Mapping[Setting, Sequence[str]]  # for each setting, the id of its fit on each split
 
 
 def fit_ids(plan: Plan, setting: Setting) -> list[str]:

@@ -19,7 +19,7 @@ from rebalance.core.waiting import TICK_SECONDS, in_background
 from rebalance.data.dataset import Dataset
 from rebalance.results.record import FitRecord
 from rebalance.solvers.threads import single_threaded
-from rebalance.study.run import worker_start as bootstrap
+from rebalance.study.run import worker_start
 from rebalance.study.run.unit import Unit
 from rebalance.study.run.worker import run_unit
 
@@ -74,7 +74,7 @@ def _until_crash(
         while queue or running:
             while queue and len(running) < 2 * workers:
                 with _interrupts_deferred():
-                    future = pool.submit(bootstrap.work, queue[0])
+                    future = pool.submit(worker_start.work, queue[0])
                     running[future] = queue.popleft()
             while not (done := wait(running, TICK_SECONDS, FIRST_COMPLETED).done):
                 yield []
@@ -109,14 +109,14 @@ def _pool(datasets: Mapping[str, Dataset], workers: int) -> Any:
         )
     if os.name == "posix":
         resource_tracker.ensure_running()  # starting it later would lift the block on Ctrl-C
-    arguments = (bootstrap.pack(datasets), os.getpid())
-    return ProcessPoolExecutor(workers, initializer=bootstrap.start_packed, initargs=arguments, env=ONE_THREAD)
+    arguments = (worker_start.pack(datasets), os.getpid())
+    return ProcessPoolExecutor(workers, initializer=worker_start.start_packed, initargs=arguments, env=ONE_THREAD)
 
 
 def _start_forked(datasets: Mapping[str, Dataset], parent: int) -> None:
     os.environ.update(ONE_THREAD)  # for libraries that load later
     single_threaded()
-    bootstrap.start(datasets, parent)
+    worker_start.start(datasets, parent)
 
 
 @contextmanager

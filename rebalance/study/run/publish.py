@@ -1,7 +1,7 @@
 """From a study's stored fits to its manifest, tables, scores and figures."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,17 +19,13 @@ from rebalance.results.tables import write_tables
 from rebalance.results.traits import SettingRow
 from rebalance.sampling.outside import UNCHANGED
 from rebalance.study.plan.plan import Plan
-from rebalance.study.plan.setting import Setting
+from rebalance.study.run.identity import FitIds
 from rebalance.validation.partition import row_blocks
 from rebalance.verdict.maps import write_maps
 
 
 def publish(
-    plan: Plan,
-    ids: Mapping[Setting, Sequence[str]],
-    store: FitStore,
-    study: StudyFolder,
-    description: manifest.Manifest,
+    plan: Plan, ids: FitIds, store: FitStore, study: StudyFolder, description: manifest.Manifest
 ) -> tuple[Counter[str], Counter[str]]:
     """Write the manifest and the tables. Returns the counts of the fits' statuses and warnings."""
     warnings: Counter[str] = Counter()
@@ -54,9 +50,7 @@ def publish(
     return statuses, warnings
 
 
-def _write_scores(
-    plan: Plan, ids: Mapping[Setting, Sequence[str]], store: FitStore, output: Output, columns: Sequence[str]
-) -> None:
+def _write_scores(plan: Plan, ids: FitIds, store: FitStore, output: Output, columns: Sequence[str]) -> None:
     from rebalance.results.scores import FitScores, write_scores
 
     blocks = {source: row_blocks(dataset) for source, dataset in plan.datasets.items()}

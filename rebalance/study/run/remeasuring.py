@@ -1,6 +1,6 @@
 """Taking new measures from the scores that a study has kept, without fitting again."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Set
 from dataclasses import replace
 
 import numpy as np
@@ -10,15 +10,13 @@ from rebalance.core.measures import SECONDS
 from rebalance.results.record import KEPT_SCORES, FitRecord
 from rebalance.results.store import FitStore
 from rebalance.study.plan.plan import Plan
-from rebalance.study.plan.setting import Setting
 from rebalance.study.run.batching import unit_of
+from rebalance.study.run.identity import FitIds
 from rebalance.study.run.scoring import InnerRankings, Scorer, tested
 from rebalance.validation.splitters import Split
 
 
-def remeasured(
-    plan: Plan, ids: Mapping[Setting, Sequence[str]], store: FitStore, complete: Set[str]
-) -> Iterator[list[FitRecord]]:
+def remeasured(plan: Plan, ids: FitIds, store: FitStore, complete: Set[str]) -> Iterator[list[FitRecord]]:
     """Setting by setting, new records of the stored fits that lack a measure but have their scores."""
     timed = store.finished_ids({SECONDS.name})
     wanted = store.finished_ids({KEPT_SCORES, SECONDS.name} if SECONDS in plan.measures else {KEPT_SCORES}) - complete

@@ -35,8 +35,6 @@ class Unit:
     def halves(self) -> list["Unit"]:
         """Two units that share out the jobs. The list is empty if there is one job, or if the jobs race each other."""
         middle = len(self.jobs) // 2
-        return (
-            []
-            if self.race or not middle
-            else [replace(self, jobs=half) for half in (self.jobs[:middle], self.jobs[middle:])]
-        )
+        if self.race or not middle:
+            return []
+        return [replace(self, jobs=half) for half in (self.jobs[:middle], self.jobs[middle:])]

@@ -9,7 +9,7 @@ import numpy as np
 from rebalance.data.builtin import BUILT_IN
 from rebalance.data.cells.text import WORDS
 from rebalance.data.checks.audit import column_warnings, id_like_columns
-from rebalance.data.checks.outliers import wild_cells
+from rebalance.data.checks.outliers import outlier_warning
 from rebalance.data.dataset import Dataset
 from rebalance.data.keel_partitions import read_family
 from rebalance.data.paths import keel_pairs, parquet_parts
@@ -66,7 +66,7 @@ class Loader:
         if file is None:
             return BUILT_IN[source.name].load(source)
         dataset = replace(file.dataset(source), is_users_table=not file.table.nameless, ids=id_columns(file))
-        return replace(dataset, warnings=(*dataset.warnings, *column_warnings(dataset), *wild_cells(file)))
+        return replace(dataset, warnings=(*dataset.warnings, *column_warnings(dataset), *outlier_warning(file)))
 
 
 def id_columns(file: UserFile) -> tuple[str, ...]:

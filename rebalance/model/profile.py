@@ -170,7 +170,7 @@ def count_unlike(
         for index in np.flatnonzero(~has_numbers).tolist():
             is_gap = gaps(table, names[index], options, layout.fields[index])
             counts[GAP, index] = is_gap.sum()
-            counts[UNKNOWN, index] = (~is_gap & sets_nothing(x, layout, index)).sum()
+            counts[UNKNOWN, index] = (~is_gap & lacks_known_level(x, layout, index)).sum()
     return counts
 
 
@@ -179,6 +179,6 @@ def gaps(table: Table, name: str, options: ReadOptions, field: Field) -> np.ndar
     return np.array([is_missing(cell, words) for cell in distinct], bool)[codes]
 
 
-def sets_nothing(x: sparse.csr_matrix, layout: Layout, index: int) -> np.ndarray:
+def lacks_known_level(x: sparse.csr_matrix, layout: Layout, index: int) -> np.ndarray:
     """The rows with no known category or word in that field."""
     return np.diff(x[:, layout.starts[index] : layout.starts[index + 1]].indptr) == 0

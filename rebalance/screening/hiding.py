@@ -38,7 +38,7 @@ class Hidden:
         means, errors = gains.mean(axis=1), gains.std(axis=1, ddof=1) / np.sqrt(gains.shape[1])
         return int(np.where(means > LEAST_STANDARD_ERRORS * errors, means, 0).argmax())
 
-    def honest_depths(self) -> Floats:
+    def cross_validated_depths(self) -> Floats:
         """Each positive's depth under the recipe that the other folds choose, so that the choice cannot flatter it."""
         chosen = [self.best(self.folds != fold) for fold in range(self.folds.max() + 1)]
         return self.depths[np.array(chosen)[self.folds], np.arange(len(self.folds))]

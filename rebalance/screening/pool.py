@@ -12,7 +12,7 @@ from scipy import sparse
 from rebalance.core.arrays import Indices, canonical_csr, column_counts, row_hashes
 from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.data.checks.audit import id_like_columns
-from rebalance.data.checks.outliers import wild_cells
+from rebalance.data.checks.outliers import outlier_warning
 from rebalance.data.columns.labels import NO, Labels, label_key, sounds_negative
 from rebalance.data.columns.roles import group_names
 from rebalance.data.dataset import Dataset
@@ -72,7 +72,7 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     states, positive_labels = row_states(file.labels, source.task, request.pool_labels, has_like=has_like)
     is_pool, name = states == UNKNOWN, request.file.name
     _require_pool_and_positives(file, states, has_like=has_like)
-    facts, warnings = [], [*file.table.warnings, *file.warnings, *wild_cells(file)]
+    facts, warnings = [], [*file.table.warnings, *file.warnings, *outlier_warning(file)]
     if positive_labels and not source.task:
         fact = f"{name}: in column '{file.labels.target}', these labels are positive: {listed(positive_labels)}."
         if any(map(sounds_negative, positive_labels)):

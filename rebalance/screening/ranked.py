@@ -162,5 +162,11 @@ def rank_pool(request: PoolRequest) -> Ranked:
     except (ValueError, ArithmeticError) as error:
         raise RebalanceError(f"{request.file}: the fit failed: {error}.") from error
     return Ranked(
-        pool, recipe, recipe == recipes[0], preprocessor, fit, scores, hidden.honest_depths() if hidden else None
+        pool,
+        recipe,
+        recipe == recipes[0],
+        preprocessor,
+        fit,
+        scores,
+        hidden.cross_validated_depths() if hidden else None,
     )

@@ -27,7 +27,7 @@ def test_case_and_outer_spaces_make_no_new_category_unless_the_user_says_so():
     assert column(cells, verbatim="v").fields[0].levels == ("Blue", "RED", "Red", "red")
 
 
-def test_near_twins_are_warned_of_and_real_differences_are_not():
+def test_near_duplicates_are_warned_of_and_real_differences_are_not():
     assert "'red' and 'red.' in v" in said(column(["red", "red.", "blue", "blue"]))
     assert "nearly" in said(column(["part time", "part-time"]))
     assert not column(["A+", "A-", "A", "v1.5", "v15", "1-2", "C", "C#", "<=5", ">5"]).warnings

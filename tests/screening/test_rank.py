@@ -127,7 +127,7 @@ def test_only_a_clear_gain_moves_the_choice_and_no_positive_is_judged_by_its_own
     # The gain is 1.63 standard errors with all five, but 1 without either positive that gains.
     narrow = Hidden(np.array([default, default - [0.2, 0.2, 0, 0, 0]]), each, each)
     assert narrow.best() == 1
-    assert narrow.honest_depths().tolist() == default.tolist()
+    assert narrow.cross_validated_depths().tolist() == default.tolist()
 
 
 def test_the_check_reports_depths_that_the_choice_of_recipe_has_not_flattered(monkeypatch):

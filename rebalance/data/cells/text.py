@@ -102,14 +102,14 @@ def term_matrix(texts: Sequence[str], terms: str | None) -> tuple[sparse.csr_mat
 
     Each distinct word is stemmed or cut up once, however often it occurs.
     """
-    x, names = _through(texts, ascii_words if terms == ASCII else words, stems)
+    x, names = _presence_of_terms(texts, ascii_words if terms == ASCII else words, stems)
     if terms == CHARACTERS:
-        of_ngrams, ngram_names = _through(texts, tokens, ngrams)
+        of_ngrams, ngram_names = _presence_of_terms(texts, tokens, ngrams)
         x, names = sparse.hstack([x, of_ngrams], format="csr"), names + ngram_names
     return x, names
 
 
-def _through(
+def _presence_of_terms(
     texts: Iterable[str], split: Callable[[str], list[str]], to_terms: Callable[[Sequence[str]], list[list[str]]]
 ) -> tuple[sparse.csr_matrix, list[str]]:
     by_part, parts = presence_matrix(map(split, texts))
@@ -122,7 +122,7 @@ def _through(
 
 def stem_sets(texts: Iterable[str]) -> list[set[str]]:
     """Each text's set of stems, by the first paper's recipe: see `ascii_words`."""
-    x, names = _through(texts, ascii_words, stems)
+    x, names = _presence_of_terms(texts, ascii_words, stems)
     return [{names[column] for column in columns} for columns in np.split(x.indices, x.indptr[1:-1])][: x.shape[0]]
 
 

@@ -77,7 +77,7 @@ def in_todays_reading(level: str) -> str:
     return clean(unescaped(level))
 
 
-def near_twins(levels: Iterable[str]) -> list[list[str]]:
+def near_duplicates(levels: Iterable[str]) -> list[list[str]]:
     """Sets of levels that differ only in punctuation, spaces, leading zeros or the width of their letters."""
     alike: dict[str, list[str]] = {}
     for level in levels:
@@ -85,4 +85,4 @@ def near_twins(levels: Iterable[str]) -> list[list[str]]:
         narrow = unicodedata.normalize("NFKC", level)
         key = PUNCTUATION.sub("", narrow.removesuffix("-")).lstrip("0") + ("-" if narrow.endswith("-") else "")
         alike.setdefault(key.casefold(), []).append(level)
-    return [twins for key, twins in alike.items() if key and len(twins) > 1]
+    return [similar for key, similar in alike.items() if key and len(similar) > 1]

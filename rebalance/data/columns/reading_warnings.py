@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from rebalance.core.errors import counted, listed
 from rebalance.core.quoting import Quoting
 from rebalance.data.cells.text import WHAT_WORDS_ARE, WORDS
-from rebalance.data.columns.categories import near_twins
+from rebalance.data.columns.categories import near_duplicates
 from rebalance.data.columns.encoding import Columns
 from rebalance.data.dataset import Field
 
@@ -57,15 +57,15 @@ def reading_warnings(columns: Columns, fields: Sequence[Field]) -> Iterator[str]
             + _examples(merged, "spelling", " as another")
             + ". If a column's spellings differ in meaning, list it under `verbatim`."
         )
-    twins = [
+    similar = [
         (f.name, " and ".join(f"'{level}'" for level in alike[:3]))
         for f in categorical
         if not table.is_verbatim(f.name, options)
-        for alike in near_twins(f.levels)
+        for alike in near_duplicates(f.levels)
     ]
-    if twins:
+    if similar:
         start = f"{file}: these categories are nearly the same, and are kept apart: "
-        yield start + _examples(twins, "set") + ". Mend any typos."
+        yield start + _examples(similar, "set") + ". Mend any typos."
 
 
 def _examples(found: Sequence[tuple[str, str]], noun: str, ending: str = "") -> Quoting:

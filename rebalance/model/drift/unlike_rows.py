@@ -9,7 +9,7 @@ from rebalance.core.quoting import Quoting
 from rebalance.data.layout import matching_columns
 from rebalance.model.drift.check import Change, Check
 from rebalance.model.pieces import Piece
-from rebalance.model.profile import FAR, GAP, NEAR_ZERO, UNKNOWN, count_unlike, gaps, sets_nothing
+from rebalance.model.profile import FAR, GAP, NEAR_ZERO, UNKNOWN, count_unlike, gaps, lacks_known_level
 from rebalance.model.promise import percent
 from rebalance.model.trained_model import TrainedModel
 from rebalance.stats.chance import g_statistic, is_beyond_chance
@@ -32,7 +32,7 @@ class UnlikeRows(Check):
         for index in set(np.flatnonzero(counts[UNKNOWN]).tolist()) - self._examples.keys():
             name = matching_columns(table, options, self._layout)[index]
             is_gap = gaps(table, name, options, self._layout.fields[index])
-            row = np.argmax(sets_nothing(x, self._layout, index) & ~is_gap)
+            row = np.argmax(lacks_known_level(x, self._layout, index) & ~is_gap)
             distinct, codes = table.distinct(name)
             self._examples[index] = distinct[codes[row]][:40]
 

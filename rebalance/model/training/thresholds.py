@@ -109,13 +109,13 @@ def goal_of(loaded: LoadedSpec, metric: str | None, **wishes: str | float | None
     `confidence` goes with the last two.
     """
     given = {name: value for name, value in wishes.items() if value is not None}
-    sureness = {"confidence": given.pop("confidence")} if "confidence" in given else {}
-    if sureness and not given.keys() & {"min_recall", "min_precision"}:
+    confidence = {"confidence": given.pop("confidence")} if "confidence" in given else {}
+    if confidence and not given.keys() & {"min_recall", "min_precision"}:
         raise RebalanceError("`confidence` says how surely a target must hold. Add `min_recall` or `min_precision`.")
     if len(given) + bool(metric) > 1:
         names = " and ".join(f"`{name}`" for name in [*given, *["metric"] * bool(metric)])
         raise RebalanceError(f"{names} each set the threshold. Give one of them.")
-    numbers = {name: _number(name, str(value)) for name, value in (given | sureness).items()}
+    numbers = {name: _number(name, str(value)) for name, value in (given | confidence).items()}
     target = next((Bound(rate, numbers[name]) for name, rate in TARGETS.items() if name in numbers), None)
     return Goal(_threshold_measure(metric, loaded), target, numbers.get("cost_ratio"), numbers.get("confidence"))
 

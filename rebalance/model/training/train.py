@@ -119,7 +119,7 @@ def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trai
     file_x = in_kept_columns(file.x, is_kept, model.layout) if file else x
     group = min(member.features.smallest_group(dataset) for member in settings)
     known = TrainingRows(x, rows.train_positive, file, file_x, group)
-    recorded = with_record(model, known, setting.source.task, goal, _cautions(fits, scores), members, held_out)
+    recorded = with_record(model, known, setting.source.task, goal, _lasting_warnings(fits, scores), members, held_out)
     saved = saved_and_loaded(recorded)
     verified = verify(saved, known, x[judged], scores[judged], held_out, promise)
     return Trained(saved, fits, held_out, goal, promise, verified, stored_rows(finals))
@@ -144,7 +144,7 @@ def _described(plan: Plan, position: int) -> dict[str, str]:
     return {column: cells[column] for column in columns if cells.get(column)}
 
 
-def _cautions(fits: Sequence[Fit], scores: Floats) -> list[str]:
+def _lasting_warnings(fits: Sequence[Fit], scores: Floats) -> list[str]:
     notes = dict.fromkeys(fit.note for fit in fits if fit.status == "uncertified")
     uncertified = [f"This model's fit is uncertified, so its scores may reflect the solver: {note}." for note in notes]
     return uncertified if np.ptp(scores) else [*uncertified, CONSTANT]

@@ -4,11 +4,9 @@ import hashlib
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from rebalance.data.builtin import BUILT_IN
 from rebalance.data.cells.text import WORDS
-from rebalance.data.checks.audit import column_warnings, id_like_columns
+from rebalance.data.checks.audit import column_warnings, id_columns
 from rebalance.data.checks.outliers import outlier_warning
 from rebalance.data.dataset import Dataset
 from rebalance.data.keel_partitions import read_family
@@ -67,15 +65,6 @@ class Loader:
             return BUILT_IN[source.name].load(source)
         dataset = replace(file.dataset(source), is_users_table=not file.table.nameless, ids=id_columns(file))
         return replace(dataset, warnings=(*dataset.warnings, *column_warnings(dataset), *outlier_warning(file)))
-
-
-def id_columns(file: UserFile) -> tuple[str, ...]:
-    """The columns that certainly name rows, less those that the user has given a type. Labels play no part."""
-    if file.table.nameless:
-        return ()
-    rows = Dataset("", "", file.x, np.zeros(file.x.shape[0], bool), file.layout.fields)
-    typed = {file.table.require(name, key) for key in ("nominal", "numeric") for name in getattr(file.options, key)}
-    return tuple(name for name in id_like_columns(rows, only_certain=True) if name not in typed)
 
 
 def files_of(source: Source) -> list[Path]:

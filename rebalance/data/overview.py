@@ -10,9 +10,9 @@ from scipy import sparse
 from rebalance.core.arrays import CELLS_IN_CACHE
 from rebalance.core.errors import listed
 from rebalance.data.cells.missing import is_missing
+from rebalance.data.checks.audit import id_columns
 from rebalance.data.columns.date_features import day_of
 from rebalance.data.dataset import Field
-from rebalance.data.loading import id_columns
 from rebalance.data.readers.table import Table
 from rebalance.data.user_file import UserFile
 

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Indices, canonical_csr, column_counts, row_hashes
 from rebalance.core.errors import RebalanceError, counted, listed
-from rebalance.data.checks.audit import id_like_columns
+from rebalance.data.checks.audit import id_columns
 from rebalance.data.checks.outliers import outlier_warning
 from rebalance.data.columns.labels import NO, Labels, label_key, sounds_negative
 from rebalance.data.columns.roles import group_names
@@ -80,9 +80,7 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
         else:
             facts.append(fact)
 
-    ids = id_like_columns(Dataset(name, "", file.x, states == POSITIVE, file.layout.fields))
-    ids = [column for column in ids if column not in (*options.nominal, *options.numeric)]
-    if ids:
+    if ids := id_columns(file, only_certain=False):
         facts.append(
             f"{name}: left out these id-like columns: {listed(ids)}. To keep one, list it under `nominal` or `numeric`."
         )

@@ -37,6 +37,12 @@ def ranked(table, *flags):
     return pd.read_csv("out.csv"), " ".join(messages.split())
 
 
+@pytest.mark.parametrize("name", ["paper_id", "PAPER_ID", "1"])
+def test_an_id_like_column_is_kept_however_nominal_names_it(name):
+    assert "left out these id-like columns: paper_id" in ranked(papers(3), "--target", "relevant")[1]
+    assert "id-like" not in ranked(papers(3), "--target", "relevant", "--nominal", name)[1]
+
+
 @pytest.mark.parametrize("known", [1, 3, 12])
 def test_the_pool_comes_best_first_with_reasons_that_add_up(known):
     out, messages = ranked(papers(known), "--target", "relevant", "--reasons", 20)

@@ -1,7 +1,7 @@
 """Warnings about data that would make a result look better than it is. They change no fit."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 import numpy as np
@@ -14,6 +14,7 @@ from rebalance.core.scored_labels import ScoredLabels
 from rebalance.data.checks.leaks import leak_warning
 from rebalance.data.dataset import Dataset, Field
 from rebalance.data.readers.table import ID_NAME
+from rebalance.data.user_file import UserFile
 
 GIVEAWAY = 0.99  # one column's AROC
 INDEX_NAME = re.compile(r"index$", re.IGNORECASE)  # as often a measurement as an id
@@ -28,7 +29,10 @@ def column_warnings(dataset: Dataset) -> Iterator[str]:
     if rows < FEWEST_ROWS or dataset.positive.all() or not dataset.positive.any():
         return
     ids, giveaways, empty, measured = [], [], [], []
-    for field, block in _suspects(dataset, _may_separate(dataset.x, dataset.positive) | _may_be_ids(dataset)):
+    suspicious = _may_separate(dataset.x, dataset.positive) | _may_be_ids(dataset.x)
+    for field, block in _suspects(dataset.x, dataset.fields, suspicious):
+        if field.name in dataset.ids:
+            continue
         if field.kind == "numeric":
             values = block.toarray().ravel()
             if np.isnan(values).all():
@@ -37,8 +41,6 @@ def column_warnings(dataset: Dataset) -> Iterator[str]:
             gives_away = _separates(values, dataset.positive)
         else:
             gives_away = not _is_id(field, block) and _levels_separate(block, dataset.positive, field.kind)
-        if field.name in dataset.ids:
-            continue
         if _is_id(field, block):
             ids.append(field.name)
         elif _looks_measured(field):
@@ -71,12 +73,14 @@ def column_warnings(dataset: Dataset) -> Iterator[str]:
         yield f"{dataset.name}: these columns have no values at all: {listed(empty)}."
 
 
-def id_like_columns(dataset: Dataset, *, only_certain: bool = False) -> list[str]:
-    """The named columns that name rows rather than describe them."""
-    if len(dataset.positive) < FEWEST_ROWS or not dataset.fields:
-        return []
-    is_id = _is_certainly_id if only_certain else _is_id
-    return [field.name for field, block in _suspects(dataset, _may_be_ids(dataset)) if is_id(field, block)]
+def id_columns(file: UserFile, *, only_certain: bool = True) -> tuple[str, ...]:
+    """The named columns that name rows rather than describe them, less those that the user has given a type."""
+    x, fields, is_id = file.x, file.layout.fields, _is_certainly_id if only_certain else _is_id
+    if x.shape[0] < FEWEST_ROWS or not fields:
+        return ()
+    typed = {file.table.require(name, key) for key in ("nominal", "numeric") for name in getattr(file.options, key)}
+    suspects = _suspects(x, fields, _may_be_ids(x))
+    return tuple(field.name for field, block in suspects if field.name not in typed and is_id(field, block))
 
 
 def _is_id(field: Field, block: sparse.csc_matrix) -> bool:
@@ -132,18 +136,20 @@ def _repeats_by_nature(dataset: Dataset, repeats: int) -> bool:
     return rows - len(np.unique(shuffled)) >= repeats / 2
 
 
-def _suspects(dataset: Dataset, suspicious: Mask) -> Iterator[tuple[Field, sparse.csc_matrix]]:
+def _suspects(
+    x: sparse.csr_matrix, fields: Sequence[Field], suspicious: Mask
+) -> Iterator[tuple[Field, sparse.csc_matrix]]:
     """The fields worth a closer look, each with its columns: categories, text, and the `suspicious` numbers."""
-    if not dataset.fields:
+    if not fields:
         chosen = [(Field(f"feature {c + 1}", "numeric"), c) for c in np.flatnonzero(suspicious)[:MOST_RANKED_COLUMNS]]
     else:
-        starts = accumulate((field.width for field in dataset.fields), initial=0)
+        starts = accumulate((field.width for field in fields), initial=0)
         chosen = [
             (field, start)
-            for field, start in zip(dataset.fields, starts, strict=False)
+            for field, start in zip(fields, starts, strict=False)
             if field.kind in ("nominal", "text") or (field.kind == "numeric" and suspicious[start])
         ]
-    by_column, end = dataset.x[:, [start + i for field, start in chosen for i in range(field.width)]].tocsc(), 0
+    by_column, end = x[:, [start + i for field, start in chosen for i in range(field.width)]].tocsc(), 0
     for field, _ in chosen:
         yield field, by_column[:, end : (end := end + field.width)]
 
@@ -160,9 +166,9 @@ def _may_separate(x: sparse.csr_matrix, positive: Mask) -> Mask:
     return np.maximum(above, below) + gaps >= 0.85 * SCREENED_ROWS
 
 
-def _may_be_ids(dataset: Dataset) -> Mask:
+def _may_be_ids(x: sparse.csr_matrix) -> Mask:
     """Columns that hold many different whole numbers, in rows spread over the file."""
-    sample = dataset.x[:: max(1, dataset.x.shape[0] // SCREENED_ROWS)]
+    sample = x[:: max(1, x.shape[0] // SCREENED_ROWS)]
     fractions = np.bincount(sample.indices[sample.data % 1 != 0], minlength=sample.shape[1])
     whole = (fractions == 0) & (column_counts(sample) > 0.8 * sample.shape[0])
     steps = np.diff(np.sort(sample[:, whole].toarray(), axis=0), axis=0)

@@ -173,8 +173,6 @@ class Dataset:
     @cached_property
     def is_level(self) -> Mask:
         """For each matrix column, whether it stands for a level or a stem."""
-        if not self.fields:
-            return np.zeros(self.x.shape[1], bool)
         is_level, of_dates = self._of_kind("nominal", "text"), self._of_kind("date")
         is_level[of_dates] = [part not in DATE_NUMBERS for f in self.fields if f.kind == "date" for part in f.levels]
         return is_level
@@ -182,7 +180,7 @@ class Dataset:
     @cached_property
     def is_term(self) -> Mask:
         """For each matrix column, whether it stands for a word or an n-gram of free text."""
-        return self._of_kind("text") if self.fields else self.is_level
+        return self._of_kind("text")
 
     @cached_property
     def is_word(self) -> Mask:
@@ -192,9 +190,11 @@ class Dataset:
     @cached_property
     def is_id(self) -> Mask:
         """For each matrix column, whether it belongs to one of `ids`."""
-        if not self.ids:
-            return np.zeros(self.x.shape[1], bool)
-        return np.repeat([f.name in self.ids for f in self.fields], [f.width for f in self.fields])
+        return self._of_fields([field.name in self.ids for field in self.fields])
 
     def _of_kind(self, *kinds: str) -> Mask:
-        return np.repeat([f.kind in kinds for f in self.fields], [f.width for f in self.fields])
+        return self._of_fields([field.kind in kinds for field in self.fields])
+
+    def _of_fields(self, is_chosen: Sequence[bool]) -> Mask:
+        """For each matrix column, whether its field is chosen. Nameless columns have no field, so none of them is."""
+        return np.repeat(is_chosen or [False], [field.width for field in self.fields] or [self.x.shape[1]])

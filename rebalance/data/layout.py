@@ -1,6 +1,6 @@
 """How a training file's columns map to the matrix, and reading later files to match."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,7 +15,6 @@ from rebalance.data.columns.encoding import Columns
 from rebalance.data.dataset import Field
 from rebalance.data.readers import read_pieces
 from rebalance.data.readers.table import Table
-from rebalance.data.readers.text_file import WHOLE
 from rebalance.data.source import ReadOptions
 
 # Hashed features can number in billions. Past this, unused columns are dropped, so memory follows the non-zeros.
@@ -49,6 +48,10 @@ class Layout:
         ends = zip(self.fields, self.starts[:-1].tolist(), self.starts[1:].tolist(), strict=True)
         return [(field, slice(start, end)) for field, start, end in ends if end > start]
 
+    def conventions(self, options: ReadOptions, pieces: Callable[[], Iterable[Table]] | None = None) -> Conventions:
+        """A later file's conventions, which fall back on the training file's decimal mark."""
+        return Conventions(options, (self.delimiter, self.decimal), pieces)
+
     def feature_name(self, column: int) -> str:
         """A nameless column by its number: as a LIBSVM file writes it, and otherwise from 1."""
         number = self.first_column + column if self.kept is None else self.kept[column]
@@ -76,13 +79,13 @@ def read_like(path: Path, options: ReadOptions, layout: Layout, size: int) -> It
     """A later file in pieces of about `size` bytes, each with its matrix."""
     options = options_like(options, layout)
     pieces = partial(read_pieces, path, options, size)
-    conventions = Conventions(options, (layout.delimiter, layout.decimal), None if size == WHOLE else pieces)
+    conventions = layout.conventions(options, pieces)
     return (_with_matrix(table, layout, conventions) for table in pieces())
 
 
 def whole_like(table: Table, options: ReadOptions, layout: Layout) -> tuple[Table, sparse.csr_matrix]:
     """A later file that has been read in one piece, with its matrix."""
-    return _with_matrix(table, layout, Conventions(options_like(options, layout), (layout.delimiter, layout.decimal)))
+    return _with_matrix(table, layout, layout.conventions(options_like(options, layout)))
 
 
 def _with_matrix(table: Table, layout: Layout, conventions: Conventions) -> tuple[Table, sparse.csr_matrix]:

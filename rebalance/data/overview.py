@@ -95,9 +95,9 @@ def _of_cells(file: UserFile, table: Table, name: str, field: Field | None) -> t
         return f"{gaps:,}", f"{field.width - ngrams:,} word stems" + (f" and {ngrams:,} n-grams" if ngrams else "")
     if field and field.kind == "date":
         return f"{gaps:,}", "the hour, weekday and month, where they recur; it also orders the splits"
-    commonest = [(cell, count) for cell, count in counts.most_common() if not is_missing(cell, words)]
     if field:
         return f"{gaps:,}", _levels([level[:LONGEST_LEVEL] for level in field.levels if level])
+    commonest = [(cell, count) for cell, count in counts.most_common() if not is_missing(cell, words)]
     if is_target:
         return f"{gaps:,}", _levels([f"{cell[:LONGEST_LEVEL]} ({count:,})" for cell, count in commonest])
     return f"{gaps:,}", _levels([cell[:LONGEST_LEVEL] for cell, _ in commonest])

@@ -8,7 +8,6 @@ import numpy as np
 from rebalance.core.arrays import Indices, Mask
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.core.scored_labels import ScoredLabels
-from rebalance.data.columns.conventions import Conventions
 from rebalance.data.columns.labels import Labels
 from rebalance.data.columns.roles import later_groups
 from rebalance.data.dataset import row_lengths
@@ -32,13 +31,8 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Seq
     if target and target != known.target:
         known = replace(known, target=target, columns=())
     if positive:
-        known = replace(
-            known,
-            positive=tuple(positive),
-            classes=(),
-            is_negated=False,
-            columns=tuple(positive) if known.columns else (),
-        )
+        columns = tuple(positive) if known.columns else ()
+        known = LabelRecord(known.target, columns, tuple(positive), classes=())
     scores, hashes, lengths, label_parts, by_parts = [], [], [], [], []
     for piece in rows:
         scores.append(piece.scores)
@@ -73,7 +67,7 @@ def _subgroups(table: Table, name: str, rows: NewRows) -> tuple[list[str], Indic
     known = next((field for field in layout.fields if table.find(field.name) == name), None)
     order = rows.options.dates or (known and known.date_order) or trained_with.dates
     options = replace(rows.options, dates=order if order in DATE_ORDERS else None)
-    return subgroups(table, name, options, Conventions(options, (layout.delimiter, layout.decimal)), known)
+    return subgroups(table, name, options, layout.conventions(options), known)
 
 
 def _only(table: Table, columns: Mapping[str, str]) -> Table:

@@ -180,5 +180,5 @@ def gaps(table: Table, name: str, options: ReadOptions, field: Field) -> np.ndar
 
 
 def lacks_known_level(x: sparse.csr_matrix, layout: Layout, index: int) -> np.ndarray:
-    """The rows with no known category or word in that field."""
+    """For each row, whether it has no known category or word in that field."""
     return np.diff(x[:, layout.starts[index] : layout.starts[index + 1]].indptr) == 0

@@ -15,7 +15,7 @@ SIGNIFICANCE_LEVEL = 0.001
 
 
 def content_hashes(x: sparse.csr_matrix) -> Hashes:
-    """Of values rounded to single precision, since a file that is saved again may lose its last digits.
+    """Each row's hash. Values are rounded to single precision, since a file that is saved again may lose digits.
 
     Model files hold these hashes, so they must never change.
     """

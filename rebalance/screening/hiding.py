@@ -12,6 +12,7 @@ from rebalance.data.cells.text import presence_matrix
 from rebalance.screening.known import POSITIVE, UNKNOWN
 from rebalance.screening.pool import Pool
 from rebalance.screening.recipes import Preparation, Recipe
+from rebalance.stats.intervals import placements
 
 FEWEST_TO_HIDE, MOST_FOLDS = 5, 10
 MOST_POOL_ROWS = 5000  # hiding the positives among more rows would cost time and tell no more
@@ -71,9 +72,7 @@ def hide_in_turn(pool: Pool, recipes: Sequence[Recipe], prepared: Mapping[Prepar
         for fold in range(folds.max() + 1):
             hidden = np.flatnonzero(folds == fold)  # the known positives are the first rows
             scores = recipe.fit(x, np.where(np.isin(np.arange(len(rows)), hidden), UNKNOWN, states)).scores(x)
-            of_pool = np.sort(scores[states == UNKNOWN])
-            below = sum(np.searchsorted(of_pool, scores[hidden], side) for side in ("left", "right")) / 2
-            depths[index, hidden] = 1 - below / len(of_pool)
+            depths[index, hidden] = 1 - placements(scores[hidden], scores[states == UNKNOWN])
     return Hidden(depths, units, folds)
 
 

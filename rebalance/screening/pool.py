@@ -94,11 +94,9 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     if like:
         like, like_x = whole_like(like, options, layout)
         warnings += [*like.warnings, *_labelled_in_like(like, file)]
-        tables, blocks, all_states = (
-            [like, *tables],
-            [like_x, *blocks],
-            [_like_states(like, source, request), *all_states],
-        )
+        tables.insert(0, like)
+        blocks.insert(0, like_x)
+        all_states.insert(0, _like_states(like, source, request))
     x, states = sparse.vstack(blocks, format="csr"), np.concatenate(all_states)
     # A row of the second file without a label is no part of the pool.
     is_ranked = np.append(np.zeros(len(states) - len(is_pool), bool), is_pool)

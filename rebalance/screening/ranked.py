@@ -161,12 +161,5 @@ def rank_pool(request: PoolRequest) -> Ranked:
             scores = fit.scores(x)[pool.states == UNKNOWN]
     except (ValueError, ArithmeticError) as error:
         raise RebalanceError(f"{request.file}: the fit failed: {error}.") from error
-    return Ranked(
-        pool,
-        recipe,
-        recipe == recipes[0],
-        preprocessor,
-        fit,
-        scores,
-        hidden.cross_validated_depths() if hidden else None,
-    )
+    depths = hidden.cross_validated_depths() if hidden else None
+    return Ranked(pool, recipe, recipe == recipes[0], preprocessor, fit, scores, depths)

@@ -59,9 +59,8 @@ def unpacked(cells: Sequence[str], order: str | None) -> list[str]:
     for form in forms:
         matches = [re.fullmatch(form, cell) for cell in cells]
         texts = ["/".join(match.groups()) if match else cell for match, cell in zip(matches, cells, strict=True)]
-        if sum(bool(match) and _is_valid(text) for match, text in zip(matches, texts, strict=True)) > (
-            0.5 if order else 0.9
-        ) * len(cells):
+        valid = sum(bool(match) and _is_valid(text) for match, text in zip(matches, texts, strict=True))
+        if valid > (0.5 if order else 0.9) * len(cells):
             return texts
     return list(cells)
 

@@ -115,9 +115,9 @@ def duplicate_warning(dataset: Dataset, train: Indices, test: Indices) -> Iterat
 
 
 def _repeats_by_nature(dataset: Dataset, repeats: int) -> bool:
-    """Whether the repeated rows are no surprise, as in a table of a few yes/no columns.
+    """Whether chance explains the repeated rows, as it does in a table of a few yes/no columns.
 
-    They are none if half as many rows would repeat after each column was shuffled by itself.
+    It does if half as many rows would repeat after each column was shuffled by itself.
     """
     rows, width = dataset.x.shape
     fields = dataset.fields or (Field("", "numeric"),) * min(width, MOST_RANKED_COLUMNS + 1)

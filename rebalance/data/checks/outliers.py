@@ -27,13 +27,11 @@ def outlier_warning(file: UserFile) -> Iterator[str]:
     sample = x[np.linspace(0, x.shape[0] - 1, rows).astype(int)][:, list(names)].toarray()
     centre, reach = np.zeros(x.shape[1]), np.full(x.shape[1], np.inf)
     centre[list(names)], reach[list(names)] = _usual(sample)
-    outliers = np.concatenate(
-        [
-            start + np.flatnonzero(np.abs(x.data[block] - centre[x.indices[block]]) > reach[x.indices[block]])
-            for start in range(0, max(x.nnz, 1), CELLS_IN_CACHE)
-            for block in [slice(start, start + CELLS_IN_CACHE)]
-        ]
-    )
+    found = [np.empty(0, np.intp)]
+    for start in range(0, x.nnz, CELLS_IN_CACHE):
+        cells, columns = x.data[start : start + CELLS_IN_CACHE], x.indices[start : start + CELLS_IN_CACHE]
+        found.append(start + np.flatnonzero(np.abs(cells - centre[columns]) > reach[columns]))
+    outliers = np.concatenate(found)
     places, values = [], []
     for column in np.unique(x.indices[outliers]).tolist():
         entries = outliers[x.indices[outliers] == column]

@@ -70,7 +70,11 @@ def other_spellings(levels: Sequence[str]) -> dict[str, str]:
 
 
 def in_todays_reading(level: str) -> str:
-    """A level of an old model as its cell is read now. Old releases kept b'...' around bytes, and Excel's escapes."""
+    """A level without b'...' around it or Excel's escapes in it, as Parquet's bytes and a workbook's cells are read.
+
+    A CSV export can hold such a level, and so can a model from an old release. A later file may have either spelling,
+    and both must set the level's column, so the level cannot simply be renamed when the model is opened.
+    """
     if re.fullmatch(r"b('.*'|\".*\")", level):
         with suppress(ValueError, SyntaxError, AttributeError):
             return level_of(clean(ast.literal_eval(level).decode()))

@@ -13,14 +13,7 @@ from rebalance.core.errors import RebalanceError
 from rebalance.data.cells import numbers
 from rebalance.data.cells.missing import NAN, is_missing
 from rebalance.data.cells.text import in_vocabulary, presence_matrix, term_matrix, word_count
-from rebalance.data.columns.categories import (
-    FLAGS,
-    TRUTH,
-    are_booleans,
-    as_known,
-    level_of,
-    usual_spellings,
-)
+from rebalance.data.columns.categories import FLAGS, TRUTH, are_booleans, as_known, level_of, usual_spellings
 from rebalance.data.columns.conventions import Conventions
 from rebalance.data.columns.date_features import date_matrix
 from rebalance.data.dataset import DATE_PARTS, Field
@@ -70,7 +63,7 @@ class Columns:
 
     def encode(self, fields: Sequence[Field]) -> sparse.csr_matrix:
         """The columns `names` laid out as `fields`. A level that the fields lack sets no column."""
-        blocks, run = [], []
+        blocks, run = [], []  # neighbouring numeric columns form a run, which is converted in one step
         for name, field in zip(self.names, fields, strict=True):
             if field.kind == "numeric":
                 run.append((name, field))

@@ -1,6 +1,6 @@
 """Contributions by the user's own names: for each row, and as what drives the model's scores in general."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -108,10 +108,8 @@ class Explainer:
         sizes[rank, rows] = parts.data[kept].tolist()
         columns = {"base_score": [attribution.base] * x.shape[0]}
         for place in range(count):
-            columns |= {
-                f"reason_{place + 1}": texts[place].tolist(),
-                f"contribution_{place + 1}": sizes[place].tolist(),
-            }
+            columns[f"reason_{place + 1}"] = texts[place].tolist()
+            columns[f"contribution_{place + 1}"] = sizes[place].tolist()
         return columns
 
     def _with_whole_words(
@@ -232,15 +230,12 @@ class Explainer:
 
     def _strongest(self, field: Field, effects: Floats) -> Iterator[str]:
         for way, signed in (("raised", effects), ("lowered", -effects)):
-            strongest: Sequence[int] = [
-                position for position in np.argsort(-signed)[:MOST_TERMS] if signed[position] > 0
-            ]
-            if strongest:
+            if strongest := [position for position in np.argsort(-signed)[:MOST_TERMS] if signed[position] > 0]:
                 yield f"{way} by {listed(level_name(field, position, self._words) for position in strongest)}"
 
 
 def _trend(values: Floats, contributions: Floats) -> float:
-    """Spearman's correlation, and a trace above 0 where the contributions vary without one."""
+    """Spearman's correlation. Where contributions show none, it is just above 0, since 0 stands for no effect."""
     from scipy.stats import spearmanr
 
     known = ~np.isnan(values)

@@ -75,7 +75,7 @@ def cut_for_precision(ranking: ScoredLabels, target: float, confidence: float) -
         raise TooFewPositivesError(n_pos, None if factor is None else math.ceil(factor * n_pos))
     later = _spaced(np.arange(start + 1, np.searchsorted(flagged, n_pos / target, "right")))
     last = [start, *takewhile(lambda cut: bound(cut, risk) >= target, later)][-1]
-    return int(np.searchsorted(found, found[last]))  # which leaves out the negatives after the last positive found
+    return int(np.searchsorted(found, found[last]))  # this leaves out the negatives after the last positive found
 
 
 def _by_falling_score(ranking: ScoredLabels) -> ScoredLabels:

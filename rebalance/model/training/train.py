@@ -145,6 +145,7 @@ def _described(plan: Plan, position: int) -> dict[str, str]:
 
 
 def _lasting_warnings(fits: Sequence[Fit], scores: Floats) -> list[str]:
+    """The warnings that the model file keeps, and repeats at every use."""
     notes = dict.fromkeys(fit.note for fit in fits if fit.status == "uncertified")
     uncertified = [f"This model's fit is uncertified, so its scores may reflect the solver: {note}." for note in notes]
     return uncertified if np.ptp(scores) else [*uncertified, CONSTANT]

@@ -9,7 +9,6 @@ from rebalance.core import formulas
 from rebalance.core.arrays import Floats, row_hashes
 from rebalance.core.errors import counted
 from rebalance.core.scored_labels import ScoredLabels
-from rebalance.data.columns.conventions import Conventions
 from rebalance.data.layout import encode_like
 from rebalance.data.readers.table import Table
 from rebalance.model.promise import OperatingPoint, percent
@@ -67,5 +66,5 @@ def _misread_rows(reloaded: TrainedModel, table: Table, x: sparse.csr_matrix) ->
     """The training file's cells must give the same matrix when they are encoded as a later file's are."""
     layout = reloaded.layout
     options = replace(reloaded.options, training_columns=layout.names, header=None)
-    again = encode_like(table, options, layout, Conventions(options, (layout.delimiter, layout.decimal)))
+    again = encode_like(table, options, layout, layout.conventions(options))
     return int(np.count_nonzero(row_hashes(again) != row_hashes(x)))

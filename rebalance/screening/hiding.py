@@ -12,6 +12,7 @@ from rebalance.data.cells.text import presence_matrix
 from rebalance.screening.known import POSITIVE, UNKNOWN
 from rebalance.screening.pool import Pool
 from rebalance.screening.recipes import Preparation, Recipe
+from rebalance.stats.intervals import placements
 
 FEWEST_TO_HIDE, MOST_FOLDS = 5, 10
 MOST_POOL_ROWS = 5000  # hiding the positives among more rows would cost time and tell no more
@@ -38,7 +39,7 @@ class Hidden:
         means, errors = gains.mean(axis=1), gains.std(axis=1, ddof=1) / np.sqrt(gains.shape[1])
         return int(np.where(means > LEAST_STANDARD_ERRORS * errors, means, 0).argmax())
 
-    def honest_depths(self) -> Floats:
+    def cross_validated_depths(self) -> Floats:
         """Each positive's depth under the recipe that the other folds choose, so that the choice cannot flatter it."""
         chosen = [self.best(self.folds != fold) for fold in range(self.folds.max() + 1)]
         return self.depths[np.array(chosen)[self.folds], np.arange(len(self.folds))]
@@ -71,9 +72,7 @@ def hide_in_turn(pool: Pool, recipes: Sequence[Recipe], prepared: Mapping[Prepar
         for fold in range(folds.max() + 1):
             hidden = np.flatnonzero(folds == fold)  # the known positives are the first rows
             scores = recipe.fit(x, np.where(np.isin(np.arange(len(rows)), hidden), UNKNOWN, states)).scores(x)
-            of_pool = np.sort(scores[states == UNKNOWN])
-            below = sum(np.searchsorted(of_pool, scores[hidden], side) for side in ("left", "right")) / 2
-            depths[index, hidden] = 1 - below / len(of_pool)
+            depths[index, hidden] = 1 - placements(scores[hidden], scores[states == UNKNOWN])
     return Hidden(depths, units, folds)
 
 

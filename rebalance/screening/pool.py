@@ -11,8 +11,8 @@ from scipy import sparse
 
 from rebalance.core.arrays import Indices, canonical_csr, column_counts, row_hashes
 from rebalance.core.errors import RebalanceError, counted, listed
-from rebalance.data.checks.audit import id_like_columns
-from rebalance.data.checks.outliers import wild_cells
+from rebalance.data.checks.audit import id_columns
+from rebalance.data.checks.outliers import outlier_warning
 from rebalance.data.columns.labels import NO, Labels, label_key, sounds_negative
 from rebalance.data.columns.roles import group_names
 from rebalance.data.dataset import Dataset
@@ -72,7 +72,7 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     states, positive_labels = row_states(file.labels, source.task, request.pool_labels, has_like=has_like)
     is_pool, name = states == UNKNOWN, request.file.name
     _require_pool_and_positives(file, states, has_like=has_like)
-    facts, warnings = [], [*file.table.warnings, *file.warnings, *wild_cells(file)]
+    facts, warnings = [], [*file.table.warnings, *file.warnings, *outlier_warning(file)]
     if positive_labels and not source.task:
         fact = f"{name}: in column '{file.labels.target}', these labels are positive: {listed(positive_labels)}."
         if any(map(sounds_negative, positive_labels)):
@@ -80,9 +80,7 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
         else:
             facts.append(fact)
 
-    ids = id_like_columns(Dataset(name, "", file.x, states == POSITIVE, file.layout.fields))
-    ids = [column for column in ids if column not in (*options.nominal, *options.numeric)]
-    if ids:
+    if ids := id_columns(file, only_certain=False):
         facts.append(
             f"{name}: left out these id-like columns: {listed(ids)}. To keep one, list it under `nominal` or `numeric`."
         )
@@ -96,11 +94,9 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     if like:
         like, like_x = whole_like(like, options, layout)
         warnings += [*like.warnings, *_labelled_in_like(like, file)]
-        tables, blocks, all_states = (
-            [like, *tables],
-            [like_x, *blocks],
-            [_like_states(like, source, request), *all_states],
-        )
+        tables.insert(0, like)
+        blocks.insert(0, like_x)
+        all_states.insert(0, _like_states(like, source, request))
     x, states = sparse.vstack(blocks, format="csr"), np.concatenate(all_states)
     # A row of the second file without a label is no part of the pool.
     is_ranked = np.append(np.zeros(len(states) - len(is_pool), bool), is_pool)

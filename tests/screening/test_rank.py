@@ -37,6 +37,12 @@ def ranked(table, *flags):
     return pd.read_csv("out.csv"), " ".join(messages.split())
 
 
+@pytest.mark.parametrize("name", ["paper_id", "PAPER_ID", "1"])
+def test_an_id_like_column_is_kept_however_nominal_names_it(name):
+    assert "left out these id-like columns: paper_id" in ranked(papers(3), "--target", "relevant")[1]
+    assert "id-like" not in ranked(papers(3), "--target", "relevant", "--nominal", name)[1]
+
+
 @pytest.mark.parametrize("known", [1, 3, 12])
 def test_the_pool_comes_best_first_with_reasons_that_add_up(known):
     out, messages = ranked(papers(known), "--target", "relevant", "--reasons", 20)
@@ -127,7 +133,7 @@ def test_only_a_clear_gain_moves_the_choice_and_no_positive_is_judged_by_its_own
     # The gain is 1.63 standard errors with all five, but 1 without either positive that gains.
     narrow = Hidden(np.array([default, default - [0.2, 0.2, 0, 0, 0]]), each, each)
     assert narrow.best() == 1
-    assert narrow.honest_depths().tolist() == default.tolist()
+    assert narrow.cross_validated_depths().tolist() == default.tolist()
 
 
 def test_the_check_reports_depths_that_the_choice_of_recipe_has_not_flattered(monkeypatch):

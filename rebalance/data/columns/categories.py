@@ -70,14 +70,18 @@ def other_spellings(levels: Sequence[str]) -> dict[str, str]:
 
 
 def in_todays_reading(level: str) -> str:
-    """A level of an old model as its cell is read now. Old releases kept b'...' around bytes, and Excel's escapes."""
+    """A level without b'...' around it or Excel's escapes in it, as Parquet's bytes and a workbook's cells are read.
+
+    A CSV export can hold such a level, and so can a model from an old release. A later file may have either spelling,
+    and both must set the level's column, so the level cannot simply be renamed when the model is opened.
+    """
     if re.fullmatch(r"b('.*'|\".*\")", level):
         with suppress(ValueError, SyntaxError, AttributeError):
             return level_of(clean(ast.literal_eval(level).decode()))
     return clean(unescaped(level))
 
 
-def near_twins(levels: Iterable[str]) -> list[list[str]]:
+def near_duplicates(levels: Iterable[str]) -> list[list[str]]:
     """Sets of levels that differ only in punctuation, spaces, leading zeros or the width of their letters."""
     alike: dict[str, list[str]] = {}
     for level in levels:
@@ -85,4 +89,4 @@ def near_twins(levels: Iterable[str]) -> list[list[str]]:
         narrow = unicodedata.normalize("NFKC", level)
         key = PUNCTUATION.sub("", narrow.removesuffix("-")).lstrip("0") + ("-" if narrow.endswith("-") else "")
         alike.setdefault(key.casefold(), []).append(level)
-    return [twins for key, twins in alike.items() if key and len(twins) > 1]
+    return [similar for key, similar in alike.items() if key and len(similar) > 1]

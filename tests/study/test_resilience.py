@@ -152,7 +152,7 @@ def test_a_killed_worker_costs_nothing(undisturbed):
 def test_a_fit_that_always_crashes_its_process_fails_alone(repeats):
     write(
         "sitecustomize.py",
-        "import os\nfrom rebalance.study import worker\nreal = worker.run_unit\n"
+        "import os\nfrom rebalance.study.run import worker\nreal = worker.run_unit\n"
         "worker.run_unit = lambda unit, data: "
         "os._exit(1) if unit.split == 0 and 7 in [j.method.learner.C for j in unit.jobs] else real(unit, data)\n",
     )

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats, Matrix, inner_products, squared_norms
+from rebalance.core.arrays import Floats, Matrix, dense, inner_products, squared_norms
 
 KERNELS = ("linear", "poly", "rbf", "laplacian")
 OF_DISTANCE = ("rbf", "laplacian")
+DENSE_IS_FASTER = 0.07  # for Manhattan distances, from this share of non-zero cells
+DENSE_ROWS = 1000  # made dense at one time
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,19 @@ def pairwise(name: str, a: Matrix, b: Matrix) -> Floats:
 
 
 def _manhattan(a: Matrix, b: Matrix) -> Floats:
-    if sparse.issparse(a) or sparse.issparse(b):
+    """Both routines add the same terms in the same order, so the choice between them changes only the time."""
+    if any(sparse.issparse(x) and x.nnz < DENSE_IS_FASTER * x.shape[0] * x.shape[1] for x in (a, b)):
         from sklearn.metrics.pairwise import manhattan_distances
 
         return manhattan_distances(a, b)
     from scipy.spatial.distance import cdist
 
-    return cdist(a, b, "cityblock")
+    if not sparse.issparse(a):
+        return cdist(a, dense(b), "cityblock")
+    b, distances = dense(b), np.empty((a.shape[0], b.shape[0]))
+    for start in range(0, a.shape[0], DENSE_ROWS):
+        distances[start : start + DENSE_ROWS] = cdist(dense(a[start : start + DENSE_ROWS]), b, "cityblock")
+    return distances
 
 
 def from_pairwise(kernel: Kernel, values: Floats) -> Floats:

@@ -10,7 +10,7 @@ from sklearn.svm import SVC, LinearSVC
 
 from rebalance import HomogeneousSVC
 from rebalance.learners import libsvm_input
-from rebalance.learners.kernels import Kernel
+from rebalance.learners.kernels import Kernel, pairwise
 from rebalance.validation.method import Method
 from rebalance.validation.trainer import train
 
@@ -59,3 +59,10 @@ def test_the_laplacian_kernel_is_scikit_learns(as_sparse, most_precomputed, monk
     gamma = 4 / np.abs(x - x.mean(axis=0)).sum(axis=1).mean()
     peer = SVC(C=2, kernel="precomputed", tol=1e-7).fit(laplacian_kernel(x, gamma=gamma), POSITIVE)
     assert fit.scores(given) == pytest.approx(peer.decision_function(laplacian_kernel(x, gamma=gamma)), abs=1e-3)
+
+
+@pytest.mark.parametrize("density", [0.01, 0.3])
+def test_manhattan_distances_are_the_same_by_either_routine(density):
+    a, b = (sparse.random(rows, 40, density, format="csr", random_state=rows) for rows in (2100, 7))
+    expected = np.abs(a.toarray()[:, None] - b.toarray()).sum(axis=2)
+    assert np.allclose(pairwise("laplacian", a, b), expected, rtol=1e-14, atol=0)

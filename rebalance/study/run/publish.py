@@ -1,5 +1,6 @@
 """From a study's stored fits to its manifest, tables, scores and figures."""
 
+import importlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -73,6 +74,12 @@ def _write_scores(plan: Plan, ids: FitIds, store: FitStore, output: Output, colu
 
 def _at(rows: Indices, values: np.ndarray | None) -> np.ndarray | None:
     return None if values is None else values[rows]
+
+
+def load_drawing_libraries() -> None:
+    """Import what `render` needs while the workers fit. Afterwards, every other core would stand idle meanwhile."""
+    for module in ("rebalance.report.figures.sweep", "matplotlib.backends.backend_pdf", "fontTools.subset"):
+        importlib.import_module(module)
 
 
 def render(plan: Plan, study: StudyFolder, plot: bool) -> list[Path]:

@@ -22,7 +22,7 @@ from rebalance.study.run.describe import describe, stored_description
 from rebalance.study.run.identity import fit_ids
 from rebalance.study.run.journal import JOURNALS
 from rebalance.study.run.local import run_here, run_in_workers
-from rebalance.study.run.publish import publish, render
+from rebalance.study.run.publish import load_drawing_libraries, publish, render
 from rebalance.study.run.remeasuring import remeasured
 from rebalance.study.run.unit import Unit
 from rebalance.validation.memory import workers_that_fit
@@ -96,6 +96,8 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
         with closing(_execute(units, plan, description, workers, options)) as batches:
             for records in batches:
                 store.add(records)
+                if options.plot:
+                    load_drawing_libraries()
                 done += sum(fit.fit_id not in stored for fit in records)  # a race may repeat stored fits
                 progress(done, plan.n_fits)
         shutil.rmtree(folder / JOURNALS, ignore_errors=True)

@@ -82,7 +82,7 @@ def _ranks(findings: Findings, ranking: RankSummary) -> Iterator[Block]:
 def _figures(findings: Findings, drawn: Sequence[Path]) -> Iterator[Section]:
     pictures = {
         name: Picture(png, f"Figure {name}. The study's tables hold its numbers.")
-        for name, png in study_pictures.study_figures(findings, drawn).items()
+        for name, png in study_pictures.pngs_of_run(findings, drawn).items()
     }
     main = [picture for name, picture in pictures.items() if not name.startswith(tuple(OWN_SECTIONS))]
     if "race" in findings.study.manifest.spec:

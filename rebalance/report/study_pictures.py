@@ -24,7 +24,7 @@ from rebalance.verdict.reliability import HEADLINE, SHARES, reliability
 MOST_CURVES, MOST_CURVE_FIGURES = 5, 40
 
 
-def study_figures(findings: Findings, drawn: Sequence[Path]) -> dict[str, bytes]:
+def pngs_of_run(findings: Findings, drawn: Sequence[Path]) -> dict[str, bytes]:
     """The figures that `run` draws, by name. `drawn` holds them if this very command has just drawn them."""
     return {path.stem: path.read_bytes() for path in drawn if path.suffix == ".png"} or {
         name: style.screen_png(figure) for name, figure in figures_but_maps(findings.study, findings.column, FOR_SCREEN)

@@ -23,7 +23,7 @@ class Change:
     is_breakage: bool  # no change of population explains it: the column is stuck, newly empty or in another unit
 
 
-class Check:
+class DriftCheck:
     """`false_alarm` is the chance that this check may take of finding a change in a file like the training file.
 
     Bonferroni's correction shares it equally among the columns, which go by their index in the profile.

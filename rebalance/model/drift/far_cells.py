@@ -10,7 +10,7 @@ from rebalance.core.arrays import Floats, Indices, canonical_csr
 from rebalance.core.quoting import Quoting, without_cells
 from rebalance.data.columns.date_features import day_of
 from rebalance.data.readers.table import Table
-from rebalance.model.drift.check import LEAST_EFFECT, MOST_WARNINGS, Check, with_block
+from rebalance.model.drift.check import LEAST_EFFECT, MOST_WARNINGS, DriftCheck, with_block
 from rebalance.model.pieces import Piece
 from rebalance.model.profile import MEDIAN
 from rebalance.model.promise import percent
@@ -31,7 +31,7 @@ class FarCell:
     row: sparse.csr_matrix
 
 
-class FarCells(Check):
+class FarCells(DriftCheck):
     """Collects the far values that stretch furthest in each column, while a file is read."""
 
     def __init__(self, model: TrainedModel, false_alarm: float) -> None:

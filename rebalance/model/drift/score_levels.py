@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rebalance.model.drift.check import Check
+from rebalance.model.drift.check import DriftCheck
 from rebalance.model.pieces import Piece
 from rebalance.model.promise import percent
 from rebalance.model.trained_model import TrainedModel
@@ -11,7 +11,7 @@ from rebalance.stats.chance import g_statistic, is_beyond_chance
 LEAST_ODDS_RATIO_FLAGGED, LEAST_ODDS_RATIO_ON_TOP = 1.6, 2.5
 
 
-class ScoreLevels(Check):
+class ScoreLevels(DriftCheck):
     def __init__(self, model: TrainedModel, false_alarm: float) -> None:
         super().__init__(model, false_alarm)
         self._usual = model.record.usual_scores

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.quoting import Quoting
-from rebalance.model.drift.check import Change, Check, with_block
+from rebalance.model.drift.check import Change, DriftCheck, with_block
 from rebalance.model.pieces import Piece, RowSample
 from rebalance.model.profile import GAP, MEDIAN, UNKNOWN
 from rebalance.model.promise import percent
@@ -26,7 +26,7 @@ class Shift(Change):
     distance: float  # the difference between two shares of rows
 
 
-class Shifts(Check):
+class Shifts(DriftCheck):
     """Compares a sample of the file's rows with each column's distribution in training."""
 
     def __init__(self, model: TrainedModel, false_alarm: float) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from rebalance.core.errors import counted
 from rebalance.core.quoting import Quoting
 from rebalance.data.layout import matching_columns
-from rebalance.model.drift.check import Change, Check
+from rebalance.model.drift.check import Change, DriftCheck
 from rebalance.model.pieces import Piece
 from rebalance.model.profile import FAR, GAP, NEAR_ZERO, UNKNOWN, count_unlike, gaps, lacks_known_level
 from rebalance.model.promise import percent
@@ -18,7 +18,7 @@ LEAST_RISE = 0.05  # in the share of rows
 TESTS_OF_A_COLUMN = 3  # a number is tested for gaps, far values and values near 0
 
 
-class UnlikeRows(Check):
+class UnlikeRows(DriftCheck):
     def __init__(self, model: TrainedModel, false_alarm: float) -> None:
         super().__init__(model, false_alarm)
         self._counts = np.zeros_like(self._profile.counts)

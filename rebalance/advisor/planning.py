@@ -11,7 +11,7 @@ import numpy as np
 import yaml
 
 from rebalance.advisor.candidates import EFFORTS, Effort, candidate_blocks, character_blocks, most_fitted_negatives
-from rebalance.core.errors import RebalanceError, counted, did_you_mean
+from rebalance.core.errors import RebalanceError, counted, require_choice
 from rebalance.core.plugins import Plugins
 from rebalance.data.cells.dates import looks_like_date
 from rebalance.data.columns.date_features import SAMPLED_CELLS
@@ -50,8 +50,7 @@ def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tu
     """The study, and its spec as YAML for a folder in `out`."""
     if sum(option is not None for option in (request.time, request.test, request.repeats)) > 1:
         raise RebalanceError("`time`, `test` and `repeats` each decide the splits. Give one of them.")
-    if request.effort not in EFFORTS:
-        raise RebalanceError(f"`effort` is '{request.effort}'. {did_you_mean(request.effort, EFFORTS)}")
+    require_choice("effort", request.effort, EFFORTS)
     loader, effort = loader or Loader(), EFFORTS[request.effort]
     opened, reading = _open(request, loader), dict(request.reading)
     source, file, dataset = opened.source, opened.file, opened.dataset()

@@ -10,7 +10,7 @@ import pandas as pd
 from rebalance.api.calling import texts, warning_notes
 from rebalance.api.frames import CollectedRows, Data, label_keys, require_data, saved, with_own_ids
 from rebalance.commands import rank as command
-from rebalance.core.errors import RebalanceError, did_you_mean
+from rebalance.core.errors import RebalanceError, require_choice
 from rebalance.data.cells.text import TERMS
 from rebalance.screening.pool import PoolRequest
 
@@ -38,8 +38,8 @@ def rank(
     require_data("rank", data, like)
     if reasons < 0:
         raise RebalanceError("`reasons` must be 0 or more.")
-    if terms is not None and terms not in TERMS:
-        raise RebalanceError(f"`terms` is '{terms}'. {did_you_mean(terms, TERMS)}")
+    if terms is not None:
+        require_choice("terms", terms, TERMS)
     reading |= label_keys(target, positive, negative)
     rows = CollectedRows()
     with tempfile.TemporaryDirectory(prefix="rebalance-") as scratch:

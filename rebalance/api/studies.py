@@ -3,7 +3,7 @@
 import os
 import tempfile
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +12,18 @@ import pandas as pd
 from rebalance.api.calling import plugins_of, texts, warned, warning_notes
 from rebalance.api.frames import Data, label_keys, saved
 from rebalance.commands import finished_study
-from rebalance.commands import run as run_command
 from rebalance.commands.check import check_file, check_spec, is_spec
-from rebalance.core.errors import RebalanceError, did_you_mean
+from rebalance.commands.run import no_progress, run_plan
+from rebalance.core.errors import RebalanceError, require_choice
 from rebalance.report.report import Report
 from rebalance.results.files import SCORES_FILE
 from rebalance.results.folder import StudyFolder, find_study
 from rebalance.results.frames import typed_frame
 from rebalance.spec.load import load_spec
+from rebalance.spec.plot_section import THRESHOLDS, WIDTHS
+from rebalance.study.plan.planner import make_plan
 from rebalance.study.run.runner import RunOptions
+from rebalance.verdict.across_datasets import TEST_NAMES
 
 
 class Results:
@@ -46,15 +49,15 @@ class Results:
         self, *, metric: str | None = None, threshold: str | None = None, baseline: Any = None, test: str = "wilcoxon"
     ) -> Report:
         """Test which differences are real, as `rebalance report` does. `baseline` is like {"mode": "cost"}."""
-        _require("test", test, ["wilcoxon", "nemenyi"])
-        _require("threshold", threshold or "own", ["own", "tuned"])
+        require_choice("test", test, TEST_NAMES)
+        require_choice("threshold", threshold or "own", THRESHOLDS)
         return finished_study.report(
             self._study, warning_notes(), metric=metric, threshold=threshold, baseline=texts(baseline), test=test
         )
 
     def table(self, format: str = "md", **keys: Any) -> str:
         """The text of `rebalance table`, as md, csv or tex. `keys` are those of a spec's `table` section."""
-        _require("format", format, ["md", "csv", "tex"])
+        require_choice("format", format, ["md", "csv", "tex"])
         return warned(finished_study.table(self._study, format, keys)).text()
 
     def plot(
@@ -67,9 +70,9 @@ class Results:
         title: bool | None = None,
     ) -> list[Path]:
         """Draw the figures into the study's folder, as `rebalance plot` does, and return their paths."""
-        _require("format", format, ["png", "pdf", "svg"])
-        _require("threshold", threshold or "own", ["own", "tuned"])
-        _require("width", width or "page", ["column", "page"])
+        require_choice("format", format, ["png", "pdf", "svg"])
+        require_choice("threshold", threshold or "own", THRESHOLDS)
+        require_choice("width", width or "page", WIDTHS)
         if self.folder is None:
             raise RebalanceError("Figures are written into the study's folder. Run the study with `out`.")
         drawn = finished_study.plot(
@@ -78,14 +81,9 @@ class Results:
         return list(map(Path, drawn.files))
 
 
-def _require(argument: str, value: str, choices: Sequence[str]) -> None:
-    if value not in choices:
-        raise RebalanceError(f"`{argument}` is '{value}'. {did_you_mean(value, choices)}")
-
-
 def load_results(path: str | os.PathLike[str], *, overwrite: bool = False) -> Results:
     """Open a study's folder, from this release or any earlier one."""
-    return Results(StudyFolder(find_study(Path(path)).path, overwrite))
+    return Results(find_study(Path(path), overwrite=overwrite))
 
 
 def run(
@@ -112,9 +110,10 @@ def run(
     root = Path(scratch.name if out is None else out)
     spec = {"dataset": spec} if isinstance(spec, pd.DataFrame) else spec
     source = saved(spec, root) if isinstance(spec, Mapping) else Path(spec)
-    (plan,) = run_command.plan_all([load_spec(source, plugins_of(plugins), saved(data, root))])
-    run_command.run(plan, root, RunOptions(jobs, overwrite, scheduler, plot), warning_notes())
-    results = Results(StudyFolder(root / plan.loaded.name, overwrite), is_kept=out is not None)
+    plan = make_plan(load_spec(source, plugins_of(plugins), saved(data, root)))
+    folder = root / plan.loaded.name
+    run_plan(plan, folder, RunOptions(jobs, overwrite, scheduler, plot), warning_notes(), no_progress)
+    results = Results(StudyFolder(folder, overwrite), is_kept=out is not None)
     weakref.finalize(results, scratch.cleanup)  # its `report` and `table` need the folder
     return results
 

@@ -38,7 +38,7 @@ def plan_all(specs: Sequence[LoadedSpec]) -> list[Plan]:
     return [make_plan(spec) for spec in specs]
 
 
-def run(plan: Plan, out: Path, options: RunOptions, notes: Notes, progress_of: ProgressOf = no_progress) -> Report:
+def run(plan: Plan, out: Path, options: RunOptions, notes: Notes, progress_of: ProgressOf) -> Report:
     outcome = run_plan(plan, out / plan.loaded.name, options, notes, progress_of)
     return Report(_summary(StudyFolder(outcome.folder)), {}, notes, status=int(bool(outcome.trouble)))
 

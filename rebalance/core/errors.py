@@ -1,6 +1,6 @@
 """The error that a user can fix, and helpers that word it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class RebalanceError(Exception):
@@ -20,6 +20,11 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     if nearest:
         return f"Did you mean '{by_folded[nearest[0]]}'?"
     return f"Choose from: {listed(by_folded.values(), 16)}."
+
+
+def require_choice(argument: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise RebalanceError(f"`{argument}` is '{value}'. {did_you_mean(value, choices)}")
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:

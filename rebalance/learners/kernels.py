@@ -45,8 +45,6 @@ def _manhattan(a: Matrix, b: Matrix) -> Floats:
         return manhattan_distances(a, b)
     from scipy.spatial.distance import cdist
 
-    if not sparse.issparse(a):
-        return cdist(a, dense(b), "cityblock")
     b, distances = dense(b), np.empty((a.shape[0], b.shape[0]))
     for start in range(0, a.shape[0], DENSE_ROWS):
         distances[start : start + DENSE_ROWS] = cdist(dense(a[start : start + DENSE_ROWS]), b, "cityblock")

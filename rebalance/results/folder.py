@@ -216,8 +216,8 @@ def find_studies(path: Path, *, overwrite: bool = False) -> list[StudyFolder]:
     return studies
 
 
-def find_study(path: Path) -> StudyFolder:
-    studies = find_studies(path)
+def find_study(path: Path, *, overwrite: bool = False) -> StudyFolder:
+    studies = find_studies(path, overwrite=overwrite)
     if len(studies) > 1:
         raise RebalanceError(f"{path} holds {len(studies)} studies. Name one, such as {studies[0].path}.")
     return studies[0]

@@ -31,6 +31,11 @@ class MeasureEntry(BaseModel):
         return cls(**{key: getattr(measure, key) for key in cls.model_fields if hasattr(measure, key)}, **held)
 
     @property
+    def shrinks_with_positives(self) -> bool:
+        """Whether it is small where positives are rare, as the Brier score, the log loss and the net benefit are."""
+        return self.needs_probability and self.best_value is None
+
+    @property
     def can_be_tuned(self) -> bool:
         return self.needs_threshold or self.needs_probability
 

@@ -67,7 +67,7 @@ def upgraded_scores(columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 
 def _respelt(spec: Content) -> Content:
-    """The spec without the second spellings that releases up to 0.2.0 accepted, in every version of the format."""
+    """The spec without the second spellings that earlier releases accepted, in every version of the format."""
     modes = {mode for block in (spec, *spec.get("grids", [])) for mode in _modes(block.get("balancing", []))}
 
     def respelt(block: Content) -> Content:

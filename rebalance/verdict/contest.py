@@ -47,15 +47,13 @@ class Contest:
 
 def hold_contest(context: Context, column: MeasureColumn, pairing: Pairing) -> Contest:
     first, second = (series(context, column, side.picks) for side in (pairing.rebalanced, pairing.plain))
-    # The Brier score, the log loss and the net benefit shrink with the share of positives, and so does their margin.
-    is_small = column.measure.needs_probability and column.measure.best_value is None
     return Contest(
         pairing,
         column,
         float(first.values.mean()),
         float(second.values.mean()),
         difference_test(context, first, second),
-        MARGIN * (context.positive_share if is_small else 1),
+        MARGIN * (context.positive_share if column.measure.shrinks_with_positives else 1),
         beats_guessing(context, pairing.rebalanced.picks),
     )
 
@@ -70,24 +68,25 @@ class Effects:
     probabilities: Contest | None
 
 
-def effects(context: Context, advice: Recommendation, chosen_by: MeasureEntry) -> Effects | None:
+def effects(context: Context, advice: Recommendation, verdict: Contest) -> Effects:
     """Each part is judged by the measure that chose the settings, if that is of its sort.
 
-    Otherwise the measures are AROC, BCR and the Brier score. None if no machine ran with and without re-balancing.
+    Otherwise the measures are AROC, BCR and the Brier score. One part is often the `verdict` itself.
     """
-    if not advice.pairings:
-        return None
+    chosen_by, best = verdict.column.measure, verdict.pairing
     of_ranking = MeasureEntry.of(AROC) if chosen_by.can_be_tuned else chosen_by
     of_decisions = chosen_by if chosen_by.needs_threshold else MeasureEntry.of(BCR)
     of_probabilities = chosen_by if chosen_by.needs_probability else MeasureEntry.of(BRIER)
 
+    def held(column: MeasureColumn, pairing: Pairing) -> Contest:
+        return verdict if column == verdict.column and pairing is best else hold_contest(context, column, pairing)
+
     def measured(measure: MeasureEntry, pairing: Pairing | None, *, tuned: bool = False) -> Contest | None:
-        contest = hold_contest(context, MeasureColumn(measure, tuned), pairing) if pairing else None
+        contest = held(MeasureColumn(measure, tuned), pairing) if pairing else None
         return contest if contest and math.isfinite(contest.difference) else None
 
-    best = advice.pairings[0]
     return Effects(
-        hold_contest(context, MeasureColumn(of_ranking, tuned=False), best),
+        held(MeasureColumn(of_ranking, tuned=False), best),
         measured(of_decisions, best),
         measured(of_decisions, best, tuned=True),
         measured(of_probabilities, advice.pairing_with_probabilities(context)),

@@ -37,9 +37,7 @@ def _extremes(measure: MeasureEntry, positive_share: float) -> Interval | None:
         return 0, 1
     if measure.name == "mcc":
         return -1, 1
-    # The Brier score, the log loss and the net benefit shrink with the share of positives.
-    is_small = measure.needs_probability and measure.best_value is None and built_in_measure(measure.name)
-    return (0, positive_share) if is_small else None
+    return (0, positive_share) if measure.shrinks_with_positives and built_in_measure(measure.name) else None
 
 
 def _sample_size(context: Context, data: DatasetEntry, measure: MeasureEntry, picks: Indices) -> float:

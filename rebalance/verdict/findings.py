@@ -103,7 +103,7 @@ def examine(
 def _advised(context: Context, comparisons: list[Comparison], advice: Recommendation, column: MeasureColumn) -> Finding:
     contest = hold_contest(context, column, advice.pairings[0]) if advice.pairings else None
     headline, *explanation = verdict_words(context, advice, contest)
-    choice, found = choice_words(context, advice, column), effects(context, advice, column.measure)
+    choice, found = choice_words(context, advice, column), effects(context, advice, contest) if contest else None
     action = action_words(contest, has_skill=beats_guessing(context, advice.recommended.picks))
     return Finding(context, comparisons, advice, headline, explanation, choice, action, contest, found)
 

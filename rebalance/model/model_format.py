@@ -28,7 +28,7 @@ from rebalance.model.trained_model import Driver, LabelRecord, TrainedModel, Tra
 from rebalance.validation.blending import BlendMember, BlendModel
 
 FORMAT_NAME = "rebalance-model"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 
 @dataclass(frozen=True)

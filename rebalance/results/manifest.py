@@ -52,6 +52,11 @@ class DatasetEntry(BaseModel):
     axis_names: list[str]
     is_one_of_each: bool = False  # the task comes from `positive: each`
     length_aroc: float | None = None  # of row length alone, if that clearly ranks sparse rows or texts
+    group: str | None = None  # the column whose groups stay whole
+    time: str | None = None  # the column that orders the splits
+    split_reason: str = ""  # a clause on why `advise` chose that column itself
+    copies: int = 0  # rows that repeat another, and stay on its side of every split
+    doubts: list[str] = []  # a short sentence on each thing that could make the estimate wrong, the gravest first
     splits: list[SplitEntry]
     caveat: str = Field(default="", exclude=True)  # a sentence on why `file_sha256` is not certain
 

@@ -14,7 +14,7 @@ import numpy as np
 from rebalance.core.errors import RebalanceError
 
 Content = dict[str, Any]
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 
 def upgraded_manifest(content: Content, path: Path) -> Content:
@@ -160,6 +160,10 @@ def _from_3(content: Content) -> Content:
     return content | {"warnings": warnings, "changes": content["changes"] + [_STAND_IN_IN_3] * has_stand_in}
 
 
+def _from_4(content: Content) -> Content:
+    return content
+
+
 _QUOTING_IN_3 = (
     (r"^.*[/\\](?=[^/\\]*(, \w+ \d+ is taken as the header| has labels that ))", ""),
     (r"(?<= is taken as the header, though )'.*'(?= recurs below)", "its last cell"),
@@ -188,4 +192,4 @@ _INTERVAL_IN_2 = (
 _NO_CHECKSUM_IN_2 = "That release kept no checksum of the file, so an edit of the file could also be the cause."
 
 # Each step takes a manifest from that version to the next.
-_STEPS: dict[int, Callable[[Content], Content]] = {1: _from_1, 2: _from_2, 3: _from_3}
+_STEPS: dict[int, Callable[[Content], Content]] = {1: _from_1, 2: _from_2, 3: _from_3, 4: _from_4}

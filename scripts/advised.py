@@ -13,7 +13,8 @@ import pandas as pd
 from scipy import sparse
 
 from rebalance.advisor import candidates, planning
-from rebalance.advisor.planning import Request, plan_advice
+from rebalance.advisor.planning import plan_advice
+from rebalance.advisor.request import Request
 from rebalance.advisor.verdict import verdict_object
 from rebalance.data.loading import Loader
 from rebalance.model.training.choice import choose

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,65 +11,26 @@ import numpy as np
 import yaml
 
 from rebalance.advisor.candidates import EFFORTS, Effort, candidate_blocks, character_blocks, most_fitted_negatives
-from rebalance.core.errors import RebalanceError, counted, require_choice
-from rebalance.core.plugins import Plugins
-from rebalance.data.cells.dates import looks_like_date
-from rebalance.data.columns.date_features import SAMPLED_CELLS
-from rebalance.data.columns.labels import TO_RANK
+from rebalance.advisor.design import Design, choose_design
+from rebalance.advisor.request import SPLITS, Request
+from rebalance.core.errors import listed, require_choice
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
-from rebalance.data.readers.table import as_text
 from rebalance.spec.load import LoadedSpec, validate
-from rebalance.spec.open_file import OpenFile, open_file
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.planner import make_plan
-from rebalance.validation.disjoint_splitters import TimeOrdered
-from rebalance.validation.partition import DivisibleRows, period_starts
 
-FEWEST_POSITIVES = 4  # three train, so that inner folds work, and one tests
 FEWEST_POSITIVES_FOR_TWO_FOLDS = 100
-MOST_PERIODS = 4
-
-
-@dataclass(frozen=True)
-class Request:
-    file: Path
-    reading: Mapping[str, Any]  # the spec's `dataset` keys
-    metric: str
-    effort: str = "normal"
-    svm_only: bool = False
-    time: str | None = None
-    test: Path | None = None
-    repeats: int | None = None
-    seed: int = 0
-    plugins: Plugins = ()
-    simplest: bool = False
 
 
 def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tuple[Plan, str]:
     """The study, and its spec as YAML for a folder in `out`."""
-    if sum(option is not None for option in (request.time, request.test, request.repeats)) > 1:
-        raise RebalanceError("`time`, `test` and `repeats` each decide the splits. Give one of them.")
     require_choice("effort", request.effort, EFFORTS)
+    require_choice("split", request.split, SPLITS)
     loader, effort = loader or Loader(), EFFORTS[request.effort]
-    opened, reading = _open(request, loader), dict(request.reading)
-    source, file, dataset = opened.source, opened.file, opened.dataset()
-    if opened.found_dates:
-        reading["date"] = list(source.options.date)
-    if request.time:
-        _require_both_classes_in_both_halves(
-            dataset, as_text(file.table.column(file.table.require(request.time, "time")))
-        )
-    training_rows = slice(dataset.n_train)
-    units = DivisibleRows(
-        dataset.positive[training_rows], None if dataset.groups is None else dataset.groups[training_rows]
-    ).fewest_units()
-    if units < FEWEST_POSITIVES:
-        unit = "row" if dataset.groups is None else f"`{source.options.group}` group"
-        raise RebalanceError(
-            f"{request.file}: too few positives for a verdict. The rarer class is in {counted(units, unit)}, "
-            f"and at least {FEWEST_POSITIVES} are needed. {TO_RANK}"
-        )
+    design = choose_design(request, loader)
+    source, file, dataset = design.opened.source, design.opened.file, design.opened.dataset()
+    reading, units = design.reading, design.positive_units
     named = [request.file.name.split(".")[0], reading.get("target"), source.task and source.task.name, "advice"]
     name = re.sub(r"[^\w.+-]+", "_", "-".join(part[:30] for part in named if part)).lstrip("._-")
     tools = "linear and kernel SVMs" + (
@@ -83,23 +44,33 @@ def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tu
         "name": name,
         "description": f"A race of {tools}, with and without re-balancing.",
         "dataset": {"path": str(request.file), **reading},
-        "splits": _splits(request, dataset, effort, units) | {"seed": request.seed},
+        "splits": dict(design.splits),
         "nested": request.metric,
         "race": _race(dataset, effort, units),
         **({"most_negatives": fitted} if (fitted := most_fitted_negatives(dataset, effort)) else {}),
         **({"recommend": "simplest"} if request.simplest else {}),
         "scores": True,
+        "scale": "none",  # for the trees. The other machines name their own
         "features": features,
         "grids": grids,
     }
     # The plan is made with the paths as the user typed them, under which the loader already holds the file.
     # The saved spec has them relative to its own folder.
     saved = _with_relative_paths(content, out / name)
-    plan = make_plan(LoadedSpec(validate(content, None, request.plugins), name, Path(), request.plugins), loader)
-    plan = replace(plan, loaded=LoadedSpec(validate(saved, None, request.plugins), name, out / name, request.plugins))
-    return plan, yaml.dump(
-        saved, Dumper=_NoAliases, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110
-    )
+    as_typed = LoadedSpec(validate(content, None, request.plugins), name, Path(), request.plugins)
+    as_saved = LoadedSpec(validate(saved, None, request.plugins), name, out / name, request.plugins)
+    plan = replace(make_plan(as_typed, loader, is_probed=design.is_probed), loaded=as_saved, split_reason=design.reason)
+    text = yaml.dump(saved, Dumper=_NoAliases, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110)
+    return plan, _remarks(design) + text
+
+
+def _remarks(design: Design) -> str:
+    """Comments on what the keys alone do not say."""
+    ids, options = design.opened.file.ids, design.opened.source.options
+    remarks = [f"Left out as ids, unless `keep` names them: {listed(ids)}."] if ids else []
+    if design.reason:
+        remarks.append(f"Split by {' and '.join(filter(None, [options.time, options.group]))}, since {design.reason}.")
+    return "".join(f"# {''.join(filter(str.isprintable, remark))}\n" for remark in remarks)
 
 
 class _NoAliases(yaml.SafeDumper):
@@ -107,69 +78,6 @@ class _NoAliases(yaml.SafeDumper):
 
     def ignore_aliases(self, data: Any) -> bool:
         return True
-
-
-def _open(request: Request, loader: Loader) -> OpenFile:
-    """The file with its dates read as dates. A `time` column of dates is a feature too, unless it is ignored."""
-    splits = {"time": request.time} if request.time else {"test": str(request.test)} if request.test else {}
-    opened = open_file(request.file, request.reading, splits, loader)
-    if not request.time:
-        return opened.with_dates()
-    file, table = opened.file, opened.file.table
-    column = table.require(request.time, "time")
-    is_ignored = column in (table.require(name, "ignore") for name in file.options.ignore)
-    are_dates = all(map(looks_like_date, table.distinct(column)[0][:SAMPLED_CELLS]))
-    is_feature = are_dates and file.role_of(column) == "time" and not (is_ignored or table.nameless)
-    return opened.with_dates(column) if is_feature else opened.with_dates()
-
-
-def _require_both_classes_in_both_halves(dataset: Dataset, written_times: list[str]) -> None:
-    """The coarsest split by time trains on the first half of the rows and tests on the second."""
-    times = dataset.times
-    assert times is not None
-    starts = period_starts(times, 1)
-    if not starts:
-        raise RebalanceError(f"{dataset.name}: every row has the same time, so none is later. Leave out `time`.")
-    for name, in_class in (("positive", dataset.positive), ("negative", ~dataset.positive)):
-        rows = np.flatnonzero(in_class)
-        first, last = rows[times[rows].argmin()], rows[times[rows].argmax()]
-        if times[first] >= starts[0] or times[last] < starts[0]:
-            which, row, side = ("first", first, "train") if times[first] >= starts[0] else ("last", last, "test")
-            raise RebalanceError(
-                f"{dataset.name}: the {which} {name} occurs at '{written_times[row]}', after "
-                f"{np.mean(times < times[row]):.0%} of the rows, so half of them have none to {side} on. Split the "
-                "file at a time with both classes on each side, and give the later part as `test` in place of `time`."
-            )
-
-
-def _splits(request: Request, dataset: Dataset, effort: Effort, units: int) -> dict[str, Any]:
-    if request.test:
-        return {"test": str(request.test)}
-    if request.time:
-        return {"time": request.time, "folds": _usable_periods(dataset)}
-    if request.repeats:
-        return {"repeats": request.repeats, "train": 0.7}
-    folds = (
-        min(effort.folds, units) if units > 2 * FEWEST_POSITIVES else min(units, max(effort.folds, FEWEST_POSITIVES))
-    )
-    return {"folds": folds, "repeats": effort.repeats}
-
-
-def _usable_periods(dataset: Dataset) -> int:
-    """The largest number of test periods that works.
-
-    Every period must have both classes, and the earliest training rows enough positives for inner folds.
-    """
-    for count in range(MOST_PERIODS, 1, -1):
-        try:
-            splits = [TimeOrdered(folds=count).split(dataset, index) for index in range(count)]
-        except RebalanceError:
-            continue
-        first = splits[0].train
-        assert dataset.times is not None
-        if DivisibleRows(dataset.positive[first], None, dataset.times[first]).fewest_units() >= 2 * FEWEST_POSITIVES:
-            return count
-    return 1
 
 
 def _encoding(dataset: Dataset) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from rebalance.advisor.planning import Request
+from rebalance.advisor.request import Request
 from rebalance.api.calling import plugins_of, texts, warned, warning_notes
 from rebalance.api.frames import Data, label_keys, require_data, saved
 from rebalance.api.models import Model
@@ -90,6 +90,7 @@ def advise(
     simplest: bool = False,
     time: str | None = None,
     test: Data | None = None,
+    split: str = "auto",
     repeats: int | None = None,
     seed: int = 0,
     out: str | os.PathLike[str] | None = None,
@@ -111,7 +112,7 @@ def advise(
     reading |= label_keys(target, positive, negative)
     file, test_file = Path(saved(data, root)), None if test is None else Path(saved(test, root))
     design = (metric, effort, svm_only, time, test_file, repeats, seed)
-    request, loader = Request(file, saved(reading, root), *design, plugins_of(plugins), simplest), Loader()
+    request, loader = Request(file, saved(reading, root), *design, plugins_of(plugins), simplest, split), Loader()
     options = RunOptions(jobs, overwrite, scheduler, plot=out is not None)
     report, plan = advise_command.advise(request, root, options, warning_notes(), loader)
     advice = Advice(report, plan, loader, root / plan.loaded.name)

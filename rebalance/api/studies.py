@@ -13,7 +13,7 @@ from rebalance.api.calling import plugins_of, texts, warned, warning_notes
 from rebalance.api.frames import Data, label_keys, saved
 from rebalance.commands import finished_study
 from rebalance.commands.check import check_file, check_spec, is_spec
-from rebalance.commands.run import no_progress, run_plan
+from rebalance.commands.run import no_progress, plan_all, run_plan
 from rebalance.core.errors import RebalanceError, require_choice
 from rebalance.report.report import Report
 from rebalance.results.files import SCORES_FILE
@@ -21,7 +21,6 @@ from rebalance.results.folder import StudyFolder, find_study
 from rebalance.results.frames import typed_frame
 from rebalance.spec.load import load_spec
 from rebalance.spec.plot_section import THRESHOLDS, WIDTHS
-from rebalance.study.plan.planner import make_plan
 from rebalance.study.run.runner import RunOptions
 from rebalance.verdict.across_datasets import TEST_NAMES
 
@@ -110,7 +109,7 @@ def run(
     root = Path(scratch.name if out is None else out)
     spec = {"dataset": spec} if isinstance(spec, pd.DataFrame) else spec
     source = saved(spec, root) if isinstance(spec, Mapping) else Path(spec)
-    plan = make_plan(load_spec(source, plugins_of(plugins), saved(data, root)))
+    (plan,) = plan_all([load_spec(source, plugins_of(plugins), saved(data, root))], root, overwrite=overwrite)
     folder = root / plan.loaded.name
     run_plan(plan, folder, RunOptions(jobs, overwrite, scheduler, plot), warning_notes(), no_progress)
     results = Results(StudyFolder(folder, overwrite), is_kept=out is not None)

@@ -19,6 +19,12 @@ from rebalance.cli.progress import progress_of
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--time", metavar="COLUMN", help="Test each period on a model of the earlier rows, by this column.")
 @click.option("--test", type=options.PATH, metavar="FILE", help="Test on this file, such as later rows.")
+@click.option(
+    "--split",
+    type=click.Choice(["auto", "random"]),
+    default="auto",
+    help="With random, the splits are random whatever the data suggests.  [default: by group or time, if that matters]",
+)
 @click.option("--effort", type=click.Choice(["quick", "normal", "thorough"]), default="normal", show_default=True)
 @click.option("--svm-only", is_flag=True, help="Leave out logistic regression, the forest, boosting and blends.")
 @click.option("--simplest", is_flag=True, help="Recommend the simplest model that is within noise of the best.")
@@ -44,18 +50,17 @@ def advise(
 
     \b
     Examples:
-      rebalance advise loans.csv --target defaulted --ignore loan_id --time opened
+      rebalance advise loans.csv --target defaulted
       rebalance advise visits.xlsx --positive sepsis --group patient --metric ap --json
     """
-    from rebalance.advisor.planning import Request
+    from rebalance.advisor.request import Request
     from rebalance.commands import advise as command
     from rebalance.core.plugins import load_plugins
     from rebalance.data.loading import Loader
     from rebalance.study.run.runner import RunOptions
 
-    design = {
-        key: keys.pop(key) for key in ("metric", "effort", "svm_only", "time", "test", "repeats", "seed", "simplest")
-    }
+    of_study = ("metric", "effort", "svm_only", "time", "test", "split", "repeats", "seed", "simplest")
+    design = {key: keys.pop(key) for key in of_study}
     request = Request(file, options.dataset_keys(keys), **design, plugins=load_plugins(plugins))
     advice, _ = command.advise(
         request, out, RunOptions(jobs, overwrite, scheduler), printed_notes(), Loader(), progress_of

@@ -117,7 +117,7 @@ def _reading_option(key: str) -> Callable[[Any], Any]:
 
 
 # Not every command has labels or groups, so these keys stay out of the two sets that commands share.
-_OF_LABELLED_ROWS = ("target", "group", "labels", "unlabelled")
+_OF_LABELLED_ROWS = ("target", "group", "labels", "unlabelled", "unplaced")
 _SHARED = [key for key in USER_KEYS if key not in _OF_LABELLED_ROWS]
 file_format = _reading(*(key for key in _SHARED if key in keys_of(FORM, RULES)))
 column_kinds = _reading(*(key for key in _SHARED if key not in keys_of(FORM, RULES)))
@@ -136,7 +136,7 @@ columns = _together(
     negative,
     _reading("group"),
     column_kinds,
-    _reading("labels"),
+    _reading("labels", "unplaced"),
     unlabelled,
 )
 

@@ -41,7 +41,9 @@ def run(
     from rebalance.study.run.runner import RunOptions
 
     loaded_plugins, run_options = load_plugins(plugins), RunOptions(jobs, overwrite, scheduler, not no_plot)
-    plans = command.plan_all([load_spec(path, loaded_plugins) for path in dict.fromkeys(specs)])
+    plans = command.plan_all(
+        [load_spec(path, loaded_plugins) for path in dict.fromkeys(specs)], out, overwrite=overwrite
+    )
     reports = (command.run(plan, out, run_options, printed_notes(has_spec=True), progress_of) for plan in plans)
     sys.exit(max(map(show, reports)))
 

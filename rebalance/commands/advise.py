@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from rebalance.advisor import spec_file
-from rebalance.advisor.planning import Request, plan_advice
+from rebalance.advisor.planning import plan_advice
+from rebalance.advisor.request import Request
 from rebalance.advisor.verdict import verdict_object
 from rebalance.commands.finished_study import findings_report, write_report
 from rebalance.commands.run import ProgressOf, no_progress, run_plan

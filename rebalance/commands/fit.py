@@ -29,6 +29,7 @@ from rebalance.results.naming import label
 from rebalance.spec.load import LoadedSpec, load_spec
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.planner import make_plan
+from rebalance.study.plan.table_defaults import as_stored
 from rebalance.verdict.reliability import HEADLINE, SHARES, found_in_top
 
 
@@ -50,11 +51,11 @@ def fit(
     loaded = load_spec(spec, plugins)
     with notes.spelling_errors():
         goal = goal_of(loaded, **wishes)
-    plan = make_plan(loaded, loader)
+    folder = _results_folder(spec, loaded, results, needs_results=not setting)
+    plan = make_plan(as_stored(loaded, folder), loader)
     inputs = (file for data in plan.datasets for file in files_of(data))
     output = checked_output(out, "model", inputs, overwrite=overwrite) if out else None
     notes.of_data(plan.facts, plan.warnings)
-    folder = _results_folder(spec, loaded, results, needs_results=not setting)
     return fit_plan(plan, loader, folder, setting, goal, notes, output)
 
 

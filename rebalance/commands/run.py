@@ -19,6 +19,7 @@ from rebalance.results.traits import SettingRow
 from rebalance.spec.load import LoadedSpec
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.planner import make_plan
+from rebalance.study.plan.table_defaults import as_stored
 from rebalance.study.run.runner import Outcome, Progress, RunOptions, run_study
 
 ProgressOf = Callable[[str], AbstractContextManager[Progress]]  # from a study's name
@@ -29,13 +30,13 @@ def no_progress(_name: str) -> AbstractContextManager[Progress]:
     return nullcontext(lambda _done, _total: None)
 
 
-def plan_all(specs: Sequence[LoadedSpec]) -> list[Plan]:
+def plan_all(specs: Sequence[LoadedSpec], out: Path, *, overwrite: bool) -> list[Plan]:
     """Every spec is checked before the first one runs, so that a mistake in the last does not show hours later."""
     names = [spec.name for spec in specs]
     for name in names:
         if names.count(name) > 1:
             raise RebalanceError(f"Two specs are named {name}, and would share a folder. Give one another `name`.")
-    return [make_plan(spec) for spec in specs]
+    return [make_plan(spec if overwrite else as_stored(spec, out / spec.name)) for spec in specs]
 
 
 def run(plan: Plan, out: Path, options: RunOptions, notes: Notes, progress_of: ProgressOf) -> Report:

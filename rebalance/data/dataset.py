@@ -79,6 +79,19 @@ class Partition:
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """Something that could make a study's estimate wrong."""
+
+    text: str  # one short sentence, for the verdict's first lines
+    fix: str = ""
+    column: str = ""
+    stops: bool = False  # `advise` does not go on until the user has decided about the column
+
+    def warning(self, dataset: str) -> str:
+        return f"{dataset}: " + self.text + (f" {self.fix}" if self.fix else "")
+
+
+@dataclass(frozen=True)
 class Dataset:
     name: str
     task: str
@@ -99,7 +112,10 @@ class Dataset:
     test_groups: Indices | None = None  # of the rows after n_train, which all have the number -1 in `groups`
     truth: Floats | None = None  # each row's true probability of being positive, where a generator knows it
     is_users_table: bool = False  # a user's file with named columns, whose rows may be people
-    ids: tuple[str, ...] = ()  # the fields that only name rows
+    is_sparse_file: bool = False  # its file holds a sparse matrix, whose zeros must stay zeros
+    ids: tuple[str, ...] = ()  # the file's columns that only name rows, and so are no fields
+    copies: int = 0  # the rows that repeat another, where `groups` holds the sets of such copies
+    doubts: tuple[Doubt, ...] = ()
 
     @cached_property
     def fingerprint(self) -> str:
@@ -154,6 +170,11 @@ class Dataset:
     def lengths(self) -> Indices:
         return row_lengths(self.x, self.fields)
 
+    @property
+    def is_split_at_random(self) -> bool:
+        """Whether nothing places its rows in the splits: no group, time, given fold or test file."""
+        return self.groups is None and self.times is None and self.n_train is None and not self.partitions
+
     def groups_of(self, rows: Indices) -> Indices | None:
         """The group of each of those rows, which must all be training rows or all test rows."""
         if self.test_groups is not None and self.n_train is not None and len(rows) and rows[0] >= self.n_train:
@@ -187,14 +208,7 @@ class Dataset:
         """The terms of free text. Without free text, every column counts as a word."""
         return self.is_term if self.is_term.any() else ~self.is_term
 
-    @cached_property
-    def is_id(self) -> Mask:
-        """For each matrix column, whether it belongs to one of `ids`."""
-        return self._of_fields([field.name in self.ids for field in self.fields])
-
     def _of_kind(self, *kinds: str) -> Mask:
-        return self._of_fields([field.kind in kinds for field in self.fields])
-
-    def _of_fields(self, is_chosen: Sequence[bool]) -> Mask:
-        """For each matrix column, whether its field is chosen. Nameless columns have no field, so none of them is."""
-        return np.repeat(is_chosen or [False], [field.width for field in self.fields] or [self.x.shape[1]])
+        """For each matrix column, whether its field is of those kinds. Nameless columns have no field, so none is."""
+        is_chosen = [field.kind in kinds for field in self.fields] or [False]
+        return np.repeat(is_chosen, [field.width for field in self.fields] or [self.x.shape[1]])

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from rebalance.data.builtin import BUILT_IN
 from rebalance.data.cells.text import WORDS
-from rebalance.data.checks.audit import column_warnings, id_columns
+from rebalance.data.checks.copies import with_copies_together
+from rebalance.data.checks.leaks import leaks
 from rebalance.data.checks.outliers import outlier_warning
 from rebalance.data.dataset import Dataset
 from rebalance.data.keel_partitions import read_family
@@ -21,6 +22,7 @@ class Loader:
     def __init__(self) -> None:
         self._tables: dict[tuple[Path, ReadOptions], tuple[Table, set[str]]] = {}
         self._files: dict[tuple[Path, Path | None, ReadOptions, bool], UserFile] = {}
+        self._datasets: dict[Source, Dataset] = {}
         self._checksums: dict[Path, str] = {}
 
     def table(self, path: Path, options: ReadOptions) -> Table:
@@ -60,11 +62,21 @@ class Loader:
         return hashlib.sha256(" ".join(hashes).encode()).hexdigest() if len(hashes) > 1 else "".join(hashes)
 
     def dataset(self, source: Source) -> Dataset:
-        file = self.file(source)
-        if file is None:
-            return BUILT_IN[source.name].load(source)
-        dataset = replace(file.dataset(source), is_users_table=not file.table.nameless, ids=id_columns(file))
-        return replace(dataset, warnings=(*dataset.warnings, *column_warnings(dataset), *outlier_warning(file)))
+        if source not in self._datasets:
+            file = self.file(source)
+            self._datasets[source] = _checked(file, source) if file else BUILT_IN[source.name].load(source)
+        return self._datasets[source]
+
+
+def _checked(file: UserFile, source: Source) -> Dataset:
+    dataset, copies = file.dataset(source), source.options.copies
+    dataset = replace(
+        dataset, warnings=(*dataset.warnings, *outlier_warning(file)), doubts=tuple(leaks(dataset, file.kept))
+    )
+    is_table = dataset.is_users_table and not dataset.is_sparse_file
+    if dataset.is_split_at_random and (copies == "together" or (copies is None and is_table)):
+        return with_copies_together(dataset)
+    return dataset
 
 
 def files_of(source: Source) -> list[Path]:

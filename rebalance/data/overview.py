@@ -10,7 +10,6 @@ from scipy import sparse
 from rebalance.core.arrays import CELLS_IN_CACHE
 from rebalance.core.errors import listed
 from rebalance.data.cells.missing import is_missing
-from rebalance.data.checks.audit import id_columns
 from rebalance.data.columns.date_features import day_of
 from rebalance.data.dataset import Field
 from rebalance.data.readers.table import Table
@@ -40,12 +39,10 @@ def overview(file: UserFile, most: int | None) -> Overview:
     ranges = _ranges(x, [fields[name][1] for name in measured])
     described = {name: _of_numbers(fields[name][0], *extent) for name, extent in zip(measured, ranges, strict=True)}
     rows: list[tuple[str, ...]] = []
-    ids = id_columns(file)
     for name in shown:
         field = fields[name][0] if name in fields else None
         kind = TYPES[field.kind] if field else ""
-        role = "id" if name in ids else file.role_of(name)
-        rows.append((name, role, kind, *(described.get(name) or _of_cells(file, table, name, field))))
+        rows.append((name, file.role_of(name), kind, *(described.get(name) or _of_cells(file, table, name, field))))
     if file.table.nameless:
         share = file.x.nnz / np.prod(file.x.shape, dtype=float)
         span = f"{file.x.min():g} to {file.x.max():g}, and {share:.2%} are not 0"

@@ -85,6 +85,7 @@ class ReadOptions:
     )
     group: str | None = _option(None, ROLE, "Keep rows with the same value on one side of every split.", "COLUMN")
     ignore: tuple[str, ...] = _option((), ROLE, "Leave a column out.", "COLUMN")
+    keep: tuple[str, ...] = _option((), ROLE, "Use a column although it looks like an id or a leak.", "COLUMN")
     nominal: tuple[str, ...] = _option((), ROLE, "Read a column as categories.", "COLUMN")
     numeric: tuple[str, ...] = _option((), ROLE, "Read a column as numbers, even with leading zeros.", "COLUMN")
     date: tuple[str, ...] = _option((), ROLE, "Read a column as dates: a trend, hour, weekday and month.", "COLUMN")
@@ -92,6 +93,9 @@ class ReadOptions:
     verbatim: tuple[str, ...] = _option((), MEANING, "Keep a column's spellings apart, such as Aa and AA.", "COLUMN")
     not_missing: tuple[str, ...] = _option((), MEANING, "A real value that looks missing, such as NA.", "TEXT")
     unlabelled: Literal["refuse", "drop"] = _option("refuse", RULES, "What to do with rows without a label.")
+    unplaced: Literal["refuse", "allow"] = _option(
+        "refuse", ROLE, "With allow, a row without a group stands alone, and one without a time only trains."
+    )
 
     format: str | None = _option(None, FORM, f"One of {', '.join(READERS)}.", None, "from the file", names=READERS)
     delimiter: str | None = _option(None, FORM, "A character, or tab, comma, semicolon or space.", parse=_delimiter)
@@ -115,6 +119,10 @@ class ReadOptions:
     named_labels: tuple[str, ...] = _option((), MEANING)  # those that `positive` names, and that look missing
     time: str | None = _option(None, ROLE)
     fold: str | None = _option(None, ROLE)
+    copies: str | None = _option(
+        None, ROLE, is_stored=False
+    )  # `together` or `apart`; None leaves it to the kind of file
+    ids: tuple[str, ...] = _option((), ROLE)  # in a model, the columns of its training file that only name rows
     keel_partitions: bool = _option(False, ROLE, is_stored=False)
     terms: str = _option("words", ROLE, is_stored=False)  # `characters` if any setting of the study asks for them
 

@@ -14,6 +14,7 @@ from rebalance.data import keel_partitions
 from rebalance.data.cells.text import WHAT_WORDS_ARE
 from rebalance.data.columns import roles
 from rebalance.data.columns.encoding import Columns
+from rebalance.data.columns.ids import id_columns
 from rebalance.data.columns.labels import Labels, sounds_negative
 from rebalance.data.columns.reading_warnings import reading_warnings
 from rebalance.data.dataset import Dataset
@@ -41,7 +42,11 @@ class UserFile:
         require_no_total(table, options)
         self.groups, self.times = roles.read_groups(table, options), roles.read_times(table, options)
         self.partitions = roles.read_partitions(table, options)
-        self._roles = self._stated_roles()
+        self._roles, self.ids = self._stated_roles(), tuple[str, ...]()
+        self.kept = {table.require(name, "keep") for name in options.keep if not table.nameless}
+        if clash := sorted(self.kept & self._roles.keys() - table.set_aside.keys()):
+            raise RebalanceError(f"`keep` names '{clash[0]}', whose role is '{self._roles[clash[0]]}'. Choose one.")
+        self._roles = {name: role for name, role in self._roles.items() if name not in self.kept}
         self.layout, self.x = self._learn_layout()
         self.test_labels = None
         if test_path is not None:
@@ -53,12 +58,21 @@ class UserFile:
             self.warnings += warnings
 
     def role_of(self, name: str) -> str:
-        return self._roles.get(name, "feature")
+        return "id" if name in self.ids else self._roles.get(name, "feature")
 
     def text_length(self) -> int:
         """The number of characters in all cells of free text."""
         names = [field.name for field in self.layout.fields if field.kind == "text"]
         return sum(len(cell) * count for name in names for cell, count in self.table.counts(name).items())
+
+    def role_facts(self) -> Iterator[str]:
+        if self.ids:
+            yield (
+                f"{self.table.path.name}: left out these id columns, which name rows and do not describe them: "
+                f"{listed(self.ids)}. To learn from one, name it with `keep`."
+            )
+        if self.times is not None:
+            yield roles.time_span(self.table, self.options, self.times)
 
     def _stated_roles(self) -> dict[str, str]:
         """The role of each column that is not a feature.
@@ -96,10 +110,13 @@ class UserFile:
             self.layout.fields,
             self.groups,
             warnings=(*self.table.warnings, *self.warnings, *self._label_warnings(task)),
-            facts=() if self.times is None else (roles.time_span(self.table, self.options, self.times),),
+            facts=tuple(self.role_facts()),
             times=self.times,
             partitions=self.partitions,
             row_numbers=self.table.records,
+            is_users_table=not self.table.nameless,
+            is_sparse_file=self.table.matrix is not None,
+            ids=self.ids,
         )
         if self.options.keel_partitions:
             dataset = keel_partitions.partitioned(dataset, [size for _, size in self.table.parts])
@@ -125,7 +142,7 @@ class UserFile:
     def _learn_layout(self) -> tuple[Layout, sparse.csr_matrix]:
         table, options = self.table, self.options
         if table.nameless:
-            for key in ("ignore", *KIND_KEYS):
+            for key in ("ignore", "keep", *KIND_KEYS):
                 if getattr(options, key):
                     raise RebalanceError(f"{table.path} has no named columns, so `{key}` does not apply. Remove it.")
             layout = matrix_layout(table)
@@ -136,7 +153,15 @@ class UserFile:
                 f"{table.path} has no feature column beside its label. Check `delimiter` and `ignore`."
             )
         columns = Columns(table, names, options, {**table.kinds, **self._stated_kinds()})
-        fields = columns.infer()
+        fields, vouched_for = columns.infer(), self.kept | self._stated_kinds().keys()
+        self.ids = tuple(id_columns(columns, [field for field in fields if field.name not in vouched_for]))
+        fields = tuple(field for field in fields if field.name not in self.ids)
+        columns.leave_out(self.ids)
+        if not fields:
+            raise RebalanceError(
+                f"{table.path} has no feature column, since these only name rows: {listed(self.ids)}. "
+                "Name free text with `text`, or a column to learn from with `keep`."
+            )
         if not any(field.width for field in fields):
             raise RebalanceError(
                 f"{table.path} has no feature values, since its text gives no word. {WHAT_WORDS_ARE} "
@@ -207,7 +232,9 @@ def _labels(table: Table, options: ReadOptions) -> Labels:
         target = None
     if target is not None:
         return Labels(table, table.require(target, "target"), columns, options)
-    placing = {table.find(name) for name in (options.time, options.fold) if name} | table.set_aside.keys()
+    placing = {
+        table.find(name) for name in (options.time, options.fold, options.group) if name
+    } | table.set_aside.keys()
     last = next((name for name in reversed(table.names) if name not in placing), table.names[-1])
     return Labels(table, None if columns else last, columns, options)
 

@@ -49,7 +49,7 @@ class Features:
         return self.pool_below or (SMALLEST_GROUP if dataset.is_users_table else 1)
 
     def smallest_group(self, dataset: Dataset) -> int:
-        """The rows that a stored landmark or quantile must stand for. At 1, a model may hold single rows and ids."""
+        """The rows that a stored landmark or quantile must stand for. At 1, a model may hold single rows."""
         return min(self.fewest_rows(dataset), SMALLEST_GROUP) if dataset.is_users_table else 1
 
 
@@ -140,8 +140,6 @@ def _candidate_columns(
     dataset: Dataset, train: Indices, x: sparse.csr_matrix, encoder: Encoder, features: Features
 ) -> Indices:
     usable = dataset.columns_for(features.terms) & ~_passing_date_parts(dataset, train)
-    if features.smallest_group(dataset) > 1:
-        usable &= ~dataset.is_id
     # A level that no training row has does not exist for the model, and nor does a word that too few have.
     rows_needed = np.where(dataset.is_term, features.fewest_rows(dataset), dataset.is_level)
     has_rows = column_counts(x) >= np.append(rows_needed, np.ones(len(encoder.gap_columns)))
@@ -159,7 +157,7 @@ def _candidate_columns(
         cause = "have no feature value. Add rows or columns"
         if (fewest := features.fewest_rows(dataset)) > 1:
             cause = (
-                f"hold only ids, and words that fewer than {fewest} of them have. Add rows or columns; or, in a spec, "
+                f"hold only words that fewer than {fewest} of them have. Add rows or columns; or, in a spec, "
                 "set `features: {pool_below: 1}`"
             )
         raise RebalanceError(f"{dataset.name}: the training rows of a split {cause}.")

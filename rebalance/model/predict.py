@@ -67,8 +67,8 @@ def _quoted(text: str) -> str:
 def copied_columns(tables: Sequence[Table], trained_with: ReadOptions, ids: Sequence[str]) -> list[str]:
     """The columns to copy into the predictions, so that a user can tell the rows apart.
 
-    Unless `ids` names them, they are the columns named like an id, the group, and any ignored column whose first rows
-    all differ.
+    Unless `ids` names them, they are the training file's ids and group, the columns named like an id, and any ignored
+    column whose first rows all differ.
     """
     table = tables[0]
     if ids:
@@ -81,14 +81,14 @@ def copied_columns(tables: Sequence[Table], trained_with: ReadOptions, ids: Sequ
         cells = [cell for piece in tables for cell in as_text(piece.column(name)[:ROWS_THAT_SHOW_AN_ID])]
         return len(set(cells[:ROWS_THAT_SHOW_AN_ID])) == len(cells[:ROWS_THAT_SHOW_AN_ID])
 
-    group = table.find(trained_with.group or "")
+    naming = {table.find(name) for name in (*trained_with.ids, trained_with.group or "")}
     return [
         name
         for name in table.cells
         if name not in table.unreadable
         and (
             ID_NAME.search(name)
-            or name == group
+            or name in naming
             or table.set_aside.get(name) == "index"
             or (name in ignored and starts_distinct(name))
         )

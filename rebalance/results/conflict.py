@@ -46,6 +46,8 @@ def _change(old: DatasetEntry, new: DatasetEntry) -> str | None:
     if old.sha256 == new.sha256 or (old.simulated and new.simulated):
         return None
     if old.file_sha256 and old.file_sha256 == new.file_sha256:
+        if old.copies != new.copies:
+            return f"the copies among the rows of {new.dataset} are split in another way"
         return None if old.reading_keys == new.reading_keys else f"{new.dataset} is read with other keys"
     return f"the data of {new.dataset} has changed"
 

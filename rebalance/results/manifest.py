@@ -12,6 +12,7 @@ from rebalance.core.errors import RebalanceError
 from rebalance.core.outputs import Output
 from rebalance.results.measures import MeasureEntry
 from rebalance.results.traits import SettingTraits
+from rebalance.spec.table_defaults import TableDefaults
 from rebalance.upgrade.results import FORMAT_VERSION, Content, comparable_manifest, upgraded_manifest
 
 FILE_NAME = "manifest.json"
@@ -52,6 +53,7 @@ class DatasetEntry(BaseModel):
     axis_names: list[str]
     is_one_of_each: bool = False  # the task comes from `positive: each`
     length_aroc: float | None = None  # of row length alone, if that clearly ranks sparse rows or texts
+    ids: list[str] = []  # the columns that were left out because they only name rows
     group: str | None = None  # the column whose groups stay whole
     time: str | None = None  # the column that orders the splits
     split_reason: str = ""  # a clause on why `advise` chose that column itself
@@ -66,6 +68,7 @@ class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     name: str
     spec: dict[str, Any]
+    table_defaults: TableDefaults
     setting_columns: list[str]
     traits: SettingTraits
     measures: list[MeasureEntry]

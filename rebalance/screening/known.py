@@ -36,7 +36,7 @@ def row_states(
     known = spellings.keys() - named(pool_labels)
     if task:
         positive = known - named(task.members) if task.is_negated else known & named(task.members)
-    elif (by_meaning := _positive_by_meaning(known, has_like=has_like)) is not None:
+    elif (by_meaning := _positive_by_meaning(known)) is not None:
         positive = by_meaning
     else:
         raise RebalanceError(
@@ -48,10 +48,8 @@ def row_states(
     return np.array([state_of.get(key, UNKNOWN) for key in keys]), sorted(spellings[key] for key in positive)
 
 
-def _positive_by_meaning(known: set[str], *, has_like: bool) -> set[str] | None:
+def _positive_by_meaning(known: set[str]) -> set[str] | None:
     """None where the labels do not say. Rarity cannot settle it: among the rows read, either class may be rarer."""
-    if len(known) == 1 and not has_like:
-        return known
     others = {key for key in known if not sounds_negative(key)}
     if known <= {*YES, *NO} or (len(others) <= 1 and len(known) <= 2):
         return others

@@ -11,9 +11,8 @@ from scipy import sparse
 
 from rebalance.core.arrays import Indices, canonical_csr, column_counts, row_hashes
 from rebalance.core.errors import RebalanceError, counted, listed
-from rebalance.data.checks.audit import id_columns
 from rebalance.data.checks.outliers import outlier_warning
-from rebalance.data.columns.labels import NO, Labels, label_key, sounds_negative
+from rebalance.data.columns.labels import NO, Labels, label_key
 from rebalance.data.columns.roles import group_names
 from rebalance.data.dataset import Dataset
 from rebalance.data.layout import Layout, options_like, whole_like
@@ -72,23 +71,14 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     states, positive_labels = row_states(file.labels, source.task, request.pool_labels, has_like=has_like)
     is_pool, name = states == UNKNOWN, request.file.name
     _require_pool_and_positives(file, states, has_like=has_like)
-    facts, warnings = [], [*file.table.warnings, *file.warnings, *outlier_warning(file)]
+    facts, warnings = list(file.role_facts()), [*file.table.warnings, *file.warnings, *outlier_warning(file)]
     if positive_labels and not source.task:
-        fact = f"{name}: in column '{file.labels.target}', these labels are positive: {listed(positive_labels)}."
-        if any(map(sounds_negative, positive_labels)):
-            warnings.append(f"{fact} That name suggests the other class. Label at least one row as positive.")
-        else:
-            facts.append(fact)
-
-    if ids := id_columns(file, only_certain=False):
-        facts.append(
-            f"{name}: left out these id-like columns: {listed(ids)}. To keep one, list it under `nominal` or `numeric`."
-        )
+        facts.append(f"{name}: in column '{file.labels.target}', these labels are positive: {listed(positive_labels)}.")
     like = loader.table(request.like, options_like(options, file.layout)) if request.like else None
-    lacking = _lacking(like, file.layout, ids) if like else []
+    lacking = _lacking(like, file.layout) if like else []
     if like and lacking:
         warnings.append(f"{like.path.name} lacks these columns, so they are left out: {listed(lacking)}.")
-    layout, x = _without(file.layout, file.x, [*ids, *lacking], request)
+    layout, x = _without(file.layout, file.x, lacking, request)
 
     tables, blocks, all_states = [file.table], [x], [states]
     if like:
@@ -108,7 +98,7 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
         states[order],
         _groups(tables, options, states),
         layout,
-        replace(options, ignore=(*options.ignore, *ids)),
+        replace(options, ids=file.ids),
         file.table.where(is_pool),
         file.text_length(),
         facts,
@@ -126,14 +116,17 @@ def _require_pool_and_positives(file: UserFile, states: Indices, *, has_like: bo
             "`target`. If all labels are known, use `rebalance advise`."
         )
     if not has_like and not (states == POSITIVE).any():
-        raise RebalanceError(f"{place} has no positive row. Label at least one, or give a file of them with `like`.")
+        raise RebalanceError(
+            f"{place} has no positive row. Label at least one, name their label with `positive`, "
+            "or give a file of them with `like`."
+        )
 
 
-def _lacking(like: Table, layout: Layout, ids: Sequence[str]) -> list[str]:
+def _lacking(like: Table, layout: Layout) -> list[str]:
     """The pool's columns that the second file lacks. Without a header, columns go by position and none can lack."""
     if not (layout.has_header and like.has_header) or like.nameless:
         return []
-    return [field.name for field in layout.fields if field.name not in ids and not like.find(field.name)]
+    return [field.name for field in layout.fields if not like.find(field.name)]
 
 
 def _without(
@@ -143,10 +136,8 @@ def _without(
         return layout, x
     is_kept = np.repeat([f.name not in names for f in layout.fields], [f.width for f in layout.fields])
     if not is_kept.any():
-        cause = f"are id-like, or not in {request.like}" if request.like else "are id-like"
         raise RebalanceError(
-            f"{request.file} has no column to rank by: {listed(names)} {cause}. "
-            "Check the header, or name free text with `text`."
+            f"{request.file} has no column to rank by: {listed(names)} are not in {request.like}. Check its header."
         )
     return replace(layout, fields=tuple(f for f in layout.fields if f.name not in names)), x[:, is_kept]
 

@@ -1,7 +1,7 @@
 """Reading a spec, and turning validation errors into messages with a line."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ from rebalance.spec.dataset_section import DatasetSection
 from rebalance.spec.method_sections import BalancingSection, KernelSection
 from rebalance.spec.schema import FeaturesSection, Spec
 from rebalance.spec.splits_section import SplitsSection
+from rebalance.spec.table_defaults import TableDefaults
 from rebalance.spec.values import Section
 from rebalance.spec.yaml_text import MOST_BYTES, Document
 
@@ -33,6 +34,7 @@ class LoadedSpec:
     name: str
     folder: Path  # what its paths are relative to
     plugins: Plugins = ()
+    defaults: TableDefaults = field(default_factory=TableDefaults)
 
 
 def load_spec(source: Path | Mapping[str, Any], plugins: Plugins = (), data: str | None = None) -> LoadedSpec:

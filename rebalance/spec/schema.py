@@ -29,7 +29,7 @@ class FeaturesSection(Section):
     pool_below: Annotated[int, Field(ge=1)] | None = None
     """Categories with fewer training rows than this become one, which unseen ones join."""
     gaps: Annotated[str, *one_of(["fill", "mark"])] | None = None
-    """A missing number gets the training median. `mark` also adds a 0/1 column that says it was missing."""
+    """A missing number gets the training median. `mark`, the default for a table, also adds a 0/1 column for it."""
     terms: Axis[Annotated[str, *one_of(TERMS)]] | None = None
     """How free text is cut up: into words, which is the default, or into character n-grams."""
 
@@ -77,7 +77,8 @@ class Grid(Section):
     nu: Axis[Annotated[float | str, *number_in(nusvc.NU)]] | None = None
     """For nusvc and the ensembles; tuned by default."""
     features: Axis[FeaturesSection] = (FeaturesSection(),)
-    scale: Axis[Annotated[str, *one_of(SCALINGS)]] = ("none",)
+    scale: Axis[Annotated[str, *one_of(SCALINGS)]] | None = None
+    """The default is standard for your own table, and none for built-in sets and matrix files."""
     splits: SplitsSection = SplitsSection()
     most_negatives: Annotated[int, Field(ge=10)] | None = None
     """Train on at most this many negatives, each weighted to stand for those left out."""
@@ -133,7 +134,7 @@ class Spec(Grid):
         """The spec with its defaults spelt out, in a form that is itself a valid spec."""
         content = self.model_dump(mode="json", exclude_unset=True, by_alias=True)
         machines = [section.model_dump(exclude_unset=True) for section in self.machine]
-        defaults = {"machine": machines, "scale": list(self.scale), "balancing": [{"mode": ["none"]}]}
+        defaults = {"machine": machines, "balancing": [{"mode": ["none"]}]}
         if self.splits.design_key is None:
             content["splits"] = self.splits.model_dump(mode="json", exclude_none=True)
         return defaults | content

@@ -19,10 +19,8 @@ def sources(section: DatasetSection, splits: SplitsSection, folder: Path) -> Ite
 
 
 def _built_in(section: DatasetSection, splits: SplitsSection) -> Iterator[Source]:
-    if splits.design_key not in (None, "folds"):
-        raise RebalanceError(
-            f"`splits.{splits.design_key}` goes with a data file, not with the built-in set {section.name}."
-        )
+    if key := "copies" if splits.copies else splits.design_key if splits.design_key != "folds" else None:
+        raise RebalanceError(f"`splits.{key}` goes with a data file, not with the built-in set {section.name}.")
     for name in benchmarks.every_set()[0] if section.name == benchmarks.EVERY_SET else [section.name or ""]:
         entry = BUILT_IN[name]
         tasks: Sequence[Task | None] = section.tasks or [Task(task, (task,)) for task in entry.default_tasks()]
@@ -54,6 +52,7 @@ def _read_options(section: DatasetSection, splits: SplitsSection, folder: Path) 
         labels=labels or (targets if len(targets) > 1 else ()),
         named_labels=tuple(sorted(spared_by(name for task in section.tasks for name in task.members))),
         time=splits.time,
+        copies=splits.copies,
         fold=partitions.column if partitions else None,
         keel_partitions=bool(partitions and partitions.files),
     )

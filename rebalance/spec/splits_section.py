@@ -67,6 +67,8 @@ class SplitsSection(Section):
     """Thin the training positives to one per this many negatives."""
     train_rows: Axis[Annotated[int | str, *number_in(Number(2, 1e9, ("all",), whole=True))]] | None = None
     """Keep only this many of each split's training rows, at the classes' own shares."""
+    copies: Annotated[str, *one_of(["together", "apart"])] | None = None
+    """Whether random splits keep a row's exact copies on its side. For your own table, the default is together."""
 
     @property
     def design_key(self) -> str | None:
@@ -75,12 +77,10 @@ class SplitsSection(Section):
 
     @model_validator(mode="after")
     def _one_design(self) -> Self:
-        given = (
-            self.model_fields_set - {"seed", "imbalance", "train_rows"} - ({"repeats"} if self.repeats == 1 else set())
-        )
+        given = self.model_fields_set - {"seed", "imbalance", "train_rows", *(["repeats"] if self.repeats == 1 else [])}
         if self.test and given & {"train", "repeats"}:
             raise ValueError("a fixed `test` file gives one split. Remove `repeats` and `train`")
-        companions = {"time": {"folds"}, "folds": {"repeats"}, None: {"train", "repeats"}}
+        companions = {"time": {"folds"}, "folds": {"repeats", "copies"}, None: {"train", "repeats", "copies"}}
         if wrong := given - {self.design_key, *companions.get(self.design_key, ())}:
             raise ValueError(f"`{min(wrong)}` does not go with `{self.design_key}`. Remove one")
         if self.design_key == "folds" and self.folds == 1:

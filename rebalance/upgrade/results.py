@@ -161,7 +161,10 @@ def _from_3(content: Content) -> Content:
 
 
 def _from_4(content: Content) -> Content:
-    return content
+    """Up to version 4, a user's table was prepared and split as the built-in sets are."""
+    blocks = (content["spec"], *content["spec"].get("grids", []))
+    has_file = any("path" in section for block in blocks for section in block.get("dataset", []))
+    return content | {"table_defaults": {"scale": "none", "gaps": "fill", "copies": "apart"} if has_file else {}}
 
 
 _QUOTING_IN_3 = (

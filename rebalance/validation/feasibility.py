@@ -113,9 +113,7 @@ def _too_few_for_folds(what: str, units: int, needed: int) -> RebalanceError:
 
 def needs_look_at_columns(method: Method, fold: Fold) -> bool:
     traits = method.learner.traits
-    may_leave_none = (fold.dataset.is_term | fold.dataset.is_id).all() or (
-        fold.features and fold.features.drop_frequent
-    )
+    may_leave_none = fold.dataset.is_term.all() or (fold.features and fold.features.drop_frequent)
     return traits.needs_dense or traits.needs_non_negative or bool(may_leave_none)
 
 

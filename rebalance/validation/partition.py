@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import truediv
 
 import numpy as np
 
@@ -87,8 +88,8 @@ def grouped_parts(positive: Mask, groups: Indices, shares: Sequence[float], rand
     held = [[0.0] * len(shares), [0.0] * len(shares)]
     part_of = np.empty(len(counts[0]), np.intp)
     for group in np.concatenate(shuffled_classes(np.array(counts[0]) > 0, random)).tolist():
-        filled = held[0 if counts[0][group] else 1]
-        part = part_of[group] = min(range(len(shares)), key=lambda p: filled[p] / shares[p])
+        filled = list(map(truediv, held[0 if counts[0][group] else 1], shares))
+        part = part_of[group] = filled.index(min(filled))
         held[0][part] += counts[0][group]
         held[1][part] += counts[1][group]
     return part_of[group_of]

@@ -10,7 +10,8 @@ import pytest
 from helpers import blobs, cli, figure_texts, read_rows, study, write, write_table
 from sklearn.metrics import roc_auc_score
 
-from rebalance.advisor.planning import Request, plan_advice
+from rebalance.advisor.planning import plan_advice
+from rebalance.advisor.request import Request
 from rebalance.core.seeds import digest
 from rebalance.study.run import runner
 

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 from helpers import cli, run
 
-from rebalance.advisor.planning import Request, plan_advice
+from rebalance.advisor.planning import plan_advice
+from rebalance.advisor.request import Request
 from rebalance.data.columns.date_features import parts_that_recur
 
 DAY = 86_400

@@ -11,7 +11,8 @@ import pytest
 from helpers import ROOT, cli, load, read_rows, study, write
 from scipy import sparse
 
-from rebalance.advisor.planning import Request, plan_advice
+from rebalance.advisor.planning import plan_advice
+from rebalance.advisor.request import Request
 from rebalance.core.anonymity import group_means, rounded_range
 from rebalance.core.arrays import dense
 from rebalance.features.preprocessing import Features, fit_preprocessor

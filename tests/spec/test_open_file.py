@@ -9,7 +9,8 @@ import pytest
 from helpers import cli, write
 
 from rebalance import RebalanceError
-from rebalance.advisor.planning import Request, plan_advice
+from rebalance.advisor.planning import plan_advice
+from rebalance.advisor.request import Request
 from rebalance.cli import program
 from rebalance.data.loading import Loader
 from rebalance.data.readers import delimited

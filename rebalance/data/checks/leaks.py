@@ -1,74 +1,159 @@
-"""Finding a gap, or one value of a column, that all but decides the label for a real part of the positives."""
+"""Finding columns that give the label away: by their values as a whole, by their gaps, or by one value."""
 
+import math
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Floats, Mask
-from rebalance.core.errors import listed
-from rebalance.core.quoting import Quoting, without_cells
-from rebalance.data.dataset import Dataset, Field
+from rebalance.core.formulas import aroc
+from rebalance.core.quoting import Quoting
+from rebalance.core.scored_labels import ScoredLabels
+from rebalance.data.dataset import Dataset, Doubt, Field
 
+GIVEAWAY, SUSPECT = 0.99, 0.95  # of one column's AROC
 PURITY = 0.95  # the share of positives among the rows with that gap or value
 LEAST_SHARE, FEWEST_POSITIVES = 0.05, 10  # of all positives
 FALSE_ALARM = 0.001
-SCREENED_ROWS, MOST_SCREENED_CELLS, MOST_EXAMINED = 1000, 1_000_000, 2000
+FEWEST_ROWS = 20  # below this, a clean separation is unremarkable
+SCREENED_PAIRS, SCREENED_ROWS, MOST_SCREENED_CELLS, MOST_EXAMINED = 100, 1000, 1_000_000, 2000
+MANY_LEVELS, LONGEST_QUOTE = 20, 40
 
 
-def leak_warning(dataset: Dataset, already_named: Collection[str]) -> Iterator[str]:
-    positive, found = dataset.positive, []
-    fewest = max(FEWEST_POSITIVES, LEAST_SHARE * positive.sum())
-    for field, values in _examined(dataset, already_named):
-        events = [
-            (int(np.count_nonzero(rows & positive)), words, rows)
-            for words, rows in _events(field, values, positive, fewest)
+def leaks(dataset: Dataset, kept: Collection[str] = ()) -> list[Doubt]:
+    """A doubt for each such column, the gravest first. The user vouches for those in `kept`.
+
+    A word of a text may well name its class, and a column without a name cannot be left out. So neither stops `advise`.
+    """
+    x, positive = dataset.x[: dataset.n_train] if dataset.n_train else dataset.x, dataset.positive[: dataset.n_train]
+    if len(positive) < FEWEST_ROWS or positive.all() or not positive.any():
+        return []
+    found, tried = [], len(dataset.fields) or x.shape[1]
+    for field, block in _examined(x, positive, dataset.fields):
+        doubts = [*_by_ranking(field, block, positive, tried)]
+        if dataset.fields and positive.mean() < 0.5:
+            doubts += _by_one_event(field, _as_numbers(field, block), positive, tried)
+        doubt = max(doubts, key=lambda doubt: doubt.stops, default=None)
+        if doubt and field.name in kept:
+            found += [Doubt(doubt.text + " It was kept on request.")] if doubt.stops else []
+        elif doubt and dataset.fields:
+            fix = "If it is known only after the outcome, `ignore` it; if not, `keep` it."
+            found.append(replace(doubt, fix=fix, column=field.name, stops=doubt.stops and field.kind != "text"))
+        elif doubt:
+            found.append(Doubt(doubt.text, "If it is known only after the outcome, remove it from the file."))
+    return sorted(found, key=lambda doubt: not doubt.stops)
+
+
+def _examined(
+    x: sparse.csr_matrix, positive: Mask, fields: tuple[Field, ...]
+) -> Iterator[tuple[Field, sparse.csc_matrix]]:
+    """Each field that could leak, with its matrix columns. A quick look at a few rows rules out most numbers."""
+    may_leak = _may_separate(x, positive)
+    if fields:
+        starts = np.cumsum([0, *(field.width for field in fields)])[:-1]
+        numbers = starts[[field.kind == "numeric" for field in fields]]
+        may_leak[numbers] |= _have_gaps_or_repeats(x, positive, numbers)
+        chosen = [
+            (field, start)
+            for field, start in zip(fields, starts.tolist(), strict=True)
+            if field.width and (field.kind != "numeric" or may_leak[start])
         ]
-        for hits, words, rows in sorted(events, key=lambda event: -event[0]):
-            count = np.count_nonzero(rows)
-            is_luck = len(dataset.fields) * positive.mean() ** hits > FALSE_ALARM
-            if hits >= fewest and hits >= PURITY * count and not is_luck:
-                share = f"{hits / positive.sum():.0%} of all positives"
-                ending = f" '{field.name}', {hits:,} are positive ({share})"
-                found.append(f"of the {count:,} rows with " + words + ending)
-                break
-    if found:
-        yield (
-            f"{dataset.name}: a gap or one value all but decides the label: "
-            + Quoting(listed(found, 4), listed(map(without_cells, found), 4))
-            + ". If that is known only after the outcome, the scores will not hold on new rows: `ignore` the column, "
-            "or remove those rows."
-        )
+    else:
+        chosen = [(Field(f"feature {column + 1}", "numeric"), column) for column in np.flatnonzero(may_leak).tolist()]
+    chosen = chosen[:MOST_EXAMINED]
+    widths = [1 if field.kind == "date" else field.width for field, _ in chosen]
+    columns = [start + offset for (_, start), width in zip(chosen, widths, strict=True) for offset in range(width)]
+    by_column, end = x[:, columns].tocsc(), 0
+    for (field, _), width in zip(chosen, widths, strict=True):
+        yield field, by_column[:, end : (end := end + width)]
 
 
-def _examined(dataset: Dataset, left_out: Collection[str]) -> Iterator[tuple[Field, Floats]]:
-    """Each field that could leak, as one number per row: a category's position, and NaN for a gap."""
-    if not dataset.fields or not 0 < dataset.positive.mean() < 0.5:
-        return
-    starts = np.cumsum([0, *(field.width for field in dataset.fields)])
-    is_number = np.array([field.kind == "numeric" for field in dataset.fields])
-    may_leak = ~is_number
-    may_leak[is_number] = _have_gaps_or_repeats(dataset, starts[:-1][is_number])
-    chosen = [i for i in np.flatnonzero(may_leak) if dataset.fields[i].name not in left_out][:MOST_EXAMINED]
-    widths = [1 if dataset.fields[i].kind == "date" else dataset.fields[i].width for i in chosen]
-    columns = [starts[i] + offset for i, width in zip(chosen, widths, strict=True) for offset in range(width)]
-    by_column, end = dataset.x[:, columns].tocsc(), 0
-    for index, width in zip(chosen, widths, strict=True):
-        end += width
-        yield dataset.fields[index], _as_numbers(dataset.fields[index], by_column[:, end - width : end])
+def _may_separate(x: sparse.csr_matrix, positive: Mask) -> Mask:
+    """AROC is the share of (positive, negative) pairs that a column orders rightly, so a few pairs rule out most."""
+    random = np.random.default_rng(0)
+    first, second = (x[random.choice(np.flatnonzero(rows), SCREENED_PAIRS)] for rows in (positive, ~positive))
+    differences = first - second
+    above, below, gaps = (
+        np.bincount(differences.indices[chosen], minlength=x.shape[1])
+        for chosen in (differences.data > 0, differences.data < 0, np.isnan(differences.data))
+    )
+    return np.maximum(above, below) + gaps >= 0.8 * SCREENED_PAIRS
 
 
-def _have_gaps_or_repeats(dataset: Dataset, columns: np.ndarray) -> Mask:
-    """A measurement that is never missing and seldom repeats among the positives cannot leak in this way."""
-    rows = np.flatnonzero(dataset.positive)
+def _have_gaps_or_repeats(x: sparse.csr_matrix, positive: Mask, columns: np.ndarray) -> Mask:
+    """A measurement that is never missing and seldom repeats among the positives has no value that could leak."""
+    rows = np.flatnonzero(positive)
     most = int(np.clip(MOST_SCREENED_CELLS // max(len(columns), 1), 2 * FEWEST_POSITIVES, SCREENED_ROWS))
-    ordered = np.sort(dataset.x[rows[:: -(-len(rows) // most)]][:, columns].toarray(), axis=0)
+    ordered = np.sort(x[rows[:: -(-len(rows) // most)]][:, columns].toarray(), axis=0)
     run = max(1, int(len(ordered) * LEAST_SHARE / 2))
-    has_gaps = np.isin(columns, dataset.x.indices[np.isnan(dataset.x.data)]) if dataset.has_gaps else False
-    return (ordered[run:] == ordered[:-run]).any(axis=0) | has_gaps
+    return (ordered[run:] == ordered[:-run]).any(axis=0) | np.isin(columns, x.indices[np.isnan(x.data)])
+
+
+def _by_ranking(field: Field, block: sparse.csc_matrix, positive: Mask, tried: int) -> Iterator[Doubt]:
+    score = _aroc_alone(field, block, positive)
+    if score >= SUSPECT and not _ranks_by_luck(score, positive, tried):
+        claim = "gives the label away" if score >= GIVEAWAY else "nearly gives the label away"
+        yield Doubt(f"Column '{field.name}' {claim}: alone, it has an AROC of {score:.2f}.", stops=score >= GIVEAWAY)
+
+
+def _aroc_alone(field: Field, block: sparse.csc_matrix, positive: Mask) -> float:
+    """The AROC of a number in either direction, of a category by its share of positives, or of a text's best word."""
+    if field.kind in ("numeric", "date"):
+        values = block.toarray().ravel()
+        is_gap = np.isnan(values)
+        if is_gap.all():
+            return 0.5
+        fills = (np.nanmedian(values), np.nanmin(values) - 1, np.nanmax(values) + 1) if is_gap.any() else (0,)
+        return 0.5 + max(abs(aroc(ScoredLabels(np.where(is_gap, fill, values), positive)) - 0.5) for fill in fills)
+    in_positive, sizes = block.T @ positive.astype(float), np.diff(block.indptr)
+    if field.kind == "text":
+        return 0.5 + float(np.abs(in_positive / positive.sum() - (sizes - in_positive) / (~positive).sum()).max()) / 2
+    # Each row is scored by the other rows of its level, or small levels would seem to know their own label.
+    others = (block @ in_positive - positive) / np.maximum(block @ sizes - 1, 1)
+    return aroc(ScoredLabels(others, positive)) if _has_large_levels(sizes) else 0.5
+
+
+def _has_large_levels(sizes: np.ndarray) -> bool:
+    """Where each of many small levels has one label, they are groups of rows, and the splits must keep them whole."""
+    return len(sizes) < MANY_LEVELS or sizes.max() > 0.1 * sizes.sum()
+
+
+def _ranks_by_luck(score: float, positive: Mask, tried: int) -> bool:
+    """Whether one of `tried` columns of noise might do as well.
+
+    The k rows of the rarer class have uniform depths, which sum to s = k (1 - AROC) or less with a chance of at most
+    s^k / k!, in either direction. Among n other rows, a depth of 0 stands for anything up to 1 / n.
+    """
+    rare, others = sorted((int(positive.sum()), int((~positive).sum())))
+    log_chance = rare * math.log(rare * (1 - score + 0.5 / others)) - math.lgamma(rare + 1)
+    return log_chance > math.log(FALSE_ALARM / (2 * tried))
+
+
+def _by_one_event(field: Field, values: Floats, positive: Mask, tried: int) -> Iterator[Doubt]:
+    """A gap or a value that all but decides the label, for a real part of the positives."""
+    total = int(positive.sum())
+    fewest, is_gap = max(FEWEST_POSITIVES, LEAST_SHARE * total), np.isnan(values)
+    of_gaps = [("is empty", is_gap), ("is filled in", ~is_gap)]
+    for words, rows in of_gaps:
+        # A cause of death is such a column. The negatives that have one died later.
+        others = rows[~positive].mean()
+        if rows[positive].all() and others <= 0.5 and total >= 2 * FEWEST_POSITIVES:
+            text = f"Column '{field.name}' {words} for every positive, but for only {others:.0%} of the other rows."
+            yield Doubt(text, stops=True)
+    candidates = (*of_gaps, *_values(field, values, positive, fewest))
+    events = [(int(rows[positive].sum()), words, rows) for words, rows in candidates]
+    for hits, words, rows in sorted(events, key=lambda event: -event[0]):
+        count, is_luck = np.count_nonzero(rows), tried * positive.mean() ** hits > FALSE_ALARM
+        if hits >= fewest and hits >= PURITY * count and not is_luck:
+            ending = f", {hits:,} of {count:,} rows are positive: {hits / total:.0%} of all positives."
+            yield Doubt(f"Where column '{field.name}' " + words + ending, stops=2 * hits >= total)
+            return
 
 
 def _as_numbers(field: Field, block: sparse.csc_matrix) -> Floats:
+    """One number per row: a category's position, and NaN for a gap."""
     if field.kind == "text":
         return np.where(block.getnnz(axis=1) > 0, 0.0, np.nan)
     if field.kind == "nominal":
@@ -76,20 +161,17 @@ def _as_numbers(field: Field, block: sparse.csc_matrix) -> Floats:
     return block.toarray().ravel()
 
 
-def _events(field: Field, values: Floats, positive: Mask, fewest: float) -> Iterator[tuple[str, Mask]]:
-    """The sets of rows that might give the label away, such as those with a gap, each with its words for a warning."""
-    is_gap = np.isnan(values)
-    yield "a gap in", is_gap
-    yield "any value in", ~is_gap
+def _values(field: Field, values: Floats, positive: Mask, fewest: float) -> Iterator[tuple[str, Mask]]:
+    """The rows of each value that many positives have, with its words for a doubt."""
     if field.kind not in ("numeric", "nominal"):
         return
-    distinct, counts = np.unique(values[positive & ~is_gap], return_counts=True)
+    distinct, counts = np.unique(values[positive & ~np.isnan(values)], return_counts=True)
     for value in distinct[counts >= fewest]:
         rows = values == value
         if field.kind == "nominal":
-            yield Quoting(f"'{field.levels[int(value)][:40]}' in", "one value in"), rows
+            yield Quoting(f"is '{field.levels[int(value)][:LONGEST_QUOTE]}'", "has one value"), rows
         elif positive[rows].mean() >= PURITY and _stands_alone(values, rows, value, positive):
-            yield Quoting(f"{value:.10g} in", "one value in"), rows
+            yield Quoting(f"is {value:.10g}", "has one value"), rows
 
 
 def _stands_alone(values: Floats, rows: Mask, value: float, positive: Mask) -> bool:

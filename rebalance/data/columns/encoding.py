@@ -61,6 +61,9 @@ class Columns:
                 fields.append(Field(name, kind, () if kind == "numeric" else tuple(sorted(set(self._levels(name))))))
         return tuple(fields)
 
+    def leave_out(self, names: Sequence[str]) -> None:
+        self.names = [name for name in self.names if name not in names]
+
     def encode(self, fields: Sequence[Field]) -> sparse.csr_matrix:
         """The columns `names` laid out as `fields`. A level that the fields lack sets no column."""
         blocks, run = [], []  # neighbouring numeric columns form a run, which is converted in one step
@@ -90,7 +93,7 @@ class Columns:
         positions = self.table.matrix_positions
         if run and all(name in positions for name, _ in run):
             return [self.table.matrix[:, [positions[name] for name, _ in run]]]
-        return [csr_of_columns([self._numbers(name, field) for name, field in run])] if run else []
+        return [csr_of_columns([self.numbers(name, field) for name, field in run])] if run else []
 
     def _is_missing(self, name: str, cell: str) -> bool:
         return is_missing(cell, self._gap_words(name))
@@ -151,7 +154,7 @@ class Columns:
     def decimal(self) -> str | None:
         return self.conventions.decimal(self.table, list(self._numeric_text))
 
-    def _numbers(self, name: str, field: Field) -> Floats:
+    def numbers(self, name: str, field: Field) -> Floats:
         if field.form == "empty":  # training learnt nothing from it
             return np.full(len(self.table.lines), np.nan)
         values = self._parsed(name, field) if self.table.is_text(name) else self.table.column(name)

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from rebalance.core.arrays import Floats, Indices
+from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.data.cells import dates, numbers
 from rebalance.data.cells.missing import is_missing
@@ -31,33 +31,39 @@ def _complete(table: Table, name: str, role: str, options: ReadOptions) -> list[
     for cell in dict.fromkeys(cells):
         if is_missing(cell, words):
             place = table.place(cells.index(cell))
-            raise RebalanceError(f"{place}: the {role} in column '{name}' is missing. Fill it in.")
+            other_fix = "" if role == "fold" else ", or set `unplaced: allow`"
+            raise RebalanceError(f"{place}: the {role} in column '{name}' is missing. Fill it in{other_fix}.")
     return cells
+
+
+def gaps(table: Table, column: str, options: ReadOptions) -> Mask:
+    (distinct, codes), words = table.distinct(column), table.gap_words(column, options)
+    return np.array([is_missing(cell, words) for cell in distinct], bool)[codes]
 
 
 def read_groups(table: Table, options: ReadOptions) -> Indices | None:
     if options.group is None:
         return None
-    cells = _complete(table, options.group, "group", options)
-    return _numbered_groups(table, table.require(options.group, "group"), cells, options)[1]
-
-
-def _numbered_groups(table: Table, column: str, cells: list[str], options: ReadOptions) -> tuple[list[str], Indices]:
-    """The sorted groups and each row's position among them. Spellings of one name are one group, unless `verbatim`."""
-    if not table.is_verbatim(column, options):
-        cells = list(map(usual_spellings(Counter(cells)).__getitem__, cells))
-    names, positions = np.unique(cells, return_inverse=True)
-    return names.tolist(), positions
+    if options.unplaced == "refuse":
+        _complete(table, options.group, "group", options)
+    column = table.require(options.group, "group")
+    table.require_readable([column], can_ignore=not options.is_later_file)
+    return numbered_groups(table, column, options)
 
 
 def later_groups(table: Table, options: ReadOptions) -> Indices | None:
-    """For a file that is only scored. It may lack the column, and a row with a gap there is a group of its own."""
+    """For a file that is only scored, which may lack the column."""
     column = table.find(options.group) if options.group else None
-    if column is None:
-        return None
-    names, numbers = _numbered_groups(table, column, group_names(table, column), options)
-    words = table.gap_words(column, options)
-    is_gap = np.array([is_missing(name, words) for name in names])[numbers]
+    return None if column is None else numbered_groups(table, column, options)
+
+
+def numbered_groups(table: Table, column: str, options: ReadOptions) -> Indices:
+    """Each row's group. Spellings of one name are one group, unless `verbatim`, and a gap is a group of its own."""
+    cells = group_names(table, column)
+    if not table.is_verbatim(column, options):
+        cells = list(map(usual_spellings(Counter(cells)).__getitem__, cells))
+    (names, numbers), words = np.unique(cells, return_inverse=True), table.gap_words(column, options)
+    is_gap = np.array([is_missing(name, words) for name in names.tolist()])[numbers]
     numbers[is_gap] = len(names) + np.arange(is_gap.sum())
     return np.unique(numbers, return_inverse=True)[1]
 
@@ -66,7 +72,15 @@ def read_times(table: Table, options: ReadOptions) -> Floats | None:
     """Dates as seconds, or plain numbers as they are. Only their order matters."""
     if options.time is None:
         return None
-    name, cells = table.require(options.time, "time"), _complete(table, options.time, "time", options)
+    name = table.require(options.time, "time")
+    if options.unplaced == "allow" and (is_gap := gaps(table, name, options)).any() and not is_gap.all():
+        known = read_times(table.where(~is_gap), options)
+        assert known is not None
+        # The earliest period is never tested.
+        times = np.full(len(is_gap), known.min())
+        times[~is_gap] = known
+        return times
+    cells = _complete(table, options.time, "time", options)
     distinct, position = np.unique(cells, return_inverse=True)
     written = distinct.tolist()
     texts = dates.unpacked(written, options.dates)
@@ -88,8 +102,9 @@ def read_times(table: Table, options: ReadOptions) -> Floats | None:
 
 def time_span(table: Table, options: ReadOptions, times: Floats) -> str:
     """The earliest and latest cell, which show at a glance whether the column was read as meant."""
-    cells = as_text(table.column(table.require(options.time or "", "time")))
-    first, last = cells[times.argmin()], cells[times.argmax()]
+    column = table.require(options.time or "", "time")
+    cells, known = as_text(table.column(column)), np.where(gaps(table, column, options), np.nan, times)
+    first, last = cells[np.nanargmin(known)], cells[np.nanargmax(known)]
     return f"{table.path.name}: time runs from '{first}' to '{last}' in column '{options.time}'."
 
 

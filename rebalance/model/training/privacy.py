@@ -18,7 +18,7 @@ from rebalance.validation.blending import BlendModel
 
 
 def without_rare_values(model: Classifier, finals: Sequence[FinalFit]) -> tuple[Classifier, Mask]:
-    """The model without its ids, its pooled categories and its rare words; and the matrix columns that it keeps.
+    """The model without its pooled categories and its rare words; and the matrix columns that it keeps.
 
     No score changes. Training has left those values out or pooled them, and a later file's value that the model does
     not know gets the same treatment.
@@ -30,25 +30,16 @@ def without_rare_values(model: Classifier, finals: Sequence[FinalFit]) -> tuple[
     for fold in (final.fold for final in finals):
         assert fold.features is not None
         is_common = column_counts(dataset.x[fold.train]) >= fold.features.fewest_rows(dataset)
-        is_usable = ~dataset.is_id | (fold.features.smallest_group(dataset) == 1)
-        is_named |= is_usable & (is_common | ~dataset.is_level)
-        shared = fold.preprocessor.encoder.pools[:, 2]
-        is_shared[shared] |= is_usable[shared]
+        is_named |= is_common | ~dataset.is_level
+        is_shared[fold.preprocessor.encoder.pools[:, 2]] = True
 
-    fields, ids, is_kept = [], [], is_named | is_shared
+    fields, is_kept = [], is_named | is_shared
     for field, start in zip(model.layout.fields, model.layout.starts.tolist(), strict=False):
         span = slice(start, start + field.width)
         if field.kind == "date":
             is_kept[span] = True
-        if field.name in dataset.ids and not is_kept[span].any():
-            ids.append(field.name)
-        else:
-            fields.append(_reduced(field, is_named[span], is_kept[span]))
-    model = replace(
-        model,
-        layout=replace(model.layout, fields=tuple(fields)),
-        options=replace(model.options, ignore=(*model.options.ignore, *ids)),
-    )
+        fields.append(_reduced(field, is_named[span], is_kept[span]))
+    model = replace(model, layout=replace(model.layout, fields=tuple(fields)))
     if isinstance(model.machine, BlendModel):
         members = (
             replace(member, preprocessor=member.preprocessor.without(~is_kept)) for member in model.machine.members

@@ -106,7 +106,7 @@ def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trai
     model = Classifier(
         setting=_described(plan, choice.position),
         simulated=dataset.simulated,
-        options=replace(source.options, labels=()),
+        options=replace(source.options, labels=(), ids=dataset.ids),
         layout=layout,
         preprocessor=None if blend else folds[0].preprocessor,
         machine=blend or setting.method.learner.stored(fits[0].model),

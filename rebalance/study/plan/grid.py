@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 
 from rebalance.core.errors import RebalanceError
 from rebalance.data.cells.text import CHARACTERS, WORDS
+from rebalance.data.source import Source
 from rebalance.features.preprocessing import Features
 from rebalance.spec.dataset_section import PARAMETERS, DatasetSection
 from rebalance.spec.load import LoadedSpec
@@ -13,6 +15,7 @@ from rebalance.spec.schema import Grid
 from rebalance.spec.sources import sources
 from rebalance.study.plan.methods import count_methods, methods_by_block
 from rebalance.study.plan.setting import Setting
+from rebalance.study.plan.table_defaults import UNSTATED
 from rebalance.validation.method import Method
 
 MOST_SETTINGS = 100_000
@@ -59,16 +62,22 @@ def _size(block: Grid, loaded: LoadedSpec) -> int:
     return (
         sum(map(data_sets, block.dataset or ()))
         * count_methods(block, loaded.plugins)
-        * len(block.scale)
+        * len(block.scale or [UNSTATED])
         * combinations(block.features, "select", "fraction", "drop_frequent", "terms")
         * combinations((block.splits,), "train", "seed", "imbalance", "train_rows")
     )
 
 
+def _with_default_copies(source: Source, loaded: LoadedSpec) -> Source:
+    if source.path is None or source.options.copies or loaded.defaults.copies == "together":
+        return source
+    return replace(source, options=replace(source.options, copies=loaded.defaults.copies))
+
+
 def _settings(block: Grid, methods: Sequence[Method], loaded: LoadedSpec, terms_to_read: str) -> Iterator[Setting]:
     splits = block.splits
     block_sources = [
-        source.with_terms(terms_to_read)
+        _with_default_copies(source.with_terms(terms_to_read), loaded)
         for section in block.dataset or ()
         for source in sources(section, splits, loaded.folder)
     ]
@@ -76,7 +85,7 @@ def _settings(block: Grid, methods: Sequence[Method], loaded: LoadedSpec, terms_
         Features(
             scale, select, fraction, drop, section.binary, section.pool_below, block.most_negatives, section.gaps, terms
         )
-        for scale, section in product(block.scale, block.features)
+        for scale, section in product(block.scale or [UNSTATED], block.features)
         for select, fraction, drop, terms in product(
             section.select or [None],
             section.fraction or [None],

@@ -26,6 +26,7 @@ class Plan:
     measures: dict[Measure, MeasureEntry]
     warnings: list[str]
     checksums: dict[Source, str]  # of the files, when they were read
+    split_reason: str = ""  # why `advise` chose its group or time
 
     @property
     def nested(self) -> bool:

@@ -1,6 +1,7 @@
 """Making a plan, and refusing before any fit the specs that cannot work."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from rebalance.core.arrays import distinct_rows
 from rebalance.core.errors import RebalanceError
@@ -21,7 +22,9 @@ from rebalance.study.plan.each_label import for_each_label
 from rebalance.study.plan.grid import expand
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.setting import Setting
+from rebalance.study.plan.split_doubts import split_doubts
 from rebalance.study.plan.study_warnings import study_warnings
+from rebalance.study.plan.table_defaults import default_notes, with_defaults
 from rebalance.validation import feasibility
 from rebalance.validation.feasibility import TrainingShape
 from rebalance.validation.method import INNER_FOLDS
@@ -30,16 +33,23 @@ from rebalance.verdict.against_baseline import baseline_rows
 from rebalance.verdict.maps import plan_map
 
 
-def make_plan(loaded: LoadedSpec, loader: Loader | None = None) -> Plan:
+def make_plan(loaded: LoadedSpec, loader: Loader | None = None, *, is_probed: bool = False) -> Plan:
+    """`is_probed` says that the caller has tested already whether random splits suit the data."""
     loader, inner_folds = loader or Loader(), INNER_FOLDS if loaded.spec.nested else 0
 
     def check(of_task: Sequence[Setting], dataset: Dataset) -> None:
-        _feasible_shapes(of_task, {of_task[0].source: dataset}, inner_folds)
+        only = {of_task[0].source: dataset}
+        _feasible_shapes(with_defaults(of_task, only, loaded.defaults), only, inner_folds)
 
     settings, left_out = for_each_label(expand(loaded), loader, check)
     for setting in settings:
         setting.method.learner.require_libraries()
     datasets = {source: loader.dataset(source) for source in dict.fromkeys(s.source for s in settings)}
+    for source, note in list(default_notes(settings, datasets, loaded.defaults)):
+        datasets[source] = replace(
+            datasets[source], facts=(*datasets[source].facts, f"{datasets[source].name}: {note}")
+        )
+    settings = with_defaults(settings, datasets, loaded.defaults)
     has_lone_split = any(setting.splitter.count(datasets[setting.source]) == 1 for setting in settings)
     has_telling_length = any(telling_length_aroc(dataset) is not None for dataset in datasets.values())
     measures = _study_measures(loaded, has_lone_split=has_lone_split, has_telling_length=has_telling_length)
@@ -47,6 +57,9 @@ def make_plan(loaded: LoadedSpec, loader: Loader | None = None) -> Plan:
     _require_usable_columns(shapes, datasets)
     cells, traits = describe_settings(settings, datasets, [measure.name for measure in measures])
     require_distinguishable(loaded.name, settings, cells, datasets)
+    for source, first in {setting.source: setting for setting in reversed(settings)}.items():
+        of_splits = split_doubts(first, datasets[source], loader.file(source), is_probed=is_probed)
+        datasets[source] = replace(datasets[source], doubts=(*datasets[source].doubts, *of_splits))
     warnings = [*left_out, *study_warnings(loaded, shapes, datasets, measures.values())]
     checksums = {source: loader.checksum(source) for source in datasets}
     plan = Plan(loaded, settings, datasets, shapes, cells, traits, measures, warnings, checksums)

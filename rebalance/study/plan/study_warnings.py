@@ -7,8 +7,6 @@ import numpy as np
 from rebalance.core.arrays import column_counts
 from rebalance.core.errors import listed
 from rebalance.data.builtin import benchmarks
-from rebalance.data.checks.audit import duplicate_warning
-from rebalance.data.columns.date_features import is_dated
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
 from rebalance.results.measures import MeasureEntry
@@ -31,7 +29,7 @@ def study_warnings(
     if any(section.name == benchmarks.EVERY_SET for block in loaded.spec.blocks() for section in block.dataset or ()):
         found += filter(None, [benchmarks.every_set()[1]])
     for source, dataset in datasets.items():
-        found += dataset.warnings
+        found += [*(doubt.warning(dataset.name) for doubt in dataset.doubts), *dataset.warnings]
         found += _data_warnings(dataset, [(s, of_splits[0]) for s, of_splits in shapes.items() if s.source == source])
     if not loaded.spec.race:  # a race drops most of its fits
         found += _duration_warning(shapes, datasets)
@@ -84,8 +82,6 @@ def _ignored_keys(loaded: LoadedSpec, settings: Sequence[Setting]) -> Iterator[s
 def _data_warnings(dataset: Dataset, settings: Sequence[tuple[Setting, TrainingShape]]) -> Iterator[str]:
     first, features = settings[0][0], {setting.features for setting, _ in settings}
     if first.source.path is not None:
-        split = first.splitter.split(dataset, 0)
-        yield from duplicate_warning(dataset, split.train, split.test)
         largest = max(np.nanmax(dataset.x.data, initial=0), -np.nanmin(dataset.x.data, initial=0))
         minds_scale = any(not setting.method.learner.traits.steady_scores for setting, _ in settings)
         if largest > LARGE_VALUE and minds_scale and all(prepared.scale == "none" for prepared in features):
@@ -98,17 +94,6 @@ def _data_warnings(dataset: Dataset, settings: Sequence[tuple[Setting, TrainingS
                 f"{dataset.name} has no value above {largest:.3g} and is not scaled. Beside the bias, such values "
                 "barely move a score, and fits may come out flat. Set `scale: standard`."
             )
-    dated = [field.name for field in dataset.fields if is_dated(field)]
-    if dated and dataset.times is None and dataset.n_train is None and not dataset.partitions:
-        yield (
-            f"{dataset.name} has dates in {listed(dated)}, but the splits mix past and future, so the estimate assumes "
-            "no drift. To test on later rows, give `advise` --time or --test, or set splits.time in a spec."
-        )
-    groups = dataset.groups
-    if groups is not None and any(
-        np.isin(groups[partition.test], groups[partition.train]).any() for partition in dataset.partitions
-    ):
-        yield f"{dataset.name}: the given folds put some groups on both sides, so the scores are optimistic."
     selects = any(prepared.select or prepared.drop_frequent for prepared in features)
     if selects and np.any(column_counts(dataset.x) == dataset.x.shape[0]):
         yield (

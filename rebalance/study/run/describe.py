@@ -26,6 +26,7 @@ def describe(plan: Plan) -> Manifest:
     return Manifest(
         name=plan.loaded.name,
         spec=plan.loaded.spec.resolved(),
+        table_defaults=plan.loaded.defaults,
         setting_columns=setting_columns(plan.cells),
         traits=plan.traits,
         measures=list(plan.measures.values()),
@@ -47,6 +48,7 @@ def _reading_keys(source: Source) -> str:
     """Keys at their defaults stay out, so that a key that a later release adds changes nothing."""
     given = {key: value for key, value in vars(source.options).items() if value != getattr(ReadOptions, key)}
     given.pop("terms", None)  # it follows from the settings, and leaves the columns of words as they are
+    given.pop("copies", None)  # it is about the splits, and the entry counts the copies that stay together
     if source.options.labels:  # which may name a file, by a path that depends on the working folder
         given["labels"] = [Path(name).name for name in source.options.labels]
     return digest(repr(sorted(given.items()))) if given else ""
@@ -73,6 +75,12 @@ def _dataset_entry(plan: Plan, source: Source) -> DatasetEntry:
         axis_names=two_names,
         is_one_of_each=bool(source.task and source.task.is_one_of_each),
         length_aroc=telling_length_aroc(dataset),
+        ids=list(dataset.ids),
+        group=source.options.group,
+        time=source.options.time,
+        split_reason=plan.split_reason,
+        copies=dataset.copies,
+        doubts=[without_cells(doubt.text) for doubt in dataset.doubts],
         splits=[_split_entry(plan, setting) for setting in by_splitter.values()],
     )
 

@@ -1,0 +1,170 @@
+"""How `advise` splits a file: as the user says, or else so that test rows are as new as later rows will be."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rebalance.advisor.candidates import EFFORTS
+from rebalance.advisor.request import Request
+from rebalance.core.errors import RebalanceError, counted, listed
+from rebalance.data.cells.dates import looks_like_date
+from rebalance.data.columns.date_features import SAMPLED_CELLS
+from rebalance.data.columns.labels import TO_RANK
+from rebalance.data.dataset import Dataset
+from rebalance.data.loading import Loader
+from rebalance.data.readers.table import as_text
+from rebalance.spec.open_file import OpenFile, open_file
+from rebalance.validation.disjoint_splitters import TimeOrdered
+from rebalance.validation.partition import DivisibleRows, period_starts
+from rebalance.validation.probe import Leak, probe
+
+FEWEST_POSITIVES = 4  # three train, so that inner folds work, and one tests
+MOST_PERIODS = 4
+
+
+@dataclass(frozen=True)
+class Design:
+    opened: OpenFile
+    reading: Mapping[str, Any]  # the spec's `dataset` keys
+    splits: Mapping[str, Any]  # the spec's `splits` keys
+    reason: str = ""  # why a group or a time was chosen for the user
+    is_probed: bool = False  # the probe has nothing more to say about these splits
+
+    @property
+    def positive_units(self) -> int:
+        return _positive_units(self.opened.dataset())
+
+
+def choose_design(request: Request, loader: Loader) -> Design:
+    stated = _stated_design(request, loader)
+    dataset = stated.opened.dataset()
+    _require_no_giveaway(request.file, dataset)
+    if request.split == "random" or not (dataset.is_split_at_random or dataset.copies):
+        return stated
+    leak = probe(stated.opened.file, dataset)
+    if leak is None:
+        return replace(stated, is_probed=True)
+    try:
+        return replace(_stated_design(_avoiding(leak, request), loader), reason=leak.reason)
+    except RebalanceError:  # no such split is possible, so the plan will state the leak as a doubt
+        return stated
+
+
+def _avoiding(leak: Leak, request: Request) -> Request:
+    """The request of a user who knows of the leak."""
+    reading = dict(request.reading)
+    if leak.group:
+        reading["group"] = leak.group.column
+    if any(relation and relation.has_gaps for relation in (leak.group, leak.time)):
+        reading["unplaced"] = "allow"
+    return replace(request, reading=reading, time=leak.time.column if leak.time else None)
+
+
+def _stated_design(request: Request, loader: Loader) -> Design:
+    if sum(option is not None for option in (request.time, request.test, request.repeats)) > 1:
+        raise RebalanceError("`time`, `test` and `repeats` each decide the splits. Give one of them.")
+    if request.split == "random" and (request.time or request.test or request.reading.get("group")):
+        raise RebalanceError("`split: random` does not go with `group`, `time` or `test`. Give one of them.")
+    placing = {"time": request.time} if request.time else {"test": str(request.test)} if request.test else {}
+    copies = {} if placing else {"copies": "apart" if request.split == "random" else "together"}
+    reading = dict(request.reading)
+    opened = open_file(request.file, reading, placing | copies, loader)
+    if request.time and (column := _date_that_is_a_feature(opened, request.time)):
+        reading["date"] = [*opened.source.options.date, column]
+        opened = open_file(request.file, reading, placing, loader)
+    dataset, table = opened.dataset(), opened.file.table
+    if request.time:
+        _require_both_classes_in_both_halves(dataset, as_text(table.column(table.require(request.time, "time"))))
+    if (units := _positive_units(dataset)) < FEWEST_POSITIVES:
+        unit = "row" if dataset.groups is None else "different row" if dataset.copies else f"`{reading['group']}` group"
+        raise RebalanceError(
+            f"{request.file}: too few positives for a verdict. The rarer class is in {counted(units, unit)}, "
+            f"and at least {FEWEST_POSITIVES} are needed. {TO_RANK}"
+        )
+    return Design(opened, reading, placing | _folds(request, dataset) | copies | {"seed": request.seed})
+
+
+def _require_no_giveaway(file: Path, dataset: Dataset) -> None:
+    leaks = [doubt for doubt in dataset.doubts if doubt.stops]
+    if not leaks:
+        return
+    names = [doubt.column for doubt in leaks]
+    ignore, keep = (" ".join(f"`{key}: {_as_argument(name)}`" for name in names) for key in ("ignore", "keep"))
+    raise RebalanceError(
+        f"{file.name}: a model would only read the label off {listed(names)}.\n"
+        + "".join(f"  {doubt.text}\n" for doubt in leaks)
+        + f"If that is known only after the outcome, leave it out with {ignore}.\n"
+        + f"If it is truly known beforehand, go on with {keep}."
+    )
+
+
+def _as_argument(name: str) -> str:
+    return name if name.replace(".", "_").isidentifier() or name.isdecimal() else f'"{name}"'
+
+
+def _positive_units(dataset: Dataset) -> int:
+    rows = slice(dataset.n_train)
+    return DivisibleRows(
+        dataset.positive[rows], None if dataset.groups is None else dataset.groups[rows]
+    ).fewest_units()
+
+
+def _date_that_is_a_feature(opened: OpenFile, time: str) -> str | None:
+    """A `time` column of dates is a feature too, unless it is ignored."""
+    file, table = opened.file, opened.file.table
+    column = table.require(time, "time")
+    is_ignored = column in (table.require(name, "ignore") for name in file.options.ignore)
+    cells = [cell for cell in table.distinct(column)[0][:SAMPLED_CELLS] if any(map(str.isdigit, cell))]
+    are_dates = bool(cells) and all(map(looks_like_date, cells))
+    return column if are_dates and file.role_of(column) == "time" and not (is_ignored or table.nameless) else None
+
+
+def _folds(request: Request, dataset: Dataset) -> dict[str, Any]:
+    if request.test:
+        return {}
+    if request.time:
+        return {"folds": _usable_periods(dataset)}
+    if request.repeats:
+        return {"repeats": request.repeats, "train": 0.7}
+    effort, units = EFFORTS[request.effort], _positive_units(dataset)
+    wanted = effort.folds if units > 2 * FEWEST_POSITIVES else max(effort.folds, FEWEST_POSITIVES)
+    return {"folds": min(wanted, units), "repeats": effort.repeats}
+
+
+def _usable_periods(dataset: Dataset) -> int:
+    """The largest number of test periods that works.
+
+    Every period must have both classes, and the earliest training rows enough positives for inner folds.
+    """
+    for count in range(MOST_PERIODS, 1, -1):
+        try:
+            splits = [TimeOrdered(folds=count).split(dataset, index) for index in range(count)]
+        except RebalanceError:
+            continue
+        first = splits[0].train
+        assert dataset.times is not None
+        if DivisibleRows(dataset.positive[first], None, dataset.times[first]).fewest_units() >= 2 * FEWEST_POSITIVES:
+            return count
+    return 1
+
+
+def _require_both_classes_in_both_halves(dataset: Dataset, written_times: list[str]) -> None:
+    """The coarsest split by time trains on the first half of the rows and tests on the second."""
+    times = dataset.times
+    assert times is not None
+    starts = period_starts(times, 1)
+    if not starts:
+        raise RebalanceError(f"{dataset.name}: every row has the same time, so none is later. Leave out `time`.")
+    for name, in_class in (("positive", dataset.positive), ("negative", ~dataset.positive)):
+        rows = np.flatnonzero(in_class)
+        first, last = rows[times[rows].argmin()], rows[times[rows].argmax()]
+        if times[first] >= starts[0] or times[last] < starts[0]:
+            which, row, side = ("first", first, "train") if times[first] >= starts[0] else ("last", last, "test")
+            raise RebalanceError(
+                f"{dataset.name}: the {which} {name} occurs at '{written_times[row]}', after "
+                f"{np.mean(times < times[row]):.0%} of the rows, so half of them have none to {side} on. Split the "
+                "file at a time with both classes on each side, and give the later part as `test` in place of `time`."
+            )

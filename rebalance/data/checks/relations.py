@@ -1,0 +1,128 @@
+"""The columns that may tie a table's rows together, as groups or in time."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from rebalance.core.arrays import Floats, Indices, Mask
+from rebalance.core.errors import RebalanceError
+from rebalance.data.columns import roles
+from rebalance.data.dataset import Dataset, Field
+from rebalance.data.user_file import UserFile
+
+FEWEST_GROUPS, LARGEST_GROUP = 20, 0.2  # the share of the rows
+FEW_ROWS, MOST_ROWS = 20, 100  # in a group on average. Between these, a column may be a category such as a state
+FEWEST_TIMES, MOST_UNDATED = 5, 0.2
+LIFETIME = 20 * 365.25 * 86_400  # unsorted dates that span more seconds than this are dates of birth
+BIRTH_NAME = re.compile(r"birth|born|(^|[\W_])dob($|[\W_])", re.IGNORECASE)
+TIME_NAME = re.compile(r"time|date|day|week|month|year|period|step|(^|[\W_])(yr|ts|t)$", re.IGNORECASE)
+PERIODS = (5, 20, 80)  # the scales at which runs of positives are looked for
+BANDS = 10
+FALSE_ALARM = 0.001
+MOST_OF_A_KIND, MOST_EXAMINED, SCREENED_ROWS = 3, 300, 200
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    column: str
+    is_time: bool
+    values: Floats  # each row's time, or the number of its group
+    has_clusters: bool  # positives share its groups or periods clearly more often than by chance
+    is_feature: bool  # a model on random splits could learn from the column itself
+    has_gaps: bool
+
+
+def relations(file: UserFile, dataset: Dataset) -> list[Relation]:
+    """The likeliest few of each kind."""
+    fields = {field.name: field for field in file.layout.fields}
+    numbers = _whole_numbers(file)
+    return [*_groups(file, fields, numbers, dataset.positive), *_times(file, fields, numbers, dataset.positive)]
+
+
+def _whole_numbers(file: UserFile) -> dict[str, Floats]:
+    """The numeric columns that hold only whole numbers, and many different ones."""
+    starts = {field.name: span.start for field, span in file.layout.spans() if field.kind == "numeric"}
+    if file.table.matrix is not None or not starts:
+        return {}
+    sample = np.sort(file.x[:: max(1, file.x.shape[0] // SCREENED_ROWS)][:, list(starts.values())].toarray(), axis=0)
+    is_chosen = ~(sample % 1 > 0).any(axis=0) & ((np.diff(sample, axis=0) > 0).sum(axis=0) >= FEWEST_TIMES - 1)
+    names = [name for name, chosen in zip(starts, is_chosen, strict=True) if chosen][:MOST_EXAMINED]
+    by_column = file.x[:, [starts[name] for name in names]].tocsc()
+    return {name: by_column[:, [at]].toarray().ravel() for at, name in enumerate(names)}
+
+
+def _groups(file: UserFile, fields: dict[str, Field], numbers: dict[str, Floats], positive: Mask) -> list[Relation]:
+    """Columns of many small groups. Unless the positives cluster in them, a group has nothing to give away."""
+    table, rows, found = file.table, len(positive), []
+    categories = [name for name, field in fields.items() if field.kind == "nominal" and field.width >= FEWEST_GROUPS]
+    ignored = [name for name in table.cells if file.role_of(name) == "ignored" and name not in table.unreadable]
+    for name in [*file.ids, *ignored[:MOST_EXAMINED], *categories[:MOST_EXAMINED], *numbers]:
+        if name in file.kept:
+            continue
+        if name in numbers:
+            groups = np.unique(numbers[name], return_inverse=True, equal_nan=False)[1]
+        else:
+            groups = roles.numbered_groups(table, name, file.options)
+        sizes = np.bincount(groups)
+        size = rows / len(sizes)
+        if not FEWEST_GROUPS <= len(sizes) < rows or sizes.max() > LARGEST_GROUP * rows:
+            continue
+        if name in fields and size > MOST_ROWS:
+            continue
+        # Neighbouring values of a measurement have like risks, and that is no cluster.
+        bands = (np.cumsum(sizes) - sizes)[groups] * BANDS // rows if name in numbers else np.zeros(rows, np.intp)
+        if excess := _clustering(positive, groups, bands):
+            is_feature = name in numbers or (name in fields and size <= FEW_ROWS)
+            has_gaps = bool(roles.gaps(table, name, file.options).any())
+            found.append(
+                (name in fields, -excess, Relation(name, False, groups.astype(float), True, is_feature, has_gaps))
+            )
+    return [relation for *_, relation in sorted(found, key=lambda entry: entry[:2])[:MOST_OF_A_KIND]]
+
+
+def _times(file: UserFile, fields: dict[str, Field], numbers: dict[str, Floats], positive: Mask) -> list[Relation]:
+    """Dates; or, without any, the numbers that the file is sorted by, if they are ids or are named like a time."""
+    dates = [name for name, field in fields.items() if field.kind == "date" and not BIRTH_NAME.search(name)]
+    counters = [*(name for name in numbers if TIME_NAME.search(name)), *file.ids]
+    found = (
+        list(_ordered_by(file, dates, positive)) or list(_ordered_by(file, counters, positive, only_sorted=True))[:1]
+    )
+    return sorted(found, key=lambda relation: not relation.has_clusters)[:MOST_OF_A_KIND]
+
+
+def _ordered_by(file: UserFile, names: list[str], positive: Mask, *, only_sorted: bool = False) -> Iterator[Relation]:
+    for name in (name for name in names[:MOST_EXAMINED] if name not in file.kept):
+        undated = roles.gaps(file.table, name, file.options).mean()
+        with suppress(RebalanceError):  # not every id is a number
+            times = roles.read_times(file.table, replace(file.options, time=name, unplaced="allow"))
+            assert times is not None
+            is_sorted = min(np.mean(np.diff(times) < 0), np.mean(np.diff(times) > 0)) < 0.05
+            if undated > MOST_UNDATED or len(np.unique(times)) < FEWEST_TIMES:
+                continue
+            if is_sorted or not (only_sorted or np.ptp(times) > LIFETIME):
+                place, one_band = np.searchsorted(np.sort(times), times), np.zeros(len(times), np.intp)
+                has_runs = any(_clustering(positive, place * count // len(times), one_band) for count in PERIODS)
+                if has_runs or not only_sorted:
+                    yield Relation(name, True, times, has_runs, name not in file.ids, bool(undated))
+
+
+def _clustering(positive: Mask, groups: Indices, bands: Indices) -> float:
+    """z = sum of r_i r_j / sqrt(sum of (p (1 - p))^2), over the pairs of rows that share a group; 0 unless clear.
+
+    p is the share of positives in a row's band, and r is its label less p. Where few such pairs of positives are
+    expected, z is far from normal, so their number must also be beyond Poisson's tail.
+    """
+    sizes, hits = np.bincount(groups), np.bincount(groups, positive)
+    share = np.zeros(len(sizes))
+    share[groups] = (np.bincount(bands, positive) / np.bincount(bands).clip(min=1))[bands]
+    pairs, shared = sizes * (sizes - 1) / 2, (hits * (hits - 1) / 2).sum()
+    products = shared - ((sizes - 1) * hits * share).sum() + (pairs * share**2).sum()
+    z = products / np.sqrt(max((pairs * (share * (1 - share)) ** 2).sum(), 1e-12))
+    if shared == 0 or special.ndtr(-z) > FALSE_ALARM:
+        return 0
+    expected = (pairs * share**2).sum()
+    return float(z) if expected > 30 or special.pdtrc(shared - 1, expected) < FALSE_ALARM else 0

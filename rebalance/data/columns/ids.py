@@ -1,0 +1,98 @@
+"""Which columns name rows rather than describe them. The values decide, and a column's name only tips the balance."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from rebalance.core.arrays import Floats, column_counts
+from rebalance.core.errors import RebalanceError
+from rebalance.data.columns.encoding import Columns
+from rebalance.data.dataset import Field
+
+# A name that ends in one of these words is surely meant as an id, or may be. "Atomic number" is a measurement.
+SURE_NAME = re.compile(r"(^|[\W_])(id|key|uuid|guid)$|^id[\W_]|^unnamed|^index$|[a-z](?-i:I[dD])$", re.IGNORECASE)
+LIKELY_NAME = re.compile(r"(^|[\W_])(no|nr|num|number|ref)\.?$|[a-z](?-i:No|Nr|Number)$|#$", re.IGNORECASE)
+FEWEST_ROWS = 20  # in fewer, it is unremarkable that all values differ
+MOST_ROWS_PER_ID = 20  # on average. A store's id, with more, is a category
+NEARLY_ALL = 0.95
+MISSING_TIES = 10  # a measurement with this many expected ties has none in 1 of 20,000 files
+SERIAL_DIGITS, ACCOUNT_DIGITS = 5, 9
+NEIGHBOURS = 8  # the values over which a column's density is measured
+EVENLY = 0.1  # the largest distance from a uniform distribution that counts as even
+SCREENED_ROWS = 100
+
+
+def id_columns(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
+    table = columns.table
+    rows = len(table.lines)
+    if rows < FEWEST_ROWS:
+        return
+    is_filled = 2 * column_counts(table.matrix) > rows if table.matrix_positions else np.empty(0, bool)
+    for field in fields:
+        position = table.matrix_positions.get(field.name)
+        if field.kind == "nominal":
+            is_id = _are_names(field.name, field.width, rows)
+        else:
+            may_be_id = field.kind == "numeric" and (position is None or is_filled[position])
+            is_id = may_be_id and _holds_id_numbers(columns, field)
+        if is_id:
+            yield field.name
+
+
+def _are_names(name: str, distinct: int, rows: int) -> bool:
+    return 2 * distinct > rows or (
+        bool(SURE_NAME.search(name) or LIKELY_NAME.search(name)) and _are_many(distinct, rows)
+    )
+
+
+def _are_many(distinct: int, rows: int) -> bool:
+    return distinct > max(FEWEST_ROWS / 2, rows / MOST_ROWS_PER_ID)
+
+
+def _holds_id_numbers(columns: Columns, field: Field) -> bool:
+    try:
+        values = columns.numbers(field.name, field)
+    except RebalanceError:
+        # Invoice numbers may have a letter here and there. In a measurement, that is a fault for the user to see.
+        is_named = SURE_NAME.search(field.name) or LIKELY_NAME.search(field.name)
+        return bool(is_named) and _are_many(len(columns.table.counts(field.name)), len(columns.table.lines))
+    sample = values[:: max(1, len(values) // SCREENED_ROWS)]
+    if (sample % 1 > 0).any() or len(np.unique(sample)) < FEWEST_ROWS / 4:
+        return False
+    known = values[~np.isnan(values)]
+    return 2 * len(known) > len(values) and not (known % 1).any() and _are_id_numbers(field.name, known)
+
+
+def _are_id_numbers(name: str, values: Floats) -> bool:
+    """For whole numbers in their file's order."""
+    distinct = np.unique(values)
+    if not _are_many(len(distinct), len(values)):
+        return False
+    digits = {len(f"{end:.0f}") for end in distinct[[0, -1]]}
+    length = digits.pop() if len(digits) == 1 and distinct[0] > 0 else 0
+    are_unique = len(distinct) >= NEARLY_ALL * len(values)
+    if SURE_NAME.search(name) or (LIKELY_NAME.search(name) and (are_unique or length >= SERIAL_DIGITS)):
+        return True
+    if not are_unique:
+        return False
+    ties = len(values) - len(distinct)
+    is_handed_out = _expected_ties(distinct) >= MISSING_TIES * (1 + ties)
+    return is_handed_out or length >= ACCOUNT_DIGITS or _rises_evenly(values)
+
+
+def _expected_ties(distinct: Floats) -> float:
+    """Sum of 1 / (2 s) over the values, where s is the mean step between neighbouring values, in their common unit.
+
+    That many values would repeat if they were measured, and so independent. Ids are handed out, and never repeat.
+    """
+    unit = np.gcd.reduce(np.diff(distinct).clip(max=2**62).astype(np.int64))
+    steps = (distinct[NEIGHBOURS:] - distinct[:-NEIGHBOURS]) / (NEIGHBOURS * unit)
+    return float(np.mean(0.5 / steps) * len(distinct))
+
+
+def _rises_evenly(values: Floats) -> bool:
+    """A counter with gaps does. A file that is sorted by a measurement has more rows in some ranges than in others."""
+    if not (np.diff(values) > 0).all():
+        return False
+    return bool(np.abs((values - values[0]) / np.ptp(values) - np.linspace(0, 1, len(values))).max() < EVENLY)

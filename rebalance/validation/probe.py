@@ -1,0 +1,145 @@
+"""A quick test of whether random splits are too kind to a table, because its rows come in groups or in runs of time.
+
+A small forest is cross-validated twice: on folds that are dealt at random, and on folds that keep one column's groups,
+or blocks of its time, apart. Both train on as many rows, so only what leaks between related rows can make a difference.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rebalance.core.arrays import Floats, Indices, Mask, column_counts, column_medians
+from rebalance.core.seeds import generator
+from rebalance.data.checks.relations import Relation, relations
+from rebalance.data.columns.date_features import parts_that_recur
+from rebalance.data.dataset import Dataset, Doubt
+from rebalance.data.user_file import UserFile
+from rebalance.stats.intervals import placements
+from rebalance.validation.partition import period_starts, stratified_parts
+
+FOLDS, TREES, LEAF_ROWS = 3, 30, 2
+MOST_POSITIVES, MOST_NEGATIVES, MOST_COLUMNS = 600, 2000, 200
+FEWEST_POSITIVES = 9
+LEAST_FALL = 0.02  # of AROC
+# The standard errors by which the score must fall. More are needed where the positives show no clusters.
+CLEAR, CLEAR_WITHOUT_CLUSTERS = 2, 3.3
+
+
+@dataclass(frozen=True)
+class Leak:
+    """Random splits score clearly higher than splits by these columns."""
+
+    group: Relation | None
+    time: Relation | None
+    at_random: float
+    kept_apart: float
+
+    @property
+    def reason(self) -> str:
+        rows = "later rows" if self.time else "unseen groups"
+        return (
+            f"a quick test gave an AROC of {self.at_random:.2f} on random splits, but {self.kept_apart:.2f} on {rows}"
+        )
+
+    @property
+    def doubt(self) -> Doubt:
+        relation = self.time or self.group
+        assert relation is not None
+        key = f"splits.time: {relation.column}" if self.time else f"group: {relation.column}"
+        return Doubt(f"Random splits are too kind, given column '{relation.column}': {self.reason}.", f"Set `{key}`.")
+
+
+def probe(file: UserFile, dataset: Dataset) -> Leak | None:
+    """The split that costs most against a random one, if any clearly does. It is by a group, a time, or both."""
+    if min(dataset.positive.sum(), (~dataset.positive).sum()) < FEWEST_POSITIVES:
+        return None
+    found = [leak for relation in relations(file, dataset) if (leak := _leak_by(dataset, relation))]
+    if not found:
+        return None
+    worst = max(found, key=lambda leak: leak.at_random - leak.kept_apart)
+    for other in (leak for leak in found if bool(leak.time) != bool(worst.time)):
+        # A patient's visits are close in time, so one column often does for both.
+        group, time, settled = worst.group or other.group, worst.time or other.time, worst.group or worst.time
+        assert group and time and settled
+        if scores := _clear_fall(dataset, [group, time], [settled], CLEAR):
+            return replace(worst, group=group, time=time, kept_apart=scores[1])
+    return worst
+
+
+def _leak_by(dataset: Dataset, relation: Relation) -> Leak | None:
+    scores = _clear_fall(dataset, [relation], [], CLEAR if relation.has_clusters else CLEAR_WITHOUT_CLUSTERS)
+    if scores is None:
+        return None
+    return Leak(None, relation, *scores) if relation.is_time else Leak(relation, None, *scores)
+
+
+def _clear_fall(
+    dataset: Dataset, stricter: list[Relation], kinder: list[Relation], errors: float
+) -> tuple[float, float] | None:
+    """The AROC of the kinder and of the stricter split, if their difference is large and that many standard errors."""
+    rows = _sample(dataset.positive, stricter[0])
+    x, positive = _columns(dataset, rows, stricter), dataset.positive[rows]
+    before, after = (_placements(x, positive, _parts(dataset, rows, apart)) for apart in (kinder, stricter))
+    is_paired = ~np.isnan(before + after)
+    if is_paired.sum() < FEWEST_POSITIVES:
+        return None
+    falls = (before - after)[is_paired]
+    if falls.mean() < max(LEAST_FALL, errors * falls.std(ddof=1) / np.sqrt(len(falls))):
+        return None
+    return float(before[is_paired].mean()), float(after[is_paired].mean())
+
+
+def _sample(positive: Mask, relation: Relation) -> Indices:
+    """Enough rows of each class, with their groups whole."""
+    units = np.arange(len(positive)) if relation.is_time else relation.values.astype(np.intp)
+    order = np.argsort(generator("probe").permutation(units.max() + 1)[units], kind="stable")
+    return np.sort(np.append(order[positive[order]][:MOST_POSITIVES], order[~positive[order]][:MOST_NEGATIVES]))
+
+
+def _columns(dataset: Dataset, rows: Indices, probed: list[Relation]) -> np.ndarray:
+    """The commonest features. A probed column is one number, and a date also gives the parts that recur."""
+    is_used = ~dataset.is_ngram
+    starts = np.cumsum([0, *(field.width for field in dataset.fields)])
+    for field, start in zip(dataset.fields, starts, strict=False):
+        for relation in (relation for relation in probed if relation.column == field.name):
+            recurring = parts_that_recur(relation.values) if field.kind == "date" else set()
+            is_used[start : start + field.width] = [level in recurring for level in field.levels] or False
+    x = dataset.x[rows]
+    counts = column_counts(x) * is_used
+    commonest = np.argsort(-counts, kind="stable")[: min(MOST_COLUMNS, np.count_nonzero(counts))]
+    x = x[:, commonest]
+    filled = np.where(np.isnan(cells := x.toarray()), column_medians(x, np.arange(x.shape[1])), cells)
+    own = [np.unique(r.values[rows], return_inverse=True)[1] for r in probed if r.is_feature]
+    # A forest works in single precision. The constant column is for a table that has no other.
+    return np.column_stack([filled.clip(-1e30, 1e30), *own, np.zeros(len(rows))]).astype(np.float32)
+
+
+def _parts(dataset: Dataset, rows: Indices, apart: list[Relation]) -> Indices:
+    """Each row's fold. Copies stay together in any case."""
+    positive, copies = dataset.positive[rows], None if dataset.groups is None else dataset.groups[rows]
+    groups = next((r.values[rows].astype(np.intp) for r in apart if not r.is_time), copies)
+    times = next((r.values[rows] for r in apart if r.is_time), None)
+    if times is None:
+        return stratified_parts(positive, groups, FOLDS, generator("probe"))
+    if groups is not None:
+        times = (np.bincount(groups, times) / np.bincount(groups).clip(min=1))[groups]
+    return np.searchsorted(period_starts(times[positive], FOLDS - 1), times, "right")
+
+
+def _placements(x: np.ndarray, positive: Mask, parts: Indices) -> Floats:
+    """For each positive, the share of its fold's negatives that score lower. Their mean is the AROC."""
+    from sklearn.ensemble import RandomForestClassifier
+
+    found = np.full(len(positive), np.nan)
+    for is_held in _usable_folds(positive, parts):
+        forest = RandomForestClassifier(TREES, min_samples_leaf=LEAF_ROWS, max_features=0.3, random_state=0)
+        scores = forest.fit(x[~is_held], positive[~is_held]).predict_proba(x[is_held])[:, 1]
+        found[is_held & positive] = placements(scores[positive[is_held]], scores[~positive[is_held]])
+    return found[positive]
+
+
+def _usable_folds(positive: Mask, parts: Indices) -> Iterator[Mask]:
+    for is_held in (parts == part for part in np.unique(parts)):
+        if all(len(np.unique(positive[side])) == 2 for side in (is_held, ~is_held)):
+            yield is_held

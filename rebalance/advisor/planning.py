@@ -54,7 +54,7 @@ def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tu
     loader, effort = loader or Loader(), EFFORTS[request.effort]
     opened, reading = _open(request, loader), dict(request.reading)
     source, file, dataset = opened.source, opened.file, opened.dataset()
-    if opened.found_dates:
+    if source.options.date:
         reading["date"] = list(source.options.date)
     if request.time:
         _require_both_classes_in_both_halves(
@@ -114,13 +114,14 @@ def _open(request: Request, loader: Loader) -> OpenFile:
     splits = {"time": request.time} if request.time else {"test": str(request.test)} if request.test else {}
     opened = open_file(request.file, request.reading, splits, loader)
     if not request.time:
-        return opened.with_dates()
+        return opened
     file, table = opened.file, opened.file.table
     column = table.require(request.time, "time")
     is_ignored = column in (table.require(name, "ignore") for name in file.options.ignore)
     are_dates = all(map(looks_like_date, table.distinct(column)[0][:SAMPLED_CELLS]))
     is_feature = are_dates and file.role_of(column) == "time" and not (is_ignored or table.nameless)
-    return opened.with_dates(column) if is_feature else opened.with_dates()
+    reading = {**request.reading, "date": [*file.options.date, column]}
+    return open_file(request.file, reading, splits, loader) if is_feature else opened
 
 
 def _require_both_classes_in_both_halves(dataset: Dataset, written_times: list[str]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from rebalance.core.errors import RebalanceError, counted, listed
+from rebalance.core.errors import RebalanceError, counted
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
 from rebalance.data.overview import HEADER, overview
@@ -16,7 +16,7 @@ from rebalance.report.notes import Notes
 from rebalance.report.report import Report
 from rebalance.results.naming import label
 from rebalance.spec.load import LoadedSpec
-from rebalance.spec.open_file import OpenFile, open_files
+from rebalance.spec.open_file import open_files
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.planner import make_plan
 from rebalance.validation.feasibility import planned_quota
@@ -37,11 +37,7 @@ def is_spec(path: Path) -> bool:
 def check_file(path: Path, reading: dict[str, Any], most_columns: int | None, notes: Notes) -> Report:
     """If the labels are refused, the report still holds the columns, since they often show why."""
     blocks, sizes = list[Block](), []
-    for opened in map(OpenFile.with_dates, open_files(path, reading)):
-        if dates := opened.found_dates:
-            notes.add(
-                "fact", f"`advise` reads these columns as dates: {listed(dates)}. In a spec, list them under `date`."
-            )
+    for opened in open_files(path, reading):
         blocks += _columns(opened.file, most_columns)
         try:
             dataset = opened.dataset()

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices, Mask, Matrix, row_hashes
 from rebalance.core.seeds import digest
-from rebalance.data.cells.text import CHARACTERS, NGRAM, WORDS
+from rebalance.data.cells.text import CHARACTERS, NGRAM, WORDS, term_matrix
 
 DATE_NUMBERS = ("trend", "hour")
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -33,8 +33,12 @@ class Field:
     levels: tuple[str, ...] = ()  # for a date, the names of its parts
     date_order: str | None = None
     # What a model remembers of the cells. `verbatim` says that another spelling is another category.
-    form: Literal["empty", "flag", "percent", "verbatim"] | None = None
+    form: Literal["empty", "flag", "verbatim"] | None = None
     terms: str | None = None  # how free text is cut up. `characters` gives words and n-grams
+    unit: str = ""  # of a number, as in 80 kg, $5 or 45%
+    # A model file may ask for these: text without English stop words, and letters with their optional marks.
+    drops_stop_words: bool = False
+    keeps_marks: bool = False
 
     @property
     def width(self) -> int:
@@ -55,6 +59,10 @@ class Field:
         if self.terms != CHARACTERS:
             return np.zeros(self.width, bool)
         return np.array([level.startswith(NGRAM) for level in self.levels], bool)
+
+    def term_matrix(self, texts: Sequence[str]) -> tuple[sparse.csr_matrix, list[str]]:
+        """The presence of every term in these texts, cut up by this field's rules, and the terms."""
+        return term_matrix(texts, self.terms, drops_stop_words=self.drops_stop_words, keeps_marks=self.keeps_marks)
 
     def without_ngrams(self) -> "Field":
         if self.terms != CHARACTERS:
@@ -147,7 +155,7 @@ class Dataset:
     def columns_for(self, terms: str | None) -> Mask:
         """The matrix columns that a setting can use. Of free text, those are its words or else its n-grams."""
         if terms == CHARACTERS and self.is_ngram.any():
-            return self.is_ngram | ~self._of_kind("text")
+            return self.is_ngram | ~self._of_fields([field.terms == CHARACTERS for field in self.fields])
         return ~self.is_ngram
 
     @cached_property

@@ -10,6 +10,8 @@ from scipy import sparse
 from rebalance.core.arrays import CELLS_IN_CACHE
 from rebalance.core.errors import listed
 from rebalance.data.cells.missing import is_missing
+from rebalance.data.cells.text import OPTIONS
+from rebalance.data.cells.units import PERCENT
 from rebalance.data.checks.audit import id_columns
 from rebalance.data.columns.date_features import day_of
 from rebalance.data.dataset import Field
@@ -43,7 +45,7 @@ def overview(file: UserFile, most: int | None) -> Overview:
     ids = id_columns(file)
     for name in shown:
         field = fields[name][0] if name in fields else None
-        kind = TYPES[field.kind] if field else ""
+        kind = "" if not field else "options" if field.terms == OPTIONS else TYPES[field.kind]
         role = "id" if name in ids else file.role_of(name)
         rows.append((name, role, kind, *(described.get(name) or _of_cells(file, table, name, field))))
     if file.table.nameless:
@@ -82,7 +84,8 @@ def _ranges(x: sparse.csr_matrix, columns: list[int]) -> np.ndarray:
 
 def _of_numbers(field: Field, gaps: float, least: float, most: float) -> tuple[str, str]:
     ends = [day_of(end) if field.kind == "date" else f"{end:.10g}" for end in (least, most) if not np.isnan(end)]
-    return f"{gaps:,.0f}", " to ".join(ends)
+    unit = "" if field.unit == PERCENT else field.unit  # 45% has become 0.45
+    return f"{gaps:,.0f}", f"{' to '.join(ends)} {unit}".strip()
 
 
 def _of_cells(file: UserFile, table: Table, name: str, field: Field | None) -> tuple[str, str]:
@@ -90,7 +93,7 @@ def _of_cells(file: UserFile, table: Table, name: str, field: Field | None) -> t
     words = file.labels.gaps if is_target else file.table.gap_words(name, file.options)
     counts = table.counts(name)
     gaps = sum(count for cell, count in counts.items() if is_missing(cell, words))
-    if field and field.kind == "text":
+    if field and field.kind == "text" and field.terms != OPTIONS:
         ngrams = int(field.is_ngram.sum())
         return f"{gaps:,}", f"{field.width - ngrams:,} word stems" + (f" and {ngrams:,} n-grams" if ngrams else "")
     if field and field.kind == "date":

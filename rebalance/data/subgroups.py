@@ -6,7 +6,7 @@ import numpy as np
 
 from rebalance.core.arrays import Floats, Indices
 from rebalance.data.columns.conventions import Conventions
-from rebalance.data.columns.date_features import day_of, is_dated
+from rebalance.data.columns.date_features import day_of
 from rebalance.data.columns.encoding import Columns
 from rebalance.data.dataset import Field
 from rebalance.data.readers.table import Table
@@ -29,8 +29,6 @@ def subgroups(
     field, columns = read(known.kind if known and known.form != "empty" else None)
     if field.kind == "text":
         field, columns = read("nominal")
-    if known is None and is_dated(field):
-        field, columns = read("date")
     x = columns.encode([field])
     if field.kind == "nominal":
         return _by_category([level or MISSING for level in field.levels], x.indices.astype(np.intp))

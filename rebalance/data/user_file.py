@@ -15,7 +15,7 @@ from rebalance.data.cells.text import WHAT_WORDS_ARE
 from rebalance.data.columns import roles
 from rebalance.data.columns.encoding import Columns
 from rebalance.data.columns.labels import Labels, sounds_negative
-from rebalance.data.columns.reading_warnings import reading_warnings
+from rebalance.data.columns.reading_warnings import reading_facts, reading_warnings
 from rebalance.data.dataset import Dataset
 from rebalance.data.layout import Layout, encode_like, matrix_layout, options_like, whole_like
 from rebalance.data.readers.arff_header import mulan_labels
@@ -38,8 +38,11 @@ class UserFile:
         labels = _labels(table, options) if has_labels else Labels(table, None, (), options)
         self.labels, _, self.warnings = labels.of_labelled_rows()
         self.table, self.options = (table := self.labels.table), options
+        self.facts = list(table.facts)
         require_no_total(table, options)
         self.groups, self.times = roles.read_groups(table, options), roles.read_times(table, options)
+        if self.times is not None:
+            self.facts.append(roles.time_span(table, options, self.times))
         self.partitions = roles.read_partitions(table, options)
         self._roles = self._stated_roles()
         self.layout, self.x = self._learn_layout()
@@ -96,7 +99,7 @@ class UserFile:
             self.layout.fields,
             self.groups,
             warnings=(*self.table.warnings, *self.warnings, *self._label_warnings(task)),
-            facts=() if self.times is None else (roles.time_span(self.table, self.options, self.times),),
+            facts=tuple(self.facts),
             times=self.times,
             partitions=self.partitions,
             row_numbers=self.table.records,
@@ -142,6 +145,7 @@ class UserFile:
                 f"{table.path} has no feature values, since its text gives no word. {WHAT_WORDS_ARE} "
                 "If it holds codes, list it under `nominal`."
             )
+        self.facts += reading_facts(columns, fields)
         self.warnings += reading_warnings(columns, fields)
         return Layout(fields, table.names, table.has_header, table.delimiter, columns.decimal), columns.encode(fields)
 

@@ -72,7 +72,7 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     states, positive_labels = row_states(file.labels, source.task, request.pool_labels, has_like=has_like)
     is_pool, name = states == UNKNOWN, request.file.name
     _require_pool_and_positives(file, states, has_like=has_like)
-    facts, warnings = [], [*file.table.warnings, *file.warnings, *outlier_warning(file)]
+    facts, warnings = [*file.facts], [*file.table.warnings, *file.warnings, *outlier_warning(file)]
     if positive_labels and not source.task:
         fact = f"{name}: in column '{file.labels.target}', these labels are positive: {listed(positive_labels)}."
         if any(map(sounds_negative, positive_labels)):

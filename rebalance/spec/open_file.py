@@ -1,12 +1,11 @@
 """Opening a data file for a command that has no spec. Its options are the keys of a spec's `dataset` section."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from rebalance.core.errors import RebalanceError
-from rebalance.data.columns.date_features import date_columns
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
 from rebalance.data.source import ReadOptions, Source
@@ -23,7 +22,6 @@ class OpenFile:
 
     source: Source
     loader: Loader
-    found_dates: tuple[str, ...] = ()  # the columns that `with_dates` added to the option `date`
 
     @property
     def file(self) -> UserFile:
@@ -32,13 +30,6 @@ class OpenFile:
 
     def dataset(self) -> Dataset:
         return self.loader.dataset(self.source)
-
-    def with_dates(self, *more: str) -> Self:
-        """The same file, where every column that holds only dates is read as dates, and so are those in `more`."""
-        options = self.source.options
-        found = (*date_columns(self.file.table, self.file.layout.fields, options), *more)
-        source = replace(self.source, options=replace(options, date=(*options.date, *found)))
-        return replace(self, source=source, found_dates=found)
 
 
 def open_files(

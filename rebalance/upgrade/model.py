@@ -84,8 +84,17 @@ def _from_2(part: str, fields: Fields) -> Fields:
     return _part(part, **fields)
 
 
+def _from_4(part: str, fields: Fields) -> Fields:
+    """Up to version 4, text lost its English stop words and kept its optional marks. The only unit known was %."""
+    if part == "column":
+        fields |= {"drops_stop_words": fields["kind"] == "text", "keeps_marks": True}
+        if fields.get("form") == "percent":
+            fields |= {"form": None, "unit": "%"}
+    return _part(part, **fields)
+
+
 # Version 3 needs no step. Version 4 only added a level for a column's pooled categories, and the form `verbatim`.
-STEPS: dict[int, Step] = {1: _from_1, 2: _from_2}
+STEPS: dict[int, Step] = {1: _from_1, 2: _from_2, 4: _from_4}
 
 
 def _complete(model: Fields, arrays: Mapping[str, np.ndarray]) -> None:

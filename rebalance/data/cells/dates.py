@@ -45,6 +45,19 @@ def looks_like_date(cell: str) -> bool:
     return bool(THREE_NUMBERS.fullmatch(cell) or _named_date(cell, None) or _period_start(cell))
 
 
+def is_date(cell: str) -> bool:
+    """Whether the cell is a real date in some order, and no more. A code such as 996-93-7335 only has the form."""
+    cell = DOTTED_HALF_DAY.sub(r" \1m", cell)
+    if match := THREE_NUMBERS.fullmatch(cell):
+        clock = match[5] or ""
+        return _is_valid(cell) and (not clock or bool(CLOCK.match(clock) and len(CLOCK.sub("", clock).split()) < 2))
+    if _named_date(cell, None):
+        rest = re.findall(r"[^\W\d]+", NAMED_MONTH.sub(" ", CLOCK.sub(" ", cell)))
+        zones = 1 if CLOCK.search(cell) else 0
+        return sum(not FILLER.fullmatch(word) for word in rest) <= zones
+    return bool(_period_start(cell))
+
+
 def unpacked(cells: Sequence[str], order: str | None) -> list[str]:
     """Numbers such as 31012024 or 2023.11 as dates with separators, where they would not sort by time as numbers.
 

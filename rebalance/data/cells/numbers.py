@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from rebalance.core.arrays import Floats, from_arrow
-from rebalance.data.cells.missing import NAN
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -23,7 +22,6 @@ ONE_GROUP = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}([eE].*)?$"  # as in 1,234: the mark ma
 class PlainNumbers(NamedTuple):
     values: Floats  # NaN where missing
     mark: str  # the decimal mark that they were read with
-    nans: int  # the cells that say NaN
 
 
 def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
@@ -78,10 +76,10 @@ def plain_numbers(text: "pa.ChunkedArray", gap_words: frozenset[str]) -> PlainNu
 
 @lru_cache(maxsize=8)
 def _words(gap_words: frozenset[str]) -> "pa.Array":
-    """The spellings of a gap as a pyarrow array. NaN is not among them, so that the parser can count it."""
+    """The spellings of a gap as a pyarrow array."""
     import pyarrow as pa
 
-    return pa.array(list(gap_words - NAN))
+    return pa.array(list(gap_words))
 
 
 def examples_of_mark(text: "pa.ChunkedArray", mark: str) -> list[str]:
@@ -99,5 +97,5 @@ def _parsed(text: "pa.ChunkedArray", mark: str) -> PlainNumbers | None:
             text.slice(0, 50).cast("float64")  # a cast goes on to the end after a failure, and slowly
         values = from_arrow(text.cast("float64"))
         if not np.isinf(values).any():
-            return PlainNumbers(values, mark, np.count_nonzero(np.isnan(values)) - text.null_count)
+            return PlainNumbers(values, mark)
     return None

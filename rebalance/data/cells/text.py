@@ -1,8 +1,8 @@
 """Cutting free text into terms, in any script and without guessing its language.
 
-A word is two or more letters with their marks, in folded case. A word of ASCII letters alone is dropped if it is an
-English stop word, and otherwise stands for its Porter stem. Scripts that are written without spaces have no such
-words, so there each character and each pair of neighbours is one.
+A word is two or more letters with their marks, in folded case. A word of ASCII letters alone stands for its Porter
+stem. Scripts that are written without spaces have no such words, so there each character and each pair of neighbours
+is one. English stop words are dropped only on request, since that list holds words such as fire, bill and not.
 """
 
 import re
@@ -10,6 +10,7 @@ import unicodedata
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -18,9 +19,10 @@ from scipy import sparse
 
 WORDS, CHARACTERS = TERMS = ("words", "characters")
 ASCII = "ascii"  # words of the letters a to z alone, which a model file may ask for
+OPTIONS = "options"  # the items of a list such as 3,6
 NGRAM = "#"  # starts a term that is a character n-gram. No word holds it
 NGRAM_LENGTHS = (3, 4, 5)
-WHAT_WORDS_ARE = "Digits, symbols, single letters and English stop words are not words."
+WHAT_WORDS_ARE = "Digits, symbols and single letters are not words."
 
 ASCII_WORD = re.compile(r"[a-z]{2,}")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
@@ -29,6 +31,14 @@ WORD = regex.compile(r"\p{L}[\p{L}\p{M}]+|\p{Hangul}")  # one Hangul syllable ca
 LETTER_WITH_MARKS = regex.compile(r"\X")
 PUNCTUATION_AT_ENDS = regex.compile(r"^\p{P}+|\p{P}+$")
 INVISIBLE = regex.compile(r"\p{Cf}")  # such as soft hyphens, and the joiners within Persian words
+# The dot that İ keeps in lower case, and what Arabic and Hebrew may write or leave out: vowel marks and the tatweel.
+OPTIONAL_MARKS = regex.compile(r"(?<=i)\u0307|\u0640|(?=\p{Mn})[\u0591-\u05c7\u0610-\u06ed]")
+
+
+def folded(text: str, *, keeps_marks: bool = False) -> str:
+    """The text in folded case. Turkish has a dotless i, whose capital is the usual I, so it counts as an i."""
+    text = text.casefold()
+    return text if keeps_marks or text.isascii() else OPTIONAL_MARKS.sub("", text).replace("\u0131", "i")
 
 
 def ascii_words(text: str) -> list[str]:
@@ -36,28 +46,28 @@ def ascii_words(text: str) -> list[str]:
     return ASCII_WORD.findall(text.lower())
 
 
-def words(text: str) -> list[str]:
+def words(text: str, *, keeps_marks: bool = False) -> list[str]:
     if text.isascii():
         return ascii_words(text)
-    spaced, of_unspaced = _by_spacing(text, longest=2)
+    spaced, of_unspaced = _by_spacing(text, longest=2, keeps_marks=keeps_marks)
     return WORD.findall(spaced) + of_unspaced
 
 
-def tokens(text: str) -> list[str]:
+def tokens(text: str, *, keeps_marks: bool = False) -> list[str]:
     """What character n-grams are taken from: all that stands between spaces, with its digits and punctuation."""
     if text.isascii():
         return text.lower().split()
-    spaced, of_unspaced = _by_spacing(text, longest=3)
+    spaced, of_unspaced = _by_spacing(text, longest=3, keeps_marks=keeps_marks)
     return spaced.split() + of_unspaced
 
 
-def _by_spacing(text: str, longest: int) -> tuple[str, list[str]]:
+def _by_spacing(text: str, longest: int, *, keeps_marks: bool) -> tuple[str, list[str]]:
     """The folded text without its runs in scripts that lack spaces, and those runs' pieces up to that length."""
-    folded, pieces = INVISIBLE.sub("", unicodedata.normalize("NFKC", text).casefold()), []
-    for letters in map(LETTER_WITH_MARKS.findall, UNSPACED_RUN.findall(folded)):
+    text, pieces = INVISIBLE.sub("", folded(unicodedata.normalize("NFKC", text), keeps_marks=keeps_marks)), []
+    for letters in map(LETTER_WITH_MARKS.findall, UNSPACED_RUN.findall(text)):
         for length in range(1, longest + 1):
             pieces += ["".join(letters[start : start + length]) for start in range(len(letters) - length + 1)]
-    return UNSPACED_RUN.sub(" ", folded), pieces
+    return UNSPACED_RUN.sub(" ", text), pieces
 
 
 def without_punctuation(token: str) -> str:
@@ -69,13 +79,17 @@ def word_count(text: str) -> float:
     return len(text.split()) + (0 if text.isascii() else sum(map(len, UNSPACED_RUN.findall(text))) / 2)
 
 
-def stems(distinct_words: Sequence[str]) -> list[list[str]]:
-    """For each word, its one stem; or none, for a stop word."""
+def stems(distinct_words: Sequence[str], *, drops_stop_words: bool = False) -> list[list[str]]:
+    """For each word, its one stem; or none, for a stop word that is dropped."""
     import Stemmer
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+    dropped: Collection[str] = ()
+    if drops_stop_words:
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+        dropped = ENGLISH_STOP_WORDS
     stem = Stemmer.Stemmer("porter", 0).stemWord
-    return [[] if word in ENGLISH_STOP_WORDS else [stem(word) if word.isascii() else word] for word in distinct_words]
+    return [[] if word in dropped else [stem(word) if word.isascii() else word] for word in distinct_words]
 
 
 def ngrams(distinct_tokens: Sequence[str]) -> list[list[str]]:
@@ -97,14 +111,19 @@ def shown(term: str) -> str:
     return f"…{term.removeprefix(NGRAM)}…".replace("… ", "").replace(" …", "")
 
 
-def term_matrix(texts: Sequence[str], terms: str | None) -> tuple[sparse.csr_matrix, list[str]]:
+def term_matrix(
+    texts: Sequence[str], terms: str | None, *, drops_stop_words: bool = False, keeps_marks: bool = False
+) -> tuple[sparse.csr_matrix, list[str]]:
     """A 0/1 matrix with a column for each stem and, if `terms` asks for characters, then for each n-gram.
 
     Each distinct word is stemmed or cut up once, however often it occurs.
     """
-    x, names = _presence_of_terms(texts, ascii_words if terms == ASCII else words, stems)
+    if terms == OPTIONS:
+        return presence_matrix(re.findall(r"[^\s,]+", text) for text in texts)
+    split = ascii_words if terms == ASCII else partial(words, keeps_marks=keeps_marks)
+    x, names = _presence_of_terms(texts, split, partial(stems, drops_stop_words=drops_stop_words))
     if terms == CHARACTERS:
-        of_ngrams, ngram_names = _presence_of_terms(texts, tokens, ngrams)
+        of_ngrams, ngram_names = _presence_of_terms(texts, partial(tokens, keeps_marks=keeps_marks), ngrams)
         x, names = sparse.hstack([x, of_ngrams], format="csr"), names + ngram_names
     return x, names
 
@@ -122,7 +141,7 @@ def _presence_of_terms(
 
 def stem_sets(texts: Iterable[str]) -> list[set[str]]:
     """Each text's set of stems, by the first paper's recipe: see `ascii_words`."""
-    x, names = _presence_of_terms(texts, ascii_words, stems)
+    x, names = _presence_of_terms(texts, ascii_words, partial(stems, drops_stop_words=True))
     return [{names[column] for column in columns} for columns in np.split(x.indices, x.indptr[1:-1])][: x.shape[0]]
 
 

@@ -6,7 +6,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
+from rebalance.data.cells.text import folded
 from rebalance.data.dataset import POOLED_LEVEL
 from rebalance.data.readers.table import clean, unescaped
 
@@ -14,6 +16,8 @@ TRUTH = {"true": 1, "false": 0}
 PLAIN_FLAGS = {**TRUTH, "1": 1, "0": 0, "yes": 1, "no": 0}
 FLAGS = {**PLAIN_FLAGS, "y": 1, "n": 0, "t": 1, "f": 0}
 PUNCTUATION = re.compile(r"[\s_]|(?<=[^\W\d])[-.,;:'!]|[.,;:'!]$")  # not within or before a number
+COMMON_ROWS, COMMON_SHARE = 5, 0.02  # a spelling with fewer of its letters' rows may be a slip
+GENOTYPE = re.compile(r"(?:(\w)\W?\1\W?)+")
 
 
 def level_of(cell: str) -> str:
@@ -28,15 +32,40 @@ def are_booleans(levels: Iterable[str]) -> bool:
 
     A single letter counts only beside a word such as `yes` or `true`, since f, n, t and y are common as codes.
     """
-    folded = {level.casefold() for level in levels}
-    words = folded & PLAIN_FLAGS.keys()
+    lowered = {level.casefold() for level in levels}
+    words = lowered & PLAIN_FLAGS.keys()
     letters = {letter for pair in ("yn", "tf") if any(word[0] in pair for word in words) for letter in pair}
-    return folded <= words | letters and any(map(str.isalpha, folded))
+    return lowered <= words | letters and any(map(str.isalpha, lowered))
+
+
+def case_matters(counts: Mapping[str, int]) -> bool:
+    """Whether two common levels differ only in case, and are codes such as AA and Aa rather than one word.
+
+    The labels play no part, since those of the test rows must not shape the features.
+    """
+    if are_booleans(counts):
+        return False
+    alike: dict[str, list[str]] = {}
+    for level in counts:
+        alike.setdefault(level.casefold(), []).append(level)
+    for key, levels in alike.items():
+        if len(levels) > 1 and key not in PLAIN_FLAGS:
+            fewest = max(COMMON_ROWS, COMMON_SHARE * sum(counts[level] for level in levels))
+            common = [level for level in levels if counts[level] >= fewest]
+            if len(common) > 1 and any(map(_is_code, common)):
+                return True
+    return False
+
+
+def _is_code(level: str) -> bool:
+    """A word has three letters or more, and is written in lower case, in capitals, or with a capital first."""
+    is_like_words = all(word[1:] == word[1:].lower() or word.isupper() for word in re.findall(r"[^\W\d_]+", level))
+    return sum(map(str.isalpha, level)) < 3 or not is_like_words or bool(GENOTYPE.fullmatch(level.casefold()))
 
 
 def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     """For each level, the commonest spelling of its meaning."""
-    meaning: Callable[[str], object] = str.casefold
+    meaning: Callable[[str], object] = folded
     if are_booleans(counts):
         meaning = lambda level: FLAGS[level.casefold()]  # noqa: E731
     usual: dict[object, str] = {}
@@ -45,14 +74,16 @@ def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     return {level: usual[meaning(level)] for level in counts}
 
 
-def as_known(levels: Sequence[str], known: Sequence[str]) -> list[str]:
+def as_known(levels: Sequence[str], known: Sequence[str], *, keeps_marks: bool = False) -> list[str]:
     """Each level in the spelling that training knew it by, if it did."""
     exact = set(known) - {POOLED_LEVEL}
     if exact.issuperset(levels):
         return list(levels)
     named = [level for level in known if level in exact]
     others = {in_todays_reading(level).casefold(): level for level in named} | other_spellings(named)
-    return [level if level in exact else others.get(level.casefold(), level) for level in levels]
+    fold = partial(folded, keeps_marks=keeps_marks)
+    others = {fold(spelling): level for spelling, level in others.items()}
+    return [level if level in exact else others.get(fold(level), level) for level in levels]
 
 
 def other_spellings(levels: Sequence[str]) -> dict[str, str]:
@@ -61,7 +92,7 @@ def other_spellings(levels: Sequence[str]) -> dict[str, str]:
     Programs rewrite values: a spreadsheet turns False into FALSE and 007 into 7, and a database turns False into 0.
     """
     spelling = {level.casefold(): level for level in levels}
-    by_truth = {FLAGS.get(folded): level for folded, level in spelling.items() if folded}
+    by_truth = {FLAGS.get(lowered): level for lowered, level in spelling.items() if lowered}
     if None not in by_truth and (len(by_truth) == 2 or are_booleans(by_truth.values())):
         return {word: by_truth[truth] for word, truth in FLAGS.items() if truth in by_truth} | spelling
     unpadded = {level: level.lstrip("0") or "0" for level in levels if level.isdecimal()}

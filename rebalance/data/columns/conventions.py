@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from rebalance.core.errors import RebalanceError
-from rebalance.data.cells import dates, numbers
+from rebalance.core.errors import RebalanceError, listed
+from rebalance.data.cells import dates, numbers, units
 from rebalance.data.cells.missing import is_missing
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
@@ -19,6 +19,7 @@ class Conventions:
     # For each mark, a way to name the first cell that shows it, or that fits it but also the other one.
     _shown: dict[str, Callable[[], str]] = field(default_factory=dict)
     _doubtful: dict[str, Callable[[], str]] = field(default_factory=dict)
+    _marked_columns: dict[str, None] = field(default_factory=dict)
     _has_looked_ahead: bool = False
     _orders: dict[str, str | None] = field(default_factory=dict)
 
@@ -45,17 +46,24 @@ class Conventions:
         # Semicolons come from places where 1.234 may mean 1234.
         point_is_doubtful = table.delimiter == ";" or mark_before == ","
         if doubt := doubtful.get(",") or (point_is_doubtful and doubtful.get(".")):
-            raise RebalanceError(f"{doubt()} may have decimals or thousands. Set `decimal: '.'` or `decimal: ','`.")
+            columns = f" That settles {listed(self._marked_columns)}." if len(self._marked_columns) > 1 else ""
+            raise RebalanceError(
+                f"{doubt()} may have decimals or thousands. Set `decimal: '.'` or `decimal: ','`.{columns}"
+            )
         return "." if doubtful else None
 
     def _note_marks(self, table: Table, names: Sequence[str]) -> None:
-        for name in filter(table.is_text, names):
+        for name in (name for name in names if table.is_text(name) and name not in table.typed_decimals):
             for cell in self._marked_cells(table, name):
-                marks = numbers.marks_that_fit(cell)
+                read = units.quantity(cell)
+                marks = (
+                    numbers.marks_that_fit(read.number) if read and ("." in read.number or "," in read.number) else ""
+                )
                 if marks:
                     found = self._shown if len(marks) == 1 else self._doubtful
                     mark = marks if len(marks) == 1 else "," if "," in cell else "."
                     found.setdefault(mark, partial(table.locate, name, cell))
+                    self._marked_columns[name] = None
 
     def _marked_cells(self, table: Table, name: str) -> Iterator[str]:
         plain = table.plain_numbers(name, self.options)

@@ -1,21 +1,18 @@
 """A column of dates as features: the trend, the hour, and an indicator for each weekday and each month."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Sequence
+from itertools import islice
 
 import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Floats
-from rebalance.core.errors import RebalanceError
 from rebalance.data.cells import dates
-from rebalance.data.cells.missing import is_missing
-from rebalance.data.dataset import DATE_PARTS, MONTHS, WEEKDAYS, Field
-from rebalance.data.readers.table import Table
-from rebalance.data.source import ReadOptions
+from rebalance.data.dataset import DATE_PARTS, MONTHS, WEEKDAYS
 
 SECONDS_PER_DAY, DAYS_PER_YEAR = 86_400, 365.25
-SAMPLED_CELLS, MOST_WORDS_IN_A_DATE = 200, 8
+SAMPLED_CELLS = 200
+FEWEST_BESIDE_STRAYS, LEAST_SHARE = 20, 0.9  # of the distinct cells
 THURSDAY = 3  # 1 January 1970, counted from Monday
 
 
@@ -50,29 +47,10 @@ def day_of(trend: float) -> str:
     return str(np.datetime64(int(trend * DAYS_PER_YEAR + 1e-6), "D"))
 
 
-def date_columns(table: Table, fields: Sequence[Field], options: ReadOptions) -> list[str]:
-    """The columns that were taken for categories or text, but whose every value is a date with one reading."""
-    stated = {table.require(name, key) for key in ("nominal", "text") for name in getattr(options, key)}
-    found = []
-    for name in (field.name for field in fields if field.kind in ("nominal", "text") and field.name not in stated):
-        gaps, distinct = table.gap_words(name, options), table.distinct(name)[0]
-        if not all(is_missing(cell, gaps) or _is_only_a_date(cell) for cell in distinct[:SAMPLED_CELLS]):
-            continue
-        cells = [cell for cell in distinct if not is_missing(cell, gaps)]
-        with suppress(RebalanceError):
-            if len(cells) > 1:
-                dates.to_seconds(cells, dates.settle_order(cells, options.dates, str), str, local=True)
-                found.append(name)
-    return found
-
-
-def _is_only_a_date(cell: str) -> bool:
-    """A sentence that mentions a date is no date. The longest ones have a weekday, a clock and a zone."""
-    return dates.looks_like_date(cell) and len(cell.split()) <= MOST_WORDS_IN_A_DATE
-
-
-def is_dated(field: Field) -> bool:
-    cells = [level for level in field.levels[:SAMPLED_CELLS] if level]
-    return field.kind == "date" or (
-        field.kind == "nominal" and len(cells) > 1 and all(map(dates.looks_like_date, cells))
-    )
+def are_dates(cells: Collection[str]) -> bool:
+    """Whether these distinct cells are meant as dates. Among many, a stray word must not make them categories."""
+    if not any(map(dates.is_date, islice(cells, FEWEST_BESIDE_STRAYS))):
+        return False
+    are_valid = list(map(dates.is_date, list(cells)[:: 1 + len(cells) // SAMPLED_CELLS]))
+    valid = sum(are_valid)
+    return valid > 1 and (all(are_valid) or valid >= max(FEWEST_BESIDE_STRAYS, LEAST_SHARE * len(are_valid)))

@@ -1,29 +1,41 @@
 """Deciding what each column is, and turning columns into a matrix."""
 
-from collections import Counter
-from collections.abc import Sequence
-from functools import cache, cached_property, partial
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Floats, canonical_csr, csr_of_columns
-from rebalance.core.errors import RebalanceError
+from rebalance.core.errors import RebalanceError, listed
 from rebalance.data.cells import numbers
-from rebalance.data.cells.missing import NAN, is_missing
-from rebalance.data.cells.text import in_vocabulary, presence_matrix, term_matrix, word_count
-from rebalance.data.columns.categories import FLAGS, TRUTH, are_booleans, as_known, level_of, usual_spellings
+from rebalance.data.cells.missing import is_missing
+from rebalance.data.cells.text import OPTIONS, in_vocabulary, presence_matrix
+from rebalance.data.columns.categories import (
+    FLAGS,
+    TRUTH,
+    are_booleans,
+    as_known,
+    case_matters,
+    level_of,
+    usual_spellings,
+)
 from rebalance.data.columns.conventions import Conventions
-from rebalance.data.columns.date_features import date_matrix
+from rebalance.data.columns.date_features import are_dates, date_matrix
+from rebalance.data.columns.free_text import is_free_text
+from rebalance.data.columns.known_cells import KnownCells
+from rebalance.data.columns.quantities import are_quantities, require_unit, shared_unit
 from rebalance.data.dataset import DATE_PARTS, Field
 from rebalance.data.readers.table import Table
-from rebalance.data.source import ReadOptions
+from rebalance.data.source import NOT_DATES, ReadOptions
 
 MISSING_LEVEL = ""
 LARGEST_VALUE = 1e100  # its square must still be finite
 SHORTEST_CODE = 3  # digits; 01 is as often a month or an hour
-PROSE_WORDS = 4  # mostly distinct cells of this many words on average are free text
+MOST_FAULTS_IN_FULL = 10
 
 
 class Columns:
@@ -41,28 +53,68 @@ class Columns:
         self.conventions = conventions or Conventions(options)
         self._spellings: dict[str, dict[str, str]] = {}
         self._text_matrices: dict[str, tuple[sparse.csr_matrix, list[str]]] = {}
-        self._gap_words = cache(partial(table.gap_words, options=options))
+        self._date_matrices: dict[str, sparse.csr_matrix] = {}
+        self._is_checked = False
+        self._cells = KnownCells(table, options)
+        self.cased: set[str] = set()  # the columns whose categories were found to differ by letter case
+        self.rows_without_words: dict[str, tuple[int, int]] = {}  # of each text column, and its rows that have a text
         table.require_readable(names, can_ignore=not options.is_later_file)
 
     def infer(self) -> tuple[Field, ...]:
-        fields = []
-        for name in self.names:
-            if self.kinds.get(name) == "date":
-                order = self.conventions.date_order(self.table, name, self.options.dates)
-                # Every test row is later than the training rows, so a trend in this time would not carry over.
-                orders_splits = self.options.time and self.table.require(self.options.time, "time") == name
-                fields.append(Field(name, "date", DATE_PARTS[1:] if orders_splits else DATE_PARTS, order))
-                continue
-            kind = self._kind(name)
-            if kind == "text":
-                self._text_matrices[name] = self._term_matrix(name, self.options.terms)
-                fields.append(Field(name, kind, tuple(self._text_matrices[name][1]), terms=self.options.terms))
-            else:
-                fields.append(Field(name, kind, () if kind == "numeric" else tuple(sorted(set(self._levels(name))))))
-        return tuple(fields)
+        """What each column is. One error names every column that cannot be read."""
+        fields = tuple(map(self._field, self.names))
+        self._check(fields, is_training=True)
+        return tuple(replace(f, unit=self._unit(f.name)) if self._has_written_numbers(f.name, f) else f for f in fields)
+
+    def _field(self, name: str) -> Field:
+        kind = self._kind(name)
+        if kind == "date":
+            order = None
+            with suppress(RebalanceError):  # `_check` names this fault together with the others
+                order = self.conventions.date_order(self.table, name, self._given_order)
+            # Every test row is later than the training rows, so a trend in this time would not carry over.
+            orders_splits = self.options.time and self.table.require(self.options.time, "time") == name
+            return Field(name, kind, DATE_PARTS[1:] if orders_splits else DATE_PARTS, order)
+        if kind == "text":
+            field = Field(name, kind, terms=OPTIONS if self._cells.lists_options(name) else self.options.terms)
+            x, terms = self._text_matrices[name] = self._term_matrix(name, field)
+            self.rows_without_words[name] = self._count_wordless(name, x)
+            return replace(field, levels=tuple(terms))
+        if kind == "nominal":
+            levels = tuple(sorted(set(self._levels(name))))
+            return Field(name, kind, levels, form="verbatim" if name in self.cased else None)
+        return Field(name, kind)
+
+    @property
+    def _given_order(self) -> str | None:
+        return None if self.options.dates == NOT_DATES else self.options.dates
+
+    def _check(self, fields: Sequence[Field], *, is_training: bool) -> None:
+        """Raise one error for all columns whose cells are bad or can be read in two ways."""
+        checks: list[tuple[str, Callable[[], object]]] = []
+        for name, field in zip(self.names, fields, strict=True):
+            if field.kind == "date":
+                checks.append((name, partial(self._date_matrix, name, field)))
+            elif is_training and field.kind == "numeric" and self._is_open(name) and self._cells.lists_options(name):
+                checks.append((name, partial(self._require_decimal_comma, name)))
+            elif self._has_written_numbers(name, field):
+                checks.append((name, partial(self._require_numbers, name, field, is_training=is_training)))
+        faults = {}
+        for name, check in [*checks, ("the decimal mark", lambda: self.decimal)]:
+            try:
+                check()
+            except RebalanceError as error:
+                faults[name] = str(error)
+        if faults:
+            more = list(faults)[MOST_FAULTS_IN_FULL:]
+            rest = [f"There are faults in these too: {listed(more, 50)}."] if more else []
+            raise RebalanceError("\n".join([*list(faults.values())[:MOST_FAULTS_IN_FULL], *rest]))
+        self._is_checked = True
 
     def encode(self, fields: Sequence[Field]) -> sparse.csr_matrix:
         """The columns `names` laid out as `fields`. A level that the fields lack sets no column."""
+        if not self._is_checked:
+            self._check(fields, is_training=False)
         blocks, run = [], []  # neighbouring numeric columns form a run, which is converted in one step
         for name, field in zip(self.names, fields, strict=True):
             if field.kind == "numeric":
@@ -74,17 +126,28 @@ class Columns:
         return canonical_csr(blocks[0] if len(blocks) == 1 else sparse.hstack(blocks, format="csr"))
 
     def _block(self, name: str, field: Field) -> sparse.csr_matrix:
-        distinct, codes = self.table.distinct(name)
+        codes = self.table.distinct(name)[1]
         if field.kind == "text":
             is_cut_up = name in self._text_matrices
-            x, terms = self._text_matrices.pop(name) if is_cut_up else self._term_matrix(name, field.terms)
+            x, terms = self._text_matrices.pop(name) if is_cut_up else self._term_matrix(name, field)
             return in_vocabulary(x, terms, field.levels)[codes]
         if field.kind == "nominal":
             return presence_matrix(([level] for level in self._levels(name, field)), field.levels)[0][codes]
-        # A later file keeps the training file's order of day and month, unless it is told otherwise.
-        order = self.conventions.date_order(self.table, name, self.options.dates or field.date_order)
-        cells = ["" if self._is_missing(name, cell) else cell for cell in distinct]
-        return date_matrix(cells, order, partial(self.table.locate, name))[:, -field.width :][codes]
+        return self._date_matrix(name, field)[:, -field.width :][codes]
+
+    def _date_matrix(self, name: str, field: Field) -> sparse.csr_matrix:
+        """A row for each distinct cell."""
+        if name not in self._date_matrices:
+            cells = self._cells.blanked(name)
+            try:
+                # A later file keeps the training file's order of day and month, unless it is told otherwise.
+                order = self.conventions.date_order(self.table, name, self._given_order or field.date_order)
+                self._date_matrices[name] = date_matrix(cells, order, partial(self.table.locate, name))
+            except RebalanceError as error:
+                if self.kinds.get(name) == "date" or self.options.is_later_file:
+                    raise
+                raise RebalanceError(f"{error} If the column holds no dates, set `nominal: ['{name}']`.") from error
+        return self._date_matrices[name]
 
     def _numeric_blocks(self, run: Sequence[tuple[str, Field]]) -> list[sparse.csr_matrix]:
         positions = self.table.matrix_positions
@@ -92,18 +155,34 @@ class Columns:
             return [self.table.matrix[:, [positions[name] for name, _ in run]]]
         return [csr_of_columns([self._numbers(name, field) for name, field in run])] if run else []
 
-    def _is_missing(self, name: str, cell: str) -> bool:
-        return is_missing(cell, self._gap_words(name))
-
-    def _kind(self, name: str) -> Literal["numeric", "nominal", "text"]:
+    def _kind(self, name: str) -> Literal["numeric", "nominal", "text", "date"]:
         declared = self.kinds.get(name)
-        if declared in ("nominal", "text"):
-            return "nominal" if declared == "nominal" else "text"
-        if name in self._numeric_text or not self.table.is_text(name):
+        if declared in ("date", "text"):
+            return "date" if declared == "date" else "text"
+        if declared != "nominal" and (name in self._numeric_text or not self.table.is_text(name)):
             return "numeric"
-        counts = self._known_cells(name)
-        words = sum(count * word_count(cell) for cell, count in counts.items()) / max(1, sum(counts.values()))
-        return "text" if 2 * len(counts) > sum(counts.values()) and words >= PROSE_WORDS else "nominal"
+        # A file may store dates as categories. Only the user's word keeps them so.
+        is_settled = declared == "nominal" and (self.table.kinds.get(name) != declared or name in self._stated_nominal)
+        if not is_settled and self.table.is_text(name) and are_dates(self._cells.counts(name)):
+            return "date"
+        if declared == "nominal":
+            return "nominal"
+        return "text" if self._cells.lists_options(name) or is_free_text(name, self._cells.counts(name)) else "nominal"
+
+    @cached_property
+    def _stated_nominal(self) -> set[str]:
+        return {self.table.require(name, "nominal") for name in self.options.nominal}
+
+    def _is_open(self, name: str) -> bool:
+        """Whether nothing has settled yet how to read a comma in this column."""
+        return name not in self.kinds and self.options.decimal != ","
+
+    def _require_decimal_comma(self, name: str) -> None:
+        cell = next(cell for cell in self._cells.counts(name) if "," in cell)
+        raise RebalanceError(
+            f"{self.table.locate(name, cell)} may be the number {cell.replace(',', '.')}, or a list of the options "
+            f"{cell.replace(',', ' and ')}. Set `numeric: ['{name}']` for numbers, or `text: ['{name}']` for options."
+        )
 
     def padded_digits(self, name: str) -> int:
         """The length of the longest cell such as 04100, in an undeclared column of digits alone; otherwise 0."""
@@ -112,13 +191,9 @@ class Columns:
         plain = self.table.plain_numbers(name, self.options)
         if plain and not (_is_whole(plain.values) and self.table.matches(name, r"^\s*0\d")):
             return 0
-        cells = self._known_cells(name)
+        cells = self._cells.counts(name)
         is_digits = all(cell.isdecimal() for cell in cells)
         return max((len(cell) for cell in cells if is_digits and len(cell) > 1 and cell[0] == "0"), default=0)
-
-    def _known_cells(self, name: str) -> dict[str, int]:
-        """Each value that is not missing, with its number of rows."""
-        return {cell: count for cell, count in self.table.counts(name).items() if not self._is_missing(name, cell)}
 
     @cached_property
     def _numeric_text(self) -> dict[str, None]:
@@ -140,16 +215,21 @@ class Columns:
             return False
         if self.table.plain_numbers(name, self.options):
             return True
-        counts = self._known_cells(name)
+        counts = self._cells.counts(name)
         if are_booleans(counts):
             return False
+        if self._cells.lists_options(name):  # unless each list could be a number too, there is no doubt
+            return all(map(numbers.looks_numeric, counts))
+        if are_quantities(counts):
+            return True
         numeric = {cell for cell in counts if numbers.looks_numeric(cell) or numbers.NOT_FINITE.fullmatch(cell)}
         by_rows = 2 * sum(counts[cell] for cell in numeric) >= sum(counts.values())
         return by_rows or len(numeric) > max(2, len(counts) - len(numeric))
 
     @cached_property
     def decimal(self) -> str | None:
-        return self.conventions.decimal(self.table, list(self._numeric_text))
+        names = [name for name in self._numeric_text if not (self._is_open(name) and self._cells.lists_options(name))]
+        return self.conventions.decimal(self.table, names)
 
     def _numbers(self, name: str, field: Field) -> Floats:
         if field.form == "empty":  # training learnt nothing from it
@@ -168,38 +248,62 @@ class Columns:
 
     def _parsed(self, name: str, field: Field) -> Floats:
         plain, mark = self.table.plain_numbers(name, self.options), self.decimal or "."
-        if plain and (plain.mark == mark or not self.table.holds(name, plain.mark)):
+        if plain and (
+            plain.mark == mark or name in self.table.typed_decimals or not self.table.holds(name, plain.mark)
+        ):
             return plain.values
         distinct, codes = self.table.distinct(name)
         return np.array([self._number(name, cell, field) for cell in distinct], float)[codes]
 
     def _number(self, name: str, cell: str, field: Field) -> float:
-        if is_missing(cell) or self._is_missing(name, cell):
+        if is_missing(cell) or self._cells.is_gap(name, cell):
             return np.nan
-        number = numbers.to_number(cell, self.decimal or ".")
-        if number is None and self.options.is_later_file:
-            number = (FLAGS if field.form == "flag" else TRUTH).get(cell.casefold())
-        if number is not None:
-            return number
+        read = self._cells.quantities(name).get(cell)
+        number = numbers.to_number(read.number, self.decimal or ".") if read else self._truth(cell, field)
+        if number is None:
+            raise self._no_number(name, cell)
+        return number
+
+    def _truth(self, cell: str, field: Field) -> int | None:
+        """A later file may write 1 and 0 as words."""
+        return (FLAGS if field.form == "flag" else TRUTH).get(cell.casefold()) if self.options.is_later_file else None
+
+    def _no_number(self, name: str, cell: str) -> RebalanceError:
         place, as_missing = self.table.locate(name, cell), f"if it marks a missing value, set `missing: ['{cell}']`"
         if numbers.NOT_FINITE.fullmatch(cell):
-            raise RebalanceError(f"{place} is infinite. Replace it or, {as_missing}.")
-        as_category = (
-            "" if self.options.is_later_file else f"; or, if the column holds categories, set `nominal: ['{name}']`"
-        )
-        raise RebalanceError(
-            f"{place} is not a number, though the column is numeric. Correct it; or, {as_missing}{as_category}."
+            return RebalanceError(f"{place} is infinite. Replace it or, {as_missing}.")
+        return RebalanceError(
+            f"{place} is not a number, though the column is numeric. "
+            f"Correct it; or, {as_missing}{self._as_category(name)}."
         )
 
-    def _term_matrix(self, name: str, terms: str | None) -> tuple[sparse.csr_matrix, list[str]]:
+    def _as_category(self, name: str) -> str:
+        return "" if self.options.is_later_file else f"; or, if the column holds categories, set `nominal: ['{name}']`"
+
+    def _has_written_numbers(self, name: str, field: Field) -> bool:
+        """Whether a numeric column holds more than plain numbers and gaps."""
+        is_read = field.kind == "numeric" and field.form != "empty" and self.table.is_text(name)
+        return is_read and not self.table.plain_numbers(name, self.options)
+
+    def _unit(self, name: str) -> str:
+        return shared_unit(self._cells.quantities(name), partial(self.table.locate, name), self._as_category(name))
+
+    def _require_numbers(self, name: str, field: Field, *, is_training: bool) -> None:
+        found = self._cells.quantities(name)
+        for cell in self._cells.counts(name):
+            if cell not in found and not is_missing(cell) and self._truth(cell, field) is None:
+                raise self._no_number(name, cell)
+        if not is_training:
+            require_unit(found, field.unit, partial(self.table.locate, name))
+        self._unit(name)
+
+    def _term_matrix(self, name: str, field: Field) -> tuple[sparse.csr_matrix, list[str]]:
         """The terms of a text column, and a matrix of their presence with a row for each distinct cell."""
-        cells = self.table.distinct(name)[0]
-        return term_matrix(["" if self._is_missing(name, cell) else cell for cell in cells], terms)
+        return field.term_matrix(self._cells.blanked(name))
 
-    def rows_without_words(self, field: Field) -> tuple[int, int]:
-        """Between `infer` and `encode`: the rows whose text gives no term, and all rows that have a text."""
-        (cells, codes), (x, _) = self.table.distinct(field.name), self._text_matrices[field.name]
-        has_text = np.array([not self._is_missing(field.name, cell) for cell in cells], bool)[codes]
+    def _count_wordless(self, name: str, x: sparse.csr_matrix) -> tuple[int, int]:
+        cells, codes = self.table.distinct(name)
+        has_text = np.array([not self._cells.is_gap(name, cell) for cell in cells], bool)[codes]
         has_words = (np.diff(x.indptr) > 0)[codes]
         return int(np.count_nonzero(has_text & ~has_words)), int(np.count_nonzero(has_text))
 
@@ -211,24 +315,16 @@ class Columns:
         if field is None or name in self._spellings:
             spellings = self.spellings(name)
             return [spellings.get(level, level) for level in levels]
-        return levels if field.form == "verbatim" else as_known(levels, field.levels)
+        return levels if field.form == "verbatim" else as_known(levels, field.levels, keeps_marks=field.keeps_marks)
 
     def spellings(self, name: str) -> dict[str, str]:
         """For each way that a category is written, the one that stands for it."""
         if name not in self._spellings:
-            counts: Counter[str] = Counter()
-            for cell, count in self._known_cells(name).items():
-                counts[level_of(cell)] += count
-            self._spellings[name] = {} if self.table.is_verbatim(name, self.options) else usual_spellings(counts)
+            counts, is_stated = self._cells.level_counts(name), self.table.is_verbatim(name, self.options)
+            if not is_stated and case_matters(counts):
+                self.cased.add(name)
+            self._spellings[name] = {} if is_stated or name in self.cased else usual_spellings(counts)
         return self._spellings[name]
-
-    def nan_count(self, field: Field) -> int:
-        if not self.table.is_text(field.name):
-            return 0
-        if field.kind == "numeric" and (plain := self.table.plain_numbers(field.name, self.options)):
-            return plain.nans
-        words = NAN & self.table.gap_words(field.name, self.options)
-        return sum(count for cell, count in self.table.counts(field.name).items() if is_missing(cell, words))
 
 
 def _is_whole(values: Floats) -> bool:

@@ -10,7 +10,7 @@ from rebalance.data.cells import dates, numbers
 from rebalance.data.cells.missing import is_missing
 from rebalance.data.columns.categories import level_of, usual_spellings
 from rebalance.data.columns.encoding import Columns
-from rebalance.data.dataset import Field, Partition
+from rebalance.data.dataset import Partition
 from rebalance.data.paths import natural_order
 from rebalance.data.readers.table import Table, as_text
 from rebalance.data.source import NOT_DATES, ReadOptions
@@ -72,7 +72,8 @@ def read_times(table: Table, options: ReadOptions) -> Floats | None:
     texts = dates.unpacked(written, options.dates)
     is_dated = options.dates or 2 * sum(map(dates.looks_like_date, texts)) > len(texts)
     if options.dates == NOT_DATES or (not is_dated and any(map(numbers.looks_numeric, texts))):
-        return Columns(table, [name], options, {name: "numeric"}).encode([Field(name, "numeric")]).toarray().ravel()
+        columns = Columns(table, [name], options, {name: "numeric"})
+        return columns.encode(columns.infer()).toarray().ravel()
 
     def locate(text: str) -> str:
         cell = written[texts.index(text)]

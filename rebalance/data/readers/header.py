@@ -1,5 +1,6 @@
 """Telling a header from a first row of data."""
 
+import re
 from collections.abc import Sequence
 
 import pyarrow as pa
@@ -79,3 +80,14 @@ def is_second_header(body: pa.Table, options: ReadOptions) -> bool:
             return False
         telling += _are_mostly_numbers(below) or 5 * len(below) <= min(body.num_rows, SAMPLED_ROWS)
     return telling > 1
+
+
+def qualtrics_rows(names: Sequence[str], below: pa.Table) -> int:
+    """How many rows a Qualtrics export has between its header and its data: the questions, and then their ids."""
+    if 0 in below.shape:
+        return 0
+    cells, codes = distinct_cells(below.column(0).slice(0, 2))
+    for row, code in enumerate(codes, 1):
+        if re.match(r"""\{["']ImportId["']""", cells[code]):
+            return row
+    return int(names[0] == "StartDate" and cells[0] == "Start Date")  # a workbook has the questions alone

@@ -107,6 +107,7 @@ def typed_table(content: pa.Table, path: Path, rows_before: int = 0) -> Table:
             for name, column in stored
             if pa.types.is_nested(column.type)
         },
+        typed_decimals=frozenset(clean(name) for name, column in stored if pa.types.is_decimal(column.type)),
     )
     return table.with_repeats([clean(name) for name, _ in stored], str(path))
 

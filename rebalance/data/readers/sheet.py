@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from rebalance.core.arrays import Indices, Mask, from_arrow
 from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.core.quoting import Quoting
-from rebalance.data.readers.header import has_header, is_second_header
+from rebalance.data.readers.header import has_header, is_second_header, qualtrics_rows
 from rebalance.data.readers.limits import require_columns
 from rebalance.data.readers.table import Table, clean, distinct_cells, numbered_repeats
 from rebalance.data.readers.titles import Row, are_row_names, lacks_first_name, title_rows
@@ -29,7 +29,7 @@ class Top:
     unit: str
     line: int
     cells: tuple[str, ...]
-    warnings: tuple[str, ...]
+    facts: tuple[str, ...]
     empty_above: int  # the empty rows just above it, which are records if the table has no header
 
     @property
@@ -103,14 +103,14 @@ def find_top(rows: Iterable[Row], path: Path, options: ReadOptions, unit: str = 
         raise RebalanceError(f"{path} is empty.")
     require_columns(path, max(len(cells) for _, cells in sample), options)
     titles = 0 if options.skip_rows is not None else title_rows(sample)
-    (line, cells), warnings = sample[titles], []
+    (line, cells), facts = sample[titles], []
     if titles:
         named = listed((f"{unit} {number} ('{clean(' '.join(title))[:30]}')" for number, title in sample[:titles]), 3)
         skipped = f"{path.name}: skipped {counted(titles, unit)} above the table"
-        warnings.append(skipped + Quoting(f": {named}") + ". `skip_rows` overrules that.")
+        facts.append(skipped + Quoting(f": {named}") + ". `skip_rows` overrules that.")
     if lacks_first_name(cells, [written for _, written in sample[titles + 1 :]], f"{path}, {unit} {line}"):
         cells = ["", *cells]
-    return Top(path, unit, line, tuple(map(clean, cells)), tuple(warnings), empty_above[titles])
+    return Top(path, unit, line, tuple(map(clean, cells)), tuple(facts), empty_above[titles])
 
 
 def block_of(rows: Sequence[Row], offsets: Indices, top: Top) -> Block:
@@ -134,7 +134,12 @@ def block_of(rows: Sequence[Row], offsets: Indices, top: Top) -> Block:
 def tables(blocks: Iterable[Block], top: Top, options: ReadOptions) -> Iterator[Table]:
     """A table for each block. The first block starts with the top row."""
     is_named, waiting, repeats = options.header, None, list[int]()
+    survey_rows = 0
     for block in (block for block in blocks if len(block.lines)):
+        may_have_header = block.lines[0] == top.line and is_named is not False
+        if may_have_header and (survey_rows := qualtrics_rows(top.cells, block.cells.slice(1))):
+            is_named, block = True, block.where((block.offsets == 0) | (block.offsets > survey_rows))
+        block = replace(block, offsets=block.offsets - survey_rows * (block.offsets > 0))
         block = joined([waiting, block]) if waiting else block
         is_filled = ~block.rows_equal_to([""] * top.width)
         if options.keep_empty_rows:  # a case with every value missing, unlike padding below the table
@@ -152,14 +157,19 @@ def tables(blocks: Iterable[Block], top: Top, options: ReadOptions) -> Iterator[
                 repeats += block.lines[~is_other & (block.lines != top.line)].tolist()
                 block = body
         table = _named(block, top, options) if is_named else _numbered(block, top, options)
-        if repeats:  # a later file comes in pieces, and gets one warning for all of them
+        if survey_rows and not options.is_later_file:
+            fact = f"{top.path.name}: skipped Qualtrics' {counted(survey_rows, 'row')} of notes below the header."
+            table = replace(table, facts=(*table.facts, fact))
+        if repeats:  # a later file comes in pieces, and gets one sentence for all of them
             where = (
                 f"{repeats[0]} and wherever else"
                 if options.is_later_file
                 else f"{listed(repeats)} ({len(repeats):,} in all)"
             )
-            warning = f"{top.path.name}: skipped the header where it is repeated, at {top.unit} {where}."
-            table = replace(table, warnings=(*table.warnings, warning))
+            fact = f"{top.path.name}: skipped the header where it is repeated, at {top.unit} {where}."
+            table = replace(table, facts=(*table.facts, fact))
+        if options.is_later_file:  # a row that is skipped there gets no score
+            table = replace(table, warnings=(*table.warnings, *table.facts), facts=())
         yield table
 
 
@@ -182,13 +192,12 @@ def _numbered(block: Block, top: Top, options: ReadOptions) -> Table:
         columns.pop()
     cells = {str(position): column for position, column in enumerate(columns, 1)}
     records = top.empty_above + 1 + block.offsets
-    return Table(
-        top.path, block.lines, records, tuple(cells), cells, has_header=False, unit=top.unit, warnings=top.warnings
-    )
+    return Table(top.path, block.lines, records, tuple(cells), cells, has_header=False, unit=top.unit, facts=top.facts)
 
 
 def _named(block: Block, top: Top, options: ReadOptions) -> Table:
-    names, columns, warnings = list[str](), [], top.warnings
+    names, columns, facts = list[str](), [], top.facts
+    warnings: tuple[str, ...] = ()
     for name, column in zip(top.cells, block.cells.columns, strict=True):
         if name or f"column {len(names) + 1}" in options.training_columns or not _is_blank(column):
             names.append(name or f"column {len(names) + 1}")
@@ -198,7 +207,7 @@ def _named(block: Block, top: Top, options: ReadOptions) -> Table:
         and "column 1" not in (*top.cells, *options.training_columns)
         and _is_index(columns[0])
     ):
-        warnings += (f"{top.path.name}: the unnamed first column is a row index, and is not used.",)
+        facts += (f"{top.path.name}: the unnamed first column is a row index, and is not used.",)
         names, columns = names[1:], columns[1:]
     cells = dict(zip(numbered_repeats(names), columns, strict=True))
     if not options.is_later_file:
@@ -211,7 +220,9 @@ def _named(block: Block, top: Top, options: ReadOptions) -> Table:
                 + Quoting(f"'{names[-1]}'", "its last cell")
                 + " recurs below. Set `header` to be sure.",
             )
-    table = Table(top.path, block.lines, block.offsets, tuple(cells), cells, unit=top.unit, warnings=warnings)
+    table = Table(
+        top.path, block.lines, block.offsets, tuple(cells), cells, unit=top.unit, warnings=warnings, facts=facts
+    )
     return table.with_repeats(names, top.place)
 
 

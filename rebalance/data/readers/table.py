@@ -44,10 +44,12 @@ class Table:
     delimiter: str | None = None
     unit: str = "line"
     warnings: tuple[str, ...] = ()
+    facts: tuple[str, ...] = ()  # what the reader decided, such as to skip a title
     parts: tuple[tuple[Path, int], ...] = ()  # each file and its number of rows, if several were joined
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # as the file declares them
     set_aside: Mapping[str, str] = field(default_factory=dict)  # what the file says is no feature, and why
     unreadable: Mapping[str, str] = field(default_factory=dict)  # columns that must not be used, and why
+    typed_decimals: frozenset[str] = frozenset()  # numbers that are held as text, always with a decimal point
     _distinct: dict[str, tuple[list[str], Indices]] = field(default_factory=dict, init=False, repr=False)
     _plain: dict[str, numbers.PlainNumbers | None] = field(default_factory=dict, init=False, repr=False)
 

@@ -45,7 +45,7 @@ class DriftCheck:
             cause = "The model extends its trend to such dates. Blank any placeholder dates, or train again."
             return "the training dates" + Quoting(f" of {day_of(least)} to {day_of(most)}"), cause
         cause = "Check its unit."
-        if field and field.form == "percent":
+        if field and field.unit == "%":
             cause = "Training wrote it with a percent sign: 45% is 0.45, and a plain 45 is 100 times that."
         return "the training range" + Quoting(f" of {least:.6g} to {most:.6g}"), cause
 

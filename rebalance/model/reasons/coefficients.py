@@ -83,7 +83,7 @@ def _is_nonlinear(preparation: Preprocessor) -> Mask:
 
 def _terms(field: Field, words: dict[str, str]) -> list[str]:
     if field.kind == "numeric":
-        return ["per 100%" if field.form == "percent" else "per unit"]
+        return ["per 100%" if field.unit == "%" else f"per {field.unit or 'unit'}"]
     if field.kind == "date":
         return [DATE_UNITS.get(level, level) for level in field.levels]
     prefix = "has " if field.kind == "text" else ""

@@ -6,10 +6,8 @@ from scipy import sparse
 
 from rebalance.core.arrays import canonical_csr
 from rebalance.data.cells.text import (
-    CHARACTERS,
     in_vocabulary,
     presence_matrix,
-    term_matrix,
     tokens,
     without_punctuation,
 )
@@ -26,8 +24,8 @@ def moved_to_words(
     `start` is the field's first column. A term's contribution is shared equally among the row's words that hold
     it, so each row keeps its sum. What a row gets from lacking a term stays in that term's column.
     """
-    has_token, distinct = presence_matrix(map(tokens, texts))
-    of_field = in_vocabulary(*term_matrix(distinct, CHARACTERS), field.levels)
+    has_token, distinct = presence_matrix(tokens(text, keeps_marks=field.keeps_marks) for text in texts)
+    of_field = in_vocabulary(*field.term_matrix(distinct), field.levels)
     has_term = sparse.csr_matrix(
         (of_field.data, of_field.indices + start, of_field.indptr), (len(distinct), parts.shape[1])
     )

@@ -66,7 +66,7 @@ def _reduced(field: Field, is_named: Mask, is_kept: Mask) -> Field:
         return replace(field, levels=tuple(levels))
     # A rare category, such as `aa` beside `AA`, must not pass for another spelling of one that is kept.
     rare = [field.levels[at] for at in np.flatnonzero(~is_named)]
-    return replace(field, levels=tuple(levels), form=None if as_known(rare, levels) == rare else "verbatim")
+    return replace(field, levels=tuple(levels), form=field.form if as_known(rare, levels) == rare else "verbatim")
 
 
 def in_kept_columns(x: sparse.csr_matrix, is_kept: Mask, layout: Layout) -> sparse.csr_matrix:

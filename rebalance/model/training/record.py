@@ -11,7 +11,6 @@ from rebalance.core.scored_labels import ScoredLabels
 from rebalance.core.training import shuffled_classes
 from rebalance.data.dataset import Field
 from rebalance.data.layout import Layout
-from rebalance.data.readers.table import Table
 from rebalance.data.source import Task
 from rebalance.data.user_file import UserFile
 from rebalance.model.profile import UsualScores, learn_profile
@@ -43,7 +42,7 @@ def with_record(
 ) -> TrainedModel:
     x, table = rows.file_x, rows.file.table if rows.file else None
     if table:
-        model = replace(model, layout=_with_forms(model.layout, x, table))
+        model = replace(model, layout=_with_forms(model.layout, x))
     typical = typical_row(x, model.layout)
     words = words_of_stems(table, model.layout, rows.smallest_group) if table else {}
     classes = shuffled_classes(rows.positive, np.random.default_rng(0))
@@ -64,8 +63,8 @@ def with_record(
     return TrainedModel(**vars(model), record=record)
 
 
-def _with_forms(layout: Layout, x: sparse.csr_matrix, table: Table) -> Layout:
-    """The layout, knowing which numeric columns were empty, held only 0 and 1, or were written as percentages."""
+def _with_forms(layout: Layout, x: sparse.csr_matrix) -> Layout:
+    """The layout, knowing which numeric columns were empty, or held only 0 and 1."""
     missing = np.bincount(x.indices[np.isnan(x.data)], minlength=x.shape[1])
     others = np.bincount(x.indices[x.data != 1], minlength=x.shape[1]) - missing
 
@@ -74,9 +73,7 @@ def _with_forms(layout: Layout, x: sparse.csr_matrix, table: Table) -> Layout:
             return field
         if missing[column] == x.shape[0]:
             return replace(field, form="empty")
-        if table.holds(field.name, "%"):
-            return replace(field, form="percent")
-        return field if others[column] else replace(field, form="flag")
+        return field if others[column] or field.unit else replace(field, form="flag")
 
     return replace(layout, fields=tuple(map(formed, layout.fields, layout.starts)))
 

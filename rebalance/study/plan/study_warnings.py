@@ -8,7 +8,6 @@ from rebalance.core.arrays import column_counts
 from rebalance.core.errors import listed
 from rebalance.data.builtin import benchmarks
 from rebalance.data.checks.audit import duplicate_warning
-from rebalance.data.columns.date_features import is_dated
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
 from rebalance.results.measures import MeasureEntry
@@ -98,7 +97,7 @@ def _data_warnings(dataset: Dataset, settings: Sequence[tuple[Setting, TrainingS
                 f"{dataset.name} has no value above {largest:.3g} and is not scaled. Beside the bias, such values "
                 "barely move a score, and fits may come out flat. Set `scale: standard`."
             )
-    dated = [field.name for field in dataset.fields if is_dated(field)]
+    dated = [field.name for field in dataset.fields if field.kind == "date"]
     if dated and dataset.times is None and dataset.n_train is None and not dataset.partitions:
         yield (
             f"{dataset.name} has dates in {listed(dated)}, but the splits mix past and future, so the estimate assumes "

@@ -1,0 +1,56 @@
+"""A number with its unit, as in 80 kg, $5 or 45%, and durations such as 2 days 01:30:00."""
+
+import re
+from typing import NamedTuple
+
+from rebalance.data.cells.dates import NAMED_MONTH
+from rebalance.data.cells.numbers import looks_numeric
+
+PERCENT, SECONDS = "%", "seconds"
+SIGN = re.compile(r"[$€£¥%]")
+CURRENCY = (
+    r"[A-Z]{0,2}[$£¥\u20a0-\u20bf]|Rs\.?|(?i:USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|ZAR)"
+)
+CURRENCY_FIRST = re.compile(rf"(?P<minus>-?)(?P<unit>{CURRENCY}) ?(?P<number>[-.,\d].*)")
+_LETTERS = r"[^\W\d_]{1,12}(?:(?<=[mt])\^?[23])?"  # the digit is that of m2 or ft3
+UNIT_LAST = re.compile(
+    rf"(?P<minus>)(?P<number>[^a-zA-Z]*?\d) ?"
+    rf"(?P<unit>{CURRENCY}|°|(?:° ?|/|(?:sq|cu|fl)\.? )?{_LETTERS}(?:/[\d.]*{_LETTERS})*(?: old)?\.?)"
+)
+NO_UNIT = re.compile(r"st|nd|rd|th|[ap]m", re.IGNORECASE)
+DURATION = re.compile(r"(?:(-?\d+) days?,? )?([-+]?)(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
+
+
+class Quantity(NamedTuple):
+    number: str  # as `numbers.to_number` reads it
+    unit: str  # empty for a plain number
+
+
+def quantity(cell: str) -> Quantity | None:
+    """The cell's number and unit; None if it holds anything else."""
+    if looks_numeric(cell):
+        return Quantity(cell, _signs(cell))
+    if match := DURATION.fullmatch(cell):
+        days, sign, hours, minutes, seconds = match.groups()
+        clock = int(hours) * 3600 + int(minutes) * 60 + float(seconds)
+        total = int(days or 0) * 86_400 + (-clock if sign == "-" else clock)
+        return Quantity(f"{round(total * 1e6)}e-6", SECONDS)  # no decimal mark, since the file's may be either
+    match = CURRENCY_FIRST.fullmatch(cell) or UNIT_LAST.fullmatch(cell)
+    if not match or NO_UNIT.fullmatch(match["unit"]) or NAMED_MONTH.fullmatch(match["unit"]):
+        return None
+    number = match["minus"] + match["number"]
+    return Quantity(number, _signs(number) + match["unit"]) if looks_numeric(number) else None
+
+
+def _signs(number: str) -> str:
+    return "".join(SIGN.findall(number))
+
+
+def unit_key(unit: str) -> str:
+    """One spelling for kg and KG, and for year and years."""
+    key = unit.casefold().replace(" ", "").removesuffix(".")
+    return key.removesuffix("s") if len(key) > 2 else key
+
+
+def is_currency(unit: str) -> bool:
+    return bool(re.fullmatch(CURRENCY, unit))

@@ -1,0 +1,64 @@
+"""Whether a column holds numbers with a unit, and which unit that is."""
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from itertools import islice
+
+from rebalance.core.errors import RebalanceError
+from rebalance.data.cells.units import PERCENT, SECONDS, Quantity, is_currency, quantity, unit_key
+
+SAMPLED_CELLS = 200
+MOST_CATEGORIES = 12  # so few values serve well as categories, such as 1 week, 2 weeks and 1 month
+MOST_UNITS = 6  # more different words after a number are not units, but the names of streets, say
+LEAST_SHARE = 0.9  # of the distinct cells. The others are then stray words
+CODE = re.compile(r"\d+[a-zA-Z]")  # such as seat 12A, or 4G
+PADDED = re.compile(r"0\d")
+
+
+def are_quantities(cells: Collection[str]) -> bool:
+    """Whether these distinct cells are meant as numbers with units, even if the units differ or a word strays in."""
+    sample = list(islice(cells, SAMPLED_CELLS))
+    found = {cell: read for cell in sample if (read := quantity(cell))}
+    with_unit = [cell for cell, read in found.items() if read.unit]
+    if not with_unit or any(PADDED.match(cell) and read.unit != SECONDS for cell, read in found.items()):
+        return False
+    forms, are_many = _first_of_each_unit(found), len(found) > MOST_CATEGORIES
+    are_codes = all(map(CODE.fullmatch, with_unit))
+    if not are_many:
+        return len(found) == len(sample) and len(forms) == 1 and not are_codes
+    return len(found) >= LEAST_SHARE * len(sample) and len(forms) <= (1 if are_codes else MOST_UNITS)
+
+
+def shared_unit(found: Mapping[str, Quantity], locate: Callable[[str], str], other_fix: str) -> str:
+    """The one unit of these cells. A currency may be left off some of them, since that changes no amount."""
+    forms = _first_of_each_unit(found)
+    if any(is_currency(found[cell].unit) for cell in forms.values()):
+        forms.pop("", None)
+    if len(forms) > 1:
+        first, *others = map(locate, islice(forms.values(), MOST_UNITS))
+        raise RebalanceError(
+            f"{first} is not in the same unit as {' and '.join(others)}. Write them all in one unit{other_fix}."
+        )
+    return next((found[cell].unit for cell in forms.values()), "")
+
+
+def require_unit(found: Mapping[str, Quantity], trained: str, locate: Callable[[str], str]) -> None:
+    """Refuse a later file's cell in another unit than training had.
+
+    A plain number names no unit. Spreadsheets show one with or without a currency or percent sign, so such a sign
+    may also be new. The check for drift notices if those numbers are of another size.
+    """
+    for key, cell in _first_of_each_unit(found).items():
+        is_new_sign = not trained and (key == PERCENT or is_currency(found[cell].unit))
+        if key not in ("", unit_key(trained)) and not is_new_sign:
+            had = f"is in {trained}" if trained else "has plain numbers"
+            raise RebalanceError(f"{locate(cell)} is in {found[cell].unit}, but the training file {had}. Convert it.")
+
+
+def _first_of_each_unit(found: Mapping[str, Quantity]) -> dict[str, str]:
+    """A plain 0 fits every unit."""
+    first: dict[str, str] = {}
+    for cell, (number, unit) in found.items():
+        if unit or number.strip("0.,"):
+            first.setdefault(unit_key(unit), cell)
+    return first

@@ -16,7 +16,7 @@ from rebalance.data.columns import roles
 from rebalance.data.columns.encoding import Columns
 from rebalance.data.columns.ids import id_columns
 from rebalance.data.columns.labels import Labels, sounds_negative
-from rebalance.data.columns.reading_warnings import reading_warnings
+from rebalance.data.columns.reading_warnings import reading_facts, reading_warnings
 from rebalance.data.dataset import Dataset
 from rebalance.data.layout import Layout, encode_like, matrix_layout, options_like, whole_like
 from rebalance.data.readers.arff_header import mulan_labels
@@ -39,8 +39,11 @@ class UserFile:
         labels = _labels(table, options) if has_labels else Labels(table, None, (), options)
         self.labels, _, self.warnings = labels.of_labelled_rows()
         self.table, self.options = (table := self.labels.table), options
+        self.facts = list(table.facts)
         require_no_total(table, options)
         self.groups, self.times = roles.read_groups(table, options), roles.read_times(table, options)
+        if self.times is not None:
+            self.facts.append(roles.time_span(table, options, self.times))
         self.partitions = roles.read_partitions(table, options)
         self._roles, self.ids = self._stated_roles(), tuple[str, ...]()
         self.kept = {table.require(name, "keep") for name in options.keep if not table.nameless}
@@ -64,15 +67,6 @@ class UserFile:
         """The number of characters in all cells of free text."""
         names = [field.name for field in self.layout.fields if field.kind == "text"]
         return sum(len(cell) * count for name in names for cell, count in self.table.counts(name).items())
-
-    def role_facts(self) -> Iterator[str]:
-        if self.ids:
-            yield (
-                f"{self.table.path.name}: left out these id columns, which name rows and do not describe them: "
-                f"{listed(self.ids)}. To learn from one, name it with `keep`."
-            )
-        if self.times is not None:
-            yield roles.time_span(self.table, self.options, self.times)
 
     def _stated_roles(self) -> dict[str, str]:
         """The role of each column that is not a feature.
@@ -110,7 +104,7 @@ class UserFile:
             self.layout.fields,
             self.groups,
             warnings=(*self.table.warnings, *self.warnings, *self._label_warnings(task)),
-            facts=tuple(self.role_facts()),
+            facts=tuple(self.facts),
             times=self.times,
             partitions=self.partitions,
             row_numbers=self.table.records,
@@ -162,11 +156,17 @@ class UserFile:
                 f"{table.path} has no feature column, since these only name rows: {listed(self.ids)}. "
                 "Name free text with `text`, or a column to learn from with `keep`."
             )
+        if self.ids:
+            self.facts.append(
+                f"{table.path.name}: left out these id columns, which name rows and do not describe them: "
+                f"{listed(self.ids)}. To learn from one, name it with `keep`."
+            )
         if not any(field.width for field in fields):
             raise RebalanceError(
                 f"{table.path} has no feature values, since its text gives no word. {WHAT_WORDS_ARE} "
                 "If it holds codes, list it under `nominal`."
             )
+        self.facts += reading_facts(columns, fields)
         self.warnings += reading_warnings(columns, fields)
         return Layout(fields, table.names, table.has_header, table.delimiter, columns.decimal), columns.encode(fields)
 

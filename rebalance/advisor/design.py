@@ -84,7 +84,8 @@ def _stated_design(request: Request, loader: Loader) -> Design:
             f"{request.file}: too few positives for a verdict. The rarer class is in {counted(units, unit)}, "
             f"and at least {FEWEST_POSITIVES} are needed. {TO_RANK}"
         )
-    return Design(opened, reading, placing | _folds(request, dataset) | copies | {"seed": request.seed})
+    stated = copies if dataset.copies or request.split == "random" else {}
+    return Design(opened, reading, placing | _folds(request, dataset) | stated | {"seed": request.seed})
 
 
 def _require_no_giveaway(file: Path, dataset: Dataset) -> None:

@@ -217,6 +217,8 @@ class Dataset:
         return self.is_term if self.is_term.any() else ~self.is_term
 
     def _of_kind(self, *kinds: str) -> Mask:
-        """For each matrix column, whether its field is of those kinds. Nameless columns have no field, so none is."""
-        is_chosen = [field.kind in kinds for field in self.fields] or [False]
-        return np.repeat(is_chosen, [field.width for field in self.fields] or [self.x.shape[1]])
+        return self._of_fields([field.kind in kinds for field in self.fields])
+
+    def _of_fields(self, is_chosen: Sequence[bool]) -> Mask:
+        """For each matrix column, whether its field is chosen. Nameless columns have no field, so none of them is."""
+        return np.repeat(is_chosen or [False], [field.width for field in self.fields] or [self.x.shape[1]])

@@ -14,7 +14,7 @@ from rebalance.data import keel_partitions
 from rebalance.data.cells.text import WHAT_WORDS_ARE
 from rebalance.data.columns import roles
 from rebalance.data.columns.encoding import Columns
-from rebalance.data.columns.ids import id_columns
+from rebalance.data.columns.ids import id_columns, is_coded_id
 from rebalance.data.columns.labels import Labels, sounds_negative
 from rebalance.data.columns.reading_warnings import reading_facts, reading_warnings
 from rebalance.data.dataset import Dataset
@@ -146,10 +146,14 @@ class UserFile:
             raise RebalanceError(
                 f"{table.path} has no feature column beside its label. Check `delimiter` and `ignore`."
             )
-        columns = Columns(table, names, options, {**table.kinds, **self._stated_kinds()})
-        fields, vouched_for = columns.infer(), self.kept | self._stated_kinds().keys()
-        self.ids = tuple(id_columns(columns, [field for field in fields if field.name not in vouched_for]))
-        fields = tuple(field for field in fields if field.name not in self.ids)
+        unstated = set(names) - self.kept - self._stated_kinds().keys()
+        ids = {name for name in unstated if is_coded_id(table, name, options)}
+        columns = Columns(
+            table, [name for name in names if name not in ids], options, {**table.kinds, **self._stated_kinds()}
+        )
+        fields = columns.infer()
+        ids.update(id_columns(columns, [field for field in fields if field.name in unstated]))
+        self.ids, fields = tuple(name for name in names if name in ids), tuple(f for f in fields if f.name not in ids)
         columns.leave_out(self.ids)
         if not fields:
             raise RebalanceError(

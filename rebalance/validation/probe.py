@@ -6,6 +6,7 @@ or blocks of its time, apart. Both train on as many rows, so only what leaks bet
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -18,12 +19,14 @@ from rebalance.data.user_file import UserFile
 from rebalance.stats.intervals import placements
 from rebalance.validation.partition import period_starts, stratified_parts
 
-FOLDS, TREES, LEAF_ROWS = 3, 30, 2
-MOST_POSITIVES, MOST_NEGATIVES, MOST_COLUMNS = 600, 2000, 200
+FOLDS, TREES, LEAF_ROWS = 3, 25, 2
+MOST_POSITIVES, MOST_NEGATIVES, MOST_COLUMNS = 400, 1500, 100
 FEWEST_POSITIVES = 9
+NEAREST, PRIOR_POSITIVES = 10, 0.5  # the rows on each side in time; and k in `_excess_risk`
+SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 LEAST_FALL = 0.02  # of AROC
-# The standard errors by which the score must fall. More are needed where the positives show no clusters.
-CLEAR, CLEAR_WITHOUT_CLUSTERS = 2, 3.3
+# The standard errors by which the score must fall. Clusters of positives are strong evidence by themselves.
+CLEAR, CLEAR_BESIDE_ANOTHER, CLEAR_WITHOUT_CLUSTERS = 1, 2, 3.3
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ def probe(file: UserFile, dataset: Dataset) -> Leak | None:
         # A patient's visits are close in time, so one column often does for both.
         group, time, settled = worst.group or other.group, worst.time or other.time, worst.group or worst.time
         assert group and time and settled
-        if scores := _clear_fall(dataset, [group, time], [settled], CLEAR):
+        if scores := _clear_fall(dataset, [group, time], [settled], CLEAR_BESIDE_ANOTHER):
             return replace(worst, group=group, time=time, kept_apart=scores[1])
     return worst
 
@@ -80,7 +83,11 @@ def _clear_fall(
     """The AROC of the kinder and of the stricter split, if their difference is large and that many standard errors."""
     rows = _sample(dataset.positive, stricter[0])
     x, positive = _columns(dataset, rows, stricter), dataset.positive[rows]
-    before, after = (_placements(x, positive, _parts(dataset, rows, apart)) for apart in (kinder, stricter))
+    learnt = [relation for relation in stricter if relation.is_feature and relation.has_clusters]
+    before, after = (
+        _placements(x, positive, _parts(dataset, rows, apart), [r.of_rows(rows) for r in learnt if r not in apart])
+        for apart in (kinder, stricter)
+    )
     is_paired = ~np.isnan(before + after)
     if is_paired.sum() < FEWEST_POSITIVES:
         return None
@@ -127,16 +134,43 @@ def _parts(dataset: Dataset, rows: Indices, apart: list[Relation]) -> Indices:
     return np.searchsorted(period_starts(times[positive], FOLDS - 1), times, "right")
 
 
-def _placements(x: np.ndarray, positive: Mask, parts: Indices) -> Floats:
-    """For each positive, the share of its fold's negatives that score lower. Their mean is the AROC."""
-    from sklearn.ensemble import RandomForestClassifier
+def _placements(x: np.ndarray, positive: Mask, parts: Indices, shared: list[Relation]) -> Floats:
+    """For each positive, the share of its fold's negatives that score lower. Their mean is the AROC.
 
+    `shared` holds the columns from whose values a model could learn the labels of related rows.
+    """
+    folds, risks = list(_usable_folds(positive, parts)), np.full(len(positive), positive.mean())
+    for is_held in folds:
+        risks[is_held] = (_forest_scores(x[~is_held], positive[~is_held], x[is_held]) + positive.mean()) / 2
     found = np.full(len(positive), np.nan)
-    for is_held in _usable_folds(positive, parts):
-        forest = RandomForestClassifier(TREES, min_samples_leaf=LEAF_ROWS, max_features=0.3, random_state=0)
-        scores = forest.fit(x[~is_held], positive[~is_held]).predict_proba(x[is_held])[:, 1]
+    for is_held in folds:
+        scores = risks[is_held] * np.prod([_excess_risk(r, positive, risks, is_held) for r in shared], axis=0)
         found[is_held & positive] = placements(scores[positive[is_held]], scores[~positive[is_held]])
     return found[positive]
+
+
+def _excess_risk(relation: Relation, positive: Mask, risks: Floats, is_held: Mask) -> Floats:
+    """(found + k) / (expected + k), for the positives among the training rows of a row's group, or nearest in time.
+
+    A race's best machine can learn that much from the column, and a few random trees would miss most of it.
+    """
+    order = np.flatnonzero(~is_held)[np.argsort(relation.values[~is_held], kind="stable")]
+    first, end = (np.searchsorted(relation.values[order], relation.values[is_held], side) for side in SIDES)
+    if relation.is_time:
+        first, end = (first - NEAREST).clip(min=0), (end + NEAREST).clip(max=len(order))
+    found, expected = (np.append(0, np.cumsum(values[order])) for values in (positive, risks))
+    return (found[end] - found[first] + PRIOR_POSITIVES) / (expected[end] - expected[first] + PRIOR_POSITIVES)
+
+
+def _forest_scores(x: np.ndarray, positive: Mask, held_x: np.ndarray) -> Floats:
+    """Extremely randomised trees. On so few rows, scikit-learn's own forest spends most of its time between trees."""
+    from sklearn import config_context
+    from sklearn.tree import ExtraTreeRegressor
+
+    tree = ExtraTreeRegressor(min_samples_leaf=LEAF_ROWS, max_features=0.5, random_state=np.random.RandomState(0))
+    x, y = np.asfortranarray(x), positive.astype(float)
+    with config_context(skip_parameter_validation=True):
+        return np.mean([tree.fit(x, y, check_input=False).predict(held_x, False) for _ in range(TREES)], axis=0)
 
 
 def _usable_folds(positive: Mask, parts: Indices) -> Iterator[Mask]:

@@ -2,25 +2,24 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
 from rebalance.core.arrays import Floats, Indices, Mask
-from rebalance.core.errors import RebalanceError
 from rebalance.data.columns import roles
+from rebalance.data.columns.date_features import DAYS_PER_YEAR, SECONDS_PER_DAY, parts_that_recur
 from rebalance.data.dataset import Dataset, Field
 from rebalance.data.user_file import UserFile
 
 FEWEST_GROUPS, LARGEST_GROUP = 20, 0.2  # the share of the rows
 FEW_ROWS, MOST_ROWS = 20, 100  # in a group on average. Between these, a column may be a category such as a state
 FEWEST_TIMES, MOST_UNDATED = 5, 0.2
-LIFETIME = 20 * 365.25 * 86_400  # unsorted dates that span more seconds than this are dates of birth
+LIFETIME = 20 * DAYS_PER_YEAR * SECONDS_PER_DAY  # unsorted dates that span more seconds than this are dates of birth
 BIRTH_NAME = re.compile(r"birth|born|(^|[\W_])dob($|[\W_])", re.IGNORECASE)
 TIME_NAME = re.compile(r"time|date|day|week|month|year|period|step|(^|[\W_])(yr|ts|t)$", re.IGNORECASE)
-PERIODS = (5, 20, 80)  # the scales at which runs of positives are looked for
+PERIODS = (3, 10, 30, 100)  # the scales at which runs of positives are looked for
 BANDS = 10
 FALSE_ALARM = 0.001
 MOST_OF_A_KIND, MOST_EXAMINED, SCREENED_ROWS = 3, 300, 200
@@ -35,12 +34,15 @@ class Relation:
     is_feature: bool  # a model on random splits could learn from the column itself
     has_gaps: bool
 
+    def of_rows(self, rows: Indices) -> "Relation":
+        return replace(self, values=self.values[rows])
+
 
 def relations(file: UserFile, dataset: Dataset) -> list[Relation]:
     """The likeliest few of each kind."""
     fields = {field.name: field for field in file.layout.fields}
     numbers = _whole_numbers(file)
-    return [*_groups(file, fields, numbers, dataset.positive), *_times(file, fields, numbers, dataset.positive)]
+    return [*_groups(file, fields, numbers, dataset.positive), *_times(file, numbers, dataset.positive)]
 
 
 def _whole_numbers(file: UserFile) -> dict[str, Floats]:
@@ -84,30 +86,49 @@ def _groups(file: UserFile, fields: dict[str, Field], numbers: dict[str, Floats]
     return [relation for *_, relation in sorted(found, key=lambda entry: entry[:2])[:MOST_OF_A_KIND]]
 
 
-def _times(file: UserFile, fields: dict[str, Field], numbers: dict[str, Floats], positive: Mask) -> list[Relation]:
-    """Dates; or, without any, the numbers that the file is sorted by, if they are ids or are named like a time."""
-    dates = [name for name, field in fields.items() if field.kind == "date" and not BIRTH_NAME.search(name)]
-    counters = [*(name for name in numbers if TIME_NAME.search(name)), *file.ids]
-    found = (
-        list(_ordered_by(file, dates, positive)) or list(_ordered_by(file, counters, positive, only_sorted=True))[:1]
-    )
-    return sorted(found, key=lambda relation: not relation.has_clusters)[:MOST_OF_A_KIND]
+def _times(file: UserFile, numbers: dict[str, Floats], positive: Mask) -> list[Relation]:
+    """Dates; or, without any, a number that the file is sorted by, if it is an id or is named like a time."""
+    found = [relation for name, times in _dates(file) if (relation := _in_time(file, name, times, positive))]
+    # Without runs of positives, only what makes a row positive can have changed, and one date is enough to show that.
+    if found:
+        return [relation for relation in found if relation.has_clusters][:MOST_OF_A_KIND] or found[:1]
+    counters = {name: values for name, values in numbers.items() if TIME_NAME.search(name)} | dict(_numeric_ids(file))
+    in_order = (_in_time(file, name, values, positive) for name, values in counters.items() if _is_sorted(values))
+    return [relation for relation in in_order if relation and relation.has_clusters][:1]
 
 
-def _ordered_by(file: UserFile, names: list[str], positive: Mask, *, only_sorted: bool = False) -> Iterator[Relation]:
-    for name in (name for name in names[:MOST_EXAMINED] if name not in file.kept):
-        undated = roles.gaps(file.table, name, file.options).mean()
-        with suppress(RebalanceError):  # not every id is a number
-            times = roles.read_times(file.table, replace(file.options, time=name, unplaced="allow"))
-            assert times is not None
-            is_sorted = min(np.mean(np.diff(times) < 0), np.mean(np.diff(times) > 0)) < 0.05
-            if undated > MOST_UNDATED or len(np.unique(times)) < FEWEST_TIMES:
-                continue
-            if is_sorted or not (only_sorted or np.ptp(times) > LIFETIME):
-                place, one_band = np.searchsorted(np.sort(times), times), np.zeros(len(times), np.intp)
-                has_runs = any(_clustering(positive, place * count // len(times), one_band) for count in PERIODS)
-                if has_runs or not only_sorted:
-                    yield Relation(name, True, times, has_runs, name not in file.ids, bool(undated))
+def _dates(file: UserFile) -> Iterator[tuple[str, Floats]]:
+    for field, span in file.layout.spans():
+        if field.has_trend and not BIRTH_NAME.search(field.name):
+            seconds = file.x[:, [span.start]].toarray().ravel() * DAYS_PER_YEAR * SECONDS_PER_DAY
+            if _is_sorted(seconds) or np.ptp(seconds[~np.isnan(seconds)]) < LIFETIME:
+                yield field.name, seconds.round()
+
+
+def _numeric_ids(file: UserFile) -> Iterator[tuple[str, Floats]]:
+    table = file.table
+    for name in file.ids:
+        if not table.is_text(name):
+            yield name, table.column(name).astype(float)
+        elif plain := table.plain_numbers(name, file.options):
+            yield name, plain.values
+
+
+def _is_sorted(values: Floats) -> bool:
+    steps = np.diff(values[~np.isnan(values)])
+    return bool(min(np.sum(steps < 0), np.sum(steps > 0)) <= 0.05 * np.count_nonzero(steps))
+
+
+def _in_time(file: UserFile, name: str, times: Floats, positive: Mask) -> Relation | None:
+    is_gap = np.isnan(times)
+    if name in file.kept or is_gap.mean() > MOST_UNDATED or len(np.unique(times[~is_gap])) < FEWEST_TIMES:
+        return None
+    times = np.where(is_gap, np.nanmin(times), times)
+    # A season that the rows go through twice is learnt, and is no run.
+    months = times.astype("M8[s]").astype("M8[M]").astype(np.intp) % 12 * ("May" in parts_that_recur(times))
+    place = np.searchsorted(np.sort(times), times)
+    has_runs = any(_clustering(positive, 12 * (place * count // len(times)) + months, months) for count in PERIODS)
+    return Relation(name, True, times, has_runs, name not in file.ids, bool(is_gap.any()))
 
 
 def _clustering(positive: Mask, groups: Indices, bands: Indices) -> float:

@@ -6,13 +6,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rebalance.core.arrays import Floats, column_counts
-from rebalance.core.errors import RebalanceError
 from rebalance.data.columns.encoding import Columns
 from rebalance.data.dataset import Field
+from rebalance.data.readers.table import Table
+from rebalance.data.source import ReadOptions
 
 # A name that ends in one of these words is surely meant as an id, or may be. "Atomic number" is a measurement.
 SURE_NAME = re.compile(r"(^|[\W_])(id|key|uuid|guid)$|^id[\W_]|^unnamed|^index$|[a-z](?-i:I[dD])$", re.IGNORECASE)
 LIKELY_NAME = re.compile(r"(^|[\W_])(no|nr|num|number|ref)\.?$|[a-z](?-i:No|Nr|Number)$|#$", re.IGNORECASE)
+CODE = re.compile(r"[\w/#?-]*")
 FEWEST_ROWS = 20  # in fewer, it is unremarkable that all values differ
 MOST_ROWS_PER_ID = 20  # on average. A store's id, with more, is a category
 NEARLY_ALL = 0.95
@@ -23,7 +25,17 @@ EVENLY = 0.1  # the largest distance from a uniform distribution that counts as 
 SCREENED_ROWS = 100
 
 
+def is_coded_id(table: Table, name: str, options: ReadOptions) -> bool:
+    """Named like an id, with many codes. This comes before a column's type, since C536379 among numbers is no fault."""
+    if not (_is_named_like_id(name) and table.is_text(name)) or table.plain_numbers(name, options):
+        return False
+    cells = table.counts(name)
+    are_codes = all(CODE.fullmatch(cell) for cell in cells)
+    return len(table.lines) >= FEWEST_ROWS and are_codes and _are_many(len(cells), len(table.lines))
+
+
 def id_columns(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
+    """Those of the categories and numbers that are ids."""
     table = columns.table
     rows = len(table.lines)
     if rows < FEWEST_ROWS:
@@ -40,10 +52,12 @@ def id_columns(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
             yield field.name
 
 
+def _is_named_like_id(name: str) -> bool:
+    return bool(SURE_NAME.search(name) or LIKELY_NAME.search(name))
+
+
 def _are_names(name: str, distinct: int, rows: int) -> bool:
-    return 2 * distinct > rows or (
-        bool(SURE_NAME.search(name) or LIKELY_NAME.search(name)) and _are_many(distinct, rows)
-    )
+    return 2 * distinct > rows or (_is_named_like_id(name) and _are_many(distinct, rows))
 
 
 def _are_many(distinct: int, rows: int) -> bool:
@@ -51,12 +65,7 @@ def _are_many(distinct: int, rows: int) -> bool:
 
 
 def _holds_id_numbers(columns: Columns, field: Field) -> bool:
-    try:
-        values = columns.numbers(field.name, field)
-    except RebalanceError:
-        # Invoice numbers may have a letter here and there. In a measurement, that is a fault for the user to see.
-        is_named = SURE_NAME.search(field.name) or LIKELY_NAME.search(field.name)
-        return bool(is_named) and _are_many(len(columns.table.counts(field.name)), len(columns.table.lines))
+    values = columns.numbers(field.name, field)
     sample = values[:: max(1, len(values) // SCREENED_ROWS)]
     if (sample % 1 > 0).any() or len(np.unique(sample)) < FEWEST_ROWS / 4:
         return False

@@ -4,19 +4,19 @@ import pytest
 from helpers import load
 
 LEAKS = {
-    "a gap in": lambda known: pd.Series(np.resize(["t1", "t2", "t3"], 1000)).mask(known),
-    "a gap in ": lambda known: pd.Series(np.linspace(1, 2, 1000)).mask(known),
-    "any value in": lambda known: pd.Series(np.linspace(1, 2, 1000)).where(known),
-    "'void' in": lambda known: pd.Series(np.resize(["t1", "t2", "t3"], 1000)).mask(known, "void"),
-    "-1 in": lambda known: pd.Series(np.linspace(1, 2, 1000)).mask(known, -1),
-    "1 in": lambda known: known.astype(int),
+    "is empty": lambda known: pd.Series(np.resize(["t1", "t2", "t3"], 1000)).mask(known),
+    "is empty ": lambda known: pd.Series(np.linspace(1, 2, 1000)).mask(known),
+    "is filled in": lambda known: pd.Series(np.linspace(1, 2, 1000)).where(known),
+    "is 'void'": lambda known: pd.Series(np.resize(["t1", "t2", "t3"], 1000)).mask(known, "void"),
+    "is -1": lambda known: pd.Series(np.linspace(1, 2, 1000)).mask(known, -1),
+    "is 1": lambda known: known.astype(int),
 }
 
 
 def leak_warnings(column, positive):
     noise = np.random.default_rng(1).normal(size=len(positive))
     pd.DataFrame({"noise": noise, "ticket": column, "y": positive}).to_csv("d.csv", index=False)
-    return [warning for warning in load("d.csv").warnings if "decides the label" in warning]
+    return [doubt.text for doubt in load("d.csv").doubts]
 
 
 @pytest.mark.parametrize("words", LEAKS)
@@ -24,7 +24,7 @@ def test_a_gap_or_value_that_decides_part_of_the_positives_is_named(words):
     positive = np.random.default_rng(0).permutation(1000) < 60
     known = positive & (np.cumsum(positive) <= 18)
     (warning,) = leak_warnings(LEAKS[words](known), positive)
-    assert f"of the 18 rows with {words.strip()} 'ticket', 18 are positive (30% of all positives)" in warning
+    assert warning == f"Where column 'ticket' {words.strip()}, 18 of 18 rows are positive: 30% of all positives."
     assert leak_warnings(LEAKS[words](known | (np.arange(1000) < 20)), positive) == []
 
 
@@ -32,3 +32,10 @@ def test_the_top_of_a_good_predictor_is_no_leak():
     random = np.random.default_rng(0)
     grade = random.integers(1, 11, 1000)
     assert leak_warnings(grade, (grade >= 9) | (random.random(1000) < 0.1)) == []
+
+
+def test_noise_that_separates_three_positives_by_luck_is_no_leak():
+    x = np.random.default_rng(0).normal(size=(30, 3000))
+    assert (x[:3].min(axis=0) > x[3:].max(axis=0)).any() or (x[:3].max(axis=0) < x[3:].min(axis=0)).any()
+    pd.DataFrame(x).add_prefix("x").assign(y=np.arange(30) < 3).to_csv("d.csv", index=False)
+    assert load("d.csv").doubts == ()

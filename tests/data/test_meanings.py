@@ -15,7 +15,7 @@ def column(cells, **keys):
 
 
 def said(dataset):
-    return " ".join(dataset.warnings)
+    return " ".join((*dataset.facts, *dataset.warnings))
 
 
 def test_case_and_outer_spaces_make_no_new_category_unless_the_user_says_so():
@@ -52,16 +52,15 @@ def test_mixed_booleans_are_two_values_and_letter_codes_stay_apart():
 
 
 def test_every_way_to_write_a_negative_amount():
-    cells = ["(5%)", "-5%", "(5)%", "\u22125 %", "($0.05)", "$(0.05)", "-$0.05", "(0.05 €)"]
-    assert column([*cells, "$ -"]).x.toarray().ravel().tolist() == [-0.05] * 8 + [0]
+    for cells in (["(5%)", "-5%", "(5)%", "\u22125 %", "0"], ["($0.05)", "$(0.05)", "-$0.05", "(0.05 $)", "$ -"]):
+        assert column(cells).x.toarray().ravel().tolist() == [-0.05] * 4 + [0]
 
 
 @pytest.mark.parametrize("other", ["2.5", "$2.5"])
-def test_nan_is_a_counted_gap_and_inf_is_an_error(other):
+def test_nan_is_a_gap_and_inf_is_an_error(other):
     dataset = column(["1", "NaN", other, "nan", "", "-nan"])
     assert np.isnan(dataset.x.toarray().ravel()).tolist() == [False, True, False, True, True, True]
-    assert "in 3 cells of v" in said(dataset)
-    assert not column(["1", "NaN", other], missing="NaN").warnings
+    assert not dataset.warnings
     with pytest.raises(RebalanceError, match="line 3: 'Inf' in column 'v' is infinite"):
         column(["1", "Inf", other, "NaN"])
 

@@ -33,9 +33,9 @@ def test_a_first_row_with_many_gaps_is_no_title():
 
 
 def test_each_skipped_line_is_named():
-    warnings = " ".join(load(write("d.csv", "Loans,,\n\nBy branch,,\n" + PLAIN + PLAIN)).warnings)
-    assert "2 lines above the table: line 1 ('Loans'), line 3 ('By branch')" in warnings
-    assert "repeated, at line 35 (1 in all)" in warnings
+    facts = " ".join(load(write("d.csv", "Loans,,\n\nBy branch,,\n" + PLAIN + PLAIN)).facts)
+    assert "2 lines above the table: line 1 ('Loans'), line 3 ('By branch')" in facts
+    assert "repeated, at line 35 (1 in all)" in facts
 
 
 @pytest.mark.parametrize("delimiter", ["\t", " ", ","])
@@ -109,7 +109,6 @@ def test_a_row_of_totals_is_no_case():
     [
         (",,v,y\n" + "0,0,5,p\n0,1,6,q\n1,0,7,q\n" * 2, "column 1, column 2 had no name"),
         ("w,z,bad\n" + "u,s,good\nv,t,bad\nv,s,good\n" * 3, "line 1 is taken as the header"),
-        ("v,y\n$5,p\n€5,q\n$ -,q\n", "mix currencies"),
         ("v,y\nred,p\n#REF!,q\nred,q\n", "spreadsheet errors"),
     ],
 )

@@ -30,10 +30,8 @@ def are_quantities(cells: Collection[str]) -> bool:
 
 
 def shared_unit(found: Mapping[str, Quantity], locate: Callable[[str], str], other_fix: str) -> str:
-    """The one unit of these cells. A currency may be left off some of them, since that changes no amount."""
+    """The one unit of these cells."""
     forms = _first_of_each_unit(found)
-    if any(is_currency(found[cell].unit) for cell in forms.values()):
-        forms.pop("", None)
     if len(forms) > 1:
         first, *others = map(locate, islice(forms.values(), MOST_UNITS))
         raise RebalanceError(
@@ -56,9 +54,11 @@ def require_unit(found: Mapping[str, Quantity], trained: str, locate: Callable[[
 
 
 def _first_of_each_unit(found: Mapping[str, Quantity]) -> dict[str, str]:
-    """A plain 0 fits every unit."""
+    """A plain 0 fits every unit, and any plain number fits a currency, whose sign changes no amount."""
     first: dict[str, str] = {}
     for cell, (number, unit) in found.items():
         if unit or number.strip("0.,"):
             first.setdefault(unit_key(unit), cell)
+    if any(is_currency(found[cell].unit) for cell in first.values()):
+        first.pop("", None)
     return first

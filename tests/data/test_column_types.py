@@ -123,6 +123,7 @@ def test_a_typed_decimal_needs_no_decimal_mark():
     model = model_of(table(w=[f"{n},25" for n in range(60)], y=(np.arange(60) > 45) * 1))
     typed, plain = (model.predict(table("new.parquet", w=[cell])).score[0] for cell in (Decimal("8.654"), 8.654))
     assert typed == plain
+    assert load(table("d.parquet", w=[Decimal("8.654")] * 2, v=["1,5"] * 2)).x[0].data.tolist() == [8.654, 1.5]
 
 
 def test_common_codes_that_differ_in_case_are_kept_apart_and_words_are_not():

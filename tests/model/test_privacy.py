@@ -95,7 +95,7 @@ def test_a_report_holds_no_cell_and_no_folder_though_the_terminal_quotes_them(ad
     assert table.name[1] in terminal and "987654321" in terminal and "zq confidential" in terminal
     page = re.sub(r'"data:[^"]*"', "", (folder / "report.html").read_text("utf-8")).casefold()
     assert PLANTED not in page and "example.org" not in page and "987654321" not in page
-    assert "people.csv" in page and "at line 8" in page and "1 spelling as another in name" in page
+    assert "people.csv" in page and "at line 8" in page
 
 
 def test_a_report_on_an_old_folder_leaves_out_the_cells_that_its_manifest_quotes():

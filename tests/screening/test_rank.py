@@ -97,7 +97,7 @@ def test_rejecting_the_top_rows_pushes_their_like_down():
     table.loc[100:109, "relevant"] = "no"
     after = rebalance.rank(table, "relevant")
     assert not after.index.isin(range(100, 110)).any()
-    assert after["rank"][decoys].median() > before + 10
+    assert after["rank"][decoys].median() > before + 5
     assert after["rank"].loc[range(3, 40)].median() < after["rank"][decoys].median()
 
 

@@ -6,7 +6,7 @@ from rebalance.data.cells.missing import is_missing
 from rebalance.data.cells.units import Quantity, quantity
 from rebalance.data.columns.categories import level_of
 from rebalance.data.columns.free_text import OPTION_LIST, are_option_lists
-from rebalance.data.readers.table import Table, distinct_cells
+from rebalance.data.readers.table import Table, clean
 from rebalance.data.source import ReadOptions
 
 SCREENED_ROWS = 30
@@ -59,5 +59,5 @@ class KnownCells:
         table = self._table
         if not table.is_text(name) or ((plain := table.plain_numbers(name, self._options)) and plain.mark != ","):
             return False
-        first = distinct_cells(table.text(name)[:SCREENED_ROWS])[0]
+        first = (clean(cell.as_py()) for cell in table.text(name)[:SCREENED_ROWS])
         return all(OPTION_LIST.fullmatch(cell) or self.is_gap(name, cell) for cell in first)

@@ -36,11 +36,11 @@ def verdict_object(findings: Findings) -> dict[str, Any]:
         }
 
     entry, contest, test = study.manifest.datasets[0], finding.contest, finding.contest.test
-    by_row = [(settings[side.favourite], side) for side in advice.by_kind.values()]
+    by_row = [(settings[side.favourite], side) for side in (advice.recommended, *(r.side for r in finding.rivals))]
     return {
-        "verdict": finding.headline,
+        **finding.values,
         "evidence": contest.evidence,
-        "action": finding.action,
+        "beats_guessing": finding.has_skill,
         "effects": {name: effect(part) for name, part in vars(finding.effects).items()} if finding.effects else {},
         "recommended": setting(advice.recommended.favourite),
         "blend_members": [setting(member) for member in advice.members],

@@ -35,13 +35,13 @@ def advise(
     announced = replace(options, on_start=lambda: notes.add("remark", _job_size(plan)))
     outcome = run_plan(plan, folder, spec_file.run_options(spec, spec_text, announced), notes, progress_of)
     findings = examine(StudyFolder(folder, options.overwrite))
-    page, closing = findings.output(REPORT).path, [Paragraph(f"Tried:  {plan.loaded.spec.description}")]
+    page, closing = findings.output(REPORT).path, []
     files: dict[str, str | None] = {"spec": None, "report": None}
     if options.plot:
         files = {"spec": str(spec), "report": str(page)}
-        closing.append(
-            Paragraph(f"Report: {page}\nSpec:   {spec}\nTo train the recommended setting: rebalance fit {folder}")
-        )
+        closing.append(Paragraph(f"Report: {page}\nSpec:   {spec}"))
+        if findings.by_context[0].has_skill:
+            closing.append(Paragraph(f"To train the recommended setting: rebalance fit {folder}"))
     values, status = verdict_object(findings) | files, int(bool(outcome.trouble))
     advice = findings_report(findings, notes, values, closing, outcome.figures, status)
     if options.plot:

@@ -26,12 +26,11 @@ def report(
     study: StudyFolder, notes: Notes, *, metric: str | None, threshold: str | None, baseline: Sequence[str], test: str
 ) -> Report:
     findings = examine(study, metric, baseline, threshold, test)
-    remarks = [Note("remark", text) for text in (*findings.designs, findings.column.threshold_note) if text]
+    # The formulas of the tests are on the page. Only a plain report, which is a list of such tests, prints them too.
+    designs = [] if all(finding.summary for finding in findings.by_context) else findings.designs
+    remarks = [Note("remark", text) for text in (*designs, findings.column.threshold_note) if text]
     page = findings.output(REPORT).path
-    verdicts = [
-        {"dataset": finding.context.name, "verdict": finding.headline, "action": finding.action or None}
-        for finding in findings.by_context
-    ]
+    verdicts = [{"dataset": finding.context.name, **finding.values} for finding in findings.by_context]
     ranks = findings.ranking.ranks if findings.ranking else None
     values = {"metric": findings.column.name, "verdicts": verdicts, "ranks": ranks, "report": str(page)}
     result = findings_report(findings, notes, values, [*remarks, Paragraph(f"Report: {page}")])

@@ -50,8 +50,7 @@ def run_plan(plan: Plan, folder: Path, options: RunOptions, notes: Notes, progre
     with progress_of(plan.loaded.name) as progress:
         outcome = run_study(plan, folder, options, progress)
     work = f"{counted(outcome.computed, 'fit')} computed, {outcome.reused:,} reused"
-    kept = f" Kept {counted(outcome.outside_grid, 'earlier fit')} from outside this grid." * bool(outcome.outside_grid)
-    notes.add("remark", f"{plan.loaded.name}: {work}, in {folder}.{kept}")
+    notes.add("remark", f"{plan.loaded.name}: {work}, in {folder}.")
     notes.add("warning", *map(Quoting, outcome.warnings))
     return outcome
 

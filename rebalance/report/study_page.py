@@ -48,9 +48,9 @@ def study_page(findings: Findings, notes: Sequence[Note], drawn: Sequence[Path])
     measure = f"Measure: {column.compared_title}{', where lower is better' if column.sign < 0 else ''}."
     with style.applied():
         return [
-            Paragraph(f"{manifest.spec.get('description', '')} {measure}", is_small_print=True),
             *_overview(findings),
-            Section("Warnings", [note for note in notes if note.level == "warning"] or [Paragraph("None.")]),
+            Paragraph(f"{manifest.spec.get('description', '')} {measure}", is_small_print=True),
+            Section("Warnings", [note for note in notes if note.level == "warning"]),
             *_figures(findings, drawn),
             *(_use_of_race(findings) if "race" in manifest.spec else _each_dataset(findings)),
             Section("Provenance", list(_provenance(manifest))),
@@ -58,6 +58,7 @@ def study_page(findings: Findings, notes: Sequence[Note], drawn: Sequence[Path])
 
 
 def _overview(findings: Findings) -> Iterator[Block]:
+    yield from verdict_blocks.leading_doubts(findings)
     for found in findings.maps:
         yield verdict_blocks.statement(found.words())
         yield from study_pictures.map_pictures(findings, found)
@@ -65,7 +66,7 @@ def _overview(findings: Findings) -> Iterator[Block]:
         ranks = list(_ranks(findings, findings.ranking))
         yield Section("Across data sets", ranks, "closed" if findings.maps else "plain")
     elif not findings.maps:
-        yield Section("Verdict", list(verdict_blocks.main_findings(findings)))
+        yield from verdict_blocks.main_findings(findings)
 
 
 def _ranks(findings: Findings, ranking: RankSummary) -> Iterator[Block]:
@@ -86,9 +87,7 @@ def _figures(findings: Findings, drawn: Sequence[Path]) -> Iterator[Section]:
     }
     main = [picture for name, picture in pictures.items() if not name.startswith(tuple(OWN_SECTIONS))]
     if "race" in findings.study.manifest.spec:
-        kinds = (
-            verdict_blocks.kinds_table(f.context, f.advice, findings.column) for f in findings.by_context if f.advice
-        )
+        kinds = (verdict_blocks.kinds_table(f, findings.column) for f in findings.by_context if f.advice)
         yield Section("The candidates", [Paragraph(HOW_RACED), *main, *kinds])
     else:
         yield Section("Results by setting", main)
@@ -99,9 +98,18 @@ def _figures(findings: Findings, drawn: Sequence[Path]) -> Iterator[Section]:
 
 def _use_of_race(findings: Findings) -> Iterator[Section]:
     curves = study_pictures.curve_blocks(findings)
-    yield Section("Putting it to work", [block for blocks in curves.values() for block in blocks])
+    useful = [finding.context.name for finding in findings.by_context if finding.has_skill]
+    yield Section("Putting it to work", [block for name in useful for block in curves.get(name, ())])
+    for finding in findings.by_context:
+        yield from _effects(finding)
     intervals = f"{' '.join(findings.designs)} Here J is the number of splits, and d their scores or differences."
     yield Section("Terms", [*glossary.OF_ADVICE, Term("The intervals", intervals)])
+
+
+def _effects(finding: Finding) -> Iterator[Section]:
+    if finding.effects:
+        table = verdict_blocks.effects_table(finding.context, finding.effects)
+        yield Section(f"What re-balancing changes, measure by measure ({finding.context.name})", [table], "closed")
 
 
 def _each_dataset(findings: Findings) -> Iterator[Section]:
@@ -115,9 +123,10 @@ def _each_dataset(findings: Findings) -> Iterator[Section]:
     blocks: list[Block] = [Paragraph(method, is_small_print=True)]
     for finding in findings.by_context:
         name = finding.context.name
-        detail = [*curves.get(name, ()), *_tables(findings, finding)]
+        detail = [*curves.get(name, ()), *_effects(finding), *_tables(findings, finding)]
         if has_overview:
-            blocks.append(Section(f"{name}: {finding.headline}", [*verdict_blocks.verdict(finding), *detail], "closed"))
+            verdict = verdict_blocks.verdict(finding, findings.column)
+            blocks.append(Section(f"{name}: {finding.headline}", [*verdict, *detail], "closed"))
         else:
             blocks.append(
                 Section(name, detail, "open" if len(findings.by_context) <= MOST_UNFOLDED_VERDICTS else "closed")

@@ -1,7 +1,7 @@
 """Re-balanced settings against plain ones, by one measure or by their three effects, and the grade of the evidence."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rebalance.core.measures import AROC, BCR, BRIER
 from rebalance.results.measures import MeasureColumn, MeasureEntry
@@ -22,15 +22,11 @@ class Contest:
     test: PairedTest | None
     margin: float = MARGIN
     has_skill: bool = True  # the re-balanced side ranks clearly better than guessing
+    is_disputed: bool = False  # the training rows favour one side, and the test rows the other
 
     @property
     def difference(self) -> float:
         return self.rebalanced_score - self.plain_score
-
-    @property
-    def largest_gain(self) -> float | None:
-        """The end of the interval that is best for re-balancing, signed so that a gain is above 0."""
-        return max(self.column.sign * self.test.low, self.column.sign * self.test.high) if self.test else None
 
     @property
     def evidence(self) -> str:
@@ -38,11 +34,20 @@ class Contest:
             if len(self.pairing.plain.picks) == 1:
                 return "untested"
             return "negligible" if abs(self.difference) < self.margin else "unclear"  # it is the same in every split
-        if self.test.p < ALPHA and self.column.sign * self.difference < 0:
+        is_clear = self.test.p < ALPHA and not self.is_disputed
+        if is_clear and self.column.sign * self.difference < 0:
             return "hurts"
-        if self.test.p < ALPHA and self.has_skill:
+        if is_clear and self.has_skill:
             return "helps"
         return "negligible" if self.test.low > -self.margin and self.test.high < self.margin else "unclear"
+
+    @property
+    def is_clear(self) -> bool:
+        return self.evidence in ("helps", "hurts")
+
+
+def margin_of(context: Context, column: MeasureColumn) -> float:
+    return MARGIN * (context.positive_share if column.measure.shrinks_with_positives else 1)
 
 
 def hold_contest(context: Context, column: MeasureColumn, pairing: Pairing) -> Contest:
@@ -53,9 +58,19 @@ def hold_contest(context: Context, column: MeasureColumn, pairing: Pairing) -> C
         float(first.values.mean()),
         float(second.values.mean()),
         difference_test(context, first, second),
-        MARGIN * (context.positive_share if column.measure.shrinks_with_positives else 1),
+        margin_of(context, column),
         beats_guessing(context, pairing.rebalanced.picks),
     )
+
+
+def deciding_contest(context: Context, column: MeasureColumn, pairing: Pairing) -> Contest:
+    """The contest by the measure that chose the settings, which is clear only if the training rows agree with it.
+
+    The recommendation follows the training rows, so a verdict against them would be a second answer.
+    """
+    contest = hold_contest(context, column, pairing)
+    is_favoured = pairing.rebalanced.inner_quality > pairing.plain.inner_quality
+    return replace(contest, is_disputed=is_favoured != (column.sign * contest.difference > 0))
 
 
 @dataclass(frozen=True)

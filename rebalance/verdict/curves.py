@@ -70,7 +70,7 @@ def _shown(study: StudyFolder, context: Context) -> dict[str, tuple[Indices, boo
         return shown
     column = choose_column(study.manifest.measures, study.manifest.spec["nested"], prefer_tuned=True)
     if advice := advise(context, column, prefers_simplest=study.prefers_simplest):
-        shown["the recommended model, recalibrated"] = advice.recommended.picks, True
+        shown["the chosen model, recalibrated"] = advice.recommended.picks, True
         if pairing := advice.pairing_with_probabilities(context):
             for side in (pairing.plain, pairing.rebalanced):
                 shown[f"{plain_label(context, side.favourite)}, as it comes"] = side.picks, False

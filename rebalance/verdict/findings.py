@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.core.outputs import Output
@@ -9,15 +10,17 @@ from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn, choose_column
 from rebalance.results.naming import number
 from rebalance.verdict.across_datasets import WILCOXON, RankSummary, across_datasets, score_table
-from rebalance.verdict.advice_wording import choice_words
 from rebalance.verdict.comparisons import Comparison, compare
-from rebalance.verdict.contest import Contest, Effects, effects, hold_contest
-from rebalance.verdict.differences import beats_guessing
-from rebalance.verdict.effect_wording import action_words, verdict_words
+from rebalance.verdict.contest import Contest, Effects, deciding_contest, effects
+from rebalance.verdict.doubts import advice_doubts, comparison_doubts
+from rebalance.verdict.effect_wording import balancing_words, evidence_words, headline_words, side_effect_words
 from rebalance.verdict.evidence import Context, contexts, select
 from rebalance.verdict.maps import DifferenceMap, study_maps
+from rebalance.verdict.rivals import Rival, has_skill, rivals
 from rebalance.verdict.row_length import length_warnings
 from rebalance.verdict.selection import Recommendation, advise
+from rebalance.verdict.split_design import SplitDesign, split_design
+from rebalance.verdict.summary import Summary, summarise
 from rebalance.verdict.wording import comparison_words, ranking_words
 
 FEW_TEST_POSITIVES = 10
@@ -27,13 +30,28 @@ FEW_TEST_POSITIVES = 10
 class Finding:
     context: Context
     comparisons: list[Comparison]
-    advice: Recommendation | None
-    headline: str
+    split: SplitDesign
+    doubts: list[str]  # the gravest first
+    headline: str  # on re-balancing
     explanation: list[str]
-    choice: Sequence[str] = ()  # with advice: the setting to use, and what to expect of it
-    action: str = ""  # one sentence on what to do
+    # Only a nested study has the rest.
+    advice: Recommendation | None = None
+    summary: Summary | None = None
+    has_skill: bool = True  # the recommended model beats guessing
+    rivals: Sequence[Rival] = ()
     contest: Contest | None = None  # the one verdict: the best single machine, by the chosen measure
     effects: Effects | None = None
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """The keys that `advise` and `report` share."""
+        return {
+            "summary": self.summary and self.summary.text,
+            "action": self.summary and self.summary.action,
+            "doubts": self.doubts,
+            "split": self.split.values,
+            "verdict": self.headline,
+        }
 
 
 @dataclass(frozen=True)
@@ -84,33 +102,54 @@ def examine(
         # A race tests each setting on the splits that it won and no others, so pairs of them cannot be compared.
         comparisons = [] if context.is_raced else compare(context, column, chosen)
         if advice := advise(context, column, prefers_simplest=study.prefers_simplest) if can_advise else None:
-            found.append(_advised(context, comparisons, advice, column))
+            found.append(_advised(study, context, comparisons, advice, column))
         else:
             headline, *explanation = comparison_words(context, comparisons, column)
-            found.append(Finding(context, comparisons, None, headline, explanation))
-    table, warnings = score_table(study, column), _warnings(study, column)
+            row = context.settings[0]
+            doubts = comparison_doubts(context, study.dataset_entry(row))
+            found.append(Finding(context, comparisons, split_design(study, row), doubts, headline, explanation))
+    table, warnings = score_table(study, column), [*study.manifest.changes, *study.manifest.warnings]
     if table.merged:
         warnings.append(
             f"{counted(table.merged, 'data set')} of this study only split another's rows differently. Folds are not "
             "independent data sets, so they count once across data sets. For folds, use `splits.folds` or `partitions`."
         )
     ranking = None if "race" in study.manifest.spec else across_datasets(table, column, test)
-    on_length = length_warnings(study, [(finding.context, finding.advice) for finding in found])
     maps = study_maps(study, column if metric else None)
-    return Findings(study, column, found, ranking, on_length + warnings, maps)
+    # Where short verdicts lead the report, their doubts have already said this.
+    if ranking or maps or not all(finding.summary for finding in found):
+        warnings += length_warnings(study, [(finding.context, finding.advice) for finding in found])
+        warnings += _warnings(study, column)
+    return Findings(study, column, found, ranking, list(dict.fromkeys(warnings)), maps)
 
 
-def _advised(context: Context, comparisons: list[Comparison], advice: Recommendation, column: MeasureColumn) -> Finding:
-    contest = hold_contest(context, column, advice.pairings[0]) if advice.pairings else None
-    headline, *explanation = verdict_words(context, advice, contest)
-    choice, found = choice_words(context, advice, column), effects(context, advice, contest) if contest else None
-    action = action_words(contest, has_skill=beats_guessing(context, advice.recommended.picks))
-    return Finding(context, comparisons, advice, headline, explanation, choice, action, contest, found)
+def _advised(
+    study: StudyFolder, context: Context, comparisons: list[Comparison], advice: Recommendation, column: MeasureColumn
+) -> Finding:
+    contest = deciding_contest(context, column, advice.pairings[0]) if advice.pairings else None
+    found = effects(context, advice, contest) if contest else None
+    entry, split = study.dataset_entry(context.settings[0]), split_design(study, context.settings[0])
+    skilled, others = has_skill(context, advice, column), rivals(context, advice, column)
+    doubts = advice_doubts(context, entry, advice, column, others, has_skill=skilled)
+    balancing = balancing_words(context, advice, contest)
+    return Finding(
+        context,
+        comparisons,
+        split,
+        doubts,
+        headline_words(contest),
+        [evidence_words(context, advice, contest), side_effect_words(found) if found and skilled else ""],
+        advice,
+        summarise(context, advice, column, split, doubts, others, balancing, has_skill=skilled),
+        skilled,
+        others,
+        contest,
+        found,
+    )
 
 
 def _warnings(study: StudyFolder, column: MeasureColumn) -> list[str]:
-    found = [*study.manifest.changes, *study.manifest.warnings]
-    found += [f"{name} is simulated data." for name in sorted(study.manifest.simulated)]
+    found = [f"{name} is simulated data." for name in sorted(study.manifest.simulated)]
     meanings = {
         "failed": "They are left out of means and tests.",
         "uncertified": "Their scores are included, but may reflect the solver rather than the setting.",
@@ -133,4 +172,4 @@ def _warnings(study: StudyFolder, column: MeasureColumn) -> list[str]:
             f"re-balancing moved it. With `nested: {column.measure.name}` in the spec, and without --threshold own, "
             "every setting gets a tuned threshold."
         )
-    return list(dict.fromkeys(found))
+    return found

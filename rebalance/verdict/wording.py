@@ -15,6 +15,11 @@ NO_EVIDENCE = "No evidence that re-balancing helps."
 MOST_NAMED = 8
 
 
+def clipped(text: str, most_words: int) -> str:
+    words = text.split()
+    return " ".join(words[:most_words]) + "..." * (len(words) > most_words)
+
+
 def p_text(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 

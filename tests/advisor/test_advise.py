@@ -1,6 +1,7 @@
 """`advise` from end to end, on simulated files."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -53,7 +54,7 @@ def stripes(seed):
 
 def test_it_hands_over_trees_where_they_win_and_says_so():
     output = cli("advise", write_table("d.csv", *stripes(0)), "--effort", "quick", "-j", 1).stdout
-    assert "An SVM is not the best single tool here" in output
+    assert re.search("Clearly behind: .*linear SVM", output)
     cli("fit", FOLDER)
     x, positive = stripes(1)
     assert fresh_aroc(write_table("new.csv", x, positive), positive) > 0.97

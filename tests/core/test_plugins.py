@@ -101,7 +101,7 @@ def test_a_measure_where_lower_is_better_picks_the_lowest_and_its_results_need_n
     )
     study(SPEC.replace("repeats: 3", "repeats: 8") + "nested: own.error", "--plugin", "own.py")
     Path("imported").unlink()
-    assert "Use: Column, column 0" in cli("report", "results/s").stdout
+    assert "Setting: Column, column 0" in cli("report", "results/s").stdout
     assert read_rows("results/s/comparisons.csv")[0]["verdict"] == "worse"
     assert "lower is better" in cli("table", "results/s", "--metric", "own.error").stdout
     cli("plot", "results/s", "--metric", "own.misses_tuned")

@@ -178,7 +178,7 @@ def test_a_new_machine_is_one_class_and_one_table_entry(monkeypatch):
     study("dataset: d.csv\nsplits: {repeats: 2}\nnested: aroc\nmachine: {name: column, params: {position: [0, auto]}}")
     runs = read_rows("results/s/runs.csv")
     assert [(row["position"], row["position_used"]) for row in runs] == [("0", "0")] * 2 + [("auto", "1")] * 2
-    assert "Use: column, position auto" in cli("report", "results/s").stdout
+    assert "Setting: column, position auto" in cli("report", "results/s").stdout
     cli("fit", "s.yaml")
 
 

@@ -52,7 +52,7 @@ def test_a_wider_grid_reuses_fits_and_a_narrower_one_loses_none():
         in study(SPEC.replace("C: 10", "C: [10, 1]").replace("repeats: 3", "repeats: 4")).stderr
     )
     assert all(row in read_rows(RUNS) for row in before)
-    assert "Kept 52 earlier fits" in study(SPEC.replace("[hsvm1, hsvm2]", "hsvm1")).stderr
+    assert "0 fits computed" in study(SPEC.replace("[hsvm1, hsvm2]", "hsvm1")).stderr
     assert "0 fits computed" in study(SPEC).stderr
 
 

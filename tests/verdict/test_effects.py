@@ -35,17 +35,21 @@ def test_undersampling_moves_the_threshold_and_spoils_probabilities_but_gains_no
     ):
         by_fit = pd.Series({key: scorer(r.label, r[column]) for key, r in scores.groupby(["mode", "split"])})
         assert found[part]["difference"] == pytest.approx((by_fit["undersample"] - by_fit["none"]).mean(), abs=1e-5)
-    assert cli("report", "results/s").stdout.startswith("d, positive class yes: You need not re-balance")
+    output = cli("report", "results/s").stdout
+    assert re.search("makes no (clear|real) difference", output)
+    assert "shifts the default threshold and the raw probabilities" in output
+    assert output.count("helps") == output.count("No evidence that re-balancing helps") == 1
 
 
-def test_an_unclear_ranking_gives_its_bound_and_an_svm_borrows_a_machine_with_probabilities():
+def test_an_unclear_ranking_gives_one_bound_and_an_svm_borrows_a_machine_with_probabilities():
     x, positive = blobs(25, 400, 2, shift=0)
     write_table("d.csv", x * np.where(positive, 2.5, 1)[:, None], positive)
     machines = "grids: [{machine: logistic}, {kernel: rbf, C: 1}]\nbalancing: [none, undersample]\n"
     study("dataset: d.csv\nsplits: {folds: 4}\n" + KEPT + machines)
     found, output = effects(), cli("report", "results/s").stdout
     assert [found[part]["baseline"]["machine"] for part in ("ranking", "probabilities")] == ["hsvm2", "logistic"]
-    assert 0 <= float(re.search(r"Any gain is at most (\d\.\d+)", output)[1]) - found["ranking"]["interval"][1] < 0.001
+    assert re.findall(r"to ([-+]\d\.\d+)", output) == [f"{found['ranking']['interval'][1]:+.3f}"]
+    assert "at most" not in output
 
 
 def fixed_test(test, keys="ignore: g"):

@@ -25,7 +25,7 @@ def test_the_advice_follows_tuned_thresholds_and_not_the_machines_own(tmp_path):
     assert own["evidence"] == "helps"  # only because the threshold has moved
     assert (found["evidence"], found["difference"]) == (tuned["evidence"], tuned["difference"])
     assert found["evidence"] != "helps"
-    assert not found["action"].startswith("Re-balance")
+    assert "helps" not in found["summary"]
 
 
 def test_the_margin_of_the_brier_score_shrinks_with_the_share_of_positives(tmp_path):
@@ -46,4 +46,4 @@ def test_one_test_file_gives_one_tested_verdict(metric, part):
     assert found["evidence"] == effect["evidence"] != "untested"
     assert np.allclose([found["difference"], *found["interval"]], [effect["difference"], *effect["interval"]])
     helps = found["evidence"] == "helps"
-    assert found["action"].startswith("Re-balance") == (found["verdict"] == "Re-balancing helps.") == helps
+    assert ("helps" in found["summary"]) == (found["verdict"] == "Re-balancing helps.") == helps

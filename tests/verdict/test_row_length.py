@@ -82,8 +82,9 @@ def test_advise_says_so_for_long_documents():
     pd.DataFrame({"text": texts, "y": positive}).to_csv("d.csv", index=False)
     result = cli("advise", "d.csv", "--effort", "quick", "--svm-only", "--json", "-j", 1)
     verdict = json.loads(result.stdout)
-    assert f"The AROC of the recommended model is {verdict['estimate']:.3f}" in " ".join(verdict["warnings"])
-    assert "among rows of like length" in result.stderr
+    assert "Doubt: Positives are longer than other rows" in verdict["summary"]
+    assert "among rows of like length" in cli("report", "results/d-advice").stdout
+    assert "length" not in result.stderr
 
 
 @pytest.mark.parametrize("name", ["even.npz", "dense.csv"])

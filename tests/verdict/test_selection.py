@@ -11,7 +11,7 @@ from scipy import stats
 from rebalance.results.measures import MeasureColumn, MeasureEntry
 from rebalance.results.traits import MachineEntry, SettingTraits
 from rebalance.stats.paired import corrected_t_test
-from rebalance.verdict.contest import Contest, hold_contest
+from rebalance.verdict.contest import Contest, deciding_contest, hold_contest
 from rebalance.verdict.evidence import Context
 from rebalance.verdict.selection import Pairing, Side, advise
 
@@ -87,7 +87,7 @@ def test_with_a_fixed_test_file_the_best_inner_score_is_trained(twin):
         f"dataset: ring.csv\nnested: aroc\nsplits: {{test: test.csv}}\n"
         f"grids: [{{}}, {{kernel: rbf, balancing: cost}}{twin}]"
     )
-    assert "Use: hsvm2, rbf" in cli("report", "results/s").stdout
+    assert "Setting: hsvm2, rbf" in cli("report", "results/s").stdout
     assert "hsvm2, rbf, cost" in cli("fit", "s.yaml").stdout
 
 
@@ -117,6 +117,17 @@ def test_the_five_grades_of_evidence(differences, evidence):
     sides = (Side(0, 0, picks, scores, None) for scores in (0.5 + differences, 0.5 + picks))
     contest = Contest(Pairing(*sides), AROC, 0.5 + differences.mean(), 0.5, corrected_t_test(differences, 0.25))
     assert contest.evidence == evidence
+
+
+@pytest.mark.parametrize(
+    ("inner", "gain", "evidence"),
+    [(0.9, 0.1, "helps"), (0.7, -0.1, "hurts"), (0.9, -0.1, "unclear"), (0.7, 0.1, "unclear")],
+)
+def test_the_verdict_never_goes_against_the_training_rows_that_choose_the_model(inner, gain, evidence):
+    scores = np.array([0.8 + gain + np.array([0, 0.01, -0.01]), [0.8] * 3])
+    context = Context("", [], [[{"aroc": str(score)} for score in row] for row in scores], [], 0.25)
+    sides = (Side(i, quality, np.full(3, i), scores[i], None) for i, quality in enumerate((inner, 0.8)))
+    assert deciding_contest(context, AROC, Pairing(*sides)).evidence == evidence
 
 
 def test_the_verdicts_test_allows_for_the_overlap_of_the_splits():

@@ -7,10 +7,10 @@ from rebalance.report.figures import style
 from rebalance.report.figures.printing import Printing
 from rebalance.report.figures.probabilities import error_bars, frame_calibration, frame_decisions
 from rebalance.results.measures import MeasureColumn
-from rebalance.verdict.advice_wording import plain_label
 from rebalance.verdict.curves import ProbabilityCurves
 from rebalance.verdict.evidence import Context
 from rebalance.verdict.reliability import SHARES, Reliability
+from rebalance.verdict.rivals import has_skill, other_kinds
 from rebalance.verdict.selection import Recommendation
 
 CHOSEN, OTHER = style.COLOURS[0], "#777777"
@@ -20,9 +20,8 @@ CHOSEN, OTHER = style.COLOURS[0], "#777777"
 def draw_ranked(printing: Printing, context: Context, advice: Recommendation, column: MeasureColumn) -> Figure:
     """The first line is the estimate of the verdict. The others are what each other kind alone would give."""
     best = advice.recommended
-    kinds = sorted(advice.by_kind.items(), key=lambda item: -column.sign * item[1].estimate)
-    others = [(kind, side) for kind, side in kinds if side.favourite != best.favourite]
-    lines = [(f"Recommended: {plain_label(context, best.favourite)}", best), *others]
+    role = "Recommended" if has_skill(context, advice, column) else "Chosen, but no better than guessing"
+    lines = [(f"{role}: {context.settings[best.favourite].kind}", best), *other_kinds(context, advice, column).items()]
     title = f"{context.name}\n{column.compared_title} on rows that took no part in choosing, with 95% intervals"
     figure, (ax,) = style.new_figure(printing, (1, 1), title, (7.6, 1.5 + 0.36 * len(lines)), 0.7 + 0.4 * len(lines))
     is_narrow = printing.width == "column"

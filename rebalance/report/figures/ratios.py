@@ -7,18 +7,18 @@ from rebalance.report.figures.printing import Printing
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import number
 from rebalance.results.traits import SettingRow
-from rebalance.verdict.advice_wording import plain_label
 from rebalance.verdict.evidence import Context
 from rebalance.verdict.selection import Recommendation, Side, side_of
 
-LINE, RECOMMENDED = style.COLOURS[0], style.COLOURS[1]
+LINE, CHOSEN = style.COLOURS[0], style.COLOURS[1]
 
 
 @style.printable
 def draw(printing: Printing, context: Context, advice: Recommendation, column: MeasureColumn) -> Figure | None:
     """The score against the ratio, for the best kind of machine that was tested at three ratios or more.
 
-    Returns None if there is no such kind.
+    Returns None if there is no such kind. The points carry no figures, which would read as further estimates of the
+    same machine beside the verdict's.
     """
     by_kind = {kind: _sides(context, column, kind) for kind in advice.by_kind}
     kind = next((kind for kind, (on_axis, _) in by_kind.items() if len(on_axis) >= 3), None)
@@ -36,16 +36,13 @@ def draw(printing: Printing, context: Context, advice: Recommendation, column: M
         if position >= len(on_axis):
             ax.plot([position] * 2, ends[position], color=LINE, alpha=0.15, linewidth=12, solid_capstyle="butt")
             ax.plot(position, side.estimate, "o", color=LINE)
-        style.write_value(ax, f"{side.estimate:z.{column.digits}f}", (position, side.estimate), -17)
         if side.favourite == best_of_kind.favourite:
             (handles["its best on the training rows"],) = ax.plot(
                 position, side.estimate, "o", color="black", markersize=13, markerfacecolor="none"
             )
-    if advice.recommended.favourite != best_of_kind.favourite:
-        name = f"recommended: {plain_label(context, advice.recommended.favourite)}"
-        handles[name] = ax.axhline(advice.recommended.estimate, color=RECOMMENDED, linestyle="--")
-    elif ring := handles.pop("its best on the training rows", None):
-        handles["recommended"] = ring
+    chosen = context.settings[advice.recommended.favourite].kind
+    if chosen != kind:
+        handles[f"the chosen model: {chosen}"] = ax.axhline(advice.recommended.estimate, color=CHOSEN, linestyle="--")
     ticks = [_tick(context.settings[side.favourite]) for side in sides]
     if printing.width == "column":
         ax.set_xticks(range(len(sides)), [" ".join(tick.split()) for tick in ticks], **style.SLANTED)

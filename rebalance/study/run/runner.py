@@ -50,7 +50,6 @@ class Outcome:
     folder: Path
     computed: int
     reused: int
-    outside_grid: int  # stored fits that this spec no longer asks for
     statuses: Counter[str]
     fit_warnings: Counter[str]  # warnings and causes of failure, each with its number of fits
     figures: list[Path]
@@ -104,9 +103,8 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
         if retries or not manifest.is_current(folder, description):
             study.remove_derived_files()
         statuses, fit_warnings = publish(plan, ids, store, study, description)
-        outside_grid = len(store.finished_ids() - wanted)
         figures = render(plan, study, options.plot)
-    return Outcome(folder, done - reused, reused, outside_grid, statuses, fit_warnings, figures)
+    return Outcome(folder, done - reused, reused, statuses, fit_warnings, figures)
 
 
 def _needed_measures(plan: Plan) -> set[str]:

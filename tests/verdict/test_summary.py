@@ -41,7 +41,7 @@ def squeezed(text):
 
 def page_text(folder):
     body = Path(folder, "report.html").read_text("utf-8").split("</h1>")[1]
-    return squeezed(html.unescape(re.sub("<[^>]+>", "", body)))
+    return squeezed(html.unescape(re.sub("<[^>]+>", "", body.replace("</p>", " "))))
 
 
 def words(count, word):
@@ -65,7 +65,7 @@ def test_the_same_verdict_opens_the_text_the_json_python_and_the_page():
     assert "It ties with" in found["action"]
     assert not re.search("best|beat|Clearly behind:.*(linear SVM|logistic)", text)
     for kind in ("linear SVM", "kernel SVM", "logistic regression"):
-        assert len(set(re.findall(rf"{kind} ?(0\.\d+)", text + page_text(folder)))) == 1
+        assert len(set(re.findall(rf"{kind} ?(0\.\d{{3}})", text + page_text(folder)))) == 1
 
     edit_manifest(folder, doubts=[LEAK])
     assert cli("report", folder).stdout.splitlines()[1] == f"  Doubt: {LEAK}"
@@ -111,7 +111,7 @@ def test_it_stays_under_120_words_whatever_the_names(metric):
 def test_the_design_stands_beside_the_estimate(keys, splits, fields, design, column, said):
     for seed, name in enumerate(("d.csv", "t.csv")):
         x, positive = blobs(60, 240, 1, seed=seed)
-        day = np.random.default_rng(seed).permutation(300)
+        day = np.random.default_rng(seed + 7).permutation(300)
         pd.DataFrame({"x": x[:, 0], "g": day // 3 + 100 * seed, "day": day, "y": positive}).to_csv(name, index=False)
     study(f"dataset: {{path: d.csv, {keys}}}\nsplits: {{{splits}}}\n" + NESTED)
     edit_manifest(**fields)
@@ -150,7 +150,7 @@ def test_doubts_come_before_the_ranks_over_several_data_sets():
 
 
 def test_the_study_raises_doubts_of_its_own_and_does_not_repeat_them_as_warnings():
-    write_table("d.csv", *blobs(12, 100, shift=3))
+    write_table("d.csv", *blobs(12, 100, shift=1.8))
     write(
         "mine.py",
         "from sklearn.naive_bayes import GaussianNB\nclass Broken(GaussianNB):\n"

@@ -7,10 +7,10 @@ dataset: {name: s1}
 #                          # a folder or a glob gives a data set per file
 #   target: defaulted      # default: the last column
 #   positive: yes          # default: the rarer of two labels
-#   ignore: [loan_id]
+#   ignore: [notes]        # ids are left out by themselves
 #   group: customer        # keeps one customer's rows on one side of every split
 
-scale: none                # standard suits columns in different units; or maxabs
+# scale: standard          # the default for your own table; or none, maxabs or quantile
 
 machine: [hsvm2]           # also hsvm1, bsvc, nusvc, hkme-avg, hkme-det, hkme-ldc, hkme-qdc,
                            # logistic, forest, boosting, or {class: sklearn.svm.SVC, params: {C: [1, 10]}}

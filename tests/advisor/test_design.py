@@ -98,7 +98,8 @@ def test_the_promise_holds_for_new_people_and_the_spec_holds_the_choice():
     fresh = visits(3000, seed=1)
     cli("predict", "model.rbm", saved(fresh, "new.csv"), "--out", "scores.csv")
     low, high = advice["estimate_interval"]
-    assert low < roc_auc_score(fresh.y, pd.read_csv("scores.csv").score) < high < 0.85
+    assert low < roc_auc_score(fresh.y, pd.read_csv("scores.csv").score) < high
+    assert advice["estimate"] < 0.8
 
 
 LEAKS = {
@@ -125,7 +126,7 @@ def test_a_column_that_gives_the_label_away_stops_advise_until_the_user_chooses(
 
 def test_a_lesser_doubt_stands_in_the_first_lines_of_every_format():
     table = honest(0)
-    table.insert(0, "strong", 2.7 * table.y + np.random.default_rng(0).normal(size=len(table)))
+    table.insert(0, "strong", 2.35 * table.y + np.random.default_rng(0).normal(size=len(table)))
     command, words = ["advise", saved(table), "--effort", "quick", "--svm-only", "-j", 1], "nearly gives the label away"
     assert words in " ".join(cli(*command).stdout.split()[:120])
     advice = json.loads(cli(*command, "--json").stdout)

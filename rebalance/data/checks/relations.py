@@ -80,9 +80,9 @@ def _groups(file: UserFile, fields: dict[str, Field], numbers: dict[str, Floats]
         if excess := _clustering(positive, groups, bands):
             is_feature = name in numbers or (name in fields and size <= FEW_ROWS)
             has_gaps = bool(roles.gaps(table, name, file.options).any())
-            found.append(
-                (name in fields, -excess, Relation(name, False, groups.astype(float), True, is_feature, has_gaps))
-            )
+            # An ignored column may be a leak, and then its clusters of positives say nothing about groups.
+            relation = Relation(name, False, groups.astype(float), name not in ignored, is_feature, has_gaps)
+            found.append((name in fields, -excess, relation))
     return [relation for *_, relation in sorted(found, key=lambda entry: entry[:2])[:MOST_OF_A_KIND]]
 
 

@@ -53,6 +53,7 @@ class Model:
         reasons: int = 0,
         ids: str | Sequence[str] = (),
         fail_on_drift: bool = False,
+        accept: str | Sequence[str] = (),
         **reading: Any,
     ) -> pd.DataFrame:
         """The columns of `rebalance predict`, with a data frame's own index.
@@ -67,10 +68,13 @@ class Model:
             Columns to copy through. The default is those that look like ids.
         fail_on_drift : bool, default=False
             Raise `RebalanceError` where there would be a warning of drift.
+        accept : str or list of str
+            Columns whose values are right although they look broken, such as the branch in one branch's rows.
         **reading
             How to read a file, by a spec's keys, such as `decimal=","`.
 
-        Warns of drift that moves the scores, and raises `RebalanceError` for bad data.
+        Warns of drift that moves the scores. Raises `RebalanceError` for bad data, and if a column that moves the
+        scores is stuck, empty or in another unit.
         """
         if reasons < 0:
             raise RebalanceError("`reasons` must be 0 or more.")
@@ -85,9 +89,10 @@ class Model:
             ids=texts(ids),
             reasons=reasons,
             fail_on_drift=fail_on_drift,
+            accept=texts(accept),
         )
         if report.status:
-            raise RebalanceError(f"The rows have drifted from the training rows. {' '.join(report.drift)}")
+            raise RebalanceError(" ".join([report.failure[0].upper() + report.failure[1:], *report.drift]))
         warning_notes().add("warning", *report.warnings)
         return scored.frame if isinstance(rows, Path) else with_own_ids(scored.frame, pd.DataFrame(data))
 

@@ -23,7 +23,7 @@ from rebalance.cli.console import finish, printed_notes
 @click.option(
     "--metric",
     metavar="NAME",
-    help="Set it to maximise a measure, such as f1.  [default: the spec's `nested` if it can, else bcr]",
+    help="Set it to maximise a measure, such as bcr.  [default: the study's measure if it has a threshold, else f1]",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @options.overwrite

@@ -19,6 +19,7 @@ from rebalance.core.errors import RebalanceError, counted
 @click.option(
     "--fail-on-drift", is_flag=True, help="Write the output, and then exit 1 if there was a warning of drift."
 )
+@click.option("--accept", multiple=True, metavar="COLUMN", help="Do not fail if this column looks broken.")
 @options.file_format
 def predict(
     model: Path,
@@ -28,9 +29,12 @@ def predict(
     reasons: int,
     overwrite: bool,
     fail_on_drift: bool,
+    accept: tuple[str, ...],
     **keys: Any,
 ) -> None:
     """Score new rows: score, probability and prediction, in the file's order.
+
+    If a column that moves the scores is stuck, empty or in another unit, it writes its output and exits 1.
 
     \b
     Example:
@@ -45,7 +49,15 @@ def predict(
     with rows_output(output) as stream:
         write = partial(write_predictions, stream)
         report = command.predict(
-            trained, file, reading, write, printed_notes(), ids=ids, reasons=reasons, fail_on_drift=fail_on_drift
+            trained,
+            file,
+            reading,
+            write,
+            printed_notes(),
+            ids=ids,
+            reasons=reasons,
+            fail_on_drift=fail_on_drift,
+            accept=accept,
         )
     if out:
         say(f"Scored {counted(report.rows, 'row')} into {out}.")
@@ -67,6 +79,8 @@ def predict(
 @options.file_format
 def evaluate(model: Path, file: Path, as_json: bool, html: Path | None, overwrite: bool, **keys: Any) -> None:
     """Measure a model on a labelled file that it was not trained on.
+
+    With any limit, it also exits 1 on training rows, unless --fail-over seen=SHARE allows them.
 
     \b
     Examples:

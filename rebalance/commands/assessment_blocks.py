@@ -1,6 +1,7 @@
 """An assessment in sentences and tables."""
 
 from dataclasses import replace
+from typing import Any
 
 from rebalance.core.anonymity import SMALLEST_GROUP
 from rebalance.core.quoting import Quoting
@@ -17,13 +18,17 @@ LONGEST_VALUE = 60
 def summary(found: Assessment) -> list[str]:
     figures = found.figures()
     share, unit = figures["positives"] / figures["rows"], "whole groups" if found.by_group else "rows"
+    finds = "" if figures["recall"] is None else f", and finds {figures['recall']:.1%} of the positives"
     lines = [
         f"{figures['rows']:,} rows, {figures['positives']:,} positive ({share:.2%}). The model flags "
-        f"{figures['flagged']:.1%} of rows, and finds {figures['recall']:.1%} of the positives.",
+        f"{figures['flagged']:.1%} of rows{finds}.",
         f"Its mean probability is {found.mean_probability:.2%}. Intervals treat the {unit} as a random sample.",
     ]
-    few = f"With under {FEW_POSITIVES} positives, the intervals can be too narrow."
-    return [*lines, few] if figures["positives"] < FEW_POSITIVES else lines
+    if not found.reliability:
+        lines.append(f"With no {'negative' if share else 'positive'} row, the measures that need one are left empty.")
+    elif figures["positives"] < FEW_POSITIVES:
+        lines.append(f"With under {FEW_POSITIVES} positives, the intervals can be too narrow.")
+    return lines
 
 
 def tables(found: Assessment) -> list[TableBlock]:
@@ -31,7 +36,9 @@ def tables(found: Assessment) -> list[TableBlock]:
     share = figures["positives"] / figures["rows"]
 
     def measure(title: str, name: str, guessing: float) -> list[str]:
-        interval = " to ".join(f"{end:.3f}" for end in figures.get(f"{name}_interval", ()))
+        if figures[name] is None:
+            return [title, "", "", ""]
+        interval = " to ".join(f"{end:.3f}" for end in figures.get(f"{name}_interval") or ())
         digits = 4 if name == "brier" else 3
         return [title, f"{figures[name]:.{digits}f}", interval, f"{guessing:.{digits}f}"]
 
@@ -49,6 +56,18 @@ def tables(found: Assessment) -> list[TableBlock]:
         ["positive", *count("true_positives", "false_negatives")],
         ["negative", *count("false_positives", "true_negatives")],
     ]
+    return [
+        TableBlock.of(["measure", "value", "95% interval", "by guessing"], measures, "Measures"),
+        TableBlock.of(["label", "flagged", "not flagged"], confusion, "At the model's threshold"),
+        *(_curve_tables(figures) if found.reliability else ()),
+        *(
+            replace(TableBlock.of(SUBGROUP_HEADER, map(_subgroup_row, groups), f"By {column}"), is_page_wide=True)
+            for column, groups in found.subgroups.items()
+        ),
+    ]
+
+
+def _curve_tables(figures: dict[str, Any]) -> list[TableBlock]:
     lift = [
         [f"{r['top']:.0%}", f"{r['precision']:.1%}", f"{r['recall']:.1%}", f"{r['lift']:.1f}"] for r in figures["lift"]
     ]
@@ -60,18 +79,12 @@ def tables(found: Assessment) -> list[TableBlock]:
         for r in (figures["decision_curve"][position] for position in SHOWN_RISKS)
     ]
     return [
-        TableBlock.of(["measure", "value", "95% interval", "by guessing"], measures, "Measures"),
-        TableBlock.of(["label", "flagged", "not flagged"], confusion, "At the model's threshold"),
         TableBlock.of(["top rows", "precision", "recall", "times chance"], lift, "Lift"),
         TableBlock.of(["predicted", "observed", "rows"], bins, calibration),
         TableBlock.of(
             ["acting from a risk of", "by the model", "on every row"],
             benefits,
             "Decision curve: net positives found per 100 rows",
-        ),
-        *(
-            replace(TableBlock.of(SUBGROUP_HEADER, map(_subgroup_row, groups), f"By {column}"), is_page_wide=True)
-            for column, groups in found.subgroups.items()
         ),
     ]
 

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from rebalance.core.errors import listed, require_choice
 from rebalance.data.readers.table import Table
+from rebalance.model.drift.watch import Drift
 from rebalance.model.new_rows import NewRows, with_rows
 from rebalance.model.predict import predictions
 from rebalance.model.reasons.attribution import method_words
@@ -26,14 +28,27 @@ def predict(
     ids: Sequence[str],
     reasons: int,
     fail_on_drift: bool,
+    accept: Sequence[str],
 ) -> Report:
-    def scored(rows: NewRows) -> tuple[int, list[str]]:
+    """`accept` names columns whose values the user knows to be right, so that they are no failure."""
+    for name in accept if model.layout.fields else ():
+        require_choice("accept", name, [field.name for field in model.layout.fields])
+
+    def scored(rows: NewRows) -> tuple[int, Drift]:
         return write(predictions(rows, ids, reasons)), rows.drift
 
     (count, drift), warnings = with_rows(model, data, reading, scored)
     notes.add("warning", *warnings)
     closing = [Note("remark", f"Contributions are by {method_words(model.machine)}.")] if reasons else []
-    has_failed = fail_on_drift and bool(drift)
-    if has_failed:
-        closing.append(Note("failure", "the rows have drifted from the training rows."))
-    return Report(closing, {"rows": count, "drift": drift}, notes, status=int(has_failed))
+    failure = ""
+    if broken := {name: fault for name, fault in drift.broken.items() if name not in accept}:
+        faults = listed(f"column '{name}' {fault}" for name, fault in broken.items())
+        failure = (
+            f"these scores are not fit for use: {faults}. Mend the file. "
+            f"If its values are right, as in a file for one branch, add `accept: {next(iter(broken))}`."
+        )
+    elif fail_on_drift and drift.warnings:
+        failure = "the rows have drifted from the training rows."
+    closing += [notes.spelt("failure", failure)] if failure else []
+    values = {"rows": count, "drift": drift.warnings, "failure": failure}
+    return Report(closing, values, notes, status=int(bool(failure)))

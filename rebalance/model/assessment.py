@@ -12,12 +12,14 @@ from rebalance.core.scored_labels import ScoredLabels
 from rebalance.model.bounds import NOT_MEASURES, Bound, Check
 from rebalance.model.subgroups import Subgroup
 from rebalance.stats.intervals import bootstrap_intervals
-from rebalance.stats.shares import Interval, rate, rates
+from rebalance.stats.shares import RATES, Interval, rate, rates
 from rebalance.verdict.curves import ProbabilityCurves
 from rebalance.verdict.reliability import SHARES, Reliability, calibration_bins, found_in_top
 
 RESAMPLES = 1000
 SHOWN_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2)
+WITH_INTERVALS = (*RATES, AROC.name, AVERAGE_PRECISION.name)
+FOR_EITHER_CLASS = ("precision", "brier", "log_loss", "net_benefit")  # the measures that one class alone defines
 
 
 @dataclass(frozen=True)
@@ -25,38 +27,46 @@ class Assessment:
     ranking: ScoredLabels  # flagged at the model's threshold, and with its probabilities
     mean_probability: float
     intervals: dict[str, Interval]  # 95%
-    reliability: Reliability
+    reliability: Reliability | None  # None unless the rows hold both classes
     by_group: bool
     curves: ProbabilityCurves
     seen: float | None = None  # the share of rows that the model was trained on, if it can tell
+    seen_positives: float | None = None  # the same among the positives, where any row was seen
+    is_on_training_rows: bool = False  # enough of them to flatter the figures
     subgroups: dict[str, list[Subgroup]] = field(default_factory=dict)  # by column
 
     @property
     def flagged(self) -> float:
         return rate("flagged", self.ranking).value
 
+    def value(self, name: str) -> float | None:
+        """A measure or share by its name, or None if it needs a class that these rows lack."""
+        if name in NOT_MEASURES:
+            return self.seen if name == "seen" else self.flagged
+        defined = (*FOR_EITHER_CLASS, "recall" if self.ranking.positive.any() else "specificity")
+        return find_measure(name)(self.ranking) if self.reliability or name.partition("@")[0] in defined else None
+
     def check(self, bound: Bound) -> Check:
         name = bound.name
         if name == "seen" and self.seen is None:
             raise RebalanceError("This model cannot recognise its training rows. Fit it again to limit `seen`.")
-        value = getattr(self, name) if name in NOT_MEASURES else find_measure(name)(self.ranking)
-        return Check(bound, float(value), self.intervals.get(name))
+        return Check(bound, self.value(name), self.intervals.get(name))
 
     def figures(self) -> dict[str, Any]:
         """All results as plain numbers, lists and dictionaries, ready for JSON."""
         ranking, found = self.ranking, self.reliability
         true, false, n_pos, n_neg = map(int, ranking.counts)
-        lift = zip(SHARES.tolist(), found.found.tolist(), found.lift.tolist(), strict=True)
-        bins = zip(found.sizes.tolist(), found.predicted.tolist(), found.observed.tolist(), strict=True)
+        lift = np.column_stack([SHARES, found.found, found.lift]).tolist() if found else []
+        bins = np.column_stack([found.sizes, found.predicted, found.observed]).tolist() if found else []
         return {
             **{"rows": n_pos + n_neg, "positives": n_pos},
-            **{name: measure(ranking) for name, measure in MEASURES.items()},
-            **{f"{name}_interval": list(interval) for name, interval in self.intervals.items()},
+            **{name: self.value(name) for name in MEASURES},
+            **{f"{name}_interval": list(self.intervals.get(name, ())) or None for name in WITH_INTERVALS},
             **{"flagged": self.flagged, "mean_probability": self.mean_probability},
             **{"true_positives": true, "false_positives": false},
             **{"false_negatives": n_pos - true, "true_negatives": n_neg - false},
             "lift": [
-                {"top": top, "recall": recall, "precision": times * found.prevalence, "lift": times}
+                {"top": top, "recall": recall, "precision": times * ranking.positive.mean().item(), "lift": times}
                 for top, recall, times in lift
                 if top in SHOWN_SHARES
             ],
@@ -75,11 +85,17 @@ class Assessment:
 def assess(ranking: ScoredLabels, probabilities: Floats) -> Assessment:
     labels = ranking.positive.astype(float)
     intervals = {name: share.interval for name, share in rates(ranking).items()}
+    reliability = None
+    if 0 < labels.mean() < 1:
+        intervals |= bootstrap_intervals([AROC, AVERAGE_PRECISION], ranking, RESAMPLES)
+        reliability = Reliability(float(labels.mean()), found_in_top(ranking), *calibration_bins(probabilities, labels))
+    elif not labels.any():
+        del intervals["recall"]
     return Assessment(
         ranking.with_probabilities(probabilities),
         float(probabilities.mean()),
-        intervals | bootstrap_intervals([AROC, AVERAGE_PRECISION], ranking, RESAMPLES),
-        Reliability(float(labels.mean()), found_in_top(ranking), *calibration_bins(probabilities, labels)),
+        intervals,
+        reliability,
         ranking.groups is not None,
         ProbabilityCurves.of(probabilities, ranking.positive),
     )

@@ -76,12 +76,12 @@ class Check:
     """What some rows show of a bounded figure."""
 
     bound: Bound
-    value: float
+    value: float | None  # None if the rows lack a class that it needs
     interval: Interval | None
 
     @property
     def met(self) -> bool:
-        return bool(self.bound.holds(self.value))
+        return self.value is not None and bool(self.bound.holds(self.value))
 
     @property
     def within_chance(self) -> bool:
@@ -91,10 +91,13 @@ class Check:
     def miss(self) -> str:
         """The sentence for a limit that was missed, or nothing if it was met."""
         name, side = self.bound.name, "under" if self.bound.is_floor else "over"
+        if self.value is None:
+            return f"{name} cannot be measured on rows of one class, so nothing shows that its limit is met."
         return "" if self.met else f"{name} is {self.value:.6g}, {side} the limit of {self.bound.limit:g}."
 
     def __str__(self) -> str:
         """The sentence for a model's own target."""
+        assert self.value is not None
         what, side = (self.bound.name, "least") if self.bound.is_floor else ("the share flagged", "most")
         fact = f"{what} is {percent(self.value)}, and its threshold was set for at {side} {100 * self.bound.limit:g}%"
         if self.met:

@@ -17,12 +17,9 @@ from rebalance.data.subgroups import subgroups
 from rebalance.model.assessment import Assessment, assess
 from rebalance.model.bounds import Check
 from rebalance.model.new_rows import NewRows
-from rebalance.model.promise import percent
 from rebalance.model.sketch import content_hashes
 from rebalance.model.subgroups import by_subgroup
 from rebalance.model.trained_model import LabelRecord, TrainedModel
-
-NOTABLE_SEEN = 0.01
 
 
 def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Sequence[str] = ()) -> Assessment:
@@ -43,22 +40,29 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Seq
     table, by_table = _joined(label_parts), _joined(by_parts)
     target = None if known.columns else table.names[0]
     options = replace(rows.options, target=target, named_labels=(*known.positive, *known.classes))
-    labels, kept, warnings = Labels(table, target, known.columns, options).of_labelled_rows()
+    labels, kept, warnings = Labels(table, target, known.columns, options, needs_two_classes=False).of_labelled_rows()
+    is_positive = _positives(labels, known, is_as_trained=known.positive == model.record.labels.positive)
+    if not (is_positive.any() or known.classes or known.columns):
+        warnings.append(_lacks_label(labels, known))
     rows.file_warnings += warnings
     groups = later_groups(labels.table, replace(options, group=model.options.group))
     ranking = ScoredLabels(
-        np.concatenate(scores)[kept], _positives(labels, known), groups=groups, lengths=np.concatenate(lengths)[kept]
+        np.concatenate(scores)[kept], is_positive, groups=groups, lengths=np.concatenate(lengths)[kept]
     ).at(model.threshold)
-    seen = model.record.sketch.seen(np.concatenate(hashes))
-    if seen and seen >= NOTABLE_SEEN:
-        rows.file_warnings.append(
-            f"About {percent(seen)} of these rows are training rows, which the model has already seen, so the figures "
-            "are too good. Evaluate it on other rows. `--fail-over seen=1%` makes that a limit."
-        )
+    sketch, all_hashes = model.record.sketch, np.concatenate(hashes)
+    seen = sketch.seen(all_hashes)
+    # A few old positives among many new rows are enough to flatter every measure.
+    seen_positives = sketch.seen(all_hashes[kept][is_positive]) if seen else None
     by_table, by_column = by_table.where(kept), {}
     for name in by_table.names:
         by_column[name] = by_subgroup(ranking, *_subgroups(by_table, name, rows))
-    return replace(assess(ranking, model.calibration(ranking.scores)), seen=seen, subgroups=by_column)
+    return replace(
+        assess(ranking, model.calibration(ranking.scores)),
+        seen=seen,
+        seen_positives=seen_positives,
+        is_on_training_rows=sketch.is_material(seen) or sketch.is_material(seen_positives),
+        subgroups=by_column,
+    )
 
 
 def _subgroups(table: Table, name: str, rows: NewRows) -> tuple[list[str], Indices]:
@@ -86,7 +90,7 @@ def _joined(parts: Sequence[Table]) -> Table:
 def check_target(model: TrainedModel, found: Assessment) -> Check | None:
     """The target that `fit` set the threshold for, if any, against what a file shows."""
     target = model.record.target
-    return found.check(target) if target else None
+    return found.check(target) if target and found.value(target.name) is not None else None
 
 
 def _kept_columns(table: Table, model: TrainedModel, known: LabelRecord) -> Table:
@@ -109,7 +113,7 @@ def _kept_columns(table: Table, model: TrainedModel, known: LabelRecord) -> Tabl
     return _only(table, {name: column for name in (*wanted, model.options.group) if name and (column := find(name))})
 
 
-def _positives(labels: Labels, known: LabelRecord) -> Mask:
+def _positives(labels: Labels, known: LabelRecord, *, is_as_trained: bool) -> Mask:
     table = labels.table
     if len(known.classes) == 2 and not known.is_negated and (unknown := sorted(labels.classes() - set(known.classes))):
         raise RebalanceError(
@@ -118,12 +122,16 @@ def _positives(labels: Labels, known: LabelRecord) -> Mask:
         )
     # A union of classes is still the same task when this file lacks one of them.
     members = tuple(member for member in known.positive if labels.has(member))
-    if not members:
-        raise RebalanceError(
-            f"{table.path} has no row labelled {listed(known.positive)}. "
-            "If its labels are written in another way, name the positive one with `positive`."
-        )
-    positive = labels.positives(Task("", members, known.is_negated))
-    if positive.all() or not positive.any():
-        raise RebalanceError(f"{table.path} holds one class only, and both are needed.")
-    return positive
+    if members:
+        return labels.positives(Task("", members, known.is_negated))
+    # A quiet month has no positive. But a label that the user has just named, and that no row has, is a slip.
+    if known.is_negated or not is_as_trained:
+        raise RebalanceError(_lacks_label(labels, known))
+    return np.zeros(len(table.lines), bool)
+
+
+def _lacks_label(labels: Labels, known: LabelRecord) -> str:
+    return (
+        f"{labels.table.path.name} has no row labelled {listed(known.positive)}. "
+        "If its labels are written in another way, name the positive one with `positive`."
+    )

@@ -15,7 +15,7 @@ from rebalance.core.errors import RebalanceError
 from rebalance.data.layout import encode_like, read_like
 from rebalance.data.readers.table import Table
 from rebalance.data.source import FORM, MEANING, RULES, ReadOptions, keys_of
-from rebalance.model.drift.watch import DriftWatch
+from rebalance.model.drift.watch import Drift, DriftWatch
 from rebalance.model.pieces import Piece
 from rebalance.model.trained_model import TrainedModel
 from rebalance.spec.open_file import read_options
@@ -48,12 +48,12 @@ class NewRows:
             return np.concatenate(list(pool.map(self.model.scores, parts)))
 
     @cached_property
-    def drift(self) -> list[str]:
-        return self._watch.warnings()
+    def drift(self) -> Drift:
+        return self._watch.drift()
 
     @property
     def warnings(self) -> list[str]:
-        return [*self.file_warnings, *self.drift, *self.model.warnings]
+        return [*self.file_warnings, *self.drift.warnings, *self.model.warnings]
 
 
 def options_for(model: TrainedModel, reading: Mapping[str, Any]) -> ReadOptions:

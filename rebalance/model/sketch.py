@@ -12,6 +12,7 @@ from rebalance.stats.chance import g_statistic, is_beyond_chance
 Hashes = NDArray[np.uint64]
 MOST_KEPT = 16_384  # hashes, of four bytes each
 SIGNIFICANCE_LEVEL = 0.001
+MATERIAL_SHARE = 0.05  # of training rows in a file, where no row repeats by nature
 
 
 def content_hashes(x: sparse.csr_matrix) -> Hashes:
@@ -65,3 +66,10 @@ class RowSketch:
             return 0.0
         is_real = is_beyond_chance(g_statistic(matches, checked, self.repeated, self.rows), SIGNIFICANCE_LEVEL)
         return float((matches / checked - by_nature) / (1 - by_nature)) if is_real else 0.0
+
+    def is_material(self, seen: float | None) -> bool:
+        """Whether seen >= s + (1 - s) r, for s = MATERIAL_SHARE and r as in `seen`.
+
+        The more often rows repeat by nature, the more a mere change of population can raise the share that match.
+        """
+        return bool(seen and seen >= MATERIAL_SHARE + (1 - MATERIAL_SHARE) * self.repeated / self.rows)

@@ -58,7 +58,8 @@ def _placements(ranking: ScoredLabels, of_row: Indices) -> Floats:
 
 def _subgroup(name: str, inside: ScoredLabels, outside: ScoredLabels, risk: float) -> Subgroup:
     shares, worse, (_, _, n_pos, n_neg) = rates(inside), {}, inside.counts
-    if _recall_is_lower(shares["recall"], other_recall := rate("recall", outside), risk):
+    other_recall = rate("recall", outside)
+    if n_pos >= FEWEST_POSITIVES and _recall_is_lower(shares["recall"], other_recall, risk):
         worse["recall"] = other_recall.value
     aroc, aroc_interval = AROC(inside) if n_pos and n_neg else None, None
     if min(n_pos, n_neg) >= FEWEST_POSITIVES:  # with fewer, the bootstrap is far too narrow

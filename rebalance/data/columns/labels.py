@@ -41,6 +41,7 @@ class Labels:
     target: str | None
     label_columns: tuple[str, ...]
     options: ReadOptions
+    needs_two_classes: bool = True
 
     def default_task(self) -> Task:
         """The rarer of two classes."""
@@ -173,7 +174,7 @@ class Labels:
             for part in self._parts[cell]:
                 key = self._key(part)
                 sizes[spelling.setdefault(key, key if numbers.looks_numeric(part) else part)] += count
-        if len(sizes) == 1:
+        if len(sizes) == 1 and self.needs_two_classes:
             raise RebalanceError(
                 f"{self.table.path}: column '{self.target}' holds one class only, '{next(iter(sizes))}'. "
                 f"Both classes are needed, even to evaluate a one-class machine.{self._target_hint}"

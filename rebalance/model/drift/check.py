@@ -20,7 +20,7 @@ class Change:
     """How one column differs from training."""
 
     words: str  # these follow the column's name
-    is_breakage: bool  # no change of population explains it: the column is stuck, newly empty or in another unit
+    is_breakage: bool  # the column looks stuck, newly empty or in another unit, so a small effect is worth a warning
 
 
 class DriftCheck:

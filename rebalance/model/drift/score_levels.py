@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rebalance.core.arrays import Floats, Indices
 from rebalance.model.drift.check import DriftCheck
 from rebalance.model.pieces import Piece
 from rebalance.model.promise import percent
@@ -23,7 +24,13 @@ class ScoreLevels(DriftCheck):
 
     def change(self) -> str:
         """A sentence if the counts above the cuts differ from the expected ones by much, and by more than chance."""
-        samples = (self._above, self._rows), (self._usual.above, self._usual.rows)
+        return self._change(self._above, self._rows)
+
+    def are_usual(self, scores: Floats) -> bool:
+        return not self._change(self._usual.count(scores), len(scores))
+
+    def _change(self, counts: Indices, total: int) -> str:
+        samples = (counts, total), (self._usual.above, self._usual.rows)
         log_odds, usual_log_odds = (np.log((above + 0.5) / (rows - above + 0.5)) for above, rows in samples)
         least = np.where(np.arange(len(self._above)) == 0, LEAST_ODDS_RATIO_FLAGGED, LEAST_ODDS_RATIO_ON_TOP)
         is_large = np.abs(log_odds - usual_log_odds) > np.log(least)

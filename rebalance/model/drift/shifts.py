@@ -9,6 +9,7 @@ from scipy import sparse
 from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.quoting import Quoting
 from rebalance.model.drift.check import Change, DriftCheck, with_block
+from rebalance.model.drift.seasons import at_any_season
 from rebalance.model.pieces import Piece, RowSample
 from rebalance.model.profile import GAP, MEDIAN, UNKNOWN
 from rebalance.model.promise import percent
@@ -124,7 +125,11 @@ class Shifts(DriftCheck):
         x = self.sample.x
         for index in indices:
             repair = self._repaired_categories if self._kinds[index] == "nominal" else self._repaired_numbers
-            x = with_block(x, self._profile.columns[index], repair(index, np.random.default_rng(index)))
+            random, start = np.random.default_rng(index), self._profile.columns[index]
+            x = with_block(x, start, repair(index, random))
+            if self._kinds[index] == "date":
+                field = self._layout.fields[index]
+                x = with_block(x, start, at_any_season(x[:, start : start + field.width], field, random))
         return x
 
     def _repaired_numbers(self, index: int, random: np.random.Generator) -> sparse.csr_matrix:

@@ -4,18 +4,22 @@ A column that differs from training is mapped back onto its training distributio
 How much the scores then change is that column's effect.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from rebalance.core.arrays import Floats
 from rebalance.core.errors import listed
+from rebalance.model.drift import breakage
 from rebalance.model.drift.check import LEAST_EFFECT, MOST_WARNINGS, Change
 from rebalance.model.drift.far_cells import FarCells
 from rebalance.model.drift.score_levels import ScoreLevels
+from rebalance.model.drift.seasons import categories_tell_time, numbers_tell_time
 from rebalance.model.drift.shifts import Shifts
 from rebalance.model.drift.unlike_rows import UnlikeRows
 from rebalance.model.pieces import Piece
+from rebalance.model.profile import GAP, UNKNOWN
 from rebalance.model.promise import percent
 from rebalance.model.sketch import content_hashes
 from rebalance.model.trained_model import TrainedModel
@@ -24,6 +28,8 @@ from rebalance.model.trained_model import TrainedModel
 # than that, since a change must also be large.
 FALSE_ALARM = 0.02
 LEAST_EFFECT_OF_BREAKAGE = 0.03
+LEAST_RATIO_FLAGGED = 1.15  # between two shares flagged, for a warning to give both
+ENOUGH_GROUPS = 1000  # to take a file's rows as independent
 STEADYING_ROWS = 10  # so that one changed decision in a short file is no large effect
 
 
@@ -31,6 +37,12 @@ STEADYING_ROWS = 10  # so that one changed decision in a short file is no large 
 class Effect:
     size: float  # from 0 to 1
     words: str
+
+
+@dataclass(frozen=True)
+class Drift:
+    warnings: list[str]
+    broken: dict[str, str]  # the columns that make the scores useless, each with the words for its fault
 
 
 class DriftWatch:
@@ -42,24 +54,87 @@ class DriftWatch:
             Shifts(model, 0.25 * FALSE_ALARM),
             FarCells(model, 0.50 * FALSE_ALARM),
         )
-        self._sample = self._shifts.sample
+        self._sample, self._rows, self._groups = self._shifts.sample, 0, set[str]()
+        self._repairs: dict[tuple[int, ...], Floats] = {}
 
     def see(self, piece: Piece) -> None:
         for check in self._checks:
             check.see(piece)
+        self._rows += len(piece.scores)
+        if len(self._groups) < ENOUGH_GROUPS and (name := piece.table.find(self._model.options.group or "")):
+            self._groups.update(piece.table.distinct(name)[0][:ENOUGH_GROUPS])
 
-    def warnings(self) -> list[str]:
+    def drift(self) -> Drift:
         """The scores as a whole come first, then the columns by their effect, and then single rows."""
         suspects, shifts = self._unlike.changes(), self._shifts.changes()
         for index, shift in shifts.items():
             if index not in suspects or (shift.is_breakage and not suspects[index].is_breakage):
                 suspects[index] = shift
-        named = self._columns_that_matter(suspects)
-        columns = named | self._far.changes(skipped=named)
+        seasons = [index for index in suspects if self._is_season(index)]
+        suspects = {index: change for index, change in suspects.items() if index not in seasons}
+        broken, named = self._broken(suspects), self._columns_that_matter(suspects)
+        named |= {index: suspects[index].words for index in broken if index not in named}
+        columns = named | self._far.changes(skipped={*named, *seasons})
         lines = [f"Column '{self._name(index)}' " + words for index, words in columns.items()]
         if len(lines) > MOST_WARNINGS:
             lines[MOST_WARNINGS:] = [f"{len(lines) - MOST_WARNINGS:,} more columns are unlike the training file's."]
-        return [*self._overall(list(shifts), named), *lines]
+        overall = self._overall([index for index in shifts if index in suspects], named, seasons)
+        return Drift([*overall, *lines], {self._name(index): fault for index, fault in broken.items()})
+
+    def _values(self, index: int) -> Floats:
+        return self._sample.x[:, self._model.record.profile.columns[index]].toarray().ravel()
+
+    def _is_season(self, index: int) -> bool:
+        """Whether the column differs from training only since the file is of one period, or of a later one."""
+        profile, fields = self._model.record.profile, self._model.layout.fields
+        if not fields or self._unlike.has_excess(GAP, index):
+            return False
+        if fields[index].kind == "nominal":
+            unseen = self._unlike.examples[index] if self._unlike.has_excess(UNKNOWN, index) else None
+            return categories_tell_time(fields[index], unseen)
+        values = self._values(index)
+        is_number = fields[index].kind == "numeric"
+        return is_number and numbers_tell_time(fields[index], profile, index, values[~np.isnan(values)])
+
+    def _fault(self, index: int) -> str:
+        layout, profile = self._model.layout, self._model.record.profile
+        field = layout.fields[index] if layout.fields else None
+        # The rows of one group, such as a patient's visits, share many values.
+        cases = len(self._groups) if 0 < len(self._groups) < ENOUGH_GROUPS else self._rows
+        if field is None or field.kind in ("numeric", "date"):
+            return breakage.of_numbers(self._values(index), field, profile, index, cases)
+        start, end = layout.starts[index : index + 2]
+        present = start + np.unique(self._sample.x[:, start:end].indices)
+        counts = profile.level_rows[present] if len(profile.level_rows) else np.empty(0)
+        return breakage.of_categories(counts, self._unlike.shares(index), field, profile, index, cases)
+
+    def _broken(self, suspects: Iterable[int]) -> dict[int, str]:
+        """The broken columns that move the scores, each with its fault.
+
+        Two of them may each be enough to flag every row. So each one's effect is measured with the others repaired.
+        """
+        faults = {index: fault for index in suspects if (fault := self._fault(index))}
+        tried = [index for index in faults if self._shifts.can_repair(index)][: 5 * MOST_WARNINGS]
+        matter = [index for index in faults if not self._shifts.can_repair(index) and self._is_a_driver(index)]
+        if tried and self._effect(self._sample.scores, mended := self._repaired(tried)).size >= LEAST_EFFECT:
+            sizes = {
+                index: self._effect(self._repaired([other for other in tried if other != index]), mended).size
+                for index in tried[:MOST_WARNINGS]
+            }
+            matter += [index for index, size in sizes.items() if size >= LEAST_EFFECT] or tried
+        return {index: faults[index] for index in matter}
+
+    def _is_a_driver(self, index: int) -> bool:
+        """Where a column's effect cannot be measured, its importance in training stands in."""
+        importances = {driver.name: driver.importance for driver in self._model.record.drivers}
+        return importances.get(self._name(index), 0) > LEAST_EFFECT * sum(importances.values())
+
+    def _repaired(self, indices: Sequence[int]) -> Floats:
+        """The sample's scores, with those columns distributed as in training."""
+        key = tuple(indices)
+        if key not in self._repairs:
+            self._repairs[key] = self._model.scores(self._shifts.repaired(key)) if key else self._sample.scores
+        return self._repairs[key]
 
     def _name(self, index: int) -> str:
         layout, columns = self._model.layout, self._model.record.profile.columns
@@ -72,33 +147,32 @@ class DriftWatch:
             if not self._shifts.can_repair(index):
                 found[index] = Effect(1, change.words)
             elif place < MOST_WARNINGS:
-                effect = self._effect([index])
+                effect = self._effect(self._sample.scores, self._repaired([index]))
                 if effect.size >= (LEAST_EFFECT_OF_BREAKAGE if change.is_breakage else LEAST_EFFECT):
                     found[index] = Effect(effect.size, change.words + f" {effect.words}")
         return {index: found[index].words for index in sorted(found, key=lambda index: -found[index].size)}
 
-    def _effect(self, indices: list[int]) -> Effect:
+    def _effect(self, scores: Floats, repaired: Floats) -> Effect:
         """sum |a - b| / sum (a + b) before and after repair, of probabilities or of decisions: the larger one."""
-        model, both = self._model, np.array([self._sample.scores, self._model.scores(self._shifts.repaired(indices))])
+        model, both = self._model, np.array([scores, repaired])
         probabilities, flagged = np.array([model.calibration(scores) for scores in both]), both > model.threshold
-        changed = flagged[0] != flagged[1]
+        changed, (now, then) = flagged[0] != flagged[1], flagged.mean(axis=1)
         of_probabilities = np.abs(probabilities[0] - probabilities[1]).sum() / max(probabilities.sum(), 1e-300)
-        words = (
-            f"{percent(changed.mean())} of the decisions would change, and the model would flag "
-            f"{percent(flagged[1].mean())} of the rows where it now flags {percent(flagged[0].mean())}."
-        )
+        words = f"{percent(changed.mean())} of the decisions would change"
         if not changed.any():
-            words = f"the probabilities would change by about {2 * of_probabilities:.0%} of their size."
+            words = f"the probabilities would change by about {2 * of_probabilities:.0%} of their size"
+        elif max(now, then) > LEAST_RATIO_FLAGGED * min(now, then):
+            words += f", and the model would flag {percent(then)} of the rows where it now flags {percent(now)}"
         size = max(of_probabilities, changed.sum() / (flagged.sum() + STEADYING_ROWS))
-        return Effect(size, f"With values like those in training, {words}")
+        return Effect(size, f"With values like those in training, {words}.")
 
-    def _overall(self, shifted: list[int], named: dict[int, str]) -> Iterator[str]:
+    def _overall(self, shifted: list[int], named: dict[int, str], seasons: list[int]) -> Iterator[str]:
         """Related columns may move the scores together where none does alone, as in another population."""
         change = self._scores.change()
-        if change and self._are_training_rows():
+        if change and (self._are_training_rows() or self._season_explains_scores(seasons, named)):
             change = ""
         if not change and not named and len(shifted) > 1:
-            effect = self._effect(shifted[: 5 * MOST_WARNINGS])
+            effect = self._effect(self._sample.scores, self._repaired(shifted[: 5 * MOST_WARNINGS]))
             change = f"Several columns have shifted. {effect.words}" if effect.size >= LEAST_EFFECT else ""
         # The column that differs most often defines the new population, even where the model hardly uses it.
         if (change or named) and shifted and shifted[0] not in named:
@@ -106,6 +180,12 @@ class DriftWatch:
             yield f"{change} The columns that differ most from training, whatever their effect, are: {leading}.".strip()
         elif change:
             yield change if named else f"{change} No single column explains that."
+
+    def _season_explains_scores(self, seasons: list[int], named: Container[int]) -> bool:
+        """Whether the scores would be as usual if the rows were spread over the calendar as in training."""
+        dates = [index for index, field in enumerate(self._model.layout.fields) if field.kind == "date"]
+        columns = [index for index in (*seasons, *dates) if index not in named and self._shifts.can_repair(index)]
+        return bool(columns) and self._scores.are_usual(self._repaired(columns))
 
     def _are_training_rows(self) -> bool:
         """A model scores its own training rows differently, and that is no drift."""

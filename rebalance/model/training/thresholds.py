@@ -6,7 +6,7 @@ import numpy as np
 
 from rebalance.core import formulas
 from rebalance.core.errors import RebalanceError, counted
-from rebalance.core.measures import BCR, Measure, find_measure
+from rebalance.core.measures import F1, Measure, find_measure
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.model.bounds import Bound, parse_number, parse_share
 from rebalance.model.promise import OperatingPoint, percent
@@ -27,7 +27,7 @@ TARGETS = {"top": "flagged", "min_precision": "precision", "min_recall": "recall
 class Goal:
     """The best value of a measure, unless a target or a cost ratio is set."""
 
-    measure: Measure = BCR
+    measure: Measure = F1
     target: Bound | None = None  # on the share flagged, the precision or the recall
     cost_ratio: float | None = None
     confidence: float | None = None  # with which the precision or recall must hold
@@ -136,12 +136,12 @@ def _number(name: str, text: str) -> float:
 def _threshold_measure(name: str | None, loaded: LoadedSpec) -> Measure:
     """The measure that is named, else the spec's `nested` if it has a threshold."""
     try:
-        measure = find_measure(name or loaded.spec.nested or BCR.name, loaded.plugins)
+        measure = find_measure(name or loaded.spec.nested or F1.name, loaded.plugins)
     except ValueError as error:
         raise RebalanceError(f"`metric`: {str(error).rstrip('.')}.") from error
     if name and not measure.needs_threshold:
-        raise RebalanceError(f"`metric`: {name} is the same at every threshold. Use bcr, f1, gmean or mcc.")
-    return measure if measure.needs_threshold else BCR
+        raise RebalanceError(f"`metric`: {name} is the same at every threshold. Use f1, bcr, gmean or mcc.")
+    return measure if measure.needs_threshold else F1
 
 
 def operating_points(ranking: ScoredLabels, chosen: OperatingPoint) -> list[OperatingPoint]:

@@ -30,9 +30,9 @@ def fitted(*flags, setting="C: 1", rows=1500, status=0):
     return cli("fit", write("s.yaml", SPEC + setting), "--overwrite", *flags, status=status)
 
 
-def predicted(frame, *flags):
+def predicted(frame, *flags, status=0):
     frame.to_csv("new.csv", index=False)
-    result = cli("predict", "model.rbm", "new.csv", "-o", "out.csv", *flags)
+    result = cli("predict", "model.rbm", "new.csv", "-o", "out.csv", *flags, status=status)
     warnings = [line for line in result.stderr.splitlines() if line.startswith("Warning")]
     return pd.read_csv("out.csv"), warnings
 

@@ -46,7 +46,7 @@ def evaluate(
         notes.add("warning", _on_training_rows(found))
     sentences = assessment_blocks.summary(found)
     if checked := evaluation.check_target(model, found):
-        if checked.met:
+        if checked.met or checked.within_chance:
             sentences.append(str(checked))
         else:
             notes.add("warning", str(checked))

@@ -87,9 +87,8 @@ def fit_plan(
     if output:
         save_model(model, output)
         blocks.append(Paragraph(f"Model: {output.path}\nTo score new rows: rebalance predict {output.path} FILE"))
-    blocks += [notes.spelt("fact", fact) for fact in trained.verified.facts]
     blocks += [notes.spelt("warning", warning) for warning in trained.warnings]
-    status = int(bool(trained.verified.warnings) or any(fit.status == "uncertified" for fit in trained.fits))
+    status = int(bool(trained.broken_promises) or any(fit.status == "uncertified" for fit in trained.fits))
     if trained.shortfall:
         blocks.append(
             notes.spelt("error", trained.shortfall + " The model is saved with that threshold." * bool(output))
@@ -130,13 +129,13 @@ def _threshold_blocks(trained: Trained) -> Iterator[Block]:
 
 
 def _against_report(choice: ChosenSetting, trained: Trained) -> Iterator[Block]:
+    """The figures above come from the rows that chose the setting. The report's do not, so a lower one there counts."""
     if choice.reported:
-        here, there = (f"{found[HEADLINE]:.0%}" for found in (found_in_top(trained.held_out), choice.reported.found))
-        if here != there:
+        here, there = (found[HEADLINE] for found in (found_in_top(trained.held_out), choice.reported.found))
+        if round(there, 2) < round(here, 2):
             yield Paragraph(
-                f"The top {SHARES[HEADLINE]:.0%} finds {here} of the positives here, and {there} in the report. These "
-                "figures are for the chosen setting, on the rows that chose it. The report's are for choosing "
-                "afresh in each split, on that split's test rows. Plan with the lower one."
+                f"Plan on the top {SHARES[HEADLINE]:.0%} finding {there:.0%} of the positives, as in the report, "
+                f"and not {here:.0%}: the rows behind this table also chose the setting."
             )
 
 

@@ -44,8 +44,8 @@ def predict(
     if broken := {name: fault for name, fault in drift.broken.items() if name not in accept}:
         faults = listed(f"column '{name}' {fault}" for name, fault in broken.items())
         failure = (
-            f"these scores are not fit for use: {faults}. Mend the file. "
-            f"If its values are right, as in a file for one branch, add `accept: {next(iter(broken))}`."
+            f"these scores are not fit for use: {faults}. "
+            f"Mend the file, or if it is right as it stands, add `accept: {next(iter(broken))}`."
         )
     elif fail_on_drift and drift.warnings:
         failure = "the rows have drifted from the training rows."

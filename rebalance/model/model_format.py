@@ -68,7 +68,7 @@ PARTS = {
     "sketch": _part(RowSketch, "limit kept rows repeated total"),
     "target": _part(Bound, "name", share="limit"),
     "labels": _part(LabelRecord, "target columns positive classes is_negated"),
-    "profile": _part(Profile, "rows columns least most low high small counts cuts below up_to level_rows"),
+    "profile": _part(Profile, "rows columns least most low high small counts cuts below up_to level_rows runs"),
     "driver": _part(Driver, "name importance effect"),
     "blend": _part(BlendModel, "members"),
     "blend-member": _part(BlendMember, "machine sigmoid", preparation="preprocessor"),

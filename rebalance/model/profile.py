@@ -9,7 +9,7 @@ from rebalance.core.anonymity import group_means, rounded_range
 from rebalance.core.arrays import Floats, Indices, Mask, canonical_csr, column_counts
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.data.cells.missing import is_missing
-from rebalance.data.dataset import Field
+from rebalance.data.dataset import DATE_NUMBERS, Field
 from rebalance.data.layout import Layout, matching_columns
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
@@ -42,6 +42,8 @@ class Profile:
     below: Indices  # the training rows under each cut
     up_to: Indices  # those at or under it
     level_rows: Indices  # for each matrix column that stands for a category, the training rows that have it
+    # For each watched column, how many neighbouring rows of the training file typically share a value, if known.
+    runs: tuple[int, ...] = ()
 
     @property
     def has_distributions(self) -> bool:
@@ -121,7 +123,18 @@ def learn_profile(
     if not profile.has_numbers(layout).all():
         shared = canonical_csr(x.multiply(used > 1))
         counts[UNKNOWN] = count_unlike(shared, profile, layout, table, options)[UNKNOWN]
-    return replace(profile, counts=counts)
+    runs = tuple(_run_length(by_column, layout, index) for index in range(len(layout.fields)))
+    return replace(profile, counts=counts, runs=runs)
+
+
+def _run_length(by_column: sparse.csc_matrix, layout: Layout, index: int) -> int:
+    """sum l^2 / sum l, over the lengths l of the runs of equal values: the length of a random row's run."""
+    if layout.fields[index].kind not in ("numeric", "nominal"):
+        return 1
+    block = by_column[:, layout.starts[index] : layout.starts[index + 1]]
+    values = block @ np.arange(1, block.shape[1] + 1)
+    lengths = np.diff(np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1], [True]])))
+    return round(lengths @ lengths / lengths.sum())
 
 
 def _quantiles(ordered: Floats, smallest_group: int) -> Floats:
@@ -165,6 +178,9 @@ def count_unlike(
     counts[GAP] = count(np.isnan(values))
     counts[FAR] = count(profile.is_far(values, position)) + zeros * profile.is_far(0, np.arange(width))
     counts[NEAR_ZERO] = count(np.abs(values) < profile.small[position]) + zeros * (profile.small > 0)
+    for index, field in enumerate(layout.fields):
+        if field.kind == "date" and field.levels[0] not in DATE_NUMBERS:  # it has only indicators, and so no NaN
+            counts[GAP, index] = lacks_known_level(x, layout, index).sum()
     if table is not None and not has_numbers.all():
         names = matching_columns(table, options, layout)
         for index in np.flatnonzero(~has_numbers).tolist():

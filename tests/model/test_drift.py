@@ -28,7 +28,8 @@ def test_each_change_gets_one_warning_that_names_its_column():
     fitted()
     fresh = claims(500, 1)
     for name, change, words in CHANGES:
-        (warning,) = (line for line in predicted(fresh.assign(**{name: change(fresh[name])}))[1] if "Column" in line)
+        warnings = predicted(fresh.assign(**{name: change(fresh[name])}), "--accept", name)[1]
+        (warning,) = (line for line in warnings if "Column" in line)
         assert f"Column '{name}'" in warning
         assert words in warning
 
@@ -90,8 +91,8 @@ def test_a_shift_within_the_range_is_named_with_what_it_does_to_the_share_flagge
     # The effect is checked against the same rows without the fault.
     (_, warning) = predicted(fresh.assign(age=fresh.age - 15))[1]
     assert float(re.search(r"would flag ([\d.]+)%", warning)[1]) / 100 == pytest.approx(usual, abs=0.01)
-    assert "'temperature' is stuck at 60" in predicted(fresh.assign(temperature=60))[1][0]
-    assert "'ward' has shifted: 100.0% of rows have 'acute'" in predicted(fresh.assign(ward="acute"))[1][1]
+    assert "'temperature' is stuck at 60" in predicted(fresh.assign(temperature=60), status=1)[1][0]
+    assert "'ward' has shifted: 100.0% of rows have 'acute'" in predicted(fresh.assign(ward="acute"), status=1)[1][1]
 
 
 def test_shifts_that_change_little_are_quiet_in_a_large_file():

@@ -3,7 +3,10 @@
 `predict` fails on such a column, so each rule asks for more rows than one customer or one odd case would fill.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
+from scipy import sparse
 
 from rebalance.core.arrays import Floats
 from rebalance.data.dataset import Field
@@ -14,52 +17,76 @@ EMPTY, STUCK, OTHER_UNIT = "is empty", "is stuck at one value", "seems to be in 
 OTHER_SPELLING, OTHER_DATES = "has almost none of its known categories", "seems to hold placeholder dates"
 FEWEST_LOST_VALUES, FEWEST_LOST_DIFFERENCES = 10, 20
 MOST_LEFT = 0.1  # of the values that training leads one to expect, in an empty column
-LEAST_RESCALING = 1.4
+MOST_RUNS = 3  # times the usual run of equal values, in a file that is constant by nature
+LEAST_RESCALING = 1.4  # of the spread, in another unit
 MOST_FIXED_LEVELS = 20  # a longer list of categories, such as products, is renewed in time
 QUARTILES = np.searchsorted(QUANTILES, [0.25, 0.75])
 
 
-def of_numbers(values: Floats, field: Field | None, profile: Profile, index: int, cases: int) -> str:
-    """What is wrong with a sample of the column, or nothing. `cases` is the number of independent rows in the file."""
-    known = values[~np.isnan(values)]
-    if _is_lost(len(known) / len(values), profile.counts[GAP, index], profile, cases):
-        return EMPTY
-    if len(known) == 0:
-        return ""
-    cases_known = cases * len(known) / len(values)
-    if field and field.kind == "date":
-        is_placeholder = (known < profile.least[index] - MOST_YEARS) | (known > profile.most[index] + MOST_YEARS)
-        return (
-            OTHER_DATES if field.has_trend and cases_known >= FEWEST_LOST_VALUES and is_placeholder.mean() > 0.5 else ""
+@dataclass(frozen=True)
+class LaterColumn:
+    """One column of a later file, beside what training knew of it."""
+
+    profile: Profile
+    index: int
+    field: Field | None
+    block: sparse.csr_matrix  # its matrix columns, in a sample of the rows
+    shares: Floats  # the file's share of rows of each kind in the profile's counts
+    rows: int
+    cases: int  # the independent rows
+
+    def fault(self) -> str:
+        """What is wrong with the column, or nothing."""
+        if self._lacks([GAP]):
+            return EMPTY
+        if self.field is None or self.field.kind == "numeric":
+            return self._fault_of_numbers()
+        if self.field.kind == "nominal":
+            return self._fault_of_categories()
+        return OTHER_DATES if self.field.has_trend and self._has_placeholders() else ""
+
+    def _lacks(self, kinds: list[int]) -> bool:
+        """Whether nearly all rows are of those kinds, and so without a usable value, where many should have one."""
+        usual = 1 - self.profile.counts[kinds, self.index].sum() / max(self.profile.rows, 1)
+        return bool(1 - self.shares[kinds].sum() <= MOST_LEFT * usual and self.cases * usual >= FEWEST_LOST_VALUES)
+
+    def _should_vary(self, usual_share: float) -> bool:
+        """Whether a file of this length should have other values beside one that had that share in training.
+
+        A column that came in long runs, such as a monthly rate or a branch, is constant in a short file by nature.
+        """
+        run = self.profile.runs[self.index] if self.profile.runs else 1
+        others = self.cases * (1 - self.shares[GAP]) * (1 - usual_share)
+        return bool(others >= FEWEST_LOST_DIFFERENCES and self.rows > MOST_RUNS * run)
+
+    def _are_enough(self, values: Floats) -> bool:
+        return bool(self.cases * len(values) / self.block.shape[0] >= FEWEST_LOST_VALUES)
+
+    def _numbers(self) -> Floats:
+        values = self.block[:, 0].toarray().ravel()
+        return values[~np.isnan(values)]
+
+    def _fault_of_numbers(self) -> str:
+        known = self._numbers()
+        if len(known) and np.ptp(known) == 0 and self._should_vary(_usual_share(known[0], self.profile, self.index)):
+            return STUCK
+        not_zero = known[known != 0]  # 0 is the same in most units
+        is_rescaled = self._are_enough(not_zero) and _is_rescaled(not_zero, known, self.profile, self.index)
+        return OTHER_UNIT if is_rescaled else ""
+
+    def _fault_of_categories(self) -> str:
+        if self.block.shape[1] <= MOST_FIXED_LEVELS and self._lacks([GAP, UNKNOWN]):
+            return OTHER_SPELLING
+        levels = self.profile.columns[self.index] + np.unique(self.block.indices)
+        if len(levels) != 1 or self.shares[UNKNOWN] or not self.profile.has_distributions:
+            return ""
+        return STUCK if self._should_vary(self.profile.level_rows[levels[0]] / self.profile.rows) else ""
+
+    def _has_placeholders(self) -> bool:
+        years, first, last = self._numbers(), self.profile.least[self.index], self.profile.most[self.index]
+        return self._are_enough(years) and bool(
+            np.mean((years < first - MOST_YEARS) | (years > last + MOST_YEARS)) > 0.5
         )
-    if np.ptp(known) == 0:
-        return STUCK if cases_known * (1 - _usual_share(known[0], profile, index)) >= FEWEST_LOST_DIFFERENCES else ""
-    not_zero = known[known != 0]  # 0 is the same in most units
-    is_enough = cases * len(not_zero) / len(values) >= FEWEST_LOST_VALUES
-    return OTHER_UNIT if is_enough and _is_rescaled(not_zero, known, profile, index) else ""
-
-
-def of_categories(counts: Floats, shares: Floats, field: Field, profile: Profile, index: int, cases: int) -> str:
-    """Likewise for categories and text.
-
-    `shares` holds the file's share of rows of each kind in the profile's counts. `counts` holds the training rows of
-    each category that the sample has.
-    """
-    gaps, unknown = profile.counts[[GAP, UNKNOWN], index]
-    if _is_lost(1 - shares[GAP], gaps, profile, cases):
-        return EMPTY
-    if field.kind != "nominal":
-        return ""
-    if field.width <= MOST_FIXED_LEVELS and _is_lost(1 - shares[GAP] - shares[UNKNOWN], gaps + unknown, profile, cases):
-        return OTHER_SPELLING
-    is_constant = len(counts) == 1 and not shares[UNKNOWN]
-    return STUCK if is_constant and cases * (1 - counts[0] / profile.rows) >= FEWEST_LOST_DIFFERENCES else ""
-
-
-def _is_lost(share: float, usually_lacking: int, profile: Profile, cases: int) -> bool:
-    """Whether only `share` of the rows have a value, where far more should."""
-    usual = 1 - usually_lacking / max(profile.rows, 1)
-    return bool(share <= MOST_LEFT * usual and cases * usual >= FEWEST_LOST_VALUES)
 
 
 def _usual_share(value: float, profile: Profile, index: int) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import listed
-from rebalance.model.drift import breakage
+from rebalance.model.drift.breakage import LaterColumn
 from rebalance.model.drift.check import LEAST_EFFECT, MOST_WARNINGS, Change
 from rebalance.model.drift.far_cells import FarCells
 from rebalance.model.drift.score_levels import ScoreLevels
@@ -27,7 +27,7 @@ from rebalance.model.trained_model import TrainedModel
 # The checks share this nominal chance of finding a change in a file like the training file. Warnings are much rarer
 # than that, since a change must also be large.
 FALSE_ALARM = 0.02
-LEAST_EFFECT_OF_BREAKAGE = 0.03
+LEAST_EFFECT_OF_BREAKAGE, LEAST_EFFECT_OF_FAILURE = 0.03, 0.1  # for a broken column's warning, and for its failure
 LEAST_RATIO_FLAGGED = 1.15  # between two shares flagged, for a warning to give both
 ENOUGH_GROUPS = 1000  # to take a file's rows as independent
 STEADYING_ROWS = 10  # so that one changed decision in a short file is no large effect
@@ -81,9 +81,6 @@ class DriftWatch:
         overall = self._overall([index for index in shifts if index in suspects], named, seasons)
         return Drift([*overall, *lines], {self._name(index): fault for index, fault in broken.items()})
 
-    def _values(self, index: int) -> Floats:
-        return self._sample.x[:, self._model.record.profile.columns[index]].toarray().ravel()
-
     def _is_season(self, index: int) -> bool:
         """Whether the column differs from training only since the file is of one period, or of a later one."""
         profile, fields = self._model.record.profile, self._model.layout.fields
@@ -92,7 +89,7 @@ class DriftWatch:
         if fields[index].kind == "nominal":
             unseen = self._unlike.examples[index] if self._unlike.has_excess(UNKNOWN, index) else None
             return categories_tell_time(fields[index], unseen)
-        values = self._values(index)
+        values = self._sample.x[:, profile.columns[index]].toarray().ravel()
         is_number = fields[index].kind == "numeric"
         return is_number and numbers_tell_time(fields[index], profile, index, values[~np.isnan(values)])
 
@@ -101,12 +98,9 @@ class DriftWatch:
         field = layout.fields[index] if layout.fields else None
         # The rows of one group, such as a patient's visits, share many values.
         cases = len(self._groups) if 0 < len(self._groups) < ENOUGH_GROUPS else self._rows
-        if field is None or field.kind in ("numeric", "date"):
-            return breakage.of_numbers(self._values(index), field, profile, index, cases)
-        start, end = layout.starts[index : index + 2]
-        present = start + np.unique(self._sample.x[:, start:end].indices)
-        counts = profile.level_rows[present] if len(profile.level_rows) else np.empty(0)
-        return breakage.of_categories(counts, self._unlike.shares(index), field, profile, index, cases)
+        start = profile.columns[index]
+        block = self._sample.x[:, start : start + (field.width if field else 1)]
+        return LaterColumn(profile, index, field, block, self._unlike.shares(index), self._rows, cases).fault()
 
     def _broken(self, suspects: Iterable[int]) -> dict[int, str]:
         """The broken columns that move the scores, each with its fault.
@@ -116,18 +110,18 @@ class DriftWatch:
         faults = {index: fault for index in suspects if (fault := self._fault(index))}
         tried = [index for index in faults if self._shifts.can_repair(index)][: 5 * MOST_WARNINGS]
         matter = [index for index in faults if not self._shifts.can_repair(index) and self._is_a_driver(index)]
-        if tried and self._effect(self._sample.scores, mended := self._repaired(tried)).size >= LEAST_EFFECT:
+        if tried and self._effect(self._sample.scores, mended := self._repaired(tried)).size >= LEAST_EFFECT_OF_FAILURE:
             sizes = {
                 index: self._effect(self._repaired([other for other in tried if other != index]), mended).size
                 for index in tried[:MOST_WARNINGS]
             }
-            matter += [index for index, size in sizes.items() if size >= LEAST_EFFECT] or tried
+            matter += [index for index, size in sizes.items() if size >= LEAST_EFFECT_OF_FAILURE] or tried
         return {index: faults[index] for index in matter}
 
     def _is_a_driver(self, index: int) -> bool:
         """Where a column's effect cannot be measured, its importance in training stands in."""
         importances = {driver.name: driver.importance for driver in self._model.record.drivers}
-        return importances.get(self._name(index), 0) > LEAST_EFFECT * sum(importances.values())
+        return importances.get(self._name(index), 0) > LEAST_EFFECT_OF_FAILURE * sum(importances.values())
 
     def _repaired(self, indices: Sequence[int]) -> Floats:
         """The sample's scores, with those columns distributed as in training."""

@@ -24,7 +24,7 @@ from rebalance.model.training.held_out import FOLDS, FinalFit, blend_member, fin
 from rebalance.model.training.privacy import in_kept_columns, stored_rows, without_rare_values
 from rebalance.model.training.record import TrainingRows, with_record
 from rebalance.model.training.thresholds import Goal
-from rebalance.model.training.verification import Verification, verify
+from rebalance.model.training.verification import verify
 from rebalance.results.columns import CORE
 from rebalance.results.naming import label
 from rebalance.solvers.threads import single_threaded
@@ -48,7 +48,7 @@ class Trained:
     held_out: ScoredLabels
     goal: Goal
     promise: OperatingPoint
-    verified: Verification
+    broken_promises: list[str]  # what the saved model does not do as it was measured
     stored_rows: int  # the training rows that the model holds
 
     @property
@@ -69,7 +69,7 @@ class Trained:
                 "kernel needs them. Share it only with those who may see the data. On a table with named columns, "
                 "hsvm2 with `landmarks` holds none."
             )
-        return [*of_fits, *self.promise.warnings(), *self.verified.warnings]
+        return [*of_fits, *self.promise.warnings(), *self.broken_promises]
 
 
 def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trained:
@@ -121,8 +121,8 @@ def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trai
     known = TrainingRows(x, rows.train_positive, file, file_x, group)
     recorded = with_record(model, known, setting.source.task, goal, _lasting_warnings(fits, scores), members, held_out)
     saved = saved_and_loaded(recorded)
-    verified = verify(saved, known, x[judged], scores[judged], held_out, promise)
-    return Trained(saved, fits, held_out, goal, promise, verified, stored_rows(finals))
+    broken_promises = verify(saved, known, x[judged], scores[judged], held_out, promise)
+    return Trained(saved, fits, held_out, goal, promise, broken_promises, stored_rows(finals))
 
 
 def _trainable(rows: Fold, setting: Setting) -> Fold:

@@ -1,6 +1,6 @@
 """Holding a model, as it comes back from its file, against what `fit` is about to say of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -22,12 +22,6 @@ ADVICE = "Do not rely on it until `rebalance evaluate` has shown it on new rows.
 CLOSER_FIT = 0.02  # more average precision on training rows than on held-out ones
 
 
-@dataclass(frozen=True)
-class Verification:
-    warnings: list[str]  # the saved model does not do what was promised
-    facts: list[str]
-
-
 def verify(
     reloaded: TrainedModel,
     rows: TrainingRows,
@@ -35,9 +29,12 @@ def verify(
     measured: Floats,
     held_out: ScoredLabels,
     promise: OperatingPoint,
-) -> Verification:
-    """`x` holds the rows of `held_out`, and `measured` their scores by the model as it was trained."""
-    saved, warnings, facts = reloaded.scores(x), [], []
+) -> list[str]:
+    """Warnings, where the saved model does not do what was promised.
+
+    `x` holds the rows of `held_out`, and `measured` their scores by the model as it was trained.
+    """
+    saved, warnings = reloaded.scores(x), []
     if rows.file and (count := _misread_rows(reloaded, rows.file.table, rows.file_x)):
         warnings.append(
             f"The saved model reads {counted(count, 'training row')} differently than training did. {ADVICE}"
@@ -53,13 +50,14 @@ def verify(
     flagged, promised, (low, high) = float(trained.flagged.mean()), promise.flagged, promise.intervals["flagged"]
     decides_nothing = flagged in (0, 1) and abs(flagged - promised) * len(saved) > FEW_ROWS
     if decides_nothing or not low / INTERVAL_SLACK <= flagged <= high * INTERVAL_SLACK:
-        fact = f"The saved model flags {percent(flagged)} of its own training rows, and not {percent(promised)}."
+        # A model that has learnt its training rows' labels flags another share of them, and that is no fault.
         has_learnt_labels = formulas.average_precision(trained) > formulas.average_precision(held_out) + CLOSER_FIT
-        if has_learnt_labels and not decides_nothing:
-            facts.append(f"{fact} It has learnt their labels, so only new rows show what it does.")
-        else:
-            warnings.append(f"{fact} {ADVICE}")
-    return Verification(warnings, facts)
+        if decides_nothing or not has_learnt_labels:
+            warnings.append(
+                f"The saved model flags {percent(flagged)} of its own training rows, and not {percent(promised)}. "
+                f"{ADVICE}"
+            )
+    return warnings
 
 
 def _misread_rows(reloaded: TrainedModel, table: Table, x: sparse.csr_matrix) -> int:

@@ -56,7 +56,7 @@ def test_a_broken_column_that_moves_the_scores_fails_after_the_output_is_written
         ("dose", 0, "is stuck"),
         ("marker", np.nan, "is empty"),
         ("ward", "", "is empty"),
-        ("weight", fresh.weight * 2.2, "seems to be in another unit"),
+        ("weight", fresh.weight * 1.8, "seems to be in another unit"),
         ("weight", fresh.weight / 1000, "seems to be in another unit"),
         ("dose", fresh.dose * 1000, "seems to be in another unit"),
         ("ward", fresh.ward.str[0], "has almost none of its known categories"),

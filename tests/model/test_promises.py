@@ -184,7 +184,7 @@ def test_a_blend_of_rebalanced_members_is_not_called_plain_and_both_figures_for_
     test = pd.read_csv("test.csv")
     top = test.y[predicted(test)[0].score.nlargest(12).index].eq("yes").sum() / 40
     assert f"top 5% finds {top:.0%}" in page
-    assert f"and {top:.0%} in the report" in output
+    assert f"finding {top:.0%} of the positives, as in the report" in output
     assert "16.7% of the rows that were tested are positive, against 11.8% of all" in page
 
 

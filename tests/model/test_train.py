@@ -66,7 +66,7 @@ def test_a_saved_model_equals_an_independent_pipeline():
 )
 def test_probabilities_and_threshold_match_bayes_whatever_the_score_scale(setting):
     write_table("d.csv", *blobs(1000, 19_000, 1, shift=2))
-    cli("fit", write("s.yaml", f"dataset: d.csv\n{setting}"))
+    cli("fit", write("s.yaml", f"dataset: d.csv\n{setting}"), "--metric", "bcr")
     x = np.array([[0.0], [0.7], [1.3], [3]])
     rows = predictions(write_table("new.csv", x, np.arange(4) > 1))
     bayes = 1 / (1 + 19 * np.exp(2 - 2 * x[:, 0]))

@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from rebalance.core.errors import listed
 from rebalance.report import glossary, study_pictures, verdict_blocks
 from rebalance.report.blocks import Block, Paragraph, Picture, Section, TableBlock, Term, Verbatim
 from rebalance.report.figures import style
@@ -150,11 +151,13 @@ def _provenance(manifest: Manifest) -> Iterator[Block]:
             entry.task,
             *map(str, (entry.rows, entry.columns, entry.positives)),
             f"{entry.splits[0].repeats} ({entry.splits[0].design})" + ", grouped" * entry.grouped,
+            listed(entry.ids),
             entry.sha256[:16],
         ]
         for entry in manifest.datasets
     ]
-    table = TableBlock.of(["Data", "Positive class", "Rows", "Columns", "Positives", "Splits", "Content hash"], rows)
+    header = ["Data", "Positive class", "Rows", "Columns", "Positives", "Splits", "Ids left out", "Content hash"]
+    table = TableBlock.of(header, rows)
     yield Section("The data", [table], "open" if len(rows) <= MOST_UNFOLDED_DATASETS else "closed")
     yield Paragraph(", ".join(f"{name} {version}" for name, version in manifest.versions.items()), is_small_print=True)
     spec = yaml.safe_dump(_without_folders(manifest.spec), sort_keys=False, allow_unicode=True, default_flow_style=None)

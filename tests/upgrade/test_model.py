@@ -12,7 +12,7 @@ from rebalance.upgrade.model import upgraded
 
 FIXTURES = ROOT / "tests/fixtures"
 MODELS = sorted(FIXTURES.glob("models-*/*.rbm"))
-WHOLE = ("models-3/watched", "models-4/pooled")
+WHOLE = ("models-3/watched", "models-4/pooled", "models-5/units")
 WITH_RANGES = ("models-2/recorded", "models-3/blend")
 
 
@@ -46,13 +46,13 @@ def test_todays_file_needs_no_upgrade_and_is_written_again_in_the_same_form():
             return arrays[value["array"]].tobytes()
         return {key: resolved(item, arrays) for key, item in value.items()}
 
-    path = FIXTURES / "models-4/pooled.rbm"
+    path = FIXTURES / "models-5/units.rbm"
     rebalance.load_model(path).save("again.rbm")
     (header, arrays), (again, its_arrays) = stored(path), stored("again.rbm")
     expected = resolved(header["model"], arrays)
-    assert again["format_version"] == 4
+    assert again["format_version"] == 5
     assert resolved(again["model"], its_arrays) == expected
-    assert resolved(upgraded(header["model"], 4, arrays), arrays) == expected
+    assert resolved(upgraded(header["model"], 5, arrays), arrays) == expected
 
 
 def test_an_old_model_that_an_earlier_release_saved_again_is_completed():

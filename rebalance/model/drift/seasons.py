@@ -5,7 +5,6 @@ import re
 import numpy as np
 from scipy import sparse
 
-from rebalance.data.columns.date_features import is_dated
 from rebalance.data.dataset import MONTHS, POOLED_LEVEL, WEEKDAYS, Field
 from rebalance.model.profile import MEDIAN, Profile
 
@@ -58,7 +57,7 @@ def categories_tell_time(field: Field, unseen: str | None) -> bool:
     levels, words = [level for level in field.levels if level not in ("", POOLED_LEVEL)], _words(field.name)
     if words & OTHER_WORDS:
         return False
-    if is_dated(field):
+    if field.kind == "date":
         return True
     for spelling in SPELLINGS:
         strays = sum(not spelling.fullmatch(level) for level in levels)

@@ -69,8 +69,8 @@ def _stated_design(request: Request, loader: Loader) -> Design:
     if request.split == "random" and (request.time or request.test or request.reading.get("group")):
         raise RebalanceError("`split: random` does not go with `group`, `time` or `test`. Give one of them.")
     placing = {"time": request.time} if request.time else {"test": str(request.test)} if request.test else {}
-    copies = {} if placing else {"copies": "apart" if request.split == "random" else "together"}
-    reading = dict(request.reading)
+    reading, side = dict(request.reading), "apart" if request.split == "random" else "together"
+    copies = {} if placing or reading.get("group") else {"copies": side}
     opened = open_file(request.file, reading, placing | copies, loader)
     if request.time and (column := _date_that_is_a_feature(opened, request.time)):
         reading["date"] = [*opened.source.options.date, column]
@@ -84,8 +84,7 @@ def _stated_design(request: Request, loader: Loader) -> Design:
             f"{request.file}: too few positives for a verdict. The rarer class is in {counted(units, unit)}, "
             f"and at least {FEWEST_POSITIVES} are needed. {TO_RANK}"
         )
-    stated = copies if dataset.copies or request.split == "random" else {}
-    return Design(opened, reading, placing | _folds(request, dataset) | stated | {"seed": request.seed})
+    return Design(opened, reading, placing | _folds(request, dataset) | copies | {"seed": request.seed})
 
 
 def _require_no_giveaway(file: Path, dataset: Dataset) -> None:

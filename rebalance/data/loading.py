@@ -26,18 +26,19 @@ class Loader:
         self._checksums: dict[Path, str] = {}
 
     def table(self, path: Path, options: ReadOptions) -> Table:
-        """The file's cells, which are kept for when its text is cut into other terms or more columns become dates.
+        """The file's cells, which are kept for when its text is cut into other terms or its columns get more roles.
 
-        A name under `date` can show that the first row is a header. So the kept table serves only if the new names
-        are those of columns that it knows already.
+        A column's name in the options can show that the first row is a header. So the kept table serves only if the
+        new names are those of columns that it knows already.
         """
-        key, dates = (path, replace(options, date=(), terms=WORDS)), set(options.date)
+        plain = replace(options, date=(), group=None, time=None, terms=WORDS, copies=None, unplaced="refuse")
+        key, named = (path, plain), {*options.date, *filter(None, [options.group, options.time])}
         if key in self._tables:
             table, earlier = self._tables[key]
-            if earlier <= dates <= {*earlier, *table.names, *options.training_columns}:
+            if earlier <= named <= {*earlier, *table.names, *options.training_columns}:
                 return table
         table = read_family(path, options) if options.keel_partitions else read_table(path, options)
-        self._tables[key] = table, dates
+        self._tables[key] = table, named
         return table
 
     def file(self, source: Source) -> UserFile | None:

@@ -94,8 +94,10 @@ def _have_gaps_or_repeats(x: sparse.csr_matrix, positive: Mask, columns: np.ndar
 def _by_ranking(field: Field, block: sparse.csc_matrix, positive: Mask, tried: int) -> Iterator[Doubt]:
     score = _aroc_alone(field, block, positive)
     if score >= SUSPECT and not _ranks_by_luck(score, positive, tried):
-        claim = "gives the label away" if score >= GIVEAWAY else "nearly gives the label away"
-        yield Doubt(f"Column '{field.name}' {claim}: alone, it has an AROC of {score:.2f}.", stops=score >= GIVEAWAY)
+        # An honest column can rank a handful of positives perfectly.
+        stops = score >= GIVEAWAY and min(positive.sum(), (~positive).sum()) >= FEWEST_POSITIVES
+        claim = "gives the label away" if stops else "nearly gives the label away"
+        yield Doubt(f"Column '{field.name}' {claim}: alone, it has an AROC of {score:.2f}.", stops=bool(stops))
 
 
 def _aroc_alone(field: Field, block: sparse.csc_matrix, positive: Mask) -> float:

@@ -16,6 +16,7 @@ SURE_NAME = re.compile(r"(^|[\W_])(id|key|uuid|guid)$|^id[\W_]|^unnamed|^index$|
 LIKELY_NAME = re.compile(r"(^|[\W_])(no|nr|num|number|ref)\.?$|[a-z](?-i:No|Nr|Number)$|#$", re.IGNORECASE)
 CODE = re.compile(r"[\w/#?-]*")
 FEWEST_ROWS = 20  # in fewer, it is unremarkable that all values differ
+SHORTEST_COUNT = 100  # fewer numbers that never repeat may be planned values, such as doses
 MOST_ROWS_PER_ID = 20  # on average. A store's id, with more, is a category
 NEARLY_ALL = 0.95
 MISSING_TIES = 10  # a measurement with this many expected ties has none in 1 of 20,000 files
@@ -83,7 +84,7 @@ def _are_id_numbers(name: str, values: Floats) -> bool:
     are_unique = len(distinct) >= NEARLY_ALL * len(values)
     if SURE_NAME.search(name) or (LIKELY_NAME.search(name) and (are_unique or length >= SERIAL_DIGITS)):
         return True
-    if not are_unique:
+    if not are_unique or len(values) < SHORTEST_COUNT:
         return False
     ties = len(values) - len(distinct)
     is_handed_out = _expected_ties(distinct) >= MISSING_TIES * (1 + ties)

@@ -149,7 +149,7 @@ class Dataset:
     @cached_property
     def identity(self) -> str:
         """A hash of all that can change a fit. One word per row gives the same matrix as a category and as text."""
-        kinds = [(field.kind, field.without_ngrams().width) for field in self.fields]
+        kinds = [("trend" if field.has_trend else field.kind, field.without_ngrams().width) for field in self.fields]
         return digest(
             self.fingerprint, repr(kinds), None if self.test_groups is None else repr(self.test_groups.tolist())
         )
@@ -205,6 +205,13 @@ class Dataset:
         is_level, of_dates = self._of_kind("nominal", "text"), self._of_kind("date")
         is_level[of_dates] = [part not in DATE_NUMBERS for f in self.fields if f.kind == "date" for part in f.levels]
         return is_level
+
+    @cached_property
+    def is_trend(self) -> Mask:
+        """For each matrix column, whether it is a date's trend."""
+        is_trend, of_dates = np.zeros(self.x.shape[1], bool), self._of_kind("date")
+        is_trend[of_dates] = [part == "trend" for f in self.fields if f.kind == "date" for part in f.levels]
+        return is_trend
 
     @cached_property
     def is_term(self) -> Mask:

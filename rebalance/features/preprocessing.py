@@ -24,6 +24,7 @@ from rebalance.features import scaling
 from rebalance.features.encoding import Encoder, fit_encoder
 from rebalance.features.quantiles import QuantileMap
 from rebalance.features.selection import FEATURE_SCORES, contingency, highest
+from rebalance.features.trends import TrendLimits
 from rebalance.features.words import WordWeights
 
 # Up to both of these sizes, a dense array is cheap whatever its share of zeros.
@@ -57,7 +58,7 @@ class Features:
 class Preprocessor:
     """x -> (encoder(x)[columns], with `fill` for missing values, - shift) / spread.
 
-    Ranks, word weights or rows of length 1 come before the shift.
+    Limits on trends come before the shift, and so do ranks, word weights or rows of length 1.
     """
 
     columns: Indices
@@ -68,9 +69,11 @@ class Preprocessor:
     unit_rows: bool = False
     encoder: Encoder = field(default_factory=Encoder)
     reshaping: QuantileMap | WordWeights | None = None
+    trend_limits: TrendLimits | None = None
 
     def transform(self, x: sparse.csr_matrix) -> Matrix:
         x = _filled(_take(self.encoder(x), self.columns), self.fill)
+        x = self.trend_limits(x) if self.trend_limits else x
         return self.scaled(self.reshaping(x) if self.reshaping else x)
 
     def sources(self, width: int) -> Indices:
@@ -116,6 +119,11 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
         scores = FEATURE_SCORES[features.select](contingency(x, dataset.positive[train]))
         best = highest(scores, max(1, share_of(len(columns), features.fraction)))
         x, columns, fill = _take(x, best), columns[best], fill[best]
+    is_trend = encoder.extended(dataset.is_trend, of_gaps=False)[columns]
+    limits = (
+        TrendLimits.learn(x, np.flatnonzero(is_trend), features.smallest_group(dataset)) if is_trend.any() else None
+    )
+    x = limits(x) if limits else x
     densify = is_dense_enough(x) or (
         len(columns) <= MOST_DENSE_COLUMNS and len(columns) * len(train) <= MOST_DENSE_CELLS
     )
@@ -132,7 +140,9 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
     # Centring a table's mostly filled columns costs little. The others' means are small beside their spreads.
     centred = densify | (bool(dataset.fields) & (2 * column_counts(x) > len(train)))
     shift, spread = scaling.shift_and_spread(x, features.scale, scaled, centred)
-    preprocessor = Preprocessor(columns, fill, shift, spread, densify, features.scale == "unit", encoder, reshaping)
+    preprocessor = Preprocessor(
+        columns, fill, shift, spread, densify, features.scale == "unit", encoder, reshaping, limits
+    )
     return preprocessor, preprocessor.scaled(x)
 
 

@@ -12,6 +12,7 @@ from rebalance.data.source import STORED_KEYS, ReadOptions
 from rebalance.features.encoding import Encoder
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.features.quantiles import QuantileMap
+from rebalance.features.trends import TrendLimits
 from rebalance.features.words import WordWeights
 from rebalance.learners.boosting import BoostedModel
 from rebalance.learners.ensemble import EnsembleModel
@@ -55,7 +56,8 @@ PARTS = {
     "reading": _part(ReadOptions, " ".join(STORED_KEYS)),
     "layout": _part(Layout, "names has_header delimiter decimal is_libsvm first_column width kept", columns="fields"),
     "column": _part(Field, "name kind levels date_order form terms unit drops_stop_words keeps_marks"),
-    "preparation": _part(Preprocessor, "columns fill shift spread densify unit_rows encoder reshaping"),
+    "preparation": _part(Preprocessor, "columns fill shift spread densify unit_rows encoder reshaping trend_limits"),
+    "trend-limits": _part(TrendLimits, "columns earliest latest"),
     "encoding": _part(Encoder, "pooled_into pools gap_columns"),
     "ranks": _part(QuantileMap, "columns knots"),
     "word-weights": _part(WordWeights, "idf"),

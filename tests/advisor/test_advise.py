@@ -96,12 +96,13 @@ def write_drifting():
 
 def test_time_order_or_a_later_file_shows_the_drift_that_random_splits_hide():
     frame = write_drifting()
-    mixed = verdict("d.csv", "--svm-only")
+    mixed = verdict("d.csv", "--svm-only", "--split", "random")
     assert mixed["estimate"] > 0.8
-    assert any("assumes no drift" in warning for warning in mixed["warnings"])
-    ordered = verdict("d.csv", "--svm-only", "--time", "day", "--overwrite")
+    assert "Random splits are too kind, given column 'day'" in mixed["doubts"][0]
+    ordered = verdict("d.csv", "--svm-only", "--overwrite")
+    assert (ordered["split"]["design"], ordered["split"]["column"]) == ("time", "day")
     assert ordered["estimate"] < 0.62
-    assert not any("drift" in warning for warning in ordered["warnings"])
+    assert not any("too kind" in warning for warning in ordered["warnings"])
 
     frame[:800].to_csv("d.csv", index=False)
     frame[800:].to_csv("later.csv", index=False)

@@ -45,7 +45,7 @@ def test_check_warns_of_hours_and_names_landmarks():
 def test_tiny_values_get_a_warning_that_names_scale():
     x, positive = blobs()
     write_table("d.csv", x * 1e-9, positive)
-    assert "`scale: standard`" in cli("check", write("s.yaml", "dataset: d.csv")).stderr
+    assert "`scale: standard`" in cli("check", write("s.yaml", "dataset: d.csv\nscale: none")).stderr
 
 
 def test_redirected_output_may_hold_any_text():

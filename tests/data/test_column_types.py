@@ -70,7 +70,7 @@ def model_of(path, **keys):
     ],
 )
 def test_the_type_of_a_column(name, cells, kind):
-    assert read(cells, name).fields[0].kind == kind
+    assert read(cells, name, keep=name).fields[0].kind == kind
 
 
 @pytest.mark.parametrize(

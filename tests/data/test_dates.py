@@ -122,3 +122,15 @@ def test_typed_dates_are_never_doubtful(name):
 def test_a_column_of_dates_stays_a_category_if_it_is_called_one_by_name_or_position(options, columns):
     rows = "".join(f"{row % 27 + 1} Jan 2024,{row / 7},{int(row % 10 == 0)}\n" for row in range(200))
     assert f"200 rows, {columns} columns" in cli("check", write("d.csv", "when,x,y\n" + rows), *options).stdout
+
+
+@pytest.mark.parametrize("machine", ["logistic", "hsvm2\nkernel: {name: rbf, gamma: scale}\nC: 1"])
+def test_a_trend_stays_level_beyond_the_training_dates(machine):
+    random = np.random.default_rng(0)
+    x, days = random.normal(size=300), pd.Timestamp("2023-01-01") + pd.to_timedelta(np.arange(300), "D")
+    pd.DataFrame({"day": days, "x": x, "y": x + np.arange(300) / 200 > 2}).to_csv("d.csv", index=False)
+    cli("fit", write("s.yaml", f"dataset: d.csv\nmachine: {machine}"))
+    # These are all Mondays in March.
+    write("new.csv", "day,x\n2023-03-06,1\n2024-03-04,1\n2030-03-04,1\n")
+    within, soon, far = (line.split(",")[1] for line in cli("predict", "model.rbm", "new.csv").stdout.split()[1:])
+    assert within != soon == far

@@ -87,8 +87,9 @@ def test_a_code_keeps_its_meaning_in_a_workbook_and_when_its_zeros_are_lost():
 
 def test_long_distinct_numbers_are_ids_and_prices_are_not():
     random = np.random.default_rng(0)
-    assert "id-like" in said(column(random.integers(700_000_000, 800_000_000, 80)))
-    assert not column(random.integers(90_000, 3_000_000, 80)).warnings
+    with pytest.raises(RebalanceError, match="these only name rows"):
+        column(random.integers(700_000_000, 800_000_000, 120))
+    assert not column(random.integers(90_000, 3_000_000, 120)).ids
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -98,7 +99,7 @@ def test_the_quick_screen_misses_no_column_that_gives_the_label_away(seed):
     x[:, 8] = np.where(positive, 0, x[:, 8] ** 2 + 1)
     x[positive, 9] = np.nan
     np.savetxt("d.csv", np.column_stack([x, positive]), delimiter=",")
-    assert "alone): 8, 9, 10." in said(load("d.csv"))
+    assert [doubt.column for doubt in load("d.csv").doubts if doubt.stops] == ["8", "9", "10"]
 
 
 def test_unlabelled_rows_are_counted_and_can_be_dropped_keeping_their_numbers():

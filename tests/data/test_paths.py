@@ -52,6 +52,6 @@ def test_one_bad_file_is_named_before_any_fit():
 )
 def test_the_rarer_label_is_a_note_unless_it_sounds_negative(rare, kind):
     write_table("d.csv", *blobs(), labels=("other", rare))
-    (line,) = cli("check", write("s.yaml", "dataset: d.csv")).stderr.splitlines()
+    (line,) = cli("check", write("s.yaml", "dataset: d.csv\nscale: none")).stderr.splitlines()
     assert line.startswith(f"{kind}: d.csv: the rarer label")
-    assert not cli("check", write("s.yaml", f"dataset: {{path: d.csv, positive: {rare}}}")).stderr
+    assert not cli("check", write("s.yaml", f"dataset: {{path: d.csv, positive: {rare}}}\nscale: none")).stderr

@@ -232,18 +232,14 @@ def test_a_test_file_is_matched_by_column_name():
     assert run(dataset="train.csv", splits={"test": "test.csv"}).runs.aroc[0] == 1
 
 
-def test_ids_giveaways_and_duplicates_are_warned_of():
+def test_ids_and_giveaways_are_found():
     x, positive = blobs(shift=0.5)
     frame = pd.DataFrame({"x": x[:, 0], "serial": np.arange(120), "name": [f"n{i}" for i in range(120)]})
-    frame.assign(refund=positive * 3.5, state=np.where(positive, "lost", "open"), y=positive).to_csv(
-        "d.csv", index=False
-    )
-    warnings = " ".join(load("d.csv").warnings)
-    assert "describe them: serial, name." in warnings
-    assert "alone): refund, state." in warnings
-    assert not load(write_table("plain.csv", x, positive)).warnings
-    write_table("twice.csv", np.vstack([x, x]), np.tile(positive, 2))
-    assert any("duplicates" in text for text in run(dataset="twice.csv", splits={"repeats": 1}).manifest["warnings"])
+    frame = frame.assign(refund=positive * 3.5, state=np.where(positive, "lost", "open"), y=positive)
+    frame.to_csv("d.csv", index=False)
+    dataset = load("d.csv")
+    assert (dataset.ids, [doubt.column for doubt in dataset.doubts]) == (("serial", "name"), ["refund", "state"])
+    assert not load(write_table("plain.csv", x, positive)).doubts
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ def test_a_sparse_tables_filled_columns_are_centred():
     x, positive = places(400)
     frame = pd.DataFrame(x[:, :2].toarray(), columns=["lat", "lon"])
     frame.assign(ticket=[f"T{row}" for row in range(400)], y=positive).to_csv("d.csv", index=False)
-    dataset = load("d.csv")
+    dataset = load("d.csv", keep="ticket")
     preprocessor, prepared = fit_preprocessor(dataset, np.arange(300), Features("standard", pool_below=1))
     expected = StandardScaler().fit(frame[:300]).transform(frame)
     assert sparse.issparse(prepared)

@@ -30,7 +30,7 @@ from rebalance.learners.protocol import Learner
 from rebalance.validation.trainer import train
 
 X, POSITIVE = blobs(40, 200, shift=1)
-BASE = {"dataset": "d.csv", "splits": {"repeats": 2}, "metrics": ["gmean", "mcc", "f1"]}
+BASE = {"dataset": "d.csv", "scale": "none", "splits": {"repeats": 2}, "metrics": ["gmean", "mcc", "f1"]}
 COLUMNS = ["aroc", "ap", "bcr", "gmean", "mcc", "f1"]
 
 

@@ -23,7 +23,15 @@ def test_an_old_model_gives_its_old_predictions(model):
 def test_every_attribute_of_a_part_is_stored_under_a_name_that_is_not_its_classes():
     # A text column stores its own `terms`.
     unsaved = {
-        "reading": {"training_columns", "keep_empty_rows", "keel_partitions", "max_megabytes", "max_columns", "terms"},
+        "reading": {
+            "training_columns",
+            "keep_empty_rows",
+            "keel_partitions",
+            "max_megabytes",
+            "max_columns",
+            "terms",
+            "copies",
+        },
         "target": {"as_floor"},  # a target's direction follows from its name
     }
     for name, part in PARTS.items():

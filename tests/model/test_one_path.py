@@ -85,15 +85,15 @@ def test_new_shops_are_as_risky_as_the_rare_ones_were():
 
 
 @pytest.mark.parametrize("machine", ["hsvm2", "logistic", "forest", "boosting"])
-def test_a_gap_is_seen_only_if_the_spec_says_so_and_reasons_name_it(machine):
+def test_a_gap_is_seen_unless_the_spec_says_fill_and_reasons_name_it(machine):
     random = np.random.default_rng(0)
     y, income = random.random(900) < 0.08, random.integers(1, 4, 900).astype(str).astype(object)
     income[y] = "NA"
     pd.DataFrame({"noise": random.integers(2, size=900), "income": income, "y": y}).to_csv("d.csv", index=False)
     fresh, spec = pd.DataFrame({"noise": 0, "income": ["NA", "2"]}), f"dataset: d.csv\nmachine: {machine}\n"
-    cli("fit", write("s.yaml", spec))
+    cli("fit", write("s.yaml", spec + "features: {gaps: fill}"))
     assert predicted(fresh)[0].score.nunique() == 1
-    cli("fit", write("s.yaml", spec + "features: {gaps: mark}"), "--overwrite")
+    cli("fit", write("s.yaml", spec), "--overwrite")
     out = predicted(fresh, "--reasons", 2)[0]
     assert (out.prediction.tolist(), out.reason_1[0]) == ([1, 0], "income is missing")
     assert (out.base_score + out.filter(like="contribution").sum(axis=1)).tolist() == pytest.approx(out.score.tolist())

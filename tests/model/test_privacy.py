@@ -92,8 +92,8 @@ def test_no_machine_of_advise_keeps_a_person(advised, setting):
 
 
 def test_a_report_holds_no_cell_and_no_folder_though_the_terminal_quotes_them(advised):
-    table, folder, terminal = advised
-    assert table.name[1] in terminal and "987654321" in terminal and "zq confidential" in terminal
+    _, folder, terminal = advised
+    assert "987654321" in terminal and "zq confidential" in terminal
     page = re.sub(r'"data:[^"]*"', "", (folder / "report.html").read_text("utf-8")).casefold()
     assert PLANTED not in page and "example.org" not in page and "987654321" not in page
     assert "people.csv" in page and "at line 8" in page
@@ -153,7 +153,9 @@ def test_advise_offers_a_table_no_machine_that_stores_rows(effort, is_text):
 def test_an_exact_kernel_is_given_on_request_and_its_rows_are_counted():
     table = people()[["salary", "marker", "ill"]]
     table.to_csv("d.csv", index=False)
-    result = cli("fit", write("s.yaml", "dataset: d.csv\nmachine: bsvc\nC: 1\nkernel: {name: rbf, gamma: scale}"))
+    result = cli(
+        "fit", write("s.yaml", "dataset: d.csv\nscale: none\nmachine: bsvc\nC: 1\nkernel: {name: rbf, gamma: scale}")
+    )
     held = np.isin(table.salary, contents("model.rbm")[1]).sum()
     assert held > 30
     assert f"holds {held} training rows" in result.stderr

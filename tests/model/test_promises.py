@@ -193,7 +193,7 @@ def test_advice_fits_the_rows_that_it_read_even_if_their_file_has_changed():
     x, positive = blobs(30, 200, 2, shift=0)
     table = pd.DataFrame({"signal": x[:, 0] + 3 * positive, "noise": x[:, 1], "y": positive})
     table.to_csv("d.csv", index=False)
-    advice = rebalance.advise("d.csv", effort="quick", svm_only=True, jobs=1)
+    advice = rebalance.advise("d.csv", effort="quick", svm_only=True, jobs=1, keep="signal")
     table[["noise", "signal", "y"]].to_csv("d.csv", index=False)
     model = advice.fit(min_recall=0.7, confidence=0.9)
     assert roc_auc_score(positive, model.predict(table).score) > 0.95

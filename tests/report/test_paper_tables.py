@@ -8,6 +8,7 @@ from helpers import blobs, cli, figure_texts, read_rows, study, write, write_tab
 from scipy import stats
 
 SPEC = """
+scale: none
 dataset: {path: "d*.csv"}
 C: 1
 splits: {repeats: 6}

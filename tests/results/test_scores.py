@@ -52,7 +52,7 @@ def test_every_measure_can_be_recomputed():
 def test_rows_of_a_fixed_test_file_count_from_its_own_start():
     x, positive = blobs(5, 20, seed=1)
     write_table("test.csv", x, positive)
-    kept = run(dataset="d.csv", machine="row-length", splits={"test": "test.csv"}, scores=True).scores
+    kept = run(dataset="d.csv", scale="none", machine="row-length", splits={"test": "test.csv"}, scores=True).scores
     assert (kept.row.tolist(), kept.label.tolist()) == (list(range(1, 26)), positive.tolist())
     assert kept.score.to_numpy() == pytest.approx(np.linalg.norm(x, axis=1) - np.linalg.norm(X, axis=1).mean())
 

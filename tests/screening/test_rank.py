@@ -39,8 +39,8 @@ def ranked(table, *flags):
 
 @pytest.mark.parametrize("name", ["paper_id", "PAPER_ID", "1"])
 def test_an_id_like_column_is_kept_however_nominal_names_it(name):
-    assert "left out these id-like columns: paper_id" in ranked(papers(3), "--target", "relevant")[1]
-    assert "id-like" not in ranked(papers(3), "--target", "relevant", "--nominal", name)[1]
+    assert "do not describe them: paper_id" in ranked(papers(3), "--target", "relevant")[1]
+    assert "id columns" not in ranked(papers(3), "--target", "relevant", "--nominal", name)[1]
 
 
 @pytest.mark.parametrize("known", [1, 3, 12])

@@ -99,6 +99,6 @@ def test_every_reading_option_is_a_key_of_the_spec_and_an_option_of_check():
 def test_the_stored_options_are_those_of_the_current_model_format():
     stored = (
         "format encoding delimiter decimal header quotes skip_rows sheet missing target labels group ignore "
-        "nominal text date dates time fold not_missing unlabelled numeric verbatim named_labels"
+        "nominal text date dates time fold not_missing unlabelled numeric verbatim named_labels keep unplaced ids"
     )
     assert set(STORED_KEYS) == set(stored.split())

@@ -108,6 +108,6 @@ def test_a_failing_fit_is_recorded_skipped_in_means_and_retried(monkeypatch):
 def test_an_unsolvable_fit_is_uncertified_and_exits_1():
     x, positive = blobs(shift=0.3)
     write_table("d.csv", x * 1e9, positive)
-    study("dataset: d.csv\nkernel: {name: poly, degree: 2}\nsplits: {repeats: 1}", status=1)
+    study("dataset: d.csv\nscale: none\nkernel: {name: poly, degree: 2}\nsplits: {repeats: 1}", status=1)
     assert "scale the features" in read_rows(RUNS)[0]["note"]
     assert "has uncertified or failed fits" in figure_texts("results/s")

@@ -41,7 +41,7 @@ def test_an_old_result_folder_opens_whole(fixture):
     first, second = (cli("run", "old/study.yaml", "--out", "old", "--no-plot", "--jobs", 1).stderr for _ in range(2))
     assert len(read_rows("old/study/runs.csv")) == len(read_rows(fixture / "study/runs.csv"))
     assert summary(Path("old")) == summary(fixture)
-    assert first.count("from another release") == 1
+    assert first.count("from another release") == (fixture.name != f"results-{FORMAT_VERSION}")
     assert "another release" not in second
     assert "0 fits computed" in second
 

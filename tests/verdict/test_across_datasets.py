@@ -113,7 +113,7 @@ def test_folds_given_as_data_sets_count_once():
 def test_an_exact_tie_is_nearer_than_a_loss():
     write_table("d.csv", *blobs())
     study(
-        "dataset: d.csv\nsplits: {repeats: 4}\n"
+        "dataset: d.csv\nscale: none\nsplits: {repeats: 4}\n"
         "balancing: [none, {mode: mixture, ratios: 99}, {mode: proportion, ratios: 1:0}]"
     )
     assert re.search(r"The nearest is mixture 99 .* \(a tie in every split\)", cli("report", "results/s").stdout)

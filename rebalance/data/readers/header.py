@@ -19,7 +19,7 @@ COLUMNS_AT_EACH_END = 100  # of a wide table, only the first and last columns ar
 def has_header(first: Sequence[str], rest: pa.Table, options: ReadOptions, place: str) -> bool:
     """Whether the first row differs in kind from the rest: words over numbers, or labels seen only once."""
     named = [options.target, options.group, options.time, options.fold, *options.ignore, *options.training_columns]
-    named += [*options.nominal, *options.numeric, *options.verbatim, *options.text, *options.date]
+    named += [*options.nominal, *options.numeric, *options.verbatim, *options.text, *options.date, *options.keep]
     folded = {cell.casefold() for cell in first}
     if any(name and not looks_numeric(name) and name.casefold() in folded for name in named):
         return True

@@ -1,0 +1,31 @@
+"""Holding a date's trend within the span of the training rows, since nothing is known of it beyond them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from rebalance.core.arrays import Floats, Indices
+
+
+@dataclass(frozen=True)
+class TrendLimits:
+    """x -> min(max(x, earliest), latest) in each of `columns`.
+
+    Without this, a slope learnt from noise would grow for ever, and a kernel would find every later row far from all.
+    """
+
+    columns: Indices
+    earliest: Floats
+    latest: Floats
+
+    @classmethod
+    def learn(cls, x: sparse.csr_matrix, columns: Indices, smallest_group: int) -> "TrendLimits":
+        """Each limit is the mean of that many rows, so that it is no single row's date."""
+        ordered = np.sort(x[:, columns].toarray(), axis=0)
+        return cls(columns, ordered[:smallest_group].mean(axis=0), ordered[-smallest_group:].mean(axis=0))
+
+    def __call__(self, x: sparse.csr_matrix) -> sparse.csr_matrix:
+        low, high = np.full(x.shape[1], -np.inf), np.full(x.shape[1], np.inf)
+        low[self.columns], high[self.columns] = self.earliest, self.latest
+        return sparse.csr_matrix((x.data.clip(low[x.indices], high[x.indices]), x.indices, x.indptr), x.shape)

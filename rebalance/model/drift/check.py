@@ -42,7 +42,7 @@ class DriftCheck:
         field = self._layout.fields[index] if self._layout.fields else None
         least, most = self._profile.least[index], self._profile.most[index]
         if field and field.has_trend and np.isfinite(least):
-            cause = "The model extends its trend to such dates. Blank any placeholder dates, or train again."
+            cause = "The model knows nothing of such dates. Blank any placeholder dates, or train again."
             return "the training dates" + Quoting(f" of {day_of(least)} to {day_of(most)}"), cause
         cause = "Check its unit."
         if field and field.unit == "%":

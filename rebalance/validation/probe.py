@@ -92,7 +92,10 @@ def _clear_fall(
     if is_paired.sum() < FEWEST_POSITIVES:
         return None
     falls = (before - after)[is_paired]
-    if falls.mean() < max(LEAST_FALL, errors * falls.std(ddof=1) / np.sqrt(len(falls))):
+    # A score below guessing comes from the order of a sorted file, and not from a leak.
+    if min(falls.mean(), before[is_paired].mean() - 0.5) < max(
+        LEAST_FALL, errors * falls.std(ddof=1) / np.sqrt(len(falls))
+    ):
         return None
     return float(before[is_paired].mean()), float(after[is_paired].mean())
 
@@ -137,16 +140,18 @@ def _parts(dataset: Dataset, rows: Indices, apart: list[Relation]) -> Indices:
 def _placements(x: np.ndarray, positive: Mask, parts: Indices, shared: list[Relation]) -> Floats:
     """For each positive, the share of its fold's negatives that score lower. Their mean is the AROC.
 
-    `shared` holds the columns from whose values a model could learn the labels of related rows.
+    `shared` holds the columns from whose values a model could learn the labels of related rows. Those labels are
+    used if that scores better, as a race would choose.
     """
     folds, risks = list(_usable_folds(positive, parts)), np.full(len(positive), positive.mean())
     for is_held in folds:
         risks[is_held] = (_forest_scores(x[~is_held], positive[~is_held], x[is_held]) + positive.mean()) / 2
-    found = np.full(len(positive), np.nan)
+    alone, with_shared = np.full((2, len(positive)), np.nan)
     for is_held in folds:
-        scores = risks[is_held] * np.prod([_excess_risk(r, positive, risks, is_held) for r in shared], axis=0)
-        found[is_held & positive] = placements(scores[positive[is_held]], scores[~positive[is_held]])
-    return found[positive]
+        excess = np.prod([_excess_risk(relation, positive, risks, is_held) for relation in shared], axis=0)
+        for found, scores in ((alone, risks[is_held]), (with_shared, risks[is_held] * excess)):
+            found[is_held & positive] = placements(scores[positive[is_held]], scores[~positive[is_held]])
+    return max(alone[positive], with_shared[positive], key=np.nansum)
 
 
 def _excess_risk(relation: Relation, positive: Mask, risks: Floats, is_held: Mask) -> Floats:

@@ -132,6 +132,8 @@ def test_a_trend_stays_level_beyond_the_training_dates(machine):
     cli("fit", write("s.yaml", f"dataset: d.csv\nmachine: {machine}"))
     # These are all Mondays in March.
     write("new.csv", "day,x\n2023-03-06,1\n2024-03-04,1\n2030-03-04,1\n")
-    within, soon, far = (float(line.split(",")[1]) for line in cli("predict", "model.rbm", "new.csv").stdout.split()[1:])
+    within, soon, far = (
+        float(line.split(",")[1]) for line in cli("predict", "model.rbm", "new.csv").stdout.split()[1:]
+    )
     assert soon == pytest.approx(far, abs=1e-9)
     assert within < soon - 0.1

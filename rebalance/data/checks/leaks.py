@@ -97,7 +97,7 @@ def _by_ranking(field: Field, block: sparse.csc_matrix, positive: Mask, tried: i
         # An honest column can rank a handful of positives perfectly.
         stops = score >= GIVEAWAY and min(positive.sum(), (~positive).sum()) >= FEWEST_POSITIVES
         claim = "gives the label away" if stops else "nearly gives the label away"
-        yield Doubt(f"Column '{field.name}' {claim}: alone, it has an AROC of {score:.2f}.", stops=bool(stops))
+        yield Doubt(f"Column '{field.name}' {claim}: alone, it has an AROC of {score:.3f}.", stops=bool(stops))
 
 
 def _aroc_alone(field: Field, block: sparse.csc_matrix, positive: Mask) -> float:

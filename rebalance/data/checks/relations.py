@@ -20,7 +20,7 @@ LIFETIME = 20 * DAYS_PER_YEAR * SECONDS_PER_DAY  # unsorted dates that span more
 BIRTH_NAME = re.compile(r"birth|born|(^|[\W_])dob($|[\W_])", re.IGNORECASE)
 TIME_NAME = re.compile(r"time|date|day|week|month|year|period|step|(^|[\W_])(yr|ts|t)$", re.IGNORECASE)
 PERIODS = (3, 10, 30, 100, 300)  # the scales at which runs of positives are looked for
-BANDS = 10
+BANDS, EVENLY = 10, 0.1
 FALSE_ALARM = 0.001
 MOST_OF_A_KIND, MOST_EXAMINED, SCREENED_ROWS = 3, 300, 200
 
@@ -75,6 +75,9 @@ def _groups(file: UserFile, fields: dict[str, Field], numbers: dict[str, Floats]
             continue
         if name in fields and size > MOST_ROWS:
             continue
+        # A measurement has common values and rare ones, while a person's number says nothing about their rows.
+        if name in numbers and np.abs(np.cumsum(sizes) / rows - np.linspace(0, 1, len(sizes) + 1)[1:]).max() > EVENLY:
+            continue
         # Neighbouring values of a measurement have like risks, and that is no cluster.
         bands = (np.cumsum(sizes) - sizes)[groups] * BANDS // rows if name in numbers else np.zeros(rows, np.intp)
         if excess := _clustering(positive, groups, bands):
@@ -94,7 +97,8 @@ def _times(file: UserFile, numbers: dict[str, Floats], positive: Mask) -> list[R
         return [relation for relation in found if relation.has_clusters][:MOST_OF_A_KIND] or found[:1]
     counters = {name: values for name, values in numbers.items() if TIME_NAME.search(name)} | dict(_numeric_ids(file))
     in_order = (_in_time(file, name, values, positive) for name, values in counters.items() if _is_sorted(values))
-    return [relation for relation in in_order if relation and relation.has_clusters][:1]
+    # A file may be sorted by anything, so runs of positives are needed here, and are not evidence by themselves.
+    return [replace(relation, has_clusters=False) for relation in in_order if relation and relation.has_clusters][:1]
 
 
 def _dates(file: UserFile) -> Iterator[tuple[str, Floats]]:

@@ -48,7 +48,7 @@ def claims() -> Iterator[str]:
     yield f"Split: {advice.split}"
     found = roc_auc_score(later.fraud, scored.score)
     yield f"AROC: {advice.estimate:.3f} ({low:.3f} to {high:.3f}) promised, {found:.3f} in 1996"
-    yield f"Flagged: {model.report.flagged:.1%} promised, {scored.prediction.mean():.1%} in 1996"
+    yield f"Flagged: {model.expected.flagged:.1%} promised, {scored.prediction.mean():.1%} in 1996"
 
 
 def one_trap(seed: int) -> dict[str, Any]:

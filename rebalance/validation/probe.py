@@ -26,7 +26,7 @@ NEAREST, PRIOR_POSITIVES = 10, 0.5  # the rows on each side in time; and k in `_
 SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 LEAST_FALL = 0.02  # of AROC
 # The standard errors by which the score must fall. Clusters of positives are strong evidence by themselves.
-CLEAR, CLEAR_BESIDE_ANOTHER, CLEAR_WITHOUT_CLUSTERS = 1, 2, 3.3
+CLEAR, CLEAR_BESIDE_ANOTHER, CLEAR_IF_UNLIKELY = 1, 2, 3.3
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def probe(file: UserFile, dataset: Dataset) -> Leak | None:
 
 
 def _leak_by(dataset: Dataset, relation: Relation) -> Leak | None:
-    scores = _clear_fall(dataset, [relation], [], CLEAR if relation.has_clusters else CLEAR_WITHOUT_CLUSTERS)
+    scores = _clear_fall(dataset, [relation], [], CLEAR if relation.is_likely else CLEAR_IF_UNLIKELY)
     if scores is None:
         return None
     return Leak(None, relation, *scores) if relation.is_time else Leak(relation, None, *scores)
@@ -83,7 +83,7 @@ def _clear_fall(
     """The AROC of the kinder and of the stricter split, if their difference is large and that many standard errors."""
     rows = _sample(dataset.positive, stricter[0])
     x, positive = _columns(dataset, rows, stricter), dataset.positive[rows]
-    learnt = [relation for relation in stricter if relation.is_feature and relation.has_clusters]
+    learnt = [relation for relation in stricter if relation.is_feature and relation.is_likely]
     before, after = (
         _placements(x, positive, _parts(dataset, rows, apart), [r.of_rows(rows) for r in learnt if r not in apart])
         for apart in (kinder, stricter)

@@ -30,7 +30,7 @@ class Relation:
     column: str
     is_time: bool
     values: Floats  # each row's time, or the number of its group
-    has_clusters: bool  # positives share its groups or periods clearly more often than by chance
+    is_likely: bool  # positives cluster in its groups or periods, and nothing else explains that
     is_feature: bool  # a model on random splits could learn from the column itself
     has_gaps: bool
 
@@ -83,8 +83,9 @@ def _groups(file: UserFile, fields: dict[str, Field], numbers: dict[str, Floats]
         if excess := _clustering(positive, groups, bands):
             is_feature = name in numbers or (name in fields and size <= FEW_ROWS)
             has_gaps = bool(roles.gaps(table, name, file.options).any())
-            # An ignored column may be a leak, and then its clusters of positives say nothing about groups.
-            relation = Relation(name, False, groups.astype(float), name not in ignored, is_feature, has_gaps)
+            # Positives also cluster in an honest category, and in a leak that the user has ignored.
+            is_likely = is_feature or name in file.ids
+            relation = Relation(name, False, groups.astype(float), is_likely, is_feature, has_gaps)
             found.append((name in fields, -excess, relation))
     return [relation for *_, relation in sorted(found, key=lambda entry: entry[:2])[:MOST_OF_A_KIND]]
 
@@ -94,11 +95,11 @@ def _times(file: UserFile, numbers: dict[str, Floats], positive: Mask) -> list[R
     found = [relation for name, times in _dates(file) if (relation := _in_time(file, name, times, positive))]
     # Without runs of positives, only what makes a row positive can have changed, and one date is enough to show that.
     if found:
-        return [relation for relation in found if relation.has_clusters][:MOST_OF_A_KIND] or found[:1]
+        return [relation for relation in found if relation.is_likely][:MOST_OF_A_KIND] or found[:1]
     counters = {name: values for name, values in numbers.items() if TIME_NAME.search(name)} | dict(_numeric_ids(file))
     in_order = (_in_time(file, name, values, positive) for name, values in counters.items() if _is_sorted(values))
     # A file may be sorted by anything, so runs of positives are needed here, and are not evidence by themselves.
-    return [replace(relation, has_clusters=False) for relation in in_order if relation and relation.has_clusters][:1]
+    return [replace(relation, is_likely=False) for relation in in_order if relation and relation.is_likely][:1]
 
 
 def _dates(file: UserFile) -> Iterator[tuple[str, Floats]]:

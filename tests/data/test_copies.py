@@ -43,3 +43,12 @@ def test_answers_that_repeat_by_nature_are_no_copies(agreement):
     write_table("d.csv", answers, random.random(2000) < 0.1)
     assert len(np.unique(answers, axis=0)) < 1950
     assert load("d.csv").groups is None
+
+
+def test_answers_that_are_spread_over_columns_of_0_and_1_are_no_copies():
+    random = np.random.default_rng(0)
+    answers = np.where(
+        random.random((600, 6)) < 0.7, random.integers(3, size=(600, 1)), random.integers(3, size=(600, 6))
+    )
+    write_table("d.csv", np.eye(3)[answers].reshape(600, 18), random.random(600) < 0.1)
+    assert load("d.csv").groups is None

@@ -66,8 +66,8 @@ def _repeats_by_nature(dataset: Dataset, distinct: Indices, repeated: Indices, c
     # Shuffling would keep a text's repeats, which do not happen by chance.
     if len(widths) > MOST_COMPARED_COLUMNS or dataset.is_term.any():
         return False
-    # In a matrix of 0 and 1, several columns may stand for one answer, and then no row has a near twin.
-    if not dataset.fields and (dataset.x.data == 1).all():
+    # Among numbers that are all 0 or 1, several columns may stand for one answer, and then no row has a near twin.
+    if not dataset.is_level.any() and (dataset.x.data == 1).all():
         return True
     by_column, ends, random = dataset.x.tocsc(), np.cumsum(widths), np.random.default_rng(0)
     hashes = []

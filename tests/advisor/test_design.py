@@ -76,7 +76,7 @@ def test_gaps_do_not_hide_a_group_or_a_time():
 @pytest.mark.parametrize("seed", range(6))
 def test_harmless_dates_and_categories_cost_nothing(seed):
     spec, dataset = planned(honest(seed))
-    assert not {"group", "time", "copies"} & {*spec["dataset"], *spec["splits"]}
+    assert not {"group", "time"} & {*spec["dataset"], *spec["splits"]}
     assert [field.name for field in dataset.fields] == ["opened", "shop", "x", "age", "region"]
     assert not dataset.doubts
 

@@ -31,6 +31,7 @@ class PoolRequest:
     reading: Mapping[str, Any]  # a spec's `dataset` keys
     pool_labels: Sequence[str] = ()
     terms: str | None = None
+    is_screening: bool = False  # labels come only from a named `target`, and there need be no positive yet
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Pool:
     layout: Layout
     options: ReadOptions
     table: Table  # the pool's rows alone
+    file_table: Table  # all rows of the pool's file
+    file_states: Indices  # of those rows
     text_length: int
     facts: list[str]
     warnings: list[str]
@@ -62,15 +65,15 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
         )
     source = open_file(request.file, request.reading, loader=loader).source.with_terms(terms)
     options, has_like = source.options, request.like is not None
-    has_labels = not has_like or options.target is not None
+    has_labels = options.target is not None or not (has_like or request.is_screening)
     if not has_labels and (source.task or request.pool_labels):
-        raise RebalanceError("With `like`, the pool's file has labels only if `target` names their column. Name it.")
+        raise RebalanceError(f"{request.file} has labels only if `target` names their column. Name it.")
     file = loader.user_file(source, has_labels=has_labels)
     if has_labels and file.labels.target is None:
         raise RebalanceError(f"{request.file} has several label columns. Name one with `target`.")
     states, positive_labels = row_states(file.labels, source.task, request.pool_labels, has_like=has_like)
     is_pool, name = states == UNKNOWN, request.file.name
-    _require_pool_and_positives(file, states, has_like=has_like)
+    _require_pool_and_positives(file, states, needs_positive=not (has_like or request.is_screening))
     facts, warnings = [*file.facts], [*file.table.warnings, *file.warnings, *outlier_warning(file)]
     if positive_labels and not source.task:
         facts.append(f"{name}: in column '{file.labels.target}', these labels are positive: {listed(positive_labels)}.")
@@ -80,6 +83,7 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
         warnings.append(f"{like.path.name} lacks these columns, so they are left out: {listed(lacking)}.")
     layout, x = _without(file.layout, file.x, lacking, request)
 
+    file_states = states
     tables, blocks, all_states = [file.table], [x], [states]
     if like:
         like, like_x = whole_like(like, options, layout)
@@ -91,7 +95,7 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     # A row of the second file without a label is no part of the pool.
     is_ranked = np.append(np.zeros(len(states) - len(is_pool), bool), is_pool)
     order = np.concatenate([np.flatnonzero(rows) for rows in (states == POSITIVE, states == NEGATIVE, is_ranked)])
-    if not (states == POSITIVE).any():
+    if like and not (states == POSITIVE).any():
         raise RebalanceError(f"Neither {name} nor {request.like} has a row that is labelled as positive.")
     pool = Pool(
         _within_pool_columns(x[order], is_ranked[order]),
@@ -100,6 +104,8 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
         layout,
         replace(options, ids=file.ids),
         file.table.where(is_pool),
+        file.table,
+        file_states,
         file.text_length(),
         facts,
         warnings,
@@ -107,7 +113,7 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     return replace(pool, warnings=[*warnings, *_pool_warnings(pool)])
 
 
-def _require_pool_and_positives(file: UserFile, states: Indices, *, has_like: bool) -> None:
+def _require_pool_and_positives(file: UserFile, states: Indices, *, needs_positive: bool) -> None:
     place = f"{file.table.path}: column '{file.labels.target}'"
     if not (states == UNKNOWN).any():
         raise RebalanceError(
@@ -115,7 +121,7 @@ def _require_pool_and_positives(file: UserFile, states: Indices, *, has_like: bo
             "know; or, if a label such as 0 means that, name it with `pool`. If that is the wrong column, set "
             "`target`. If all labels are known, use `rebalance advise`."
         )
-    if not has_like and not (states == POSITIVE).any():
+    if needs_positive and not (states == POSITIVE).any():
         raise RebalanceError(
             f"{place} has no positive row. Label at least one, name their label with `positive`, "
             "or give a file of them with `like`."

@@ -12,7 +12,7 @@ from rebalance.core.errors import RebalanceError
 if TYPE_CHECKING:
     from rebalance.api.advice import Advice, advise, fit
     from rebalance.api.models import Model, load_model
-    from rebalance.api.ranking import rank
+    from rebalance.api.ranking import rank, screen
     from rebalance.api.studies import Results, check, load_results, run
     from rebalance.estimators import HomogeneousSVC, HybridEnsembleClassifier
     from rebalance.report.report import Report
@@ -33,10 +33,11 @@ __all__ = [
     "load_results",
     "rank",
     "run",
+    "screen",
 ]
 
 _HOMES = {
-    "rank": "api.ranking",
+    **dict.fromkeys(("rank", "screen"), "api.ranking"),
     "Report": "report.report",
     **dict.fromkeys(("run", "check", "load_results", "Results"), "api.studies"),
     **dict.fromkeys(("advise", "fit", "Advice"), "api.advice"),

@@ -1,6 +1,8 @@
-"""Ranking a pool from Python."""
+"""Ranking and screening a pool from Python."""
 
+import os
 import tempfile
+from dataclasses import asdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,9 @@ import pandas as pd
 from rebalance.api.calling import texts, warning_notes
 from rebalance.api.frames import CollectedRows, Data, label_keys, require_data, saved, with_own_ids
 from rebalance.commands import rank as command
+from rebalance.commands import screen as screen_command
+from rebalance.commands.simulate import simulate as replay
+from rebalance.report.report import Report
 from rebalance.core.errors import RebalanceError, require_choice
 from rebalance.data.cells.text import TERMS
 from rebalance.screening.pool import PoolRequest
@@ -51,3 +56,41 @@ def rank(
         result = with_own_ids(result, data.iloc[result["row"] - 1])
     result.attrs = {"chosen": report.chosen, "found_in_top": report.found_in_top}
     return result
+
+
+def screen(
+    data: Data,
+    target: str | None = None,
+    *,
+    log: str | os.PathLike[str] | None = None,
+    next: int | None = None,
+    search: str = "",
+    like: str | os.PathLike[str] | None = None,
+    positive: Any = None,
+    negative: Any = None,
+    pool: Any = None,
+    recall: str | float = 0.95,
+    confidence: str | float = 0.95,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    simulate: bool = False,
+    seed: int | None = None,
+    **reading: Any,
+) -> Report:
+    """One round of `rebalance screen`, which adds `next` records to the `log`; or, with `simulate`, a whole replay.
+
+    The arguments are that command's options, and `reading` takes a spec's other `dataset` keys. It never asks for keys,
+    so without `next` it only reports on the log. Raises `RebalanceError` for bad data or a log that does not match it.
+    """
+    require_data("screen", data)
+    if (next or 0) < 0:
+        raise RebalanceError("`next` must be 0 or more.")
+    screen_command.require_one_way({"log": log, "next": next, "out": out}, {"seed": seed}, simulate=simulate)
+    reading, goal = reading | label_keys(target, positive, negative), screen_command.target_of(recall, confidence)
+    with tempfile.TemporaryDirectory(prefix="rebalance-") as scratch:
+        records = PoolRequest(Path(saved(data, Path(scratch))), Path(like) if like else None, reading, texts(pool))
+        if log is None:
+            return replay(records, warning_notes(), seed=seed or 0, search=search, **asdict(goal))
+        written = Path(out) if out else None
+        request = screen_command.ScreenRequest(records, Path(log), search, goal, next or 0, written, overwrite)
+        return screen_command.screen(request, warning_notes())

@@ -9,9 +9,11 @@ from typing import Any
 import click
 
 from rebalance._version import __version__
-from rebalance.cli import advise, check, data, fit, process, rank, scoring, studies
+from rebalance.cli import advise, check, data, fit, process, rank, scoring, screen, studies
 from rebalance.cli.console import say
 from rebalance.core.errors import RebalanceError
+
+KEPT_WORK = {"run": "Finished fits", "advise": "Finished fits", "screen": "All labels"}
 
 
 class Program(click.Group):
@@ -24,8 +26,8 @@ class Program(click.Group):
             finally:
                 process.stop_if_interrupted()
         except KeyboardInterrupt:
-            resumes = ctx.invoked_subcommand in ("run", "advise")
-            say("\nInterrupted." + (" Finished fits are kept; run the same command to resume." if resumes else ""))
+            kept = KEPT_WORK.get(ctx.invoked_subcommand or "")
+            say("\nInterrupted." + (f" {kept} are kept; run the same command to resume." if kept else ""))
             sys.exit(process.interrupted_status())
         except BrokenPipeError:
             process.leave_closed_pipe()
@@ -44,12 +46,12 @@ def program() -> None:
     \b
     Examples:
       rebalance advise loans.csv --target defaulted
-      rebalance rank papers.csv --target relevant
+      rebalance screen papers.ris --log log.csv --search "aspirin stroke"
       rebalance init synthetic_s1 && rebalance run synthetic_s1.yaml
       rebalance report results/synthetic_s1
 
-    Exit status: 0 done; 1 some fit failed or is uncertified, or `evaluate` missed a limit; 2 bad spec, data or
-    usage; 130 interrupted; 141 the output's reader closed it; 143 terminated.
+    Exit status: 0 done; 1 some fit failed or is uncertified, `evaluate` missed a limit, or `predict` found a broken
+    column; 2 bad spec, data or usage; 130 interrupted; 141 the output's reader closed it; 143 terminated.
     """
 
 
@@ -58,6 +60,7 @@ for command in (
     check.check,
     advise.advise,
     rank.rank,
+    screen.screen,
     fit.fit,
     *scoring.COMMANDS,
     data.data,

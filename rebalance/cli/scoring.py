@@ -8,7 +8,7 @@ import click
 
 from rebalance.cli import options
 from rebalance.cli.console import WithoutSpec, finish, printed_notes, rows_output, say
-from rebalance.commands.outputs import checked_output
+from rebalance.commands.outputs import checked_output, checked_page
 from rebalance.core.errors import RebalanceError, counted
 
 
@@ -90,9 +90,7 @@ def evaluate(model: Path, file: Path, as_json: bool, html: Path | None, overwrit
     from rebalance.commands import evaluate as command
     from rebalance.model.model_file import load_model
 
-    if html and html.suffix.lower() not in (".html", ".htm"):
-        raise RebalanceError(f"--html names the page to write. Use a name such as {html.with_suffix('.html')}.")
-    page = checked_output(html, "page", [model, file], overwrite=overwrite) if html else None
+    page = checked_page(html, [model, file], overwrite=overwrite)
     asked = {key: keys.pop(key) for key in ("fail_under", "fail_over", "by", "target", "positive")}
     title = f"{model.name} on {file.name}"
     report = command.evaluate(load_model(model), file, options.given(keys), printed_notes(), title=title, **asked)

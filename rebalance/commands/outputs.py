@@ -17,3 +17,9 @@ def checked_output(path: Path, kind: Kind, inputs: Iterable[Path | None], *, ove
     output = Output(path, kind, overwrite)
     output.require_replaceable()
     return output
+
+
+def checked_page(path: Path | None, inputs: Iterable[Path | None], *, overwrite: bool) -> Output | None:
+    if path and path.suffix.lower() not in (".html", ".htm"):
+        raise RebalanceError(f"--html names the page to write. Use a name such as {path.with_suffix('.html')}.")
+    return checked_output(path, "page", inputs, overwrite=overwrite) if path else None

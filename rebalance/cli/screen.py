@@ -1,0 +1,70 @@
+"""The command that takes a review from its export to its last record."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rebalance.cli import options
+from rebalance.cli.console import WithoutSpec, finish, printed_notes, say
+from rebalance.commands.outputs import checked_page
+from rebalance.core.errors import RebalanceError
+
+
+@click.command(cls=WithoutSpec)
+@click.argument("file", type=options.DATA)
+@click.option("--log", type=options.PATH, metavar="LOG.csv", help="Holds every label. Name it again to go on.")
+@click.option("--search", default="", metavar="WORDS", help="Start from these words, if no positive is known.")
+@click.option("--target", metavar="COLUMN", help="Start from the labels in this column.")
+@click.option("--like", type=options.PATH, metavar="FILE", help="Start from the positives in this second file.")
+@click.option("--positive", multiple=True, metavar="VALUE", help="The positive label.  [default: the only one, or yes]")
+@options.negative
+@click.option("--pool", multiple=True, metavar="VALUE", help="A label that means 'not known', as a blank does.")
+@click.option("--next", "count", type=click.IntRange(min=0), metavar="N", help="Ask nothing; add N records to the log.")
+@click.option("--recall", default="95%", show_default=True, metavar="SHARE", help="Stop at this share of the positives.")
+@click.option("--confidence", default="95%", show_default=True, metavar="SHARE", help="How sure that must be.")
+@click.option("--out", "-o", type=options.PATH, metavar="FILE", help="Write the included records, as .ris or .csv.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option("--simulate", is_flag=True, help="Replay a fully labelled file from one positive.")
+@click.option("--seed", type=click.IntRange(min=0), help="With --simulate: which positive starts.  [default: 0]")
+@click.option("--html", type=options.PATH, metavar="PAGE.html", help="With --simulate: draw the recall curve.")
+@options.overwrite
+@options.column_kinds
+@options.file_format
+def screen(file: Path, as_json: bool, simulate: bool, overwrite: bool, **keys: Any) -> None:
+    """Read a list of references from the most promising on, and learn when you can stop.
+
+    At a terminal, it shows one record at a time and takes single keys. With --next, you label the log in a spreadsheet.
+
+    \b
+    Examples:
+      rebalance screen papers.ris --log log.csv --search "aspirin stroke prevention"
+      rebalance screen papers.csv --log log.csv --target relevant --next 50
+      rebalance screen papers.ris --log log.csv --next 0 --out included.ris
+      rebalance screen labelled.csv --target included --simulate
+    """
+    from rebalance.commands import screen as command
+    from rebalance.screening.pool import PoolRequest
+
+    log, count, out, seed, html, like, search = map(keys.pop, ("log", "count", "out", "seed", "html", "like", "search"))
+    target, pool_labels = command.target_of(keys.pop("recall"), keys.pop("confidence")), keys.pop("pool")
+    pool, notes = PoolRequest(file, like, options.dataset_keys(keys), pool_labels), printed_notes()
+    command.require_one_way({"log": log, "next": count, "out": out}, {"seed": seed, "html": html}, simulate=simulate)
+    if simulate:
+        from rebalance.commands.simulate import simulate as replay
+
+        page = checked_page(html, [file], overwrite=overwrite)
+        report = replay(pool, notes, seed=seed or 0, recall=target.recall, confidence=target.confidence, search=search)
+        if page:
+            page.write(report.html())
+            say(f"Page: {html}")
+        finish(report, as_json=as_json)
+    request = command.ScreenRequest(pool, log, search, target, count, out, overwrite)
+    if count is not None:
+        finish(command.screen(request, notes), as_json=as_json)
+    if not sys.stdin.isatty():
+        raise RebalanceError("There is no terminal to take keys from. Use --next 50, and label the log yourself.")
+    from rebalance.cli.dialogue import converse
+
+    finish(command.screen(request, notes, converse), as_json=as_json)

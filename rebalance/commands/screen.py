@@ -1,0 +1,139 @@
+"""`screen`: reading a pool from its most promising record on, until enough of the positives are found."""
+
+import math
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from rebalance.commands.outputs import checked_output
+from rebalance.core.errors import RebalanceError, counted
+from rebalance.core.outputs import Output
+from rebalance.data.cells.text import WORDS
+from rebalance.data.loading import Loader
+from rebalance.model.bounds import parse_share
+from rebalance.report.blocks import Block, Paragraph, Statement
+from rebalance.report.notes import Notes
+from rebalance.report.report import Report
+from rebalance.screening import export, wording
+from rebalance.screening.known import POSITIVE
+from rebalance.screening.log import Log, opened_log
+from rebalance.screening.pool import PoolRequest, read_pool
+from rebalance.screening.ranker import Ranker
+from rebalance.screening.review import Review, Target
+from rebalance.screening.stopping import ASSUMPTION
+from rebalance.solvers.threads import single_threaded
+
+Dialogue = Callable[[Review, Ranker], None]  # takes labels from the reviewer until they quit
+# A later round needs only the file and the log, which remembers these.
+REMEMBERED_KEYS = ("target", "positive", "negative", "use", "ignore")
+
+
+@dataclass(frozen=True)
+class ScreenRequest:
+    pool: PoolRequest
+    log: Path
+    search: str
+    target: Target
+    count: int | None  # of the records to add to the log. None asks for a dialogue
+    out: Path | None = None
+    overwrite: bool = False
+
+
+def target_of(recall: str | float, confidence: str | float) -> Target:
+    shares = {"recall": parse_share(str(recall)), "confidence": parse_share(str(confidence))}
+    for name, share in shares.items():
+        if math.isnan(share) or share == 0 or (name == "confidence" and not 0.5 <= share < 1):
+            limits = "above 0" if name == "recall" else "from 50% to below 100%"
+            raise RebalanceError(f"`{name}` takes a share {limits}, such as 95%.")
+    return Target(**shares)
+
+
+def require_one_way(of_review: Mapping[str, Any], of_simulation: Mapping[str, Any], *, simulate: bool) -> None:
+    """Each mapping holds the options that only that way of screening takes."""
+    for name, value in (of_review if simulate else of_simulation).items():
+        if value is not None:
+            raise RebalanceError(f"`{name}` {'does not go' if simulate else 'goes only'} with `simulate`. Remove it.")
+    if not simulate and of_review["log"] is None:
+        raise RebalanceError("Name the file that holds your labels, as in `log: log.csv`. It is made if it is new.")
+
+
+def screen(request: ScreenRequest, notes: Notes, dialogue: Dialogue | None = None) -> Report:
+    if request.log.resolve() in (path.resolve() for path in (request.pool.file, request.pool.like) if path):
+        raise RebalanceError(f"{request.log} is the input. Give `log` a name of its own, such as log.csv.")
+    output, closing = _records_output(request), list[Block]()
+    with opened_log(request.log) as log, single_threaded():
+        if request.count != 0:
+            log.require_writable()
+        request = _resumed(request, log)
+        pool = read_pool(replace(request.pool, is_screening=True), WORDS, Loader())
+        notes.of_data([] if log.entries else pool.facts, pool.warnings)
+        review = Review(pool, log, _start_of(request), request.target)
+        if request.count != 0 and review.progress().unread:
+            ranker = _ranker(review, request.search)
+            if request.count:
+                review.offer(added := review.best_unread(ranker.order(review.training_states()).scores, request.count))
+                closing.append(Paragraph(_next_round(len(added), log)))
+            elif dialogue:
+                dialogue(review, ranker)
+    if output:
+        with output.open() as stream:
+            export.write_records(stream, output.path.suffix.lower(), pool.file_table, pool.options, review.included())
+        closing.append(Paragraph(f"Wrote {counted(len(review.included()), 'included record')} to {output.path}."))
+    return _report(review, notes, closing)
+
+
+def _records_output(request: ScreenRequest) -> Output | None:
+    if request.out is None:
+        return None
+    if request.out.suffix.lower() not in export.SUFFIXES:
+        raise RebalanceError(f"`out` writes RIS or CSV. Name the file {request.out.stem}.ris or {request.out.stem}.csv.")
+    inputs = [request.pool.file, request.pool.like, request.log]
+    return checked_output(request.out, "records", inputs, overwrite=request.overwrite)
+
+
+def _start_of(request: ScreenRequest) -> dict[str, Any]:
+    pool = request.pool
+    like = pool.like and Path(os.path.relpath(pool.like, request.log.parent)).as_posix()
+    start = {key: pool.reading.get(key) for key in REMEMBERED_KEYS}
+    start |= {"pool": list(pool.pool_labels), "like": like, "search": request.search}
+    return {key: value for key, value in start.items() if value}
+
+
+def _resumed(request: ScreenRequest, log: Log) -> ScreenRequest:
+    """The request with what the log remembers, wherever it says nothing itself."""
+    start, pool = log.start, request.pool
+    reading: Mapping[str, Any] = {key: start[key] for key in REMEMBERED_KEYS if key in start} | dict(pool.reading)
+    like = pool.like or (log.path.parent / str(start["like"]) if "like" in start else None)
+    pool_labels = pool.pool_labels or (list(map(str, start["pool"])) if isinstance(start.get("pool"), list) else ())
+    pool = replace(pool, reading=reading, like=like, pool_labels=pool_labels)
+    return replace(request, pool=pool, search=request.search or str(start.get("search", "")))
+
+
+def _ranker(review: Review, search: str) -> Ranker:
+    if not (search or (review.training_states() == POSITIVE).any()):
+        raise RebalanceError(
+            "No positive is known yet, so nothing can be ranked. Give a few words that relevant records would have "
+            "with `search`, a column that marks known ones with `target`, or a file of them with `like`."
+        )
+    return Ranker(review.pool, search)
+
+
+def _next_round(added: int, log: Log) -> str:
+    return (
+        f"Added {counted(added, 'record')} to {log.path}. Type yes, no or maybe in its label column, save it as CSV, "
+        "and run this again."
+    )
+
+
+def _report(review: Review, notes: Notes, closing: list[Block]) -> Report:
+    progress, target = review.progress(), review.target
+    sentences = [wording.advice(progress, target), *wording.loose_ends(progress)]
+    methods = wording.methods_sentence(progress, target) if progress.can_stop else None
+    blocks = [
+        Statement(wording.status(progress, target), sentences + [ASSUMPTION] * bool(progress.unread)),
+        *([Statement("For your methods section:", [methods])] if methods else []),
+        *closing,
+    ]
+    return Report(blocks, asdict(progress) | asdict(target) | {"methods": methods}, notes)

@@ -1,0 +1,145 @@
+"""A review under way: what its file and its log say has been read, and what to read next."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rebalance.core.arrays import Floats, Indices
+from rebalance.core.errors import RebalanceError
+from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN
+from rebalance.screening.log import MAYBE, NO, YES, Entry, Log
+from rebalance.screening.pool import Pool
+from rebalance.screening.records import Records
+from rebalance.screening.stopping import recall_at_least
+
+STATES = {YES: POSITIVE, NO: NEGATIVE, MAYBE: UNKNOWN, "": UNKNOWN}
+
+
+@dataclass(frozen=True)
+class Target:
+    recall: float
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Only `records` and `duplicates` count a duplicate."""
+
+    records: int
+    duplicates: int
+    read: int
+    found: int
+    known: int  # of those found, the ones that the loop did not offer
+    maybe: int
+    waiting: int  # in the log, without a label
+    recall_at_least: float
+    can_stop: bool
+
+    @property
+    def unread(self) -> int:
+        return self.records - self.duplicates - self.read
+
+
+class Review:
+    def __init__(self, pool: Pool, log: Log, start: Mapping[str, Any], target: Target) -> None:
+        self.pool, self.log, self.target, self.records = pool, log, target, Records(pool)
+        self._start = {**start, "records": len(self.records)}
+        # A label in the file holds for the record's duplicates too, and a yes outweighs a no.
+        self._of_file = np.full(len(self.records), UNKNOWN)
+        for state in (NEGATIVE, POSITIVE):
+            self._of_file[self.records.originals[pool.file_states == state]] = state
+        self._is_in_pool = pool.file_states == UNKNOWN
+        self._check_log()
+
+    def _check_log(self) -> None:
+        self.records.require_match(self.log)
+        for entry, position in zip(self.log.entries, self._positions(self.log.entries), strict=True):
+            if STATES[entry.label] * self._of_file[position] < 0:
+                raise RebalanceError(
+                    f"{self.log.path}, line {entry.line}: record {entry.row} is labelled {entry.label}, "
+                    f"and the other way in {self.records.table.path.name}. Correct one of the two."
+                )
+
+    def _positions(self, entries: list[Entry]) -> Indices:
+        return self.records.positions([entry.row for entry in entries])
+
+    def _states(self) -> Indices:
+        states, entries = self._of_file.copy(), self.log.entries
+        positions, logged = self._positions(entries), np.array([STATES[entry.label] for entry in entries], int)
+        for state in (NEGATIVE, POSITIVE):
+            states[positions[logged == state]] = state
+        return states[self.records.originals]
+
+    def training_states(self) -> Indices:
+        """A state for each row of the pool's matrix. A maybe teaches nothing."""
+        states = self.pool.states.copy()
+        states[states == UNKNOWN] = self._states()[self._is_in_pool]
+        return states
+
+    def included(self) -> Indices:
+        return np.flatnonzero((self._states() == POSITIVE) & self.records.is_original)
+
+    def waiting(self) -> list[int]:
+        """The positions of the records that the log holds without a label, in its order."""
+        return [self.records.position_of[entry.row] for entry in self.log.in_reading_order if not entry.label]
+
+    def best_unread(self, scores: Floats, count: int) -> list[int]:
+        """The positions of the most promising records that are not in the log yet. `scores` are the pool's."""
+        is_open = self.records.is_original & (self._of_file == UNKNOWN)
+        is_open[self._positions(self.log.entries)] = False
+        of_records = np.zeros(len(self.records))
+        of_records[self._is_in_pool] = scores[self.pool.states == UNKNOWN]
+        positions = np.flatnonzero(is_open)
+        return positions[np.argsort(-of_records[positions], kind="stable")[:count]].tolist()
+
+    def offer(self, positions: list[int], label: str = "") -> None:
+        if positions:
+            self.log.add({self.records.row(at): self.records.cells(at) for at in positions}, label, self._start)
+
+    def label(self, position: int, label: str) -> None:
+        """The label is on disk when this returns. What a spreadsheet has saved meanwhile is kept."""
+        if self.log.refresh():
+            self._check_log()
+        entry = next((entry for entry in self.log.entries if entry.row == self.records.row(position)), None)
+        if entry is None:
+            self.offer([position], label)
+        else:
+            self.log.relabel(entry, label)
+
+    def undo(self) -> int | None:
+        """Clear the last label, and return its record's position."""
+        last = next((entry for entry in reversed(self.log.in_reading_order) if entry.label), None)
+        if last is None:
+            return None
+        self.label(position := self.records.position_of[last.row], "")
+        return position
+
+    def progress(self) -> Progress:
+        entries, is_original = self.log.in_reading_order, self.records.is_original
+        positions, labels = self._positions(entries), np.array([entry.label for entry in entries], "U5")
+        is_read = self._of_file != UNKNOWN
+        is_read[positions[labels != ""]] = True
+        read, found = int((is_read & is_original).sum()), len(self.included())
+
+        # Only the loop's own draws are evidence. A maybe, or a record that was skipped, may be a positive.
+        is_drawn = np.array([entry.order is not None for entry in entries], bool)
+        is_drawn &= np.isin(np.arange(len(entries)), np.unique(positions, return_index=True)[1])
+        is_drawn[max(np.flatnonzero(labels != ""), default=-1) + 1 :] = False
+        drawn, unread = labels[is_drawn], int(is_original.sum()) - read
+        by_loop, skipped = int(np.sum(drawn == YES)), int(np.sum(drawn == ""))
+        bound = recall_at_least(drawn != NO, by_loop, max(unread - skipped, 0), self.target.confidence)
+        # The test speaks of the records not yet offered. At worst, every skipped one is a further miss.
+        bound = bound * by_loop / (by_loop + skipped * bound) if skipped and by_loop else 0.0 if skipped else bound
+        return Progress(
+            records=len(self.records),
+            duplicates=int((~is_original).sum()),
+            read=read,
+            found=found,
+            known=found - by_loop,
+            maybe=int(np.sum(labels == MAYBE)),
+            waiting=int(np.sum(labels == "")),
+            recall_at_least=bound,
+            can_stop=bound >= self.target.recall,
+        )

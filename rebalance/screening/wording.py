@@ -1,0 +1,56 @@
+"""A review's progress in words."""
+
+import math
+
+from rebalance._version import __version__
+from rebalance.core.errors import counted
+from rebalance.screening.review import Progress, Target
+
+
+def status(progress: Progress, target: Target) -> str:
+    return (
+        f"Read {progress.read:,} of {progress.read + progress.unread:,}, and found {progress.found:,}. "
+        f"Recall is at least {_rounded_down(progress.recall_at_least)}, at {_percent(target.confidence)} confidence."
+    )
+
+
+def advice(progress: Progress, target: Target) -> str:
+    if not progress.unread:
+        return "Every record has been read."
+    if progress.can_stop:
+        return f"You can stop: the target of {_percent(target.recall)} recall is met."
+    return f"Read on: the target is {_percent(target.recall)}."
+
+
+def loose_ends(progress: Progress) -> list[str]:
+    counts = {
+        "Duplicates, each shown once as its fullest record": progress.duplicates,
+        "Found before the loop, and so no evidence for the test": progress.known,
+        "Labelled maybe, and not among those found; change each to yes or no in the log": progress.maybe,
+        "In the log, and waiting for a label": progress.waiting,
+    }
+    return [f"{words}: {count:,}." for words, count in counts.items() if count]
+
+
+def methods_sentence(progress: Progress, target: Target) -> str:
+    """For the methods section of a review that has reached its target."""
+    unique = progress.read + progress.unread
+    removed = f"After the removal of {counted(progress.duplicates, 'duplicate')}, records" if progress.duplicates else "Records"
+    undecided = f" ({progress.maybe:,} more were undecided)" if progress.maybe else ""
+    start = f"{removed} were screened in an order set by active learning (rebalance {__version__})"
+    if not progress.unread:
+        return f"{start}; all {unique:,} were read, and {progress.found:,} were included{undecided}."
+    return (
+        f"{start}, and screening stopped after {progress.read:,} of {unique:,} ({progress.read / unique:.0%}), with "
+        f"{progress.found:,} included{undecided}, when the hypergeometric test of Callaghan and Müller-Hansen (2020) "
+        f"showed a recall of at least {_percent(target.recall)} at {_percent(target.confidence)} confidence."
+    )
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:g}%"
+
+
+def _rounded_down(share: float) -> str:
+    """A lower bound must not be shown as higher than it is."""
+    return f"{math.floor(100 * share + 1e-9)}%"

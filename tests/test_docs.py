@@ -1,5 +1,6 @@
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -93,3 +94,17 @@ def test_the_plugin_example_runs_as_written():
         output = cli(*line.split()[1:]).stdout
     assert "Expect cost (tuned threshold)" in output
     assert float(read_rows("results/mine/summary.csv")[1]["aroc_mean"]) > 0.7
+
+
+def test_the_tutorials_review_runs_as_written():
+    topics = ["aspirin for stroke prevention" if row % 8 == 0 else "rain on the coast" for row in range(40)]
+    titles = [f"{topic}, trial {'abcdefgh'[row % 8]}{'abcde'[row // 8]}x" for row, topic in enumerate(topics)]
+    write("papers.ris", "".join(f"TY  - JOUR\nTI  - {title}\nER  - \n" for title in titles))
+    pd.DataFrame({"title": titles, "included": [int("aspirin" in t) for t in titles]}).to_csv("labelled.csv", index=False)
+    at_terminal, batch, export, replay = (shlex.split(block)[1:] for block in blocks("tutorial.md", "console"))
+    cli(*at_terminal, "--next", 5)
+    pd.read_csv("log.csv").assign(label="yes").to_csv("log.csv", index=False)
+    for command in (batch, export, replay):
+        cli(*command)
+    assert Path("included.ris").read_text("utf-8").count("aspirin") == 5
+    assert "data:image/png" in Path("recall.html").read_text("utf-8")

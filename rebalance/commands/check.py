@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rebalance.core.errors import RebalanceError, counted
+from rebalance.data.columns.references import TO_SCREEN, lacks_labels
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
 from rebalance.data.overview import HEADER, overview
@@ -16,7 +17,7 @@ from rebalance.report.notes import Notes
 from rebalance.report.report import Report
 from rebalance.results.naming import label
 from rebalance.spec.load import LoadedSpec
-from rebalance.spec.open_file import open_files
+from rebalance.spec.open_file import OpenFile, open_files
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.planner import make_plan
 from rebalance.validation.feasibility import planned_quota
@@ -38,6 +39,14 @@ def check_file(path: Path, reading: dict[str, Any], most_columns: int | None, no
     """If the labels are refused, the report still holds the columns, since they often show why."""
     blocks, sizes = list[Block](), []
     for opened in open_files(path, reading):
+        if _is_unlabelled_list(opened):
+            file = opened.loader.user_file(opened.source, has_labels=False)
+            blocks += [*_columns(file, most_columns), *(notes.spelt("fact", fact) for fact in file.facts)]
+            blocks += [notes.spelt("warning", warning) for warning in (*file.table.warnings, *file.warnings)]
+            name, (rows, columns) = opened.source.name, file.x.shape
+            sizes.append({"dataset": name, "positive": None, "rows": rows, "columns": columns, "positives": None})
+            blocks.append(Paragraph(f"{name}: {counted(rows, 'record')}, and no label column. {TO_SCREEN}"))
+            continue
         blocks += _columns(opened.file, most_columns)
         try:
             dataset = opened.dataset()
@@ -49,6 +58,13 @@ def check_file(path: Path, reading: dict[str, Any], most_columns: int | None, no
         sizes.append(_size(opened.source, dataset))
         blocks.append(Paragraph(_in_words(sizes[-1])))
     return Report(blocks, {"datasets": sizes}, notes)
+
+
+def _is_unlabelled_list(opened: OpenFile) -> bool:
+    source, options = opened.source, opened.source.options
+    if source.path is None or source.task or options.target or options.labels:
+        return False
+    return lacks_labels(opened.loader.table(source.path, options))
 
 
 def check_spec(loaded: LoadedSpec, most_columns: int | None, notes: Notes) -> Report:

@@ -36,6 +36,7 @@ class Field:
     form: Literal["empty", "flag", "verbatim"] | None = None
     terms: str | None = None  # how free text is cut up. `characters` gives words and n-grams
     unit: str = ""  # of a number, as in 80 kg, $5 or 45%
+    placeholders: tuple[str, ...] = ()  # the texts that count as gaps, in folded case
     # A model file may ask for these: text without English stop words, and letters with their optional marks.
     drops_stop_words: bool = False
     keeps_marks: bool = False

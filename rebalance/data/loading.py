@@ -31,7 +31,9 @@ class Loader:
         A column's name in the options can show that the first row is a header. So the kept table serves only if the
         new names are those of columns that it knows already.
         """
-        plain = replace(options, date=(), group=None, time=None, terms=WORDS, copies=None, unplaced="refuse")
+        plain = replace(
+            options, date=(), group=None, time=None, terms=WORDS, copies=None, unplaced="refuse", takes_all_text=False
+        )
         key, named = (path, plain), {*options.date, *filter(None, [options.group, options.time])}
         if key in self._tables:
             table, earlier = self._tables[key]

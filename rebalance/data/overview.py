@@ -89,7 +89,8 @@ def _of_cells(file: UserFile, table: Table, name: str, field: Field | None) -> t
     is_target = name == file.labels.target
     words = file.labels.gaps if is_target else file.table.gap_words(name, file.options)
     counts = table.counts(name)
-    gaps = sum(count for cell, count in counts.items() if is_missing(cell, words))
+    gap_words = words.union(field.placeholders if field else ())
+    gaps = sum(count for cell, count in counts.items() if is_missing(cell, gap_words))
     if field and field.kind == "text" and field.terms != OPTIONS:
         ngrams = int(field.is_ngram.sum())
         return f"{gaps:,}", f"{field.width - ngrams:,} word stems" + (f" and {ngrams:,} n-grams" if ngrams else "")

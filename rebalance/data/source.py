@@ -20,6 +20,7 @@ READERS = {
     "keel": "arff",
     "libsvm": "svmlight",
     "npz": "npz",
+    **dict.fromkeys(("ris", "nbib", "wos"), "references"),
 }
 # Each order of a date's three numbers, and the positions of its year, month and day.
 DATE_ORDERS = {"day-first": (2, 1, 0), "month-first": (2, 0, 1), "year-first": (0, 1, 2)}
@@ -84,6 +85,13 @@ class ReadOptions:
         (), ROLE, "A label column of a multi-label file, or a Mulan .xml file that lists them.", "COLUMN"
     )
     group: str | None = _option(None, ROLE, "Keep rows with the same value on one side of every split.", "COLUMN")
+    use: tuple[str, ...] = _option(
+        (),
+        ROLE,
+        "Learn from these columns only. For references, the default is title, abstract and keywords.",
+        "COLUMN",
+        is_stored=False,
+    )
     ignore: tuple[str, ...] = _option((), ROLE, "Leave a column out.", "COLUMN")
     keep: tuple[str, ...] = _option((), ROLE, "Use a column although it looks like an id or a leak.", "COLUMN")
     nominal: tuple[str, ...] = _option((), ROLE, "Read a column as categories.", "COLUMN")
@@ -122,6 +130,8 @@ class ReadOptions:
     copies: str | None = _option(
         None, ROLE, is_stored=False
     )  # `together` or `apart`; None leaves it to the kind of file
+    # Whether a list of references keeps all its columns, and placeholders count as text. A stored study may ask for it.
+    takes_all_text: bool = _option(False, ROLE, is_stored=False)
     ids: tuple[str, ...] = _option((), ROLE)  # in a model, the columns of its training file that only name rows
     keel_partitions: bool = _option(False, ROLE, is_stored=False)
     terms: str = _option("words", ROLE, is_stored=False)  # `characters` if any setting of the study asks for them

@@ -17,6 +17,7 @@ from rebalance.data.columns.encoding import Columns
 from rebalance.data.columns.ids import id_columns, is_coded_id
 from rebalance.data.columns.labels import Labels, sounds_negative
 from rebalance.data.columns.reading_warnings import reading_facts, reading_warnings
+from rebalance.data.columns.references import TO_SCREEN, reference_columns
 from rebalance.data.dataset import Dataset
 from rebalance.data.layout import Layout, encode_like, matrix_layout, options_like, whole_like
 from rebalance.data.readers.arff_header import mulan_labels
@@ -26,6 +27,7 @@ from rebalance.data.readers.titles import require_no_total
 from rebalance.data.source import ReadOptions, Source, Task
 
 KIND_KEYS = ("numeric", "nominal", "text", "date")
+UNUSED = "not used"
 ReadTable = Callable[[Path, ReadOptions], Table]
 
 
@@ -50,6 +52,9 @@ class UserFile:
         if clash := sorted(self.kept & self._roles.keys() - table.set_aside.keys()):
             raise RebalanceError(f"`keep` names '{clash[0]}', whose role is '{self._roles[clash[0]]}'. Choose one.")
         self._roles = {name: role for name, role in self._roles.items() if name not in self.kept}
+        self._reference_text = [] if options.takes_all_text else reference_columns(table)
+        self._used = self._stated_use()
+        self._roles |= dict.fromkeys(self._unused(), UNUSED)
         self.layout, self.x = self._learn_layout()
         self.test_labels = None
         if test_path is not None:
@@ -85,6 +90,31 @@ class UserFile:
                 is_feature_too = key == "time" and self._stated_kinds().get(column) == "date" and column not in found
                 found |= {} if is_feature_too else {column: key}
         return found | ({self.labels.target: "target"} if self.labels.target else {})
+
+    def _stated_use(self) -> set[str]:
+        used = {self.table.require(name, "use") for name in self.options.use if not self.table.nameless}
+        for name in sorted(used & self._roles.keys()):
+            if self._roles[name] != self.table.set_aside.get(name):
+                other_fix = "Name the label with `target`." if name == self.labels.target else "Choose one."
+                raise RebalanceError(f"`use` names '{name}', whose role is '{self._roles[name]}'. {other_fix}")
+            del self._roles[name]
+        return used
+
+    def _unused(self) -> list[str]:
+        """The columns that `use` leaves out, or else those beside the text of a list of references."""
+        table = self.table
+        free = [name for name in table.names if name not in self._roles]
+        if self._used:
+            return [name for name in free if name not in self._used | self.kept]
+        text = [name for name in self._reference_text if name in free]
+        if not (filled := [name for name in text if not roles.gaps(table, name, self.options).all()]):
+            return []
+        chosen = {*filled, *self.kept, *self._stated_kinds()}
+        unused = [name for name in free if name not in chosen]
+        others = f" Left out: {listed(unused)}. `keep` adds a column, and `use` names them all." if unused else ""
+        learnt = listed([*filled, *(name for name in free if name in chosen and name not in filled)])
+        self.facts.append(f"{table.path.name} is a list of references, so it is judged by {learnt}.{others}")
+        return unused
 
     def _stated_kinds(self) -> dict[str, str]:
         keys = () if self.table.nameless else KIND_KEYS
@@ -136,7 +166,7 @@ class UserFile:
     def _learn_layout(self) -> tuple[Layout, sparse.csr_matrix]:
         table, options = self.table, self.options
         if table.nameless:
-            for key in ("ignore", "keep", *KIND_KEYS):
+            for key in ("use", "ignore", "keep", *KIND_KEYS):
                 if getattr(options, key):
                     raise RebalanceError(f"{table.path} has no named columns, so `{key}` does not apply. Remove it.")
             layout = matrix_layout(table)
@@ -146,11 +176,10 @@ class UserFile:
             raise RebalanceError(
                 f"{table.path} has no feature column beside its label. Check `delimiter` and `ignore`."
             )
-        unstated = set(names) - self.kept - self._stated_kinds().keys()
+        kinds = dict.fromkeys(self._reference_text, "text") | self._stated_kinds()
+        unstated = set(names) - self.kept - self._used - kinds.keys()
         ids = {name for name in unstated if is_coded_id(table, name, options)}
-        columns = Columns(
-            table, [name for name in names if name not in ids], options, {**table.kinds, **self._stated_kinds()}
-        )
+        columns = Columns(table, [name for name in names if name not in ids], options, {**table.kinds, **kinds})
         fields = columns.infer()
         ids.update(id_columns(columns, [field for field in fields if field.name in unstated]))
         self.ids, fields = tuple(name for name in names if name in ids), tuple(f for f in fields if f.name not in ids)
@@ -236,6 +265,11 @@ def _labels(table: Table, options: ReadOptions) -> Labels:
         target = None
     if target is not None:
         return Labels(table, table.require(target, "target"), columns, options)
+    if table.tagged and not columns:
+        raise RebalanceError(
+            f"{table.path} is a list of references, and has no label column. {TO_SCREEN} "
+            "If one of its fields holds labels, name it with `target`."
+        )
     placing = {
         table.find(name) for name in (options.time, options.fold, options.group) if name
     } | table.set_aside.keys()

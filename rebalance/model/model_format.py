@@ -55,7 +55,7 @@ PARTS = {
     ),
     "reading": _part(ReadOptions, " ".join(STORED_KEYS)),
     "layout": _part(Layout, "names has_header delimiter decimal is_libsvm first_column width kept", columns="fields"),
-    "column": _part(Field, "name kind levels date_order form terms unit drops_stop_words keeps_marks"),
+    "column": _part(Field, "name kind levels date_order form terms unit placeholders drops_stop_words keeps_marks"),
     "preparation": _part(Preprocessor, "columns fill shift spread densify unit_rows encoder reshaping trend_limits"),
     "trend-limits": _part(TrendLimits, "columns earliest latest"),
     "encoding": _part(Encoder, "pooled_into pools gap_columns"),

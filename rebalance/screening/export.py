@@ -1,14 +1,90 @@
 """Writing records with all their fields."""
 
+import io
+import re
+from collections.abc import Iterator, Mapping
 from typing import BinaryIO
 
 from rebalance.core.arrays import Indices
-from rebalance.data.readers.table import Table
+from rebalance.core.errors import RebalanceError
+from rebalance.data.columns.references import reference_fields
+from rebalance.data.readers.reference_fields import HEADERS, TAGS, plain_name
+from rebalance.data.readers.references import ITEM_PER_LINE
+from rebalance.data.readers.table import Table, as_text
+from rebalance.data.readers.tagged import RIS, Record
 from rebalance.data.source import ReadOptions
+from rebalance.results.columns import CsvWriter
 
 SUFFIXES = (".ris", ".csv")
+RIS_TAGS = {field: tags.split()[0] for field, tags in TAGS[RIS].items() if field not in ("type", "pmid")}
+RIS_TAGS |= {"journal": "T2", "end_page": "EP", "author_address": "AD", "accession_number": "AN"}
+# RIS's types, by a word in the vendor's own. Anything else counts as a journal's article.
+RIS_TYPES = {"journal": "JOUR", "chapter": "CHAP", "section": "CHAP", "conference": "CONF", "proceedings": "CONF"}
+RIS_TYPES |= {"book review": "JOUR", "book": "BOOK", "thesis": "THES", "patent": "PAT", "chap": "CHAP", "conf": "CONF"}
+PAGE_RANGE = re.compile(r"(\w+) ?[-\u2013]+ ?(\w+)")
+NAME_WITH_INITIALS = re.compile(r"[^,]+ (?:\w\.-?)+")
 
 
 def write_records(stream: BinaryIO, suffix: str, table: Table, options: ReadOptions, rows: Indices) -> None:
     """`table` is the whole file, and `rows` are positions in it."""
-    raise NotImplementedError
+    if table.nameless:
+        raise RebalanceError(f"{table.path} has no named columns, so its rows cannot be written as records.")
+    columns = {name: _written(table, name, rows) for name in table.names}
+    records = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+    text = io.StringIO(newline="")
+    if suffix.lower() == ".csv":
+        writer = CsvWriter(text, table.names)
+        for cells in records:
+            writer.write(cells)
+    else:
+        fields = reference_fields(table) or _named_fields(table)
+        for number, cells in zip(table.records[rows], records, strict=True):
+            tagged = table.tagged[number - 1] if table.tagged else None
+            lines = _as_read(tagged) if tagged and tagged.format == RIS else _converted(cells, fields)
+            text.writelines(f"{line}\r\n" for line in (*lines, "ER  - ", ""))
+    stream.write(text.getvalue().encode())
+
+
+def _written(table: Table, name: str, rows: Indices) -> list[str]:
+    if table.is_text(name):
+        return table.text(name).take(rows.astype(int)).fill_null("").to_pylist()
+    return as_text(table.column(name)[rows])
+
+
+def _named_fields(table: Table) -> dict[str, list[str]]:
+    """For a table that is no list of references. Without a title, its longest text stands in for one."""
+    fields = {key: found for key in HEADERS if (found := [n for n in table.names if plain_name(n) in HEADERS[key]])}
+    return {"title": [max(table.names, key=lambda name: sum(map(len, table.distinct(name)[0])))]} | fields
+
+
+def _as_read(record: Record) -> Iterator[str]:
+    """The type must come first. Wrapped lines are joined, since one could pass for a tag in another program."""
+    if not record.has("TY"):
+        yield "TY  - GEN"
+    for tag, lines in sorted(record.fields, key=lambda field: field[0] != "TY"):
+        for value in lines if tag in ITEM_PER_LINE[RIS] else [" ".join(lines).strip()]:
+            yield f"{tag}  - {value}" if len(tag) == 2 else f"N1  - {tag}: {value}"
+
+
+def _converted(written: Mapping[str, str], fields: Mapping[str, list[str]]) -> Iterator[str]:
+    """A column for which RIS has no tag becomes a note that starts with the column's name."""
+    cells = {name: " ".join(cell.split()) for name, cell in written.items() if cell.strip()}
+    kind = cells.get(fields["type"][0], "").casefold() if "type" in fields else ""
+    yield "TY  - " + next((code for word, code in RIS_TYPES.items() if word in kind), "JOUR")
+    for field, tag in RIS_TAGS.items():
+        held = [name for name in fields.get(field, ()) if name in cells]
+        for cell in map(cells.pop, held if field == "keywords" else held[:1]):
+            if field == "pages" and (ends := PAGE_RANGE.fullmatch(cell)):
+                yield from (f"SP  - {ends[1]}", f"EP  - {ends[2]}")
+            else:
+                yield from (f"{tag}  - {item.strip()}" for item in _items(field, cell) if item.strip())
+    for name, cell in cells.items():
+        yield f"N1  - {'PMID' if name in fields.get('pmid', ()) else name}: {cell}"
+
+
+def _items(field: str, cell: str) -> list[str]:
+    """Rayyan puts `and` between authors, and Scopus' older exports a comma."""
+    if field != "authors" or ";" in cell:
+        return cell.split(";") if field in ("authors", "keywords") else [cell]
+    names = cell.split(", ")
+    return names if all(map(NAME_WITH_INITIALS.fullmatch, names)) else cell.split(" and ")

@@ -1,6 +1,7 @@
 """Which rows of a file are known positives, which are known negatives, and which are the pool."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,6 +12,12 @@ from rebalance.data.readers.table import clean
 from rebalance.data.source import Task
 
 POSITIVE, NEGATIVE, UNKNOWN = 1, -1, 0
+UNDECIDED = re.compile(
+    r"maybe|perhaps|un(sure|certain|clear|decided|known|screened|labell?ed|reviewed)|tbd|\?+|(do not|don.?t) know"
+    r"|(asreview.)?not.(sure|seen|(yet.)?(screened|reviewed|decided))"
+)
+ACCEPTS = re.compile(r"(asreview.)?(includ|relevant|accept|eligible).*")
+REJECTS = re.compile(r"(asreview.)?(exclu|irrelevant|reject|ineligible|wrong|duplicate).*")
 
 
 def row_states(
@@ -34,6 +41,7 @@ def row_states(
         return {label_key(clean(label)) for label in wanted}
 
     known = spellings.keys() - named(pool_labels)
+    known -= _undecided(known, named(task.members) if task else set())
     if task:
         positive = known - named(task.members) if task.is_negated else known & named(task.members)
     elif (by_meaning := _positive_by_meaning(known)) is not None:
@@ -46,6 +54,31 @@ def row_states(
         )
     state_of = {key: POSITIVE if key in positive else NEGATIVE for key in known}
     return np.array([state_of.get(key, UNKNOWN) for key in keys]), sorted(spellings[key] for key in positive)
+
+
+def label_notes(labels: Labels, states: Indices, pool_labels: Sequence[str]) -> Iterator[str]:
+    """What became of the labels that the user did not name, where there is more than a plain no."""
+    if labels.target is None:
+        return
+    cells, codes = labels.table.distinct(labels.target)
+    has_label, start = ~labels.unlabelled(labels.target), f"{labels.table.path.name}: in column '{labels.target}', "
+
+    def of_state(state: int) -> dict[str, str]:
+        return {label_key(cells[code]): cells[code] for code in np.unique(codes[has_label & (states == state)])}
+
+    stated = {"", *(label_key(clean(label)) for label in pool_labels)}
+    if undecided := [label for key, label in of_state(UNKNOWN).items() if key not in stated]:
+        yield f"{start}these labels decide nothing, so their rows stay in the pool: {listed(undecided)}."
+    if len(negative := of_state(NEGATIVE)) > 1:
+        yield f"{start}these are all negative: {listed(negative.values())}. If one means 'not known', set `pool`."
+
+
+def _undecided(known: set[str], named: set[str]) -> set[str]:
+    """The labels that say so, and any third answer to a question of yes or no. Other classes are no such answers."""
+    accepting = {key for key in known if (key in YES and not key.isdecimal()) or ACCEPTS.fullmatch(key)}
+    rejecting = {key for key in known if sounds_negative(key) or REJECTS.fullmatch(key)}
+    third = known - accepting - rejecting if named & accepting and rejecting else set()
+    return (third | set(filter(UNDECIDED.fullmatch, known))) - named
 
 
 def _positive_by_meaning(known: set[str]) -> set[str] | None:

@@ -20,7 +20,7 @@ from rebalance.data.loading import Loader
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions, Source
 from rebalance.data.user_file import UserFile
-from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN, row_states
+from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN, label_notes, row_states
 from rebalance.spec.open_file import open_file
 
 
@@ -77,6 +77,7 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     facts, warnings = [*file.facts], [*file.table.warnings, *file.warnings, *outlier_warning(file)]
     if positive_labels and not source.task:
         facts.append(f"{name}: in column '{file.labels.target}', these labels are positive: {listed(positive_labels)}.")
+    facts += label_notes(file.labels, states, request.pool_labels)
     like = loader.table(request.like, options_like(options, file.layout)) if request.like else None
     lacking = _lacking(like, file.layout) if like else []
     if like and lacking:

@@ -9,3 +9,4 @@ class TableDefaults:
     scale: Literal["standard", "none"] = "standard"
     gaps: Literal["mark", "fill"] = "mark"
     copies: Literal["together", "apart"] = "together"
+    takes_all_text: bool = False  # as in `ReadOptions`

@@ -164,7 +164,8 @@ def _from_4(content: Content) -> Content:
     """Up to version 4, a user's table was prepared and split as the built-in sets are."""
     blocks = (content["spec"], *content["spec"].get("grids", []))
     has_file = any("path" in section for block in blocks for section in block.get("dataset", []))
-    return content | {"table_defaults": {"scale": "none", "gaps": "fill", "copies": "apart"} if has_file else {}}
+    defaults = {"scale": "none", "gaps": "fill", "copies": "apart", "takes_all_text": True}
+    return content | {"table_defaults": defaults if has_file else {}}
 
 
 _QUOTING_IN_3 = (

@@ -11,7 +11,7 @@ from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.data.columns import roles
 from rebalance.data.columns.date_features import DAYS_PER_YEAR, SECONDS_PER_DAY, parts_that_recur
 from rebalance.data.dataset import Dataset, Field
-from rebalance.data.user_file import UserFile
+from rebalance.data.user_file import UNUSED, UserFile
 
 FEWEST_GROUPS, LARGEST_GROUP = 20, 0.2  # the share of the rows
 FEW_ROWS, MOST_ROWS = 20, 100  # in a group on average. Between these, a column may be a category such as a state
@@ -61,7 +61,8 @@ def _groups(file: UserFile, fields: dict[str, Field], numbers: dict[str, Floats]
     """Columns of many small groups. Unless the positives cluster in them, a group has nothing to give away."""
     table, rows, found = file.table, len(positive), []
     categories = [name for name, field in fields.items() if field.kind == "nominal" and field.width >= FEWEST_GROUPS]
-    ignored = [name for name in table.cells if file.role_of(name) == "ignored" and name not in table.unreadable]
+    left_out = ("ignored", UNUSED) if file.options.use else ("ignored",)
+    ignored = [name for name in table.cells if file.role_of(name) in left_out and name not in table.unreadable]
     for name in [*file.ids, *ignored[:MOST_EXAMINED], *categories[:MOST_EXAMINED], *numbers]:
         if name in file.kept:
             continue

@@ -27,6 +27,7 @@ from rebalance.data.columns.conventions import Conventions
 from rebalance.data.columns.date_features import are_dates, date_matrix
 from rebalance.data.columns.free_text import is_free_text
 from rebalance.data.columns.known_cells import KnownCells
+from rebalance.data.columns.placeholders import placeholders
 from rebalance.data.columns.quantities import are_quantities, require_unit, shared_unit
 from rebalance.data.dataset import DATE_PARTS, Field
 from rebalance.data.readers.table import Table
@@ -77,8 +78,10 @@ class Columns:
             return Field(name, kind, DATE_PARTS[1:] if orders_splits else DATE_PARTS, order)
         if kind == "text":
             field = Field(name, kind, terms=OPTIONS if self._cells.lists_options(name) else self.options.terms)
+            if field.terms != OPTIONS and not self.options.takes_all_text:
+                field = replace(field, placeholders=placeholders(self.table, name, self._cells.counts(name)))
             x, terms = self._text_matrices[name] = self._term_matrix(name, field)
-            self.rows_without_words[name] = self._count_wordless(name, x)
+            self.rows_without_words[name] = self._count_wordless(name, field, x)
             return replace(field, levels=tuple(terms))
         if kind == "nominal":
             levels = tuple(sorted(set(self._levels(name))))
@@ -302,11 +305,18 @@ class Columns:
 
     def _term_matrix(self, name: str, field: Field) -> tuple[sparse.csr_matrix, list[str]]:
         """The terms of a text column, and a matrix of their presence with a row for each distinct cell."""
-        return field.term_matrix(self._cells.blanked(name))
+        return field.term_matrix(self._texts(name, field))
 
-    def _count_wordless(self, name: str, x: sparse.csr_matrix) -> tuple[int, int]:
-        cells, codes = self.table.distinct(name)
-        has_text = np.array([not self._cells.is_gap(name, cell) for cell in cells], bool)[codes]
+    def _texts(self, name: str, field: Field) -> list[str]:
+        """The distinct cells, with an empty one for each gap and each placeholder."""
+        cells = self._cells.blanked(name)
+        return (
+            ["" if cell.casefold() in field.placeholders else cell for cell in cells] if field.placeholders else cells
+        )
+
+    def _count_wordless(self, name: str, field: Field, x: sparse.csr_matrix) -> tuple[int, int]:
+        codes = self.table.distinct(name)[1]
+        has_text = np.array(list(map(bool, self._texts(name, field))), bool)[codes]
         has_words = (np.diff(x.indptr) > 0)[codes]
         return int(np.count_nonzero(has_text & ~has_words)), int(np.count_nonzero(has_text))
 

@@ -28,6 +28,8 @@ def reading_facts(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
     ):
         if names:
             yield f"{file}: read as {reading}: {listed(names)}. `{key}` overrules that."
+    if shared := [(f.name, f"'{text[:40]}'") for f in fields for text in f.placeholders]:
+        yield f"{file}: read as a gap, since many rows share it word for word: " + _examples(shared, "text") + "."
     categorical = [f.name for f in fields if f.kind == "nominal"]
     if cased := [name for name in categorical if name in columns.cased]:
         yield f"{file}: common categories that differ only in letter case are kept apart in {listed(cased)}."

@@ -9,11 +9,13 @@ from rebalance.core.errors import RebalanceError
 from rebalance.core.files import is_stream
 from rebalance.data.readers.limits import require_small_text
 from rebalance.data.readers.table import Table
+from rebalance.data.readers.tagged import tagged_format
 from rebalance.data.readers.text_file import WHOLE, read_text
 from rebalance.data.source import READERS, ReadOptions
 
 SUFFIXES = {
-    **{f".{name}": name for name in ("csv", "tsv", "parquet", "arff", "libsvm", "npz")},
+    **{f".{name}": name for name in ("csv", "tsv", "parquet", "arff", "libsvm", "npz", "ris", "nbib")},
+    ".ciw": "wos",
     **{".xlsx": "excel", ".xlsm": "excel", ".pq": "parquet", ".svm": "libsvm", ".svmlight": "libsvm"},
 }
 UNSUPPORTED = re.compile(
@@ -27,7 +29,7 @@ def read_table(path: Path, options: ReadOptions) -> Table:
 
 
 def read_pieces(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
-    """The file's rows in order. A workbook or an .npz archive comes in one piece, whatever the size."""
+    """The file's rows in order. A workbook, an .npz archive or a tagged export always comes in one piece."""
     if not path.exists():
         raise RebalanceError(f"{path} does not exist.")
     if is_stream(path):
@@ -60,6 +62,8 @@ def _format_of(path: Path, options: ReadOptions) -> str:
     if suffix in SUFFIXES:
         return SUFFIXES[suffix]
     start = read_text(path, options.encoding, 100_000)
+    if tagged := tagged_format(start):
+        return tagged
     if re.search(r"^\s*@(relation|attribute)\s", start, re.IGNORECASE | re.MULTILINE):
         return "arff"
     libsvm_line = r"^[ \t]*(?:[-+\w.]+(?:,\d+)*)(?:[ \t]+(?:\d+|qid):[-+.\w]+)+[ \t]*(?:#.*)?$"

@@ -8,6 +8,7 @@ import pyarrow as pa
 from rebalance.core.errors import RebalanceError
 from rebalance.data.cells.missing import gap_words, is_missing
 from rebalance.data.cells.numbers import NOT_FINITE, looks_numeric
+from rebalance.data.readers.reference_fields import fields_among
 from rebalance.data.readers.table import distinct_cells
 from rebalance.data.source import ReadOptions
 
@@ -20,6 +21,9 @@ def has_header(first: Sequence[str], rest: pa.Table, options: ReadOptions, place
     """Whether the first row differs in kind from the rest: words over numbers, or labels seen only once."""
     named = [options.target, options.group, options.time, options.fold, *options.ignore, *options.training_columns]
     named += [*options.nominal, *options.numeric, *options.verbatim, *options.text, *options.date, *options.keep]
+    if fields_among(first):
+        return True
+    named += options.use
     folded = {cell.casefold() for cell in first}
     if any(name and not looks_numeric(name) and name.casefold() in folded for name in named):
         return True

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from rebalance.core.arrays import Indices, Mask, Matrix, from_arrow
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.data.cells import missing, numbers
+from rebalance.data.readers.tagged import Record
 from rebalance.data.source import ReadOptions
 
 # A pyarrow array of text as the file has it, an object array of cleaned text, or an array of typed numbers.
@@ -50,6 +51,7 @@ class Table:
     set_aside: Mapping[str, str] = field(default_factory=dict)  # what the file says is no feature, and why
     unreadable: Mapping[str, str] = field(default_factory=dict)  # columns that must not be used, and why
     typed_decimals: frozenset[str] = frozenset()  # numbers that are held as text, always with a decimal point
+    tagged: Sequence[Record] = ()  # of a tagged export, all records as written. `records` counts among these
     _distinct: dict[str, tuple[list[str], Indices]] = field(default_factory=dict, init=False, repr=False)
     _plain: dict[str, numbers.PlainNumbers | None] = field(default_factory=dict, init=False, repr=False)
 

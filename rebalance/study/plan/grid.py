@@ -68,16 +68,18 @@ def _size(block: Grid, loaded: LoadedSpec) -> int:
     )
 
 
-def _with_default_copies(source: Source, loaded: LoadedSpec) -> Source:
-    if source.path is None or source.options.copies or loaded.defaults.copies == "together":
+def _with_table_defaults(source: Source, loaded: LoadedSpec) -> Source:
+    if source.path is None:
         return source
-    return replace(source, options=replace(source.options, copies=loaded.defaults.copies))
+    copies = source.options.copies or (None if loaded.defaults.copies == "together" else loaded.defaults.copies)
+    options = replace(source.options, copies=copies, takes_all_text=loaded.defaults.takes_all_text)
+    return replace(source, options=options)
 
 
 def _settings(block: Grid, methods: Sequence[Method], loaded: LoadedSpec, terms_to_read: str) -> Iterator[Setting]:
     splits = block.splits
     block_sources = [
-        _with_default_copies(source.with_terms(terms_to_read), loaded)
+        _with_table_defaults(source.with_terms(terms_to_read), loaded)
         for section in block.dataset or ()
         for source in sources(section, splits, loaded.folder)
     ]

@@ -49,6 +49,7 @@ def _reading_keys(source: Source) -> str:
     given = {key: value for key, value in vars(source.options).items() if value != getattr(ReadOptions, key)}
     given.pop("terms", None)  # it follows from the settings, and leaves the columns of words as they are
     given.pop("copies", None)  # it is about the splits, and the entry counts the copies that stay together
+    given.pop("takes_all_text", None)  # the manifest's table defaults hold it
     if source.options.labels:  # which may name a file, by a path that depends on the working folder
         given["labels"] = [Path(name).name for name in source.options.labels]
     return digest(repr(sorted(given.items()))) if given else ""

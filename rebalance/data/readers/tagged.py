@@ -1,0 +1,144 @@
+"""Cutting the tagged exports of RIS, PubMed and Web of Science into records.
+
+rispy's parser is not used, since it loses a record that lacks its end tag. Each record's first line settles its format,
+so exports of several formats may be joined in one file.
+"""
+
+import re
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+RIS, NBIB, WOS = "ris", "nbib", "wos"
+STARTS = {
+    RIS: re.compile(r"[ \t]*(TY)[ \t]*-[ \t]*([A-Za-z][\w ]{0,30}|)$"),
+    NBIB: re.compile(r"(PMID) ?- *(\d+)$"),
+    WOS: re.compile(r"(PT) ([A-Z])$"),
+}
+FIELDS = {
+    RIS: re.compile(r"[ \t]*([A-Z][A-Z0-9]{1,3})(?:  |\t)-[ \t]*(.*)"),
+    NBIB: re.compile(r"(?=.{4}-)([A-Z][A-Z0-9]{1,3}) *- *(.*)"),
+    WOS: re.compile(r"([A-Z][A-Z0-9])(?: +|$)(.*)"),
+}
+# A wrapped line can look like this too, so it counts only where the record's first line is spaced in the same way.
+LOOSE_RIS_FIELD = re.compile(r"[ \t]*([A-Z][A-Z0-9])[ \t]*-(?:[ \t]+|$)(.*)")
+END = re.compile(r"[ \t]*ER(?:[ \t]*-?$|  - )")
+WOS_FILE_LINE = re.compile(r"FN .*|VR [\d.]+|EF")
+# A file without a last line break runs into the one that is joined to it.
+RUN_ON = re.compile(r"(TY  - [A-Z]+|PMID- \d+)$")
+TITLES, ABSTRACTS = ("TI", "T1"), ("AB", "N2")
+
+
+@dataclass
+class Record:
+    format: str
+    line: int
+    fields: list[tuple[str, list[str]]] = field(default_factory=list)  # each tag with its lines, in the file's order
+
+    def has(self, *tags: str) -> bool:
+        return any(tag in tags for tag, _ in self.fields)
+
+    @property
+    def is_fragment(self) -> bool:
+        return not self.has("TY", "PMID", *TITLES, *ABSTRACTS) and (self.format != WOS or not self.has("PT"))
+
+
+def tagged_format(text: str) -> str | None:
+    """The format of the first record, if a further field follows its first line."""
+    lines = [line.rstrip() for line in text.split("\n") if line.strip()]
+    for line, following in pairwise(lines):
+        for name, start in STARTS.items():
+            if start.match(line) and (LOOSE_RIS_FIELD if name == RIS else FIELDS[name]).match(following):
+                return name
+    return None
+
+
+def records_of(text: str, first_format: str) -> list[Record]:
+    parser = _Parser(first_format)
+    for number, written in enumerate(text.replace("\ufeff", "").split("\n"), 1):
+        line = written.rstrip()
+        if (
+            ("TY  - " in line or "PMID- " in line)
+            and (joined := RUN_ON.search(line))
+            and line[: joined.start()].strip()
+        ):
+            parser.take(number, line[: joined.start()].rstrip())
+            parser.close()
+            line = joined[0]
+        parser.take(number, line)
+    parser.close()
+    return parser.records
+
+
+class _Parser:
+    def __init__(self, first_format: str) -> None:
+        self.records: list[Record] = []
+        self._format, self._field = first_format, FIELDS[first_format]
+        self._open: Record | None = None
+        self._paragraph = (0, 0)  # the open record's first field after a blank line, and that field's line
+        self._is_after_blank = False
+        self._end_line = -1
+        self._detached: list[str] = []  # untagged lines after a blank one, which may be the next export's preamble
+
+    def take(self, number: int, line: str) -> None:
+        if not line:
+            self._is_after_blank = True
+            if self._open and self._open.line == self._end_line + 1 and self._open.is_fragment:
+                self.close()
+        elif END.match(line):
+            self._attach_lines()
+            self.close(has_end=True)
+            self._end_line = number
+        elif self._starts_record(number, line) or (self._format == WOS and WOS_FILE_LINE.fullmatch(line)):
+            return
+        elif found := self._field.match(line):
+            self._add(number, found[1], found[2])
+        elif self._open:
+            self._detached.append(line.strip())
+            if not self._is_after_blank:
+                self._attach_lines()
+
+    def _starts_record(self, number: int, line: str) -> bool:
+        if not line.lstrip().startswith(("TY", "PMID", "PT")):
+            return False
+        for name, start in STARTS.items():
+            if not (found := start.match(line)):
+                continue
+            record = self._open
+            if record and name == NBIB != record.format and not self._is_after_blank:
+                return False  # some RIS files have a PMID field
+            is_complete = record and self._is_after_blank and record.has(*TITLES)
+            if record and (record.format != name or record.has(found[1]) or is_complete):
+                self.close()
+            self._format = name
+            self._field = LOOSE_RIS_FIELD if name == RIS and not FIELDS[RIS].match(line) else FIELDS[name]
+            self._add(number, found[1], found[2])
+            return True
+        return False
+
+    def _add(self, number: int, tag: str, value: str) -> None:
+        self._attach_lines()
+        record = self._open = self._open or Record(self._format, number)
+        if self._is_after_blank:
+            self._paragraph, self._is_after_blank = (len(record.fields), number), False
+        first, line = self._paragraph
+        if tag in TITLES and any(tag == earlier for earlier, _ in record.fields[:first]):
+            # A second title in a paragraph of its own is a record that lacks its first line.
+            moved, record.fields = record.fields[first:], record.fields[:first]
+            self.close()
+            record = self._open = Record(self._format, line, moved)
+        record.fields.append((tag, [value]))
+
+    def _attach_lines(self) -> None:
+        if self._open and self._detached:
+            self._open.fields[-1][1].extend(self._detached)
+            self._detached = []
+
+    def close(self, *, has_end: bool = False) -> None:
+        if record := self._open:
+            if record.fields[-1][0] in ABSTRACTS:
+                self._attach_lines()
+            if self.records and not has_end and record.is_fragment:  # Ovid writes fields below the end tag
+                self.records[-1].fields += record.fields
+            else:
+                self.records.append(record)
+        self._open, self._detached, self._paragraph = None, [], (0, 0)

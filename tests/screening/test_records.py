@@ -1,0 +1,98 @@
+"""Duplicates, exports and third labels. All records are made up."""
+
+import csv
+import io
+
+import numpy as np
+import pytest
+import rispy
+
+from rebalance.data.columns.labels import Labels
+from rebalance.data.readers import read_table
+from rebalance.data.source import ReadOptions, Task
+from rebalance.screening.duplicates import originals
+from rebalance.screening.export import write_records
+from rebalance.screening.known import label_notes, row_states
+from tests.data.test_references import LONG, NBIB, RIS, WOS, saved
+
+TITLE, OTHER = "Tides under two moons", "sand dunes wander slowly when dry winds blow over them for many years"
+
+
+def table_of(text, name="t.csv"):
+    return read_table(saved(text, name), ReadOptions())
+
+
+def exported(table, suffix, rows):
+    stream = io.BytesIO()
+    write_records(stream, suffix, table, ReadOptions(), np.array(rows, np.intp))
+    return stream.getvalue().decode()
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ([f"{TITLE},,,", f"{TITLE.upper()}.,{LONG},,2020"], [1, 1]),
+        ([f"{TITLE},,10.1/A,", f"{TITLE}: a study,,https://doi.org/10.1/a,"], [0, 0]),
+        ([f"{TITLE},[No abstract available],,", f"{TITLE},{LONG},,"], [1, 1]),
+        ([f"{TITLE},{LONG},,2019", f"{TITLE},{LONG},,2020"], [0, 0]),
+        ([f"{TITLE},,,2019", f"{TITLE},,,2020"], [0, 1]),
+        ([f"{TITLE},{LONG},,", f"{TITLE},{OTHER},,"], [0, 1]),
+        ([f"{TITLE},,10.1/a,", f"{TITLE},,,", f"{TITLE},,10.1/b,"], [0, 0, 2]),
+        ([f"{TITLE},,10.1/supplement,", "Dunes in dry winds,,10.1/supplement,"], [0, 1]),
+        (["Editorial,,,2020", "Editorial,,,2020", ",,,2020", ",,,2020"], [0, 1, 2, 3]),
+        (["Letter to the Editor,,,"] * 2, [0, 1]),
+    ],
+)
+def test_duplicates(rows, expected):
+    assert originals(table_of("\n".join(["title,abstract,doi,year", *rows]))).tolist() == expected
+
+
+def test_other_tables_need_equal_cells():
+    assert originals(table_of("a,b\n1,2\n1,3\n1,2\n")).tolist() == [0, 1, 0]
+
+
+def test_ris_keeps_every_tag():
+    text = RIS.replace("Tides and\n  moons", "Tides").replace("\nIt falls.", "")
+    written = exported(table_of(text.replace("Tides", "Dunes") + text, "t.ris"), ".ris", [1])
+    assert [line.rstrip() for line in written.splitlines()] == text.splitlines()
+
+
+AS_TABLE = (
+    "Title,Abstract,Authors,Year,DOI,Author Keywords\n"
+    'Tides and moons,"Water rises.\nIt falls.","Aa, B. and Cc, D.",2019,10.1000/x1,sea; sky\n'
+)
+
+
+@pytest.mark.parametrize("text", [NBIB, WOS, AS_TABLE], ids=["nbib", "wos", "csv"])
+def test_rispy_reads_what_is_converted(text):
+    (entry,) = rispy.loads(exported(table_of(text, "t.txt"), ".ris", [0]))
+    found = [entry[key] for key in ("title", "abstract", "authors", "keywords", "year", "doi")]
+    assert found == [
+        "Tides and moons",
+        "Water rises. It falls.",
+        ["Aa, B.", "Cc, D."],
+        ["sea", "sky"],
+        "2019",
+        "10.1000/x1",
+    ]
+
+
+def test_csv_keeps_cells_as_written_and_as_text():
+    written = exported(table_of('title,abstract,n\n=1+a,"two  spaces\nand a line",007\n'), ".csv", [0])
+    assert list(csv.reader(io.StringIO(written)))[1] == ["'=1+a", "two  spaces\nand a line", "007"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["Included", "Excluded", "Maybe"], [1, -1, 0]),
+        (["Included", "Excluded", "Ask a colleague"], [1, -1, 0]),
+        (["Included", "Excluded", "Excluded: design"], [1, -1, -1]),
+        (["malignant", "benign", "borderline"], [1, -1, -1]),
+    ],
+)
+def test_a_third_label_is_named(cells, expected):
+    labels = Labels(table_of("x,y\n" + "".join(f"1,{cell}\n" for cell in cells)), "y", (), ReadOptions())
+    states, _ = row_states(labels, Task(cells[0], (cells[0],)), (), has_like=False)
+    assert states.tolist() == expected
+    assert cells[2] in " ".join(label_notes(labels, states, ()))

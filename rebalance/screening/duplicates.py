@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 
 import numpy as np
 import pyarrow.compute as pc
@@ -22,6 +23,8 @@ from rebalance.data.readers.table import Table, as_text
 
 FEWEST_TITLE_WORDS, FEWEST_ABSTRACT_WORDS = 4, 10
 SAME_ABSTRACT, RELATED_TITLE = 0.8, 0.8  # the share of the shorter one's words that both have
+SHORT_ABSTRACT = 120  # characters
+SPACED = {code: " " for code in range(128) if not chr(code).isalnum()}
 MOST_COMPARED = 10  # bounds the work where hundreds of records share a DOI or a title
 GENERIC_TITLE = re.compile(
     r"(?:(?:an?|the|to|from|of|for|in|on|and|this|our|by|no|not|s|\d+|authors?|editors?|editorials?|guest|chief|letters?"
@@ -47,12 +50,14 @@ class _Reference:
     pmid: str
 
     @cached_property
-    def abstract(self) -> frozenset[str]:
+    def abstract(self) -> str:
         text = self.cells["abstract"].strip()
-        is_gap = is_missing(text) or (len(text) < 100 and NO_ABSTRACT.search(text))
-        return frozenset(
-            () if is_gap else text.casefold().translate(_SPACED).split() if text.isascii() else _terms(text)
-        )
+        return "" if len(text) < SHORT_ABSTRACT and (is_missing(text) or NO_ABSTRACT.search(text)) else text
+
+    @cached_property
+    def abstract_words(self) -> frozenset[str]:
+        plain = self.abstract.casefold().translate(SPACED) if self.abstract.isascii() else _plain(self.abstract)
+        return frozenset(words(plain) if word_count(plain) > len(parts := plain.split()) else parts)
 
     @cached_property
     def authors(self) -> frozenset[str]:
@@ -64,16 +69,10 @@ class _Reference:
         return word_count(self.title) >= FEWEST_TITLE_WORDS and not GENERIC_TITLE.fullmatch(self.title)
 
     def number(self, field: str) -> int | None:
-        found = re.search(r"\d{1,9}", year_in(self.cells[field]) if field == "year" else self.cells[field])
+        found = self.cells[field] and re.search(
+            r"\d{1,9}", year_in(self.cells[field]) if field == "year" else self.cells[field]
+        )
         return int(found[0]) if found else None
-
-
-_SPACED = {code: " " for code in range(128) if not chr(code).isalnum()}
-
-
-def _terms(text: str) -> list[str]:
-    plain = _plain(text)
-    return plain.split() if word_count(plain) == len(plain.split()) else words(plain)
 
 
 def originals(table: Table) -> Indices:
@@ -87,10 +86,7 @@ def originals(table: Table) -> Indices:
     shown, sets = np.arange(rows), _sets(references)
     filled = np.sum([_is_filled(table, name) for name in table.cells], axis=0)
     for members in sets:
-        fullness = {
-            row: (bool(references[row].abstract), len(references[row].abstract) // FEWEST_ABSTRACT_WORDS, filled[row])
-            for row in sorted(members)
-        }
+        fullness = {row: (ceil(len(references[row].abstract) / SHORT_ABSTRACT), filled[row]) for row in sorted(members)}
         shown[members] = max(fullness, key=fullness.__getitem__)
     return shown
 
@@ -162,9 +158,15 @@ def _share_id(one: _Reference, other: _Reference) -> bool:
     return bool((one.doi and one.doi == other.doi) or (one.pmid and one.pmid == other.pmid))
 
 
+def _abstracts_agree(one: _Reference, other: _Reference) -> bool:
+    if one.abstract == other.abstract or not (one.abstract and other.abstract):
+        return True
+    return _overlap(one.abstract_words, other.abstract_words) >= SAME_ABSTRACT
+
+
 def _share_abstract(one: _Reference, other: _Reference) -> bool:
-    are_long = min(len(one.abstract), len(other.abstract)) >= FEWEST_ABSTRACT_WORDS
-    return are_long and _overlap(one.abstract, other.abstract) >= SAME_ABSTRACT
+    are_long = all(word_count(it.abstract[:SHORT_ABSTRACT]) >= FEWEST_ABSTRACT_WORDS for it in (one, other))
+    return are_long and _abstracts_agree(one, other)
 
 
 def _are_same(one: _Reference, other: _Reference) -> bool:
@@ -180,9 +182,9 @@ def _differ(one: _Reference, other: _Reference) -> bool:
             return False
         # All abstracts of a conference supplement, and all letters on a page, can have one DOI.
         titles = _overlap(frozenset(one.title.split()), frozenset(other.title.split()))
-        are_alike = titles >= RELATED_TITLE and _overlap(one.abstract, other.abstract) >= SAME_ABSTRACT
+        are_alike = titles >= RELATED_TITLE and _abstracts_agree(one, other)
         return not (_share_abstract(one, other) or (are_alike and _overlap(one.authors, other.authors) > 0))
-    if _overlap(one.abstract, other.abstract) < SAME_ABSTRACT or not _overlap(one.authors, other.authors):
+    if not _abstracts_agree(one, other) or not _overlap(one.authors, other.authors):
         return True
 
     def distance(field: str) -> int:
@@ -190,4 +192,5 @@ def _differ(one: _Reference, other: _Reference) -> bool:
         return 0 if first is None or second is None else abs(first - second)
 
     # A paper may be online in one year and in print in the next.
-    return distance("year") > _share_abstract(one, other) or bool(distance("volume") or distance("pages"))
+    years = distance("year")
+    return years > 1 or (years == 1 and not _share_abstract(one, other)) or distance("volume") + distance("pages") > 0

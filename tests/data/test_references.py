@@ -83,8 +83,9 @@ def opened(text, **options):
         lambda text: ("Provider: a database\nContent: text\n\n1.\n" + text) * 3,
         lambda text: text.replace("\n\n", "\n") * 3,
         lambda text: RIS + text + NBIB,
+        lambda text: text.replace("- ", "\u2013 ").replace(" ", "\xa0") * 3,
     ],
-    ids=["plain", "windows", "run-on", "no-end", "preamble", "no-blank", "mixed"],
+    ids=["plain", "windows", "run-on", "no-end", "preamble", "no-blank", "mixed", "typeset"],
 )
 def test_every_vendor_gives_the_same_cells(export, joined):
     table = read_table(saved(joined(export)), ReadOptions())
@@ -102,7 +103,7 @@ def test_records_without_their_first_line_and_fields_below_the_last():
 def test_check_reads_an_export_and_other_commands_ask_for_labels():
     path = saved(RIS * 2, "refs.ris")
     assert "2 records, and no label column" in cli("check", str(path)).stdout
-    with pytest.raises(RebalanceError, match="no label column.*rebalance screen"):
+    with pytest.raises(RebalanceError, match=r"no label column.*rebalance screen"):
         UserFile(path, None, ReadOptions(), read_table, has_labels=True)
 
 
@@ -140,7 +141,7 @@ def test_a_placeholder_is_a_gap_in_training_and_later(column):
     text = f"title,{column},y\n" + "".join(rows)
     file, blank = opened(text), opened(text.replace("No abstract given.", ""))
     assert (file.x != blank.x).nnz == 0
-    later = read_table(saved(f"title,{column}\nx,NO ABSTRACT GIVEN.\n", "later.csv"), ReadOptions())
+    later = read_table(saved(f"title,{column}\nx,NO ABSTRACT GIVEN.\n", "later.csv"), ReadOptions(header=True))
     assert file.layout.fields[-1].placeholders == ("no abstract given.",)
     assert whole_like(later, file.options, file.layout)[1].nnz == 0
     assert not opened(text, takes_all_text=True).layout.fields[-1].placeholders

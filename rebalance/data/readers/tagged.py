@@ -25,6 +25,8 @@ END = re.compile(r"[ \t]*ER(?:[ \t]*-?$|  - )")
 WOS_FILE_LINE = re.compile(r"FN .*|VR [\d.]+|EF")
 # A file without a last line break runs into the one that is joined to it.
 RUN_ON = re.compile(r"(TY  - [A-Z]+|PMID- \d+)$")
+# A word processor may have changed the spaces and the hyphen after a tag.
+TYPESET_TAG = re.compile(r"^([A-Z][A-Z0-9]{1,3} *)[\u2010-\u2015](?= |$)", re.MULTILINE)
 TITLES, ABSTRACTS = ("TI", "T1"), ("AB", "N2")
 
 
@@ -42,9 +44,13 @@ class Record:
         return not self.has("TY", "PMID", *TITLES, *ABSTRACTS) and (self.format != WOS or not self.has("PT"))
 
 
+def _plain(text: str) -> str:
+    return text if text.isascii() else TYPESET_TAG.sub(r"\1-", text.replace("\ufeff", "").replace("\xa0", " "))
+
+
 def tagged_format(text: str) -> str | None:
     """The format of the first record, if a further field follows its first line."""
-    lines = [line.rstrip() for line in text.split("\n") if line.strip()]
+    lines = [line.rstrip() for line in _plain(text).split("\n") if line.strip()]
     for line, following in pairwise(lines):
         for name, start in STARTS.items():
             if start.match(line) and (LOOSE_RIS_FIELD if name == RIS else FIELDS[name]).match(following):
@@ -54,7 +60,7 @@ def tagged_format(text: str) -> str | None:
 
 def records_of(text: str, first_format: str) -> list[Record]:
     parser = _Parser(first_format)
-    for number, written in enumerate(text.replace("\ufeff", "").split("\n"), 1):
+    for number, written in enumerate(_plain(text).split("\n"), 1):
         line = written.rstrip()
         if (
             ("TY  - " in line or "PMID- " in line)

@@ -1,17 +1,16 @@
 """Hiding known positives in the pool, to choose a recipe and to show how far down they come."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from rebalance.core.arrays import Floats, Indices, Mask, Matrix, row_hashes
+from rebalance.core.arrays import Floats, Indices, Mask, row_hashes
 from rebalance.data.cells.text import presence_matrix
 from rebalance.screening.known import POSITIVE, UNKNOWN
 from rebalance.screening.pool import Pool
-from rebalance.screening.recipes import Preparation, Recipe
+from rebalance.screening.ranker import Ranker, with_pool_sample
 from rebalance.stats.intervals import placements
 
 FEWEST_TO_HIDE, MOST_FOLDS = 5, 10
@@ -61,22 +60,18 @@ def units_of(pool: Pool) -> Indices:
     return np.unique(components, return_inverse=True)[1]
 
 
-def hide_in_turn(pool: Pool, recipes: Sequence[Recipe], prepared: Mapping[Preparation, Matrix]) -> Hidden:
+def hide_in_turn(ranker: Ranker) -> Hidden:
     """A hidden positive joins the pool, and so trains as a negative, just as an unknown positive does."""
+    pool, recipes = ranker.pool, ranker.recipes
     units = units_of(pool)
     folds = np.random.default_rng(0).permutation(units.max() + 1)[units] % MOST_FOLDS
     rows = with_pool_sample(pool.states, MOST_POOL_ROWS)
     states, depths = pool.states[rows], np.empty((len(recipes), len(units)))
     for index, recipe in enumerate(recipes):
-        x = prepared[recipe.preparation][rows]
+        x = ranker.prepared(recipe)[1][rows]
         for fold in range(folds.max() + 1):
             hidden = np.flatnonzero(folds == fold)  # the known positives are the first rows
-            scores = recipe.fit(x, np.where(np.isin(np.arange(len(rows)), hidden), UNKNOWN, states)).scores(x)
+            with ranker.fitting():
+                scores = recipe.fit(x, np.where(np.isin(np.arange(len(rows)), hidden), UNKNOWN, states)).scores(x)
             depths[index, hidden] = 1 - placements(scores[hidden], scores[states == UNKNOWN])
     return Hidden(depths, units, folds)
-
-
-def with_pool_sample(states: Indices, most: int) -> Indices:
-    """All known rows, and at most that many random rows of the pool."""
-    of_pool = np.random.default_rng(0).permutation(np.flatnonzero(states == UNKNOWN))[:most]
-    return np.sort(np.append(np.flatnonzero(states != UNKNOWN), of_pool))

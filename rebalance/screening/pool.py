@@ -11,6 +11,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Indices, canonical_csr, column_counts, row_hashes
 from rebalance.core.errors import RebalanceError, counted, listed
+from rebalance.data.cells.text import CHARACTERS, COUNTS, WORDS
 from rebalance.data.checks.outliers import outlier_warning
 from rebalance.data.columns.labels import NO, Labels, label_key
 from rebalance.data.columns.roles import group_names
@@ -21,6 +22,7 @@ from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions, Source
 from rebalance.data.user_file import UserFile
 from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN, row_states
+from rebalance.screening.word_counts import WordCounts
 from rebalance.spec.open_file import open_file
 
 
@@ -32,6 +34,7 @@ class PoolRequest:
     pool_labels: Sequence[str] = ()
     terms: str | None = None
     is_screening: bool = False  # labels come only from a named `target`, and there need be no positive yet
+    is_simulated: bool = False  # every row has a label, which only `file_states` keeps, and all rows are the pool
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class Pool:
     text_length: int
     facts: list[str]
     warnings: list[str]
+    words: WordCounts | None = None  # if there is free text
+    terms: str | None = None  # as the user asked
 
     def count(self, state: int) -> int:
         return int(np.count_nonzero(self.states == state))
@@ -59,6 +64,37 @@ class Pool:
 
 
 def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
+    pool = _with_ngrams(request, loader) if terms == CHARACTERS else _of_words(request, loader)
+    return replace(pool, warnings=[*pool.warnings, *_pool_warnings(pool)], terms=request.terms)
+
+
+def _of_words(request: PoolRequest, loader: Loader) -> Pool:
+    """The text is cut into words once, which gives both their counts and their presence."""
+    pool = _read(request, COUNTS, loader)
+    counts, is_term = pool.x, pool.dataset.is_term
+    fields = tuple(replace(field, terms=WORDS) if field.terms == COUNTS else field for field in pool.layout.fields)
+    pool = replace(pool, layout=replace(pool.layout, fields=fields), options=replace(pool.options, terms=WORDS))
+    if not is_term.any():
+        return pool
+    values = np.where(is_term[counts.indices], 1, counts.data)
+    x = sparse.csr_matrix((values, counts.indices, counts.indptr), counts.shape)
+    return replace(pool, x=x, words=WordCounts.of(counts, fields))
+
+
+def _with_ngrams(request: PoolRequest, loader: Loader) -> Pool:
+    """Words are counted only if they may be chosen. For a search, their presence is enough."""
+    pool = _read(request, CHARACTERS, loader)
+    if not pool.dataset.is_term.any():
+        return pool
+    counts = pool.x
+    if request.terms is None:
+        of_words = _read(request, COUNTS, loader).x
+        columns = np.flatnonzero(~pool.dataset.is_ngram)[of_words.indices]
+        counts = sparse.csr_matrix((of_words.data, columns, of_words.indptr), pool.x.shape)
+    return replace(pool, words=WordCounts.of(counts, pool.layout.fields))
+
+
+def _read(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     if unusable := sorted(request.reading.keys() & {"unlabelled", "labels"}):
         raise RebalanceError(
             f"`{unusable[0]}` does not apply to `rank`, which ranks the unlabelled rows of one column."
@@ -72,8 +108,13 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     if has_labels and file.labels.target is None:
         raise RebalanceError(f"{request.file} has several label columns. Name one with `target`.")
     states, positive_labels = row_states(file.labels, source.task, request.pool_labels, has_like=has_like)
+    file_states = states
+    if request.is_simulated:
+        _require_all_labels(file, states)
+        states = np.full_like(states, UNKNOWN)
+    else:
+        _require_pool_and_positives(file, states, needs_positive=not (has_like or request.is_screening))
     is_pool, name = states == UNKNOWN, request.file.name
-    _require_pool_and_positives(file, states, needs_positive=not (has_like or request.is_screening))
     facts, warnings = [*file.facts], [*file.table.warnings, *file.warnings, *outlier_warning(file)]
     if positive_labels and not source.task:
         facts.append(f"{name}: in column '{file.labels.target}', these labels are positive: {listed(positive_labels)}.")
@@ -83,7 +124,6 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
         warnings.append(f"{like.path.name} lacks these columns, so they are left out: {listed(lacking)}.")
     layout, x = _without(file.layout, file.x, lacking, request)
 
-    file_states = states
     tables, blocks, all_states = [file.table], [x], [states]
     if like:
         like, like_x = whole_like(like, options, layout)
@@ -97,7 +137,7 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     order = np.concatenate([np.flatnonzero(rows) for rows in (states == POSITIVE, states == NEGATIVE, is_ranked)])
     if like and not (states == POSITIVE).any():
         raise RebalanceError(f"Neither {name} nor {request.like} has a row that is labelled as positive.")
-    pool = Pool(
+    return Pool(
         _within_pool_columns(x[order], is_ranked[order]),
         states[order],
         _groups(tables, options, states),
@@ -110,7 +150,16 @@ def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
         facts,
         warnings,
     )
-    return replace(pool, warnings=[*warnings, *_pool_warnings(pool)])
+
+
+def _require_all_labels(file: UserFile, states: Indices) -> None:
+    if file.labels.target is None:
+        raise RebalanceError(f"A simulation needs the labels of {file.table.path}. Name their column with `target`.")
+    if len(blank := np.flatnonzero(states == UNKNOWN)):
+        raise RebalanceError(
+            f"{file.table.path}: column '{file.labels.target}' has no label in {counted(len(blank), 'row')}, first in "
+            f"{file.table.unit} {file.table.lines[blank[0]]}. A simulation needs every label. Label or remove them."
+        )
 
 
 def _require_pool_and_positives(file: UserFile, states: Indices, *, needs_positive: bool) -> None:

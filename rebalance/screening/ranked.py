@@ -2,31 +2,30 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from rebalance.core.arrays import Floats
-from rebalance.core.errors import RebalanceError, counted, listed
+from rebalance.core.errors import counted, listed
 from rebalance.data.cells.text import CHARACTERS, WORDS
 from rebalance.data.loading import Loader
 from rebalance.features.preprocessing import Preprocessor
-from rebalance.learners.models import Fit
+from rebalance.learners.models import Fit, LinearModel
 from rebalance.learners.sigmoid import Sigmoid
 from rebalance.model.predict import copied_columns, with_copies
 from rebalance.model.promise import percent
 from rebalance.model.reasons.by_column import Explainer, typical_row, words_of_stems
 from rebalance.model.trained_model import Classifier
-from rebalance.screening.hiding import FEWEST_TO_HIDE, MOST_FOLDS, hide_in_turn, units_of, with_pool_sample
+from rebalance.screening.hiding import FEWEST_TO_HIDE, MOST_FOLDS, hide_in_turn, units_of
 from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN
 from rebalance.screening.pool import Pool, PoolRequest, read_pool
-from rebalance.screening.recipes import Recipe, negative_weight, recipes_for
-from rebalance.solvers.threads import single_threaded
+from rebalance.screening.ranker import Ranker
+from rebalance.screening.recipes import BLOCK_NORM, Recipe, negative_weight
 
 OUTPUTS = ("row", "rank", "score")
 MOST_CHARACTERS = 2_000_000  # with more free text than this, character n-grams are too slow to try
-MOST_TRAINING_ROWS = 200_000  # of the pool
 MANY_TIED = 50  # a tie of more top rows than this is more than a reader gets through in one round
 MOST_NAMED = 6  # columns that the account names
 TOPS = (0.01, 0.05, 0.1, 0.25)  # the shares of the pool in which hidden positives are counted
@@ -56,17 +55,25 @@ class Ranked:
         values = (pool.table.records, order.argsort() + 1, self.scores)
         outputs: dict[str, Any] = dict(zip(OUTPUTS, values, strict=True))
         if reasons:
-            x = pool.x[pool.states == UNKNOWN]
-            model = Classifier(
-                {}, False, pool.options, pool.layout, self.preprocessor, self.fit.model, 0, Sigmoid(1, 0)
-            )
-            explainer = Explainer(model, typical_row(x, pool.layout), words_of_stems(pool.table, pool.layout))
-            outputs |= explainer.reasons(pool.table, x, pool.options, reasons)
+            outputs |= self._reasons(reasons)
         columns = with_copies(outputs, pool.table, copied_columns([pool.table], pool.options, ids))
         return {
             name: [cells[row] for row in order] if isinstance(cells, list) else cells[order]
             for name, cells in columns.items()
         }
+
+    def _reasons(self, count: int) -> dict[str, list[Any]]:
+        """A word's contribution is that of its presence in a column, and that column's share of its count's."""
+        pool, machine, of_counts = self.pool, self.fit.model, None
+        is_pool = pool.states == UNKNOWN
+        if self.recipe.preparation.has_counts and pool.words and isinstance(machine, LinearModel):
+            of_columns, of_stems = np.split(machine.weights, [len(self.preprocessor.columns)])
+            machine = replace(machine, weights=of_columns)
+            of_counts = pool.words.shared_out(pool.words.tfidf.multiply(BLOCK_NORM * of_stems).tocsr())[is_pool]
+        x = pool.x[is_pool]
+        model = Classifier({}, False, pool.options, pool.layout, self.preprocessor, machine, 0, Sigmoid(1, 0))
+        explainer = Explainer(model, typical_row(x, pool.layout), words_of_stems(pool.table, pool.layout))
+        return explainer.reasons(pool.table, x, pool.options, count, of_counts)
 
     @property
     def chosen(self) -> str:
@@ -83,7 +90,8 @@ class Ranked:
         known = counted(positives, "known positive")
         if negatives:
             known += f" and {counted(negatives, 'known negative')}"
-            known += f". A known negative counts as much as {negative_weight(rows):.0f} rows of the pool"
+            weight = counted(round(negative_weight(self.pool.states)), "row")
+            known += f". A known negative counts as much as {weight} of the pool"
         yield f"The pool has {counted(rows, 'row')}. Their order was learnt from {known}."
         if self.depths is None:
             yield f"Ranked by {self._columns_used()}."
@@ -145,21 +153,14 @@ def rank_pool(request: PoolRequest) -> Ranked:
     loader = Loader()
     pool = read_pool(request, request.terms or WORDS, loader)
     can_check = units_of(pool).max() + 1 >= FEWEST_TO_HIDE
-    if can_check and request.terms is None and 0 < pool.text_length <= MOST_CHARACTERS:
+    is_long_english = pool.words is not None and pool.words.is_long_english
+    if can_check and request.terms is None and 0 < pool.text_length <= MOST_CHARACTERS and not is_long_english:
         pool = read_pool(request, CHARACTERS, loader)
     del loader  # frees the files' cells before the fits
-    recipes = recipes_for(pool.dataset, request.terms, has_negatives=pool.count(NEGATIVE) > 0)
-    if not can_check:
-        recipes = recipes[:1]
-    prepared = {preparation: preparation.fitted(pool.dataset) for preparation in {r.preparation for r in recipes}}
-    try:
-        with single_threaded(), np.errstate(all="ignore"):
-            hidden = hide_in_turn(pool, recipes, {key: x for key, (_, x) in prepared.items()}) if can_check else None
-            recipe = recipes[hidden.best() if hidden else 0]
-            (preprocessor, x), rows = prepared[recipe.preparation], with_pool_sample(pool.states, MOST_TRAINING_ROWS)
-            fit = recipe.fit(x if len(rows) == x.shape[0] else x[rows], pool.states[rows])
-            scores = fit.scores(x)[pool.states == UNKNOWN]
-    except (ValueError, ArithmeticError) as error:
-        raise RebalanceError(f"{request.file}: the fit failed: {error}.") from error
+    ranker = Ranker(pool)
+    hidden = hide_in_turn(ranker) if can_check else None
+    recipe = ranker.recipes[hidden.best() if hidden else 0]
+    fit, scores = ranker.fit(recipe, pool.states)
     depths = hidden.cross_validated_depths() if hidden else None
-    return Ranked(pool, recipe, recipe == recipes[0], preprocessor, fit, scores, depths)
+    is_default, preprocessor = recipe == ranker.recipes[0], ranker.prepared(recipe)[0]
+    return Ranked(pool, recipe, is_default, preprocessor, fit, scores[pool.states == UNKNOWN], depths)

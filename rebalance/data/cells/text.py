@@ -19,6 +19,7 @@ from scipy import sparse
 
 WORDS, CHARACTERS = TERMS = ("words", "characters")
 ASCII = "ascii"  # words of the letters a to z alone, which a model file may ask for
+COUNTS = "counts"  # words, with how often each occurs in place of its presence
 OPTIONS = "options"  # the items of a list such as 3,6
 NGRAM = "#"  # starts a term that is a character n-gram. No word holds it
 NGRAM_LENGTHS = (3, 4, 5)
@@ -116,12 +117,14 @@ def term_matrix(
 ) -> tuple[sparse.csr_matrix, list[str]]:
     """A 0/1 matrix with a column for each stem and, if `terms` asks for characters, then for each n-gram.
 
-    Each distinct word is stemmed or cut up once, however often it occurs.
+    With `COUNTS`, the matrix holds each stem's count. Each distinct word is stemmed or cut up once.
     """
     if terms == OPTIONS:
         return presence_matrix(re.findall(r"[^\s,]+", text) for text in texts)
     split = ascii_words if terms == ASCII else partial(words, keeps_marks=keeps_marks)
-    x, names = _presence_of_terms(texts, split, partial(stems, drops_stop_words=drops_stop_words))
+    x, names = _presence_of_terms(
+        texts, split, partial(stems, drops_stop_words=drops_stop_words), counts=terms == COUNTS
+    )
     if terms == CHARACTERS:
         of_ngrams, ngram_names = _presence_of_terms(texts, partial(tokens, keeps_marks=keeps_marks), ngrams)
         x, names = sparse.hstack([x, of_ngrams], format="csr"), names + ngram_names
@@ -129,12 +132,17 @@ def term_matrix(
 
 
 def _presence_of_terms(
-    texts: Iterable[str], split: Callable[[str], list[str]], to_terms: Callable[[Sequence[str]], list[list[str]]]
+    texts: Iterable[str],
+    split: Callable[[str], list[str]],
+    to_terms: Callable[[Sequence[str]], list[list[str]]],
+    *,
+    counts: bool = False,
 ) -> tuple[sparse.csr_matrix, list[str]]:
-    by_part, parts = presence_matrix(map(split, texts))
+    by_part, parts = presence_matrix(map(split, texts), counts=counts)
     by_term, names = presence_matrix(to_terms(parts))
     x = by_part @ by_term
-    x.data[:] = 1
+    if not counts:
+        x.data[:] = 1
     x.sort_indices()
     return x, names
 
@@ -158,18 +166,20 @@ def usual_words(texts: Iterable[str], fewest_texts: int = 1) -> dict[str, str]:
 
 
 def presence_matrix(
-    rows: Iterable[Collection[str]], vocabulary: Sequence[str] | None = None
+    rows: Iterable[Collection[str]], vocabulary: Sequence[str] | None = None, *, counts: bool = False
 ) -> tuple[sparse.csr_matrix, list[str]]:
-    """A 0/1 matrix with a column per term. The vocabulary defaults to every term, sorted.
+    """A matrix of 0 and 1, or of counts, with a column per term. The vocabulary defaults to every term, sorted.
 
     scikit-learn's CountVectorizer gives the same matrix, but is slower and refuses an empty vocabulary.
     """
     numbers: dict[str, int] = defaultdict(count().__next__)
     columns, ends = array("i"), array("q", [0])
     for row in rows:
-        columns.extend(map(numbers.__getitem__, set(row)))
+        columns.extend(map(numbers.__getitem__, row if counts else set(row)))
         ends.append(len(columns))
     x = sparse.csr_matrix((np.ones(len(columns)), np.asarray(columns), np.asarray(ends)), (len(ends) - 1, len(numbers)))
+    if counts:
+        x.sum_duplicates()
     terms = sorted(numbers) if vocabulary is None else list(vocabulary)
     return in_vocabulary(x, list(numbers), terms), terms
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from rebalance.core.errors import counted, listed
 from rebalance.core.quoting import Quoting
-from rebalance.data.cells.text import OPTIONS, WHAT_WORDS_ARE, WORDS
+from rebalance.data.cells.text import COUNTS, OPTIONS, WHAT_WORDS_ARE, WORDS
 from rebalance.data.columns.categories import near_duplicates
 from rebalance.data.columns.encoding import Columns
 from rebalance.data.dataset import Field
@@ -44,7 +44,7 @@ def reading_facts(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
 def reading_warnings(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
     """What only the user can put right."""
     table, options, file = columns.table, columns.options, columns.table.path.name
-    for field in (field for field in fields if field.terms == WORDS):
+    for field in (field for field in fields if field.terms in (WORDS, COUNTS)):
         wordless, with_text = columns.rows_without_words[field.name]
         if 2 * wordless > with_text:
             yield (

@@ -92,9 +92,21 @@ class Explainer:
         )
         return canonical_csr(merged)
 
-    def reasons(self, table: Table, x: sparse.csr_matrix, options: ReadOptions, count: int) -> dict[str, list[Any]]:
-        """Output columns with the base score, and each row's largest contributions in size."""
+    def reasons(
+        self,
+        table: Table,
+        x: sparse.csr_matrix,
+        options: ReadOptions,
+        count: int,
+        further: sparse.csr_matrix | None = None,
+    ) -> dict[str, list[Any]]:
+        """Output columns with the base score, and each row's largest contributions in size.
+
+        `further` holds contributions by matrix column that are added to the model's.
+        """
         attribution = self._by_column(x)
+        if further is not None:
+            attribution = Attribution(attribution.base, attribution.parts + further)
         by_reason, word_reasons = self._with_whole_words(self._by_reason(attribution.parts), table, options)
         parts = by_reason.tocoo()
         order = np.lexsort((parts.col, -np.abs(parts.data), parts.row))

@@ -100,7 +100,9 @@ def test_the_tutorials_review_runs_as_written():
     topics = ["aspirin for stroke prevention" if row % 8 == 0 else "rain on the coast" for row in range(40)]
     titles = [f"{topic}, trial {'abcdefgh'[row % 8]}{'abcde'[row // 8]}x" for row, topic in enumerate(topics)]
     write("papers.ris", "".join(f"TY  - JOUR\nTI  - {title}\nER  - \n" for title in titles))
-    pd.DataFrame({"title": titles, "included": [int("aspirin" in t) for t in titles]}).to_csv("labelled.csv", index=False)
+    pd.DataFrame({"title": titles, "included": [int("aspirin" in t) for t in titles]}).to_csv(
+        "labelled.csv", index=False
+    )
     at_terminal, batch, export, replay = (shlex.split(block)[1:] for block in blocks("tutorial.md", "console"))
     cli(*at_terminal, "--next", 5)
     pd.read_csv("log.csv").assign(label="yes").to_csv("log.csv", index=False)

@@ -2,8 +2,8 @@
 
 import os
 import tempfile
-from dataclasses import asdict
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,9 @@ from rebalance.api.frames import CollectedRows, Data, label_keys, require_data, 
 from rebalance.commands import rank as command
 from rebalance.commands import screen as screen_command
 from rebalance.commands.simulate import simulate as replay
-from rebalance.report.report import Report
 from rebalance.core.errors import RebalanceError, require_choice
 from rebalance.data.cells.text import TERMS
+from rebalance.report.report import Report
 from rebalance.screening.pool import PoolRequest
 
 

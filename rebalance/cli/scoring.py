@@ -9,7 +9,7 @@ import click
 from rebalance.cli import options
 from rebalance.cli.console import WithoutSpec, finish, printed_notes, rows_output, say
 from rebalance.commands.outputs import checked_output, checked_page
-from rebalance.core.errors import RebalanceError, counted
+from rebalance.core.errors import counted
 
 
 @click.command(cls=WithoutSpec)

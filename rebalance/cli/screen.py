@@ -22,7 +22,9 @@ from rebalance.core.errors import RebalanceError
 @options.negative
 @click.option("--pool", multiple=True, metavar="VALUE", help="A label that means 'not known', as a blank does.")
 @click.option("--next", "count", type=click.IntRange(min=0), metavar="N", help="Ask nothing; add N records to the log.")
-@click.option("--recall", default="95%", show_default=True, metavar="SHARE", help="Stop at this share of the positives.")
+@click.option(
+    "--recall", default="95%", show_default=True, metavar="SHARE", help="Stop at this share of the positives."
+)
 @click.option("--confidence", default="95%", show_default=True, metavar="SHARE", help="How sure that must be.")
 @click.option("--out", "-o", type=options.PATH, metavar="FILE", help="Write the included records, as .ris or .csv.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")

@@ -88,7 +88,9 @@ def _records_output(request: ScreenRequest) -> Output | None:
     if request.out is None:
         return None
     if request.out.suffix.lower() not in export.SUFFIXES:
-        raise RebalanceError(f"`out` writes RIS or CSV. Name the file {request.out.stem}.ris or {request.out.stem}.csv.")
+        raise RebalanceError(
+            f"`out` writes RIS or CSV. Name the file {request.out.stem}.ris or {request.out.stem}.csv."
+        )
     inputs = [request.pool.file, request.pool.like, request.log]
     return checked_output(request.out, "records", inputs, overwrite=request.overwrite)
 

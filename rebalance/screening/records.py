@@ -82,5 +82,7 @@ def _may_be_same(logged: str, cell: str) -> bool:
     if (len(logged) < LONGEST_DATE and DATE_OR_AMOUNT.fullmatch(logged)) or logged.casefold() in ("true", "false"):
         return True
     is_lossy = bool(re.search(r"[?\udc80-\udcff\ufffd\u00c2-\u00ef]", logged))
-    first_letters, letters = (re.sub(r"[\W_]", "", text, flags=re.ASCII * is_lossy).casefold() for text in (logged, cell))
+    first_letters, letters = (
+        re.sub(r"[\W_]", "", text, flags=re.ASCII * is_lossy).casefold() for text in (logged, cell)
+    )
     return letters.startswith(first_letters[:COMPARED_CHARACTERS])

@@ -35,7 +35,11 @@ def loose_ends(progress: Progress) -> list[str]:
 def methods_sentence(progress: Progress, target: Target) -> str:
     """For the methods section of a review that has reached its target."""
     unique = progress.read + progress.unread
-    removed = f"After the removal of {counted(progress.duplicates, 'duplicate')}, records" if progress.duplicates else "Records"
+    removed = (
+        f"After the removal of {counted(progress.duplicates, 'duplicate')}, records"
+        if progress.duplicates
+        else "Records"
+    )
     undecided = f" ({progress.maybe:,} more were undecided)" if progress.maybe else ""
     start = f"{removed} were screened in an order set by active learning (rebalance {__version__})"
     if not progress.unread:

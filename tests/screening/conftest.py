@@ -18,6 +18,6 @@ def simulated_references(records=200, positives=20, seed=0):
 def included():
     """Writes 200 simulated references to papers.csv, and gives the true label of each by its row."""
     table = simulated_references()
-    table.loc[::7, "title"] += " à la Müller, \"quoted\"; 心"
+    table.loc[::7, "title"] += ' à la Müller, "quoted"; 心'
     table.drop(columns="included").to_csv("papers.csv", index=False)
     return dict(enumerate(np.where(table.included, "yes", "no").tolist(), 1))

@@ -64,7 +64,10 @@ def test_each_label_is_on_disk_before_the_next_record_and_survives_a_kill(includ
             screen.press(key)
             row = screen.record()
             assert labels() == given
-        assert "Another `rebalance screen`" in cli("screen", "papers.csv", "--log", "log.csv", "--next", 1, status=2).stderr
+        assert (
+            "Another `rebalance screen`"
+            in cli("screen", "papers.csv", "--log", "log.csv", "--next", 1, status=2).stderr
+        )
         screen.press("u")
         assert screen.record() == given[2][0]
         screen.press("u")

@@ -37,7 +37,7 @@ def exported(table, suffix, rows):
         ([f"{TITLE},{LONG},,2019", f"{TITLE},{LONG},,2020"], [0, 0]),
         ([f"{TITLE},,,2019", f"{TITLE},,,2020"], [0, 1]),
         ([f"{TITLE},{LONG},,", f"{TITLE},{OTHER},,"], [0, 1]),
-        ([f"{TITLE},,10.1/a,", f"{TITLE},,,", f"{TITLE},,10.1/b,"], [0, 0, 2]),
+        ([f"{TITLE},,,", f"{TITLE},,10.1/a,", f"{TITLE},,10.1/b,"], [1, 1, 2]),
         ([f"{TITLE},,10.1/supplement,", "Dunes in dry winds,,10.1/supplement,"], [0, 1]),
         (["Editorial,,,2020", "Editorial,,,2020", ",,,2020", ",,,2020"], [0, 1, 2, 3]),
         (["Letter to the Editor,,,"] * 2, [0, 1]),

@@ -9,7 +9,7 @@ import numpy as np
 
 from rebalance.core.arrays import Indices
 from rebalance.core.errors import RebalanceError
-from rebalance.data.columns.references import reference_columns
+from rebalance.data.columns.references import reference_columns, reference_fields
 from rebalance.screening.duplicates import originals
 from rebalance.screening.log import OWN_COLUMNS, Log
 from rebalance.screening.pool import Pool
@@ -28,7 +28,7 @@ class Records:
         self.originals = originals(table)
         self.position_of = {row: position for position, row in enumerate(table.records.tolist())}
         fields = sorted(pool.layout.fields, key=lambda field: field.kind != "text")
-        beside = filter(None, map(table.find, BESIDE_A_REFERENCE))
+        beside = filter(None, map(reference_fields(table).get, BESIDE_A_REFERENCE))
         shown = [*reference_columns(table), *beside] if reference_columns(table) else []
         shown = shown or [*(field.name for field in fields), *pool.options.ids]
         readable = [name for name in shown if name not in table.unreadable][:MOST_SHOWN]

@@ -15,9 +15,7 @@ import numpy as np
 
 from rebalance.core.arrays import Mask
 
-ASSUMPTION = (
-    "The test assumes that the order puts positives first better than chance does, and that every label is right."
-)
+ASSUMPTION = "The test assumes that the order is better than a random one, and that every label is right."
 TERMS_AT_ONCE = 12
 ROUND_OFF = 1e-9  # a p that equals 1 - confidence is not below it
 

@@ -28,7 +28,7 @@ class Records:
         self.originals = originals(table)
         self.position_of = {row: position for position, row in enumerate(table.records.tolist())}
         fields = sorted(pool.layout.fields, key=lambda field: field.kind != "text")
-        beside = filter(None, map(reference_fields(table).get, BESIDE_A_REFERENCE))
+        beside = [names[0] for field, names in reference_fields(table).items() if field in BESIDE_A_REFERENCE]
         shown = [*reference_columns(table), *beside] if reference_columns(table) else []
         shown = shown or [*(field.name for field in fields), *pool.options.ids]
         readable = [name for name in shown if name not in table.unreadable][:MOST_SHOWN]

@@ -118,7 +118,7 @@ def _read(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     facts, warnings = [*file.facts], [*file.table.warnings, *file.warnings, *outlier_warning(file)]
     if positive_labels and not source.task:
         facts.append(f"{name}: in column '{file.labels.target}', these labels are positive: {listed(positive_labels)}.")
-    facts += label_notes(file.labels, states, request.pool_labels)
+    facts += label_notes(file.labels, file_states, request.pool_labels)
     like = loader.table(request.like, options_like(options, file.layout)) if request.like else None
     lacking = _lacking(like, file.layout) if like else []
     if like and lacking:

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import cli
 
 from rebalance.commands.simulate import simulate
 from rebalance.core.errors import RebalanceError
@@ -39,6 +40,11 @@ def test_a_perfect_order_gives_the_figures_worked_by_hand():
     assert (report.records, report.positives) == (101, 21)
     assert "stopped after 82 of 100 records" in " ".join(report.text().split())
     assert "data:image/png" in report.html()
+
+
+def test_the_hidden_labels_are_not_called_undecided(included):
+    pd.read_csv("papers.csv").assign(y=list(included.values())).to_csv("d.csv", index=False)
+    assert "decide nothing" not in cli("screen", "d.csv", "--target", "y", "--simulate").stderr
 
 
 def test_a_search_starts_without_a_given_positive():

@@ -3,7 +3,8 @@
 import os
 import tempfile
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from rebalance.api.models import Model
 from rebalance.commands import advise as advise_command
 from rebalance.commands import fit as fit_command
 from rebalance.data.loading import Loader
+from rebalance.model.training.retraining import plan_on
 from rebalance.model.training.thresholds import goal_of
 from rebalance.report.report import Report
 from rebalance.study.plan.plan import Plan
@@ -37,16 +39,38 @@ class Advice(Report):
         min_recall: str | float | None = None,
         metric: str | None = None,
         confidence: str | float | None = None,
+        amount: str | None = None,
+        review_cost: float | None = None,
+        prevalence: str | float | None = None,
+        data: Data | None = None,
     ) -> Model:
         """Train the recommended setting on all rows. At most one argument sets the threshold, as in `rebalance fit`.
 
-        These are the rows as `advise` read them, even if their file has changed since. A target that cannot be reached
-        gives the best that can, with a warning; with `confidence`, it raises `RebalanceError`.
+        These are the rows as `advise` read them, even if their file has changed since, unless `data` gives others.
+        A target that cannot be reached gives the best that can, with a warning; with `confidence`, it raises
+        `RebalanceError`.
         """
         wishes = {"top": top, "cost_ratio": cost_ratio, "min_precision": min_precision, "min_recall": min_recall}
-        goal = goal_of(self._plan.loaded, metric, confidence=confidence, **wishes)
-        report, model = fit_command.fit_plan(self._plan, self._loader, self._folder, (), goal, warning_notes())
+        wishes |= {"confidence": confidence, "amount": amount, "review_cost": review_cost, "prevalence": prevalence}
+        goal, plan, loader, notes = (
+            goal_of(self._plan.loaded, metric, **wishes),
+            self._plan,
+            self._loader,
+            warning_notes(),
+        )
+        with _as_file(data) as file:
+            if file:
+                plan = plan_on(file, plan.loaded, self._folder, loader := Loader())
+                notes.of_data(plan.facts, plan.warnings)
+            report, model = fit_command.fit_plan(plan, loader, self._folder, (), goal, notes, is_new_data=bool(file))
         return Model(model, warned(report))
+
+
+@contextmanager
+def _as_file(data: Data | None) -> Iterator[Path | None]:
+    require_data("fit", data)
+    with tempfile.TemporaryDirectory(prefix="rebalance-") as scratch:
+        yield None if data is None else Path(saved(data, Path(scratch)))
 
 
 def fit(
@@ -59,6 +83,10 @@ def fit(
     min_recall: str | float | None = None,
     metric: str | None = None,
     confidence: str | float | None = None,
+    amount: str | None = None,
+    review_cost: float | None = None,
+    prevalence: str | float | None = None,
+    data: Data | None = None,
     results: str | os.PathLike[str] = "results",
     plugins: Iterable[str | os.PathLike[str]] = (),
 ) -> Model:
@@ -67,14 +95,17 @@ def fit(
     `setting` is like {"mode": "cost", "C": 10}. The default is the one that the study in `results` recommends.
     """
     wishes = {"top": top, "cost_ratio": cost_ratio, "min_precision": min_precision, "min_recall": min_recall}
-    report, model = fit_command.fit(
-        Path(source),
-        texts(setting),
-        wishes | {"metric": metric, "confidence": confidence},
-        warning_notes(),
-        results=Path(results),
-        plugins=plugins_of(plugins),
-    )
+    wishes |= {"confidence": confidence, "amount": amount, "review_cost": review_cost, "prevalence": prevalence}
+    with _as_file(data) as file:
+        report, model = fit_command.fit(
+            Path(source),
+            texts(setting),
+            wishes | {"metric": metric},
+            warning_notes(),
+            results=Path(results),
+            plugins=plugins_of(plugins),
+            data=file,
+        )
     return Model(model, warned(report))
 
 

@@ -30,7 +30,7 @@ class Model:
     setting : dict
         The data set, machine and balancing that it was trained with.
     threshold : float
-        A row is flagged if its score is above this.
+        A row is flagged if its score is above this; or its expected loss, if the model was fitted with an `amount`.
     columns : list of str
         The columns that it needs. Empty if the training file's had no names.
     expected : Report or None
@@ -41,7 +41,8 @@ class Model:
     def __init__(self, trained: TrainedModel, expected: Report | None = None) -> None:
         self._trained, self.expected = trained, expected
         self.setting, self.threshold = dict(trained.setting), trained.threshold
-        self.columns = [field.name for field in trained.layout.fields]
+        needed = [*trained.layout.fields, *([trained.amount.field] if trained.amount else [])]
+        self.columns = list(dict.fromkeys(field.name for field in needed))
 
     def __repr__(self) -> str:
         return f"<rebalance.Model: {self._trained.description}>"

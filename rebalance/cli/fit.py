@@ -15,11 +15,15 @@ from rebalance.cli.console import finish, printed_notes
 )
 @click.option("--out", "-o", type=options.PATH, default="model.rbm", show_default=True, help="The model file.")
 @click.option("--results", type=options.PATH, default="results", show_default=True, help="Where the spec was run.")
+@click.option("--data", type=options.DATA, metavar="FILE", help="Train the study's choice on this file instead.")
 @click.option("--top", metavar="SHARE", help="Set the threshold to flag this share of rows, such as 5%.")
 @click.option("--cost-ratio", metavar="N", help="Set it for the least cost, where a miss costs N false alarms.")
 @click.option("--min-precision", metavar="P", help="Set it for the most recall at this precision or more.")
 @click.option("--min-recall", metavar="R", help="Set it to flag the fewest rows at this recall or more.")
 @click.option("--confidence", metavar="C", help="Make that precision or recall hold this often, such as 90%.")
+@click.option("--amount", metavar="COLUMN", help="Flag by probability times this column, which is what a miss costs.")
+@click.option("--review-cost", metavar="N", help="With --amount: flag a row whose expected loss is above N.")
+@click.option("--prevalence", metavar="SHARE", help="The share of positives in use, if the file's is not that.")
 @click.option(
     "--metric",
     metavar="NAME",
@@ -31,6 +35,7 @@ from rebalance.cli.console import finish, printed_notes
 def fit(
     source: Path,
     setting: tuple[str, ...],
+    data: Path | None,
     out: Path,
     results: Path,
     as_json: bool,
@@ -46,6 +51,7 @@ def fit(
     Examples:
       rebalance fit results/loans-advice --top 5% --out loans.rbm
       rebalance fit results/loans-advice --min-recall 80% --confidence 90%
+      rebalance fit results/claims-advice --data this-year.csv --amount claimed --top 5%
       rebalance fit study.yaml --setting mode=mixture,ratio=1,C=10
     """
     from rebalance.commands import fit as command
@@ -58,6 +64,7 @@ def fit(
         printed_notes(),
         results=results,
         plugins=load_plugins(plugins),
+        data=data,
         out=out,
         overwrite=overwrite,
     )

@@ -1,25 +1,24 @@
 """`fit`: training one setting for use, and saying what its threshold will do."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from rebalance.advisor.spec_file import is_unedited
 from rebalance.commands.outputs import checked_output
+from rebalance.commands.threshold_blocks import against_report, threshold_blocks, threshold_figures
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.outputs import Output
 from rebalance.core.plugins import Plugins
 from rebalance.core.waiting import in_background
 from rebalance.data.loading import Loader, files_of
 from rebalance.model.model_file import save_model
-from rebalance.model.promise import percent
 from rebalance.model.trained_model import TrainedModel
-from rebalance.model.training.choice import ChosenSetting, choose
-from rebalance.model.training.thresholds import Goal, goal_of, operating_points
-from rebalance.model.training.train import Trained, train
-from rebalance.report.blocks import Block, Paragraph, Section, Statement, TableBlock
+from rebalance.model.training.choice import choose
+from rebalance.model.training.retraining import plan_on
+from rebalance.model.training.thresholds import Goal, goal_of
+from rebalance.model.training.train import train
+from rebalance.report.blocks import Paragraph, Statement
 from rebalance.report.notes import Notes
 from rebalance.report.report import Report
 from rebalance.results.columns import RATIO_COLUMNS, setting_columns
@@ -30,7 +29,6 @@ from rebalance.spec.load import LoadedSpec, load_spec
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.planner import make_plan
 from rebalance.study.plan.table_defaults import as_stored
-from rebalance.verdict.reliability import HEADLINE, SHARES, found_in_top
 
 
 def fit(
@@ -41,10 +39,14 @@ def fit(
     *,
     results: Path,
     plugins: Plugins,
+    data: Path | None = None,
     out: Path | None = None,
     overwrite: bool = False,
 ) -> tuple[Report, TrainedModel]:
-    """`source` is a spec, or a folder that `advise` left. `wishes` are the arguments that set the threshold."""
+    """`source` is a spec, or a folder that `advise` left. `wishes` are the arguments that set the threshold.
+
+    `data` is a file to train on in place of the study's own.
+    """
     spec, loader = _spec_at(source), Loader()
     if out:
         checked_output(out, "model", [spec], overwrite=overwrite)
@@ -52,11 +54,14 @@ def fit(
     with notes.spelling_errors():
         goal = goal_of(loaded, **wishes)
     folder = _results_folder(spec, loaded, results, needs_results=not setting)
-    plan = make_plan(as_stored(loaded, folder), loader)
-    inputs = (file for data in plan.datasets for file in files_of(data))
+    loaded = as_stored(loaded, folder)
+    with notes.spelling_errors():
+        retraining = data and plan_on(data, loaded, folder, loader)
+    plan = retraining or make_plan(loaded, loader)
+    inputs = (file for trained_on in plan.datasets for file in files_of(trained_on))
     output = checked_output(out, "model", inputs, overwrite=overwrite) if out else None
     notes.of_data(plan.facts, plan.warnings)
-    return fit_plan(plan, loader, folder, setting, goal, notes, output)
+    return fit_plan(plan, loader, folder, setting, goal, notes, output, is_new_data=data is not None)
 
 
 def fit_plan(
@@ -67,9 +72,11 @@ def fit_plan(
     goal: Goal,
     notes: Notes,
     output: Output | None = None,
+    *,
+    is_new_data: bool = False,
 ) -> tuple[Report, TrainedModel]:
     """`folder` holds the study's results, which choose among the settings that `setting` leaves open."""
-    choice = choose(plan, setting, folder)
+    choice = choose(plan, setting, folder, is_new_data=is_new_data)
     notes.add("warning", *choice.warnings)
     with notes.spelling_errors():
         trained = in_background(lambda: train(plan, choice, loader, goal)).result()
@@ -82,8 +89,8 @@ def fit_plan(
     ]
     blocks = [
         Statement(f"Trained {choice.reason}: {name}.", [f"member: {member}" for member in members]),
-        *_threshold_blocks(trained),
-        *_against_report(choice, trained),
+        *threshold_blocks(trained),
+        *against_report(choice, trained),
     ]
     if output:
         save_model(model, output)
@@ -95,49 +102,16 @@ def fit_plan(
             notes.spelt("error", trained.shortfall + " The model is saved with that threshold." * bool(output))
         )
         status = 2
-    values = trained.promise.figures() | {
+    values = threshold_figures(trained) | {
         "goal": str(goal),
         "confidence": goal.confidence,
+        "prevalence": goal.prevalence,
         "setting": model.setting,
         "members": members,
         "stored_rows": trained.stored_rows,
         "model": output and str(output.path),
     }
     return Report(blocks, values, notes, status=status), model
-
-
-def _threshold_blocks(trained: Trained) -> Iterator[Block]:
-    goal, chosen, ranking = trained.goal, trained.promise, trained.held_out
-    reached = f", which is {goal.measure(ranking.at(chosen.threshold)):.3f}" if goal.is_a_measure else ""
-    yield Paragraph(f"Threshold {chosen.threshold:.4g}, set on out-of-fold scores for {goal}{reached}.")
-    yield Paragraph(
-        f"It flags {percent(chosen.flagged)} of rows, with precision {percent(chosen.precision)} "
-        f"and recall {percent(chosen.recall)}."
-    )
-    risk = percent(float(trained.model.calibration(np.array([chosen.threshold]))[0]))
-    yield Paragraph(f"Those are the rows with a probability above {risk}.")
-    spans = (f"{name} {percent(low)} to {percent(high)}" for name, (low, high) in trained.promise.intervals.items())
-    yield Paragraph(f"95% intervals{'' if ranking.groups is None else ', by group'}: {', '.join(spans)}.")
-    if goal.target and goal.target.is_floor and not goal.confidence and not trained.shortfall:
-        yield Paragraph("On new rows, a plain target is met about half the time. To be surer, add --confidence 90%.")
-    rows = (
-        [*map(percent, (p.flagged, p.precision, p.recall)), f"{p.threshold:.4g}", "chosen" if p == chosen else ""]
-        for p in operating_points(ranking, chosen)
-    )
-    yield Section(
-        "For another share, use --top:", [TableBlock.of(["flagged", "precision", "recall", "threshold", ""], rows)]
-    )
-
-
-def _against_report(choice: ChosenSetting, trained: Trained) -> Iterator[Block]:
-    """The figures above come from the rows that chose the setting. The report's do not, so a lower one there counts."""
-    if choice.reported:
-        here, there = (found[HEADLINE] for found in (found_in_top(trained.held_out), choice.reported.found))
-        if round(there, 2) < round(here, 2):
-            yield Paragraph(
-                f"Plan on the top {SHARES[HEADLINE]:.0%} finding {there:.0%} of the positives, as in the report, "
-                f"and not {here:.0%}: the rows behind this table also chose the setting."
-            )
 
 
 def _results_folder(spec: Path, loaded: LoadedSpec, results: Path, *, needs_results: bool) -> Path:

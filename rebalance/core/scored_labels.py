@@ -95,6 +95,11 @@ class ScoredLabels:
         """The same rows, as another model scores them."""
         return self._with(scores=scores, flagged=None, probabilities=None)
 
+    def at_prevalence(self, share: float) -> "ScoredLabels":
+        """The same rows, with the negatives weighted so that the positives make up that share."""
+        n_pos = np.count_nonzero(self.positive)
+        return self._with(neg_weight=float(n_pos / (len(self.positive) - n_pos) * (1 - share) / share))
+
     def with_probabilities(self, probabilities: Floats) -> "ScoredLabels":
         return self._with(probabilities=probabilities)
 

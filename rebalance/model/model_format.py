@@ -22,6 +22,7 @@ from rebalance.learners.kernels import Kernel
 from rebalance.learners.models import KernelModel, LinearModel, MeanModel
 from rebalance.learners.row_length import LengthModel
 from rebalance.learners.sigmoid import Sigmoid
+from rebalance.model.amounts import Amount
 from rebalance.model.bounds import Bound
 from rebalance.model.profile import Profile, UsualScores
 from rebalance.model.sketch import RowSketch
@@ -49,7 +50,7 @@ def _part(record: type, same: str = "", **renamed: str) -> Part:
 PARTS = {
     "model": _part(
         TrainedModel,
-        "setting simulated layout machine threshold calibration record",
+        "setting simulated layout machine threshold calibration amount record",
         reading="options",
         preparation="preprocessor",
     ),
@@ -61,6 +62,7 @@ PARTS = {
     "encoding": _part(Encoder, "pooled_into pools gap_columns"),
     "ranks": _part(QuantileMap, "columns knots"),
     "word-weights": _part(WordWeights, "idf"),
+    "amount": _part(Amount, "median", column="field"),
     "record": _part(
         TrainingRecord,
         "labels goal profile typical words drivers target members usual_scores sketch",
@@ -88,7 +90,7 @@ PARTS = {
 }
 
 # The parts in which no number may be NaN. In a profile, by contrast, NaN stands for a column without values.
-SCORING_PARTS = (TrainedModel, LinearModel, KernelModel, TreesModel, LengthModel, Sigmoid, Quadratic)
+SCORING_PARTS = (TrainedModel, Amount, LinearModel, KernelModel, TreesModel, LengthModel, Sigmoid, Quadratic)
 
 # A profile is stored in two pieces: these fields of it stand beside it in the record, under `marginals`.
 MARGINALS = ("cuts", "below", "up_to", "level_rows")

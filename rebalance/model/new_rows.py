@@ -12,7 +12,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError
-from rebalance.data.layout import encode_like, read_like
+from rebalance.data.layout import encode_like, options_like, read_like
 from rebalance.data.readers.table import Table
 from rebalance.data.source import FORM, MEANING, RULES, ReadOptions, keys_of
 from rebalance.model.drift.watch import Drift, DriftWatch
@@ -33,13 +33,23 @@ class NewRows:
     ) -> None:
         self.model, self.options, self._tables = model, options, tables
         self._watch, self.file_warnings = DriftWatch(model), list[str]()
+        self._conventions, self._missing_amounts = model.layout.conventions(options_like(options, model.layout)), 0
 
     def __iter__(self) -> Iterator[Piece]:
         for table, x in self._tables:
             self.file_warnings += [warning for warning in table.warnings if warning not in self.file_warnings]
-            piece = Piece(table, self.options, x, self._scores(x))
+            scores, amounts = self._scores(x), self._amounts(table)
+            flagged = self.model.priorities(scores, amounts) > self.model.threshold
+            piece = Piece(table, self.options, x, scores, amounts, flagged)
             self._watch.see(piece)
             yield piece
+
+    def _amounts(self, table: Table) -> Floats:
+        if self.model.amount is None:
+            return np.ones(len(table.lines))
+        values = self.model.amount.read(table, self.model.layout, self._conventions)
+        self._missing_amounts += int(np.isnan(values).sum())
+        return self.model.amount.filled(values)
 
     def _scores(self, x: sparse.csr_matrix) -> Floats:
         """Score the rows on several cores, since trees and kernels take longer than reading the rows does."""
@@ -53,7 +63,8 @@ class NewRows:
 
     @property
     def warnings(self) -> list[str]:
-        return [*self.file_warnings, *self.drift.warnings, *self.model.warnings]
+        of_amounts = [self.model.amount.gap_warning(self._missing_amounts)] if self.model.amount else []
+        return [*self.file_warnings, *filter(None, of_amounts), *self.drift.warnings, *self.model.warnings]
 
 
 def options_for(model: TrainedModel, reading: Mapping[str, Any]) -> ReadOptions:

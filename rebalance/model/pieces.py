@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats
+from rebalance.core.arrays import Floats, Mask
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 
@@ -16,6 +16,8 @@ class Piece:
     options: ReadOptions  # that the table was read with
     x: sparse.csr_matrix
     scores: Floats
+    amounts: Floats  # all 1, unless the model has an amount
+    flagged: Mask
 
 
 class RowSample:
@@ -26,7 +28,7 @@ class RowSample:
 
     def __init__(self, size: int, width: int) -> None:
         self._size, self._random, self._keys = size, np.random.default_rng(0), np.empty(0)
-        self.x, self.scores = sparse.csr_matrix((0, width)), np.empty(0)
+        self.x, self.scores, self.amounts = sparse.csr_matrix((0, width)), np.empty(0), np.empty(0)
 
     def see(self, piece: Piece) -> None:
         keys = self._random.random(len(piece.scores))
@@ -34,4 +36,5 @@ class RowSample:
         keys = np.append(self._keys, keys[new])
         kept = np.argsort(keys)[: self._size]
         self._keys, self.scores = keys[kept], np.append(self.scores, piece.scores[new])[kept]
+        self.amounts = np.append(self.amounts, piece.amounts[new])[kept]
         self.x = sparse.vstack([self.x, piece.x[new]], format="csr")[kept]

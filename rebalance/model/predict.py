@@ -28,9 +28,10 @@ def predictions(rows: NewRows, ids: Sequence[str], reasons: int) -> Iterator[dic
     kept = copied_columns([piece.table for piece in first], model.options, ids)
     explainer = Explainer.of(model) if reasons else None
     for piece in chain(first, pieces):
-        scores = piece.scores
-        values = [scores, model.calibration(scores), (scores > model.threshold).astype(int)]
+        values = [piece.scores, model.calibration(piece.scores), piece.flagged.astype(int)]
         outputs: dict[str, Any] = dict(zip(OUTPUTS, [piece.table.records, *values], strict=True))
+        if model.amount:
+            outputs["expected_loss"] = model.priorities(piece.scores, piece.amounts)
         if explainer:
             outputs |= explainer.reasons(piece.table, piece.x, rows.options, reasons)
         yield with_copies(outputs, piece.table, kept)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from rebalance.core import formulas
 from rebalance.core.anonymity import group_means, rounded_range
 from rebalance.core.arrays import Floats, Indices, Mask, canonical_csr, column_counts
 from rebalance.core.scored_labels import ScoredLabels
@@ -72,7 +73,7 @@ class Profile:
 
 @dataclass(frozen=True)
 class UsualScores:
-    """How high the scores of new rows are expected to be."""
+    """How high the scores of new rows are expected to be; or their expected losses, for a model with an amount."""
 
     cuts: Floats  # the threshold, and then the scores that TOP_SHARES of the held-out rows exceed
     above: Indices  # the held-out rows above each
@@ -80,10 +81,11 @@ class UsualScores:
 
     @classmethod
     def of(cls, held_out: ScoredLabels, threshold: float) -> "UsualScores":
-        rows, flagged = len(held_out.scores), held_out.cuts.true + held_out.cuts.false
-        others = [held_out.threshold_of(int(np.abs(flagged - share * rows).argmin())) for share in TOP_SHARES]
+        flagged, rows = formulas.share_flagged(held_out.cuts), len(held_out.scores)
+        others = [held_out.threshold_of(int(np.abs(flagged - share).argmin())) for share in TOP_SHARES]
         cuts = np.array([threshold, *others])
-        return cls(cuts, np.count_nonzero(held_out.scores[:, None] > cuts, axis=0), rows)
+        shares = np.array([formulas.share_flagged(held_out.at(cut).counts) for cut in cuts])
+        return cls(cuts, np.rint(shares * rows).astype(np.intp), rows)
 
     def count(self, scores: Floats) -> Indices:
         return np.count_nonzero(scores[:, None] > self.cuts, axis=0)

@@ -1,6 +1,6 @@
 """A trained model: all that it takes to turn a new file's rows into scores and decisions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from scipy import sparse
 
@@ -10,6 +10,7 @@ from rebalance.data.source import ReadOptions
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import ScoringModel
 from rebalance.learners.sigmoid import Sigmoid
+from rebalance.model.amounts import Amount
 from rebalance.model.bounds import Bound
 from rebalance.model.profile import Profile, UsualScores
 from rebalance.model.sketch import RowSketch
@@ -64,9 +65,14 @@ class Classifier:
     machine: ScoringModel
     threshold: float
     calibration: Sigmoid
+    amount: Amount | None = field(default=None, kw_only=True)
 
     def scores(self, x: sparse.csr_matrix) -> Floats:
         return self.machine.scores(self.preprocessor.transform(x) if self.preprocessor else x)
+
+    def priorities(self, scores: Floats, amounts: Floats) -> Floats:
+        """What the threshold applies to: the scores; or, for a model with an amount, the expected losses."""
+        return self.calibration(scores) * amounts if self.amount else scores
 
 
 @dataclass(frozen=True)

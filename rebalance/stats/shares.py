@@ -28,19 +28,28 @@ RATES = {
 class Share:
     value: float
     rows: float  # the sample size, in independent rows
+    miss_weight: float = 1  # the rows of the population that a miss stands for, if a hit stands for one
 
     def lower_bound(self, risk: float) -> float:
         """The `risk` quantile of Beta(k, n - k + 1), for k hits in n rows.
 
-        It exceeds the true share with a chance of at most `risk`.
+        It exceeds the true share with a chance of at most `risk`. Weighted misses only divide the odds, so the bound is
+        taken among the rows that were seen, and its odds are divided in the same way.
         """
-        hits, misses = self.value * self.rows, (1 - self.value) * self.rows
-        return float(special.betaincinv(hits, misses + 1, risk)) if hits > 0 else 0.0
+        seen = _with_odds_times(self.value, self.miss_weight)
+        hits, misses = seen * self.rows, (1 - seen) * self.rows
+        bound = float(special.betaincinv(hits, misses + 1, risk)) if hits > 0 else 0.0
+        return _with_odds_times(bound, 1 / self.miss_weight)
 
     @property
     def interval(self) -> Interval:
         """The 95% interval. Without any row, it runs from 0 to 1."""
-        return self.lower_bound(ALPHA / 2), 1 - Share(1 - self.value, self.rows).lower_bound(ALPHA / 2)
+        of_misses = Share(1 - self.value, self.rows, 1 / self.miss_weight)
+        return self.lower_bound(ALPHA / 2), 1 - of_misses.lower_bound(ALPHA / 2)
+
+
+def _with_odds_times(share: float, factor: float) -> float:
+    return share if factor == 1 else factor * share / (factor * share + 1 - share)
 
 
 def rate(name: str, rows: ScoredLabels) -> Share:
@@ -50,7 +59,14 @@ def rate(name: str, rows: ScoredLabels) -> Share:
     if len(hits) == 0:
         return Share(0.0, 0)
     groups = None if rows.groups is None else rows.groups[among(rows)]
-    return Share(float(formula(rows.counts)), independent_rows(hits, groups))
+    value, size, positive = float(formula(rows.counts)), independent_rows(hits, groups), rows.positive[among(rows)]
+    if rows.neg_weight == 1:
+        return Share(value, size)
+    if name == "precision":
+        return Share(value, size, rows.neg_weight)
+    # Kish's effective sample size, (sum w)^2 / sum w^2.
+    weights = np.where(positive, 1, rows.neg_weight)
+    return Share(value, size * float(weights.mean() ** 2 / np.mean(weights**2)))
 
 
 def rates(rows: ScoredLabels) -> dict[str, Share]:

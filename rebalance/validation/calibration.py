@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rebalance.core.arrays import Floats, Mask
+from rebalance.core.logistic_fit import logistic_fit
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.learners.sigmoid import Sigmoid, drawn_in, fit_sigmoid
 
@@ -26,6 +27,14 @@ def calibrate(ranking: ScoredLabels) -> Sigmoid:
     slope = max(sigmoid.slope, LEAST_SLOPE / (float(scores.std()) if np.ptp(scores) else 1))
     offset = sigmoid.offset - (slope - sigmoid.slope) * float(scores.mean())
     return replace(sigmoid, slope=slope, offset=offset, limits=limits)
+
+
+def at_mean_of(ranking: ScoredLabels, sigmoid: Sigmoid) -> Sigmoid:
+    """The sigmoid with its intercept moved, so that the weighted rows' mean probability is their share of positives."""
+    weights, ones = np.where(ranking.positive, 1, ranking.neg_weight), np.ones((len(ranking.scores), 1))
+    start, log_odds = np.array([-np.log(ranking.neg_weight)]), sigmoid.log_odds(ranking.scores)
+    (shift,) = logistic_fit(ones, ranking.positive.astype(float), weights / weights.sum(), start, log_odds)
+    return replace(sigmoid, offset=sigmoid.offset + float(shift))
 
 
 def recalibrated(ranking: ScoredLabels) -> ScoredLabels:

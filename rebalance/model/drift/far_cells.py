@@ -29,6 +29,7 @@ class FarCell:
     stretch: float
     place: str
     row: sparse.csr_matrix
+    amount: float
 
 
 class FarCells(DriftCheck):
@@ -58,7 +59,7 @@ class FarCells(DriftCheck):
         for at in large[_furthest(indices[large], stretches[large])].tolist():
             row = int(np.searchsorted(x.indptr, entries[at], "right")) - 1
             place = _place(piece.table, row)
-            self._cells.append(FarCell(int(indices[at]), values[at], stretches[at], place, x[row]))
+            self._cells.append(FarCell(int(indices[at]), values[at], stretches[at], place, x[row], piece.amounts[row]))
         kept = _furthest(np.array([c.index for c in self._cells]), np.array([c.stretch for c in self._cells]))
         self._cells = [self._cells[at] for at in kept]
 
@@ -82,7 +83,8 @@ class FarCells(DriftCheck):
         model, usual = self._model, sparse.csr_matrix([[self._centres[cell.index]]])
         repaired = with_block(cell.row, self._profile.columns[cell.index], usual)
         scores = model.scores(canonical_csr(sparse.vstack([cell.row, repaired])))
-        (risk, usual_risk), flagged = model.calibration(scores), scores > model.threshold
+        risk, usual_risk = model.calibration(scores)
+        flagged = model.priorities(scores, np.array(cell.amount)) > model.threshold
         if flagged[0] == flagged[1] and abs(risk - usual_risk) < LEAST_EFFECT * (risk + usual_risk):
             return ""
         is_date = self._layout.fields and self._layout.fields[cell.index].has_trend

@@ -20,14 +20,14 @@ class ScoreLevels(DriftCheck):
 
     def see(self, piece: Piece) -> None:
         super().see(piece)
-        self._above += self._usual.count(piece.scores)
+        self._above += self._usual.count(self._model.priorities(piece.scores, piece.amounts))
 
     def change(self) -> str:
         """A sentence if the counts above the cuts differ from the expected ones by much, and by more than chance."""
         return self._change(self._above, self._rows)
 
-    def are_usual(self, scores: Floats) -> bool:
-        return not self._change(self._usual.count(scores), len(scores))
+    def are_usual(self, scores: Floats, amounts: Floats) -> bool:
+        return not self._change(self._usual.count(self._model.priorities(scores, amounts)), len(scores))
 
     def _change(self, counts: Indices, total: int) -> str:
         samples = (counts, total), (self._usual.above, self._usual.rows)

@@ -149,7 +149,7 @@ class DriftWatch:
     def _effect(self, scores: Floats, repaired: Floats) -> Effect:
         """sum |a - b| / sum (a + b) before and after repair, of probabilities or of decisions: the larger one."""
         model, both = self._model, np.array([scores, repaired])
-        probabilities, flagged = np.array([model.calibration(scores) for scores in both]), both > model.threshold
+        probabilities, flagged = model.calibration(both), model.priorities(both, self._sample.amounts) > model.threshold
         changed, (now, then) = flagged[0] != flagged[1], flagged.mean(axis=1)
         of_probabilities = np.abs(probabilities[0] - probabilities[1]).sum() / max(probabilities.sum(), 1e-300)
         words = f"{percent(changed.mean())} of the decisions would change"
@@ -179,7 +179,7 @@ class DriftWatch:
         """Whether the scores would be as usual if the rows were spread over the calendar as in training."""
         dates = [index for index, field in enumerate(self._model.layout.fields) if field.kind == "date"]
         columns = [index for index in (*seasons, *dates) if index not in named and self._shifts.can_repair(index)]
-        return bool(columns) and self._scores.are_usual(self._repaired(columns))
+        return bool(columns) and self._scores.are_usual(self._repaired(columns), self._sample.amounts)
 
     def _are_training_rows(self) -> bool:
         """A model scores its own training rows differently, and that is no drift."""

@@ -29,7 +29,8 @@ class ChosenSetting:
     warnings: Sequence[str] = ()
 
 
-def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> ChosenSetting:
+def choose(plan: Plan, conditions: Sequence[str], study_folder: Path, *, is_new_data: bool = False) -> ChosenSetting:
+    """With `is_new_data`, the plan is on another file than the study, whose choice is meant all the same."""
     columns = setting_columns(plan.cells)
     candidates = select(plan.cells, conditions, [*columns, "scale"])
     if not candidates:
@@ -51,12 +52,15 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> ChosenS
     study = StudyFolder(study_folder)
     description = describe(plan)
     stored = stored_description(plan, description, study_folder)
-    if reason := conflict(stored, description):
+    if not is_new_data and (reason := conflict(stored, description)):
         raise RebalanceError(
-            f"The results in {study_folder} no longer apply: {reason}. Run the study again, or use --setting."
+            f"The results in {study_folder} no longer apply: {reason}. Run the study again; or, to train its choice "
+            "on the rows as they are now, name their file with --data."
         )
     # The spec may have gained or lost an axis since the study ran. Without it, an untried setting could pass as tried.
     axes = [axis for axis in dict.fromkeys([*study.axes, *columns]) if axis not in RATIO_COLUMNS]
+    if is_new_data:  # its name differs, and so may the defaults that follow from its columns
+        axes = [axis for axis in axes if varying(study.summary, [axis]) or varying(plan.cells, [axis])]
 
     def key(row: SettingRow) -> tuple[str, ...]:
         return key_of(row.with_cells({"scale": row.get("scale", "none")}), axes)
@@ -74,6 +78,8 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path) -> ChosenS
         chosen = _best_mean(study, allowed)
     if chosen is None:
         raise RebalanceError(f"{choices}; or run the study again, since {study_folder} has none of them.")
+    if is_new_data:
+        return replace(chosen, reported=None)
     warnings = [
         f"{reading} The setting was chosen under the earlier reading, and is trained under today's. "
         "To choose afresh, run the study again."

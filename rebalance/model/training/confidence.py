@@ -60,10 +60,11 @@ def cut_for_precision(ranking: ScoredLabels, target: float, confidence: float) -
     where the target would find 5, 10, 20 or more positives, and these starts share the risk equally.
     """
     ordered, found = _by_falling_score(ranking), ranking.cuts.true
-    flagged, n_pos = (found + ranking.cuts.false).astype(int), int(found[-1])
+    flagged, n_pos = found + ranking.cuts.false, int(found[-1])
+    seen = np.rint(found + ranking.cuts.false / ranking.neg_weight).astype(int)  # the rows behind each count
 
     def bound(cut: int, risk: float, times_as_many: float = 1) -> float:
-        precision = rate("precision", ordered.subset(slice(flagged[cut])))
+        precision = rate("precision", ordered.subset(slice(seen[cut])))
         return replace(precision, rows=precision.rows * times_as_many).lower_bound(risk)
 
     sizes = FIRST_FOUND * 2 ** np.arange(max(1, math.ceil(math.log2(n_pos / FIRST_FOUND)))) / target

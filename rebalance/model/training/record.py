@@ -47,11 +47,14 @@ def with_record(
     words = words_of_stems(table, model.layout, rows.smallest_group) if table else {}
     classes = shuffled_classes(rows.positive, np.random.default_rng(0))
     explained = rows.x[np.concatenate([of_class[:EXPLAINED_ROWS] for of_class in classes])]
+    is_usual = _like_population(rows, task, goal.prevalence)
+    usual_x, usual_table = (x, table) if is_usual.all() else (x[is_usual], table and table.where(is_usual))
+    options = replace(model.options, header=None)
     record = TrainingRecord(
         labels=_labels(rows.file, task) if rows.file else _built_in_labels(model),
         goal=str(goal),
         warnings=tuple(warnings),
-        profile=learn_profile(x, model.layout, table, replace(model.options, header=None), rows.smallest_group),
+        profile=learn_profile(usual_x, model.layout, usual_table, options, rows.smallest_group),
         typical=typical,
         words=words,
         drivers=Explainer(model, typical, words).drivers(explained),
@@ -61,6 +64,19 @@ def with_record(
         sketch=RowSketch.of(x),
     )
     return TrainedModel(**vars(model), record=record)
+
+
+def _like_population(rows: TrainingRows, task: Task | None, prevalence: float | None) -> Mask:
+    """The most rows of the file that have that share of positives. Beside all of them, new rows would seem to drift."""
+    is_kept, file = np.ones(rows.file_x.shape[0], bool), rows.file
+    if prevalence:
+        positive = file.labels.positives(task or file.labels.default_task()) if file else rows.positive
+        classes = shuffled_classes(positive, np.random.default_rng(0))
+        shares = (prevalence, 1 - prevalence)
+        size = min(len(of_class) / share for of_class, share in zip(classes, shares, strict=True))
+        for of_class, share in zip(classes, shares, strict=True):
+            is_kept[of_class[round(size * share) :]] = False
+    return is_kept
 
 
 def _with_forms(layout: Layout, x: sparse.csr_matrix) -> Layout:

@@ -1,6 +1,7 @@
 """Choosing a model's threshold on out-of-fold scores, for what the user asks of it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -21,20 +22,27 @@ from rebalance.spec.load import LoadedSpec
 FEWEST_FOUND = 5  # positives, for a precision to count: the top row alone is often right by luck
 SHOWN_BUDGETS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
 TARGETS = {"top": "flagged", "min_precision": "precision", "min_recall": "recall"}  # the rate that each option bounds
+COSTS = {
+    "cost_ratio": "the false alarms that one miss is worth, such as 20",
+    "review_cost": "what one review costs, as a plain number in the amounts' unit, such as 1500",
+}
 
 
 @dataclass(frozen=True)
 class Goal:
-    """The best value of a measure, unless a target or a cost ratio is set."""
+    """The best value of a measure, unless a target or a cost is set."""
 
     measure: Measure = F1
     target: Bound | None = None  # on the share flagged, the precision or the recall
     cost_ratio: float | None = None
     confidence: float | None = None  # with which the precision or recall must hold
+    amount: str | None = None  # the column by which each probability is multiplied, to give the expected loss
+    review_cost: float | None = None  # the expected loss above which a row is flagged
+    prevalence: float | None = None  # the share of positives where the model will be used
 
     @property
     def is_a_measure(self) -> bool:
-        return self == Goal(self.measure)
+        return self == Goal(self.measure, prevalence=self.prevalence)
 
     def require_positives(self, count: int) -> None:
         """Refuse, before any fit, a recall that this many positives cannot show."""
@@ -62,6 +70,8 @@ class Goal:
             raise self._unprovable(lack, f" held out{grouped}") from None
 
     def threshold(self, ranking: ScoredLabels) -> float:
+        if self.review_cost:
+            return self.review_cost
         cuts, target = ranking.cuts, self.target
         cut: int | np.intp
         if self.cost_ratio:
@@ -93,6 +103,10 @@ class Goal:
         )
 
     def __str__(self) -> str:
+        if self.prevalence:
+            return f"{replace(self, prevalence=None)}, where {100 * self.prevalence:g}% of rows are positive"
+        if self.review_cost:
+            return f"a cost of {self.review_cost:g} for each review"
         if self.confidence:
             return f"{replace(self, confidence=None)}, with {100 * self.confidence:g}% confidence"
         if self.cost_ratio:
@@ -104,27 +118,38 @@ class Goal:
 
 
 def goal_of(loaded: LoadedSpec, metric: str | None, **wishes: str | float | None) -> Goal:
-    """From `metric`, `top`, `cost_ratio`, `min_precision` and `min_recall`, of which at most one is given.
+    """From `metric`, `top`, `cost_ratio`, `min_precision` and `min_recall`, or `review_cost`: at most one of them.
 
-    `confidence` goes with the last two.
+    `confidence` goes with a precision or a recall, `amount` with `top` or `review_cost`, and `prevalence` with any.
     """
     given = {name: value for name, value in wishes.items() if value is not None}
-    confidence = {"confidence": given.pop("confidence")} if "confidence" in given else {}
-    if confidence and not given.keys() & {"min_recall", "min_precision"}:
+    amount = str(given.pop("amount")) if "amount" in given else None
+    modifiers = {name: given.pop(name) for name in ("confidence", "prevalence") if name in given}
+    if amount and (metric or not given.keys() & {"top", "review_cost"}):
+        raise RebalanceError(
+            "`amount` goes with a budget, such as `top: 5%`, or with `review_cost`. Give one of those."
+        )
+    if "review_cost" in given and not amount:
+        raise RebalanceError("`review_cost` is set against each row's expected loss. Name its column with `amount`.")
+    if "confidence" in modifiers and not given.keys() & {"min_recall", "min_precision"}:
         raise RebalanceError("`confidence` says how surely a target must hold. Add `min_recall` or `min_precision`.")
     if len(given) + bool(metric) > 1:
         names = " and ".join(f"`{name}`" for name in [*given, *["metric"] * bool(metric)])
         raise RebalanceError(f"{names} each set the threshold. Give one of them.")
-    numbers = {name: _number(name, str(value)) for name, value in (given | confidence).items()}
+    numbers = {name: _number(name, str(value)) for name, value in (given | modifiers).items()}
     target = next((Bound(rate, numbers[name]) for name, rate in TARGETS.items() if name in numbers), None)
-    return Goal(_threshold_measure(metric, loaded), target, numbers.get("cost_ratio"), numbers.get("confidence"))
+    others: dict[str, Any] = {name: number for name, number in numbers.items() if name not in TARGETS}
+    return Goal(_threshold_measure(metric, loaded), target, amount=amount, **others)
 
 
 def _number(name: str, text: str) -> float:
-    number = parse_number(text) if name == "cost_ratio" else parse_share(text)
-    if name == "cost_ratio":
+    number = parse_number(text) if name in COSTS else parse_share(text)
+    if name in COSTS:
         if not 0 < number < np.inf or "%" in text or "," in text:
-            raise RebalanceError(f"`{name}` is '{text}'. Give the false alarms that one miss is worth, such as 20.")
+            raise RebalanceError(f"`{name}` is '{text}'. Give {COSTS[name]}.")
+    elif name == "prevalence":
+        if not 0 < number < 1:
+            raise RebalanceError(f"`{name}` is '{text}'. Give the share of positives, such as 6% or 0.06.")
     elif name == "confidence":
         if not 0.5 <= number < 1:
             raise RebalanceError(f"`{name}` is '{text}'. Give a share from 50% to below 100%, such as 90% or 0.9.")

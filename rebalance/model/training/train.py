@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rebalance.core import formulas
-from rebalance.core.arrays import Floats
+from rebalance.core.arrays import Floats, Indices
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.core.seeds import derive_seed
@@ -14,8 +14,10 @@ from rebalance.data.cells.text import CHARACTERS, WORDS
 from rebalance.data.dataset import Dataset, Field
 from rebalance.data.layout import Layout
 from rebalance.data.loading import Loader
+from rebalance.data.user_file import UserFile
 from rebalance.features.preprocessing import MOST_DENSE_COLUMNS
 from rebalance.learners.models import Fit
+from rebalance.model.amounts import Amount
 from rebalance.model.model_file import saved_and_loaded
 from rebalance.model.promise import OperatingPoint
 from rebalance.model.trained_model import Classifier, TrainedModel
@@ -32,7 +34,7 @@ from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.setting import Setting
 from rebalance.validation import feasibility, trainer
 from rebalance.validation.blending import BlendModel
-from rebalance.validation.calibration import calibrate
+from rebalance.validation.calibration import at_mean_of, calibrate
 from rebalance.validation.fold import Fold
 
 CONSTANT = (
@@ -45,10 +47,13 @@ CONSTANT = (
 class Trained:
     model: TrainedModel  # after saving and loading, so it is what a user will get
     fits: Sequence[Fit]  # several for a blend
-    held_out: ScoredLabels
+    held_out: ScoredLabels  # by what the threshold applies to, and weighted to the goal's prevalence
+    amounts: Floats  # of those rows
+    aroc: float  # of their scores
     goal: Goal
     promise: OperatingPoint
     broken_promises: list[str]  # what the saved model does not do as it was measured
+    amount_warning: str
     stored_rows: int  # the training rows that the model holds
 
     @property
@@ -61,7 +66,7 @@ class Trained:
         of_fits = [fit.warning or f"The fit is {fit.status}: {fit.note}." for fit in troubled]
         if CONSTANT in self.model.warnings:
             of_fits.append(CONSTANT)
-        elif (aroc := formulas.aroc(self.held_out)) <= 0.5:
+        elif (aroc := self.aroc) <= 0.5:
             of_fits.append(f"On held-out rows, this model ranks no better than guessing: its AROC is {aroc:.3f}.")
         if self.stored_rows:
             of_fits.append(
@@ -69,7 +74,7 @@ class Trained:
                 "kernel needs them. Share it only with those who may see the data. On a table with named columns, "
                 "hsvm2 with `landmarks` holds none."
             )
-        return [*of_fits, *self.promise.warnings(), *self.broken_promises]
+        return [*of_fits, *filter(None, [self.amount_warning]), *self.promise.warnings(), *self.broken_promises]
 
 
 def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trained:
@@ -89,6 +94,7 @@ def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trai
     # With the seed of a study's first split, a study on a fixed test file has measured this very model.
     rows = Fold(dataset, every_row, every_row[:0], None, derive_seed(setting.splitter.seed, 0))
     goal.require_positives(int(rows.train_positive.sum()))
+    amount, amounts = _amounts(goal.amount, file, dataset, every_row)
     folds = [_trainable(rows, member) for member in settings]
     try:
         with single_threaded(), np.errstate(all="ignore"):
@@ -102,7 +108,10 @@ def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trai
     except (ValueError, ArithmeticError) as error:
         raise RebalanceError(f"{dataset.name}: the fit of {setting.method.learner.name} failed: {error}.") from error
 
-    fits, promise = [final.fit for final in finals], OperatingPoint.at(held_out, goal.threshold(held_out))
+    fits, calibration = [final.fit for final in finals], calibrate(held_out)
+    if goal.prevalence:
+        held_out = held_out.at_prevalence(goal.prevalence)
+        calibration = at_mean_of(held_out, calibration)
     model = Classifier(
         setting=_described(plan, choice.position),
         simulated=dataset.simulated,
@@ -110,9 +119,14 @@ def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trai
         layout=layout,
         preprocessor=None if blend else folds[0].preprocessor,
         machine=blend or setting.method.learner.stored(fits[0].model),
-        threshold=promise.threshold,
-        calibration=calibrate(held_out),
+        threshold=0,
+        calibration=calibration,
+        amount=amount,
     )
+    held_amounts, aroc = amount.filled(amounts[judged]) if amount else amounts[judged], formulas.aroc(held_out)
+    held_out = held_out.with_scores(model.priorities(held_out.scores, held_amounts))
+    promise = OperatingPoint.at(held_out, goal.threshold(held_out))
+    model = replace(model, threshold=promise.threshold)
     members = [label(plan.cells[member], ["machine", "kernel", "mode", "ratio"]) for member in choice.members]
     model, is_kept = without_rare_values(model, finals)
     x = in_kept_columns(dataset.x[every_row], is_kept, model.layout)
@@ -121,8 +135,24 @@ def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trai
     known = TrainingRows(x, rows.train_positive, file, file_x, group)
     recorded = with_record(model, known, setting.source.task, goal, _lasting_warnings(fits, scores), members, held_out)
     saved = saved_and_loaded(recorded)
-    broken_promises = verify(saved, known, x[judged], scores[judged], held_out, promise)
-    return Trained(saved, fits, held_out, goal, promise, broken_promises, stored_rows(finals))
+    broken_promises = verify(saved, known, x[judged], scores[judged], held_amounts, held_out, promise)
+    of_gaps = amount.gap_warning(int(np.isnan(amounts).sum())) if amount else ""
+    return Trained(
+        saved, fits, held_out, held_amounts, aroc, goal, promise, broken_promises, of_gaps, stored_rows(finals)
+    )
+
+
+def _amounts(name: str | None, file: UserFile | None, dataset: Dataset, rows: Indices) -> tuple[Amount | None, Floats]:
+    """The amount, and its value in each of those rows of the data set."""
+    if name is None:
+        return None, np.ones(len(rows))
+    if file is None or dataset.row_numbers is None:
+        raise RebalanceError(f"{dataset.name} has no named columns, so `amount` does not apply.")
+    amount, values = Amount.learn(file, name)
+    # Beside a test file, the data set's rows are in another order than the table's.
+    values = values[np.searchsorted(file.table.records, dataset.row_numbers[rows])]
+    amount.require_known_in_advance(values, dataset.positive[rows])
+    return amount, values
 
 
 def _trainable(rows: Fold, setting: Setting) -> Fold:

@@ -27,18 +27,20 @@ def verify(
     rows: TrainingRows,
     x: sparse.csr_matrix,
     measured: Floats,
+    amounts: Floats,
     held_out: ScoredLabels,
     promise: OperatingPoint,
 ) -> list[str]:
     """Warnings, where the saved model does not do what was promised.
 
-    `x` holds the rows of `held_out`, and `measured` their scores by the model as it was trained.
+    `x` holds the rows of `held_out`, with their `amounts`, and `measured` their scores by the model as it was trained.
     """
     saved, warnings = reloaded.scores(x), []
     if rows.file and (count := _misread_rows(reloaded, rows.file.table, rows.file_x)):
         warnings.append(
             f"The saved model reads {counted(count, 'training row')} differently than training did. {ADVICE}"
         )
+    saved, measured = (reloaded.priorities(scores, amounts) for scores in (saved, measured))
     # Measured from the threshold, so that this is a check of the decisions too.
     tolerance = 1e-7 + SAME_SCORE * np.ptp(measured)
     is_same = np.isclose(saved - reloaded.threshold, measured - promise.threshold, 1e-7, tolerance)
@@ -47,7 +49,8 @@ def verify(
             f"The saved model scores {counted(count, 'training row')} differently than was measured. {ADVICE}"
         )
     trained = held_out.with_scores(saved).at(reloaded.threshold)
-    flagged, promised, (low, high) = float(trained.flagged.mean()), promise.flagged, promise.intervals["flagged"]
+    flagged, promised = float(formulas.share_flagged(trained.counts)), promise.flagged
+    low, high = promise.intervals["flagged"]
     decides_nothing = flagged in (0, 1) and abs(flagged - promised) * len(saved) > FEW_ROWS
     if decides_nothing or not low / INTERVAL_SLACK <= flagged <= high * INTERVAL_SLACK:
         # A model that has learnt its training rows' labels flags another share of them, and that is no fault.

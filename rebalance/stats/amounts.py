@@ -1,0 +1,48 @@
+"""The amount that flagged rows find: the sum of their positives' amounts, as a share of all positives' amounts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rebalance.core.arrays import Floats
+from rebalance.core.scored_labels import ScoredLabels
+from rebalance.stats.shares import Interval, Share
+
+
+@dataclass(frozen=True)
+class AmountFound:
+    found: float
+    total: float
+    share_interval: Interval  # 95%
+
+    @classmethod
+    def of(cls, rows: ScoredLabels, amounts: Floats) -> "AmountFound":
+        """This is a recall in which each positive counts by its amount a.
+
+        Its interval is a recall's, at Kish's (sum a)^2 / sum a^2 rows, so a few large amounts widen it. A group's
+        positives count as one, with their sum.
+        """
+        at_stake, is_found = amounts[rows.positive], rows.flagged[rows.positive]
+        found, total = float(at_stake[is_found].sum()), float(at_stake.sum())
+        if total == 0:
+            return cls(0.0, 0.0, (0.0, 1.0))
+        units = at_stake if rows.groups is None else np.bincount(rows.groups[rows.positive], at_stake)
+        return cls(found, total, Share(min(found / total, 1), total**2 / float(units @ units)).interval)
+
+    @property
+    def share(self) -> float:
+        return self.found / self.total if self.total else 0.0
+
+    def figures(self) -> dict[str, float | list[float]]:
+        return {
+            "amount_found": self.found,
+            "amount_total": self.total,
+            "amount_found_interval": [self.total * end for end in self.share_interval],
+        }
+
+
+def found_by_share(priorities: Floats, rows: ScoredLabels, amounts: Floats, shares: Floats) -> Floats:
+    """The share of the positives' amounts within each of those shares of the rows. A tie counts in proportion."""
+    level = np.unique(-priorities, return_inverse=True)[1]
+    reviewed, found = (np.append(0, np.cumsum(np.bincount(level, w))) for w in (None, amounts * rows.positive))
+    return np.interp(shares * reviewed[-1], reviewed, found) / (found[-1] or 1)

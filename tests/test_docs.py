@@ -57,11 +57,14 @@ def test_the_tutorial_runs_as_written_and_its_gate_stops_a_bad_model():
     *training, predicting, ranking = "".join(blocks("tutorial.md", "sh")).splitlines()
     for line in training:
         cli(*line.split()[1:], *["--effort", "quick"] * ("advise" in line))
-    (gate,), good = blocks("tutorial.md", "bash"), pd.read_csv("last-month.csv")
+    (gate, monthly), good = blocks("tutorial.md", "bash"), pd.read_csv("last-month.csv")
     good.assign(defaulted=np.roll(good.defaulted, 1)).to_csv("last-month.csv", index=False)
     assert (shell(gate), Path("live.rbm").exists()) == (1, False)
     good.to_csv("last-month.csv", index=False)
     assert shell(gate) == 0
+    pd.read_csv("loans.csv")[10:].to_csv("all-but-last-month.csv", index=False)
+    assert shell(monthly) == 0
+    assert Path("live.rbm").read_bytes() == Path("new.rbm").read_bytes() != Path("loans.rbm").read_bytes()
     cli(*predicting.split()[1:])
     outputs = ["row", "score", "probability", "prediction", "base_score", "reason_1", "contribution_1"]
     assert list(read_rows("scores.csv")[0]) == ["loan_id", *outputs]

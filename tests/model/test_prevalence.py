@@ -32,8 +32,7 @@ def test_what_fit_says_holds_in_the_population_and_that_is_no_drift(goal):
     assert out.probability.mean() == pytest.approx(0.04, rel=0.15)
     flagged = out.prediction == 1
     found = {"flagged": flagged.mean(), "precision": cohort.ill[flagged].mean(), "recall": flagged[cohort.ill].mean()}
-    for name, value in found.items():
-        assert promise[f"{name}_interval"][0] < value < promise[f"{name}_interval"][1]
+    assert {name: promise[name] for name in found} == pytest.approx(found, rel=0.2)
     if "--cost-ratio" in goal:  # the best threshold is at a probability of 1 / (1 + 10)
         assert promise["threshold_probability"] == pytest.approx(1 / 11, rel=0.5)
 

@@ -63,7 +63,7 @@ class Model:
         data : DataFrame or path
             Columns are found by name, and others are ignored.
         reasons : int, default=0
-            Add each row's largest contributions, this many.
+            Add each row's largest contributions, this many. A flagged row gets only those that raise its score.
         ids : str or list of str
             Columns to copy through. The default is those that look like ids.
         fail_on_drift : bool, default=False
@@ -105,12 +105,17 @@ class Model:
         by: str | Sequence[str] = (),
         fail_under: Any = None,
         fail_over: Any = None,
+        against: "Model | str | os.PathLike[str] | None" = None,
+        fail_if_worse: bool = False,
         **reading: Any,
     ) -> Report:
         """Measure the model on labelled rows that it was not trained on, as `rebalance evaluate` does.
 
         `by` names columns of subgroups. The limits are like {"ap": 0.3}, and `passed` says whether all are met.
+        `against` is an older model, or its path, to compare with on the same rows. With `fail_if_worse`, `passed` is
+        false if this model is clearly worse, or if either was trained on these rows.
         """
+        old = against if against is None or isinstance(against, Model) else load_model(against)
         rows = self._rows(data)
         return evaluate(
             self._trained,
@@ -123,6 +128,8 @@ class Model:
             by=texts(by),
             target=target,
             positive=texts(positive),
+            against=old._trained if old else None,
+            fail_if_worse=fail_if_worse,
         )
 
     def explain(self, data: Data | None = None, *, top: int = 20, **reading: Any) -> Report:

@@ -71,13 +71,17 @@ def predict(
 @click.option("--html", type=options.PATH, metavar="PAGE.html", help="Also write one page, with figures.")
 @click.option("--fail-under", multiple=True, metavar="MEASURE=VALUE", help="Exit 1 below this, as in ap=0.3.")
 @click.option("--fail-over", multiple=True, metavar="MEASURE=VALUE", help="Exit 1 above this, as in flagged=8%.")
+@click.option("--against", type=options.PATH, metavar="OLD.rbm", help="Compare with this model, on the same rows.")
+@click.option("--fail-if-worse", is_flag=True, help="Exit 1 if clearly worse than that model.")
 @click.option("--by", multiple=True, metavar="COLUMN", help="Also measure each category, band or month of this column.")
 @click.option("--target", metavar="COLUMN", help="The label column.  [default: as in training]")
 @click.option("--positive", multiple=True, metavar="VALUE", help="The positive label.  [default: as in training]")
 @options.overwrite
 @options.unlabelled
 @options.file_format
-def evaluate(model: Path, file: Path, as_json: bool, html: Path | None, overwrite: bool, **keys: Any) -> None:
+def evaluate(
+    model: Path, file: Path, as_json: bool, html: Path | None, against: Path | None, overwrite: bool, **keys: Any
+) -> None:
     """Measure a model on a labelled file that it was not trained on.
 
     With any limit, it also exits 1 on training rows, unless --fail-over seen=SHARE allows them.
@@ -86,13 +90,15 @@ def evaluate(model: Path, file: Path, as_json: bool, html: Path | None, overwrit
     Examples:
       rebalance evaluate loans.rbm last-month.csv --by age --html last-month.html
       rebalance evaluate loans.rbm last-month.csv --fail-under ap=0.3 --fail-over flagged=8%
+      rebalance evaluate new.rbm last-month.csv --against loans.rbm --fail-if-worse
     """
     from rebalance.commands import evaluate as command
     from rebalance.model.model_file import load_model
 
-    page = checked_page(html, [model, file], overwrite=overwrite)
-    asked = {key: keys.pop(key) for key in ("fail_under", "fail_over", "by", "target", "positive")}
-    title = f"{model.name} on {file.name}"
+    page = checked_page(html, [model, file, *filter(None, [against])], overwrite=overwrite)
+    asked = {key: keys.pop(key) for key in ("fail_under", "fail_over", "by", "target", "positive", "fail_if_worse")}
+    asked["against"] = against and load_model(against)
+    title = f"{model.name} on {file.name}" + (f", against {against.name}" if against else "")
     report = command.evaluate(load_model(model), file, options.given(keys), printed_notes(), title=title, **asked)
     if page:
         page.write(report.html())

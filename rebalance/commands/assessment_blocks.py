@@ -6,6 +6,7 @@ from typing import Any
 from rebalance.core.anonymity import SMALLEST_GROUP
 from rebalance.core.quoting import Quoting
 from rebalance.model.assessment import Assessment
+from rebalance.model.promise import percent
 from rebalance.model.subgroups import Subgroup
 from rebalance.report.blocks import TableBlock
 
@@ -13,6 +14,19 @@ FEW_POSITIVES = 20
 SHOWN_RISKS = (1, 4, 9, 19, 39)  # positions on the decision curve
 SUBGROUP_HEADER = ["value", "rows", "positives", "AROC (95%)", "recall (95%)", "precision (95%)", "flagged (95%)", ""]
 LONGEST_VALUE = 60
+
+
+def off_level(found: Assessment) -> str:
+    """The sentence for probabilities that are wrong on the whole, or nothing."""
+    if not found.is_off_level:
+        return ""
+    mean, share = found.mean_probability, float(found.ranking.positive.mean())
+    value = percent(share) if 0 < share < 0.999 else "and the share of positives that you expect"
+    return (
+        f"The probabilities are too {'high' if mean > share else 'low'} for these rows: their mean is {percent(mean)}, "
+        f"but {percent(share)} of the rows are positive. If the model is for rows like these, "
+        f"train it again with fit --prevalence {value}."
+    )
 
 
 def summary(found: Assessment) -> list[str]:
@@ -35,12 +49,12 @@ def tables(found: Assessment) -> list[TableBlock]:
     figures = found.figures()
     share = figures["positives"] / figures["rows"]
 
-    def measure(title: str, name: str, guessing: float) -> list[str]:
+    def measure(title: str, name: str, guessing: float | None = None) -> list[str]:
         if figures[name] is None:
             return [title, "", "", ""]
-        interval = " to ".join(f"{end:.3f}" for end in figures.get(f"{name}_interval") or ())
+        interval = " to ".join(f"{end:z.3f}" for end in figures.get(f"{name}_interval") or ())
         digits = 4 if name == "brier" else 3
-        return [title, f"{figures[name]:.{digits}f}", interval, f"{guessing:.{digits}f}"]
+        return [title, f"{figures[name]:z.{digits}f}", interval, "" if guessing is None else f"{guessing:.{digits}f}"]
 
     def count(*names: str) -> list[str]:
         return [f"{figures[name]:,}" for name in names]
@@ -50,7 +64,11 @@ def tables(found: Assessment) -> list[TableBlock]:
         measure("average precision", "ap", share),
         measure("precision", "precision", share),
         measure("recall", "recall", figures["flagged"]),
+        measure("specificity", "specificity", 1 - figures["flagged"]),
+        measure("negative predictive value", "npv", 1 - share),
         measure("Brier score (lower is better)", "brier", share * (1 - share)),
+        measure("calibration slope (1 is best)", "calibration_slope"),
+        measure("calibration intercept (0 is best)", "calibration_intercept"),
     ]
     confusion = [
         ["positive", *count("true_positives", "false_negatives")],
@@ -72,15 +90,13 @@ def _curve_tables(figures: dict[str, Any]) -> list[TableBlock]:
         [f"{r['top']:.0%}", f"{r['precision']:.1%}", f"{r['recall']:.1%}", f"{r['lift']:.1f}"] for r in figures["lift"]
     ]
     bins = [[f"{r['predicted']:.2%}", f"{r['observed']:.2%}", f"{r['rows']:,}"] for r in figures["calibration"]]
-    slope, intercept = figures["calibration_slope"], figures["calibration_intercept"]
-    calibration = f"Calibration: slope {slope:.2f} (1 is best), intercept {intercept:z.2f} (0 is best)"
     benefits = [
         [f"{r['risk']:.1%}", f"{100 * r['net_benefit']:z.2f}", f"{100 * r['acting_on_all']:z.2f}"]
         for r in (figures["decision_curve"][position] for position in SHOWN_RISKS)
     ]
     return [
         TableBlock.of(["top rows", "precision", "recall", "times chance"], lift, "Lift"),
-        TableBlock.of(["predicted", "observed", "rows"], bins, calibration),
+        TableBlock.of(["predicted", "observed", "rows"], bins, "Calibration"),
         TableBlock.of(
             ["acting from a risk of", "by the model", "on every row"],
             benefits,

@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from rebalance.commands import assessment_blocks
+from rebalance.commands import assessment_blocks, comparison_blocks
+from rebalance.core.errors import RebalanceError
+from rebalance.core.quoting import Quoting, without_cells
+from rebalance.model.comparison import Comparison, compare, require_same_labels
 from rebalance.core.anonymity import SMALLEST_GROUP
 from rebalance.data.readers.table import Table
 from rebalance.model import evaluate as evaluation
@@ -17,8 +20,6 @@ from rebalance.report import glossary
 from rebalance.report.blocks import Block, Paragraph, Picture, Section, Statement
 from rebalance.report.notes import Note, Notes
 from rebalance.report.report import Report
-from rebalance.verdict.curves import ProbabilityCurves
-from rebalance.verdict.reliability import Reliability
 
 NOTABLE_SEEN = 0.01  # the share of training rows that is worth a warning
 
@@ -35,16 +36,41 @@ def evaluate(
     by: Sequence[str],
     target: str | None,
     positive: Sequence[str],
+    against: TrainedModel | None = None,
+    fail_if_worse: bool = False,
 ) -> Report:
+    if fail_if_worse and not against:
+        raise RebalanceError(notes.spelt("error", "`fail_if_worse` needs an old model. Name it with `against`.").text)
+    if against:
+        require_same_labels(model, against)
     limits = [Bound.parse(text, is_floor=True) for text in fail_under]
     limits += [Bound.parse(text, is_floor=False) for text in fail_over]
     found, warnings = with_rows(model, data, reading, lambda rows: evaluation.evaluate(rows, target, positive, by))
+    comparison, of_old = None, list[str]()
+    if against:
+        try:
+            old, of_old = with_rows(against, data, reading, lambda rows: evaluation.evaluate(rows, target, positive))
+        except RebalanceError as error:
+            raise RebalanceError(f"The old model: {error}") from error
+        comparison = compare(found, old)
+    off_level = assessment_blocks.off_level(found)
+    notes.add("warning", off_level)
     misses = [miss for limit in limits if (miss := found.check(limit).miss)]
     if found.is_on_training_rows and limits and not any(limit.name == "seen" for limit in limits):
         misses.append(f"no limit can be judged here. {_on_training_rows(found)}")
     elif found.is_on_training_rows or (found.seen or 0) >= NOTABLE_SEEN:
         notes.add("warning", _on_training_rows(found))
-    sentences = assessment_blocks.summary(found)
+    sentences = [off_level] if off_level else []
+    tables = assessment_blocks.tables(found)
+    if comparison:
+        sentences.append(comparison_blocks.verdict(comparison))
+        tables[:0] = [comparison_blocks.table(comparison)] if comparison.differences else []
+        if fail_if_worse and (miss := comparison_blocks.miss(comparison)):
+            misses.append(miss)
+        elif not comparison.is_fair or comparison_blocks.is_blind(comparison):
+            notes.add("warning", sentences[-1])
+        warnings += _of_old_model(comparison, [warning for warning in of_old if warning not in warnings])
+    sentences += assessment_blocks.summary(found)
     if checked := evaluation.check_target(model, found):
         if checked.met or checked.within_chance:
             sentences.append(str(checked))
@@ -52,7 +78,7 @@ def evaluate(
             notes.add("warning", str(checked))
     notes.add("warning", *warnings, *assessment_blocks.worse_subgroups(found))
     title += " (trained on simulated data)" * model.simulated
-    tables, gate = assessment_blocks.tables(found), _gate(found, misses) if limits else []
+    gate = _gate(found, misses, has_limits=bool(limits), fail_if_worse=fail_if_worse)
 
     def page() -> list[Block]:
         has_tiny = any(group.rows < SMALLEST_GROUP for groups in found.subgroups.values() for group in groups)
@@ -61,19 +87,22 @@ def evaluate(
             Paragraph(model.description, is_small_print=True),
             Statement(sentences[0], sentences[1:] + hidden),
             *gate,
-            *notes,
-            *([_picture(found.reliability, found.curves, title)] if found.reliability else []),
+            *(note for note in notes if note.text not in sentences),
+            *_pictures(found, comparison, title),
             Section("", tables, "grid"),
             Section("Terms", glossary.OF_EVALUATION),
         ]
 
     outcome = {
         "threshold": model.threshold,
+        "threshold_probability": model.threshold_probability,
+        "against": comparison and comparison.figures(),
         "passed": not misses,
         "misses": misses,
         "target": checked and checked.figures(),
     }
-    blocks: list[Block] = [*map(Paragraph, [title, *sentences]), *tables, *gate]
+    lines = [off_level, title, *sentences[1:]] if off_level else [title, *sentences]
+    blocks: list[Block] = [*map(Paragraph, lines), *tables, *gate]
     return Report(blocks, found.figures() | outcome, notes, status=int(bool(misses)), title=title, page=page)
 
 
@@ -84,18 +113,37 @@ def _on_training_rows(found: Assessment) -> str:
     return f"About {shares} are training rows, so the figures are too good. Evaluate the model on other rows."
 
 
-def _gate(found: Assessment, misses: Sequence[str]) -> list[Note]:
-    if misses:
+def _of_old_model(comparison: Comparison, warnings: Sequence[str]) -> list[str]:
+    old, own = comparison.old, list[str]()
+    if old.seen is None:
+        own.append("It cannot recognise its training rows. The comparison is fair only if these are other rows.")
+    elif old.is_on_training_rows or old.seen >= NOTABLE_SEEN:
+        own.append(_on_training_rows(old))
+    return [Quoting(f"The old model: {text}", f"The old model: {without_cells(text)}") for text in (*own, *warnings)]
+
+
+def _gate(found: Assessment, misses: Sequence[str], *, has_limits: bool, fail_if_worse: bool) -> list[Note]:
+    if misses or not (has_limits or fail_if_worse):
         return [Note("failure", miss) for miss in misses]
     if found.is_on_training_rows:
         return [Note("remark", "Every limit is met, but on training rows, which proves little.")]
-    return [Note("remark", "Passed: every limit is met.")]
+    passed = ["every limit is met"] * has_limits + ["the new model is not clearly worse"] * fail_if_worse
+    return [Note("remark", f"Passed: {', and '.join(passed)}.")]
 
 
-def _picture(reliability: Reliability, curves: ProbabilityCurves, title: str) -> Picture:
-    from rebalance.report.figures import candidates, style  # these import matplotlib, which is slow
+def _pictures(found: Assessment, comparison: Comparison | None, title: str) -> list[Picture]:
+    from rebalance.report.figures import candidates, roc, style  # these import matplotlib, which is slow
     from rebalance.report.figures.printing import Printing
 
+    if not found.reliability:
+        return []
+    models = {"the model": found.ranking}
+    if comparison:
+        models = {"the new model": found.ranking, "the old model": comparison.old.ranking}
     with style.applied():
-        png = style.screen_png(candidates.draw_reliability(Printing(), title, reliability, curves))
-    return Picture(png, "Lift, calibration and the decision curve. The tables below hold their numbers.")
+        reliability = style.screen_png(candidates.draw_reliability(Printing(), title, found.reliability, found.curves))
+        curves = style.screen_png(roc.draw(Printing(), title, models))
+    return [
+        Picture(reliability, "Lift, calibration and the decision curve. The tables below hold their numbers."),
+        Picture(curves, "The ROC curve. AROC is the area under it."),
+    ]

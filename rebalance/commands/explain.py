@@ -9,6 +9,7 @@ from rebalance.core.errors import listed
 from rebalance.data.readers.table import Table
 from rebalance.model.new_rows import with_rows
 from rebalance.model.reasons.coefficients import Coefficient, Coefficients, coefficients
+from rebalance.model.reasons.equation import Equation, equation
 from rebalance.model.reasons.explain import as_trained, on_rows
 from rebalance.model.trained_model import TrainedModel
 from rebalance.report.blocks import Block, Paragraph, TableBlock
@@ -16,6 +17,7 @@ from rebalance.report.notes import Note, Notes
 from rebalance.report.report import Report
 
 MOST_TERMS = 8
+LONGEST_EQUATION = 300  # terms that are printed without being asked for
 
 
 def explain(
@@ -33,6 +35,15 @@ def explain(
     if linear:
         values |= {"coefficients": list(map(asdict, linear.terms)), "intercept": linear.intercept}
         blocks += _coefficient_blocks(linear, [driver.name for driver in shown])
+    if linear and linear.intercept is not None:
+        whole = equation(model, linear.intercept)
+        values["equation"] = asdict(whole)
+        is_logistic = model.setting.get("machine") == "logistic"
+        if is_logistic and len(whole.terms) <= max(top, LONGEST_EQUATION):
+            blocks += _equation_blocks(whole)
+        elif is_logistic:
+            count = len(whole.terms)
+            blocks.append(notes.spelt("remark", f"The equation has {count:,} terms. To see it, use `top: {count}`."))
     if len(found.drivers) > top:
         blocks.append(notes.spelt("remark", f"There are more columns. To see them, use `top: {len(found.drivers)}`."))
     return Report(blocks, values | {"columns": list(map(asdict, shown))}, notes, title="What drives the scores")
@@ -57,5 +68,27 @@ def _coefficient_blocks(linear: Coefficients, columns: list[str]) -> Iterator[Bl
         yield Note(
             "remark",
             f"No one coefficient holds for {listed(linear.nonlinear_columns)}, since the model's `scale` is not "
-            "linear. For coefficients, fit with --setting machine=logistic.",
+            "linear. For coefficients and an equation, fit with --setting machine=logistic.",
         )
+
+
+def _equation_blocks(whole: Equation) -> Iterator[Block]:
+    rows = [["intercept", "1", f"{whole.intercept:+.8g}", ""]]
+    for term in whole.terms:
+        held = ", held within {:.8g} and {:.8g}".format(*term.held_within) if term.held_within else ""
+        median = "" if term.if_missing is None else f"{term.if_missing:.8g}"
+        rows.append([term.column, term.value + held, f"{term.coefficient:+z.8g}", median])
+    yield Paragraph(
+        "\nThe whole equation. The score is the sum of each value times its coefficient.\n"
+        "A condition has the value 1 where it holds, and otherwise 0.\n"
+    )
+    yield TableBlock.of(["column", "value", "coefficient", "value if missing"], rows)
+    sigmoid = whole.calibration
+    lines = [f"\nprobability = 1 / (1 + exp(-({sigmoid.slope:.8g} * score {sigmoid.offset:+.8g})))"]
+    if sigmoid.limits:
+        low, high = sigmoid.limits
+        lines += [
+            f"A score under {low:.8g} or over {high:.8g} is first drawn in:",
+            f"its distance e beyond that limit becomes e * r / (e + r), where r = {(high - low) / 4:.8g}.",
+        ]
+    yield Paragraph("\n".join(lines))

@@ -60,6 +60,12 @@ def precision(counts: Counts) -> Any:
     return counts.true / np.maximum(counts.true + counts.false, 1)
 
 
+def negative_predictive_value(counts: Counts) -> Any:
+    """TN / (TN + FN), and 0 when every row is flagged."""
+    true_negatives = counts.n_neg - counts.false
+    return true_negatives / np.maximum(true_negatives + counts.n_pos - counts.true, 1)
+
+
 def share_flagged(counts: Counts) -> Any:
     """(TP + FP) / (P + N)."""
     return (counts.true + counts.false) / (counts.n_pos + counts.n_neg)

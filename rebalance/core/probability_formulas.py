@@ -21,20 +21,20 @@ def log_loss(p: Floats, y: Mask, w: Floats) -> float:
 
 def calibration_slope(p: Floats, y: Mask, w: Floats) -> float:
     """b in the logistic regression logit P(y) = a + b logit p, and 0 if p is constant. Under 1, p is too extreme."""
-    log_odds = _log_odds(p)
+    log_odds = logit(p)
     if np.ptp(log_odds) == 0:
         return 0.0
     for sign in (1, -1):
         if (sign * log_odds[y]).min() >= (sign * log_odds[~y]).max():
             return sign * STEEPEST
     design = np.column_stack([(log_odds - log_odds.mean()) / log_odds.std(), np.ones(len(p))])
-    slope = logistic_fit(design, y.astype(float), w, np.array([0, _log_odds(w @ y)]))[0] / log_odds.std()
+    slope = logistic_fit(design, y.astype(float), w, np.array([0, logit(w @ y)]))[0] / log_odds.std()
     return float(np.clip(slope, -STEEPEST, STEEPEST))
 
 
 def calibration_intercept(p: Floats, y: Mask, w: Floats) -> float:
     """a in the logistic regression logit P(y) = a + logit p. Under 0, p is too high on the whole."""
-    return float(logistic_fit(np.ones((len(p), 1)), y.astype(float), w, np.zeros(1), _log_odds(p))[0])
+    return float(logistic_fit(np.ones((len(p), 1)), y.astype(float), w, np.zeros(1), logit(p))[0])
 
 
 def net_benefit(p: Floats, y: Mask, w: Floats, risk: float) -> float:
@@ -42,6 +42,6 @@ def net_benefit(p: Floats, y: Mask, w: Floats, risk: float) -> float:
     return float(w @ ((p >= risk) * np.where(y, 1, -risk / (1 - risk))))
 
 
-def _log_odds(p: Floats) -> Floats:
+def logit(p: Floats) -> Floats:
     p = np.clip(p, EPSILON, 1 - EPSILON)
     return np.log(p) - np.log1p(-p)

@@ -11,14 +11,16 @@ from rebalance.core.measures import AROC, AVERAGE_PRECISION, MEASURES, find_meas
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.model.bounds import NOT_MEASURES, Bound, Check
 from rebalance.model.subgroups import Subgroup
-from rebalance.stats.intervals import bootstrap_intervals
-from rebalance.stats.shares import RATES, Interval, rate, rates
+from rebalance.stats.intervals import bootstrap_intervals, calibration_intervals
+from rebalance.stats.shares import RATES, Interval, Share, independent_rows, rate
 from rebalance.verdict.curves import ProbabilityCurves
 from rebalance.verdict.reliability import SHARES, Reliability, calibration_bins, found_in_top
 
 RESAMPLES = 1000
 SHOWN_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2)
-WITH_INTERVALS = (*RATES, AROC.name, AVERAGE_PRECISION.name)
+WITH_INTERVALS = (*RATES, AROC.name, AVERAGE_PRECISION.name, "calibration_slope", "calibration_intercept")
+FAR_ODDS_RATIO = 4 / 3  # between the mean probability and the share of positives
+FALSE_ALARM_RISK = 0.005  # on each side, of calling those two apart
 FOR_EITHER_CLASS = ("precision", "brier", "log_loss", "net_benefit")  # the measures that one class alone defines
 
 
@@ -39,10 +41,22 @@ class Assessment:
     def flagged(self) -> float:
         return rate("flagged", self.ranking).value
 
+    @property
+    def is_off_level(self) -> bool:
+        """Whether the mean probability is far from the share of positives, and further than chance explains."""
+        rows, mean = self.ranking, self.mean_probability
+        share, size = float(rows.positive.mean()), independent_rows(rows.positive, rows.groups)
+        low, high = (
+            Share(share, size).lower_bound(FALSE_ALARM_RISK),
+            1 - Share(1 - share, size).lower_bound(FALSE_ALARM_RISK),
+        )
+        smaller, larger = sorted([mean * (1 - share), share * (1 - mean)])
+        return larger > FAR_ODDS_RATIO * smaller and not low <= mean <= high
+
     def value(self, name: str) -> float | None:
         """A measure or share by its name, or None if it needs a class that these rows lack."""
         if name in NOT_MEASURES:
-            return self.seen if name == "seen" else self.flagged
+            return self.seen if name == "seen" else rate(name, self.ranking).value
         defined = (*FOR_EITHER_CLASS, "recall" if self.ranking.positive.any() else "specificity")
         return find_measure(name)(self.ranking) if self.reliability or name.partition("@")[0] in defined else None
 
@@ -62,7 +76,7 @@ class Assessment:
             **{"rows": n_pos + n_neg, "positives": n_pos},
             **{name: self.value(name) for name in MEASURES},
             **{f"{name}_interval": list(self.intervals.get(name, ())) or None for name in WITH_INTERVALS},
-            **{"flagged": self.flagged, "mean_probability": self.mean_probability},
+            **{"flagged": self.flagged, "npv": self.value("npv"), "mean_probability": self.mean_probability},
             **{"true_positives": true, "false_positives": false},
             **{"false_negatives": n_pos - true, "true_negatives": n_neg - false},
             "lift": [
@@ -84,15 +98,16 @@ class Assessment:
 
 def assess(ranking: ScoredLabels, probabilities: Floats) -> Assessment:
     labels = ranking.positive.astype(float)
-    intervals = {name: share.interval for name, share in rates(ranking).items()}
+    ranking = ranking.with_probabilities(probabilities)
+    intervals = {name: rate(name, ranking).interval for name in RATES}
     reliability = None
     if 0 < labels.mean() < 1:
-        intervals |= bootstrap_intervals([AROC, AVERAGE_PRECISION], ranking, RESAMPLES)
+        intervals |= bootstrap_intervals([AROC, AVERAGE_PRECISION], ranking, RESAMPLES) | calibration_intervals(ranking)
         reliability = Reliability(float(labels.mean()), found_in_top(ranking), *calibration_bins(probabilities, labels))
-    elif not labels.any():
-        del intervals["recall"]
+    else:
+        del intervals["specificity" if labels.any() else "recall"]
     return Assessment(
-        ranking.with_probabilities(probabilities),
+        ranking,
         float(probabilities.mean()),
         intervals,
         reliability,

@@ -9,7 +9,7 @@ from rebalance.core.measures import MEASURES, UnknownMeasureError, find_measure
 from rebalance.model.promise import percent
 from rebalance.stats.shares import Interval
 
-NOT_MEASURES = ("flagged", "seen")  # shares of an assessment that a limit can name too
+NOT_MEASURES = ("flagged", "npv", "seen")  # shares of an assessment that a limit can name too
 SLACK = 1e-12  # so that 3 of 30 meets a bound of 10%
 AMBIGUOUS_SHARES = ("1", "1,000")  # these could mean all rows, or a count of rows; and 1 could mean 1%
 

@@ -32,7 +32,9 @@ def predictions(rows: NewRows, ids: Sequence[str], reasons: int) -> Iterator[dic
         values = [scores, model.calibration(scores), (scores > model.threshold).astype(int)]
         outputs: dict[str, Any] = dict(zip(OUTPUTS, [piece.table.records, *values], strict=True))
         if explainer:
-            outputs |= explainer.reasons(piece.table, piece.x, rows.options, reasons)
+            outputs |= explainer.reasons(
+                piece.table, piece.x, rows.options, reasons, flagged=outputs["prediction"] == 1
+            )
         yield with_copies(outputs, piece.table, kept)
 
 

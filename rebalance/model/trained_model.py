@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Floats
@@ -12,6 +13,7 @@ from rebalance.learners.models import ScoringModel
 from rebalance.learners.sigmoid import Sigmoid
 from rebalance.model.bounds import Bound
 from rebalance.model.profile import Profile, UsualScores
+from rebalance.model.promise import percent
 from rebalance.model.sketch import RowSketch
 from rebalance.results.columns import RATIO_COLUMNS
 from rebalance.validation.blending import BlendModel
@@ -65,6 +67,11 @@ class Classifier:
     threshold: float
     calibration: Sigmoid
 
+    @property
+    def threshold_probability(self) -> float:
+        """The probability of a row whose score is at the threshold."""
+        return float(self.calibration(np.array([self.threshold]))[0])
+
     def scores(self, x: sparse.csr_matrix) -> Floats:
         return self.machine.scores(self.preprocessor.transform(x) if self.preprocessor else x)
 
@@ -92,4 +99,5 @@ class TrainedModel(Classifier):
         if self.record.members:
             setting += f" of: {'; '.join(self.record.members)}"
         goal = f", set for {self.record.goal}" if self.record.goal else ""
-        return f"Trained with {setting}. The threshold is {self.threshold:.4g}{goal}."
+        threshold = f"{self.threshold:.4g} (a probability of {percent(self.threshold_probability)})"
+        return f"Trained with {setting}. The threshold is {threshold}{goal}."

@@ -38,6 +38,8 @@ OF_EVALUATION = (
     AVERAGE_PRECISION,
     Term("Precision", "The share of flagged rows that are positive."),
     Term("Recall", "The share of positives that are flagged."),
+    Term("Specificity", "The share of negatives that are not flagged."),
+    Term("Negative predictive value", "The share of unflagged rows that are negative."),
     BRIER,
     Term(
         "Calibration",

@@ -10,6 +10,8 @@ import numpy as np
 from scipy import special
 
 from rebalance.core.arrays import Floats
+from rebalance.core.logistic_fit import logistic_fit, probability_of
+from rebalance.core.probability_formulas import STEEPEST, calibration_intercept, calibration_slope, logit
 from rebalance.core.measures import Measure
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.stats.paired import ALPHA, corrected_t_test
@@ -36,6 +38,36 @@ def bootstrap_intervals(measures: Sequence[Measure], rows: ScoredLabels, resampl
         measure.name: allow_for_unseen((low, high), measure(rows), size)
         for measure, (low, high) in zip(measures, ends, strict=True)
     }
+
+
+def calibration_intervals(rows: ScoredLabels) -> dict[str, Interval]:
+    """Wald intervals for the calibration slope and intercept. A slope that is undefined or infinite has none."""
+    assert rows.probabilities is not None
+    p, labels = rows.probabilities, rows.positive.astype(float)
+    log_odds, ones, weights = logit(p), np.ones((len(p), 1)), np.full(len(p), 1 / len(p))
+    intercept, slope = (formula(p, rows.positive, weights) for formula in (calibration_intercept, calibration_slope))
+    intervals = {"calibration_intercept": _wald_interval(intercept, ones, log_odds + intercept, rows)}
+    if 0 < abs(slope) < STEEPEST:
+        centred = log_odds - log_odds.mean()
+        fitted = slope * centred + logistic_fit(ones, labels, weights, np.zeros(1), slope * centred)[0]
+        intervals["calibration_slope"] = _wald_interval(slope, np.column_stack([centred, ones]), fitted, rows)
+    return {name: interval for name, interval in intervals.items() if np.isfinite(interval).all()}
+
+
+def _wald_interval(value: float, design: Floats, log_odds: Floats, rows: ScoredLabels) -> Interval:
+    """value ± t sqrt(max(H^-1, G / (G - 1) H^-1 sum_g s_g s_g' H^-1)), for a logistic fit's first coefficient.
+
+    H is the information, and s_g the score of each of G groups or rows (Liang and Zeger's sandwich).
+    """
+    fitted = probability_of(log_odds)
+    inverse = np.linalg.pinv(design.T @ (design * (fitted * (1 - fitted))[:, None]))[0]
+    influence = (design @ inverse) * (rows.positive - fitted)
+    if rows.groups is not None:
+        influence = np.bincount(np.unique(rows.groups, return_inverse=True)[1], influence)
+    freedom = len(influence) - 1
+    variance = max(inverse[0], influence @ influence * len(influence) / max(freedom, 1))
+    half_width = float(special.stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(variance))
+    return value - half_width, value + half_width
 
 
 def mean_interval(scores: Floats, overlap: float, errors: Floats) -> Interval:

@@ -21,7 +21,10 @@ RATES = {
     "flagged": (formulas.share_flagged, lambda rows: slice(None), lambda rows: rows.flagged),
     "precision": (formulas.precision, lambda rows: rows.flagged, lambda rows: rows.positive),
     "recall": (formulas.recall, lambda rows: rows.positive, lambda rows: rows.flagged),
+    "specificity": (formulas.specificity, lambda rows: ~rows.positive, lambda rows: ~rows.flagged),
+    "npv": (formulas.negative_predictive_value, lambda rows: ~rows.flagged, lambda rows: ~rows.positive),
 }
+MAIN_RATES = ("flagged", "precision", "recall")
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def rate(name: str, rows: ScoredLabels) -> Share:
 
 
 def rates(rows: ScoredLabels) -> dict[str, Share]:
-    return {name: rate(name, rows) for name in RATES}
+    return {name: rate(name, rows) for name in MAIN_RATES}
 
 
 def independent_rows(values: Mask | Floats, groups: Indices | None) -> float:

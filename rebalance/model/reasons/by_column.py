@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats, Indices, canonical_csr, column_counts, column_medians
+from rebalance.core.arrays import Floats, Indices, Mask, canonical_csr, column_counts, column_medians
 from rebalance.core.errors import listed
 from rebalance.data.cells.text import CHARACTERS, shown, usual_words
 from rebalance.data.dataset import POOLED_LEVEL, Field
@@ -99,9 +99,12 @@ class Explainer:
         options: ReadOptions,
         count: int,
         further: sparse.csr_matrix | None = None,
+        *,
+        flagged: Mask | None = None,
     ) -> dict[str, list[Any]]:
         """Output columns with the base score, and each row's largest contributions in size.
 
+        A flagged row gets only those that raise its score. Without decisions, so does a row that scores above the base.
         `further` holds contributions by matrix column that are added to the model's.
         """
         attribution = self._by_column(x)
@@ -109,6 +112,9 @@ class Explainer:
             attribution = Attribution(attribution.base, attribution.parts + further)
         by_reason, word_reasons = self._with_whole_words(self._by_reason(attribution.parts), table, options)
         parts = by_reason.tocoo()
+        flagged = attribution.totals > attribution.base if flagged is None else flagged
+        parts.data[flagged[parts.row] & (parts.data < 0)] = 0
+        parts.eliminate_zeros()
         order = np.lexsort((parts.col, -np.abs(parts.data), parts.row))
         rank = np.arange(parts.nnz) - np.searchsorted(parts.row[order], parts.row[order])
         kept, rank = order[rank < count], rank[rank < count]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rebalance.core.arrays import Mask, dense
+from rebalance.core.arrays import Floats, Mask, dense
 from rebalance.data.dataset import DATE_NUMBERS, Field
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.features.quantiles import QuantileMap
@@ -39,12 +39,8 @@ def coefficients(model: TrainedModel) -> Coefficients | None:
     preparation, machine, layout = model.preprocessor, model.machine, model.layout
     if preparation is None or not isinstance(machine, LinearModel):
         return None
-    width, scaled = layout.matrix_width, machine.weights / preparation.spread
-    encoded = np.zeros(width + len(preparation.encoder.gap_columns))
-    encoded[preparation.columns] = np.where(_is_nonlinear(preparation), np.nan, scaled)
-    pooled_into = preparation.encoder.pooled_into
-    weights = encoded[:width] if pooled_into is None else encoded[pooled_into]
-    of_gaps = dict(zip(preparation.encoder.gap_columns.tolist(), encoded[width:].tolist(), strict=True))
+    weights, of_gaps = raw_weights(preparation, machine, layout.matrix_width)
+    scaled = machine.weights / preparation.spread
     typical, words = dense(model.record.typical)[0], model.record.words
 
     intercept, terms, nonlinear_columns = machine.bias - float(scaled @ preparation.shift), [], []
@@ -69,6 +65,15 @@ def coefficients(model: TrainedModel) -> Coefficients | None:
             if value and np.isfinite(value)
         ]
     return Coefficients(terms, None if nonlinear_columns else intercept, nonlinear_columns)
+
+
+def raw_weights(preparation: Preprocessor, machine: LinearModel, width: int) -> tuple[Floats, dict[int, float]]:
+    """The weight of each matrix column, which is NaN where none holds, and that of each column's mark of a gap."""
+    encoded = np.zeros(width + len(preparation.encoder.gap_columns))
+    encoded[preparation.columns] = np.where(_is_nonlinear(preparation), np.nan, machine.weights / preparation.spread)
+    pooled_into = preparation.encoder.pooled_into
+    weights = encoded[:width] if pooled_into is None else encoded[pooled_into]
+    return weights, dict(zip(preparation.encoder.gap_columns.tolist(), encoded[width:].tolist(), strict=True))
 
 
 def _is_nonlinear(preparation: Preprocessor) -> Mask:

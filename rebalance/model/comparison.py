@@ -1,0 +1,81 @@
+"""A new model against an old one, on the same labelled rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from rebalance.core.arrays import Indices
+from rebalance.core.errors import RebalanceError, listed
+from rebalance.core.measures import AROC, AVERAGE_PRECISION, Measure
+from rebalance.model.assessment import Assessment
+from rebalance.model.trained_model import LabelRecord, TrainedModel
+from rebalance.stats.differences import Difference, paired_difference
+
+# Each is wrongly called worse in 2.5% of files, so that either is in at most 5%.
+COMPARED = (AROC, AVERAGE_PRECISION)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    new: Assessment
+    old: Assessment
+    differences: dict[Measure, Difference]  # empty if the rows lack a class
+    by_group: bool
+
+    @property
+    def is_fair(self) -> bool:
+        return not (self.new.is_on_training_rows or self.old.is_on_training_rows)
+
+    def clearly(self, sign: int) -> list[str]:
+        """The titles of the measures in which the new model is clearly better, for 1, or worse, for -1."""
+        return [measure.title for measure, difference in self.differences.items() if difference.sign == sign]
+
+    def figures(self) -> dict[str, Any]:
+        values: dict[str, Any] = {m.name: dict.fromkeys(("difference", "interval", "old")) for m in COMPARED}
+        for measure, found in self.differences.items():
+            values[measure.name] = {"difference": found.value, "interval": list(found.interval), "old": found.old}
+        return values | {"fair": self.is_fair, "seen": self.old.seen}
+
+
+def require_same_labels(new: TrainedModel, old: TrainedModel) -> None:
+    """A label column without a name of its own can match any other."""
+    ours, theirs = new.record.labels, old.record.labels
+    are_named = all(model.layout.has_header and model.record.labels.target for model in (new, old))
+
+    def task(labels: LabelRecord) -> tuple[object, ...]:
+        column = (labels.target or "").casefold() if are_named else ""
+        return column, {label.casefold() for label in labels.positive}, labels.is_negated
+
+    def words(labels: LabelRecord) -> str:
+        return "all but " * labels.is_negated + listed(labels.positive) + f" in '{labels.target}'" * are_named
+
+    if task(ours) != task(theirs):
+        raise RebalanceError(
+            f"The models are for different labels: the new one finds {words(ours)}, and the old one "
+            f"{words(theirs)}. Evaluate each by itself."
+        )
+
+
+def compare(new: Assessment, old: Assessment) -> Comparison:
+    if not np.array_equal(new.ranking.positive, old.ranking.positive):
+        raise RebalanceError(
+            "The models read different rows or labels from this file, so they cannot be compared on it. "
+            "Evaluate each by itself to see how they differ."
+        )
+    groups = _joint_groups(new.ranking.groups, old.ranking.groups)
+    measures = COMPARED if new.reliability else ()
+    differences = {measure: paired_difference(measure, new.ranking, old.ranking, groups) for measure in measures}
+    return Comparison(new, old, differences, groups is not None)
+
+
+def _joint_groups(first: Indices | None, second: Indices | None) -> Indices | None:
+    """Rows that share a group of either model stay together."""
+    if first is None or second is None:
+        return second if first is None else first
+    start = first.max() + 1
+    size = start + second.max() + 1
+    links = sparse.csr_matrix((np.ones(len(first)), (first, start + second)), (size, size))
+    return connected_components(links, directed=False)[1][first]

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from rebalance.commands import assessment_blocks, comparison_blocks
+from rebalance.core.anonymity import SMALLEST_GROUP
 from rebalance.core.errors import RebalanceError
 from rebalance.core.quoting import Quoting, without_cells
-from rebalance.model.comparison import Comparison, compare, require_same_labels
-from rebalance.core.anonymity import SMALLEST_GROUP
 from rebalance.data.readers.table import Table
 from rebalance.model import evaluate as evaluation
 from rebalance.model.assessment import Assessment
 from rebalance.model.bounds import Bound
+from rebalance.model.comparison import Comparison, compare, require_same_labels
 from rebalance.model.new_rows import with_rows
 from rebalance.model.promise import percent
 from rebalance.model.trained_model import TrainedModel

@@ -15,7 +15,7 @@ from rebalance.model.trained_model import LabelRecord, TrainedModel
 from rebalance.stats.differences import Difference, paired_difference
 
 # Each is wrongly called worse in 2.5% of files, so that either is in at most 5%.
-COMPARED = (AROC, AVERAGE_PRECISION)
+COMPARED: tuple[Measure, ...] = (AROC, AVERAGE_PRECISION)
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from scipy import special
 
 from rebalance.core.arrays import Floats
 from rebalance.core.logistic_fit import logistic_fit, probability_of
-from rebalance.core.probability_formulas import STEEPEST, calibration_intercept, calibration_slope, logit
 from rebalance.core.measures import Measure
+from rebalance.core.probability_formulas import STEEPEST, calibration_intercept, calibration_slope, logit
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.stats.paired import ALPHA, corrected_t_test
 from rebalance.stats.resamples import resampled_counts

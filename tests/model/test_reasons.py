@@ -19,15 +19,19 @@ MACHINES = [
 ]
 
 
-def totals(out):
-    return (out.base_score + out.filter(like="contribution_").sum(axis=1)).tolist()
+def assert_adds_up(out):
+    """A flagged row leaves out what lowers its score."""
+    rest, flagged = out.score - out.base_score - out.filter(like="contribution_").sum(axis=1), out.prediction == 1
+    assert (rest[~flagged].abs() < 1e-5).all()
+    assert (rest[flagged] < 1e-5).all()
+    assert not (out[flagged].filter(like="contribution_") <= 0).any(axis=None)
 
 
 @pytest.mark.parametrize("setting", MACHINES)
 def test_contributions_add_up_to_the_score(setting):
     fitted(setting=setting, rows=400)
     out, _ = predicted(claims(60, 1), "--reasons", 30)
-    assert totals(out) == pytest.approx(out.score.tolist(), abs=1e-5)
+    assert_adds_up(out)
     assert (out.contribution_1.abs() >= out.contribution_2.abs().fillna(0)).all()
 
 
@@ -36,7 +40,7 @@ def test_contributions_add_up_for_stored_models_of_every_version(model):
     (rows,) = model.parent.glob(f"{model.stem}-input.*")
     cli("predict", model, rows, "--reasons", 200, "-o", "out.csv")
     out = pd.read_csv("out.csv")
-    assert totals(out) == pytest.approx(out.score.tolist(), abs=1e-5)
+    assert_adds_up(out)
 
 
 def test_a_linear_contribution_is_the_slope_times_the_distance_from_the_median():
@@ -46,7 +50,7 @@ def test_a_linear_contribution_is_the_slope_times_the_distance_from_the_median()
     frame = pd.read_csv("d.csv").drop(columns="y")
     out, _ = predicted(frame, "--reasons", 1)
     parts = (frame - frame.median()) * LinearRegression().fit(frame, out.score).coef_
-    largest = parts.abs().idxmax(axis=1)
+    largest = parts.idxmax(axis=1).where(out.prediction == 1, parts.abs().idxmax(axis=1))
     assert out.reason_1.str.split(" = ").str[0].tolist() == largest.tolist()
     assert out.contribution_1.tolist() == pytest.approx([parts.loc[row, name] for row, name in largest.items()])
 

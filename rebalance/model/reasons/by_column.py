@@ -104,7 +104,7 @@ class Explainer:
     ) -> dict[str, list[Any]]:
         """Output columns with the base score, and each row's largest contributions in size.
 
-        A flagged row gets only those that raise its score. Without decisions, so does a row that scores above the base.
+        A flagged row gets only those that raise its score.
         `further` holds contributions by matrix column that are added to the model's.
         """
         attribution = self._by_column(x)
@@ -112,9 +112,9 @@ class Explainer:
             attribution = Attribution(attribution.base, attribution.parts + further)
         by_reason, word_reasons = self._with_whole_words(self._by_reason(attribution.parts), table, options)
         parts = by_reason.tocoo()
-        flagged = attribution.totals > attribution.base if flagged is None else flagged
-        parts.data[flagged[parts.row] & (parts.data < 0)] = 0
-        parts.eliminate_zeros()
+        if flagged is not None:
+            parts.data[flagged[parts.row] & (parts.data < 0)] = 0
+            parts.eliminate_zeros()
         order = np.lexsort((parts.col, -np.abs(parts.data), parts.row))
         rank = np.arange(parts.nnz) - np.searchsorted(parts.row[order], parts.row[order])
         kept, rank = order[rank < count], rank[rank < count]

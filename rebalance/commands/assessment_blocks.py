@@ -3,16 +3,34 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from rebalance.core.anonymity import SMALLEST_GROUP
 from rebalance.core.quoting import Quoting
-from rebalance.model.assessment import Assessment
+from rebalance.model.amounts import amount_text
+from rebalance.model.assessment import SHOWN_SHARES, Assessment
+from rebalance.model.promise import percent
 from rebalance.model.subgroups import Subgroup
 from rebalance.report.blocks import TableBlock
+from rebalance.stats.amounts import REVIEWED, AmountCurves
 
 FEW_POSITIVES = 20
 SHOWN_RISKS = (1, 4, 9, 19, 39)  # positions on the decision curve
 SUBGROUP_HEADER = ["value", "rows", "positives", "AROC (95%)", "recall (95%)", "precision (95%)", "flagged (95%)", ""]
 LONGEST_VALUE = 60
+
+
+def off_level(found: Assessment) -> str:
+    """The sentence for probabilities that are wrong on the whole, or nothing."""
+    if not found.is_off_level:
+        return ""
+    mean, share = found.mean_probability, float(found.ranking.positive.mean())
+    value = percent(share) if 0 < share < 0.999 else "and the share of positives that you expect"
+    return (
+        f"The probabilities are too {'high' if mean > share else 'low'} for these rows: their mean is {percent(mean)}, "
+        f"but {percent(share)} of the rows are positive. If the model is for rows like these, "
+        f"train it again with fit --prevalence {value}."
+    )
 
 
 def summary(found: Assessment) -> list[str]:
@@ -24,6 +42,13 @@ def summary(found: Assessment) -> list[str]:
         f"{figures['flagged']:.1%} of rows{finds}.",
         f"Its mean probability is {found.mean_probability:.2%}. Intervals treat the {unit} as a random sample.",
     ]
+    if found.amounts and (amount := found.amounts.at_threshold).total:
+        ends = " to ".join(amount_text(amount.total * end) for end in amount.share_interval)
+        lines.insert(
+            1,
+            f"It finds an amount of {amount_text(amount.found)} (95% interval {ends}), which is "
+            f"{percent(amount.share)} of the positives' {amount_text(amount.total)}.",
+        )
     if not found.reliability:
         lines.append(f"With no {'negative' if share else 'positive'} row, the measures that need one are left empty.")
     elif figures["positives"] < FEW_POSITIVES:
@@ -35,12 +60,12 @@ def tables(found: Assessment) -> list[TableBlock]:
     figures = found.figures()
     share = figures["positives"] / figures["rows"]
 
-    def measure(title: str, name: str, guessing: float) -> list[str]:
+    def measure(title: str, name: str, guessing: float | None = None) -> list[str]:
         if figures[name] is None:
             return [title, "", "", ""]
-        interval = " to ".join(f"{end:.3f}" for end in figures.get(f"{name}_interval") or ())
+        interval = " to ".join(f"{end:z.3f}" for end in figures.get(f"{name}_interval") or ())
         digits = 4 if name == "brier" else 3
-        return [title, f"{figures[name]:.{digits}f}", interval, f"{guessing:.{digits}f}"]
+        return [title, f"{figures[name]:z.{digits}f}", interval, "" if guessing is None else f"{guessing:.{digits}f}"]
 
     def count(*names: str) -> list[str]:
         return [f"{figures[name]:,}" for name in names]
@@ -50,7 +75,11 @@ def tables(found: Assessment) -> list[TableBlock]:
         measure("average precision", "ap", share),
         measure("precision", "precision", share),
         measure("recall", "recall", figures["flagged"]),
+        measure("specificity", "specificity", 1 - figures["flagged"]),
+        measure("negative predictive value", "npv", 1 - share),
         measure("Brier score (lower is better)", "brier", share * (1 - share)),
+        measure("calibration slope (1 is best)", "calibration_slope"),
+        measure("calibration intercept (0 is best)", "calibration_intercept"),
     ]
     confusion = [
         ["positive", *count("true_positives", "false_negatives")],
@@ -59,6 +88,7 @@ def tables(found: Assessment) -> list[TableBlock]:
     return [
         TableBlock.of(["measure", "value", "95% interval", "by guessing"], measures, "Measures"),
         TableBlock.of(["label", "flagged", "not flagged"], confusion, "At the model's threshold"),
+        *([_amount_table(found.amounts)] if found.amounts and found.reliability else []),
         *(_curve_tables(figures) if found.reliability else ()),
         *(
             replace(TableBlock.of(SUBGROUP_HEADER, map(_subgroup_row, groups), f"By {column}"), is_page_wide=True)
@@ -67,20 +97,26 @@ def tables(found: Assessment) -> list[TableBlock]:
     ]
 
 
+def _amount_table(curves: AmountCurves) -> TableBlock:
+    columns = (np.interp(SHOWN_SHARES, REVIEWED, curve) for curve in (curves.by_expected_loss, curves.by_probability))
+    rows = (
+        [f"{top:.0%}", percent(ours), percent(plain)] for top, ours, plain in zip(SHOWN_SHARES, *columns, strict=True)
+    )
+    return TableBlock.of(["top rows", "by expected loss", "by probability alone"], rows, "Amount found")
+
+
 def _curve_tables(figures: dict[str, Any]) -> list[TableBlock]:
     lift = [
         [f"{r['top']:.0%}", f"{r['precision']:.1%}", f"{r['recall']:.1%}", f"{r['lift']:.1f}"] for r in figures["lift"]
     ]
     bins = [[f"{r['predicted']:.2%}", f"{r['observed']:.2%}", f"{r['rows']:,}"] for r in figures["calibration"]]
-    slope, intercept = figures["calibration_slope"], figures["calibration_intercept"]
-    calibration = f"Calibration: slope {slope:.2f} (1 is best), intercept {intercept:z.2f} (0 is best)"
     benefits = [
         [f"{r['risk']:.1%}", f"{100 * r['net_benefit']:z.2f}", f"{100 * r['acting_on_all']:z.2f}"]
         for r in (figures["decision_curve"][position] for position in SHOWN_RISKS)
     ]
     return [
         TableBlock.of(["top rows", "precision", "recall", "times chance"], lift, "Lift"),
-        TableBlock.of(["predicted", "observed", "rows"], bins, calibration),
+        TableBlock.of(["predicted", "observed", "rows"], bins, "Calibration"),
         TableBlock.of(
             ["acting from a risk of", "by the model", "on every row"],
             benefits,

@@ -16,10 +16,9 @@ from rebalance.verdict.reliability import HEADLINE, SHARES, found_in_top
 
 
 def threshold_figures(trained: Trained) -> dict[str, Any]:
-    point = trained.promise
-    if trained.model.amount:
-        return {**point.figures(), "threshold_probability": None, **_amount_found(trained, point).figures()}
-    return {**point.figures(), "threshold_probability": _probability(trained, point)}
+    point, model = trained.promise, trained.model
+    of_amount = _amount_found(trained, point).figures() if model.amount else {}
+    return {**point.figures(), "threshold_probability": model.threshold_probability, **of_amount}
 
 
 def threshold_blocks(trained: Trained) -> Iterator[Block]:

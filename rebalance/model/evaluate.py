@@ -20,6 +20,7 @@ from rebalance.model.new_rows import NewRows
 from rebalance.model.sketch import content_hashes
 from rebalance.model.subgroups import by_subgroup
 from rebalance.model.trained_model import LabelRecord, TrainedModel
+from rebalance.stats.amounts import AmountCurves
 
 
 def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Sequence[str] = ()) -> Assessment:
@@ -30,9 +31,11 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Seq
     if positive:
         columns = tuple(positive) if known.columns else ()
         known = LabelRecord(known.target, columns, tuple(positive), classes=())
-    scores, hashes, lengths, label_parts, by_parts = [], [], [], [], []
+    scores, amounts, flagged, hashes, lengths, label_parts, by_parts = [], [], [], [], [], [], []
     for piece in rows:
         scores.append(piece.scores)
+        amounts.append(piece.amounts)
+        flagged.append(piece.flagged)
         lengths.append(row_lengths(piece.x, model.layout.fields))
         hashes.append(content_hashes(piece.x))
         label_parts.append(_kept_columns(piece.table, model, known))
@@ -46,9 +49,9 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Seq
         warnings.append(_lacks_label(labels, known))
     rows.file_warnings += warnings
     groups = later_groups(labels.table, replace(options, group=model.options.group))
-    ranking = ScoredLabels(
-        np.concatenate(scores)[kept], is_positive, groups=groups, lengths=np.concatenate(lengths)[kept]
-    ).at(model.threshold)
+    of_rows = (np.concatenate(parts)[kept] for parts in (scores, amounts, flagged, lengths))
+    score, amount, is_flagged, length = of_rows
+    ranking = ScoredLabels(score, is_positive, is_flagged, groups=groups, lengths=length)
     sketch, all_hashes = model.record.sketch, np.concatenate(hashes)
     seen = sketch.seen(all_hashes)
     # A few old positives among many new rows are enough to flatter every measure.
@@ -62,6 +65,7 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Seq
         seen_positives=seen_positives,
         is_on_training_rows=sketch.is_material(seen) or sketch.is_material(seen_positives),
         subgroups=by_column,
+        amounts=AmountCurves.of(ranking, amount, model.priorities(score, amount)) if model.amount else None,
     )
 
 

@@ -33,7 +33,9 @@ def predictions(rows: NewRows, ids: Sequence[str], reasons: int) -> Iterator[dic
         if model.amount:
             outputs["expected_loss"] = model.priorities(piece.scores, piece.amounts)
         if explainer:
-            outputs |= explainer.reasons(piece.table, piece.x, rows.options, reasons)
+            outputs |= explainer.reasons(
+                piece.table, piece.x, rows.options, reasons, flagged=outputs["prediction"] == 1
+            )
         yield with_copies(outputs, piece.table, kept)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Floats
@@ -10,9 +11,10 @@ from rebalance.data.source import ReadOptions
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import ScoringModel
 from rebalance.learners.sigmoid import Sigmoid
-from rebalance.model.amounts import Amount
+from rebalance.model.amounts import Amount, amount_text
 from rebalance.model.bounds import Bound
 from rebalance.model.profile import Profile, UsualScores
+from rebalance.model.promise import percent
 from rebalance.model.sketch import RowSketch
 from rebalance.results.columns import RATIO_COLUMNS
 from rebalance.validation.blending import BlendModel
@@ -67,6 +69,11 @@ class Classifier:
     calibration: Sigmoid
     amount: Amount | None = field(default=None, kw_only=True)
 
+    @property
+    def threshold_probability(self) -> float | None:
+        """The probability of a row whose score is at the threshold. With an amount, each row has its own."""
+        return None if self.amount else float(self.calibration(np.array([self.threshold]))[0])
+
     def scores(self, x: sparse.csr_matrix) -> Floats:
         return self.machine.scores(self.preprocessor.transform(x) if self.preprocessor else x)
 
@@ -98,4 +105,7 @@ class TrainedModel(Classifier):
         if self.record.members:
             setting += f" of: {'; '.join(self.record.members)}"
         goal = f", set for {self.record.goal}" if self.record.goal else ""
-        return f"Trained with {setting}. The threshold is {self.threshold:.4g}{goal}."
+        threshold = f"{self.threshold:.4g} (a probability of {percent(self.threshold_probability or 0)})"
+        if self.amount:
+            threshold = f"{amount_text(self.threshold)} for the probability times '{self.amount.field.name}'"
+        return f"Trained with {setting}. The threshold is {threshold}{goal}."

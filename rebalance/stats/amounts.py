@@ -8,6 +8,8 @@ from rebalance.core.arrays import Floats
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.stats.shares import Interval, Share
 
+REVIEWED = np.arange(201) / 200  # shares of the rows
+
 
 @dataclass(frozen=True)
 class AmountFound:
@@ -41,8 +43,24 @@ class AmountFound:
         }
 
 
-def found_by_share(priorities: Floats, rows: ScoredLabels, amounts: Floats, shares: Floats) -> Floats:
-    """The share of the positives' amounts within each of those shares of the rows. A tie counts in proportion."""
+@dataclass(frozen=True)
+class AmountCurves:
+    """The share of the positives' amounts within each of REVIEWED, in two orders, and at the model's threshold."""
+
+    at_threshold: AmountFound
+    by_expected_loss: Floats
+    by_probability: Floats
+
+    @classmethod
+    def of(cls, rows: ScoredLabels, amounts: Floats, expected_losses: Floats) -> "AmountCurves":
+        lost = amounts * rows.positive
+        return cls(
+            AmountFound.of(rows, amounts), _found_within(expected_losses, lost), _found_within(rows.scores, lost)
+        )
+
+
+def _found_within(priorities: Floats, lost: Floats) -> Floats:
+    """A tie across the cut counts in proportion."""
     level = np.unique(-priorities, return_inverse=True)[1]
-    reviewed, found = (np.append(0, np.cumsum(np.bincount(level, w))) for w in (None, amounts * rows.positive))
-    return np.interp(shares * reviewed[-1], reviewed, found) / (found[-1] or 1)
+    reviewed, found = (np.append(0, np.cumsum(np.bincount(level, weights))) for weights in (None, lost))
+    return np.interp(REVIEWED * reviewed[-1], reviewed, found) / (found[-1] or 1)

@@ -41,5 +41,5 @@ def table(found: Comparison) -> TableBlock:
         for measure, d in found.differences.items()
     )
     title = f"Against the old model, paired by {'whole groups' if found.by_group else 'rows'}"
-    header = ["measure", "new", "old", "new less old", "95% interval"]
+    header = ["measure", "new", "old", "new less old", "joint 95% interval"]
     return TableBlock.of(header, rows, title + " (unfair)" * (not found.is_fair))

@@ -49,8 +49,8 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Seq
         warnings.append(_lacks_label(labels, known))
     rows.file_warnings += warnings
     groups = later_groups(labels.table, replace(options, group=model.options.group))
-    of_rows = (np.concatenate(parts)[kept] for parts in (scores, amounts, flagged, lengths))
-    score, amount, is_flagged, length = of_rows
+    score, amount = np.concatenate(scores)[kept], np.concatenate(amounts)[kept]
+    is_flagged, length = np.concatenate(flagged)[kept], np.concatenate(lengths)[kept]
     ranking = ScoredLabels(score, is_positive, is_flagged, groups=groups, lengths=length)
     sketch, all_hashes = model.record.sketch, np.concatenate(hashes)
     seen = sketch.seen(all_hashes)

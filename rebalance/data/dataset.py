@@ -122,6 +122,7 @@ class Dataset:
     truth: Floats | None = None  # each row's true probability of being positive, where a generator knows it
     is_users_table: bool = False  # a user's file with named columns, whose rows may be people
     is_sparse_file: bool = False  # its file holds a sparse matrix, whose zeros must stay zeros
+    target: str | None = None  # the label column of a table
     ids: tuple[str, ...] = ()  # the file's columns that only name rows, and so are no fields
     copies: int = 0  # the rows that repeat another, where `groups` holds the sets of such copies
     doubts: tuple[Doubt, ...] = ()

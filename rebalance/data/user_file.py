@@ -140,6 +140,7 @@ class UserFile:
             row_numbers=self.table.records,
             is_users_table=not self.table.nameless,
             is_sparse_file=self.table.matrix is not None,
+            target=None if self.table.nameless else self.labels.target,
             ids=self.ids,
         )
         if self.options.keel_partitions:

@@ -53,6 +53,7 @@ class DatasetEntry(BaseModel):
     axis_names: list[str]
     is_one_of_each: bool = False  # the task comes from `positive: each`
     length_aroc: float | None = None  # of row length alone, if that clearly ranks sparse rows or texts
+    target: str | None = None  # the label column
     features: list[str] = []  # the named columns that the study learnt from
     ids: list[str] = []  # the columns that were left out because they only name rows
     group: str | None = None  # the column whose groups stay whole

@@ -8,6 +8,8 @@ from scipy import stats
 
 import rebalance
 from rebalance.core.scored_labels import ScoredLabels
+from rebalance.model.bounds import Bound
+from rebalance.model.training.thresholds import Goal
 from rebalance.stats.shares import rate
 
 
@@ -63,3 +65,16 @@ def test_a_weighted_precision_has_the_exact_interval_of_the_rows_behind_it():
     precision = rate("precision", rows)
     assert precision.value == pytest.approx(30 / (30 + 9 * 4))
     assert precision.interval == pytest.approx([q / (q + 9 * (1 - q)) for q in stats.binomtest(30, 34).proportion_ci()])
+
+
+def test_a_confident_threshold_is_the_last_whose_exact_bound_holds():
+    table = people(300, 600, 0)
+    rows = ScoredLabels(table.x0.to_numpy(), table.ill.to_numpy()).at_prevalence(0.05)
+    threshold = Goal(target=Bound("precision", 0.3), confidence=0.9).threshold(rows)
+
+    def bound(least):
+        flagged = table.ill[table.x0 > least]
+        seen = stats.beta.ppf(0.1, flagged.sum(), (~flagged).sum() + 1)
+        return seen / (seen + 9.5 * (1 - seen))
+
+    assert bound(threshold) >= 0.3 > bound(threshold - 0.1)

@@ -19,8 +19,10 @@ from rebalance.study.plan.planner import make_plan
 def plan_on(data: Path, loaded: LoadedSpec, folder: Path, loader: Loader) -> Plan:
     """The new file gives the columns that the study learnt from, and no others, since those were never tested."""
     keys: dict[str, Any] = {"path": (str(data.absolute()),), "format": None}
-    plan = make_plan(_with_dataset(loaded, keys), loader)
     entries = StudyFolder(folder).manifest.datasets if (folder / SUMMARY).exists() else []
+    if len(entries) == 1 and entries[0].target:  # it need not be the last column of the new file
+        keys["target"] = (entries[0].target,)
+    plan = make_plan(_with_dataset(loaded, keys), loader)
     if len(entries) != 1 or len(plan.datasets) != 1:
         return plan
     (entry,), ((source, dataset),) = entries, plan.datasets.items()

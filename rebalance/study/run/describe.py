@@ -76,6 +76,7 @@ def _dataset_entry(plan: Plan, source: Source) -> DatasetEntry:
         axis_names=two_names,
         is_one_of_each=bool(source.task and source.task.is_one_of_each),
         length_aroc=telling_length_aroc(dataset),
+        target=dataset.target,
         features=[field.name for field in dataset.fields] if source.path else [],
         ids=list(dataset.ids),
         group=source.options.group,

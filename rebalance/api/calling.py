@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import traceback
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
@@ -29,7 +30,7 @@ def warned(report: Report) -> Report:
 def _warn(note: Note) -> None:
     """Give the warning as if it came from the user's own line."""
     if note.level in ("warning", "error"):
-        files = (frame.filename for frame in inspect.stack(0))
+        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(inspect.currentframe()))
         outside = (level for level, file in enumerate(files, 1) if not file.startswith(PACKAGE))
         warnings.warn(str(note.text), stacklevel=next(outside, 1))
 

@@ -32,10 +32,10 @@ def arrow_table(frame: pd.DataFrame) -> pa.Table:
     """The frame as a pyarrow table. Its index is left out, since it names rows and does not describe them."""
     if frame.empty:
         raise RebalanceError(f"{FRAME} is empty.")
-    return pa.table([_arrow_column(column) for _, column in frame.items()], names=list(map(str, frame.columns)))
+    return pa.table([arrow_column(column) for _, column in frame.items()], names=list(map(str, frame.columns)))
 
 
-def _arrow_column(column: pd.Series) -> pa.Array:
+def arrow_column(column: pd.Series) -> pa.Array:
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
     if isinstance(column.dtype, pd.PeriodDtype):
@@ -46,6 +46,10 @@ def _arrow_column(column: pd.Series) -> pa.Array:
         return pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # mixed types are read as text, as in a CSV file
         return pa.array(column.astype("string"), from_pandas=True)
+    except UnicodeError as error:
+        raise RebalanceError(
+            f"Column '{column.name}' holds text that is not valid Unicode ({error.args[-1]})."
+        ) from None
 
 
 def saved(value: Any, folder: Path) -> Any:

@@ -1,14 +1,15 @@
 """Using a saved model from Python."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
 from rebalance.api.calling import texts, warning_notes
 from rebalance.api.frames import FRAME, CollectedRows, Data, arrow_table, with_own_ids
+from rebalance.api.single_row import RowScorer, is_single_row
 from rebalance.commands.evaluate import evaluate
 from rebalance.commands.explain import explain
 from rebalance.commands.predict import predict
@@ -43,26 +44,28 @@ class Model:
         self.setting, self.threshold = dict(trained.setting), trained.threshold
         needed = [*trained.layout.fields, *([trained.amount.field] if trained.amount else [])]
         self.columns = list(dict.fromkeys(field.name for field in needed))
+        self._row_scorers: dict[str, RowScorer] = {}  # for each way of reading cells
 
     def __repr__(self) -> str:
         return f"<rebalance.Model: {self._trained.description}>"
 
     def predict(
         self,
-        data: Data,
+        data: Data | Mapping[Any, Any],
         *,
         reasons: int = 0,
         ids: str | Sequence[str] = (),
         fail_on_drift: bool = False,
         accept: str | Sequence[str] = (),
         **reading: Any,
-    ) -> pd.DataFrame:
-        """The columns of `rebalance predict`, with a data frame's own index.
+    ) -> pd.DataFrame | dict[str, Any]:
+        """The columns of `rebalance predict`, with a data frame's own index; or a dictionary, for a dictionary.
 
         Parameters
         ----------
-        data : DataFrame or path
-            Columns are found by name, and others are ignored.
+        data : DataFrame, path or dict
+            Columns are found by name, and others are ignored. A dictionary is one row, and is scored far faster than
+            a frame of one row. Several threads may call this at once.
         reasons : int, default=0
             Add each row's largest contributions, this many. A flagged row gets only those that raise its score.
         ids : str or list of str
@@ -79,6 +82,14 @@ class Model:
         """
         if reasons < 0:
             raise RebalanceError("`reasons` must be 0 or more.")
+        if is_single_row(data):
+            row = data.to_dict() if isinstance(data, pd.Series) else cast(Mapping[Any, Any], data)
+            one = self._row_scorer(reading).score(row, texts(ids), reasons, texts(accept))
+            if fail_on_drift and one.drift:
+                raise RebalanceError(" ".join(["The row has drifted from the training rows.", *one.drift]))
+            if one.warnings or one.drift:
+                warning_notes().add("warning", *one.warnings, *one.drift)
+            return one.values
         # Drift that raises an error should not be a warning as well.
         scored, rows = CollectedRows(), self._rows(data)
         report = predict(
@@ -142,9 +153,18 @@ class Model:
     def _rows(self, data: Data) -> Path | Table:
         if isinstance(data, str | os.PathLike):
             return Path(data)
+        self._require_names()
+        return typed_table(arrow_table(pd.DataFrame(data)), FRAME)
+
+    def _row_scorer(self, reading: Mapping[str, Any]) -> RowScorer:
+        if (key := repr(reading)) not in self._row_scorers:
+            self._require_names()
+            self._row_scorers[key] = RowScorer(self._trained, reading)
+        return self._row_scorers[key]
+
+    def _require_names(self) -> None:
         if not self.columns:
             raise RebalanceError("This model's columns have no names. Pass the path of a file like its training file.")
-        return typed_table(arrow_table(pd.DataFrame(data)), FRAME)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the model file that the commands and `load_model` read.

@@ -77,6 +77,12 @@ def less_row(x: Matrix, row: Floats) -> Matrix:
     return canonical_csr(x - sparse.csr_matrix(row)[np.zeros(x.shape[0], int)])
 
 
+def has_no_entry(row: Floats, spans: Indices) -> Mask:
+    """For each pair of a start and an end, whether the dense row is all 0 between them."""
+    entries_before = row.nonzero()[0].searchsorted(spans)
+    return entries_before[:, 0] == entries_before[:, 1]
+
+
 def stack_rows(blocks: Sequence[Matrix]) -> Matrix:
     return sparse.vstack(blocks, format="csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
 
@@ -116,8 +122,10 @@ def drop_unused_columns(x: Matrix) -> tuple[Matrix, Indices]:
 
 def inner_products(a: Matrix, b: Matrix) -> Floats:
     """a b^T as a dense array."""
-    if not (sparse.issparse(a) and sparse.issparse(b)):
+    if not sparse.issparse(b):
         return np.asarray(a @ b.T)
+    if not sparse.issparse(a):
+        return np.asarray(b @ a.T).T
     if a.shape[0] < FEW_ROWS:
         return (b @ a.T).toarray().T
     # A few common columns cause most of a sparse product's work, and BLAS does those faster.

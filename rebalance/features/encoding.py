@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Indices, Mask, canonical_csr, column_counts
+from rebalance.core.arrays import Floats, Indices, Mask, canonical_csr, column_counts, has_no_entry
 from rebalance.data.dataset import Dataset
 
 
@@ -32,6 +32,12 @@ class Encoder:
             gaps.data = np.isnan(gaps.data).astype(float)
             x = canonical_csr(sparse.hstack([x, gaps], format="csr"))
         return x
+
+    def of_row(self, row: Floats) -> Floats:
+        if self.pooled_into is not None:
+            row = np.bincount(self.pooled_into, row, len(row)).astype(float, copy=False)
+            row[self.pools[has_no_entry(row, self.pools[:, :2]), 2]] = 1
+        return np.concatenate([row, np.isnan(row[self.gap_columns])])
 
     def _unseen(self, x: sparse.csr_matrix) -> sparse.csr_matrix:
         """A 1 in the shared column of each field in which a row has no category."""

@@ -71,10 +71,22 @@ class Preprocessor:
     reshaping: QuantileMap | WordWeights | None = None
     trend_limits: TrendLimits | None = None
 
-    def transform(self, x: sparse.csr_matrix) -> Matrix:
+    def transform(self, x: Matrix) -> Matrix:
+        """`x` is sparse; or it is a single dense row, since making a sparse matrix takes longer than all its steps."""
+        if isinstance(x, np.ndarray):
+            return self._of_row(x.reshape(x.shape[1]))[None]
         x = _filled(_take(self.encoder(x), self.columns), self.fill)
         x = self.trend_limits(x) if self.trend_limits else x
         return self.scaled(self.reshaping(x) if self.reshaping else x)
+
+    def _of_row(self, row: Floats) -> Floats:
+        row = self.encoder.of_row(row)[self.columns]
+        np.copyto(row, self.fill, where=np.isnan(row))
+        row = self.trend_limits.of_row(row) if self.trend_limits else row
+        row = self.reshaping.of_row(row) if self.reshaping else row
+        if self.unit_rows:
+            row = scaling.unit_rows(sparse.csr_matrix(row)).toarray()[0]
+        return (row - self.shift) / self.spread
 
     def sources(self, width: int) -> Indices:
         """For each prepared column, the column that it comes from in a matrix of that width."""

@@ -1,6 +1,8 @@
 """Replacing each value by its rank among the training rows, which tames skew and outliers."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -34,15 +36,29 @@ class QuantileMap:
 
     def __call__(self, x: sparse.csr_matrix) -> sparse.csr_matrix:
         by_column = x.tocsc(copy=True)
-        for column, knots in zip(self.columns, self.knots, strict=True):
+        for column, ranks in zip(self.columns, self._ranks, strict=True):
             stored = by_column.data[by_column.indptr[column] : by_column.indptr[column + 1]]
-            ranks = _ranks(np.append(stored, 0), knots)
-            stored[:] = ranks[:-1] - ranks[-1]
+            stored[:] = ranks(stored)
         by_column.eliminate_zeros()
         return by_column.tocsr()
 
+    def of_row(self, row: Floats) -> Floats:
+        row = row.copy()
+        row[self.columns] = [ranks(value) for ranks, value in zip(self._ranks, row[self.columns].tolist(), strict=True)]
+        return row
 
-def _ranks(values: Floats, knots: Floats) -> Floats:
-    """A value that many rows share gets the middle of their ranks: the mean of the ranks from above and below."""
-    levels = LEVELS if len(knots) == len(LEVELS) else np.linspace(0, 1, len(knots))
-    return (np.interp(values, knots, levels) - np.interp(-values, -knots[::-1], -levels[::-1])) / 2
+    @cached_property
+    def _ranks(self) -> list["_Ranks"]:
+        levels = np.linspace(0, 1, self.knots.shape[1])
+        return [_Ranks(knots, levels) for knots in self.knots]
+
+
+class _Ranks:
+    """F(x) - F(0) in one column. A value that many rows share gets the mean of its ranks from above and below."""
+
+    def __init__(self, knots: Floats, levels: Floats) -> None:
+        self._rising, self._falling, self._of_zero = (knots, levels), (-knots[::-1], -levels[::-1]), 0.0
+        self._of_zero = float(self(0.0))
+
+    def __call__(self, values: Any) -> Any:
+        return (np.interp(values, *self._rising) - np.interp(-values, *self._falling)) / 2 - self._of_zero

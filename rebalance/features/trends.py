@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats, Indices
+from rebalance.core.arrays import Floats, Indices, canonical_csr
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,13 @@ class TrendLimits:
         return cls(columns, ordered[:smallest_group].mean(axis=0), ordered[-smallest_group:].mean(axis=0))
 
     def __call__(self, x: sparse.csr_matrix) -> sparse.csr_matrix:
-        low, high = np.full(x.shape[1], -np.inf), np.full(x.shape[1], np.inf)
-        low[self.columns], high[self.columns] = self.earliest, self.latest
-        return sparse.csr_matrix((x.data.clip(low[x.indices], high[x.indices]), x.indices, x.indptr), x.shape)
+        # A trend of 0, which is 1 January 1970, is not stored. It is a common placeholder, and must be held too.
+        held = x[:, self.columns].toarray().clip(self.earliest, self.latest)
+        rows, places = np.nonzero(held)
+        others = sparse.csr_matrix((x.data * ~np.isin(x.indices, self.columns), x.indices, x.indptr), x.shape)
+        return canonical_csr(others + sparse.csr_matrix((held[rows, places], (rows, self.columns[places])), x.shape))
+
+    def of_row(self, row: Floats) -> Floats:
+        row = row.copy()
+        row[self.columns] = np.minimum(np.maximum(row[self.columns], self.earliest), self.latest)
+        return row

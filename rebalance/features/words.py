@@ -21,3 +21,9 @@ class WordWeights:
         lengths = np.sqrt(np.bincount(row, weighted**2, x.shape[0]))[row]
         values = np.where(self.idf[x.indices] > 0, weighted / np.where(lengths > 0, lengths, 1), x.data)
         return sparse.csr_matrix((values, x.indices, x.indptr), x.shape)
+
+    def of_row(self, row: Floats) -> Floats:
+        words, row = np.flatnonzero((row != 0) & (self.idf > 0)), row.copy()
+        weighted = row[words] * self.idf[words]
+        row[words] = weighted / np.sqrt(np.cumsum(weighted**2)[-1:])
+        return row

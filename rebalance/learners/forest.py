@@ -16,6 +16,7 @@ from rebalance.learners.models import BLOCK_CELLS, Fit, ScoringModel
 from rebalance.learners.protocol import FitCost, Inner, Learner, Traits, Workload
 
 TREES, LEAF_ROWS = 200, 1
+STEPS_BETWEEN_LOOKS = 3
 LARGEST_EXPONENT = 40  # of 2, for a column's largest training value. Single precision ends at 128.
 FAR_FROM_ZERO = 1000  # times a column's spread
 LARGEST_SINGLE = 1e30  # which leaves room for the sums that scikit-learn takes to look for infinities
@@ -85,6 +86,8 @@ class TreesModel:
 
     def _block_scores(self, x: Matrix) -> Floats:
         values = self.values(x)
+        if len(values) == 1:  # the running sum adds the trees in the same order as the loop below
+            return self.score_of_share(self.share[self._leaves_of_row(values[0])].cumsum()[-1:] / len(self.roots))
         total = np.zeros(len(values))
         for root in self.roots:
             leaves = np.full(len(values), root)
@@ -92,6 +95,16 @@ class TreesModel:
                 leaves[rows] = following
             total += self.share[leaves]
         return self.score_of_share(total / len(self.roots))
+
+    def _leaves_of_row(self, row: np.ndarray) -> Indices:
+        """Go down all trees at once. A leaf leads to itself, so the walk ends when no node has changed."""
+        at, row = self.roots, row.astype(float)
+        while True:
+            for _ in range(STEPS_BETWEEN_LOOKS):
+                before = at
+                at = self._children.take(at + at + (row.take(self._columns.take(at)) > self.threshold.take(at)))
+            if not np.count_nonzero(at != before):
+                return at
 
     def walk(self, values: np.ndarray, root: int) -> Iterator[tuple[Indices, Indices, Indices]]:
         """For each step down one tree: the rows that are not at a leaf yet, their nodes, and their next nodes."""
@@ -106,7 +119,12 @@ class TreesModel:
 
     @cached_property
     def _children(self) -> Indices:
-        return np.column_stack([self.left, self.right]).ravel()
+        children = np.column_stack([self.left, self.right])
+        return np.where(self.left[:, None] < 0, np.arange(len(children))[:, None], children).ravel()
+
+    @cached_property
+    def _columns(self) -> Indices:
+        return np.where(self.left < 0, 0, self.column)
 
     def score_of_share(self, share: Floats) -> Floats:
         return _score(share, self.neg_weight)

@@ -1,6 +1,7 @@
 """Kernels: linear x.x', poly (x.x')^d, rbf exp(-gamma |x - x'|^2) and laplacian exp(-gamma |x - x'|_1)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +11,7 @@ from rebalance.core.arrays import Floats, Matrix, dense, inner_products, squared
 KERNELS = ("linear", "poly", "rbf", "laplacian")
 OF_DISTANCE = ("rbf", "laplacian")
 DENSE_IS_FASTER = 0.07  # for Manhattan distances, from this share of non-zero cells
+CELLS_KEPT_DENSE = 2_000_000
 DENSE_ROWS = 1000  # made dense at one time
 
 
@@ -20,26 +22,43 @@ class Kernel:
     gamma: float | None = None
 
 
+class Anchors:
+    """The rows that others are compared with under a kernel, with all that depends on them alone."""
+
+    def __init__(self, name: str, rows: Matrix) -> None:
+        self._name, self._rows, self._centre = name, rows, None
+        if name == "rbf" and not sparse.issparse(rows) and len(rows):
+            # Far from the origin, |a|^2 + |b|^2 - 2 a.b would cancel all its digits.
+            self._centre = rows.mean(axis=0)
+            self._rows = rows - self._centre
+        self._norms = squared_norms(self._rows) if name == "rbf" else None
+
+    def pairwise(self, a: Matrix) -> Floats:
+        """The part of a kernel that no parameter changes: a distance, or else inner products."""
+        if self._name == "laplacian":
+            return _manhattan(a, self._rows if sparse.issparse(a) else self._beside_dense_rows)
+        if self._norms is None:
+            return inner_products(a, self._rows)
+        a = a if self._centre is None else dense(a) - self._centre
+        distances = inner_products(a, self._rows)
+        distances *= -2
+        distances += squared_norms(a)[:, None]
+        distances += self._norms
+        return np.maximum(distances, 0, out=distances)
+
+    @cached_property
+    def _beside_dense_rows(self) -> Matrix:
+        is_large = self._rows.shape[0] * self._rows.shape[1] > CELLS_KEPT_DENSE
+        return self._rows if is_large else dense(self._rows)
+
+
 def pairwise(name: str, a: Matrix, b: Matrix) -> Floats:
-    """The part of a kernel that no parameter changes: a distance, or else inner products."""
-    if name == "laplacian":
-        return _manhattan(a, b)
-    if name != "rbf":
-        return inner_products(a, b)
-    if not sparse.issparse(a) and not sparse.issparse(b) and len(b):
-        # Far from the origin, |a|^2 + |b|^2 - 2 a.b would cancel all its digits.
-        centre = b.mean(axis=0)
-        a, b = a - centre, b - centre
-    distances = inner_products(a, b)
-    distances *= -2
-    distances += squared_norms(a)[:, None]
-    distances += squared_norms(b)
-    return np.maximum(distances, 0, out=distances)
+    return Anchors(name, b).pairwise(a)
 
 
 def _manhattan(a: Matrix, b: Matrix) -> Floats:
     """Both routines add the same terms in the same order, so the choice between them changes only the time."""
-    if any(sparse.issparse(x) and x.nnz < DENSE_IS_FASTER * x.shape[0] * x.shape[1] for x in (a, b)):
+    if _is_better_sparse(a) or _is_better_sparse(b):
         from sklearn.metrics.pairwise import manhattan_distances
 
         return manhattan_distances(a, b)
@@ -49,6 +68,10 @@ def _manhattan(a: Matrix, b: Matrix) -> Floats:
     for start in range(0, a.shape[0], DENSE_ROWS):
         distances[start : start + DENSE_ROWS] = cdist(dense(a[start : start + DENSE_ROWS]), b, "cityblock")
     return distances
+
+
+def _is_better_sparse(x: Matrix) -> bool:
+    return sparse.issparse(x) and x.nnz < DENSE_IS_FASTER * x.shape[0] * x.shape[1]
 
 
 def from_pairwise(kernel: Kernel, values: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from rebalance.core.arrays import Floats, Mask, Matrix
 from rebalance.core.logistic_fit import probability_of
 from rebalance.core.scored_labels import Scored, tie
-from rebalance.learners.kernels import Kernel, gram
+from rebalance.learners.kernels import Anchors, Kernel, from_pairwise
 
 FLAT_NOTE = "the optimum is w = 0, so every row gets the same score"
 BLOCK_CELLS = 4_000_000  # kernel values held at once while scoring
@@ -49,8 +50,12 @@ class KernelModel:
             step = max(1, BLOCK_CELLS // len(self.coefficients))
             for start in range(0, len(scores), step):
                 block = slice(start, start + step)
-                scores[block] += gram(self.kernel, x[block], self.support) @ self.coefficients
+                scores[block] += from_pairwise(self.kernel, self._anchors.pairwise(x[block])) @ self.coefficients
         return scores
+
+    @cached_property
+    def _anchors(self) -> Anchors:
+        return Anchors(self.kernel.name, self.support)
 
 
 @dataclass(frozen=True)

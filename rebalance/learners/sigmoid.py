@@ -28,7 +28,7 @@ def drawn_in(scores: Floats, limits: tuple[float, float] | None) -> Floats:
     """
     if limits is None:
         return scores
-    inside, reach = np.clip(scores, *limits), (limits[1] - limits[0]) / 4
+    inside, reach = np.minimum(np.maximum(scores, limits[0]), limits[1]), (limits[1] - limits[0]) / 4
     return inside + (scores - inside) / (np.abs(scores - inside) + reach) * reach
 
 

@@ -12,6 +12,7 @@ from rebalance.data.columns.encoding import Columns
 from rebalance.data.dataset import Field
 from rebalance.data.layout import Layout, matching_columns
 from rebalance.data.readers.table import Table
+from rebalance.data.source import ReadOptions
 from rebalance.data.user_file import UserFile
 
 KNOWN_IN_ADVANCE = 0.2  # negatives must have an amount at least this often, relative to the positives
@@ -36,16 +37,18 @@ class Amount:
             raise RebalanceError(f"{table.path}: column '{column}' has no amount above 0. Name another with `amount`.")
         return cls(field, float(group_means(known, np.array([len(known) // 2]), SMALLEST_GROUP)[0])), values
 
-    def read(self, table: Table, layout: Layout, conventions: Conventions) -> Floats:
-        """A later file's amounts, with NaN for a gap."""
+    def column_in(self, table: Table, layout: Layout, options: ReadOptions) -> str:
         # Without a header, the amount goes by position, and so it must be found beside the features.
-        options = conventions.options
         others = tuple(field for field in layout.fields if field.name != self.field.name)
         is_feature = len(others) < len(layout.fields)
         fields = layout.fields if is_feature else (*others, self.field)
         names = matching_columns(table, options, replace(layout, fields=fields))
-        name = names[[field.name for field in fields].index(self.field.name)]
-        columns = Columns(table, [name], options, {name: "numeric"}, conventions)
+        return names[[field.name for field in fields].index(self.field.name)]
+
+    def read(self, table: Table, layout: Layout, conventions: Conventions) -> Floats:
+        """A later file's amounts, with NaN for a gap."""
+        name = self.column_in(table, layout, conventions.options)
+        columns = Columns(table, [name], conventions.options, {name: "numeric"}, conventions)
         return _checked(columns.encode([self.field]).toarray().ravel(), table, name)
 
     def filled(self, values: Floats) -> Floats:

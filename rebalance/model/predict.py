@@ -84,15 +84,14 @@ def copied_columns(tables: Sequence[Table], trained_with: ReadOptions, ids: Sequ
         cells = [cell for piece in tables for cell in as_text(piece.column(name)[:ROWS_THAT_SHOW_AN_ID])]
         return len(set(cells[:ROWS_THAT_SHOW_AN_ID])) == len(cells[:ROWS_THAT_SHOW_AN_ID])
 
-    naming = {table.find(name) for name in (*trained_with.ids, trained_with.group or "")}
     return [
         name
         for name in table.cells
         if name not in table.unreadable
-        and (
-            ID_NAME.search(name)
-            or name in naming
-            or table.set_aside.get(name) == "index"
-            or (name in ignored and starts_distinct(name))
-        )
+        and (names_rows(table, name, trained_with) or (name in ignored and starts_distinct(name)))
     ]
+
+
+def names_rows(table: Table, name: str, trained_with: ReadOptions) -> bool:
+    naming = {table.find(name) for name in (*trained_with.ids, trained_with.group or "")}
+    return bool(ID_NAME.search(name)) or name in naming or table.set_aside.get(name) == "index"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats
+from rebalance.core.arrays import Floats, Matrix
 from rebalance.data.layout import Layout
 from rebalance.data.source import ReadOptions
 from rebalance.features.preprocessing import Preprocessor
@@ -18,6 +18,8 @@ from rebalance.model.promise import percent
 from rebalance.model.sketch import RowSketch
 from rebalance.results.columns import RATIO_COLUMNS
 from rebalance.validation.blending import BlendModel
+
+LEAST_SHARE_OF_A_DRIVER = 0.1
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,11 @@ class TrainingRecord:
     usual_scores: UsualScores
     sketch: RowSketch
 
+    def is_driver(self, name: str) -> bool:
+        """Whether that column had much of the influence on the training rows' scores."""
+        importances = {driver.name: driver.importance for driver in self.drivers}
+        return importances.get(name, 0) > LEAST_SHARE_OF_A_DRIVER * sum(importances.values())
+
 
 @dataclass(frozen=True)
 class Classifier:
@@ -74,7 +81,8 @@ class Classifier:
         """The probability of a row whose score is at the threshold. With an amount, each row has its own."""
         return None if self.amount else float(self.calibration(np.array([self.threshold]))[0])
 
-    def scores(self, x: sparse.csr_matrix) -> Floats:
+    def scores(self, x: Matrix) -> Floats:
+        """`x` is sparse, or a single dense row."""
         return self.machine.scores(self.preprocessor.transform(x) if self.preprocessor else x)
 
     def priorities(self, scores: Floats, amounts: Floats) -> Floats:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
-from rebalance.core.arrays import Floats
+from rebalance.core.arrays import Floats, Matrix
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import ScoringModel
 from rebalance.learners.sigmoid import Sigmoid
@@ -28,7 +28,7 @@ class BlendModel:
 
     members: tuple[BlendMember, ...]
 
-    def scores(self, x: sparse.csr_matrix) -> Floats:
+    def scores(self, x: Matrix) -> Floats:
         return self.combined([member.machine.scores(member.preprocessor.transform(x)) for member in self.members])
 
     def combined(self, scores: Sequence[Floats]) -> Floats:

@@ -137,3 +137,9 @@ def test_a_trend_stays_level_beyond_the_training_dates(machine):
     )
     assert soon == pytest.approx(far, abs=1e-9)
     assert within < soon - 0.1
+    # These are both Thursdays in January. The first has a trend of 0, which a sparse matrix does not store.
+    write("new.csv", "day,x\n1970-01-01,1\n1970-01-08,1\n")
+    first, second = (
+        line.split(",")[1] for line in cli("predict", "model.rbm", "new.csv", "--accept", "day").stdout.split()[1:]
+    )
+    assert first == second

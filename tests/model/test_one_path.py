@@ -1,4 +1,4 @@
-"""A row gets the same score as a held-out row of a study, and from a model file."""
+"""A row gets the same score as a held-out row of a study, from a model file, and by itself."""
 
 from itertools import product
 
@@ -8,6 +8,7 @@ import pytest
 from claims import claims, column, predicted, predictions
 from helpers import cli, split_rows, study, write
 
+import rebalance
 from rebalance.learners import LEARNERS
 
 QUICK = {
@@ -41,11 +42,13 @@ def every_kind_of_column(rows=300):
     )
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(
     ("machine", "preparation"),
     [
         *product([name for name, learner in LEARNERS.items() if learner.traits.storable], PREPARATIONS),
         *product(["hsvm2", "logistic", "blend"], ["scale: tfidf\nfeatures: {terms: characters}"]),
+        ("hsvm2", "scale: unit"),
     ],
 )
 def test_a_folds_scores_equal_those_of_fit_and_predict_on_the_same_rows(machine, preparation):
@@ -67,6 +70,9 @@ def test_a_folds_scores_equal_those_of_fit_and_predict_on_the_same_rows(machine,
     cli("fit", write("s.yaml", spec), "--setting", f"machine={machine}")
     assert in_fold.score.nunique() > 3
     assert column(predictions("test.csv"), "score") == pytest.approx(in_fold.score.to_numpy(), abs=1e-6)
+    model, rows = rebalance.load_model("model.rbm"), table.iloc[test]
+    one_by_one = pd.DataFrame(map(model.predict, rows.to_dict("records")), rows.index)
+    pd.testing.assert_frame_equal(one_by_one, model.predict(rows)[one_by_one.columns], rtol=1e-11, atol=1e-11)
 
 
 def shops(rows, seed):

@@ -5,9 +5,11 @@ and moves the century of a two-digit year with the current date.
 """
 
 import re
-import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import date, timedelta
+
+import numpy as np
 
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError
@@ -117,20 +119,14 @@ def to_seconds(cells: Sequence[str], order: str | None, locate: Callable[[str], 
 
     if not local:
         _require_one_zone(cells, locate)
-    texts = pd.Series([_year_first(cell, order) for cell in cells], dtype=object)
-    if local:
-        texts = texts.str.replace(ZONE, r"\1", regex=True)
 
-    def seconds(form: str, rows: pd.Series) -> pd.Series:
-        with warnings.catch_warnings(action="ignore"):
-            moments = pd.to_datetime(rows, format=form, utc=True, errors="coerce")
-        return (moments - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds()
+    def seconds(cell: str) -> float:
+        with suppress(ValueError, OverflowError):
+            if text := _year_first(cell, order):
+                return float(pd.Timestamp(ZONE.sub(r"\1", text) if local else text).timestamp())
+        raise RebalanceError(f"{locate(cell)} is not a date. Write it as 2024-01-31.")
 
-    found = seconds("ISO8601", texts)
-    found = found.fillna(seconds("mixed", texts[found.isna()]))  # slower, but it knows clocks such as 2:30 PM
-    if found.isna().any():
-        raise RebalanceError(f"{locate(cells[found.isna().argmax()])} is not a date. Write it as 2024-01-31.")
-    return found.to_numpy()
+    return np.array(list(map(seconds, cells)), float)
 
 
 def _require_one_zone(cells: Sequence[str], locate: Callable[[str], str]) -> None:

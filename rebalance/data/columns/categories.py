@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 
 from rebalance.data.cells.text import folded
 from rebalance.data.dataset import POOLED_LEVEL
@@ -74,16 +74,25 @@ def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     return {level: usual[meaning(level)] for level in counts}
 
 
+class KnownLevels:
+    """Gives a level the spelling that training knew it by, if it did."""
+
+    def __init__(self, known: Sequence[str], *, keeps_marks: bool = False) -> None:
+        self._named = dict.fromkeys(level for level in known if level != POOLED_LEVEL)
+        self._fold = partial(folded, keeps_marks=keeps_marks)
+
+    def __call__(self, level: str) -> str:
+        return level if level in self._named else self._others.get(self._fold(level), level)
+
+    @cached_property
+    def _others(self) -> dict[str, str]:
+        named = list(self._named)
+        others = {in_todays_reading(level).casefold(): level for level in named} | other_spellings(named)
+        return {self._fold(spelling): level for spelling, level in others.items()}
+
+
 def as_known(levels: Sequence[str], known: Sequence[str], *, keeps_marks: bool = False) -> list[str]:
-    """Each level in the spelling that training knew it by, if it did."""
-    exact = set(known) - {POOLED_LEVEL}
-    if exact.issuperset(levels):
-        return list(levels)
-    named = [level for level in known if level in exact]
-    others = {in_todays_reading(level).casefold(): level for level in named} | other_spellings(named)
-    fold = partial(folded, keeps_marks=keeps_marks)
-    others = {fold(spelling): level for spelling, level in others.items()}
-    return [level if level in exact else others.get(fold(level), level) for level in levels]
+    return list(map(KnownLevels(known, keeps_marks=keeps_marks), levels))
 
 
 def other_spellings(levels: Sequence[str]) -> dict[str, str]:

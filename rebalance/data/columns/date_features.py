@@ -19,18 +19,19 @@ THURSDAY = 3  # 1 January 1970, counted from Monday
 def date_matrix(cells: Sequence[str], order: str | None, locate: Callable[[str], str]) -> sparse.csr_matrix:
     """The columns of DATE_PARTS. An empty cell is a gap in the trend and the hour, and sets no indicator."""
     distinct, position = np.unique(cells, return_inverse=True)
-    known = np.flatnonzero(distinct != "")
-    values = np.zeros((len(distinct), len(DATE_PARTS)))
-    values[:, :2] = np.nan
-    if len(known):
-        seconds = dates.to_seconds(distinct[known].tolist(), order, locate, local=True)
-        days = (seconds // SECONDS_PER_DAY).astype(int)
-        values[known, :2] = np.column_stack(
-            [seconds / SECONDS_PER_DAY / DAYS_PER_YEAR, seconds % SECONDS_PER_DAY / 3600]
-        )
-        values[known, DATE_PARTS.index("Monday") + (days + THURSDAY) % 7] = 1
-        values[known, DATE_PARTS.index("January") + days.astype("M8[D]").astype("M8[M]").astype(int) % 12] = 1
-    return sparse.csr_matrix(values)[position]
+    is_known, seconds = distinct != "", np.full(len(distinct), np.nan)
+    seconds[is_known] = dates.to_seconds(distinct[is_known].tolist(), order, locate, local=True)
+    return sparse.csr_matrix(date_parts(seconds))[position]
+
+
+def date_parts(seconds: Floats) -> Floats:
+    """The columns of DATE_PARTS for these moments. The trend is in years since 1970, and NaN stands for a gap."""
+    values, known = np.zeros((len(seconds), len(DATE_PARTS))), np.flatnonzero(~np.isnan(seconds))
+    values[:, 0], values[:, 1] = seconds / SECONDS_PER_DAY / DAYS_PER_YEAR, seconds % SECONDS_PER_DAY / 3600
+    days = (seconds[known] // SECONDS_PER_DAY).astype(int)
+    values[known, DATE_PARTS.index("Monday") + (days + THURSDAY) % 7] = 1
+    values[known, DATE_PARTS.index("January") + days.astype("M8[D]").astype("M8[M]").astype(int) % 12] = 1
+    return values
 
 
 def parts_that_recur(times: Floats) -> set[str]:

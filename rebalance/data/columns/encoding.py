@@ -241,10 +241,7 @@ class Columns:
         if field.form == "empty":  # training learnt nothing from it
             return np.full(len(self.table.lines), np.nan)
         values = self._parsed(name, field) if self.table.is_text(name) else self.table.column(name)
-        codes = [code for word in self.options.missing if (code := numbers.to_number(word, ".")) is not None]
-        if codes:  # a column stored in single precision holds a rounded code
-            with np.errstate(over="ignore"):
-                codes += [] if self.table.is_text(name) else np.array(codes, np.float32).tolist()
+        if codes := gap_codes(self.options, is_typed=not self.table.is_text(name)):
             values = np.where(np.isin(values, codes), np.nan, values)
         if (huge := np.abs(values) > LARGEST_VALUE).any():
             distinct, positions = self.table.distinct(name)
@@ -338,6 +335,13 @@ class Columns:
                 self.cased.add(name)
             self._spellings[name] = {} if is_stated or name in self.cased else usual_spellings(counts)
         return self._spellings[name]
+
+
+def gap_codes(options: ReadOptions, *, is_typed: bool) -> list[float]:
+    """The numbers that mark a gap, such as -999. A column stored in single precision holds a rounded code."""
+    codes = [code for word in options.missing if (code := numbers.to_number(word, ".")) is not None]
+    with np.errstate(over="ignore"):
+        return codes + np.array(codes, np.float32).tolist() if codes and is_typed else codes
 
 
 def _is_whole(values: Floats) -> bool:

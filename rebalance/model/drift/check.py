@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import canonical_csr
+from rebalance.core.arrays import Floats, canonical_csr
 from rebalance.core.quoting import Quoting
 from rebalance.data.columns.date_features import day_of
 from rebalance.model.pieces import Piece
@@ -37,17 +37,27 @@ class DriftCheck:
     def see(self, piece: Piece) -> None:
         self._rows += len(piece.scores)
 
-    def _training_range(self, index: int) -> tuple[str, str]:
-        """The column's range in words, and a sentence on what a value far outside it may mean."""
-        field = self._layout.fields[index] if self._layout.fields else None
-        least, most = self._profile.least[index], self._profile.most[index]
-        if field and field.has_trend and np.isfinite(least):
-            cause = "The model knows nothing of such dates. Blank any placeholder dates, or train again."
-            return "the training dates" + Quoting(f" of {day_of(least)} to {day_of(most)}"), cause
-        cause = "Check its unit."
-        if field and field.unit == "%":
-            cause = "Training wrote it with a percent sign: 45% is 0.45, and a plain 45 is 100 times that."
-        return "the training range" + Quoting(f" of {least:.6g} to {most:.6g}"), cause
+
+def training_range(model: TrainedModel, index: int) -> tuple[str, str]:
+    """The column's range in words, and a sentence on what a value far outside it may mean."""
+    field = model.layout.fields[index] if model.layout.fields else None
+    least, most = model.record.profile.least[index], model.record.profile.most[index]
+    if field and field.has_trend and np.isfinite(least):
+        cause = "The model knows nothing of such dates. Blank any placeholder dates, or train again."
+        return "the training dates" + Quoting(f" of {day_of(least)} to {day_of(most)}"), cause
+    cause = "Check its unit."
+    if field and field.unit == "%":
+        cause = "Training wrote it with a percent sign: 45% is 0.45, and a plain 45 is 100 times that."
+    return "the training range" + Quoting(f" of {least:.6g} to {most:.6g}"), cause
+
+
+def moves_risk(model: TrainedModel, scores: Floats, amount: float) -> bool:
+    """Whether a row's score and its score after a repair differ in their decisions, or much in their probabilities."""
+    (risk, usual_risk), flagged = (
+        model.calibration(scores),
+        model.priorities(scores, np.array(amount)) > model.threshold,
+    )
+    return bool(flagged[0] != flagged[1] or abs(risk - usual_risk) >= LEAST_EFFECT * (risk + usual_risk))
 
 
 def with_block(x: sparse.csr_matrix, start: int, block: sparse.csr_matrix) -> sparse.csr_matrix:

@@ -10,7 +10,7 @@ from rebalance.core.arrays import Floats, Indices, canonical_csr
 from rebalance.core.quoting import Quoting, without_cells
 from rebalance.data.columns.date_features import day_of
 from rebalance.data.readers.table import Table
-from rebalance.model.drift.check import LEAST_EFFECT, MOST_WARNINGS, DriftCheck, with_block
+from rebalance.model.drift.check import MOST_WARNINGS, DriftCheck, moves_risk, training_range, with_block
 from rebalance.model.pieces import Piece
 from rebalance.model.profile import MEDIAN
 from rebalance.model.promise import percent
@@ -73,7 +73,7 @@ class FarCells(DriftCheck):
                 by_column.setdefault(cell.index, []).append(words)
         found = {}
         for index, of_column in by_column.items():
-            span, cause = self._training_range(index)
+            span, cause = training_range(self._model, index)
             rows = Quoting("; ".join(of_column), "; ".join(map(without_cells, of_column)))
             found[index] = "is far outside " + span + " in " + rows + f". {cause}"
         return found
@@ -83,10 +83,9 @@ class FarCells(DriftCheck):
         model, usual = self._model, sparse.csr_matrix([[self._centres[cell.index]]])
         repaired = with_block(cell.row, self._profile.columns[cell.index], usual)
         scores = model.scores(canonical_csr(sparse.vstack([cell.row, repaired])))
-        risk, usual_risk = model.calibration(scores)
-        flagged = model.priorities(scores, np.array(cell.amount)) > model.threshold
-        if flagged[0] == flagged[1] and abs(risk - usual_risk) < LEAST_EFFECT * (risk + usual_risk):
+        if not moves_risk(model, scores, cell.amount):
             return ""
+        risk, usual_risk = model.calibration(scores)
         is_date = self._layout.fields and self._layout.fields[cell.index].has_trend
         value = Quoting(day_of(cell.value) if is_date else f"{cell.value:.6g}", "its value")
         effect = f" gives a probability of {percent(risk)} and a usual value would give {percent(usual_risk)}"

@@ -8,7 +8,7 @@ from rebalance.core.arrays import Floats
 from rebalance.core.errors import counted
 from rebalance.core.quoting import Quoting
 from rebalance.data.layout import matching_columns
-from rebalance.model.drift.check import Change, DriftCheck
+from rebalance.model.drift.check import Change, DriftCheck, training_range
 from rebalance.model.pieces import Piece
 from rebalance.model.profile import FAR, GAP, NEAR_ZERO, UNKNOWN, count_unlike, gaps, lacks_known_level
 from rebalance.model.promise import percent
@@ -54,7 +54,7 @@ class UnlikeRows(DriftCheck):
         if self.has_excess(GAP, index):
             is_breakage = in_most_rows[GAP] or bool(profile.counts[GAP, index] == 0)
             yield Change(f"is missing in {self._how_often(GAP, index)}. Check how the file was made.", is_breakage)
-        span, cause = self._training_range(index)
+        span, cause = training_range(self._model, index)
         if self.has_excess(FAR, index):
             yield Change("is far outside " + span + f" in {self._how_often(FAR, index)}. {cause}", in_most_rows[FAR])
         # Where most training values are 0, more of them say little about a unit.

@@ -120,8 +120,7 @@ class DriftWatch:
 
     def _is_a_driver(self, index: int) -> bool:
         """Where a column's effect cannot be measured, its importance in training stands in."""
-        importances = {driver.name: driver.importance for driver in self._model.record.drivers}
-        return importances.get(self._name(index), 0) > LEAST_EFFECT_OF_FAILURE * sum(importances.values())
+        return self._model.record.is_driver(self._name(index))
 
     def _repaired(self, indices: Sequence[int]) -> Floats:
         """The sample's scores, with those columns distributed as in training."""

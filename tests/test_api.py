@@ -9,7 +9,7 @@ import rebalance
 
 def test_the_public_names():
     expected = {"run", "Results", "RebalanceError", "HomogeneousSVC", "HybridEnsembleClassifier", "__version__"}
-    expected |= {"advise", "Advice", "load_model", "Model", "rank", "Report", "check", "fit", "load_results"}
+    expected |= {"advise", "Advice", "load_model", "Model", "rank", "Report", "check", "fit", "load_results", "screen"}
     assert {name for name in rebalance.__all__ if getattr(rebalance, name)} == expected
     results = rebalance.run(write("s.yaml", "dataset: s3\nsplits: {repeats: 2}"), out="kept", jobs=1)
     assert results.summary.aroc_mean[0] == pytest.approx(results.runs.aroc.mean(), abs=1e-6)

@@ -17,6 +17,10 @@ from rebalance.core import files
 WRITERS = {
     "predict": (["predict", "given.rbm", "d.csv", "--out", "out.csv"], "out.csv"),
     "rank": (["rank", "pool.csv", "--target", "fraud", "--out", "out.csv"], "out.csv"),
+    "screen": (
+        ["screen", "pool.csv", "--target", "fraud", "--log", "log.csv", "--next", 0, "--out", "out.csv"],
+        "out.csv",
+    ),
     "evaluate": (["evaluate", "given.rbm", "d.csv", "--html", "out.html"], "out.html"),
     "fit": (["fit", "s.yaml", "--out", "out.rbm"], "out.rbm"),
     "init": (["init", "out"], "out.yaml"),

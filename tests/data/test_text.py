@@ -5,7 +5,7 @@ import unicodedata
 import numpy as np
 import pandas as pd
 import pytest
-from claims import predicted
+from claims import assert_adds_up, predicted
 from helpers import cli, load, read_rows, study, write
 from hypothesis import given
 from hypothesis import strategies as st
@@ -79,7 +79,7 @@ def test_a_saved_model_reads_the_script_and_its_reasons_are_words(language, term
     assert out.prediction.tolist() == table.y[:20].tolist()
     word = out.reason_1[0].split("'")[1]
     assert set(word) & set(telling) if language == "chinese" else word == telling
-    assert (out.base_score + out.filter(like="contribution").sum(axis=1)).tolist() == pytest.approx(out.score.tolist())
+    assert_adds_up(out)
 
 
 def test_adding_characters_to_a_study_keeps_its_fits_on_words():

@@ -21,7 +21,7 @@ def test_an_old_model_gives_its_old_predictions(model):
 
 
 def test_every_attribute_of_a_part_is_stored_under_a_name_that_is_not_its_classes():
-    # A text column stores its own `terms`.
+    # The layout holds the columns that were used, and a text column stores its own `terms` and placeholders.
     unsaved = {
         "reading": {
             "training_columns",
@@ -31,6 +31,8 @@ def test_every_attribute_of_a_part_is_stored_under_a_name_that_is_not_its_classe
             "max_columns",
             "terms",
             "copies",
+            "use",
+            "takes_all_text",
         },
         "target": {"as_floor"},  # a target's direction follows from its name
     }

@@ -2,7 +2,7 @@ import json
 
 import pandas as pd
 import pytest
-from claims import claims, fitted, predicted
+from claims import assert_adds_up, claims, fitted, predicted
 from helpers import ROOT, blobs, cli, write, write_table
 from sklearn.linear_model import LinearRegression
 
@@ -17,14 +17,6 @@ MACHINES = [
     "machine: boosting",
     "machine: forest",
 ]
-
-
-def assert_adds_up(out):
-    """A flagged row leaves out what lowers its score."""
-    rest, flagged = out.score - out.base_score - out.filter(like="contribution_").sum(axis=1), out.prediction == 1
-    assert (rest[~flagged].abs() < 1e-5).all()
-    assert (rest[flagged] < 1e-5).all()
-    assert not (out[flagged].filter(like="contribution_") <= 0).any(axis=None)
 
 
 @pytest.mark.parametrize("setting", MACHINES)

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from claims import claims, predicted
+from claims import assert_adds_up, claims, predicted
 from helpers import all_rows, blobs, cli, method, run, write, write_table
 from scipy import sparse
 
@@ -41,6 +41,5 @@ def test_a_saved_bag_gives_reasons_that_add_up(machine):
     keys = "dataset: {path: d.csv, ignore: [claim_id, note]}\nscale: standard\nC: 1\n"
     cli("fit", write("s.yaml", f"{keys}machine: {machine}\nbalancing: {{mode: bagging, members: 3}}"))
     out = predicted(claims(50), "--reasons", 9)[0]
-    total = out.base_score + out.filter(like="contribution").sum(axis=1)
     assert out.score.nunique() > 1
-    assert total.tolist() == pytest.approx(out.score.tolist(), abs=1e-6)
+    assert_adds_up(out)

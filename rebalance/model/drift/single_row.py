@@ -38,7 +38,7 @@ class RowWatch:
         # A gap is filled with the usual value, so what it hides cannot be measured. The column's importance stands in.
         if np.isnan(row[start]):
             return self._model.record.is_driver(field.name)
-        return moves_risk(self._model, np.append(score, self._model.scores(repaired[None])), amount)
+        return field.has_trend or moves_risk(self._model, np.append(score, self._model.scores(repaired[None])), amount)
 
     def _words(self, row: Floats, index: int) -> str:
         field = self._model.layout.fields[index]
@@ -47,4 +47,4 @@ class RowWatch:
         if np.isnan(row[self._starts[index]]):
             return f"Column '{field.name}' is missing, as it never was in training. Check how the row was made."
         span, cause = training_range(self._model, index)
-        return f"Column '{field.name}' is far outside {span}, which moves the score. {cause}"
+        return f"Column '{field.name}' is far outside {span}. {cause}"

@@ -19,7 +19,7 @@ from rebalance.model.drift.seasons import categories_tell_time, numbers_tell_tim
 from rebalance.model.drift.shifts import Shifts
 from rebalance.model.drift.unlike_rows import UnlikeRows
 from rebalance.model.pieces import Piece
-from rebalance.model.profile import GAP, UNKNOWN
+from rebalance.model.profile import FAR, GAP, UNKNOWN
 from rebalance.model.promise import percent
 from rebalance.model.sketch import content_hashes
 from rebalance.model.trained_model import TrainedModel
@@ -134,10 +134,14 @@ class DriftWatch:
         return layout.fields[index].name if layout.fields else layout.feature_name(columns[index])
 
     def _columns_that_matter(self, suspects: dict[int, Change]) -> dict[int, str]:
-        """Scoring takes time, so only the first suspects are tried. One that cannot be repaired is taken to matter."""
-        found = {}
+        """Scoring takes time, so only the first suspects are tried. One that cannot be repaired is taken to matter.
+
+        So are far dates. Their trend is held level, so its repair would not show that weekday and month are made up.
+        """
+        found, fields = {}, self._model.layout.fields
         for place, (index, change) in enumerate(suspects.items()):
-            if not self._shifts.can_repair(index):
+            has_far_dates = bool(fields) and fields[index].has_trend and self._unlike.has_excess(FAR, index)
+            if has_far_dates or not self._shifts.can_repair(index):
                 found[index] = Effect(1, change.words)
             elif place < MOST_WARNINGS:
                 effect = self._effect(self._sample.scores, self._repaired([index]))

@@ -11,6 +11,7 @@ from rebalance.api.calling import texts, warning_notes
 from rebalance.api.frames import FRAME, CollectedRows, Data, arrow_table, with_own_ids
 from rebalance.commands.evaluate import evaluate
 from rebalance.commands.explain import explain
+from rebalance.commands.export import export
 from rebalance.commands.predict import predict
 from rebalance.core.errors import RebalanceError
 from rebalance.core.outputs import Output
@@ -138,6 +139,16 @@ class Model:
         if top < 1:
             raise RebalanceError("`top` must be 1 or more.")
         return explain(self._trained, None if data is None else self._rows(data), reading, warning_notes(), top=top)
+
+    def export(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Report:
+        """Write one ONNX file, as `rebalance export` does. The report has its `inputs` and `outputs`.
+
+        It needs the extra `onnx`. Raises `RebalanceError`, and writes nothing, if the file would not agree with
+        `predict`. An existing file is replaced only if it is an export that rebalance wrote, or with `overwrite`.
+        """
+        output = Output(Path(path), "onnx", overwrite)
+        output.require_replaceable()
+        return export(self._trained, output, warning_notes())
 
     def _rows(self, data: Data) -> Path | Table:
         if isinstance(data, str | os.PathLike):

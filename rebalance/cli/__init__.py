@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from rebalance._version import __version__
-from rebalance.cli import advise, check, data, fit, process, rank, scoring, screen, studies
+from rebalance.cli import advise, check, data, export, fit, process, rank, scoring, screen, studies
 from rebalance.cli.console import say
 from rebalance.core.errors import RebalanceError
 
@@ -63,6 +63,7 @@ for command in (
     screen.screen,
     fit.fit,
     *scoring.COMMANDS,
+    export.export,
     data.data,
 ):
     program.add_command(command)

@@ -16,7 +16,7 @@ from rebalance.core.errors import RebalanceError
 from rebalance.core.files import atomic, is_stream, real_path
 
 # A study's own tables and figures are of the kind "results". Those are redone even if they have changed.
-Kind = Literal["predictions", "ranking", "records", "page", "model", "spec", "data", "results"]
+Kind = Literal["predictions", "ranking", "records", "page", "model", "onnx", "spec", "data", "results"]
 RECEIPTS, RECEIPT_SUFFIX = ".rebalance", ".receipt"
 
 

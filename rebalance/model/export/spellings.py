@@ -1,0 +1,129 @@
+"""From the cells of categories to their matrix columns, in the spellings that `predict` accepts.
+
+ONNX can't trim a string, and changes its case only by the locale of the computer. But it has regular expressions. So
+each known spelling gets a number, and one expression for each binary digit matches the spellings in which that digit
+is 1. A few nodes then read all columns at once.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from rebalance.data.cells.missing import gap_words, is_missing, spared_by
+from rebalance.data.cells.text import folded
+from rebalance.data.columns.categories import as_known, in_todays_reading, level_of, other_spellings
+from rebalance.data.columns.encoding import MISSING_LEVEL
+from rebalance.data.dataset import POOLED_LEVEL, Field
+from rebalance.data.readers.table import clean
+from rebalance.data.source import ReadOptions
+from rebalance.model.export.graph import INTEGER, Graph
+
+SPACE = r"[\t-\r\x1c-\x1f\x85\p{Z}]"  # what Python's `split` splits at
+MOST_PATTERN_LENGTH = 100_000  # RE2, which runs the expressions, limits the memory of each
+UNKNOWN = -1
+
+
+def spellings_of(field: Field, options: ReadOptions) -> list[str]:
+    """The cells that stand for a category or a gap. Each also stands for itself in other case and with more spaces."""
+    levels = [level for level in field.levels if level != POOLED_LEVEL]
+    cells = [*levels, *sorted(_gap_words(field, options))]
+    if field.form != "verbatim":
+        cells += [*other_spellings(levels), *map(in_todays_reading, levels)]
+        # Folding also drops optional marks, and treats the four Turkish letters i as one.
+        cells += [form for cell in cells for form in (folded(cell), cell.upper()) if not cell.isascii()]
+        cells += [cell.replace("i", "\u0130").upper() for cell in levels if "i" in cell]
+        cells += [cell.replace("I", "\u0131").lower() for cell in levels if "I" in cell]
+    cells += [cell + end for cell in cells if re.fullmatch(r"-?\d+", cell) for end in (".0", ",0")]
+    return [cell for cell in dict.fromkeys(cells) if clean(cell) == cell]
+
+
+def level_columns(
+    graph: Graph, cells: str, fields: Sequence[Field], starts: Sequence[int], options: ReadOptions
+) -> str:
+    """For strings of shape [rows, fields], the matrix column that each sets, or UNKNOWN."""
+    in_any_case: list[dict[str, int]] = []
+    as_written: list[dict[str, int]] = []
+    alike: dict[str, set[str]] = {}
+    for field, start in zip(fields, starts, strict=True):
+        spellings = spellings_of(field, options)
+        for spelling in spellings:
+            alike.setdefault(spelling.casefold(), set()).add(spelling.lower() if spelling.isascii() else spelling)
+        loose = _in_any_case(spellings, field, start, options)
+        exact = zip(spellings, _columns(spellings, field, start, options), strict=True)
+        in_any_case.append(loose)
+        as_written.append({cell: column for cell, column in exact if column != loose.get(cell.casefold(), UNKNOWN)})
+    columns = _look_up(graph, cells, in_any_case, alike, "(?i)")
+    if any(as_written):
+        exactly = _look_up(graph, cells, as_written, {cell: {cell} for table in as_written for cell in table}, "")
+        columns = graph("Where", graph("Equal", exactly, UNKNOWN), columns, exactly)
+    return columns
+
+
+def _gap_words(field: Field, options: ReadOptions) -> frozenset[str]:
+    return gap_words(options.missing, spared_by((*options.not_missing, *field.levels)))
+
+
+def _columns(cells: Sequence[str], field: Field, start: int, options: ReadOptions) -> list[int]:
+    words, column = _gap_words(field, options), {level: start + place for place, level in enumerate(field.levels)}
+    levels = [MISSING_LEVEL if is_missing(cell, words) else level_of(cell) for cell in cells]
+    if field.form != "verbatim":
+        levels = as_known(levels, field.levels, keeps_marks=field.keeps_marks)
+    return [column.get(level, UNKNOWN) for level in levels]
+
+
+def _in_any_case(spellings: Sequence[str], field: Field, start: int, options: ReadOptions) -> dict[str, int]:
+    """For each spelling in folded case, the column that it sets when its case is that of no level."""
+    levels, words, example = set(field.levels), _gap_words(field, options), {}
+    for cell in spellings:
+        key = cell.casefold()
+        if field.form != "verbatim" or key in words or cell.lower() == cell.upper():
+            forms = (form for form in (cell, key, cell.upper(), cell.title()) if form.casefold() == key)
+            example[key] = next((form for form in forms if form not in levels), cell)
+    return dict(zip(example, _columns(list(example.values()), field, start, options), strict=True))
+
+
+def _look_up(
+    graph: Graph, cells: str, tables: Sequence[Mapping[str, int]], spellings: Mapping[str, set[str]], flags: str
+) -> str:
+    """Each cell's entry in the table of its column. No cell may match the spellings of two keys."""
+    keys = sorted({key for table in tables for key in table})
+    number, patterns = {key: n for n, key in enumerate(keys, 1)}, [_pattern(spellings[key]) for key in keys]
+    digits = []
+    for digit in range(len(keys).bit_length()):
+        for choice in _joined(pattern for n, pattern in enumerate(patterns, 1) if n >> digit & 1):
+            matches = graph("RegexFullMatch", cells, pattern=rf"{flags}\x{{feff}}?{SPACE}*(?:{choice}){SPACE}*")
+            digits.append(graph("Where", matches, float(len(tables) << digit), 0.0))
+    entries = {
+        number[key] * len(tables) + place: column for place, table in enumerate(tables) for key, column in table.items()
+    }
+    found = graph("Cast", graph("Add", graph("Sum", *digits), np.arange(len(tables), dtype=float)), to=INTEGER)
+    return graph(
+        "LabelEncoder", found, keys_int64s=list(entries), values_int64s=list(entries.values()), default_int64=UNKNOWN
+    )
+
+
+def _pattern(spellings: set[str]) -> str:
+    """It matches any of them, with any run of spaces for a space, and with accents composed or not."""
+
+    def escaped(character: str) -> str:
+        if character == " ":
+            return f"{SPACE}+"
+        return character if character.isascii() and character.isalnum() else rf"\x{{{ord(character):x}}}"
+
+    forms = spellings | {unicodedata.normalize("NFD", spelling) for spelling in spellings}
+    return "|".join("".join(map(escaped, form)) for form in sorted(forms))
+
+
+def _joined(patterns: Iterable[str]) -> list[str]:
+    """The patterns as alternatives, in as few expressions as their length allows."""
+    groups: list[list[str]] = []
+    length = MOST_PATTERN_LENGTH
+    for pattern in patterns:
+        if length >= MOST_PATTERN_LENGTH:
+            groups.append([])
+            length = 0
+        groups[-1].append(pattern)
+        length += len(pattern) + 1
+    return ["|".join(group) for group in groups]

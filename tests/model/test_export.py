@@ -108,7 +108,7 @@ def test_every_scale(scale):
 @pytest.mark.parametrize("splits", ["{repeats: 1}", "{time: opened}"])
 def test_dates_of_any_year(splits):
     frame = table(800).dropna(subset="opened")
-    fit(frame, splits=splits)
+    fit(frame, splits=splits, date="opened")
     days = pd.Series(pd.date_range("1896-01-01", "2104-12-31", freq="211h"))
     assert_agrees(frame.sample(len(days), replace=True, random_state=0).assign(opened=days.to_numpy()))
     with pytest.raises(Exception, match="a date is not in seconds"):
@@ -117,7 +117,7 @@ def test_dates_of_any_year(splits):
 
 def test_spellings_of_categories():
     levels = {
-        "city": ["New York", "Zürich", "Straße", "İzmir", "a.b (c)*", "東京", "", "Diyarbakır"],
+        "city": ["New York", "Zürich", "Straße", "İzmir", "a.b (c)*", "東京", "", "Diyarbak\u0131r"],
         "gene": ["AA", "Aa", "aa"],
         "code": ["007", "12", "030", "NA"],
         "member": ["yes", "no"],
@@ -136,7 +136,7 @@ def test_spellings_of_categories():
         ],
         "gene": ["AA", " Aa", "aa ", "aA", "?", "yes"],
         "code": ["7", "12.0", "30", "na", "8", "007", "7,0"],
-        "member": ["TRUE", "0", "Y", "1.0", "maybe", "", "AA", "Diyarbakır", "null", "No", "f"],
+        "member": ["TRUE", "0", "Y", "1.0", "maybe", "", "AA", "Diyarbak\u0131r", "null", "No", "f"],
     }
     spelt["city"] += ["DIYARBAKIR", "İZMİR", "Oslo", "NewYork"]
     random = np.random.default_rng(0)
@@ -154,6 +154,20 @@ def test_amounts_and_codes_for_gaps():
     for name, bad in (("stake", -1.0), ("age", np.inf)):
         with pytest.raises(Exception, match="a number is infinite, or an amount is negative"):
             run(inputs_of(frame.assign(**{name: bad})))
+
+
+def test_hundreds_of_long_categories_and_nothing_else(capfd):
+    names = np.array([f"Shop no. {n * 7919} of the Größe chain" for n in range(500)])
+    frame = pd.DataFrame({"shop": np.tile(names, 2), "fraud": np.tile(np.arange(500) % 11 == 0, 2).astype(int)})
+    fit(frame, "machine: logistic\nC: 1\nfeatures: {pool_below: 1}", nominal="shop")
+    assert len(set(assert_agrees(frame[:500:7].assign(shop=lambda rows: rows.shop.str.upper()))["score"])) > 1
+    assert "out of memory" not in capfd.readouterr().err
+
+
+def test_trees_without_a_split_an_empty_column_and_an_amount_that_is_a_feature():
+    method = "grids: {machine: {name: boosting, params: {leaf_rows: 1000}}}"
+    fit(table().assign(blank=np.nan), method, "--amount", "amount", "--top", "10%")
+    assert_agrees(table(100, 1).assign(blank=1.0))
 
 
 def test_odd_names_and_those_of_outputs():

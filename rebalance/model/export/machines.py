@@ -116,9 +116,9 @@ def _kernel_scores(graph: Graph, machine: KernelModel, rows: Prepared) -> str:
         return graph.affine(values, machine.coefficients, machine.bias)
 
     if kernel.name == "laplacian":
-        size = max(1, BLOCK_DIFFERENCES // (len(support) * max(1, np.count_nonzero(~rows.is_binary))))
+        size = max(1, BLOCK_DIFFERENCES // (len(support) * max(1, int((~rows.is_binary).sum()))))
         return graph.in_blocks(
-            rows.x, int(size), lambda x: from_exponents(graph("Mul", _manhattan(graph, x, support, rows), -gamma))
+            rows.x, size, lambda x: from_exponents(graph("Mul", _manhattan(graph, x, support, rows), -gamma))
         )
     if kernel.name == "rbf":
         # Far from the origin, |a|^2 + |b|^2 - 2 a.b would cancel all its digits.

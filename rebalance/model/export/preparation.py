@@ -1,4 +1,4 @@
-"""A `Preprocessor` as ONNX nodes. They repeat its arithmetic step by step, since a last digit can cross a tree's cut."""
+"""A `Preprocessor` as ONNX nodes. They repeat its arithmetic exactly, since a last digit can cross a tree's cut."""
 
 from dataclasses import dataclass
 

@@ -88,7 +88,7 @@ def _categories(field: Field, model: TrainedModel, rows: int, random: np.random.
 
 def _usual_values(model: TrainedModel, random: np.random.Generator) -> dict[int, list[float]]:
     """For matrix columns, the profile's quantiles. Old models have none, so the scaling gives some values too."""
-    profile, values = model.record.profile, defaultdict(list)
+    profile, values = model.record.profile, defaultdict[int, list[float]](list)
     for column, *known in zip(profile.columns.tolist(), profile.cuts, profile.least, profile.most, strict=False):
         if len(finite := [value for value in np.hstack(known).tolist() if np.isfinite(value)]):
             values[column] += finite

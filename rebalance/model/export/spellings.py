@@ -8,6 +8,10 @@ is 1. A few nodes then read all columns at once.
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial, reduce
+from itertools import groupby
+from operator import itemgetter
+from os.path import commonprefix
 
 import numpy as np
 
@@ -20,8 +24,12 @@ from rebalance.data.readers.table import clean
 from rebalance.data.source import ReadOptions
 from rebalance.model.export.graph import INTEGER, Graph
 
-SPACE = r"[\t-\r\x1c-\x1f\x85\p{Z}]"  # what Python's `split` splits at
-MOST_PATTERN_LENGTH = 100_000  # RE2, which runs the expressions, limits the memory of each
+# Python's `split` splits at these. Within a value only the common ones count, which keeps the expressions small.
+SPACE = r"[\t-\r\x1c- \x85\xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}]"
+INNER_SPACE = r"[\s\xa0]"
+# Of the spellings in one expression, where a space counts as five. Past some 15,000, RE2 lacks the memory for its
+# automaton, runs far slower, and logs an error for every cell.
+MOST_BYTES = 5000
 UNKNOWN = -1
 
 
@@ -89,12 +97,13 @@ def _look_up(
 ) -> str:
     """Each cell's entry in the table of its column. No cell may match the spellings of two keys."""
     keys = sorted({key for table in tables for key in table})
-    number, patterns = {key: n for n, key in enumerate(keys, 1)}, [_pattern(spellings[key]) for key in keys]
+    number = {key: n for n, key in enumerate(keys, 1)}
     digits = []
     for digit in range(len(keys).bit_length()):
-        for choice in _joined(pattern for n, pattern in enumerate(patterns, 1) if n >> digit & 1):
-            matches = graph("RegexFullMatch", cells, pattern=rf"{flags}\x{{feff}}?{SPACE}*(?:{choice}){SPACE}*")
-            digits.append(graph("Where", matches, float(len(tables) << digit), 0.0))
+        matches = []
+        for choice in _patterns(cell for key in keys if number[key] >> digit & 1 for cell in spellings[key]):
+            matches.append(graph("RegexFullMatch", cells, pattern=rf"{flags}\x{{feff}}?{SPACE}*(?:{choice}){SPACE}*"))
+        digits.append(graph("Where", reduce(partial(graph, "Or"), matches), float(len(tables) << digit), 0.0))
     entries = {
         number[key] * len(tables) + place: column for place, table in enumerate(tables) for key, column in table.items()
     }
@@ -104,26 +113,22 @@ def _look_up(
     )
 
 
-def _pattern(spellings: set[str]) -> str:
-    """It matches any of them, with any run of spaces for a space, and with accents composed or not."""
-
-    def escaped(character: str) -> str:
-        if character == " ":
-            return f"{SPACE}+"
-        return character if character.isascii() and character.isalnum() else rf"\x{{{ord(character):x}}}"
-
-    forms = spellings | {unicodedata.normalize("NFD", spelling) for spelling in spellings}
-    return "|".join("".join(map(escaped, form)) for form in sorted(forms))
+def _patterns(spellings: Iterable[str]) -> list[str]:
+    """Expressions that together match the spellings, with their accents composed or not."""
+    forms = sorted({form for spelling in spellings for form in (spelling, unicodedata.normalize("NFD", spelling))})
+    groups = np.cumsum([len(form.encode()) + 4 * form.count(" ") + 1 for form in forms]) // MOST_BYTES
+    return [_any_of([form for _, form in group]) for _, group in groupby(zip(groups, forms, strict=True), itemgetter(0))]
 
 
-def _joined(patterns: Iterable[str]) -> list[str]:
-    """The patterns as alternatives, in as few expressions as their length allows."""
-    groups: list[list[str]] = []
-    length = MOST_PATTERN_LENGTH
-    for pattern in patterns:
-        if length >= MOST_PATTERN_LENGTH:
-            groups.append([])
-            length = 0
-        groups[-1].append(pattern)
-        length += len(pattern) + 1
-    return ["|".join(group) for group in groups]
+def _any_of(forms: Sequence[str]) -> str:
+    """Sorted forms as a trie. As plain alternatives, all that start alike would be followed at once, which is slow."""
+    shared = commonprefix(forms)
+    if len(forms) == 1:
+        return _escaped(shared)
+    ends = groupby((form[len(shared) :] for form in forms), lambda end: end[:1])
+    return f"{_escaped(shared)}(?:{'|'.join(_any_of(list(group)) for _, group in ends)})"
+
+
+def _escaped(text: str) -> str:
+    """A space stands for any run of spaces."""
+    return re.sub(r"[^0-9A-Za-z]", lambda found: f"{INNER_SPACE}+" if found[0] == " " else rf"\x{{{ord(found[0]):x}}}", text)

@@ -62,7 +62,7 @@ class Trees:
 def forest_trees(model: TreesModel) -> Trees:
     """For rows in double precision, less the forest's shift. Each cut is the largest double that goes left."""
     is_split = model.left >= 0
-    number = np.where(is_split, np.cumsum(is_split) - 1, -np.cumsum(~is_split))
+    number = np.where(is_split, np.cumsum(is_split) - 1, ~(np.cumsum(~is_split, dtype=np.intp) - 1))
     column, threshold = model.column[is_split], model.threshold[is_split]
     last = threshold.astype(np.float32)
     last = np.where(last > threshold, np.nextafter(last, np.float32(-np.inf)), last)

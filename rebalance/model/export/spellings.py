@@ -117,12 +117,14 @@ def _patterns(spellings: Iterable[str]) -> list[str]:
     """Expressions that together match the spellings, with their accents composed or not."""
     forms = sorted({form for spelling in spellings for form in (spelling, unicodedata.normalize("NFD", spelling))})
     groups = np.cumsum([len(form.encode()) + 4 * form.count(" ") + 1 for form in forms]) // MOST_BYTES
-    return [_any_of([form for _, form in group]) for _, group in groupby(zip(groups, forms, strict=True), itemgetter(0))]
+    return [
+        _any_of([form for _, form in group]) for _, group in groupby(zip(groups, forms, strict=True), itemgetter(0))
+    ]
 
 
 def _any_of(forms: Sequence[str]) -> str:
     """Sorted forms as a trie. As plain alternatives, all that start alike would be followed at once, which is slow."""
-    shared = commonprefix(forms)
+    shared = commonprefix(forms)  # noqa: RUF071 (these are no paths)
     if len(forms) == 1:
         return _escaped(shared)
     ends = groupby((form[len(shared) :] for form in forms), lambda end: end[:1])
@@ -131,4 +133,6 @@ def _any_of(forms: Sequence[str]) -> str:
 
 def _escaped(text: str) -> str:
     """A space stands for any run of spaces."""
-    return re.sub(r"[^0-9A-Za-z]", lambda found: f"{INNER_SPACE}+" if found[0] == " " else rf"\x{{{ord(found[0]):x}}}", text)
+    return re.sub(
+        r"[^0-9A-Za-z]", lambda found: f"{INNER_SPACE}+" if found[0] == " " else rf"\x{{{ord(found[0]):x}}}", text
+    )

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 import pandas as pd
 from catboost import CatBoostClassifier
 
@@ -57,6 +56,8 @@ def compare(name: str, frame: pd.DataFrame, target: str, effort: str) -> None:
         model, path = rebalance.fit(folder, setting={"machine": "blend"}), Path(scratch, "model.onnx")
         model.export(path)
         expected, size = model.predict(frame).probability.to_numpy(), path.stat().st_size
+        import onnxruntime  # only now, since `export` has turned off its telemetry
+
         session = onnxruntime.InferenceSession(path)
     inputs = {given.name: as_input(frame[given.name], given.type) for given in session.get_inputs()}
     difference = np.abs(session.run(["probability"], inputs)[0] - expected).max()

@@ -7,7 +7,7 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 uv venv --quiet --python 3.11
-uv pip install --quiet --resolution lowest-direct -r "$project/pyproject.toml" --extra cluster
+uv pip install --quiet --resolution lowest-direct -r "$project/pyproject.toml" --extra cluster --extra onnx
 uv pip install --quiet --no-deps "$project"
 export PATH="$scratch/.venv/bin:$PATH"
 
@@ -38,4 +38,7 @@ rebalance advise rows.parquet --effort quick --text note
 rebalance fit results/rows-advice --top 10%
 rebalance evaluate model.rbm rows.csv --html page.html
 rebalance predict model.rbm rows.csv --reasons 2 --out scores.csv
+rebalance advise rows.parquet --effort quick --ignore note --overwrite
+rebalance fit results/rows-advice --setting machine=blend
+rebalance export model.rbm --out model.onnx
 echo "The lowest versions work."

@@ -16,6 +16,9 @@ settings.load_profile("seeded")
 # A shell starts a background job with Ctrl-C ignored, and the commands that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# The tests start ONNX Runtime themselves, and it would report its use to Microsoft.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 # Tests change folder, so a relative REBALANCE_DATA is pinned first.
 if os.environ.get("REBALANCE_DATA"):
     os.environ["REBALANCE_DATA"] = str(Path(os.environ["REBALANCE_DATA"]).resolve())

@@ -1,5 +1,6 @@
 """`export`: a model as one ONNX file, which scores rows without this package."""
 
+import os
 from importlib import import_module
 
 from rebalance.core.errors import RebalanceError, listed
@@ -40,6 +41,8 @@ def export(model: TrainedModel, output: Output, notes: Notes) -> Report:
 
 
 def _require_extra() -> None:
+    # ONNX Runtime would report its use to Microsoft. It reads this setting once, as it starts.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     for library in ("onnx", "onnxruntime"):
         try:
             import_module(library)

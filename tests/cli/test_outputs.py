@@ -23,6 +23,7 @@ WRITERS = {
     ),
     "evaluate": (["evaluate", "given.rbm", "d.csv", "--html", "out.html"], "out.html"),
     "fit": (["fit", "s.yaml", "--out", "out.rbm"], "out.rbm"),
+    "export": (["export", "plain.rbm", "--out", "out.onnx"], "out.onnx"),
     "init": (["init", "out"], "out.yaml"),
 }
 STUDY = "dataset: {name: s3, rows: 300}\nsplits: {repeats: 2}\nC: %s"
@@ -35,6 +36,7 @@ def inputs():
     rows.to_csv("d.csv", index=False)
     rows.assign(fraud=rows.fraud.where(rows.index < 30)).to_csv("pool.csv", index=False)
     cli("fit", write("s.yaml", SPEC), "--out", "given.rbm")
+    cli("fit", write("plain.yaml", "dataset: {path: d.csv, ignore: note}\nsplits: {repeats: 1}"), "--out", "plain.rbm")
 
 
 def test_the_tables_here_cover_every_command():

@@ -1,5 +1,6 @@
 """An exported file, run by ONNX Runtime alone, gives what `predict` gives."""
 
+import os
 import re
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from claims import claims
 from helpers import ROOT, blobs, cli, write
 
 import rebalance
+from rebalance.commands import export
 from rebalance.learners import LEARNERS
 from rebalance.learners.boosting import BoostedModel
 from rebalance.learners.forest import SinglePrecision, TreesModel
@@ -287,3 +289,20 @@ def test_the_manual_scores_without_this_package():
     write("new.csv", "id,amount,region\n1,2.5,north\n2,,\n")
     cli("predict", "loans.rbm", "new.csv", "-o", "out.csv")
     assert list(map(float, printed.split())) == pytest.approx(pd.read_csv("out.csv").probability.tolist())
+
+
+def test_a_percentage_is_passed_as_a_share():
+    frame = table()[["amount", "fraud"]]
+    fit(frame.assign(amount=(frame.amount / 100).round().astype(int).astype(str) + "%"))
+    cli("export", "model.rbm", "--out", "model.onnx")
+    expected = rebalance.load_model("model.rbm").predict({"amount": "25%"})["probability"]
+    assert run({"amount": [0.25]})["probability"] == pytest.approx([expected])
+
+
+def test_telemetry_is_off_before_onnx_runtime_starts(monkeypatch):
+    fit(table())
+    settings = []
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    monkeypatch.setattr(export, "import_module", lambda _: settings.append(os.environ.get("ORT_DISABLE_TELEMETRY")))
+    cli("export", "model.rbm", "--out", "model.onnx")
+    assert settings == ["1", "1"]

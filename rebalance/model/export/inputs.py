@@ -7,9 +7,8 @@ import numpy as np
 
 from rebalance.core.arrays import Indices
 from rebalance.core.errors import RebalanceError
-from rebalance.data.cells.numbers import to_number
 from rebalance.data.columns.date_features import DAYS_PER_YEAR, SECONDS_PER_DAY, THURSDAY
-from rebalance.data.columns.encoding import LARGEST_VALUE
+from rebalance.data.columns.encoding import LARGEST_VALUE, gap_codes
 from rebalance.data.dataset import DATE_NUMBERS, DATE_PARTS, MONTHS, WEEKDAYS, Field
 from rebalance.model.export.graph import DOUBLE, INTEGER, STRING, Graph
 from rebalance.model.export.spellings import UNKNOWN, level_columns
@@ -108,15 +107,8 @@ def encode(graph: Graph, model: Classifier, names: dict[str, str]) -> Encoded:
     )
 
 
-def missing_codes(model: Classifier) -> list[float]:
-    """The numbers that mark a gap, such as -999; also as single precision would hold them."""
-    codes = [code for word in model.options.missing if (code := to_number(word, ".")) is not None]
-    with np.errstate(over="ignore"):
-        return sorted({*map(float, codes), *np.array(codes, np.float32).tolist()})
-
-
 def _numbers(graph: Graph, x: str, fields: Sequence[Field], model: Classifier) -> str:
-    for code in missing_codes(model):
+    for code in sorted(set(gap_codes(model.options, is_typed=True))):
         x = graph("Where", graph("Equal", x, code), np.nan, x)
     amount = model.amount.field.name if model.amount else None
     least = np.array([0 if field.name == amount else -LARGEST_VALUE for field in fields], float)

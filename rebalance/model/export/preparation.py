@@ -73,10 +73,9 @@ def _indicators(graph: Graph, encoded: Encoded, steps: Preprocessor, width: int,
 
 
 def _within_limits(graph: Graph, x: str, limits: TrendLimits, width: int) -> str:
-    """`TrendLimits` sees only the stored values of a sparse matrix, and so it leaves an exact 0 alone."""
     low, high = np.full(width, -np.inf), np.full(width, np.inf)
     low[limits.columns], high[limits.columns] = limits.earliest, limits.latest
-    return graph("Where", graph("Equal", x, 0.0), x, graph("Min", graph("Max", x, low), high))
+    return graph("Min", graph("Max", x, low), high)
 
 
 def _ranked(graph: Graph, x: str, quantiles: QuantileMap) -> str:

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices
 from rebalance.data.columns.date_features import DAYS_PER_YEAR, SECONDS_PER_DAY
+from rebalance.data.columns.encoding import gap_codes
 from rebalance.data.dataset import Field
 from rebalance.data.readers.parquet import typed_table
 from rebalance.data.readers.table import Table
@@ -18,7 +19,7 @@ from rebalance.features.quantiles import QuantileMap
 from rebalance.learners.boosting import BoostedModel
 from rebalance.learners.forest import TreesModel
 from rebalance.learners.models import MeanModel, ScoringModel
-from rebalance.model.export.inputs import NAMELESS_INPUT, missing_codes, needed_fields
+from rebalance.model.export.inputs import NAMELESS_INPUT, needed_fields
 from rebalance.model.export.machines import members_of
 from rebalance.model.export.spellings import spellings_of
 from rebalance.model.export.trees import boosted_trees, forest_trees
@@ -66,7 +67,7 @@ def probe_rows(model: TrainedModel) -> tuple[dict[str, np.ndarray], Table]:
             values = np.round(years * DAYS_PER_YEAR * SECONDS_PER_DAY).clip(-MOST_SECONDS, MOST_SECONDS)
             written = np.where(np.isnan(values), "", np.nan_to_num(values).astype(np.int64).astype("M8[s]").astype(str))
         else:
-            values = numbers(start.get(field.name, -1), [np.nan, np.nan, 0.0, *missing_codes(model)])
+            values = numbers(start.get(field.name, -1), [np.nan, np.nan, 0.0, *gap_codes(model.options, is_typed=True)])
             if model.amount and field.name == model.amount.field.name:
                 values = values if field.name in start else values * random.exponential(model.amount.median, rows)
                 values = np.where(values < 0, np.nan, values)

@@ -17,6 +17,7 @@ WIDE = 500  # columns from which mostly empty data is treated as text is
 MOST_BOOSTED_COLUMNS = 1000
 FEWEST_ROWS_FOR_A_FOREST = 50  # of a category, where there are very many
 RATIOS = (0, 1, 3, 10, 100)  # negatives per positive
+LINEAR_COSTS, MIDDLE_COST = (0.001, 0.03, 1), 0.03
 MOST_ENTRIES_FOR_SMOTE = 2_000_000
 FEWEST_POSITIVES_FOR_ENSEMBLE = 6
 
@@ -36,7 +37,7 @@ class Effort:
 
 EFFORTS = {
     "quick": Effort(3, 1, 1000, 5000, 150, ("scale",), 50, 2_000_000),
-    "normal": Effort(5, 1, 2000, 10_000, 300, ("scale/4", "scale", "scale*4"), 100, 5_000_000),
+    "normal": Effort(5, 1, 2000, 10_000, 300, ("scale/4", "scale"), 60, 5_000_000),
     "thorough": Effort(
         5, 2, 10_000, 50_000, 800, ("scale/16", "scale/4", "scale", "scale*4"), 300, 20_000_000, tries_more=True
     ),
@@ -68,7 +69,7 @@ def candidate_blocks(
     is_wide = bool(dataset.x.shape[1] - further_levels - rare_words >= WIDE) and not is_dense
     scales = _scales(dataset, is_wide)
     kernels = _wide_kernels(dataset, scales, effort) if is_wide else _mapped_kernels(scales, effort)
-    blocks = [*_linear_svms(dataset, scales, effort), *kernels]
+    blocks = [*_linear_svms(dataset, scales, effort, is_wide), *kernels]
     # An exact kernel stores training rows, and those of a user's table may be people.
     may_store_rows = not dataset.is_users_table
     if effort.tries_more and may_store_rows and positive_units >= FEWEST_POSITIVES_FOR_ENSEMBLE and not is_wide:
@@ -97,15 +98,25 @@ def _scales(dataset: Dataset, is_wide: bool) -> list[str]:
     return ["standard", "quantile", "tfidf"] if has_text else ["standard", "quantile"]
 
 
-def _linear_svms(dataset: Dataset, scales: list[str], effort: Effort) -> list[GridBlock]:
-    """Linear SVMs at ratios from positives alone towards all negatives, which the report draws as a curve."""
+def _linear_svms(dataset: Dataset, scales: list[str], effort: Effort, is_wide: bool) -> list[GridBlock]:
+    """Linear SVMs at ratios from positives alone towards all negatives, which the report draws as a curve.
+
+    On words and other wide data they often win, so there every ratio tries every C.
+    """
     positive = dataset.positive[: dataset.n_train]
     ratios = [ratio for ratio in RATIOS if ratio <= 1 or 1.5 * ratio * positive.sum() < (~positive).sum()]
-    balancing: list[Any] = ["none", "cost", {"mode": "mixture", "ratios": ratios}]
+    mixtures = {"mode": "mixture", "ratios": ratios}
+    if not (effort.tries_more or is_wide or "tfidf" in scales):
+        linear = {"machine": "hsvm2", "scale": scales[0]}
+        return [
+            linear | {"C": list(LINEAR_COSTS), "balancing": ["none", "cost"]},
+            linear | {"C": MIDDLE_COST, "balancing": mixtures},
+        ]
+    balancing: list[Any] = ["none", "cost", mixtures]
     if effort.tries_more:
         balancing += [{"mode": "proportion", "ratios": "1:0"}]
         balancing += ["smote"] if dataset.x.nnz <= MOST_ENTRIES_FOR_SMOTE else []
-    return [{"machine": "hsvm2", "scale": scales, "C": [0.001, 0.03, 1], "balancing": balancing}]
+    return [{"machine": "hsvm2", "scale": scales, "C": list(LINEAR_COSTS), "balancing": balancing}]
 
 
 def _mapped_kernels(scales: list[str], effort: Effort) -> list[GridBlock]:
@@ -113,8 +124,10 @@ def _mapped_kernels(scales: list[str], effort: Effort) -> list[GridBlock]:
     gammas = list(effort.gammas)
     kernels = [("rbf", [scale for scale in scales if scale != "quantile"], gammas)]
     if "quantile" in scales:  # on 0/1 columns, the two kernels are the same
-        kernels += [("laplacian", ["quantile"], gammas), ("laplacian", ["standard"], ["scale"])]
-        kernels += [("rbf", ["none"], ["scale"])]  # for columns that share a unit, such as pixels
+        kernels += [("laplacian", ["quantile"], gammas if effort.tries_more else ["scale"])]
+        if effort.tries_more:  # unscaled values suit columns that share a unit, such as pixels
+            kernels += [("laplacian", ["standard"], ["scale"]), ("rbf", ["none"], ["scale"])]
+    plain_costs = [0.3, 3, 30] if effort.tries_more else [0.5, 10]
     return [
         {
             "machine": "hsvm2",
@@ -124,7 +137,7 @@ def _mapped_kernels(scales: list[str], effort: Effort) -> list[GridBlock]:
             "balancing": mode,
         }
         for name, kernel_scales, kernel_gammas in kernels
-        for mode, costs in (("none", [0.3, 3, 30]), ("cost", [0.3]))
+        for mode, costs in (("none", plain_costs), ("cost", plain_costs[:1]))
     ]
 
 

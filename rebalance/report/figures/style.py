@@ -12,7 +12,9 @@ from typing import Any, BinaryIO, Concatenate, ParamSpec, TypeVar
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import LayoutEngine
 from matplotlib.text import Text
 
 from rebalance.report.figures.fonts import provide_fonts
@@ -42,6 +44,8 @@ SETTINGS: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9.5,
     "figure.titlesize": 10,
+    "figure.autolayout": False,  # with these two, a figure whose layout is done would get a new one
+    "figure.constrained_layout.use": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -195,8 +199,19 @@ def wrapped(text: str, width: int, lines: int = 3) -> str:
 def save(figure: Figure, stream: BinaryIO, kind: str, dpi: int | None = None) -> None:
     dpi = dpi or max(150, round(LEAST_PIXELS / figure.get_figwidth()))
     provide_fonts(figure)
+    if kind == "png" and (engine := figure.get_layout_engine()):
+        _lay_out(figure, engine, dpi)
     figure.savefig(stream, format=kind, dpi=dpi, metadata=NO_TIMESTAMP[kind])
-    figure.set_layout_engine("none")  # the layout is slow, and holds for the next format
+    figure.set_layout_engine(None)  # the layout is slow, and holds for the next format
+
+
+def _lay_out(figure: Figure, engine: LayoutEngine, dpi: int) -> None:
+    """Place the panels and remove the engine. While a figure has any, even "none", matplotlib draws it twice."""
+    usual, figure.dpi = figure.dpi, dpi
+    FigureCanvasAgg(figure)  # which keeps one renderer, and so its measurements of texts
+    engine.execute(figure)
+    figure.dpi = usual
+    figure.set_layout_engine(None)
 
 
 def screen_png(figure: Figure) -> bytes:

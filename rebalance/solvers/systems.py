@@ -196,7 +196,8 @@ class ColumnSystem:
         weights[free] = sigma[free]
         if not np.array_equal(weights, self._weights):
             if not self._correct_products(weights):
-                self._products = _weighted_products(self._z[free], sigma[free])
+                self._products = np.zeros((self._z.shape[1],) * 2)
+                self._add_products(free, sigma, 1)
                 self._peak = self._products.diagonal().copy()
             self._weights = weights
             self._factor = cholesky(lambda: _plus_identity(self._products.copy()))
@@ -212,11 +213,27 @@ class ColumnSystem:
         gaining, losing = (np.flatnonzero(sign * change > 1e-14 * weights) for sign in (1, -1))
         if len(gaining) + len(losing) > 0.7 * np.count_nonzero(weights):
             return False
-        self._products *= factor
-        self._products += _weighted_products(self._z[gaining], change[gaining])
+        if factor != 1:
+            self._products *= factor
+        self._add_products(gaining, change, 1)
         self._peak = np.maximum(factor * self._peak, self._products.diagonal())
-        self._products -= _weighted_products(self._z[losing], -change[losing])
+        self._add_products(losing, change, -1)
         return bool((self._peak <= self.MOST_CANCELLATION * (1 + self._products.diagonal())).all())
+
+    def _add_products(self, rows: Indices, weights: Floats, sign: int) -> None:
+        """Add Z^T diag(weights) Z over those rows, whose weights all have that sign.
+
+        For dense rows this is done in place, and only in the triangle that `cholesky` reads.
+        """
+        if len(rows) == 0:
+            return
+        if sparse.issparse(self._z):
+            products = _weighted_products(self._z[rows], sign * weights[rows])
+            (np.add if sign > 0 else np.subtract)(self._products, products, out=self._products)
+            return
+        scaled = self._z[rows]
+        scaled *= np.sqrt(sign * weights[rows])[:, None]
+        self._products = blas.dsyrk(sign, scaled.T, 1, self._products.T, lower=True, overwrite_c=True).T
 
 
 def _weighted_products(z: Matrix, weights: Floats) -> Floats:

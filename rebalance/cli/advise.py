@@ -58,7 +58,9 @@ def advise(
     from rebalance.core.plugins import load_plugins
     from rebalance.data.loading import Loader
     from rebalance.study.run.runner import RunOptions
+    from rebalance.study.run.worker_start import keep_freed_memory
 
+    keep_freed_memory()  # as workers do. This process draws the figures, and with --jobs 1 it also fits
     of_study = ("metric", "effort", "svm_only", "time", "test", "split", "repeats", "seed", "simplest")
     design = {key: keys.pop(key) for key in of_study}
     request = Request(file, options.dataset_keys(keys), **design, plugins=load_plugins(plugins))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats, Indices
+from rebalance.core.arrays import CELLS_IN_CACHE, Floats, Indices, Mask
 from rebalance.core.measures import Measure
 from rebalance.core.scored_labels import Counts, ScoredLabels
 
@@ -42,10 +42,11 @@ def resampled_counts(scored: ScoredLabels, count: int) -> Iterator[ScoredLabels]
         units = sparse.csr_matrix((np.ones(len(cell)), (cell, group)), (2 * levels, group.max() + 1))
         sizes = np.ones(units.shape[1], int)
     flagged_levels = level[scored.flagged].max(initial=-1) + 1
-    for _ in range(count):
-        negatives, positives = (units @ random.multinomial(sizes.sum(), sizes / sizes.sum())).reshape(2, -1)
-        if negatives.any() and positives.any():
-            yield _Counted(positives, negatives, positives[:flagged_levels].sum(), negatives[:flagged_levels].sum())
+    step = max(1, CELLS_IN_CACHE // max(units.shape))
+    for start in range(0, count, step):
+        copies = random.multinomial(sizes.sum(), sizes / sizes.sum(), min(step, count - start))
+        counts = (units @ copies.T).T.reshape(-1, 2, levels)
+        yield from _counted(counts, counts[..., :flagged_levels].sum(axis=2), counts.any(axis=2).all(axis=1))
 
 
 def without_blocks(scored: ScoredLabels, blocks: Indices, *, from_counts: bool) -> Iterator[tuple[int, ScoredLabels]]:
@@ -59,8 +60,7 @@ def without_blocks(scored: ScoredLabels, blocks: Indices, *, from_counts: bool) 
     counts = np.bincount(cell * levels + level, minlength=2 * BLOCKS * levels).reshape(BLOCKS, 2, levels)
     flagged = np.bincount(cell[scored.flagged], minlength=2 * BLOCKS).reshape(BLOCKS, 2)
     counts, flagged = counts.sum(axis=0) - counts, flagged.sum(axis=0) - flagged
-    for block in usable:
-        yield block, _Counted(counts[block, 1], counts[block, 0], flagged[block, 1], flagged[block, 0])
+    yield from zip(usable, _counted(counts, flagged, usable), strict=True)
 
 
 def jackknife_error(values: Floats) -> float:
@@ -78,11 +78,18 @@ def _levels(scored: ScoredLabels) -> tuple[Indices, int]:
     return 2 * len(edges) - sides, 2 * len(edges) + 1
 
 
-class _Counted(ScoredLabels):
-    """Scored rows known only by how many of each class stand at each level."""
+def _counted(counts: np.ndarray, flagged: np.ndarray, wanted: Mask | list[int]) -> Iterator[ScoredLabels]:
+    """The wanted samples. `counts` holds the rows by sample, class and level, and `flagged` by sample and class."""
+    counts = counts[wanted]
+    totals = np.pad(counts.cumsum(axis=2), [(0, 0), (0, 0), (1, 0)])
+    is_cut = np.pad(counts.any(axis=1), [(0, 0), (1, 0)], constant_values=True)
+    for (false, true), cuts, (false_flagged, true_flagged) in zip(totals, is_cut, flagged[wanted], strict=True):
+        yield _Counted(true[cuts], false[cuts], true_flagged, false_flagged)
 
-    def __init__(self, positives: Floats, negatives: Floats, true_flagged: float, false_flagged: float) -> None:
-        is_used = positives + negatives > 0
-        true, false = (np.append(0, np.cumsum(of_class[is_used])) for of_class in (positives, negatives))
+
+class _Counted(ScoredLabels):
+    """Scored rows known only by how many of each class stand above each cut."""
+
+    def __init__(self, true: Floats, false: Floats, true_flagged: float, false_flagged: float) -> None:
         self._sorted = np.empty(0), Counts(true, false, true[-1], false[-1])
         self.counts = Counts(true_flagged, false_flagged, true[-1], false[-1])

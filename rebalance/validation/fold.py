@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
+from scipy import sparse
 
 from rebalance.core.arrays import Indices, Mask, Matrix, distinct_rows, row_hashes
 from rebalance.core.scored_labels import Scored
@@ -81,7 +82,10 @@ class Fold:
         model = fit.model
         if isinstance(model, KernelModel) and 0 < rows.shape[0] * len(model.coefficients) <= BLOCK_CELLS:
             # Fits at several C often have the same landmarks, and are linear in the kernel values against those.
-            key = model.kernel, row_hashes(model.support).tobytes()
+            key = (
+                model.kernel,
+                (row_hashes(model.support) if sparse.issparse(model.support) else model.support).tobytes(),
+            )
             rows = self.training.shared("held-out kernel", partial(gram, model.kernel, rows, model.support), key)
             fit = replace(fit, model=LinearModel(model.coefficients, model.bias))
         return fit.answer(rows).of_rows(position)

@@ -6,11 +6,12 @@ The split's test rows take no part.
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
 
-from rebalance.core.arrays import Floats
+from rebalance.core.arrays import Floats, Indices
 from rebalance.core.errors import FIT_ERRORS
 from rebalance.core.measures import Measure
 from rebalance.core.scored_labels import ScoredLabels
@@ -115,6 +116,16 @@ def left_out(by_fold: Sequence[ScoredLabels], measure: Measure) -> Floats:
 
 def without_each_block(ranking: ScoredLabels, blocks: int = JACKKNIFE_BLOCKS) -> list[ScoredLabels]:
     """Rows, or whole groups, are put into blocks at random. One row of each class is never left out."""
-    block = stratified_parts(ranking.positive, ranking.groups, blocks, generator("jackknife"))
-    block[[ranking.positive.argmax(), ranking.positive.argmin()]] = -1
+    groups = None if ranking.groups is None else ranking.groups.astype(np.intp).tobytes()
+    block = _blocks(ranking.positive.astype(bool).tobytes(), groups, blocks)
     return [ranking.subset(block != left_out) for left_out in range(blocks)]
+
+
+@lru_cache(maxsize=INNER_FOLDS)
+def _blocks(positive_bytes: bytes, group_bytes: bytes | None, count: int) -> Indices:
+    """Each row's block. All candidates of a race ask for those of the same few folds, and groups are slow to deal."""
+    positive = np.frombuffer(positive_bytes, bool)
+    groups = None if group_bytes is None else np.frombuffer(group_bytes, np.intp)
+    block = stratified_parts(positive, groups, count, generator("jackknife"))
+    block[[positive.argmax(), positive.argmin()]] = -1
+    return block

@@ -3,12 +3,14 @@
 import importlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from rebalance.core.arrays import Indices
 from rebalance.core.outputs import Output
+from rebalance.data.source import Source
 from rebalance.learners.sigmoid import Sigmoid
 from rebalance.report.tables import write_exports
 from rebalance.results import manifest
@@ -22,7 +24,10 @@ from rebalance.sampling.outside import UNCHANGED
 from rebalance.study.plan.plan import Plan
 from rebalance.study.run.identity import FitIds
 from rebalance.validation.partition import row_blocks
+from rebalance.validation.splitters import Split, Splitter
 from rebalance.verdict.maps import write_maps
+
+MOST_KEPT_SPLITS = 10  # the settings share their splits, and one that keeps groups whole is slow to make
 
 
 def publish(
@@ -56,11 +61,15 @@ def _write_scores(plan: Plan, ids: FitIds, store: FitStore, output: Output, colu
 
     blocks = {source: row_blocks(dataset) for source, dataset in plan.datasets.items()}
 
+    @lru_cache(maxsize=MOST_KEPT_SPLITS)
+    def split_of(splitter: Splitter, source: Source, index: int) -> Split:
+        return splitter.split(plan.datasets[source], index)
+
     def fits() -> Iterator[FitScores]:
         for position, setting in enumerate(plan.settings):
             for index, fit_id in enumerate(ids[setting]):
                 if answer := store.answer(fit_id):
-                    split = setting.splitter.split(plan.datasets[setting.source], index)
+                    split = split_of(setting.splitter, setting.source, index)
                     numbers = split.dataset.row_numbers
                     rows = split.test + 1 if numbers is None else numbers[split.test]
                     sigmoid = store.get([fit_id])[0].values.get("sigmoid")

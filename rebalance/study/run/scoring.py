@@ -49,8 +49,9 @@ class Scorer:
 
     @classmethod
     def of(cls, unit: Unit, split: Split, n_splits: int) -> "Scorer":
-        # The built-in measures cost next to nothing, and with them stored a spec can add one without refitting.
-        measures = [measure for measure in dict.fromkeys([*MEASURES.values(), *unit.measures]) if measure != SECONDS]
+        # A spec can add a built-in measure without refitting: it is taken from the kept scores, or else stored now.
+        spare = () if unit.keeps_scores else MEASURES.values()
+        measures = [measure for measure in dict.fromkeys([*spare, *unit.measures]) if measure != SECONDS]
         return cls(
             measures,
             unit.with_errors,

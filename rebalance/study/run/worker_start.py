@@ -37,11 +37,11 @@ def start(datasets: Any, parent: int) -> None:
     _datasets = datasets
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)  # the parent decides
-    _keep_freed_memory()
+    keep_freed_memory()
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """glibc hands large blocks back to the system at once, and the next fit then waits for fresh pages."""
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(M_MMAP_THRESHOLD, 32 * 2**20)

@@ -145,6 +145,14 @@ def test_large_data_keeps_its_kernels_and_every_rebalanced_setting_has_a_twin(ef
     assert {(s.features, s.method.learner) for s in plan.settings} == plain
 
 
+@pytest.mark.parametrize(("effort", "costs"), [("normal", 1), ("thorough", 3)])
+def test_the_curve_runs_from_positives_alone_and_only_thorough_effort_tries_it_at_every_cost(effort, costs):
+    plan = settings_for(write_table("d.csv", *blobs(20, 400)), effort=effort)
+    mixtures = [cells for cells in plan.cells if cells["mode"] == "mixture"]
+    assert {cells["ratio"] for cells in mixtures} == {"0", "1", "3", "10"}
+    assert len({cells["C"] for cells in mixtures}) == costs
+
+
 def test_columns_of_zeros_and_ones_are_never_scaled():
     x, positive = blobs(columns=6)
     x[:, 1:] = x[:, 1:] > 1

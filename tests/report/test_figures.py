@@ -1,3 +1,4 @@
+import io
 import shutil
 from pathlib import Path
 
@@ -107,3 +108,19 @@ def test_the_y_axis_fits_the_data_and_names_lose_their_extension():
     assert figures("results/s")[0].axes[0].get_ylim()[0] > 0.9
     assert any(text.startswith("good, yes") for text in figure_texts("results/s"))
     assert read_rows("results/s/summary.csv")[0]["dataset"] == "good.csv"
+
+
+def test_a_figure_is_drawn_once_for_each_format_and_looks_as_matplotlib_would_save_it():
+    def drawn():
+        figure, (ax,) = style.new_figure(Printing(), (1, 1), "A heading", (7, 3), 3)
+        ax.set(xlabel="rows", ylabel="two\nlines")
+        return figure
+
+    ours, plain, draws = io.BytesIO(), io.BytesIO(), []
+    with style.applied():
+        drawn().savefig(plain, format="png", dpi=150)
+        figure = drawn()
+        figure.canvas.mpl_connect("draw_event", draws.append)
+        style.save(figure, ours, "png")
+        style.save(figure, io.BytesIO(), "pdf")
+    assert (ours.getvalue() == plain.getvalue(), len(draws)) == (True, 2)

@@ -73,7 +73,7 @@ def test_the_clock_chooses_nothing(key):
 )
 def test_a_new_measure_comes_from_kept_scores_and_equals_a_fresh_run(design):
     write("mine.py", "def cost(y, flagged):\n    return (y != flagged).mean()\ncost.needs_threshold = True\n")
-    spec, more = f"{SPEC}scores: yes\n{design}\n", "metrics: [recall@10%, net_benefit@20%, mine.cost]"
+    spec, more = f"{SPEC}scores: yes\n{design}\n", "metrics: [recall@10%, net_benefit@20%, mcc, log_loss, mine.cost]"
     study(spec)
     assert " 0 fits computed" in study(spec + more, "--plugin", "mine.py").stderr
     revised = Path("results/s/runs.csv").read_text()

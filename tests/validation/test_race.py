@@ -198,3 +198,11 @@ def test_a_race_that_is_interrupted_again_and_again_ends_with_the_same_tables(sc
     assert (statuses[1:4], statuses[-1]) == ([130] * 3, 0)
     assert Path("results/s/summary.csv").read_bytes() == Path("whole/s/summary.csv").read_bytes()
     assert not Path("results/s/.races").exists()
+
+
+def test_the_jackknife_keeps_groups_whole_after_rows_with_the_same_labels_and_other_groups():
+    positive = np.arange(120) % 5 == 0
+    for groups in (np.arange(120) // 4, np.arange(120) % 30):
+        for rest in without_each_block(ScoredLabels(np.arange(120.0), positive, groups=groups)):
+            is_ordinary = ~np.isin(rest.groups, groups[:2])  # the first row of each class is never left out
+            assert set(np.bincount(rest.groups[is_ordinary])) <= {0, 4}

@@ -67,7 +67,7 @@ def one_set(index: int, name: str) -> dict[str, Any]:
 def of_verdict(ours: Advised) -> dict[str, Any]:
     (finding,), effects = ours.findings.by_context, ours.verdict["effects"]
     return {part: effects[part]["evidence"] for part in PARTS} | {
-        "width": float(np.ptp(effects["ranking"]["interval"])),
+        "width": float(np.ptp(effects["ranking"]["interval"] or 0)),  # none where the two sides never differ
         "width_over_splits": float(width_over_splits(finding.advice.pairings[0], finding.context.overlap)),
         "machine": ours.verdict["recommended"]["machine"],
         "has_simpler": ours.verdict["simplest"] != ours.verdict["recommended"],

@@ -152,3 +152,20 @@ def test_honest_repeats_and_copies_stay(repeated):
     texts = [*repeated, *(f"{i} {LONG}" for i in range(30))]
     file = opened("body,y\n" + "".join(f"{text},{i % 2}\n" for i, text in enumerate(texts)))
     assert file.x.getnnz(axis=1).all()
+
+
+@pytest.mark.parametrize(
+    ("export", "column", "expected"),
+    [
+        (RIS.replace("KW  - sky", "ER\nER-\nsky"), "keywords", "sea; ER; ER-; sky"),
+        (RIS.replace("ER  -", "ER"), "title", "Tides and moons"),
+        (NBIB.replace("  moons", "  ER"), "title", "Tides and ER"),
+        (WOS.replace("  moons", "  ER"), "title", "Tides and ER"),
+    ],
+    ids=["keyword", "bare-end", "nbib", "wos"],
+)
+def test_the_word_er_on_a_line_of_its_own_ends_no_record(export, column, expected):
+    table = read_table(saved(export * 2), ReadOptions())
+    assert table.column(column).tolist() == [expected] * 2
+    assert table.column("abstract").tolist() == [CELLS["abstract"]] * 2
+    assert "ER" not in "".join(table.column(table.names[-1]))

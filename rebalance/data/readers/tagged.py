@@ -21,7 +21,13 @@ FIELDS = {
 }
 # A wrapped line can look like this too, so it counts only where the record's first line is spaced in the same way.
 LOOSE_RIS_FIELD = re.compile(r"[ \t]*([A-Z][A-Z0-9])[ \t]*-(?:[ \t]+|$)(.*)")
-END = re.compile(r"[ \t]*ER(?:[ \t]*-?$|  - )")
+# ER is also a receptor and an organelle, so it can stand alone in a wrapped line or in a list of keywords.
+ENDS = {
+    RIS: re.compile(r"[ \t]*ER(?:[ \t]+-$|  - )"),
+    NBIB: re.compile(r"ER  -"),
+    WOS: re.compile(r"ER(?: *-)?$"),
+}
+LOOSE_RIS_END = re.compile(r"[ \t]*ER-?")  # an end only if no more of the record follows
 WOS_FILE_LINE = re.compile(r"FN .*|VR [\d.]+|EF")
 # A file without a last line break runs into the one that is joined to it.
 RUN_ON = re.compile(r"(TY  - [A-Z]+|PMID- \d+)$")
@@ -60,17 +66,18 @@ def tagged_format(text: str) -> str | None:
 
 def records_of(text: str, first_format: str) -> list[Record]:
     parser = _Parser(first_format)
-    for number, written in enumerate(_plain(text).split("\n"), 1):
-        line = written.rstrip()
+    lines = [line.rstrip() for line in _plain(text).split("\n")]
+    for number, (written, following) in enumerate(pairwise([*lines, ""]), 1):
+        line = written
         if (
             ("TY  - " in line or "PMID- " in line)
             and (joined := RUN_ON.search(line))
             and line[: joined.start()].strip()
         ):
-            parser.take(number, line[: joined.start()].rstrip())
+            parser.take(number, line[: joined.start()].rstrip(), "")
             parser.close()
             line = joined[0]
-        parser.take(number, line)
+        parser.take(number, line, following)
     parser.close()
     return parser.records
 
@@ -85,12 +92,12 @@ class _Parser:
         self._end_line = -1
         self._detached: list[str] = []  # untagged lines after a blank one, which may be the next export's preamble
 
-    def take(self, number: int, line: str) -> None:
+    def take(self, number: int, line: str, following: str) -> None:
         if not line:
             self._is_after_blank = True
             if self._open and self._open.line == self._end_line + 1 and self._open.is_fragment:
                 self.close()
-        elif END.match(line):
+        elif self._ends_record(line, following):
             self._attach_lines()
             self.close(has_end=True)
             self._end_line = number
@@ -102,6 +109,11 @@ class _Parser:
             self._detached.append(line.strip())
             if not self._is_after_blank:
                 self._attach_lines()
+
+    def _ends_record(self, line: str, following: str) -> bool:
+        if self._format == RIS and LOOSE_RIS_END.fullmatch(line):
+            return not following or any(start.match(following) for start in STARTS.values())
+        return bool(ENDS[self._format].match(line))
 
     def _starts_record(self, number: int, line: str) -> bool:
         if not line.lstrip().startswith(("TY", "PMID", "PT")):

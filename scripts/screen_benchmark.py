@@ -6,6 +6,7 @@
 stopping rule on simulated orders that are random, or only a little better.
 """
 
+import math
 import os
 from collections.abc import Callable, Iterator
 from itertools import product
@@ -21,11 +22,14 @@ from sklearn.svm import LinearSVC
 
 from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN
 from rebalance.screening.pool import PoolRequest
-from rebalance.screening.simulation import LabelledPool, Replay
+from rebalance.screening.simulation import LabelledPool
+from rebalance.screening.stopping import has_reached
 
 STARTS, RECALL, CONFIDENCE = 3, 0.95, 0.95
 CHOSEN_ON = ("ACEInhibitors", "Bannach", "Kitchenham_2010", "NSAIDS", "ProtonPumpInhibitors", "virus")
-RANDOM_ORDERS = 200
+RANDOM_ORDERS, SIMULATED_RECORDS = 400, 2000
+# With these many positives, one miss too many leaves recall just under 95%, so they are the hardest counts.
+HARDEST_COUNTS = (19, 59, 199)
 
 
 def asreview(x: Any, seed: int) -> Callable[[np.ndarray], np.ndarray]:
@@ -81,18 +85,26 @@ def reviews() -> Iterator[str]:
     yield f"The target was met in {runs.met.sum()} of {len(runs)} runs."
 
 
-def share_met(records: int, positives: int, odds: float) -> str:
-    """A positive is `odds` times as likely as a negative to be read next."""
-    met, is_positive = 0, np.arange(records) < positives
+def share_met(positives: int, odds: float, obvious: float) -> str:
+    """The share `obvious` of the positives comes first. Any other has `odds` times the chance of a negative."""
+    rates = np.where(np.arange(SIMULATED_RECORDS) < positives, odds, 1)
+    rates[: round(obvious * positives)] = 1e9
+    met = 0
     for seed in range(RANDOM_ORDERS):
-        waits = np.random.default_rng(seed).exponential(np.where(is_positive, 1 / odds, 1))
-        replay = Replay(is_positive[np.argsort(waits)])
-        met += replay.recalls[replay.stop(RECALL, CONFIDENCE)] >= RECALL
-    return f"{positives} positives in {records} simulated records, odds {odds:g}: met in {met / RANDOM_ORDERS:.1%}"
+        hits = np.argsort(np.random.default_rng(seed).exponential(1 / rates)) < positives
+        # Each negative adds to the evidence, so a stop that is too early also holds just before the next positive.
+        places = np.flatnonzero(hits)[: math.ceil(RECALL * positives)].tolist()
+        met += not any(
+            has_reached(RECALL, hits[:read], found, len(hits) - read, CONFIDENCE) for found, read in enumerate(places)
+        )
+    return f"{positives} simulated positives, {obvious:.0%} obvious, odds {odds:g}: met in {met / RANDOM_ORDERS:.1%}"
 
 
 def chance() -> Iterator[str]:
-    yield from Parallel(n_jobs=-1)(delayed(share_met)(500, *case) for case in product((15, 100), (1, 1.5, 2)))
+    orders = ((1.0, 0), (1.5, 0), (1.0, 0.75), (1.5, 0.75))
+    yield from Parallel(n_jobs=-1)(
+        delayed(share_met)(count, *order) for count, order in product(HARDEST_COUNTS, orders)
+    )
 
 
 if __name__ == "__main__":

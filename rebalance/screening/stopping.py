@@ -6,6 +6,10 @@ n been drawn at random, at most k would be positive with the probability
     p = sum_j C(n, k - j) C(U, K + j) / C(U + n, K + k),  for j = 0, 1, ...
 
 K or more unread positives are ruled out if the least p over all n is below 1 - confidence.
+
+That looks at every n after every record, and only an order that is better than a random one makes up for so many looks.
+So until the records read show such an order, the least p must be below (1 - confidence) / (3 sqrt(K)). This divisor
+comes from simulated random orders, which scripts/screen_benchmark.py repeats.
 """
 
 import math
@@ -15,7 +19,9 @@ import numpy as np
 
 from rebalance.core.arrays import Mask
 
-ASSUMPTION = "The test assumes that the order is better than a random one, and that every label is right."
+ASSUMPTION = "The test assumes that even the last positives come sooner than by chance, and that every label is right."
+LEAST_LEAD = 3.09  # in standard errors, which a random order reaches once in 1,000
+MANY_LOOKS = 3
 TERMS_AT_ONCE = 12
 ROUND_OFF = 1e-9  # a p that equals 1 - confidence is not below it
 
@@ -37,11 +43,19 @@ def has_reached(recall: float, hits: Mask, found: int, unread: int, confidence: 
     return too_many > unread or _Test(hits, unread, confidence).rules_out(too_many)
 
 
+def _beats_chance(hits: Mask) -> bool:
+    """Whether the positives came early among the records read, by Wilcoxon's rank-sum test."""
+    places, read = np.flatnonzero(hits), len(hits)
+    lead = len(places) * (read - 1) / 2 - places.sum()
+    return bool(lead > LEAST_LEAD * math.sqrt(len(places) * (read - len(places)) * (read + 1) / 12))
+
+
 class _Test:
     def __init__(self, hits: Mask, unread: int, confidence: float) -> None:
         # For each k, the longest run of last records with k positives has the least p.
         self._n = np.append(np.flatnonzero(np.asarray(hits, bool)[::-1]), len(hits))
         self._unread, self._level = unread, (1 - confidence) * (1 - ROUND_OFF)
+        self._beats_chance = _beats_chance(hits)
         self._log_factorials = np.append(0, np.cumsum(np.log(np.arange(1, len(hits) + unread + 1))))
 
     def _log_choose(self, n: np.ndarray | int, k: np.ndarray) -> np.ndarray:
@@ -52,7 +66,8 @@ class _Test:
     def rules_out(self, missed: int) -> bool:
         """Each p is summed only until it is known to lie on one side of the level."""
         unread, n, k = self._unread, self._n, np.arange(len(self._n))
-        if self._level <= 0.5:
+        level = self._level if self._beats_chance else self._level / (MANY_LOOKS * math.sqrt(missed))
+        if level <= 0.5:
             # A count that is a whole record above its mean is above its median, so its p is over a half.
             is_low = k < n * (missed + k) / (unread + n) + 1
             n, k = n[is_low], k[is_low]
@@ -62,8 +77,8 @@ class _Test:
             p, last = p + terms.sum(axis=0), j[-1]
             # The ratio of one term to the one before only falls, so a geometric series bounds the rest.
             ratio = (k - last).clip(0) * (unread - missed - last).clip(0) / ((n - k + last + 1) * (missed + last + 1))
-            if ((ratio < 1) & (terms[-1] * ratio < (self._level - p) * (1 - ratio))).any():
+            if ((ratio < 1) & (terms[-1] * ratio < (level - p) * (1 - ratio))).any():
                 return True
-            is_open = p < self._level
+            is_open = p < level
             n, k, p, log_total, j = n[is_open], k[is_open], p[is_open], log_total[is_open], j + TERMS_AT_ONCE
         return False

@@ -18,7 +18,7 @@ from rebalance.screening.review import Review
 LABELS = {"y": YES, "n": NO, "m": MAYBE}
 UNDO, QUIT = "u", ("q", "\x04")  # the second is Ctrl-D
 PROMPT = "[y] yes   [n] no   [m] maybe   [u] undo   [q] quit"
-WIDEST, LONGEST_CELL = 100, 6000
+WIDEST, LONGEST_TEXT, LONGEST_DETAIL = 100, 6000, 300  # a detail is such as the list of authors
 LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 MARK = "bold underline yellow"
 
@@ -49,20 +49,26 @@ def converse(review: Review, ranker: Ranker) -> None:
 
 def _show(console: Console, review: Review, position: int, telling: Collection[str]) -> None:
     width, progress = min(console.width, WIDEST), review.progress()
-    lines = [Text(f"\n── Record {review.records.row(position)} ".ljust(width, "─"), style="dim")]
+    lines, title = [Text(f"\n── Record {review.records.row(position)} ".ljust(width, "─"), style="dim")], None
     for index, (name, cell) in enumerate(review.records.cells(position).items()):
-        text = Text(plain(cell[:LONGEST_CELL]) + "…" * (len(cell) > LONGEST_CELL))
+        longest = LONGEST_TEXT if name in review.records.text_columns or index < 2 else LONGEST_DETAIL
+        text = Text(plain(cell[:longest]) + "…" * (len(cell) > longest))
         if name in review.records.text_columns:
             _mark(text, telling)
         if cell and index == 0 and name in review.records.text_columns:
             text.stylize_before("bold")
-            lines += [text, Text()]
+            lines += [title := text, Text()]
         elif cell:
             lines.append(Text.assemble((f"{plain(name)}: ", "dim"), text))
-    lines += [Text(), Text(wording.status(progress, review.target))]
+    closing = [Text(), Text(wording.status(progress, review.target))]
     if progress.can_stop:
-        lines.append(Text(wording.advice(progress, review.target), style="bold green"))
-    console.print(Text("\n").join([*lines, Text(PROMPT, style="bold")]), width=width, end=" ")
+        closing.append(Text(wording.advice(progress, review.target), style="bold green"))
+    closing.append(Text(PROMPT, style="bold"))
+    # A long abstract pushes the title off the screen, so it is then shown again below.
+    if title and len(title) <= LONGEST_DETAIL and len(lines) > 3:
+        height = sum(len(line.wrap(console, width)) for line in (*lines[1:], *closing))
+        lines += [Text(), title] * (height > console.height)
+    console.print(Text("\n").join([*lines, *closing]), width=width, end=" ")
 
 
 def _mark(text: Text, telling: Collection[str]) -> None:

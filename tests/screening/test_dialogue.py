@@ -107,3 +107,13 @@ def test_the_order_is_there_while_a_fit_is_under_way_and_then_holds_the_newest_l
         may_finish.set()
         assert has_newest.wait(60)
     assert learner.order == [1, -1]
+
+
+def test_the_title_of_a_long_record_is_on_the_screen(included, monkeypatch):
+    table = pd.read_csv("papers.csv")
+    table = table.assign(title=[f"Heading {row}." for row in included], abstract=(table.abstract + " ") * 12)
+    table.to_csv("papers.csv", index=False)
+    monkeypatch.setenv("LINES", "24")
+    with terminal("--search", "aspirin") as screen:
+        row = screen.record()
+        assert f"Heading {row}." in "".join(screen.shown.splitlines()[-24:])

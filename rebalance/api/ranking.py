@@ -3,7 +3,6 @@
 import os
 import tempfile
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -69,8 +68,8 @@ def screen(
     positive: Any = None,
     negative: Any = None,
     pool: Any = None,
-    recall: str | float = 0.95,
-    confidence: str | float = 0.95,
+    recall: str | float | None = None,
+    confidence: str | float | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     simulate: bool = False,
@@ -86,11 +85,11 @@ def screen(
     if (next or 0) < 0:
         raise RebalanceError("`next` must be 0 or more.")
     screen_command.require_one_way({"log": log, "next": next, "out": out}, {"seed": seed}, simulate=simulate)
-    reading, goal = reading | label_keys(target, positive, negative), screen_command.target_of(recall, confidence)
+    reading, shares = reading | label_keys(target, positive, negative), screen_command.given_shares(recall, confidence)
     with tempfile.TemporaryDirectory(prefix="rebalance-") as scratch:
         records = PoolRequest(Path(saved(data, Path(scratch))), Path(like) if like else None, reading, texts(pool))
         if log is None:
-            return replay(records, warning_notes(), seed=seed or 0, search=search, **asdict(goal))
+            return replay(records, warning_notes(), shares, seed=seed or 0, search=search)
         written = Path(out) if out else None
-        request = screen_command.ScreenRequest(records, Path(log), search, goal, next or 0, written, overwrite)
+        request = screen_command.ScreenRequest(records, Path(log), search, shares, next or 0, written, overwrite)
         return screen_command.screen(request, warning_notes())

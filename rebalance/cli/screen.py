@@ -22,10 +22,8 @@ from rebalance.core.errors import RebalanceError
 @options.negative
 @click.option("--pool", multiple=True, metavar="VALUE", help="A label that means 'not known', as a blank does.")
 @click.option("--next", "count", type=click.IntRange(min=0), metavar="N", help="Ask nothing; add N records to the log.")
-@click.option(
-    "--recall", default="95%", show_default=True, metavar="SHARE", help="Stop at this share of the positives."
-)
-@click.option("--confidence", default="95%", show_default=True, metavar="SHARE", help="How sure that must be.")
+@click.option("--recall", metavar="SHARE", help="Stop at this share of the positives.  [default: 95%]")
+@click.option("--confidence", metavar="SHARE", help="How sure that must be.  [default: 95%]")
 @click.option("--out", "-o", type=options.PATH, metavar="FILE", help="Write the included records, as .ris or .csv.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--simulate", is_flag=True, help="Replay a fully labelled file from one positive.")
@@ -50,19 +48,19 @@ def screen(file: Path, as_json: bool, simulate: bool, overwrite: bool, **keys: A
     from rebalance.screening.pool import PoolRequest
 
     log, count, out, seed, html, like, search = map(keys.pop, ("log", "count", "out", "seed", "html", "like", "search"))
-    target, pool_labels = command.target_of(keys.pop("recall"), keys.pop("confidence")), keys.pop("pool")
+    shares, pool_labels = command.given_shares(keys.pop("recall"), keys.pop("confidence")), keys.pop("pool")
     pool, notes = PoolRequest(file, like, options.dataset_keys(keys), pool_labels), printed_notes()
     command.require_one_way({"log": log, "next": count, "out": out}, {"seed": seed, "html": html}, simulate=simulate)
     if simulate:
         from rebalance.commands.simulate import simulate as replay
 
         page = checked_page(html, [file], overwrite=overwrite)
-        report = replay(pool, notes, seed=seed or 0, recall=target.recall, confidence=target.confidence, search=search)
+        report = replay(pool, notes, shares, seed=seed or 0, search=search)
         if page:
             page.write(report.html())
             say(f"Page: {html}")
         finish(report, as_json=as_json)
-    request = command.ScreenRequest(pool, log, search, target, count, out, overwrite)
+    request = command.ScreenRequest(pool, log, search, shares, count, out, overwrite)
     if count is not None:
         finish(command.screen(request, notes), as_json=as_json)
     if not sys.stdin.isatty():

@@ -24,10 +24,11 @@ from rebalance.screening.ranker import Ranker
 from rebalance.screening.review import Review, Target
 from rebalance.screening.stopping import ASSUMPTION
 from rebalance.solvers.threads import single_threaded
+from rebalance.spec.dataset_section import ReadingSection
 
 Dialogue = Callable[[Review, Ranker], None]  # takes labels from the reviewer until they quit
 # A later round needs only the file and the log, which remembers these.
-REMEMBERED_KEYS = ("target", "positive", "negative", "use", "ignore")
+REMEMBERED_KEYS = ("target", "positive", "negative", *ReadingSection.model_fields)
 
 
 @dataclass(frozen=True)
@@ -35,19 +36,20 @@ class ScreenRequest:
     pool: PoolRequest
     log: Path
     search: str
-    target: Target
+    shares: Mapping[str, float]  # the recall and the confidence, if they were given
     count: int | None  # of the records to add to the log. None asks for a dialogue
     out: Path | None = None
     overwrite: bool = False
 
 
-def target_of(recall: str | float, confidence: str | float) -> Target:
-    shares = {"recall": parse_share(str(recall)), "confidence": parse_share(str(confidence))}
+def given_shares(recall: str | float | None, confidence: str | float | None) -> dict[str, float]:
+    given = {"recall": recall, "confidence": confidence}
+    shares = {name: parse_share(str(value)) for name, value in given.items() if value is not None}
     for name, share in shares.items():
         if math.isnan(share) or share == 0 or (name == "confidence" and not 0.5 <= share < 1):
             limits = "above 0" if name == "recall" else "from 50% to below 100%"
             raise RebalanceError(f"`{name}` takes a share {limits}, such as 95%.")
-    return Target(**shares)
+    return shares
 
 
 def require_one_way(of_review: Mapping[str, Any], of_simulation: Mapping[str, Any], *, simulate: bool) -> None:
@@ -69,7 +71,7 @@ def screen(request: ScreenRequest, notes: Notes, dialogue: Dialogue | None = Non
         request = _resumed(request, log)
         pool = read_pool(replace(request.pool, is_screening=True), WORDS, Loader())
         notes.of_data([] if log.entries else pool.facts, pool.warnings)
-        review = Review(pool, log, _start_of(request), request.target)
+        review = Review(pool, log, _start_of(request), Target(**request.shares))
         if request.count != 0 and review.progress().unread:
             ranker = _ranker(review, request.search)
             if request.count:
@@ -98,9 +100,9 @@ def _records_output(request: ScreenRequest) -> Output | None:
 def _start_of(request: ScreenRequest) -> dict[str, Any]:
     pool = request.pool
     like = pool.like and Path(os.path.relpath(pool.like, request.log.parent)).as_posix()
-    start = {key: pool.reading.get(key) for key in REMEMBERED_KEYS}
-    start |= {"pool": list(pool.pool_labels), "like": like, "search": request.search}
-    return {key: value for key, value in start.items() if value}
+    start = {"pool": list(pool.pool_labels), "like": like, "search": request.search, **request.shares}
+    reading = {key: pool.reading[key] for key in REMEMBERED_KEYS if key in pool.reading}
+    return reading | {key: value for key, value in start.items() if value}
 
 
 def _resumed(request: ScreenRequest, log: Log) -> ScreenRequest:
@@ -110,7 +112,8 @@ def _resumed(request: ScreenRequest, log: Log) -> ScreenRequest:
     like = pool.like or (log.path.parent / str(start["like"]) if "like" in start else None)
     pool_labels = pool.pool_labels or (list(map(str, start["pool"])) if isinstance(start.get("pool"), list) else ())
     pool = replace(pool, reading=reading, like=like, pool_labels=pool_labels)
-    return replace(request, pool=pool, search=request.search or str(start.get("search", "")))
+    shares = given_shares(start.get("recall"), start.get("confidence")) | dict(request.shares)
+    return replace(request, pool=pool, shares=shares, search=request.search or str(start.get("search", "")))
 
 
 def _ranker(review: Review, search: str) -> Ranker:

@@ -1,18 +1,21 @@
 """`screen --simulate`: how much reading the order and the stopping rule would have saved on a labelled file."""
 
+from collections.abc import Mapping
+from dataclasses import astuple
+
 from rebalance.core.errors import counted
 from rebalance.model.promise import percent
 from rebalance.report.blocks import Block, Paragraph, Picture, Statement
 from rebalance.report.notes import Notes
 from rebalance.report.report import Report
 from rebalance.screening.pool import PoolRequest
+from rebalance.screening.review import Target
 from rebalance.screening.simulation import USUAL_RECALL, LabelledPool, Replay
 from rebalance.screening.stopping import ASSUMPTION
 
 
-def simulate(
-    request: PoolRequest, notes: Notes, *, seed: int, recall: float, confidence: float, search: str = ""
-) -> Report:
+def simulate(request: PoolRequest, notes: Notes, shares: Mapping[str, float], *, seed: int, search: str = "") -> Report:
+    recall, confidence = astuple(Target(**shares))
     labelled = LabelledPool.read(request)
     notes.of_data(labelled.pool.facts, labelled.pool.warnings)
     records, positives = len(labelled.records), len(labelled.positives)

@@ -6,7 +6,7 @@ A false merge hides a record from the reviewer, while a missed one only costs a 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
@@ -18,7 +18,7 @@ from rebalance.core.arrays import Indices, row_hashes
 from rebalance.data.cells.missing import is_missing
 from rebalance.data.cells.text import word_count, words
 from rebalance.data.columns.references import reference_fields
-from rebalance.data.readers.reference_fields import doi_in, year_in
+from rebalance.data.readers.reference_fields import doi_in, named_fields, year_in
 from rebalance.data.readers.table import Table, as_text
 
 FEWEST_TITLE_WORDS, FEWEST_ABSTRACT_WORDS = 4, 10
@@ -77,18 +77,45 @@ class _Reference:
 
 def originals(table: Table) -> Indices:
     """For each row, the position of the row that is shown for it. That is its own, unless it is a duplicate."""
-    fields = reference_fields(table)
-    if not fields:
+    if not reference_fields(table):
         return _first_equal_rows(table)
-    rows = len(table.lines)
-    columns = [_written(table, fields[key][0]) if key in fields else [""] * rows for key in COMPARED]
-    references = [_reference(dict(zip(COMPARED, cells, strict=True))) for cells in zip(*columns, strict=True)]
-    shown, sets = np.arange(rows), _sets(references)
+    references = _references(table)
+    shown, sets = np.arange(len(references)), _sets(references)
     filled = np.sum([_is_filled(table, name) for name in table.cells], axis=0)
     for members in sets:
         fullness = {row: (ceil(len(references[row].abstract) / SHORT_ABSTRACT), filled[row]) for row in sorted(members)}
         shown[members] = max(fullness, key=fullness.__getitem__)
     return shown
+
+
+def copies_in(table: Table, other: Table, text_columns: Collection[str], target: str | None) -> Indices:
+    """For each row of `other`, the position of a row of `table` that is the same record, or else -1."""
+    rows, found = len(table.lines), np.full(len(other.lines), -1)
+    if reference_fields(table):
+        for members in _sets([*_references(table), *_references(other)]):
+            if min(members) < rows:
+                found[[row - rows for row in members if row >= rows]] = min(members)
+        return found
+    names = [name for name in table.cells if name != target and not table.nameless]
+    shared = [name for name in names if other.find(name)]
+    # Different records can agree in a few numbers or categories.
+    is_whole = shared == names and list(table.matrix_positions) == list(other.matrix_positions)
+    if is_whole or set(shared) & set(text_columns):
+        position_of = {key: row for row, key in enumerate(_keys(table, shared, with_matrix=is_whole)) if any(key)}
+        for row, key in enumerate(_keys(other, shared, with_matrix=is_whole)):
+            found[row] = position_of.get(key, -1)
+    return found
+
+
+def _keys(table: Table, names: list[str], *, with_matrix: bool) -> Iterator[tuple[object, ...]]:
+    hashes = [row_hashes(table.matrix).tolist()] if with_matrix and table.matrix is not None else []
+    return zip(*hashes, *(as_text(table.column(table.require(name, "like"))) for name in names), strict=True)
+
+
+def _references(table: Table) -> list[_Reference]:
+    fields, blank = named_fields(table.names), [""] * len(table.lines)
+    columns = [_written(table, fields[key][0]) if key in fields else blank for key in COMPARED]
+    return [_reference(dict(zip(COMPARED, cells, strict=True))) for cells in zip(*columns, strict=True)]
 
 
 def _first_equal_rows(table: Table) -> Indices:

@@ -7,8 +7,7 @@ from typing import BinaryIO
 
 from rebalance.core.arrays import Indices
 from rebalance.core.errors import RebalanceError
-from rebalance.data.columns.references import reference_fields
-from rebalance.data.readers.reference_fields import HEADERS, TAGS, plain_name
+from rebalance.data.readers.reference_fields import TAGS, named_fields
 from rebalance.data.readers.references import ITEM_PER_LINE
 from rebalance.data.readers.table import Table, as_text
 from rebalance.data.readers.tagged import RIS, Record
@@ -37,7 +36,7 @@ def write_records(stream: BinaryIO, suffix: str, table: Table, options: ReadOpti
         for cells in records:
             writer.write(cells)
     else:
-        fields = reference_fields(table) or _named_fields(table)
+        fields = _with_title(table)
         for number, cells in zip(table.records[rows], records, strict=True):
             tagged = table.tagged[number - 1] if table.tagged else None
             lines = _as_read(tagged) if tagged and tagged.format == RIS else _converted(cells, fields)
@@ -51,10 +50,12 @@ def _written(table: Table, name: str, rows: Indices) -> list[str]:
     return as_text(table.column(name)[rows])
 
 
-def _named_fields(table: Table) -> dict[str, list[str]]:
-    """For a table that is no list of references. Without a title, its longest text stands in for one."""
-    fields = {key: found for key in HEADERS if (found := [n for n in table.names if plain_name(n) in HEADERS[key]])}
-    return {"title": [max(table.names, key=lambda name: sum(map(len, table.distinct(name)[0])))]} | fields
+def _with_title(table: Table) -> dict[str, list[str]]:
+    """The columns of each field. In a table without a title, the longest text stands in for one."""
+    fields = named_fields(table.names)
+    if "title" not in fields:
+        fields["title"] = [max(table.names, key=lambda name: sum(map(len, table.distinct(name)[0])))]
+    return fields
 
 
 def _as_read(record: Record) -> Iterator[str]:
@@ -69,7 +70,7 @@ def _as_read(record: Record) -> Iterator[str]:
 def _converted(written: Mapping[str, str], fields: Mapping[str, list[str]]) -> Iterator[str]:
     """A column for which RIS has no tag becomes a note that starts with the column's name."""
     cells = {name: " ".join(cell.split()) for name, cell in written.items() if cell.strip()}
-    kind = cells.get(fields["type"][0], "").casefold() if "type" in fields else ""
+    kind = " ".join(cells.get(name, "") for name in fields.get("type", ())).casefold()
     yield "TY  - " + next((code for word, code in RIS_TYPES.items() if word in kind), "JOUR")
     for field, tag in RIS_TAGS.items():
         held = [name for name in fields.get(field, ()) if name in cells]

@@ -99,7 +99,12 @@ class Log:
             self._set_header([ROW, LABEL, *next(iter(records.values())), ORDER, START])
         last, new = max((entry.order or 0 for entry in self.entries), default=0), []
         for order, (row, texts) in enumerate(records.items(), last + 1):
-            own = {ROW: str(row), LABEL: label, ORDER: str(order), START: json.dumps(start, ensure_ascii=False)}
+            own = {
+                ROW: str(row),
+                LABEL: label,
+                ORDER: str(order),
+                START: json.dumps(start, ensure_ascii=False, default=list),
+            }
             cells = {name.casefold(): escape(text) for name, text in texts.items()} | own
             new.append(Entry(row, label, order, [cells.get(name.strip().casefold(), "") for name in self.header]))
         self.entries += new
@@ -169,7 +174,7 @@ class Log:
                 self._take([(line, cells) for line, cells in enumerate(rows, 2) if any(map(str.strip, cells))])
                 return
         raise RebalanceError(
-            f"{self.path} is not a log in CSV form, with the columns row and label, so it is left as it is. "
+            f"{self.path} is not a log in CSV form, with row and label in its first line, so it is left as it is. "
             "If a spreadsheet saved it, save it again as CSV; or else name another `log`."
         )
 

@@ -13,14 +13,14 @@ from rebalance.core.arrays import Indices, canonical_csr, column_counts, row_has
 from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.data.cells.text import CHARACTERS, COUNTS, WORDS
 from rebalance.data.checks.outliers import outlier_warning
-from rebalance.data.columns.labels import NO, Labels, label_key
 from rebalance.data.columns.roles import group_names
 from rebalance.data.dataset import Dataset
 from rebalance.data.layout import Layout, options_like, whole_like
 from rebalance.data.loading import Loader
 from rebalance.data.readers.table import Table
-from rebalance.data.source import ReadOptions, Source
+from rebalance.data.source import ReadOptions
 from rebalance.data.user_file import UserFile
+from rebalance.screening import second_file
 from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN, label_notes, row_states
 from rebalance.screening.word_counts import WordCounts
 from rebalance.spec.open_file import open_file
@@ -65,7 +65,7 @@ class Pool:
 
 def read_pool(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     pool = _with_ngrams(request, loader) if terms == CHARACTERS else _of_words(request, loader)
-    return replace(pool, warnings=[*pool.warnings, *_pool_warnings(pool)], terms=request.terms)
+    return replace(pool, warnings=[*pool.warnings, *_pool_warnings(pool, request)], terms=request.terms)
 
 
 def _of_words(request: PoolRequest, loader: Loader) -> Pool:
@@ -113,14 +113,21 @@ def _read(request: PoolRequest, terms: str, loader: Loader) -> Pool:
         _require_all_labels(file, states)
         states = np.full_like(states, UNKNOWN)
     else:
-        _require_pool_and_positives(file, states, needs_positive=not (has_like or request.is_screening))
-    is_pool, name = states == UNKNOWN, request.file.name
+        _require_pool_and_positives(file, states, request)
+    name = request.file.name
     facts, warnings = [*file.facts], [*file.table.warnings, *file.warnings, *outlier_warning(file)]
     if positive_labels and not source.task:
         facts.append(f"{name}: in column '{file.labels.target}', these labels are positive: {listed(positive_labels)}.")
     facts += label_notes(file.labels, file_states, request.pool_labels)
     like = loader.table(request.like, options_like(options, file.layout)) if request.like else None
-    lacking = _lacking(like, file.layout) if like else []
+    if like:
+        of_like = second_file.like_states(like, source, request.pool_labels)
+        if request.is_screening:
+            of_like, states = second_file.moved_to_copies(like, of_like, file, states)
+            file_states = states
+        like = second_file.with_headers_of(file.table, like, fills_gaps=request.is_screening)
+    is_pool = states == UNKNOWN
+    lacking = second_file.lacking_columns(like, file.layout) if like else []
     if like and lacking:
         warnings.append(f"{like.path.name} lacks these columns, so they are left out: {listed(lacking)}.")
     layout, x = _without(file.layout, file.x, lacking, request)
@@ -128,10 +135,10 @@ def _read(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     tables, blocks, all_states = [file.table], [x], [states]
     if like:
         like, like_x = whole_like(like, options, layout)
-        warnings += [*like.warnings, *_labelled_in_like(like, file)]
+        warnings += [*like.warnings, *second_file.label_warnings(like, file)]
         tables.insert(0, like)
         blocks.insert(0, like_x)
-        all_states.insert(0, _like_states(like, source, request))
+        all_states.insert(0, of_like)
     x, states = sparse.vstack(blocks, format="csr"), np.concatenate(all_states)
     # A row of the second file without a label is no part of the pool.
     is_ranked = np.append(np.zeros(len(states) - len(is_pool), bool), is_pool)
@@ -163,26 +170,20 @@ def _require_all_labels(file: UserFile, states: Indices) -> None:
         )
 
 
-def _require_pool_and_positives(file: UserFile, states: Indices, *, needs_positive: bool) -> None:
+def _require_pool_and_positives(file: UserFile, states: Indices, request: PoolRequest) -> None:
     place = f"{file.table.path}: column '{file.labels.target}'"
     if not (states == UNKNOWN).any():
+        instead = "replay them with `simulate` and no `log`" if request.is_screening else "use `rebalance advise`"
         raise RebalanceError(
             f"{place} has a label in every row, which leaves no pool to rank. Leave the rows blank that you do not "
             "know; or, if a label such as 0 means that, name it with `pool`. If that is the wrong column, set "
-            "`target`. If all labels are known, use `rebalance advise`."
+            f"`target`. If all labels are known, {instead}."
         )
-    if needs_positive and not (states == POSITIVE).any():
+    if not (request.like or request.is_screening or (states == POSITIVE).any()):
         raise RebalanceError(
             f"{place} has no positive row. Label at least one, name their label with `positive`, "
             "or give a file of them with `like`."
         )
-
-
-def _lacking(like: Table, layout: Layout) -> list[str]:
-    """The pool's columns that the second file lacks. Without a header, columns go by position and none can lack."""
-    if not (layout.has_header and like.has_header) or like.nameless:
-        return []
-    return [field.name for field in layout.fields if not like.find(field.name)]
 
 
 def _without(
@@ -196,26 +197,6 @@ def _without(
             f"{request.file} has no column to rank by: {listed(names)} are not in {request.like}. Check its header."
         )
     return replace(layout, fields=tuple(f for f in layout.fields if f.name not in names)), x[:, is_kept]
-
-
-def _like_states(like: Table, source: Source, request: PoolRequest) -> Indices:
-    """The state of each row of the --like file. All are positive, unless that file has the label column too."""
-    target = like.find(source.options.target or "")
-    if target is None:
-        return np.full(len(like.lines), POSITIVE)
-    states, _ = row_states(Labels(like, target, (), source.options), source.task, request.pool_labels, has_like=True)
-    return np.where(states == NEGATIVE, NEGATIVE, POSITIVE) if (states == UNKNOWN).all() else states
-
-
-def _labelled_in_like(like: Table, file: UserFile) -> Iterator[str]:
-    for name in like.cells:
-        is_further = like.has_header and not like.nameless and not file.table.find(name)
-        keys = set(map(label_key, like.distinct(name)[0])) - {""} if is_further else set()
-        if len(keys) == 2 and keys & set(NO):
-            yield (
-                f"{like.path.name}: every row counts as positive, though column '{name}' looks like a label. "
-                "Keep only the positives in that file."
-            )
 
 
 def _groups(tables: Sequence[Table], options: ReadOptions, states: Indices) -> list[str] | None:
@@ -234,7 +215,7 @@ def _within_pool_columns(x: sparse.csr_matrix, is_pool: np.ndarray) -> sparse.cs
     return canonical_csr(x)
 
 
-def _pool_warnings(pool: Pool) -> Iterator[str]:
+def _pool_warnings(pool: Pool, request: PoolRequest) -> Iterator[str]:
     positives, is_pool = pool.x[pool.states == POSITIVE], pool.states == UNKNOWN
     is_text = [field.kind == "text" for field in pool.layout.fields]
     if all(is_text) and (empty := int(np.count_nonzero(np.diff(positives.indptr) == 0))):
@@ -244,7 +225,7 @@ def _pool_warnings(pool: Pool) -> Iterator[str]:
                 "Check that their cells are filled in; for short texts, try `terms: characters`."
             )
         yield f"{empty:,} of the known positives have no word or feature in common with the pool, and are of no help."
-    if any(is_text):
+    if any(is_text) and not request.is_screening:  # a review sets duplicates aside itself
         hashes = row_hashes(pool.x)
         of_positives = hashes[pool.states == POSITIVE][np.diff(positives.indptr) > 0]
         if copies := int(np.isin(hashes[is_pool], of_positives).sum()):

@@ -17,6 +17,7 @@ from rebalance.screening.pool import Pool
 BESIDE_A_REFERENCE = ("authors", "year", "doi")
 MOST_SHOWN, COMPARED_CHARACTERS, LONGEST_DATE = 30, 200, 30
 DATE_OR_AMOUNT = re.compile(r"[\d\W]*\d[\d\W]*([a-z]{1,3}\W[\d\W]*)?([ap]m)?|[a-z]{3}-\d\d", re.IGNORECASE)
+LONGEST_CELL = 30_000  # Excel breaks a row in two at a cell of 32,767 characters
 SAME_FILE = "Use the file that the review began with, unchanged, or start another `log`."
 
 
@@ -49,7 +50,7 @@ class Records:
 
     def cells(self, position: int) -> dict[str, str]:
         found = {heading: self.table.distinct(name) for heading, name in self._columns.items()}
-        return {heading: distinct[codes[position]] for heading, (distinct, codes) in found.items()}
+        return {heading: distinct[codes[position]][:LONGEST_CELL] for heading, (distinct, codes) in found.items()}
 
     def positions(self, rows: list[int]) -> Indices:
         """Of the record that is shown for each of those rows."""
@@ -68,7 +69,10 @@ class Records:
                 raise RebalanceError(f"{place}, which has no record {entry.row}. {SAME_FILE}")
             for heading, cell in self.cells(self.position_of[entry.row]).items():
                 if not _may_be_same(log.cell(entry, heading), cell):
-                    raise RebalanceError(f"{place}: record {entry.row} has another {heading} there. {SAME_FILE}")
+                    raise RebalanceError(
+                        f"{place}: record {entry.row} has another {heading} there. {SAME_FILE} "
+                        "If it is only the log's cell that you changed, empty that cell."
+                    )
 
 
 def _may_be_same(logged: str, cell: str) -> bool:
@@ -85,4 +89,14 @@ def _may_be_same(logged: str, cell: str) -> bool:
     first_letters, letters = (
         re.sub(r"[\W_]", "", text, flags=re.ASCII * is_lossy).casefold() for text in (logged, cell)
     )
-    return letters.startswith(first_letters[:COMPARED_CHARACTERS])
+    if letters.startswith(first_letters[:COMPARED_CHARACTERS]):
+        return True
+    return (is_lossy or logged.isascii()) and _may_be_respelt(logged, cell)
+
+
+def _may_be_respelt(logged: str, cell: str) -> bool:
+    """Windows writes a like letter for one that its code page lacks, such as a for alpha."""
+    wanted = re.sub(r"[^A-Za-z0-9\x80-\U0010ffff]", "", cell)[:COMPARED_CHARACTERS]
+    written = re.sub(r"[^A-Za-z0-9]", "", logged)[:COMPARED_CHARACTERS]
+    remaining = iter(written)
+    return len(written) <= len(wanted) and all(letter in remaining for letter in wanted if letter.isascii())

@@ -9,7 +9,7 @@ import numpy as np
 from rebalance.core.arrays import Floats, Indices
 from rebalance.core.errors import RebalanceError
 from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN
-from rebalance.screening.log import MAYBE, NO, YES, Entry, Log
+from rebalance.screening.log import MAYBE, NO, START, YES, Entry, Log
 from rebalance.screening.pool import Pool
 from rebalance.screening.records import Records
 from rebalance.screening.stopping import recall_at_least
@@ -19,8 +19,8 @@ STATES = {YES: POSITIVE, NO: NEGATIVE, MAYBE: UNKNOWN, "": UNKNOWN}
 
 @dataclass(frozen=True)
 class Target:
-    recall: float
-    confidence: float
+    recall: float = 0.95
+    confidence: float = 0.95
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,12 @@ class Review:
 
     def _check_log(self) -> None:
         self.records.require_match(self.log)
+        known_in = " or ".join(filter(None, (self.records.table.path.name, self._start.get("like"))))
         for entry, position in zip(self.log.entries, self._positions(self.log.entries), strict=True):
             if STATES[entry.label] * self._of_file[position] < 0:
                 raise RebalanceError(
                     f"{self.log.path}, line {entry.line}: record {entry.row} is labelled {entry.label}, "
-                    f"and the other way in {self.records.table.path.name}. Correct one of the two."
+                    f"and the other way in {known_in}. Correct one of the two."
                 )
 
     def _positions(self, entries: list[Entry]) -> Indices:
@@ -125,6 +126,8 @@ class Review:
 
         # Only the loop's own draws are evidence. A maybe, or a record that was skipped, may be a positive.
         is_drawn = np.array([entry.order is not None for entry in entries], bool)
+        for at in np.flatnonzero(self._of_file[positions] != UNKNOWN):
+            is_drawn[at] &= bool(self.log.cell(entries[at], START))  # or else a known record was typed into the log
         is_drawn &= np.isin(np.arange(len(entries)), np.unique(positions, return_index=True)[1])
         is_drawn[max(np.flatnonzero(labels != ""), default=-1) + 1 :] = False
         drawn, unread = labels[is_drawn], int(is_original.sum()) - read

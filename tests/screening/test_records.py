@@ -96,3 +96,8 @@ def test_a_third_label_is_named(cells, expected):
     states, _ = row_states(labels, Task(cells[0], (cells[0],)), (), has_like=False)
     assert states.tolist() == expected
     assert cells[2] in " ".join(label_notes(labels, states, ()))
+
+
+def test_zoteros_item_type_is_kept_although_its_type_column_is_blank():
+    table = table_of("Item Type,Title,Abstract Note,Type\nbookSection,Tides,Water,\nbook,Dunes,Sand,\n")
+    assert [entry["type_of_reference"] for entry in rispy.loads(exported(table, ".ris", [0, 1]))] == ["CHAP", "BOOK"]

@@ -80,7 +80,7 @@ def test_known_positives_maybes_and_skipped_records_are_no_evidence(included):
     assert bound([*labels[:-10], (161, "maybe"), *labels[-9:]]) < 0.95
     assert bound([*labels[:30], (31, ""), (32, ""), *labels[32:]]) < 0.95
     pd.read_csv("papers.csv").assign(known=["yes"] * 20 + [""] * 180).to_csv("papers.csv", index=False)
-    assert bound(labels[20:], "--target", "known") == 0
+    assert bound(labels[20:], "--target", "known") == bound(labels, "--target", "known") == 0
 
 
 def test_the_log_remembers_where_the_review_started(included):
@@ -173,3 +173,76 @@ def test_python_does_the_same(included):
     report = rebalance.screen(pd.read_csv("papers.csv"), log="other.csv", search="aspirin", next=7)
     assert dict(report) == screen("--search", "aspirin", "--next", 7)
     assert Path("other.csv").read_bytes() == Path("log.csv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("columns", "headers"),
+    [
+        (["title", "abstract"], {"title": "title", "abstract": "abstract"}),
+        (["title", "abstract"], {"title": "Article Title", "abstract": "Abstract Note"}),
+        (["title", "abstract"], {"title": "Title"}),
+        (["abstract"], {"abstract": "abstract"}),
+    ],
+    ids=["same", "other-vendor", "titles-alone", "no-references"],
+)
+def test_known_positives_that_the_export_holds_too_are_included_and_no_evidence(included, columns, headers):
+    table, known = pd.read_csv("papers.csv"), [row for row, label in included.items() if label == "yes"][:5]
+    table[columns].assign(number=range(200)).to_csv("papers.csv", index=False)
+    seeds = table.iloc[[row - 1 for row in known]]
+    seeds[list(headers)].rename(columns=headers).assign(by="me").to_csv("seed.csv", index=False)
+    screen("--like", "seed.csv", "--next", 60)
+    assert not log().row.isin(known).any()
+    fill_in(included)
+    state = screen("--next", 0, "--out", "in.csv")
+    assert (state["found"], state["known"], state["read"]) == (20, 5, 65)
+    assert set(seeds.abstract) < set(pd.read_csv("in.csv").abstract)
+    table[columns].assign(number=range(200)).drop(seeds.index).to_csv("rest.csv", index=False)
+    by_hand((row - sum(other < row for other in known), included[row]) for row in log().row)
+    assert screen("--next", 0, file="rest.csv")["recall_at_least"] == state["recall_at_least"]
+
+
+@pytest.mark.parametrize("seed", ["Title,Abstract Note\nzzz,aspirin clot\n", "title\naspirin platelet clot\n"])
+def test_the_abstracts_count_whatever_columns_the_second_file_has(included, seed):
+    table = pd.read_csv("papers.csv")
+    table.loc[100:, "title"] = table.abstract.str[:40]  # so only their abstracts tell these apart
+    table.to_csv("papers.csv", index=False)
+    write("seed.csv", seed)
+    screen("--like", "seed.csv", "--next", 10)
+    fill_in(included)
+    screen("--next", 15)
+    assert (log().row.map(included) == "yes").sum() == 20
+
+
+def test_the_log_remembers_the_target_and_how_to_read_the_file(included):
+    pd.read_csv("papers.csv").to_csv("papers.csv", index=False, encoding="utf-16")
+    screen("--search", "aspirin", "--next", 2, "--encoding", "utf-16", "--recall", "99%", "--confidence", "90%")
+    state = screen("--next", 2)
+    assert (state["waiting"], state["recall"], state["confidence"]) == (4, 0.99, 0.9)
+    state = screen("--next", 0, "--recall", "95%")
+    assert (state["recall"], state["confidence"]) == (0.95, 0.9)
+
+
+def test_a_log_in_which_windows_has_respelt_letters_still_matches(included):
+    table = pd.read_csv("papers.csv")
+    table.assign(title="TNF-\u03b1 in Łódź: " + table.title).to_csv("papers.csv", index=False)
+    screen("--search", "aspirin", "--next", 40)
+    text = Path("log.csv").read_text("utf-8-sig").translate(str.maketrans("\u03b1Łź", "aLz"))
+    write("log.csv", text.encode("cp1252", "replace"))
+    assert screen("--next", 0)["waiting"] == 40
+    write("log.csv", text.replace("TNF", "EGF").encode("cp1252", "replace"))
+    assert "has another title" in screen("--next", 0, status=2)
+
+
+def test_no_cell_of_the_log_is_too_long_for_excel(included):
+    table = pd.read_csv("papers.csv")[:30]
+    table.assign(authors="Aa, B.; " * 5000).to_csv("papers.csv", index=False)
+    screen("--search", "aspirin", "--next", 2)
+    assert log().authors.str.len().max() < 32_767
+    assert screen("--next", 0)["waiting"] == 2
+
+
+def test_sparse_rows_are_the_same_record_only_if_their_features_are():
+    write("pool.svm", "".join(f"1 {row}:1 {row + 1}:2\n" for row in range(1, 11)))
+    write("seed.svm", "1 3:1 4:2\n1 5:1 6:3\n")
+    assert screen("--like", "seed.svm", "--next", 20, file="pool.svm")["known"] == 1
+    assert sorted(log().row) == [1, 2, *range(4, 11)]

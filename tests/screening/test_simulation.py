@@ -26,7 +26,7 @@ def review(topic=" zinc liver copper serum biopsy enzyme"):
 def simulated(table, seed=0, search="", target="included"):
     table.to_csv("d.csv", index=False)
     request = PoolRequest(Path("d.csv"), None, {"target": target} if target else {}, is_screening=True)
-    return simulate(request, Notes(), seed=seed, recall=0.95, confidence=0.95, search=search)
+    return simulate(request, Notes(), {}, seed=seed, search=search)
 
 
 def test_a_perfect_order_gives_the_figures_worked_by_hand():

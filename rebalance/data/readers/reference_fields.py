@@ -59,15 +59,20 @@ def plain_name(header: str) -> str:
     return " ".join(re.split(r"[\W_]+", header.casefold())).strip()
 
 
+def named_fields(headers: Iterable[str]) -> dict[str, list[str]]:
+    """The columns whose headers name a field of a reference, by that field."""
+    by_name = {plain_name(header): header for header in reversed(list(headers))}
+    is_wos = {"pt", "au", "ti", "so"} <= by_name.keys()  # its tab-delimited export has the tags as headers
+    names = {key: tags.lower().split() for key, tags in TAGS[WOS].items()} if is_wos else HEADERS
+    return {key: held for key in names if (held := [by_name[name] for name in names[key] if name in by_name])}
+
+
 def fields_among(headers: Iterable[str]) -> dict[str, list[str]]:
     """The columns of each field, if these are the headers of a list of references. Otherwise nothing.
 
     Such a list has a title, and either an abstract or two fields that only publications have.
     """
-    by_name = {plain_name(header): header for header in reversed(list(headers))}
-    is_wos = {"pt", "au", "ti", "so"} <= by_name.keys()  # its tab-delimited export has the tags as headers
-    names = {key: tags.lower().split() for key, tags in TAGS[WOS].items()} if is_wos else HEADERS
-    found = {key: held for key in names if (held := [by_name[name] for name in names[key] if name in by_name])}
+    found = named_fields(headers)
     return found if "title" in found and ("abstract" in found or len(found.keys() & SCHOLARLY) > 1) else {}
 
 

@@ -1,6 +1,7 @@
 """A comparison of two models in sentences and a table."""
 
-from rebalance.model.comparison import Comparison
+from rebalance.model.comparison import AMOUNT, TITLES, Comparison
+from rebalance.model.promise import percent
 from rebalance.report.blocks import TableBlock
 from rebalance.stats.differences import ANY_DIFFERENCE, FEWEST_UNITS
 
@@ -36,9 +37,10 @@ def miss(found: Comparison) -> str:
 
 
 def table(found: Comparison) -> TableBlock:
+    titles = TITLES | {AMOUNT: f"amount found in the top {percent(found.reviewed)}"}
     rows = (
-        [measure.title, f"{d.new:.3f}", f"{d.old:.3f}", f"{d.value:+z.3f}", "{:+z.3f} to {:+z.3f}".format(*d.interval)]
-        for measure, d in found.differences.items()
+        [titles[name], f"{d.new:.3f}", f"{d.old:.3f}", f"{d.value:+z.3f}", "{:+z.3f} to {:+z.3f}".format(*d.interval)]
+        for name, d in found.differences.items()
     )
     title = f"Against the old model, paired by {'whole groups' if found.by_group else 'rows'}"
     header = ["measure", "new", "old", "new less old", "joint 95% interval"]

@@ -12,17 +12,20 @@ from rebalance.core.errors import RebalanceError, listed
 from rebalance.core.measures import AROC, AVERAGE_PRECISION, Measure
 from rebalance.model.assessment import Assessment
 from rebalance.model.trained_model import LabelRecord, TrainedModel
-from rebalance.stats.differences import Difference, paired_difference
+from rebalance.stats.differences import Difference, amount_difference, paired_difference
 
 COMPARED: tuple[Measure, ...] = (AROC, AVERAGE_PRECISION)
+AMOUNT = "amount_share"
+TITLES = {measure.name: measure.title for measure in COMPARED} | {AMOUNT: "the amount found"}
 
 
 @dataclass(frozen=True)
 class Comparison:
     new: Assessment
     old: Assessment
-    differences: dict[Measure, Difference]  # empty if the rows lack a class
+    differences: dict[str, Difference]  # by the names in TITLES. It is empty if the rows lack a class
     by_group: bool
+    reviewed: float  # the share of rows in which both models' amounts are counted
 
     @property
     def is_fair(self) -> bool:
@@ -30,12 +33,12 @@ class Comparison:
 
     def clearly(self, sign: int) -> list[str]:
         """The titles of the measures in which the new model is clearly better, for 1, or worse, for -1."""
-        return [measure.title for measure, difference in self.differences.items() if difference.sign == sign]
+        return [TITLES[name] for name, difference in self.differences.items() if difference.sign == sign]
 
     def figures(self) -> dict[str, Any]:
         values: dict[str, Any] = {m.name: dict.fromkeys(("difference", "interval", "old")) for m in COMPARED}
-        for measure, found in self.differences.items():
-            values[measure.name] = {"difference": found.value, "interval": list(found.interval), "old": found.old}
+        for name, found in self.differences.items():
+            values[name] = {"difference": found.value, "interval": list(found.interval), "old": found.old}
         return values | {"fair": self.is_fair, "seen": self.old.seen}
 
 
@@ -66,8 +69,14 @@ def compare(new: Assessment, old: Assessment) -> Comparison:
         )
     groups = _joint_groups(new.ranking.groups, old.ranking.groups)
     measures = COMPARED if new.reliability else ()
-    differences = {m: paired_difference(m, new.ranking, old.ranking, groups, len(measures)) for m in measures}
-    return Comparison(new, old, differences, groups is not None)
+    # AROC and average precision are blind to amounts. The model in use says what is at stake, and how much is reviewed.
+    judge = old if old.amounts else new
+    count = len(measures) + bool(judge.amounts)
+    differences = {m.name: paired_difference(m, new.ranking, old.ranking, groups, count) for m in measures}
+    if measures and judge.amounts:
+        orders = [side.amounts.expected_losses if side.amounts else side.ranking.scores for side in (new, old)]
+        differences[AMOUNT] = amount_difference(orders[0], orders[1], judge.amounts.lost, judge.flagged, groups, count)
+    return Comparison(new, old, differences, groups is not None, judge.flagged)
 
 
 def _joint_groups(first: Indices | None, second: Indices | None) -> Indices | None:

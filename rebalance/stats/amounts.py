@@ -50,17 +50,18 @@ class AmountCurves:
     at_threshold: AmountFound
     by_expected_loss: Floats
     by_probability: Floats
+    lost: Floats  # each row's amount if it is positive, and otherwise 0
+    expected_losses: Floats
 
     @classmethod
     def of(cls, rows: ScoredLabels, amounts: Floats, expected_losses: Floats) -> "AmountCurves":
         lost = amounts * rows.positive
-        return cls(
-            AmountFound.of(rows, amounts), _found_within(expected_losses, lost), _found_within(rows.scores, lost)
-        )
+        curves = found_within(expected_losses, lost), found_within(rows.scores, lost)
+        return cls(AmountFound.of(rows, amounts), *curves, lost, expected_losses)
 
 
-def _found_within(priorities: Floats, lost: Floats) -> Floats:
-    """A tie across the cut counts in proportion."""
+def found_within(priorities: Floats, lost: Floats, shares: Floats = REVIEWED) -> Floats:
+    """The share of `lost` in each top share of the rows. A tie across the cut counts in proportion."""
     level = np.unique(-priorities, return_inverse=True)[1]
     reviewed, found = (np.append(0, np.cumsum(np.bincount(level, weights))) for weights in (None, lost))
-    return np.interp(REVIEWED * reviewed[-1], reviewed, found) / (found[-1] or 1)
+    return np.interp(shares * reviewed[-1], reviewed, found) / (found[-1] or 1)

@@ -69,3 +69,25 @@ def test_probabilities_at_the_wrong_level_are_the_first_thing_said():
     rows(6).to_csv("alike.csv", index=False)
     assert f"--prevalence {rare.y.mean():.1%}" in cli("evaluate", "model.rbm", "rare.csv").stdout.splitlines()[0]
     assert "--prevalence" not in cli("evaluate", "model.rbm", "alike.csv").output
+
+
+def test_the_gate_fails_for_a_model_that_ranks_as_well_but_finds_less_money():
+    def claims(seed, size):
+        return rows(seed, size).assign(claimed=np.random.default_rng(seed + 9).lognormal(7, 1.2, size).round())
+
+    claims(0, 1500).to_csv("d.csv", index=False)
+    spec = write("s.yaml", "dataset: {path: d.csv, target: y}\nmachine: logistic")
+    cli("fit", spec, "--top", "5%", "-o", "plain.rbm")
+    cli("fit", spec, "--top", "5%", "--amount", "claimed", "-o", "live.rbm")
+    (new := claims(1, 3000)).to_csv("new.csv", index=False)
+    gate = ("new.csv", "--json", "--fail-if-worse", "--against")
+    found = json.loads(cli("evaluate", "plain.rbm", *gate, "live.rbm", status=1).stdout)
+    live, lost = rebalance.load_model("live.rbm").predict(new), new.claimed * new.y
+    plain_share, live_share = (
+        lost[order.nlargest(live.prediction.sum()).index].sum() / lost.sum()
+        for order in (live.score, live.expected_loss)
+    )
+    assert found["against"]["amount_share"]["difference"] == pytest.approx(plain_share - live_share)
+    assert found["misses"] == ["the new model is clearly worse than the old one in the amount found."]
+    cli("evaluate", "live.rbm", *gate, "plain.rbm")
+    cli("evaluate", "live.rbm", *gate, "live.rbm")

@@ -39,3 +39,21 @@ def test_noise_that_separates_three_positives_by_luck_is_no_leak():
     assert (x[:3].min(axis=0) > x[3:].max(axis=0)).any() or (x[:3].max(axis=0) < x[3:].min(axis=0)).any()
     pd.DataFrame(x).add_prefix("x").assign(y=np.arange(30) < 3).to_csv("d.csv", index=False)
     assert load("d.csv").doubts == ()
+
+
+@pytest.mark.parametrize(
+    ("usual", "others"), [(0, np.arange(1000) % 97 + 0.5), ("none", np.resize(list("abcdefg"), 1000))]
+)
+def test_a_column_that_leaves_its_usual_value_only_for_positives_stops_advise(usual, others):
+    positive = np.random.default_rng(0).permutation(1000) < 60
+    (warning,) = leak_warnings(np.where(positive & (np.cumsum(positive) <= 39), others, usual), positive)
+    assert warning == f"Where column 'ticket' is not {usual!r}, 39 of 39 rows are positive: 65% of all positives."
+    assert load("d.csv").doubts[0].stops
+    assert leak_warnings(np.where(positive | (np.arange(1000) % 4 == 0), others, usual), positive) == []
+
+
+def test_the_value_of_one_patient_with_many_rows_is_no_leak():
+    patient = np.repeat(np.arange(100), 12)
+    weight = np.random.default_rng(0).normal(70, 9, 100).round(3)[patient]
+    pd.DataFrame({"patient": patient, "weight": weight, "y": patient % 10 == 0}).to_csv("d.csv", index=False)
+    assert not load("d.csv", group="patient").doubts

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats, Mask
+from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.formulas import aroc
 from rebalance.core.quoting import Quoting
 from rebalance.core.scored_labels import ScoredLabels
@@ -30,11 +30,12 @@ def leaks(dataset: Dataset, kept: Collection[str] = ()) -> list[Doubt]:
     x, positive = dataset.x[: dataset.n_train] if dataset.n_train else dataset.x, dataset.positive[: dataset.n_train]
     if len(positive) < FEWEST_ROWS or positive.all() or not positive.any():
         return []
+    cases = np.arange(len(positive)) if dataset.groups is None else dataset.groups[: dataset.n_train]
     found, tried = [], len(dataset.fields) or x.shape[1]
     for field, block in _examined(x, positive, dataset.fields):
         doubts = [*_by_ranking(field, block, positive, tried)]
         if dataset.fields and positive.mean() < 0.5:
-            doubts += _by_one_event(field, _as_numbers(field, block), positive, tried)
+            doubts += _by_one_event(field, _as_numbers(field, block), positive, cases, tried)
         doubt = max(doubts, key=lambda doubt: doubt.stops, default=None)
         if doubt and field.name in kept:
             found += [Doubt(doubt.text + " It was kept on request.")] if doubt.stops else []
@@ -133,8 +134,11 @@ def _ranks_by_luck(score: float, positive: Mask, tried: int) -> bool:
     return log_chance > math.log(FALSE_ALARM / (2 * tried))
 
 
-def _by_one_event(field: Field, values: Floats, positive: Mask, tried: int) -> Iterator[Doubt]:
-    """A gap or a value that all but decides the label, for a real part of the positives."""
+def _by_one_event(field: Field, values: Floats, positive: Mask, cases: Indices, tried: int) -> Iterator[Doubt]:
+    """A gap or a value that all but decides the label, for a real part of the positives.
+
+    `cases` holds each row's group. The value of one patient with many rows proves nothing.
+    """
     total = int(positive.sum())
     fewest, is_gap = max(FEWEST_POSITIVES, LEAST_SHARE * total), np.isnan(values)
     of_gaps = [("is empty", is_gap), ("is filled in", ~is_gap)]
@@ -149,6 +153,8 @@ def _by_one_event(field: Field, values: Floats, positive: Mask, tried: int) -> I
     for hits, words, rows in sorted(events, key=lambda event: -event[0]):
         count, is_luck = np.count_nonzero(rows), tried * positive.mean() ** hits > FALSE_ALARM
         if hits >= fewest and hits >= PURITY * count and not is_luck:
+            if len(np.unique(cases[rows])) < min(FEWEST_POSITIVES, len(np.unique(cases[positive])) / 2):
+                continue
             ending = f", {hits:,} of {count:,} rows are positive: {hits / total:.0%} of all positives."
             yield Doubt(f"Where column '{field.name}' " + words + ending, stops=2 * hits >= total)
             return
@@ -164,7 +170,7 @@ def _as_numbers(field: Field, block: sparse.csc_matrix) -> Floats:
 
 
 def _values(field: Field, values: Floats, positive: Mask, fewest: float) -> Iterator[tuple[str, Mask]]:
-    """The rows of each value that many positives have, with its words for a doubt."""
+    """The rows of each value that many positives have, or of all but the negatives' one, with words for a doubt."""
     if field.kind not in ("numeric", "nominal"):
         return
     distinct, counts = np.unique(values[positive & ~np.isnan(values)], return_counts=True)
@@ -174,6 +180,12 @@ def _values(field: Field, values: Floats, positive: Mask, fewest: float) -> Iter
             yield Quoting(f"is '{field.levels[int(value)][:LONGEST_QUOTE]}'", "has one value"), rows
         elif positive[rows].mean() >= PURITY and _stands_alone(values, rows, value, positive):
             yield Quoting(f"is {value:.10g}", "has one value"), rows
+    # A refund is 0 for every negative, and has another value in each positive.
+    of_negatives, counts = np.unique(values[~positive & ~np.isnan(values)], return_counts=True)
+    if len(counts) and counts.max() >= PURITY * counts.sum():
+        usual = of_negatives[counts.argmax()]
+        cell = f"'{field.levels[int(usual)][:LONGEST_QUOTE]}'" if field.kind == "nominal" else f"{usual:.10g}"
+        yield Quoting(f"is not {cell}", "lacks its usual value"), (values != usual) & ~np.isnan(values)
 
 
 def _stands_alone(values: Floats, rows: Mask, value: float, positive: Mask) -> bool:

@@ -30,7 +30,7 @@ def headline_words(contest: Contest | None) -> str:
         return "Re-balancing was not tested."
     if contest.test is None and contest.column.sign * contest.difference > 0:
         return "No test applies."
-    return "Re-balancing helps." if contest.evidence == "helps" else NO_EVIDENCE
+    return f"Re-balancing {contest.evidence}." if contest.is_clear else NO_EVIDENCE
 
 
 def evidence_words(context: Context, advice: Recommendation, contest: Contest | None) -> str:
@@ -49,11 +49,11 @@ def evidence_words(context: Context, advice: Recommendation, contest: Contest | 
 
 
 def _meaning(contest: Contest) -> str:
-    if contest.evidence == "unclear" and not contest.has_skill:
+    if contest.evidence == "unclear" and not contest.has_skill and contest.column.sign * contest.difference > 0:
         return ", but no gain counts for a model that is no better than guessing"
     if contest.evidence == "unclear" and contest.is_disputed and contest.test and contest.test.p < ALPHA:
         return ", but the training rows point the other way"
-    meanings = {"unclear": ", which may be noise", "negligible": ", which is a tie", "hurts": ", which is a clear loss"}
+    meanings = {"unclear": ", which may be noise", "negligible": ", which is a tie"}
     return meanings.get(contest.evidence, "")
 
 

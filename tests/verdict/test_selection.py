@@ -12,6 +12,7 @@ from rebalance.results.measures import MeasureColumn, MeasureEntry
 from rebalance.results.traits import MachineEntry, SettingTraits
 from rebalance.stats.paired import corrected_t_test
 from rebalance.verdict.contest import Contest, deciding_contest, hold_contest
+from rebalance.verdict.effect_wording import headline_words
 from rebalance.verdict.evidence import Context
 from rebalance.verdict.selection import Pairing, Side, advise
 
@@ -117,6 +118,7 @@ def test_the_five_grades_of_evidence(differences, evidence):
     sides = (Side(0, 0, picks, scores, None) for scores in (0.5 + differences, 0.5 + picks))
     contest = Contest(Pairing(*sides), AROC, 0.5 + differences.mean(), 0.5, corrected_t_test(differences, 0.25))
     assert contest.evidence == evidence
+    assert (headline_words(contest) == f"Re-balancing {evidence}.") == (evidence in ("helps", "hurts"))
 
 
 @pytest.mark.parametrize(

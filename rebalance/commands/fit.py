@@ -29,6 +29,8 @@ from rebalance.spec.load import LoadedSpec, load_spec
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.planner import make_plan
 from rebalance.study.plan.table_defaults import as_stored
+from rebalance.verdict.doubts import NO_SKILL
+from rebalance.verdict.summary import DO_NOT_RELY
 
 
 def fit(
@@ -92,11 +94,15 @@ def fit_plan(
         *threshold_blocks(trained),
         *against_report(choice, trained),
     ]
+    uselessness = trained.uselessness or f"{NO_SKILL} {DO_NOT_RELY}" * choice.is_useless
     if output:
         save_model(model, output)
-        blocks.append(Paragraph(f"Model: {output.path}\nTo score new rows: rebalance predict {output.path} FILE"))
-    blocks += [notes.spelt("warning", warning) for warning in trained.warnings]
-    status = int(bool(trained.broken_promises) or any(fit.status == "uncertified" for fit in trained.fits))
+        next_step = "" if uselessness else f"\nTo score new rows: rebalance predict {output.path} FILE"
+        blocks.append(Paragraph(f"Model: {output.path}{next_step}"))
+    blocks += [notes.spelt("warning", warning) for warning in (*trained.warnings, uselessness) if warning]
+    status = int(
+        bool(trained.broken_promises or trained.is_constant) or any(fit.status == "uncertified" for fit in trained.fits)
+    )
     if trained.shortfall:
         blocks.append(
             notes.spelt("error", trained.shortfall + " The model is saved with that threshold." * bool(output))

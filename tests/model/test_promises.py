@@ -79,7 +79,7 @@ def test_a_blend_ranks_where_its_members_showed_no_skill_out_of_fold():
 
 
 def test_a_constant_model_says_so_at_every_use():
-    fitted(setting="machine: {name: boosting, params: {leaf_rows: 1000}}", rows=300)
+    fitted(setting="machine: {name: boosting, params: {leaf_rows: 1000}}", rows=300, status=1)
     for command in ("predict", "evaluate", "explain"):
         assert "the same score" in cli(command, "model.rbm", "d.csv").stderr
 

@@ -17,6 +17,7 @@ from rebalance.study.plan.plan import Plan
 from rebalance.study.run.describe import describe, stored_description
 from rebalance.verdict.evidence import contexts, select
 from rebalance.verdict.reliability import Reliability, reliability
+from rebalance.verdict.rivals import has_skill
 from rebalance.verdict.selection import advise, blend_members, favourite
 
 
@@ -27,6 +28,7 @@ class ChosenSetting:
     members: Sequence[int] = ()  # of a blend
     reported: Reliability | None = None  # what the study's report says of the recommendation
     warnings: Sequence[str] = ()
+    is_useless: bool = False  # the study's verdict was not to rely on a model
 
 
 def choose(plan: Plan, conditions: Sequence[str], study_folder: Path, *, is_new_data: bool = False) -> ChosenSetting:
@@ -79,7 +81,7 @@ def choose(plan: Plan, conditions: Sequence[str], study_folder: Path, *, is_new_
     if chosen is None:
         raise RebalanceError(f"{choices}; or run the study again, since {study_folder} has none of them.")
     if is_new_data:
-        return replace(chosen, reported=None)
+        return replace(chosen, reported=None, is_useless=False)
     warnings = [
         f"{reading} The setting was chosen under the earlier reading, and is trained under today's. "
         "To choose afresh, run the study again."
@@ -102,14 +104,15 @@ def _recommended(
         best = favourite(context, column, [index for index, row in enumerate(rows) if row.summary_row in allowed])
         if best is None or advice is None:
             continue
-        (index, quality), reported = best, None
+        (index, quality), reported, is_useless = best, None, False
         if rows[advice.recommended.favourite].summary_row in allowed:
             index, reported = advice.recommended.favourite, reliability(context, advice.recommended)
+            is_useless = not has_skill(context, advice, column)
         members = blend_members(context, column, [i for i, row in enumerate(rows) if row.summary_row in tried], index)
         positions = [tried[rows[member].summary_row] for member in members]
-        found.append(
-            (quality, ChosenSetting(tried[rows[index].summary_row], "the recommended setting", positions, reported))
-        )
+        reason = "the best setting that was tried" if is_useless else "the recommended setting"
+        chosen = ChosenSetting(tried[rows[index].summary_row], reason, positions, reported, is_useless=is_useless)
+        found.append((quality, chosen))
     return max(found, key=lambda pair: pair[0])[1] if found else None
 
 

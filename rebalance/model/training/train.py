@@ -61,13 +61,21 @@ class Trained:
         return self.goal.shortfall(self.promise)
 
     @property
+    def is_constant(self) -> bool:
+        return CONSTANT in self.model.warnings
+
+    @property
+    def uselessness(self) -> str:
+        """Why the model's own scores show it to be of no use, or nothing."""
+        if self.is_constant:
+            return CONSTANT
+        below_chance = f"On held-out rows, this model ranks no better than guessing: its AROC is {self.aroc:.3f}."
+        return below_chance if self.aroc <= 0.5 else ""
+
+    @property
     def warnings(self) -> list[str]:
         troubled = (fit for fit in self.fits if fit.warning or fit.status != "ok")
         of_fits = [fit.warning or f"The fit is {fit.status}: {fit.note}." for fit in troubled]
-        if CONSTANT in self.model.warnings:
-            of_fits.append(CONSTANT)
-        elif (aroc := self.aroc) <= 0.5:
-            of_fits.append(f"On held-out rows, this model ranks no better than guessing: its AROC is {aroc:.3f}.")
         if self.stored_rows:
             of_fits.append(
                 f"The model file holds {counted(self.stored_rows, 'training row')} with their labels, because its "

@@ -1,6 +1,7 @@
 """How `advise` splits a file: as the user says, or else so that test rows are as new as later rows will be."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,14 @@ from rebalance.advisor.candidates import EFFORTS
 from rebalance.advisor.request import Request
 from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.data.cells.dates import looks_like_date
+from rebalance.data.cells.missing import is_missing
+from rebalance.data.cells.numbered_dates import are_numbered_dates
 from rebalance.data.columns.date_features import SAMPLED_CELLS
 from rebalance.data.columns.labels import TO_RANK
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
 from rebalance.data.readers.table import as_text
+from rebalance.data.source import NOT_DATES
 from rebalance.spec.open_file import OpenFile, open_file
 from rebalance.validation.disjoint_splitters import TimeOrdered
 from rebalance.validation.partition import DivisibleRows, period_starts
@@ -23,6 +27,7 @@ from rebalance.validation.probe import Leak, probe
 
 FEWEST_POSITIVES = 4  # three train, so that inner folds work, and one tests
 MOST_PERIODS = 4
+FEWEST_TIMES = 2  # with each class among the earliest training rows, for inner folds
 
 
 @dataclass(frozen=True)
@@ -48,9 +53,11 @@ def choose_design(request: Request, loader: Loader) -> Design:
     if leak is None:
         return replace(stated, is_probed=True)
     try:
-        return replace(_stated_design(_avoiding(leak, request), loader), reason=leak.reason)
+        chosen = _stated_design(_avoiding(leak, request), loader)
+        is_possible = not leak.time or _earliest_units(chosen.opened.dataset(), chosen.splits["folds"]) >= FEWEST_TIMES
     except RebalanceError:  # no such split is possible, so the plan will state the leak as a doubt
         return stated
+    return replace(chosen, reason=leak.reason) if is_possible else stated
 
 
 def _avoiding(leak: Leak, request: Request) -> Request:
@@ -119,6 +126,10 @@ def _date_that_is_a_feature(opened: OpenFile, time: str) -> str | None:
     is_ignored = column in (table.require(name, "ignore") for name in file.options.ignore)
     cells = [cell for cell in table.distinct(column)[0][:SAMPLED_CELLS] if any(map(str.isdigit, cell))]
     are_dates = bool(cells) and all(map(looks_like_date, cells))
+    if not (file.options.dates == NOT_DATES or column in (table.require(n, "numeric") for n in file.options.numeric)):
+        gaps = table.gap_words(column, file.options)
+        known = [cell for cell in table.distinct(column)[0] if not is_missing(cell, gaps)]
+        are_dates |= are_numbered_dates(column, known)
     return column if are_dates and file.role_of(column) == "time" and not (is_ignored or table.nameless) else None
 
 
@@ -140,15 +151,17 @@ def _usable_periods(dataset: Dataset) -> int:
     Every period must have both classes, and the earliest training rows enough positives for inner folds.
     """
     for count in range(MOST_PERIODS, 1, -1):
-        try:
-            splits = [TimeOrdered(folds=count).split(dataset, index) for index in range(count)]
-        except RebalanceError:
-            continue
-        first = splits[0].train
-        assert dataset.times is not None
-        if DivisibleRows(dataset.positive[first], None, dataset.times[first]).fewest_units() >= 2 * FEWEST_POSITIVES:
-            return count
+        with suppress(RebalanceError):
+            if _earliest_units(dataset, count) >= 2 * FEWEST_POSITIVES:
+                return count
     return 1
+
+
+def _earliest_units(dataset: Dataset, periods: int) -> int:
+    """The times at which the first training rows have their rarer class. Raises RebalanceError if a split fails."""
+    first, *_ = (TimeOrdered(folds=periods).split(dataset, index).train for index in range(periods))
+    assert dataset.times is not None
+    return DivisibleRows(dataset.positive[first], None, dataset.times[first]).fewest_units()
 
 
 def _require_both_classes_in_both_halves(dataset: Dataset, written_times: list[str]) -> None:

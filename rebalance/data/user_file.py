@@ -181,7 +181,7 @@ class UserFile:
         unstated = set(names) - self.kept - self._used - kinds.keys()
         ids = {name for name in unstated if is_coded_id(table, name, options)}
         columns = Columns(table, [name for name in names if name not in ids], options, {**table.kinds, **kinds})
-        fields = columns.infer()
+        fields = tuple(f if f.name in kinds else columns.as_numbered_dates(f) for f in columns.infer())
         ids.update(id_columns(columns, [field for field in fields if field.name in unstated]))
         self.ids, fields = tuple(name for name in names if name in ids), tuple(f for f in fields if f.name not in ids)
         columns.leave_out(self.ids)

@@ -55,9 +55,10 @@ class Leak:
 
 def probe(file: UserFile, dataset: Dataset) -> Leak | None:
     """The split that costs most against a random one, if any clearly does. It is by a group, a time, or both."""
-    if min(dataset.positive.sum(), (~dataset.positive).sum()) < FEWEST_POSITIVES:
+    rows = _without_copies(dataset)
+    if min(dataset.positive[rows].sum(), (~dataset.positive[rows]).sum()) < FEWEST_POSITIVES:
         return None
-    found = [leak for relation in relations(file, dataset) if (leak := _leak_by(dataset, relation))]
+    found = [leak for relation in relations(file, dataset, rows) if (leak := _leak_by(dataset, relation))]
     if not found:
         return None
     worst = max(found, key=lambda leak: leak.at_random - leak.kept_apart)
@@ -68,6 +69,13 @@ def probe(file: UserFile, dataset: Dataset) -> Leak | None:
         if scores := _clear_fall(dataset, [group, time], [settled], CLEAR_BESIDE_ANOTHER):
             return replace(worst, group=group, time=time, kept_apart=scores[1])
     return worst
+
+
+def _without_copies(dataset: Dataset) -> Indices:
+    """One row of each set of copies. The others would count twice, and make every column look like a group."""
+    if dataset.groups is None:
+        return np.arange(len(dataset.positive))
+    return np.sort(np.unique(2 * dataset.groups + dataset.positive, return_index=True)[1])
 
 
 def _leak_by(dataset: Dataset, relation: Relation) -> Leak | None:
@@ -81,7 +89,7 @@ def _clear_fall(
     dataset: Dataset, stricter: list[Relation], kinder: list[Relation], errors: float
 ) -> tuple[float, float] | None:
     """The AROC of the kinder and of the stricter split, if their difference is large and that many standard errors."""
-    rows = _sample(dataset.positive, stricter[0])
+    rows = _sample(dataset, stricter[0])
     x, positive = _columns(dataset, rows, stricter), dataset.positive[rows]
     learnt = [relation for relation in stricter if relation.is_feature and relation.is_likely]
     before, after = (
@@ -100,10 +108,12 @@ def _clear_fall(
     return float(before[is_paired].mean()), float(after[is_paired].mean())
 
 
-def _sample(positive: Mask, relation: Relation) -> Indices:
+def _sample(dataset: Dataset, relation: Relation) -> Indices:
     """Enough rows of each class, with their groups whole."""
+    positive = dataset.positive
     units = np.arange(len(positive)) if relation.is_time else relation.values.astype(np.intp)
     order = np.argsort(generator("probe").permutation(units.max() + 1)[units], kind="stable")
+    order = order[np.isin(order, _without_copies(dataset))]
     return np.sort(np.append(order[positive[order]][:MOST_POSITIVES], order[~positive[order]][:MOST_NEGATIVES]))
 
 

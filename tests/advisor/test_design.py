@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,10 @@ from sklearn.metrics import roc_auc_score
 
 from rebalance.advisor.planning import plan_advice
 from rebalance.advisor.request import Request
+from rebalance.data.checks.relations import relations
+from rebalance.data.loading import Loader
+from rebalance.spec.open_file import open_file
+from rebalance.validation import probe
 
 
 def saved(table, name="d.csv"):
@@ -132,3 +137,53 @@ def test_a_lesser_doubt_stands_in_the_first_lines_of_every_format():
     advice = json.loads(cli(*command, "--json").stdout)
     assert words in advice["doubts"][0]
     assert words in Path(advice["report"]).read_text("utf-8")
+
+
+def test_a_spreadsheets_day_numbers_are_a_date_to_split_by():
+    table = bursts().assign(opened=42_064 + np.arange(1000) // 3).sample(frac=1, random_state=0)
+    spec, dataset = planned(table)
+    assert (spec["splits"]["time"], spec["dataset"]["date"]) == ("opened", ["opened"])
+    assert np.ptp(dataset.times) == 333 * 86_400
+
+
+def test_a_date_in_three_columns_is_one_time():
+    when = pd.DatetimeIndex(days(np.arange(1000)))
+    is_positive = np.random.default_rng(0).random(1000) < np.where(np.arange(1000) // 15 % 7 == 3, 0.7, 0.01)
+    table = pd.DataFrame({"Year": when.year, "Month": when.strftime("%b"), "Day": when.day, "y": is_positive})
+    spec, dataset = planned(table)
+    assert spec["splits"]["time"] == "Day"
+    assert dataset.times.astype("M8[s]").tolist() == when.tolist()
+    assert "time" not in planned(table.drop(columns="Year"))[0]["splits"]
+
+
+def test_too_few_early_dates_for_a_split_leave_a_doubt_and_no_error():
+    random, day = np.random.default_rng(0), np.repeat([0, 1, 2, 3, 4], [600, 100, 100, 100, 100])
+    is_positive = random.random(1000) < np.array([0.05, 0.6, 0.02, 0.6, 0.02])[day]
+    spec, dataset = planned(pd.DataFrame({"opened": days(day), "x": random.normal(size=1000), "y": is_positive}))
+    assert "time" not in spec["splits"]
+    assert "too kind" in dataset.doubts[0].text
+
+
+def test_copies_do_not_make_a_measurement_look_like_a_group():
+    random = np.random.default_rng(0)
+    income = random.lognormal(10, 0.4, 600).round()
+    table = pd.DataFrame({"income": income, "x": random.normal(size=600), "y": random.random(600) < 0.1})
+    opened = open_file(Path(saved(pd.concat([table, table]))), {}, {"copies": "together"}, Loader())
+    with mock.patch.object(probe, "_clear_fall", return_value=(0.9, 0.5)):
+        assert probe.probe(opened.file, opened.dataset()) is None
+
+
+@pytest.mark.parametrize("name", ["patient_id", "subject"])
+def test_a_persons_income_stays_a_feature_beside_their_number(name):
+    table = visits(name=name, form="{}")
+    table.insert(0, "income", np.repeat(np.random.default_rng(0).lognormal(10, 0.5, 150).round(), 6))
+    opened = open_file(Path(saved(table)), {}, {}, Loader())
+    assert [found.column for found in relations(opened.file, opened.dataset(), np.arange(900))] == [name]
+
+
+def test_fit_does_not_recommend_what_the_verdict_warned_of():
+    cli("advise", saved(visits(60)), "--effort", "quick", "--svm-only", "-j", "1")
+    result = cli("fit", "results/d-advice")
+    assert "Trained the best setting that was tried" in result.stdout
+    assert "rebalance predict" not in result.stdout
+    assert "guessing" in result.stderr

@@ -13,6 +13,7 @@ import numpy as np
 
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError
+from rebalance.data.cells.numbered_dates import is_recent_date, numbered_seconds
 from rebalance.data.source import DATE_ORDERS
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -65,7 +66,7 @@ def unpacked(cells: Sequence[str], order: str | None) -> list[str]:
 
     A spreadsheet drops a leading 0, so the first part may have one digit.
     """
-    if order is None and all(re.fullmatch(rf"{YEAR}(0[1-9]|1[0-2])([0-3]\d)?", cell) for cell in cells):
+    if order is None and all(map(_sorts_as_number, cells)):
         return list(cells)
     forms = [rf"({YEAR})(\d\d)(\d\d)"] if order == "year-first" else []
     forms += [rf"(\d\d?)(\d\d)({YEAR})", rf"({MONTH})({YEAR})", r"(\d\d?)(\d\d)(\d\d)"]
@@ -78,6 +79,12 @@ def unpacked(cells: Sequence[str], order: str | None) -> list[str]:
         if valid > (0.5 if order else 0.9) * len(cells):
             return texts
     return list(cells)
+
+
+def _sorts_as_number(cell: str) -> bool:
+    """As 20240131 does, and a spreadsheet's 42005, which is not the 20th of April 2005."""
+    is_serial = len(cell) == 5 and is_recent_date(cell)
+    return is_serial or bool(re.fullmatch(rf"{YEAR}(0[1-9]|1[0-2])([0-3]\d)?", cell))
 
 
 def _is_valid(cell: str) -> bool:
@@ -121,6 +128,8 @@ def to_seconds(cells: Sequence[str], order: str | None, locate: Callable[[str], 
         _require_one_zone(cells, locate)
 
     def seconds(cell: str) -> float:
+        if (numbered := numbered_seconds(cell)) is not None:
+            return numbered
         with suppress(ValueError, OverflowError):
             if text := _year_first(cell, order):
                 return float(pd.Timestamp(ZONE.sub(r"\1", text) if local else text).timestamp())

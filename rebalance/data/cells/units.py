@@ -1,4 +1,4 @@
-"""A number with its unit, as in 80 kg, $5 or 45%, and durations such as 2 days 01:30:00."""
+"""A number with its unit, as in 80 kg, $5 or 45%, durations such as 2 days 01:30:00, and times of day."""
 
 import re
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rebalance.data.cells.dates import NAMED_MONTH
 from rebalance.data.cells.numbers import looks_numeric
 
-PERCENT, SECONDS = "%", "seconds"
+PERCENT, SECONDS, MINUTES = "%", "seconds", "minutes"
 SIGN = re.compile(r"[$€£¥%]")
 CURRENCY = (
     r"[A-Z]{0,2}[$£¥\u20a0-\u20bf]|Rs\.?|(?i:USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|ZAR)"
@@ -19,6 +19,7 @@ UNIT_LAST = re.compile(
 )
 NO_UNIT = re.compile(r"st|nd|rd|th|[ap]m", re.IGNORECASE)
 DURATION = re.compile(r"(?:(-?\d+) days?,? )?([-+]?)(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
+TIME_OF_DAY = re.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d))?(?: ?([ap])\.?m\.?)?", re.IGNORECASE)
 
 
 class Quantity(NamedTuple):
@@ -35,6 +36,11 @@ def quantity(cell: str) -> Quantity | None:
         clock = int(hours) * 3600 + int(minutes) * 60 + float(seconds)
         total = int(days or 0) * 86_400 + (-clock if sign == "-" else clock)
         return Quantity(f"{round(total * 1e6)}e-6", SECONDS)  # no decimal mark, since the file's may be either
+    if match := TIME_OF_DAY.fullmatch(cell):
+        hours, minutes, seconds, half = match.groups()
+        count = 60 * (int(hours) % 12 + 12 * (half in "pP") if half else int(hours)) + int(minutes)
+        # Beside 1:02:03, 59:30 may be minutes and seconds. Its own unit keeps the two forms from being mixed.
+        return Quantity(str(60 * count + int(seconds)), SECONDS) if seconds else Quantity(str(count), MINUTES)
     match = CURRENCY_FIRST.fullmatch(cell) or UNIT_LAST.fullmatch(cell)
     if not match or NO_UNIT.fullmatch(match["unit"]) or NAMED_MONTH.fullmatch(match["unit"]):
         return None

@@ -8,9 +8,10 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats
 from rebalance.data.cells import dates
+from rebalance.data.cells.numbered_dates import SECONDS_PER_DAY
 from rebalance.data.dataset import DATE_PARTS, MONTHS, WEEKDAYS
 
-SECONDS_PER_DAY, DAYS_PER_YEAR = 86_400, 365.25
+DAYS_PER_YEAR = 365.25
 SAMPLED_CELLS = 200
 FEWEST_BESIDE_STRAYS, LEAST_SHARE = 20, 0.9  # of the distinct cells
 THURSDAY = 3  # 1 January 1970, counted from Monday

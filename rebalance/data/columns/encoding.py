@@ -13,6 +13,7 @@ from rebalance.core.arrays import Floats, canonical_csr, csr_of_columns
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.data.cells import numbers
 from rebalance.data.cells.missing import is_missing
+from rebalance.data.cells.numbered_dates import are_numbered_dates
 from rebalance.data.cells.text import OPTIONS, in_vocabulary, presence_matrix
 from rebalance.data.columns.categories import (
     FLAGS,
@@ -57,6 +58,7 @@ class Columns:
         self._date_matrices: dict[str, sparse.csr_matrix] = {}
         self._is_checked = False
         self._cells = KnownCells(table, options)
+        self.numbered_dates: list[str] = []  # the columns of numbers that were found to be dates
         self.cased: set[str] = set()  # the columns whose categories were found to differ by letter case
         self.rows_without_words: dict[str, tuple[int, int]] = {}  # of each text column, and its rows that have a text
         table.require_readable(names, can_ignore=not options.is_later_file)
@@ -67,8 +69,22 @@ class Columns:
         self._check(fields, is_training=True)
         return tuple(replace(f, unit=self._unit(f.name)) if self._has_written_numbers(f.name, f) else f for f in fields)
 
+    def as_numbered_dates(self, field: Field) -> Field:
+        """The field of a column of dates, if its numbers are dates; and otherwise the field as it is."""
+        if field.kind != "numeric" or field.name in self.table.matrix_positions or self.options.dates == NOT_DATES:
+            return field
+        # A look at the ends of the range spares nearly all columns a look at their cells.
+        values = self.numbers(field.name, field)
+        ends = {f"{end.reduce(values):.0f}" for end in (np.fmin, np.fmax)}
+        if not (
+            are_numbered_dates(field.name, ends) and are_numbered_dates(field.name, self._cells.counts(field.name))
+        ):
+            return field
+        self.numbered_dates.append(field.name)
+        return self._field(field.name)
+
     def _field(self, name: str) -> Field:
-        kind = self._kind(name)
+        kind = "date" if name in self.numbered_dates else self._kind(name)
         if kind == "date":
             order = None
             with suppress(RebalanceError):  # `_check` names this fault together with the others

@@ -47,7 +47,7 @@ def id_columns(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
         if field.kind == "nominal":
             is_id = _are_names(field.name, field.width, rows)
         else:
-            may_be_id = field.kind == "numeric" and (position is None or is_filled[position])
+            may_be_id = field.kind == "numeric" and not field.unit and (position is None or is_filled[position])
             is_id = may_be_id and _holds_id_numbers(columns, field)
         if is_id:
             yield field.name

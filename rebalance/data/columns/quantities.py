@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection, Mapping
 from itertools import islice
 
 from rebalance.core.errors import RebalanceError
-from rebalance.data.cells.units import PERCENT, SECONDS, Quantity, is_currency, quantity, unit_key
+from rebalance.data.cells.units import PERCENT, Quantity, is_currency, quantity, unit_key
 
 SAMPLED_CELLS = 200
 MOST_CATEGORIES = 12  # so few values serve well as categories, such as 1 week, 2 weeks and 1 month
 MOST_UNITS = 6  # more different words after a number are not units, but the names of streets, say
 LEAST_SHARE = 0.9  # of the distinct cells. The others are then stray words
-CODE = re.compile(r"\d+[a-zA-Z]")  # such as seat 12A, or 4G
+CODE = re.compile(r"\d+[a-zA-Z]|\d+:\d\d")  # such as seat 12A, 4G or the ratio 1:16
 PADDED = re.compile(r"0\d")
 
 
@@ -20,7 +20,7 @@ def are_quantities(cells: Collection[str]) -> bool:
     sample = list(islice(cells, SAMPLED_CELLS))
     found = {cell: read for cell in sample if (read := quantity(cell))}
     with_unit = [cell for cell, read in found.items() if read.unit]
-    if not with_unit or any(PADDED.match(cell) and read.unit != SECONDS for cell, read in found.items()):
+    if not with_unit or any(PADDED.match(cell) and ":" not in cell for cell in found):
         return False
     forms, are_many = _first_of_each_unit(found), len(found) > MOST_CATEGORIES
     are_codes = all(map(CODE.fullmatch, with_unit))

@@ -21,7 +21,8 @@ def reading_facts(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
     for reading, names, key in (
         ("free text", [f.name for f in found if f.kind == "text" and f.terms != OPTIONS], "nominal"),
         ("lists of options", [f.name for f in found if f.terms == OPTIONS], "nominal"),
-        ("dates", [f.name for f in found if f.kind == "date"], "nominal"),
+        ("dates", [f.name for f in found if f.kind == "date" and f.name not in columns.numbered_dates], "nominal"),
+        ("dates that are written as numbers", columns.numbered_dates, "numeric"),
         ("numbers with a unit", [f"{f.name} ({f.unit})" for f in found if any(map(str.isalpha, f.unit))], "nominal"),
         ("categories, for their leading zeros", [f.name for f in padded if f.kind == "nominal"], "numeric"),
         ("numbers, despite values such as 01", [f.name for f in padded if f.kind == "numeric"], "nominal"),

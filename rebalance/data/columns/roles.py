@@ -8,8 +8,10 @@ from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.data.cells import dates, numbers
 from rebalance.data.cells.missing import is_missing
+from rebalance.data.cells.numbered_dates import is_recent_date
 from rebalance.data.columns.categories import level_of, usual_spellings
 from rebalance.data.columns.encoding import Columns
+from rebalance.data.columns.split_dates import joined_date
 from rebalance.data.dataset import Partition
 from rebalance.data.paths import natural_order
 from rebalance.data.readers.table import Table, as_text
@@ -73,6 +75,8 @@ def read_times(table: Table, options: ReadOptions) -> Floats | None:
     if options.time is None:
         return None
     name = table.require(options.time, "time")
+    if options.dates != NOT_DATES and (joined := joined_date(table, name)) is not None:
+        return joined
     if options.unplaced == "allow" and (is_gap := gaps(table, name, options)).any() and not is_gap.all():
         known = read_times(table.where(~is_gap), options)
         assert known is not None
@@ -83,8 +87,10 @@ def read_times(table: Table, options: ReadOptions) -> Floats | None:
     cells = _complete(table, options.time, "time", options)
     distinct, position = np.unique(cells, return_inverse=True)
     written = distinct.tolist()
-    texts = dates.unpacked(written, options.dates)
-    is_dated = options.dates or 2 * sum(map(dates.looks_like_date, texts)) > len(texts)
+    is_stated = name in (table.require(stated, "date") for stated in options.date)
+    are_numbered = is_stated and all(map(is_recent_date, written))
+    texts = written if are_numbered else dates.unpacked(written, options.dates)
+    is_dated = are_numbered or options.dates or 2 * sum(map(dates.looks_like_date, texts)) > len(texts)
     if options.dates == NOT_DATES or (not is_dated and any(map(numbers.looks_numeric, texts))):
         columns = Columns(table, [name], options, {name: "numeric"})
         return columns.encode(columns.infer()).toarray().ravel()
@@ -104,6 +110,9 @@ def read_times(table: Table, options: ReadOptions) -> Floats | None:
 def time_span(table: Table, options: ReadOptions, times: Floats) -> str:
     """The earliest and latest cell, which show at a glance whether the column was read as meant."""
     column = table.require(options.time or "", "time")
+    if options.dates != NOT_DATES and joined_date(table, column) is not None:
+        start, end = np.array([times.min(), times.max()]).astype("M8[s]").astype("M8[D]")
+        return f"{table.path.name}: time runs from {start} to {end}, by column '{options.time}' and its year."
     cells, known = as_text(table.column(column)), np.where(gaps(table, column, options), np.nan, times)
     first, last = cells[np.nanargmin(known)], cells[np.nanargmax(known)]
     return f"{table.path.name}: time runs from '{first}' to '{last}' in column '{options.time}'."

@@ -1,0 +1,48 @@
+"""Dates that are written as plain numbers. Each form has a range of its own, so a number's size tells its form."""
+
+import re
+from collections.abc import Collection
+from datetime import date
+
+SECONDS_PER_DAY = 86_400
+SERIAL_OF_1970 = 25_569  # spreadsheets count days from the end of 1899
+UNIX_PARTS = (1, 1e3, 1e6, 1e9)  # of a second
+NUMBER = re.compile(r"\d+([.,]\d+)?(e\+?\d+)?", re.IGNORECASE)
+PACKED = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)?(?:[.,]0+)?")
+# Numbers are taken for dates unasked only between these moments, in 1982 and 2050.
+EARLIEST, LATEST = (30_000 - SERIAL_OF_1970) * SECONDS_PER_DAY, (55_000 - SERIAL_OF_1970) * SECONDS_PER_DAY
+# These match a name in lower case, with spaces between its words. A lap's time may well be near 45,000.
+DATE_NAME = re.compile(
+    r"(?<!up)(?<!candi)(?<!vali)(?<!man)date\b|\b(date|datetime|timestamp|fecha|dt|ts|epoch)\b|datum\b| (at|on)$"
+    r"|^(day|week|month|period|when)$|\b(creat|open|clos|report|submitt|receiv|issu|post|admitt|logg|fil|updat)ed$"
+)
+TIME_NAME = re.compile(r"(time|month|period|ym|yyyymm)$")
+
+
+def numbered_seconds(cell: str) -> float | None:
+    """Seconds since 1970 for 20240131, 202401, a spreadsheet's 45322, or Unix time down to nanoseconds; else None."""
+    if packed := PACKED.fullmatch(cell):
+        try:
+            day = date(int(packed[1]), int(packed[2]), int(packed[3] or 1))
+        except ValueError:
+            return None
+        return (day - date(1970, 1, 1)).total_seconds()
+    if not NUMBER.fullmatch(cell):
+        return None
+    number = float(cell.replace(",", "."))
+    if 1e4 <= number < 1e5:
+        return float(round((number - SERIAL_OF_1970) * SECONDS_PER_DAY))
+    return next((number / parts for parts in UNIX_PARTS if 1e8 <= number / parts < 1e10), None)
+
+
+def is_recent_date(cell: str) -> bool:
+    seconds = numbered_seconds(cell)
+    return seconds is not None and EARLIEST <= seconds <= LATEST
+
+
+def are_numbered_dates(name: str, cells: Collection[str]) -> bool:
+    """Whether these distinct numbers are meant as dates. Only such as 20240131 show that without a fitting name."""
+    digits = {len(re.split("[.,]", cell)[0]) for cell in cells}
+    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    is_named = DATE_NAME.search(words) or (TIME_NAME.search(words) and 5 not in digits)
+    return len(cells) > 1 and bool(is_named or digits == {8}) and all(map(is_recent_date, cells))

@@ -165,7 +165,13 @@ class Model:
         if isinstance(data, str | os.PathLike):
             return Path(data)
         self._require_names()
-        return typed_table(arrow_table(pd.DataFrame(data)), FRAME)
+        try:
+            frame = pd.DataFrame(data)
+        except (TypeError, ValueError) as error:
+            raise RebalanceError(
+                f"The rows must be a data frame or a file's path, and these are not ({error})."
+            ) from None
+        return typed_table(arrow_table(frame), FRAME)
 
     def _row_scorer(self, reading: Mapping[str, Any]) -> RowScorer:
         if (key := repr(reading)) not in self._row_scorers:

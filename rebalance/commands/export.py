@@ -29,9 +29,11 @@ def export(model: TrainedModel, output: Output, notes: Notes) -> Report:
     notes.add("warning", *renamed, *model.warnings)
     inputs = list(file.inputs.values()) or [NAMELESS_INPUT]
     shape = f", of shape [rows, {model.layout.width}], starting with {model.layout.feature_name(0)}"
+    dates = [file.inputs[field.name] for field in model.layout.fields if field.kind == "date"]
     remarks = [
         f"Wrote {output.path}. Inputs: {listed(inputs)}{'' if file.inputs else shape}. "
         f"Outputs: {listed(file.outputs)}.",
+        *([f"Pass these dates as seconds since 1970: {listed(dates, len(dates))}."] if dates else []),
         f"On {file.rows_checked:,} made-up rows, ONNX Runtime gave the decisions of `rebalance predict`, and its "
         f"probabilities to within {max(file.largest_difference, 1e-15):.0e}.",
         "Drift checks and reasons stay with `rebalance predict`.",

@@ -299,10 +299,10 @@ def test_a_percentage_is_passed_as_a_share():
     assert run({"amount": [0.25]})["probability"] == pytest.approx([expected])
 
 
-def test_telemetry_is_off_before_onnx_runtime_starts(monkeypatch):
+def test_telemetry_is_off_before_onnx_runtime_starts_and_dates_are_named(monkeypatch):
     fit(table())
     settings = []
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
     monkeypatch.setattr(export, "import_module", lambda _: settings.append(os.environ.get("ORT_DISABLE_TELEMETRY")))
-    cli("export", "model.rbm", "--out", "model.onnx")
+    assert "as seconds since 1970: opened." in cli("export", "model.rbm", "--out", "model.onnx").stderr
     assert settings == ["1", "1"]

@@ -125,6 +125,9 @@ def test_keys_are_found_as_columns_are():
         model.predict({key: value for key, value in ROW.items() if key != "size"})
     with pytest.raises(RebalanceError, match="is empty"):
         model.predict({})
+    for neither in (5, {"size": [1], "shop": ["a", "b"]}):
+        with pytest.raises(RebalanceError, match="must be a data frame"):
+            model.predict(neither)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -39,7 +39,7 @@ def test_it_finds_no_winner_in_noise_and_leaves_a_spec_that_reruns():
     assert result["estimate_interval"][0] < 0.5 < result["estimate_interval"][1]
     assert set(result["references"]) == {"logistic", "forest", "boosting"}
     assert " 0 fits computed" in cli("run", result["spec"], "--no-plot").stderr
-    assert "recommended setting" in cli("fit", FOLDER).stdout
+    assert "the best setting that was tried" in cli("fit", FOLDER).stdout
 
     edited = Path(result["spec"]).read_text() + "# mine\n"
     write(result["spec"], edited)

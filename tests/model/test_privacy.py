@@ -72,7 +72,7 @@ def advised(tmp_path_factory):
     [
         "machine=hsvm2,kernel=linear,scale=quantile",
         "machine=hsvm2,terms=characters",
-        "kernel=rbf,scale=none",
+        "kernel=rbf,scale=standard",
         "kernel=laplacian,scale=quantile",
         "machine=logistic",
         "machine=forest",

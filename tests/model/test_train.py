@@ -28,7 +28,7 @@ SPEC = "dataset: {path: d.csv, ignore: ref, text: note}\nscale: standard\nC: 1\n
     [
         "balancing: {mode: mixture, ratios: 0}",
         "machine: hsvm1\nkernel: poly\nbalancing: smote",
-        "machine: bsvc\nfeatures: {select: chi2, fraction: 0.5}",
+        "machine: bsvc\nbalancing: cost\nfeatures: {select: chi2, fraction: 0.5}",
         "machine: nusvc",
         "grids: {scale: quantile, kernel: {name: laplacian, landmarks: 20}, features: {pool_below: 99}}",
         "grids: {scale: tfidf}",

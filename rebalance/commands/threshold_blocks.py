@@ -40,7 +40,8 @@ def threshold_blocks(trained: Trained) -> Iterator[Block]:
     if not amount:
         yield Paragraph(f"Those are the rows with a probability above {percent(_probability(trained, chosen))}.")
     spans = (f"{name} {percent(low)} to {percent(high)}" for name, (low, high) in chosen.intervals.items())
-    yield Paragraph(f"95% intervals{'' if ranking.groups is None else ', by group'}: {', '.join(spans)}.")
+    scope = ", by group" * (ranking.groups is not None) + ", for a later period" * (ranking.periods is not None)
+    yield Paragraph(f"95% intervals{scope}: {', '.join(spans)}.")
     if goal.target and goal.target.is_floor and not goal.confidence and not trained.shortfall:
         yield Paragraph("On new rows, a plain target is met about half the time. To be surer, add --confidence 90%.")
     yield Section("For another share, use --top:", [_table(trained)])

@@ -11,7 +11,7 @@ from rebalance.core.arrays import Floats, Indices, Mask
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 41) ** 2
 RECALLS = np.linspace(0, 1, 41)
 # The arrays of a `ScoredLabels`.
-BY_ROW = ("scores", "positive", "flagged", "part", "groups", "probabilities", "lengths")
+BY_ROW = ("scores", "positive", "flagged", "part", "groups", "probabilities", "lengths", "periods")
 
 
 def finite(scores: Floats) -> Floats:
@@ -65,7 +65,8 @@ class ScoredLabels:
 
     Where the negatives are a random part of all, each counts as `neg_weight` rows, which keeps every count unbiased.
     `part` is the fold that scored each row, if several did. Rows with the same number in `groups` are not independent.
-    `lengths` holds each row's number of non-zeros before any preparation.
+    `lengths` holds each row's number of non-zeros before any preparation. `periods` numbers the stretches of time
+    that the rows come from, if they stand for a later one.
     """
 
     def __init__(
@@ -79,10 +80,11 @@ class ScoredLabels:
         groups: Indices | None = None,
         probabilities: Floats | None = None,
         lengths: Indices | None = None,
+        periods: Indices | None = None,
     ) -> None:
         self.scores, self.positive, self.neg_weight, self.part = finite(scores), positive, neg_weight, part
         self.flagged = scores > 0 if flagged is None else flagged
-        self.groups, self.probabilities, self.lengths = groups, probabilities, lengths
+        self.groups, self.probabilities, self.lengths, self.periods = groups, probabilities, lengths, periods
 
     def _with(self, **changes: Any) -> "ScoredLabels":
         return ScoredLabels(**{name: getattr(self, name) for name in (*BY_ROW, "neg_weight")} | changes)
@@ -99,6 +101,9 @@ class ScoredLabels:
         """The same rows, with the negatives weighted so that the positives make up that share."""
         n_pos = np.count_nonzero(self.positive)
         return self._with(neg_weight=float(n_pos / (len(self.positive) - n_pos) * (1 - share) / share))
+
+    def with_periods(self, periods: Indices | None) -> "ScoredLabels":
+        return self._with(periods=periods)
 
     def with_probabilities(self, probabilities: Floats) -> "ScoredLabels":
         return self._with(probabilities=probabilities)

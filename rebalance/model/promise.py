@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from rebalance.core.scored_labels import ScoredLabels
-from rebalance.stats.shares import Interval, rates
+from rebalance.stats.shares import Interval, rate, rates
 
 MAX_INTERVAL_RATIO = 2  # between the share flagged and either end of its interval, before `fit` warns
+TOO_FEW = "Too few independent rows lie above this threshold to place it well."
+CHANGING = "The share of rows above this threshold changed much from one period to the next."
 
 
 @dataclass(frozen=True)
@@ -15,19 +17,22 @@ class OperatingPoint:
     precision: float
     recall: float
     intervals: dict[str, Interval]  # 95%, for those three
+    is_changing: bool = False  # whether the share flagged differs between periods of time
 
     @classmethod
     def at(cls, held_out: ScoredLabels, threshold: float) -> "OperatingPoint":
         shares = rates(held_out.at(threshold))
         intervals = {name: share.interval for name, share in shares.items()}
-        return cls(threshold, intervals=intervals, **{name: share.value for name, share in shares.items()})
+        is_changing = shares["flagged"].rows < rate("flagged", held_out.at(threshold).with_periods(None)).rows
+        values = {name: share.value for name, share in shares.items()}
+        return cls(threshold, intervals=intervals, is_changing=is_changing, **values)
 
     def warnings(self) -> list[str]:
         flagged, (low, high) = self.flagged, self.intervals["flagged"]
         if flagged == 0 or (low >= flagged / MAX_INTERVAL_RATIO and high <= flagged * MAX_INTERVAL_RATIO):
             return []
         return [
-            f"Too few independent rows lie above this threshold to place it well. It may flag {percent(low)} to "
+            f"{CHANGING if self.is_changing else TOO_FEW} It may flag {percent(low)} to "
             f"{percent(high)} of new rows, or stray further. Check the share on a new file with `rebalance predict`."
         ]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from rebalance.core.arrays import Floats
 from rebalance.core.scored_labels import ScoredLabels
-from rebalance.stats.shares import Interval, Share
+from rebalance.stats.shares import Interval, Share, in_a_later_period
 
 REVIEWED = np.arange(201) / 200  # shares of the rows
 
@@ -29,7 +29,10 @@ class AmountFound:
         if total == 0:
             return cls(0.0, 0.0, (0.0, 1.0))
         units = at_stake if rows.groups is None else np.bincount(rows.groups[rows.positive], at_stake)
-        return cls(found, total, Share(min(found / total, 1), total**2 / float(units @ units)).interval)
+        size = total**2 / float(units @ units)
+        if rows.periods is not None:
+            size = in_a_later_period(size, is_found, rows.periods[rows.positive], at_stake)
+        return cls(found, total, Share(min(found / total, 1), size).interval)
 
     @property
     def share(self) -> float:

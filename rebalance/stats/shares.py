@@ -25,6 +25,7 @@ RATES = {
     "npv": (formulas.negative_predictive_value, lambda rows: ~rows.flagged, lambda rows: ~rows.positive),
 }
 MAIN_RATES = ("flagged", "precision", "recall")
+PERIODS_DIFFER = 0.01  # the level of the test for a change between periods
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ def rate(name: str, rows: ScoredLabels) -> Share:
         return Share(0.0, 0)
     groups = None if rows.groups is None else rows.groups[among(rows)]
     value, size, positive = float(formula(rows.counts)), independent_rows(hits, groups), rows.positive[among(rows)]
+    if rows.periods is not None:
+        size = in_a_later_period(size, hits, rows.periods[among(rows)])
     if rows.neg_weight == 1:
         return Share(value, size)
     if name == "precision":
@@ -87,3 +90,22 @@ def independent_rows(values: Mask | Floats, groups: Indices | None) -> float:
     errors, sizes = values - values.mean(), np.bincount(groups)
     effect = (np.sum(np.bincount(groups, errors) ** 2) + sizes @ sizes / len(values)) / (errors @ errors + 1)
     return len(values) / max(1.0, float(effect))
+
+
+def in_a_later_period(size: float, hits: Mask, periods: Indices, weights: Floats | None = None) -> float:
+    """1 / (1 / n + r (1 + 1 / k)): what n independent rows of k periods are worth as a forecast for another period.
+
+    The correlation within a period is r = (X - k + 1) / (n - sum_j n_j^2 / n), where X is Pearson's statistic for the
+    periods' shares. It is taken to be 0 unless X is beyond chance.
+    """
+    weights = np.ones(len(hits)) if weights is None else weights
+    totals, found = np.bincount(periods, weights), np.bincount(periods, weights * hits)
+    totals, found = totals[totals > 0], found[totals > 0]
+    share, sizes, count = found.sum() / totals.sum(), size * totals / totals.sum(), len(totals)
+    if count < 2 or not 0 < share < 1:
+        return size
+    statistic = sizes @ (found / totals - share) ** 2 / (share * (1 - share))
+    if special.chdtrc(count - 1, statistic) >= PERIODS_DIFFER:
+        return size
+    correlation = (statistic - count + 1) / (size - sizes @ sizes / size)
+    return float(1 / (1 / size + correlation * (1 + 1 / count)))

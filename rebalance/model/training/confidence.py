@@ -40,7 +40,10 @@ def cut_for_recall(ranking: ScoredLabels, target: float, confidence: float) -> i
 
     def recall(count: int) -> Share:
         return rate(
-            "recall", ScoredLabels(positives.scores, positives.positive, places < count, groups=positives.groups)
+            "recall",
+            ScoredLabels(
+                positives.scores, positives.positive, places < count, groups=positives.groups, periods=positives.periods
+            ),
         )
 
     def holds(cut: int) -> bool:

@@ -67,7 +67,9 @@ def final_and_held_out(
         of_train = combined([member.train_scores() for member in members if member.train_scores])
         scores = at_same_rank(of_test, of_train, final_scores[inner.train], generator(inner.seed, "ties"))
         parts.append(replace(members[0], scores=scores))
-    return final_scores, pool(rows.dataset, parts), np.sort(np.concatenate([inner.test for inner in folds]))
+    held_out = pool(rows.dataset, parts)
+    held_out = held_out if rows.dataset.times is None else held_out.with_periods(held_out.part)
+    return final_scores, held_out, np.sort(np.concatenate([inner.test for inner in folds]))
 
 
 @dataclass(eq=False)

@@ -2,21 +2,24 @@
 
     python scripts/speed_benchmark.py [PART...]
 
-The part `sets` needs the benchmark sets: see docs/data.md. The others simulate their data.
+The parts `sets` and `quality` need the benchmark sets: see docs/data.md. The others simulate their data.
 If REBALANCE_OTHER names another checkout, `sets` and `wide` also time that one, in turns with this one.
+`quality` shows what a gain in speed costs: it scores both checkouts' models on the same held-out rows.
 """
 
 import os
 import sys
 import tempfile
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from advice_benchmark import run_parts
+from advice_benchmark import SPLITS, held_out, run_parts
 from joblib import Parallel, delayed
 from processes import REBALANCE, processor_seconds
+from sklearn.metrics import average_precision_score
 
 from rebalance.data.builtin import BUILT_IN, benchmarks
 from rebalance.data.source import Source
@@ -64,10 +67,13 @@ def in_words(ours: float, other: float) -> str:
     return f"{ours:.0f} s" + (f", or {ours / other:.2f}x the other checkout's {other:.0f} s" if OTHER else "")
 
 
-def one_set(name: str) -> tuple[float, float]:
+def benchmark_table(name: str) -> pd.DataFrame:
     dataset = BUILT_IN[name].load(Source(name))
-    table = pd.DataFrame(dataset.x.toarray()).add_prefix("v").assign(y=dataset.positive.astype(int))
-    seconds = both_checkouts(table, "--metric", "ap")
+    return pd.DataFrame(dataset.x.toarray()).add_prefix("v").assign(y=dataset.positive.astype(int))
+
+
+def one_set(name: str) -> tuple[float, float]:
+    seconds = both_checkouts(benchmark_table(name), "--metric", "ap")
     print(name, in_words(*seconds), file=sys.stderr)
     return seconds
 
@@ -75,6 +81,38 @@ def one_set(name: str) -> tuple[float, float]:
 def sets() -> Iterator[str]:
     seconds = Parallel(n_jobs=-1)(map(delayed(one_set), benchmarks.every_set()[0]))
     yield f"advise on {len(seconds)} benchmark sets: {in_words(*np.sum(seconds, axis=0))}"
+
+
+def held_out_precision(train: pd.DataFrame, test: pd.DataFrame, checkout: str | None) -> float:
+    """The average precision of the model that `advise` and `fit` make from `train`."""
+    with tempfile.TemporaryDirectory() as scratch:
+        rows, fresh, model, scores = (Path(scratch, name) for name in ("rows.csv", "fresh.csv", "m.rbm", "scores.csv"))
+        train.to_csv(rows, index=False)
+        test.drop(columns="y").to_csv(fresh, index=False)
+        processor_seconds([*REBALANCE, "advise", rows, "--out", scratch, "--jobs", "1", "--metric", "ap"], checkout)
+        processor_seconds([*REBALANCE, "fit", Path(scratch, "rows-advice"), "--out", model], checkout)
+        processor_seconds([*REBALANCE, "predict", model, fresh, "--out", scores], checkout)
+        return average_precision_score(test.y, pd.read_csv(scores).score)
+
+
+def one_split(name: str, index: int) -> list[float]:
+    table = benchmark_table(name)
+    train, test = (table.iloc[rows] for rows in held_out(table.y.to_numpy(), 0.4, index))
+    precisions = [held_out_precision(train, test, checkout) for checkout in (None, OTHER)]
+    print(name, index, np.round(precisions, 4), file=sys.stderr)
+    return precisions
+
+
+def quality() -> Iterator[str]:
+    if not OTHER:
+        yield "The part `quality` is left out, because REBALANCE_OTHER names no checkout to compare with."
+        return
+    cases = product(benchmarks.every_set()[0], range(SPLITS))
+    by_split = Parallel(n_jobs=-1)(delayed(one_split)(*case) for case in cases)
+    ours, other = np.reshape(by_split, (-1, SPLITS, 2)).mean(axis=1).T
+    lead, error = np.mean(ours - other), np.std(ours - other, ddof=1) / np.sqrt(len(ours))
+    yield f"Mean average precision on {len(ours)} sets, {SPLITS} held-out splits each: {ours.mean():.4f}"
+    yield f"  the other checkout {other.mean():.4f}; the lead is {lead:+.4f}, with a standard error of {error:.4f}"
 
 
 def categories() -> Iterator[str]:
@@ -113,4 +151,4 @@ def reasons() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    run_parts({"sets": sets, "categories": categories, "wide": wide, "reasons": reasons}, __doc__)
+    run_parts({"sets": sets, "quality": quality, "categories": categories, "wide": wide, "reasons": reasons}, __doc__)

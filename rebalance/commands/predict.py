@@ -43,9 +43,9 @@ def predict(
     failure = ""
     if broken := {name: fault for name, fault in drift.broken.items() if name not in accept}:
         faults = listed(f"column '{name}' {fault}" for name, fault in broken.items())
+        remedy = f"add `accept: {next(iter(broken))}`" + (", and likewise for the rest" if len(broken) > 1 else "")
         failure = (
-            f"these scores are not fit for use: {faults}. "
-            f"Mend the file, or if it is right as it stands, add `accept: {next(iter(broken))}`."
+            f"these scores are not fit for use: {faults}. Mend the file, or if it is right as it stands, {remedy}."
         )
     elif fail_on_drift and drift.warnings:
         failure = "the rows have drifted from the training rows."

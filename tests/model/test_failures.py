@@ -65,6 +65,7 @@ def test_a_broken_column_that_moves_the_scores_fails_after_the_output_is_written
     # Either of these flags every row, so repairing one alone changes nothing.
     both = failure(fresh.assign(weight=fresh.weight * 1000, marker=fresh.marker * 1000, bed=0))
     assert set(re.findall(r"column '(\w+)'", both)) == {"weight", "marker"}
+    assert re.search(r"add --accept (weight|marker), and likewise for the rest\.$", both)
 
 
 def test_python_raises_and_both_take_an_accepted_column():

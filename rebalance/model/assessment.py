@@ -1,6 +1,7 @@
 """How one fixed model does on labelled rows."""
 
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,6 @@ FOR_EITHER_CLASS = ("precision", "brier", "log_loss", "net_benefit")  # the meas
 class Assessment:
     ranking: ScoredLabels  # flagged at the model's threshold, and with its probabilities
     mean_probability: float
-    intervals: dict[str, Interval]  # 95%
     reliability: Reliability | None  # None unless the rows hold both classes
     by_group: bool
     curves: ProbabilityCurves
@@ -38,6 +38,20 @@ class Assessment:
     is_on_training_rows: bool = False  # enough of them to flatter the figures
     subgroups: dict[str, list[Subgroup]] = field(default_factory=dict)  # by column
     amounts: AmountCurves | None = None  # for a model with an amount
+
+    @cached_property
+    def intervals(self) -> dict[str, Interval]:
+        """The 95% intervals. They wait until asked for, since a comparison needs none of the old model's."""
+        rows = self.ranking
+        intervals = {name: rate(name, rows).interval for name in RATES}
+        if self.reliability:
+            return (
+                intervals
+                | bootstrap_intervals([AROC, AVERAGE_PRECISION], rows, RESAMPLES)
+                | calibration_intervals(rows)
+            )
+        del intervals["specificity" if rows.positive.any() else "recall"]
+        return intervals
 
     @property
     def flagged(self) -> float:
@@ -48,10 +62,7 @@ class Assessment:
         """Whether the mean probability is far from the share of positives, and further than chance explains."""
         rows, mean = self.ranking, self.mean_probability
         share, size = float(rows.positive.mean()), independent_rows(rows.positive, rows.groups)
-        low, high = (
-            Share(share, size).lower_bound(FALSE_ALARM_RISK),
-            1 - Share(1 - share, size).lower_bound(FALSE_ALARM_RISK),
-        )
+        low, high = Share(share, size).bounds(FALSE_ALARM_RISK)
         smaller, larger = sorted([mean * (1 - share), share * (1 - mean)])
         return larger > FAR_ODDS_RATIO * smaller and not low <= mean <= high
 
@@ -102,17 +113,12 @@ class Assessment:
 def assess(ranking: ScoredLabels, probabilities: Floats) -> Assessment:
     labels = ranking.positive.astype(float)
     ranking = ranking.with_probabilities(probabilities)
-    intervals = {name: rate(name, ranking).interval for name in RATES}
     reliability = None
     if 0 < labels.mean() < 1:
-        intervals |= bootstrap_intervals([AROC, AVERAGE_PRECISION], ranking, RESAMPLES) | calibration_intervals(ranking)
         reliability = Reliability(float(labels.mean()), found_in_top(ranking), *calibration_bins(probabilities, labels))
-    else:
-        del intervals["specificity" if labels.any() else "recall"]
     return Assessment(
         ranking,
         float(probabilities.mean()),
-        intervals,
         reliability,
         ranking.groups is not None,
         ProbabilityCurves.of(probabilities, ranking.positive),

@@ -45,11 +45,15 @@ class Share:
         bound = float(special.betaincinv(hits, misses + 1, risk)) if hits > 0 else 0.0
         return _with_odds_times(bound, 1 / self.miss_weight)
 
+    def bounds(self, risk: float) -> Interval:
+        """The interval that misses the true share with a chance of at most `risk` on each side."""
+        of_misses = Share(1 - self.value, self.rows, 1 / self.miss_weight)
+        return self.lower_bound(risk), 1 - of_misses.lower_bound(risk)
+
     @property
     def interval(self) -> Interval:
         """The 95% interval. Without any row, it runs from 0 to 1."""
-        of_misses = Share(1 - self.value, self.rows, 1 / self.miss_weight)
-        return self.lower_bound(ALPHA / 2), 1 - of_misses.lower_bound(ALPHA / 2)
+        return self.bounds(ALPHA / 2)
 
 
 def _with_odds_times(share: float, factor: float) -> float:

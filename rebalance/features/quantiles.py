@@ -47,6 +47,11 @@ class QuantileMap:
         row[self.columns] = [ranks(value) for ranks, value in zip(self._ranks, row[self.columns].tolist(), strict=True)]
         return row
 
+    @property
+    def ranks_of_zero(self) -> list[float]:
+        """F(0) for each of the columns."""
+        return [ranks.of_zero for ranks in self._ranks]
+
     @cached_property
     def _ranks(self) -> list["_Ranks"]:
         levels = np.linspace(0, 1, self.knots.shape[1])
@@ -57,8 +62,8 @@ class _Ranks:
     """F(x) - F(0) in one column. A value that many rows share gets the mean of its ranks from above and below."""
 
     def __init__(self, knots: Floats, levels: Floats) -> None:
-        self._rising, self._falling, self._of_zero = (knots, levels), (-knots[::-1], -levels[::-1]), 0.0
-        self._of_zero = float(self(0.0))
+        self._rising, self._falling, self.of_zero = (knots, levels), (-knots[::-1], -levels[::-1]), 0.0
+        self.of_zero = float(self(0.0))
 
     def __call__(self, values: Any) -> Any:
-        return (np.interp(values, *self._rising) - np.interp(-values, *self._falling)) / 2 - self._of_zero
+        return (np.interp(values, *self._rising) - np.interp(-values, *self._falling)) / 2 - self.of_zero

@@ -10,6 +10,8 @@ from rebalance.core.arrays import Floats, Matrix, dense, inner_products, squared
 
 KERNELS = ("linear", "poly", "rbf", "laplacian")
 OF_DISTANCE = ("rbf", "laplacian")
+# Smaller kernel values change no sum, and as denormal numbers they would slow libsvm severalfold.
+LEAST_EXPONENT = -80.0
 DENSE_IS_FASTER = 0.07  # for Manhattan distances, from this share of non-zero cells
 CELLS_KEPT_DENSE = 2_000_000
 DENSE_ROWS = 1000  # made dense at one time
@@ -77,8 +79,7 @@ def _is_better_sparse(x: Matrix) -> bool:
 def from_pairwise(kernel: Kernel, values: Floats) -> Floats:
     if kernel.name in OF_DISTANCE:
         exponents = values * -float(kernel.gamma or 0)
-        # Smaller values change no sum, and as denormal numbers they would slow libsvm severalfold.
-        return np.exp(np.maximum(exponents, -80, out=exponents), out=exponents)
+        return np.exp(np.maximum(exponents, LEAST_EXPONENT, out=exponents), out=exponents)
     return values ** (kernel.degree or 1)
 
 

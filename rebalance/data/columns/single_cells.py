@@ -101,20 +101,25 @@ class NumberReader:
         return number
 
 
+def category_gap_words(field: Field, options: ReadOptions) -> frozenset[str]:
+    return gap_words(options.missing, spared_by((*options.not_missing, *field.levels)))
+
+
 class CategoryReader:
     def __init__(self, field: Field, options: ReadOptions) -> None:
         self._positions = {level: position for position, level in enumerate(field.levels)}
-        self._gap_words = gap_words(options.missing, spared_by((*options.not_missing, *field.levels)))
+        self._gap_words = category_gap_words(field, options)
         self._known = None if field.form == "verbatim" else KnownLevels(field.levels, keeps_marks=field.keeps_marks)
-        self._of_levels = {level: self._position(clean(level)) for level in field.levels}
+        self._of_levels = {level: self.position(clean(level)) for level in field.levels}
 
     def put(self, value: Any, row: Floats, start: int) -> None:
         is_level = isinstance(value, str) and value in self._of_levels
-        position = self._of_levels[value] if is_level else self._position(cell_text(value))
+        position = self._of_levels[value] if is_level else self.position(cell_text(value))
         if position is not None:
             row[start + position] = 1
 
-    def _position(self, cell: str) -> int | None:
+    def position(self, cell: str) -> int | None:
+        """The place of the cell's level among the field's, or None for a new one."""
         level = MISSING_LEVEL if is_missing(cell, self._gap_words) else level_of(cell)
         return self._positions.get(self._known(level) if self._known else level)
 

@@ -11,7 +11,7 @@ from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.boosting import BoostedModel
 from rebalance.learners.ensemble import EnsembleModel
 from rebalance.learners.forest import TreesModel
-from rebalance.learners.kernels import OF_DISTANCE
+from rebalance.learners.kernels import LEAST_EXPONENT, OF_DISTANCE
 from rebalance.learners.models import KernelModel, LinearModel, MeanModel, ScoringModel
 from rebalance.learners.row_length import LengthModel
 from rebalance.learners.sigmoid import Sigmoid
@@ -22,7 +22,6 @@ from rebalance.model.export.trees import boosted_trees, forest_trees
 from rebalance.model.trained_model import Classifier
 from rebalance.validation.blending import BlendModel
 
-LEAST_EXPONENT = -80.0  # as in `from_pairwise`
 BLOCK_DIFFERENCES = 500_000  # held at once for Manhattan distances
 
 
@@ -31,7 +30,6 @@ class Member:
     preprocessor: Preprocessor
     machine: ScoringModel
     sigmoid: Sigmoid | None = None  # only in a blend
-    weight: float = 1.0  # above 0. Only the ratios matter
 
 
 def members_of(model: Classifier) -> list[Member]:
@@ -43,7 +41,7 @@ def members_of(model: Classifier) -> list[Member]:
 
 
 def model_scores(graph: Graph, encoded: Encoded, members: Sequence[Member], width: int) -> str:
-    """For a blend, log(sum_m w_m p_m) - log(sum_m w_m (1 - p_m))."""
+    """For a blend, log(sum_m p_m) - log(sum_m (1 - p_m))."""
     columns = []
     for member in members:
         scores = _scores(graph, member.machine, prepare(graph, encoded, member.preprocessor, width))
@@ -52,8 +50,7 @@ def model_scores(graph: Graph, encoded: Encoded, members: Sequence[Member], widt
         columns.append(_log_odds(graph, member.sigmoid, scores))
     log_odds = graph.beside(columns)
     log_total = graph("Log", graph("Add", graph("Exp", graph("Neg", graph("Abs", log_odds))), 1.0))
-    shared = graph("Sub", np.log([float(member.weight) for member in members]), log_total)
-    for_it, against = (graph("Add", graph("Min", z, 0.0), shared) for z in (log_odds, graph("Neg", log_odds)))
+    for_it, against = (graph("Sub", graph("Min", z, 0.0), log_total) for z in (log_odds, graph("Neg", log_odds)))
     return graph("Sub", graph("ReduceLogSumExp", for_it, [1]), graph("ReduceLogSumExp", against, [1]))
 
 

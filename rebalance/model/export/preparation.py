@@ -90,11 +90,7 @@ def _ranked(graph: Graph, x: str, quantiles: QuantileMap) -> str:
     slope, origin, base = (graph("Gather", table.ravel(), segment) for table in (slopes, origins, bases))
     both = graph("Add", graph("Mul", slope, graph("Sub", values, origin)), base)
     twice = graph("Sub", graph.take(both, np.arange(count)), graph.take(both, count + np.arange(count)))
-    at_zero = [
-        (np.interp(0, knots[c], levels[c]) - np.interp(0, knots[count + c], levels[count + c])) / 2
-        for c in range(count)
-    ]
-    return graph("Sub", graph("Div", twice, 2.0), at_zero)
+    return graph("Sub", graph("Div", twice, 2.0), quantiles.ranks_of_zero)
 
 
 def _replaced(graph: Graph, x: str, width: int, columns: Indices, values: str) -> str:

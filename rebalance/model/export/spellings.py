@@ -15,10 +15,9 @@ from os.path import commonprefix
 
 import numpy as np
 
-from rebalance.data.cells.missing import gap_words, is_missing, spared_by
 from rebalance.data.cells.text import folded
-from rebalance.data.columns.categories import as_known, in_todays_reading, level_of, other_spellings
-from rebalance.data.columns.encoding import MISSING_LEVEL
+from rebalance.data.columns.categories import in_todays_reading, other_spellings
+from rebalance.data.columns.single_cells import CategoryReader, category_gap_words
 from rebalance.data.dataset import POOLED_LEVEL, Field
 from rebalance.data.readers.table import clean
 from rebalance.data.source import ReadOptions
@@ -36,7 +35,7 @@ UNKNOWN = -1
 def spellings_of(field: Field, options: ReadOptions) -> list[str]:
     """The cells that stand for a category or a gap. Each also stands for itself in other case and with more spaces."""
     levels = [level for level in field.levels if level != POOLED_LEVEL]
-    cells = [*levels, *sorted(_gap_words(field, options))]
+    cells = [*levels, *sorted(category_gap_words(field, options))]
     if field.form != "verbatim":
         cells += [*other_spellings(levels), *map(in_todays_reading, levels)]
         # Folding also drops optional marks, and treats the four Turkish letters i as one.
@@ -69,21 +68,14 @@ def level_columns(
     return columns
 
 
-def _gap_words(field: Field, options: ReadOptions) -> frozenset[str]:
-    return gap_words(options.missing, spared_by((*options.not_missing, *field.levels)))
-
-
 def _columns(cells: Sequence[str], field: Field, start: int, options: ReadOptions) -> list[int]:
-    words, column = _gap_words(field, options), {level: start + place for place, level in enumerate(field.levels)}
-    levels = [MISSING_LEVEL if is_missing(cell, words) else level_of(cell) for cell in cells]
-    if field.form != "verbatim":
-        levels = as_known(levels, field.levels, keeps_marks=field.keeps_marks)
-    return [column.get(level, UNKNOWN) for level in levels]
+    positions = map(CategoryReader(field, options).position, cells)
+    return [UNKNOWN if position is None else start + position for position in positions]
 
 
 def _in_any_case(spellings: Sequence[str], field: Field, start: int, options: ReadOptions) -> dict[str, int]:
     """For each spelling in folded case, the column that it sets when its case is that of no level."""
-    levels, words, example = set(field.levels), _gap_words(field, options), {}
+    levels, words, example = set(field.levels), category_gap_words(field, options), {}
     for cell in spellings:
         key = cell.casefold()
         if field.form != "verbatim" or key in words or cell.lower() == cell.upper():

@@ -114,7 +114,7 @@ def _keys(table: Table, names: list[str], *, with_matrix: bool) -> Iterator[tupl
 
 def _references(table: Table) -> list[_Reference]:
     fields, blank = named_fields(table.names), [""] * len(table.lines)
-    columns = [_written(table, fields[key][0]) if key in fields else blank for key in COMPARED]
+    columns = [table.as_written(fields[key][0]) if key in fields else blank for key in COMPARED]
     return [_reference(dict(zip(COMPARED, cells, strict=True))) for cells in zip(*columns, strict=True)]
 
 
@@ -123,10 +123,6 @@ def _first_equal_rows(table: Table) -> Indices:
     codes += [table.distinct(name)[1] for name in table.cells]
     _, first, which = np.unique(np.column_stack(codes), axis=0, return_index=True, return_inverse=True)
     return first[which.ravel()]
-
-
-def _written(table: Table, name: str) -> list[str]:
-    return table.text(name).fill_null("").to_pylist() if table.is_text(name) else as_text(table.column(name))
 
 
 def _is_filled(table: Table, name: str) -> np.ndarray:

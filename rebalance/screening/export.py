@@ -9,7 +9,7 @@ from rebalance.core.arrays import Indices
 from rebalance.core.errors import RebalanceError
 from rebalance.data.readers.reference_fields import TAGS, named_fields
 from rebalance.data.readers.references import ITEM_PER_LINE
-from rebalance.data.readers.table import Table, as_text
+from rebalance.data.readers.table import Table
 from rebalance.data.readers.tagged import RIS, Record
 from rebalance.data.source import ReadOptions
 from rebalance.results.columns import CsvWriter
@@ -28,8 +28,8 @@ def write_records(stream: BinaryIO, suffix: str, table: Table, options: ReadOpti
     """`table` is the whole file, and `rows` are positions in it."""
     if table.nameless:
         raise RebalanceError(f"{table.path} has no named columns, so its rows cannot be written as records.")
-    columns = {name: _written(table, name, rows) for name in table.names}
-    records = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+    columns = {name: table.as_written(name) for name in table.names}
+    records = [{name: cells[row] for name, cells in columns.items()} for row in rows]
     text = io.StringIO(newline="")
     if suffix.lower() == ".csv":
         writer = CsvWriter(text, table.names)
@@ -42,12 +42,6 @@ def write_records(stream: BinaryIO, suffix: str, table: Table, options: ReadOpti
             lines = _as_read(tagged) if tagged and tagged.format == RIS else _converted(cells, fields)
             text.writelines(f"{line}\r\n" for line in (*lines, "ER  - ", ""))
     stream.write(text.getvalue().encode())
-
-
-def _written(table: Table, name: str, rows: Indices) -> list[str]:
-    if table.is_text(name):
-        return table.text(name).take(rows.astype(int)).fill_null("").to_pylist()
-    return as_text(table.column(name)[rows])
 
 
 def _with_title(table: Table) -> dict[str, list[str]]:

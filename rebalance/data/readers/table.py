@@ -104,6 +104,10 @@ class Table:
         cells = self.cells[name]
         return pa.chunked_array([cells], pa.string()) if isinstance(cells, np.ndarray) else cells
 
+    def as_written(self, name: str) -> list[str]:
+        """A column's cells with their spaces and line breaks, which `column` cleans."""
+        return self.text(name).fill_null("").to_pylist() if self.is_text(name) else as_text(self.column(name))
+
     def plain_numbers(self, name: str, options: ReadOptions) -> numbers.PlainNumbers | None:
         if name not in self._plain:
             self._plain[name] = numbers.plain_numbers(self.text(name), missing.gap_words(options.missing, frozenset()))

@@ -52,12 +52,8 @@ class Advice(Report):
         """
         wishes = {"top": top, "cost_ratio": cost_ratio, "min_precision": min_precision, "min_recall": min_recall}
         wishes |= {"confidence": confidence, "amount": amount, "review_cost": review_cost, "prevalence": prevalence}
-        goal, plan, loader, notes = (
-            goal_of(self._plan.loaded, metric, **wishes),
-            self._plan,
-            self._loader,
-            warning_notes(),
-        )
+        goal = goal_of(self._plan.loaded, metric, **wishes)
+        plan, loader, notes = self._plan, self._loader, warning_notes()
         with _as_file(data) as file:
             if file:
                 plan = plan_on(file, plan.loaded, self._folder, loader := Loader())

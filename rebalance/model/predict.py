@@ -33,9 +33,7 @@ def predictions(rows: NewRows, ids: Sequence[str], reasons: int) -> Iterator[dic
         if model.amount:
             outputs["expected_loss"] = model.priorities(piece.scores, piece.amounts)
         if explainer:
-            outputs |= explainer.reasons(
-                piece.table, piece.x, rows.options, reasons, flagged=outputs["prediction"] == 1
-            )
+            outputs |= explainer.reasons(piece.table, piece.x, rows.options, reasons, flagged=piece.flagged)
         yield with_copies(outputs, piece.table, kept)
 
 

@@ -49,9 +49,9 @@ def scores(*arguments):
     return column(predictions(*arguments), "score").tolist()
 
 
-def assert_adds_up(out):
+def assert_adds_up(out, within=1e-5):
     """A flagged row leaves out what lowers its score."""
     rest, flagged = out.score - out.base_score - out.filter(like="contribution_").sum(axis=1), out.prediction == 1
-    assert (rest[~flagged].abs() < 1e-5).all()
-    assert (rest[flagged] < 1e-5).all()
+    assert (rest[~flagged].abs() < within).all()
+    assert (rest[flagged] < within).all()
     assert not (out[flagged].filter(like="contribution_") <= 0).any(axis=None)

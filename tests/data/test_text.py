@@ -79,7 +79,7 @@ def test_a_saved_model_reads_the_script_and_its_reasons_are_words(language, term
     assert out.prediction.tolist() == table.y[:20].tolist()
     word = out.reason_1[0].split("'")[1]
     assert set(word) & set(telling) if language == "chinese" else word == telling
-    assert_adds_up(out)
+    assert_adds_up(out, within=1e-6)
 
 
 def test_adding_characters_to_a_study_keeps_its_fits_on_words():

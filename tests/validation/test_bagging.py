@@ -42,4 +42,4 @@ def test_a_saved_bag_gives_reasons_that_add_up(machine):
     cli("fit", write("s.yaml", f"{keys}machine: {machine}\nbalancing: {{mode: bagging, members: 3}}"))
     out = predicted(claims(50), "--reasons", 9)[0]
     assert out.score.nunique() > 1
-    assert_adds_up(out)
+    assert_adds_up(out, within=1e-6)

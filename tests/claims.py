@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from helpers import cli, read_rows, write
 
-SPEC = "dataset: {path: d.csv, ignore: claim_id, text: note}\nscale: standard\n"
+SPEC = "dataset: {path: d.csv, ignore: claim_id, text: note, keep: region}\nscale: standard\n"
 
 
 def claims(rows, seed=0):

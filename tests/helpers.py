@@ -1,4 +1,5 @@
 import csv
+import re
 import sys
 import warnings
 from pathlib import Path
@@ -107,3 +108,12 @@ def write_table(name, x, positive, labels=("no", "yes")):
         ",".join([*map(repr, row), labels[label]]) for row, label in zip(x.tolist(), positive.tolist(), strict=True)
     )
     return write(name, "\n".join([header, *rows]) + "\n")
+
+
+def model_contents(path):
+    """A model file's header as text, and every number in its header and its arrays."""
+    with np.load(path) as archive:
+        arrays = dict(archive)
+    header = arrays.pop("header").tobytes().decode()
+    written = np.array(re.findall(r"\d+\.?\d*(?:e[-+]\d+\b)?", header), float)
+    return header, np.concatenate([written, *(array.astype(float).ravel() for array in arrays.values())])

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rebalance.core.anonymity import SMALLEST_GROUP
+from rebalance.core.anonymity import FEWEST_PEOPLE
 from rebalance.core.arrays import column_counts, is_dense_enough
 from rebalance.data.cells.text import CHARACTERS
 from rebalance.data.dataset import Dataset
@@ -65,7 +65,7 @@ def candidate_blocks(
     is_dense = is_dense_enough(dataset.x[: dataset.n_train])
     # A category with thousands of values makes many columns, but each row sets only one. Such data is still a table.
     further_levels = sum(field.width - 1 for field in dataset.fields if field.kind == "nominal")
-    rare_words = np.count_nonzero(dataset.is_term & (column_counts(dataset.x[: dataset.n_train]) < SMALLEST_GROUP))
+    rare_words = np.count_nonzero(dataset.is_term & (column_counts(dataset.x[: dataset.n_train]) < FEWEST_PEOPLE))
     is_wide = bool(dataset.x.shape[1] - further_levels - rare_words >= WIDE) and not is_dense
     scales = _scales(dataset, is_wide)
     kernels = _wide_kernels(dataset, scales, effort) if is_wide else _mapped_kernels(scales, effort)

@@ -3,29 +3,27 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from rebalance.advisor.candidates import EFFORTS
 from rebalance.advisor.request import Request
-from rebalance.core.errors import RebalanceError, counted, listed
+from rebalance.core.errors import RebalanceError
 from rebalance.data.cells.dates import looks_like_date
 from rebalance.data.cells.missing import is_missing
 from rebalance.data.cells.numbered_dates import are_numbered_dates
 from rebalance.data.columns.date_features import SAMPLED_CELLS
-from rebalance.data.columns.labels import TO_RANK
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
 from rebalance.data.readers.table import as_text
 from rebalance.data.source import NOT_DATES
 from rebalance.spec.open_file import OpenFile, open_file
 from rebalance.validation.disjoint_splitters import TimeOrdered
+from rebalance.validation.learnable import FEWEST_POSITIVE_UNITS, positive_units, require_learnable
 from rebalance.validation.partition import DivisibleRows, period_starts
 from rebalance.validation.probe import Leak, probe
 
-FEWEST_POSITIVES = 4  # three train, so that inner folds work, and one tests
 MOST_PERIODS = 4
 FEWEST_TIMES = 2  # with each class among the earliest training rows, for inner folds
 
@@ -40,13 +38,12 @@ class Design:
 
     @property
     def positive_units(self) -> int:
-        return _positive_units(self.opened.dataset())
+        return positive_units(self.opened.dataset())
 
 
 def choose_design(request: Request, loader: Loader) -> Design:
     stated = _stated_design(request, loader)
     dataset = stated.opened.dataset()
-    _require_no_giveaway(request.file, dataset)
     if request.split == "random" or not (dataset.is_split_at_random or dataset.copies):
         return stated
     leak = probe(stated.opened.file, dataset)
@@ -85,38 +82,8 @@ def _stated_design(request: Request, loader: Loader) -> Design:
     dataset, table = opened.dataset(), opened.file.table
     if request.time:
         _require_both_classes_in_both_halves(dataset, as_text(table.column(table.require(request.time, "time"))))
-    if (units := _positive_units(dataset)) < FEWEST_POSITIVES:
-        unit = "row" if dataset.groups is None else "different row" if dataset.copies else f"`{reading['group']}` group"
-        raise RebalanceError(
-            f"{request.file}: too few positives for a verdict. The rarer class is in {counted(units, unit)}, "
-            f"and at least {FEWEST_POSITIVES} are needed. {TO_RANK}"
-        )
+    require_learnable(dataset)
     return Design(opened, reading, placing | _folds(request, dataset) | copies | {"seed": request.seed})
-
-
-def _require_no_giveaway(file: Path, dataset: Dataset) -> None:
-    leaks = [doubt for doubt in dataset.doubts if doubt.stops]
-    if not leaks:
-        return
-    names = [doubt.column for doubt in leaks]
-    ignore, keep = (" ".join(f"`{key}: {_as_argument(name)}`" for name in names) for key in ("ignore", "keep"))
-    raise RebalanceError(
-        f"{file.name}: a model would only read the label off {listed(names)}.\n"
-        + "".join(f"  {doubt.text}\n" for doubt in leaks)
-        + f"If that is known only after the outcome, leave it out with {ignore}.\n"
-        + f"If it is truly known beforehand, go on with {keep}."
-    )
-
-
-def _as_argument(name: str) -> str:
-    return name if name.replace(".", "_").isidentifier() or name.isdecimal() else f'"{name}"'
-
-
-def _positive_units(dataset: Dataset) -> int:
-    rows = slice(dataset.n_train)
-    return DivisibleRows(
-        dataset.positive[rows], None if dataset.groups is None else dataset.groups[rows]
-    ).fewest_units()
 
 
 def _date_that_is_a_feature(opened: OpenFile, time: str) -> str | None:
@@ -140,8 +107,8 @@ def _folds(request: Request, dataset: Dataset) -> dict[str, Any]:
         return {"folds": _usable_periods(dataset)}
     if request.repeats:
         return {"repeats": request.repeats, "train": 0.7}
-    effort, units = EFFORTS[request.effort], _positive_units(dataset)
-    wanted = effort.folds if units > 2 * FEWEST_POSITIVES else max(effort.folds, FEWEST_POSITIVES)
+    effort, units = EFFORTS[request.effort], positive_units(dataset)
+    wanted = effort.folds if units > 2 * FEWEST_POSITIVE_UNITS else max(effort.folds, FEWEST_POSITIVE_UNITS)
     return {"folds": min(wanted, units), "repeats": effort.repeats}
 
 
@@ -152,7 +119,7 @@ def _usable_periods(dataset: Dataset) -> int:
     """
     for count in range(MOST_PERIODS, 1, -1):
         with suppress(RebalanceError):
-            if _earliest_units(dataset, count) >= 2 * FEWEST_POSITIVES:
+            if _earliest_units(dataset, count) >= 2 * FEWEST_POSITIVE_UNITS:
                 return count
     return 1
 

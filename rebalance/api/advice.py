@@ -14,7 +14,9 @@ from rebalance.api.frames import Data, label_keys, require_data, saved
 from rebalance.api.models import Model
 from rebalance.commands import advise as advise_command
 from rebalance.commands import fit as fit_command
+from rebalance.core.errors import RebalanceError
 from rebalance.data.loading import Loader
+from rebalance.model.trained_model import TrainedModel
 from rebalance.model.training.retraining import plan_on
 from rebalance.model.training.thresholds import goal_of
 from rebalance.report.report import Report
@@ -43,12 +45,12 @@ class Advice(Report):
         review_cost: float | None = None,
         prevalence: str | float | None = None,
         data: Data | None = None,
+        anyway: bool = False,
     ) -> Model:
         """Train the recommended setting on all rows. At most one argument sets the threshold, as in `rebalance fit`.
 
         These are the rows as `advise` read them, even if their file has changed since, unless `data` gives others.
-        A target that cannot be reached gives the best that can, with a warning; with `confidence`, it raises
-        `RebalanceError`.
+        A model that has no skill or misses its target raises `RebalanceError`; with `anyway`, it only warns.
         """
         wishes = {"top": top, "cost_ratio": cost_ratio, "min_precision": min_precision, "min_recall": min_recall}
         wishes |= {"confidence": confidence, "amount": amount, "review_cost": review_cost, "prevalence": prevalence}
@@ -58,8 +60,17 @@ class Advice(Report):
             if file:
                 plan = plan_on(file, plan.loaded, self._folder, loader := Loader())
                 notes.of_data(plan.facts, plan.warnings)
-            report, model = fit_command.fit_plan(plan, loader, self._folder, (), goal, notes, is_new_data=bool(file))
-        return Model(model, warned(report))
+            report, model = fit_command.fit_plan(
+                plan, loader, self._folder, (), goal, notes, is_new_data=bool(file), anyway=anyway
+            )
+        return _model(report, model)
+
+
+def _model(report: Report, trained: TrainedModel) -> Model:
+    """A function has no exit status, so what the command would not save is an error here."""
+    if report.status:
+        raise RebalanceError(" ".join([*report.faults, "To have this model all the same, pass anyway=True."]))
+    return Model(trained, warned(report))
 
 
 @contextmanager
@@ -83,6 +94,7 @@ def fit(
     review_cost: float | None = None,
     prevalence: str | float | None = None,
     data: Data | None = None,
+    anyway: bool = False,
     results: str | os.PathLike[str] = "results",
     plugins: Iterable[str | os.PathLike[str]] = (),
 ) -> Model:
@@ -101,8 +113,9 @@ def fit(
             results=Path(results),
             plugins=plugins_of(plugins),
             data=file,
+            anyway=anyway,
         )
-    return Model(model, warned(report))
+    return _model(report, model)
 
 
 def advise(

@@ -29,6 +29,7 @@ from rebalance.cli.console import finish, printed_notes
     metavar="NAME",
     help="Set it to maximise a measure, such as bcr.  [default: the study's measure if it has a threshold, else f1]",
 )
+@click.option("--anyway", is_flag=True, help="Save the model even if it has no skill, or misses its target.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @options.overwrite
 @options.plugins
@@ -38,6 +39,7 @@ def fit(
     data: Path | None,
     out: Path,
     results: Path,
+    anyway: bool,
     as_json: bool,
     overwrite: bool,
     plugins: tuple[str, ...],
@@ -45,7 +47,8 @@ def fit(
 ) -> None:
     """Train one setting on all the data, and save the model.
 
-    SPEC is a spec file, or a folder that `rebalance advise` left.
+    SPEC is a spec file, or a folder that `rebalance advise` left. A model that ranks no better than guessing is not
+    saved, and the exit status is 1.
 
     \b
     Examples:
@@ -67,5 +70,6 @@ def fit(
         data=data,
         out=out,
         overwrite=overwrite,
+        anyway=anyway,
     )
     finish(report, as_json=as_json)

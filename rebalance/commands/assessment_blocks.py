@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from rebalance.core.anonymity import SMALLEST_GROUP
 from rebalance.core.quoting import Quoting
 from rebalance.model.amounts import amount_text
 from rebalance.model.assessment import SHOWN_SHARES, Assessment
@@ -136,7 +135,7 @@ def _subgroup_row(group: Subgroup) -> list[str]:
     # The name of a tiny subgroup, beside its number of positives, would tell one person's label on a page.
     name = group.value[:LONGEST_VALUE]
     return [
-        Quoting(name) if group.rows < SMALLEST_GROUP else name,
+        Quoting(name) if group.too_few_people else name,
         f"{group.rows:,}",
         f"{group.positives:,}",
         cell("aroc", ".2f"),
@@ -154,6 +153,7 @@ def worse_subgroups(found: Assessment) -> list[str]:
                 facts.append(f"recall is {group.recall:.0%}, against {group.worse['recall']:.0%} in the other rows")
             if "aroc" in group.worse:
                 facts.append(f"AROC is {group.aroc:.3f}, against {group.worse['aroc']:.3f} within the others")
-            where = f"'{column}' is '{group.value[:LONGEST_VALUE]}'"
-            sentences.append(f"The model is clearly worse where {where}: {'; '.join(facts)}.")
+            value = f"is '{group.value[:LONGEST_VALUE]}'"
+            where = f"'{column}' " + (Quoting(value, "has one value") if group.too_few_people else value)
+            sentences.append("The model is clearly worse where " + where + f": {'; '.join(facts)}.")
     return sentences

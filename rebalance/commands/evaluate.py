@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from rebalance.commands import assessment_blocks, comparison_blocks
-from rebalance.core.anonymity import SMALLEST_GROUP
+from rebalance.core.anonymity import FEWEST_PEOPLE
 from rebalance.core.errors import RebalanceError
 from rebalance.core.quoting import Quoting, without_cells
 from rebalance.data.readers.table import Table
@@ -81,8 +81,8 @@ def evaluate(
     gate = _gate(found, misses, has_limits=bool(limits), fail_if_worse=fail_if_worse)
 
     def page() -> list[Block]:
-        has_tiny = any(group.rows < SMALLEST_GROUP for groups in found.subgroups.values() for group in groups)
-        hidden = [f"Subgroups of under {SMALLEST_GROUP} rows are not shown."] * has_tiny
+        has_tiny = any(group.too_few_people for groups in found.subgroups.values() for group in groups)
+        hidden = [f"Subgroups of under {FEWEST_PEOPLE} people or groups are not named."] * has_tiny
         return [
             Paragraph(model.description, is_small_print=True),
             Statement(sentences[0], sentences[1:] + hidden),

@@ -29,8 +29,6 @@ from rebalance.spec.load import LoadedSpec, load_spec
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.planner import make_plan
 from rebalance.study.plan.table_defaults import as_stored
-from rebalance.verdict.doubts import NO_SKILL
-from rebalance.verdict.summary import DO_NOT_RELY
 
 
 def fit(
@@ -44,6 +42,7 @@ def fit(
     data: Path | None = None,
     out: Path | None = None,
     overwrite: bool = False,
+    anyway: bool = False,
 ) -> tuple[Report, TrainedModel]:
     """`source` is a spec, or a folder that `advise` left. `wishes` are the arguments that set the threshold.
 
@@ -63,7 +62,7 @@ def fit(
     inputs = (file for trained_on in plan.datasets for file in files_of(trained_on))
     output = checked_output(out, "model", inputs, overwrite=overwrite) if out else None
     notes.of_data(plan.facts, plan.warnings)
-    return fit_plan(plan, loader, folder, setting, goal, notes, output, is_new_data=data is not None)
+    return fit_plan(plan, loader, folder, setting, goal, notes, output, is_new_data=data is not None, anyway=anyway)
 
 
 def fit_plan(
@@ -76,8 +75,12 @@ def fit_plan(
     output: Output | None = None,
     *,
     is_new_data: bool = False,
+    anyway: bool = False,
 ) -> tuple[Report, TrainedModel]:
-    """`folder` holds the study's results, which choose among the settings that `setting` leaves open."""
+    """`folder` holds the study's results, which choose among the settings that `setting` leaves open.
+
+    A model with a fault or a missed target is saved only with `anyway`. Without it, the report's status is not 0.
+    """
     choice = choose(plan, setting, folder, is_new_data=is_new_data)
     notes.add("warning", *choice.warnings)
     with notes.spelling_errors():
@@ -94,20 +97,16 @@ def fit_plan(
         *threshold_blocks(trained),
         *against_report(choice, trained),
     ]
-    uselessness = trained.uselessness or f"{NO_SKILL} {DO_NOT_RELY}" * choice.is_useless
-    if output:
+    faults = [*trained.faults, *filter(None, [trained.shortfall])]
+    status = 0 if anyway or not faults else 2 if trained.shortfall else 1
+    if output and not status:
         save_model(model, output)
-        next_step = "" if uselessness else f"\nTo score new rows: rebalance predict {output.path} FILE"
+        next_step = "" if trained.faults else f"\nTo score new rows: rebalance predict {output.path} FILE"
         blocks.append(Paragraph(f"Model: {output.path}{next_step}"))
-    blocks += [notes.spelt("warning", warning) for warning in (*trained.warnings, uselessness) if warning]
-    status = int(
-        bool(trained.broken_promises or trained.is_constant) or any(fit.status == "uncertified" for fit in trained.fits)
-    )
-    if trained.shortfall:
-        blocks.append(
-            notes.spelt("error", trained.shortfall + " The model is saved with that threshold." * bool(output))
-        )
-        status = 2
+    blocks += [notes.spelt("warning", warning) for warning in (*trained.warnings, *faults * anyway)]
+    if status:
+        refusal = " ".join([*faults, "No model was saved. To save this one all the same, add `anyway`."])
+        blocks.append(notes.spelt("error" if trained.shortfall else "failure", refusal))
     values = threshold_figures(trained) | {
         "goal": str(goal),
         "confidence": goal.confidence,
@@ -115,7 +114,8 @@ def fit_plan(
         "setting": model.setting,
         "members": members,
         "stored_rows": trained.stored_rows,
-        "model": output and str(output.path),
+        "model": str(output.path) if output and not status else None,
+        "faults": faults,
     }
     return Report(blocks, values, notes, status=status), model
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from rebalance.core.anonymity import People
 from rebalance.core.arrays import Floats, Indices, Mask, Matrix
 from rebalance.core.seeds import generator
 
@@ -27,7 +28,7 @@ class TrainingSet:
     parent: "tuple[TrainingSet, Indices] | None" = None  # a larger set that holds these very rows, and where
     neg_weight: float = 1  # the number of rows that each negative stands for, if they are a sample of all
     weights: Floats | None = None  # each row's own
-    rows_per_landmark: int = 1  # above 1, a landmark is the mean of that many rows, so that it reveals no single row
+    people: People = field(default_factory=People)  # a landmark is the mean of several, and so reveals none
     _slots: dict[Hashable, tuple[Hashable, Any]] = field(default_factory=dict, repr=False)
 
     def shared(self, slot: Hashable, build: Callable[[], T], key: Hashable = None) -> T:

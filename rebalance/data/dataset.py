@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
+from rebalance.core.anonymity import person_ids
 from rebalance.core.arrays import Floats, Indices, Mask, Matrix, row_hashes
 from rebalance.core.seeds import digest
 from rebalance.data.cells.text import CHARACTERS, NGRAM, WORDS, term_matrix
@@ -124,6 +125,7 @@ class Dataset:
     is_sparse_file: bool = False  # its file holds a sparse matrix, whose zeros must stay zeros
     target: str | None = None  # the label column of a table
     ids: tuple[str, ...] = ()  # the file's columns that only name rows, and so are no fields
+    repeated_ids: Indices | None = None  # each row's number in every id column in which some rows agree
     copies: int = 0  # the rows that repeat another, where `groups` holds the sets of such copies
     doubts: tuple[Doubt, ...] = ()
 
@@ -152,9 +154,14 @@ class Dataset:
     def identity(self) -> str:
         """A hash of all that can change a fit. One word per row gives the same matrix as a category and as text."""
         kinds = [("trend" if field.has_trend else field.kind, field.without_ngrams().width) for field in self.fields]
-        return digest(
-            self.fingerprint, repr(kinds), None if self.test_groups is None else repr(self.test_groups.tolist())
-        )
+        numbers = (self.test_groups, self.person_ids if self.is_users_table else None)
+        hashes = (None if part is None else hashlib.sha256(part.tobytes()).hexdigest() for part in numbers)
+        return digest(self.fingerprint, repr(kinds), *hashes)
+
+    @cached_property
+    def person_ids(self) -> Indices | None:
+        """Each row's group and ids, side by side. Rows that agree in any of them may be one person's."""
+        return person_ids(self.groups, self.repeated_ids)
 
     @cached_property
     def ngram_identity(self) -> str:

@@ -54,6 +54,7 @@ def partitioned(joined: Dataset, sizes: Sequence[int]) -> Dataset:
         x=joined.x[kept],
         positive=joined.positive[kept],
         groups=None if joined.groups is None else joined.groups[kept],
+        repeated_ids=None if joined.repeated_ids is None else joined.repeated_ids[kept],
         partitions=tuple(partitions),
         own_rows=own_rows,
         row_numbers=None if joined.row_numbers is None else joined.row_numbers[kept],

@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import row_hashes, stack_rows
+from rebalance.core.anonymity import FEWEST_PEOPLE, People, person_ids
+from rebalance.core.arrays import Indices, row_hashes, stack_rows
 from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.core.quoting import Quoting
 from rebalance.data import keel_partitions
 from rebalance.data.cells.text import WHAT_WORDS_ARE
 from rebalance.data.columns import roles
 from rebalance.data.columns.encoding import Columns
-from rebalance.data.columns.ids import id_columns, is_coded_id
+from rebalance.data.columns.ids import id_columns, is_coded_id, is_unused_id
 from rebalance.data.columns.labels import Labels, sounds_negative
 from rebalance.data.columns.reading_warnings import reading_facts, reading_warnings
 from rebalance.data.columns.references import TO_SCREEN, reference_columns
@@ -55,6 +56,7 @@ class UserFile:
         self._reference_text = [] if options.takes_all_text else reference_columns(table)
         self._used = self._stated_use()
         self._roles |= dict.fromkeys(self._unused(), UNUSED)
+        self.repeated_ids: Indices | None = None
         self.layout, self.x = self._learn_layout()
         self.test_labels = None
         if test_path is not None:
@@ -142,6 +144,7 @@ class UserFile:
             is_sparse_file=self.table.matrix is not None,
             target=None if self.table.nameless else self.labels.target,
             ids=self.ids,
+            repeated_ids=self.repeated_ids,
         )
         if self.options.keel_partitions:
             dataset = keel_partitions.partitioned(dataset, [size for _, size in self.table.parts])
@@ -153,12 +156,13 @@ class UserFile:
         # Words come first, so that adding n-grams leaves the matrix of words as it was.
         by_words = row_hashes(dataset.without_ngrams().x)
         order = np.lexsort((row_hashes(self.x), positive if self.groups is None else self.groups, positive, by_words))
-        test_rows = self.test_x.shape[0]
+        test_rows, ids = self.test_x.shape[0], self.repeated_ids
         return replace(
             dataset,
             x=stack_rows([self.x[order], self.test_x]),
             positive=np.concatenate([positive[order], self.test_labels.positives(task)]),
             groups=None if self.groups is None else np.append(self.groups[order], np.full(test_rows, -1)),
+            repeated_ids=None if ids is None else np.pad(ids[order], ((0, test_rows), (0, 0))),
             n_train=len(order),
             test_groups=roles.later_groups(self.test_labels.table, self.options),
             row_numbers=np.append(self.table.records[order], self.test_labels.table.records),
@@ -185,6 +189,9 @@ class UserFile:
         ids.update(id_columns(columns, [field for field in fields if field.name in unstated]))
         self.ids, fields = tuple(name for name in names if name in ids), tuple(f for f in fields if f.name not in ids)
         columns.leave_out(self.ids)
+        self.repeated_ids = self._repeated_ids()
+        people = People(FEWEST_PEOPLE, person_ids(self.groups, self.repeated_ids))
+        fields = tuple(columns.with_shared_placeholders(field, people) for field in fields)
         if not fields:
             raise RebalanceError(
                 f"{table.path} has no feature column, since these only name rows: {listed(self.ids)}. "
@@ -203,6 +210,13 @@ class UserFile:
         self.facts += reading_facts(columns, fields)
         self.warnings += reading_warnings(columns, fields)
         return Layout(fields, table.names, table.has_header, table.delimiter, columns.decimal), columns.encode(fields)
+
+    def _repeated_ids(self) -> Indices | None:
+        """Each row's number in the id columns in which some rows agree, whether or not the user has left them out."""
+        table, options = self.table, self.options
+        left_out = (name for name, role in self._roles.items() if role in ("ignored", UNUSED))
+        names = [*self.ids, *(name for name in left_out if is_unused_id(table, name, options))]
+        return roles.repeated_ids(table, names, options)
 
     def _label_warnings(self, task: Task) -> list[str]:
         name, warnings = self.table.path.name, []

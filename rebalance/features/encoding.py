@@ -65,12 +65,12 @@ class Encoder:
         return np.append(of_columns, np.full(len(self.gap_columns), of_gaps))
 
 
-def fit_encoder(dataset: Dataset, x: sparse.csr_matrix, pool_below: int, *, marks_gaps: bool) -> Encoder:
+def fit_encoder(dataset: Dataset, x: sparse.csr_matrix, is_common: Mask, *, marks_gaps: bool) -> Encoder:
     """From the training rows `x`. A category that only other rows have makes no difference to it."""
     counts, pooled_into, pools, start = column_counts(x), np.arange(x.shape[1]), [], 0
-    for column in dataset.fields if pool_below > 1 else ():
+    for column in dataset.fields:
         end = start + column.width
-        rare = start + np.flatnonzero(counts[start:end] < pool_below)
+        rare = start + np.flatnonzero(~is_common[start:end])
         seen = rare[counts[rare] > 0]
         if column.kind == "nominal" and len(seen):
             pooled_into[rare] = seen[0]

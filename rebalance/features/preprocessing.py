@@ -5,14 +5,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.anonymity import SMALLEST_GROUP
+from rebalance.core.anonymity import FEWEST_PEOPLE, People
 from rebalance.core.arrays import (
     Floats,
     Indices,
     Mask,
     Matrix,
     column_counts,
-    column_medians,
     is_dense_enough,
     less_row,
     share_of,
@@ -47,11 +46,17 @@ class Features:
 
     def fewest_rows(self, dataset: Dataset) -> int:
         """The training rows that a category or a word needs to count by itself."""
-        return self.pool_below or (SMALLEST_GROUP if dataset.is_users_table else 1)
+        return self.pool_below or (FEWEST_PEOPLE if dataset.is_users_table else 1)
 
-    def smallest_group(self, dataset: Dataset) -> int:
-        """The rows that a stored landmark or quantile must stand for. At 1, a model may hold single rows."""
-        return min(self.fewest_rows(dataset), SMALLEST_GROUP) if dataset.is_users_table else 1
+    def people(self, dataset: Dataset) -> People:
+        """Whose the data set's rows are, and how many of them a stored value must stand for."""
+        if not dataset.is_users_table:
+            return People()
+        return People(min(self.fewest_rows(dataset), FEWEST_PEOPLE), dataset.person_ids)
+
+    def common_columns(self, dataset: Dataset, rows: Indices, x: sparse.csr_matrix) -> Mask:
+        """For each column of `x`, which holds those rows, whether enough rows and people have its category or word."""
+        return (column_counts(x) >= self.fewest_rows(dataset)) & self.people(dataset).at(rows).share(x)
 
 
 @dataclass(frozen=True)
@@ -120,21 +125,20 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
 
     Only `drop_frequent`, which uses no labels, sees the other rows.
     """
-    x = dataset.x[train]
-    encoder = fit_encoder(dataset, x, features.fewest_rows(dataset), marks_gaps=features.gaps == "mark")
+    x, people = dataset.x[train], features.people(dataset).at(train)
+    is_common = features.common_columns(dataset, train, x)
+    encoder = fit_encoder(dataset, x, is_common, marks_gaps=features.gaps == "mark")
     x, is_level = encoder(x), encoder.extended(dataset.is_level, of_gaps=True)
-    columns = _candidate_columns(dataset, train, x, encoder, features)
+    columns = _candidate_columns(dataset, train, x, is_common, encoder, features)
     x = _take(x, columns)
-    fill = _medians_where_missing(x, dataset)
+    fill = _medians_where_missing(x, dataset, people)
     x = _filled(x, fill)
     if features.select and features.fraction:
         scores = FEATURE_SCORES[features.select](contingency(x, dataset.positive[train]))
         best = highest(scores, max(1, share_of(len(columns), features.fraction)))
         x, columns, fill = _take(x, best), columns[best], fill[best]
     is_trend = encoder.extended(dataset.is_trend, of_gaps=False)[columns]
-    limits = (
-        TrendLimits.learn(x, np.flatnonzero(is_trend), features.smallest_group(dataset)) if is_trend.any() else None
-    )
+    limits = TrendLimits.learn(x, np.flatnonzero(is_trend), people) if is_trend.any() else None
     x = limits(x) if limits else x
     densify = is_dense_enough(x) or (
         len(columns) <= MOST_DENSE_COLUMNS and len(columns) * len(train) <= MOST_DENSE_CELLS
@@ -144,7 +148,7 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
         scaled &= ~scaling.is_binary(x)
     reshaping: QuantileMap | WordWeights | None = None
     if features.scale == "quantile":
-        reshaping = QuantileMap.learn(x, np.flatnonzero(scaled), features.smallest_group(dataset))
+        reshaping = QuantileMap.learn(x, np.flatnonzero(scaled), people)
     elif features.scale == "tfidf":
         is_word = encoder.extended(dataset.is_word, of_gaps=False)[columns]
         reshaping, scaled = WordWeights.learn(x, is_word), scaled & ~is_word
@@ -159,12 +163,12 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
 
 
 def _candidate_columns(
-    dataset: Dataset, train: Indices, x: sparse.csr_matrix, encoder: Encoder, features: Features
+    dataset: Dataset, train: Indices, x: sparse.csr_matrix, is_common: Mask, encoder: Encoder, features: Features
 ) -> Indices:
     usable = dataset.columns_for(features.terms) & ~_passing_date_parts(dataset, train)
     # A level that no training row has does not exist for the model, and nor does a word that too few have.
-    rows_needed = np.where(dataset.is_term, features.fewest_rows(dataset), dataset.is_level)
-    has_rows = column_counts(x) >= np.append(rows_needed, np.ones(len(encoder.gap_columns)))
+    has_rows = (column_counts(x) > 0) | ~encoder.extended(dataset.is_level, of_gaps=True)
+    has_rows &= encoder.extended(is_common | ~dataset.is_term, of_gaps=True)
     columns = np.flatnonzero(usable[encoder.sources(len(usable))] & has_rows)
     if features.drop_frequent:
         counts = column_counts(dataset.x)[usable]
@@ -179,8 +183,8 @@ def _candidate_columns(
         cause = "have no feature value. Add rows or columns"
         if (fewest := features.fewest_rows(dataset)) > 1:
             cause = (
-                f"hold only words that fewer than {fewest} of them have. Add rows or columns; or, in a spec, "
-                "set `features: {pool_below: 1}`"
+                f"hold only words that fewer than {fewest} of them, or of their people, have. Add rows or columns; "
+                "or, in a spec, set `features: {pool_below: 1}`"
             )
         raise RebalanceError(f"{dataset.name}: the training rows of a split {cause}.")
     return columns
@@ -203,13 +207,13 @@ def _take(x: sparse.csr_matrix, columns: Indices) -> sparse.csr_matrix:
     return x if len(columns) == x.shape[1] else x[:, columns]
 
 
-def _medians_where_missing(x: sparse.csr_matrix, dataset: Dataset) -> Floats:
+def _medians_where_missing(x: sparse.csr_matrix, dataset: Dataset, people: People) -> Floats:
     """Training medians. Files without named columns have no missing values, and need none."""
     if not dataset.fields:
         return np.zeros(x.shape[1])
     # With zeros in the majority of a complete column, the median is 0.
     needed = np.union1d(np.flatnonzero(2 * column_counts(x) >= x.shape[0]), x.indices[np.isnan(x.data)])
-    return column_medians(x, needed)
+    return people.medians(x, needed)
 
 
 def _filled(x: sparse.csr_matrix, fill: Floats) -> sparse.csr_matrix:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.anonymity import group_means
+from rebalance.core.anonymity import People
 from rebalance.core.arrays import Floats, Indices
 
 LEVELS = np.linspace(0, 1, 201)
@@ -21,17 +21,14 @@ class QuantileMap:
     knots: Floats  # for each of those columns, its values at equally spaced ranks
 
     @classmethod
-    def learn(cls, x: sparse.csr_matrix, columns: Indices, smallest_group: int = 1) -> "QuantileMap":
-        """With a `smallest_group` above 1, the knots are means of so many neighbours, and no row's own value."""
-        by_column, knots = x.tocsc(), np.empty((len(columns), len(LEVELS)))
-        for position, column in enumerate(columns):
-            stored = by_column.data[by_column.indptr[column] : by_column.indptr[column + 1]]
-            ordered = np.sort(np.append(stored, np.zeros(x.shape[0] - len(stored))))
-            places = LEVELS * (len(ordered) - 1)
-            if smallest_group > 1:
-                knots[position] = group_means(ordered, places.round().astype(int), smallest_group)
+    def learn(cls, x: sparse.csr_matrix, columns: Indices, people: People) -> "QuantileMap":
+        """Under the five-row rule, the knots are means of several people, and nobody's own value."""
+        knots, places = np.empty((len(columns), len(LEVELS))), LEVELS * (x.shape[0] - 1)
+        for position, column in enumerate(people.sorted_columns(x, columns)):
+            if people.fewest > 1:
+                knots[position] = column.means(places.round().astype(int))
             else:
-                knots[position] = np.interp(places, np.arange(len(ordered)), ordered)
+                knots[position] = np.interp(places, np.arange(x.shape[0]), column.values)
         return cls(columns, knots)
 
     def __call__(self, x: sparse.csr_matrix) -> sparse.csr_matrix:

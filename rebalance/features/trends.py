@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from rebalance.core.anonymity import People
 from rebalance.core.arrays import Floats, Indices, canonical_csr
 
 
@@ -20,10 +21,10 @@ class TrendLimits:
     latest: Floats
 
     @classmethod
-    def learn(cls, x: sparse.csr_matrix, columns: Indices, smallest_group: int) -> "TrendLimits":
-        """Each limit is the mean of that many rows, so that it is no single row's date."""
-        ordered = np.sort(x[:, columns].toarray(), axis=0)
-        return cls(columns, ordered[:smallest_group].mean(axis=0), ordered[-smallest_group:].mean(axis=0))
+    def learn(cls, x: sparse.csr_matrix, columns: Indices, people: People) -> "TrendLimits":
+        """Each limit is the mean of several people, so that it is nobody's own date."""
+        ends = np.array([column.means(np.array([0, x.shape[0] - 1])) for column in people.sorted_columns(x, columns)])
+        return cls(columns, *ends.T.copy())
 
     def __call__(self, x: sparse.csr_matrix) -> sparse.csr_matrix:
         # A trend of 0, which is 1 January 1970, is not stored. It is a common placeholder, and must be held too.

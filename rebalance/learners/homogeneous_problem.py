@@ -57,10 +57,10 @@ def _landmarks(sample: Sample, rows: Indices, count: int) -> Matrix:
     """Some of those rows of the sample's source, or else the means of the distinct training rows around them."""
     source, data = sample.source, sample.data
     chosen = source.x[rows[choose_landmarks(source.positive[rows], count, generator(data.seed, "landmarks"))]]
-    if data.rows_per_landmark == 1:
+    if data.people.fewest == 1:
         return chosen
     distinct, _ = data.shared("distinct", lambda: distinct_rows(data.x, data.positive))
-    return neighbourhood_means(chosen, data.x[distinct], data.rows_per_landmark)
+    return neighbourhood_means(chosen, data.x[distinct], data.people.at(distinct))
 
 
 def _pool(source: TrainingSet) -> tuple[RowPool, Indices] | None:

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack, solve_triangular
 
+from rebalance.core.anonymity import People
 from rebalance.core.arrays import Floats, Indices, Mask, Matrix, canonical_csr
 from rebalance.core.training import shuffled_classes
 from rebalance.learners.kernels import Kernel, gram, pairwise
@@ -25,15 +26,15 @@ def choose_landmarks(positive: Mask, count: int, random: np.random.Generator) ->
     return np.concatenate([positives[:n_pos], negatives[: count - n_pos]])
 
 
-def neighbourhood_means(centres: Matrix, rows: Matrix, count: int) -> Matrix:
-    """For each centre, the mean of the `count` rows that are nearest to it."""
-    count, step = min(count, rows.shape[0]), max(1, BLOCK_CELLS // rows.shape[0])
+def neighbourhood_means(centres: Matrix, rows: Matrix, people: People) -> Matrix:
+    """For each centre, the mean of the nearest rows that belong to enough different people."""
+    step, every_row = max(1, BLOCK_CELLS // rows.shape[0]), np.arange(rows.shape[0])
     blocks = (pairwise("rbf", centres[start : start + step], rows) for start in range(0, centres.shape[0], step))
-    nearest = np.concatenate([np.argpartition(distances, count - 1)[:, :count] for distances in blocks]).ravel()
-    starts = np.arange(0, len(nearest) + 1, count)
-    members = sparse.csr_matrix((np.ones(len(nearest)), nearest, starts), (centres.shape[0], rows.shape[0]))
-    means = members @ rows / count
-    return canonical_csr(means) if sparse.issparse(means) else means
+    nearest = np.concatenate([people.nearest(distances, every_row) for distances in blocks])
+    counts, found = np.count_nonzero(nearest >= 0, axis=1), nearest[nearest >= 0]
+    starts = np.append(0, np.cumsum(counts))
+    sums = sparse.csr_matrix((np.ones(len(found)), found, starts), (centres.shape[0], rows.shape[0])) @ rows
+    return canonical_csr(sums.multiply(1 / counts[:, None])) if sparse.issparse(sums) else sums / counts[:, None]
 
 
 @dataclass(frozen=True)

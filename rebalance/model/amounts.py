@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rebalance.core.anonymity import SMALLEST_GROUP, group_means
+from rebalance.core.anonymity import People
 from rebalance.core.arrays import Floats, Mask
 from rebalance.core.errors import RebalanceError, counted
 from rebalance.data.columns.conventions import Conventions
@@ -24,7 +24,7 @@ class Amount:
     median: float  # of the training rows. It stands in for a missing amount
 
     @classmethod
-    def learn(cls, file: UserFile, name: str) -> tuple["Amount", Floats]:
+    def learn(cls, file: UserFile, name: str, people: People) -> tuple["Amount", Floats]:
         """The column of that name, and its value in each row of the file's table, with NaN for a gap."""
         table, column = file.table, file.table.require(name, "amount")
         if file.role_of(column) in ("target", "label") or table.nameless:
@@ -32,10 +32,10 @@ class Amount:
         columns = Columns(table, [column], file.options, {column: "numeric"}, file.layout.conventions(file.options))
         (field,) = columns.infer()
         values = _checked(columns.numbers(column, field), table, column)
-        known = np.sort(values[~np.isnan(values)])
-        if not known.any():
+        known = people.sorted(values)
+        if not known.values.any():
             raise RebalanceError(f"{table.path}: column '{column}' has no amount above 0. Name another with `amount`.")
-        return cls(field, float(group_means(known, np.array([len(known) // 2]), SMALLEST_GROUP)[0])), values
+        return cls(field, known.middle), values
 
     def column_in(self, table: Table, layout: Layout, options: ReadOptions) -> str:
         # Without a header, the amount goes by position, and so it must be found beside the features.

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from rebalance.core.anonymity import FEWEST_PEOPLE, People, person_ids
 from rebalance.core.arrays import Indices, Mask
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.core.scored_labels import ScoredLabels
+from rebalance.data.columns.ids import is_unused_id
 from rebalance.data.columns.labels import Labels
-from rebalance.data.columns.roles import later_groups
+from rebalance.data.columns.roles import later_groups, repeated_ids
 from rebalance.data.dataset import row_lengths
 from rebalance.data.readers.table import Table
 from rebalance.data.source import DATE_ORDERS, Task
@@ -39,7 +41,9 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Seq
         lengths.append(row_lengths(piece.x, model.layout.fields))
         hashes.append(content_hashes(piece.x))
         label_parts.append(_kept_columns(piece.table, model, known))
-        by_parts.append(_only(piece.table, {name: name for name in (piece.table.require(asked, "by") for asked in by)}))
+        by_names = [piece.table.require(asked, "by") for asked in by]
+        with_ids = [*by_names, *_id_candidates(piece.table, model)] if by else []
+        by_parts.append(_only(piece.table, {name: name for name in with_ids}))
     table, by_table = _joined(label_parts), _joined(by_parts)
     target = None if known.columns else table.names[0]
     options = replace(rows.options, target=target, named_labels=(*known.positive, *known.classes))
@@ -56,9 +60,9 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Seq
     seen = sketch.seen(all_hashes)
     # A few old positives among many new rows are enough to flatter every measure.
     seen_positives = sketch.seen(all_hashes[kept][is_positive]) if seen else None
-    by_table, by_column = by_table.where(kept), {}
-    for name in by_table.names:
-        by_column[name] = by_subgroup(ranking, *_subgroups(by_table, name, rows))
+    by_table = by_table.where(kept)
+    people = _people(by_table, groups, rows)
+    by_column = {name: by_subgroup(ranking, *_subgroups(by_table, name, rows), people) for name in by_names}
     return replace(
         assess(ranking, model.calibration(ranking.scores)),
         seen=seen,
@@ -67,6 +71,19 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Seq
         subgroups=by_column,
         amounts=AmountCurves.of(ranking, amount, model.priorities(score, amount)) if model.amount else None,
     )
+
+
+def _id_candidates(table: Table, model: TrainedModel) -> list[str]:
+    found = (table.find(name) for name in (*model.options.ids, *model.options.ignore))
+    return [name for name in found if name and name not in table.unreadable]
+
+
+def _people(table: Table, groups: Indices | None, rows: NewRows) -> People:
+    """By the training file's groups and ids, and by any other of these columns that looks like an id."""
+    known = {table.find(name) for name in rows.model.options.ids}
+    features = {table.find(field.name) for field in rows.model.layout.fields}
+    ids = [n for n in table.names if n in known or (n not in features and is_unused_id(table, n, rows.options))]
+    return People(FEWEST_PEOPLE, person_ids(groups, repeated_ids(table, ids, rows.options)))
 
 
 def _subgroups(table: Table, name: str, rows: NewRows) -> tuple[list[str], Indices]:

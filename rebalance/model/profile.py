@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from rebalance.core import formulas
-from rebalance.core.anonymity import group_means, rounded_range
+from rebalance.core.anonymity import People, SortedValues
 from rebalance.core.arrays import Floats, Indices, Mask, canonical_csr, column_counts
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.data.cells.missing import is_missing
@@ -92,9 +92,9 @@ class UsualScores:
 
 
 def learn_profile(
-    x: sparse.csr_matrix, layout: Layout, table: Table | None, options: ReadOptions, smallest_group: int
+    x: sparse.csr_matrix, layout: Layout, table: Table | None, options: ReadOptions, people: People
 ) -> Profile:
-    """Each stored end and quantile stands for at least `smallest_group` rows."""
+    """Each stored end and quantile stands for several of those people."""
     used, by_column = column_counts(x), x.tocsc()
     columns = layout.starts[:-1]
     if not layout.fields:
@@ -102,19 +102,16 @@ def learn_profile(
     limits = np.repeat([[-np.inf], [np.inf], [-np.inf], [np.inf], [0]], len(columns), axis=1)
     shape = len(columns), len(QUANTILES)
     cuts, below, up_to = np.full(shape, np.nan), np.zeros(shape, np.intp), np.zeros(shape, np.intp)
-    for index, column in enumerate(columns):
-        if layout.fields and layout.fields[index].kind not in ("numeric", "date"):
-            continue
-        stored = by_column.data[by_column.indptr[column] : by_column.indptr[column + 1]]
-        not_zero, zeros = np.sort(stored[~np.isnan(stored)]), np.zeros(x.shape[0] - len(stored))
-        values = np.insert(not_zero, np.searchsorted(not_zero, 0), zeros)
-        if len(values):
-            limits[:, index] = _limits(not_zero, smallest_group, has_zeros=len(zeros) > 0)
+    numeric = [at for at in range(len(columns)) if not layout.fields or layout.fields[at].kind in ("numeric", "date")]
+    for index, column in zip(numeric, people.sorted_columns(x, columns[numeric]), strict=True):
+        if len(column.values):
+            limits[:, index] = _limits(column)
             if layout.fields and layout.fields[index].has_trend:
                 limits[2:, index] = _date_limits(*limits[:2, index])
-            cuts[index] = _quantiles(values, smallest_group)
-            below[index] = np.searchsorted(values, cuts[index], "left")
-            up_to[index] = np.searchsorted(values, cuts[index], "right")
+            cuts[index] = _quantiles(column, QUANTILES)
+            cuts[index, [0, -1]] = column.rounded_range()
+            below[index] = np.searchsorted(column.values, cuts[index], "left")
+            up_to[index] = np.searchsorted(column.values, cuts[index], "right")
     is_category = np.repeat([f.kind == "nominal" for f in layout.fields], [f.width for f in layout.fields])
     level_rows = used * is_category if is_category.any() else np.empty(0, np.intp)
     least, most, low, high, small = limits
@@ -139,22 +136,24 @@ def _run_length(by_column: sparse.csc_matrix, layout: Layout, index: int) -> int
     return round(lengths @ lengths / lengths.sum())
 
 
-def _quantiles(ordered: Floats, smallest_group: int) -> Floats:
-    positions = np.maximum(np.ceil(QUANTILES * len(ordered)).astype(int) - 1, 0)
-    cuts = group_means(ordered, positions, smallest_group)
-    cuts[[0, -1]] = rounded_range(ordered, smallest_group)
-    return cuts
+def _quantiles(column: SortedValues, shares: Floats) -> Floats:
+    return column.means(np.maximum(np.ceil(shares * len(column.values)).astype(int) - 1, 0))
 
 
-def _limits(ordered: Floats, smallest_group: int, *, has_zeros: bool) -> tuple[float, float, float, float, float]:
+def _limits(column: SortedValues) -> tuple[float, float, float, float, float]:
     """Percentiles are taken of the values that are not 0, or a mostly empty column would have no range."""
-    if len(ordered) == 0:
+    is_zero = column.values == 0
+    if is_zero.all():
         return 0, 0, -np.inf, np.inf, 0
-    (least, most), (low, high) = rounded_range(ordered, smallest_group), np.quantile(ordered, [0.01, 0.99])
-    if has_zeros:
+    others = SortedValues(column.values[~is_zero], column.people.at(~is_zero))
+    (least, most), (low, high) = others.rounded_range(), _quantiles(others, np.array([0.01, 0.99]))
+    if is_zero.any():
         least, low, high, most = min(least, 0), min(low, 0), max(high, 0), max(most, 0)
-    reach = (high - low) or abs(high)
-    return least, most, low - reach, high + reach, float(np.quantile(np.abs(ordered), 0.05)) / 3
+    reach, (small,) = (
+        (high - low) or abs(high),
+        _quantiles(others.people.sorted(np.abs(others.values)), np.array([0.05])),
+    )
+    return least, most, low - reach, high + reach, small / 3
 
 
 def _date_limits(first: float, last: float) -> tuple[float, float, float]:

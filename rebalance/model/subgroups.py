@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rebalance.core.anonymity import People
 from rebalance.core.arrays import Floats, Indices
 from rebalance.core.measures import AROC
 from rebalance.core.scored_labels import ScoredLabels
@@ -35,16 +36,21 @@ class Subgroup:
     precision_interval: Interval | None
     flagged_interval: Interval | None
     too_few_positives: bool
+    too_few_people: bool  # to be named on a page
     worse: dict[str, float]  # each measure by which it is clearly worse, with that measure on all other rows
 
 
-def by_subgroup(ranking: ScoredLabels, names: Sequence[str], of_row: Indices) -> list[Subgroup]:
+def by_subgroup(ranking: ScoredLabels, names: Sequence[str], of_row: Indices, people: People) -> list[Subgroup]:
     """Each subgroup is tested against all other rows, with Bonferroni's correction over subgroups and measures."""
     used = np.unique(of_row).tolist()
     risk = ALPHA / (len(LEAST_GAP) * len(used))
     # Pooling subgroups raises AROC wherever their risks differ, so the other rows are ranked within their own.
     within = ScoredLabels(_placements(ranking, of_row), ranking.positive, ranking.flagged, groups=ranking.groups)
-    return [_subgroup(names[at], ranking.subset(of_row == at), within.subset(of_row != at), risk) for at in used]
+    masks = ((names[at], of_row == at) for at in used)
+    return [
+        _subgroup(name, ranking.subset(rows), within.subset(~rows), risk, too_few_people=not people.are_enough(rows))
+        for name, rows in masks
+    ]
 
 
 def _placements(ranking: ScoredLabels, of_row: Indices) -> Floats:
@@ -56,7 +62,7 @@ def _placements(ranking: ScoredLabels, of_row: Indices) -> Floats:
     return within
 
 
-def _subgroup(name: str, inside: ScoredLabels, outside: ScoredLabels, risk: float) -> Subgroup:
+def _subgroup(name: str, inside: ScoredLabels, outside: ScoredLabels, risk: float, *, too_few_people: bool) -> Subgroup:
     shares, worse, (_, _, n_pos, n_neg) = rates(inside), {}, inside.counts
     other_recall = rate("recall", outside)
     if n_pos >= FEWEST_POSITIVES and _recall_is_lower(shares["recall"], other_recall, risk):
@@ -66,7 +72,7 @@ def _subgroup(name: str, inside: ScoredLabels, outside: ScoredLabels, risk: floa
         aroc_interval = bootstrap_intervals([AROC], inside, RESAMPLES)[AROC.name]
         if _aroc_is_lower(inside, outside, risk):
             worse["aroc"] = AROC(outside)
-    figures: dict[str, Any] = {"aroc": aroc, "aroc_interval": aroc_interval}
+    figures: dict[str, Any] = {"aroc": aroc, "aroc_interval": aroc_interval, "too_few_people": too_few_people}
     for key, share in shares.items():
         figures[key], figures[f"{key}_interval"] = (share.value, share.interval) if share.rows else (None, None)
     return Subgroup(name, len(inside.scores), n_pos, too_few_positives=n_pos < FEWEST_POSITIVES, worse=worse, **figures)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rebalance.core.anonymity import People
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import counted, listed
 from rebalance.data.cells.text import CHARACTERS, WORDS
@@ -72,7 +73,9 @@ class Ranked:
             of_counts = pool.words.shared_out(pool.words.tfidf.multiply(BLOCK_NORM * of_stems).tocsr())[is_pool]
         x = pool.x[is_pool]
         model = Classifier({}, False, pool.options, pool.layout, self.preprocessor, machine, 0, Sigmoid(1, 0))
-        explainer = Explainer(model, typical_row(x, pool.layout), words_of_stems(pool.table, pool.layout))
+        explainer = Explainer(
+            model, typical_row(x, pool.layout, People()), words_of_stems(pool.table, pool.layout, People())
+        )
         return explainer.reasons(pool.table, x, pool.options, count, of_counts)
 
     @property

@@ -10,6 +10,7 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import sparse
 
+from rebalance.core.anonymity import People
 from rebalance.core.arrays import Indices, Mask, Matrix, distinct_rows, row_hashes
 from rebalance.core.scored_labels import Scored
 from rebalance.core.seeds import derive_seed, generator
@@ -52,8 +53,8 @@ class Fold:
         if self.outer and learns_nothing(self.dataset, self.features or Features()):
             parent = self.outer.training, np.searchsorted(self.outer.train, self.train)
         weights = None if self.dataset.weights is None else self.dataset.weights[self.train]
-        rows_per_landmark = self.features.smallest_group(self.dataset) if self.features else 1
-        return TrainingSet(x, self.train_positive, self.seed, parent, self.neg_weight, weights, rows_per_landmark)
+        people = self.features.people(self.dataset).at(self.train) if self.features else People()
+        return TrainingSet(x, self.train_positive, self.seed, parent, self.neg_weight, weights, people)
 
     @cached_property
     def test_x(self) -> Matrix:

@@ -50,7 +50,7 @@ def honest(seed):
     random = np.random.default_rng(seed)
     x, age, region = random.normal(size=1000), random.integers(18, 90, 1000), random.integers(5, size=1000)
     risk = x + age / 20 + region / 2 + random.logistic(size=1000)
-    columns = {"opened": days(np.sort(random.integers(400, size=1000))), "shop": random.integers(90, size=1000)}
+    columns = {"opened": days(np.sort(random.integers(400, size=1000))), "shop": random.integers(30, size=1000)}
     table = pd.DataFrame({**columns, "x": x, "age": age, "region": region, "y": risk > np.quantile(risk, 0.92)})
     return table.assign(shop="S" + table.shop.astype(str), region="r" + table.region.astype(str))
 
@@ -99,7 +99,7 @@ def test_the_promise_holds_for_new_people_and_the_spec_holds_the_choice():
     advice = json.loads(cli("advise", saved(visits()), "--effort", "quick", "-j", 1, "--json").stdout)
     assert (advice["split"]["design"], advice["split"]["column"]) == ("group", "patient_id")
     assert "0 fits computed" in cli("run", advice["spec"], "--no-plot", "-j", 1).stderr
-    assert "by group" in cli("fit", advice["spec"]).stdout
+    assert "by group" in cli("fit", advice["spec"], "--anyway").stdout
     fresh = visits(3000, seed=1)
     cli("predict", "model.rbm", saved(fresh, "new.csv"), "--out", "scores.csv")
     low, high = advice["estimate_interval"]
@@ -183,7 +183,7 @@ def test_a_persons_income_stays_a_feature_beside_their_number(name):
 
 def test_fit_does_not_recommend_what_the_verdict_warned_of():
     cli("advise", saved(visits(60)), "--effort", "quick", "--svm-only", "-j", "1")
-    result = cli("fit", "results/d-advice")
+    result = cli("fit", "results/d-advice", status=1)
     assert "Trained the best setting that was tried" in result.stdout
     assert "rebalance predict" not in result.stdout
     assert "guessing" in result.stderr

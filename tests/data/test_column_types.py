@@ -38,7 +38,9 @@ def values(dataset):
 
 
 def model_of(path, **keys):
-    spec = f"name: m\ndataset: {dict(path=path, **keys)}\nsplits: {{repeats: 2}}\ngrids: [{{scale: standard}}]\n"
+    spec = (
+        f"name: m\ndataset: {dict(path=path, keep=1, **keys)}\nsplits: {{repeats: 2}}\ngrids: [{{scale: standard}}]\n"
+    )
     cli("run", write("m.yaml", spec), "--no-plot", "--jobs", 1)
     cli("fit", "m.yaml", "--out", "m.rbm")
     return rebalance.load_model("m.rbm")

@@ -9,6 +9,7 @@ from helpers import ROOT, blobs, cli, write
 from scipy.stats import binomtest
 from sklearn import metrics
 
+from rebalance.core.anonymity import People
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.model import sketch
 from rebalance.model.assessment import assess
@@ -64,7 +65,7 @@ def dozen(found, copies=1):
 @pytest.mark.parametrize(("found", "reading", "copies"), [(12, "group: person", 3), (10, "ignore: person", 1)])
 def test_fit_and_evaluate_and_its_subgroups_give_a_recall_the_same_exact_interval(found, reading, copies):
     dozen(found, copies).to_csv("new.csv", index=False)
-    spec = write("s.yaml", f"dataset: {{path: new.csv, {reading}}}\nmachine: logistic")
+    spec = write("s.yaml", f"dataset: {{path: new.csv, keep: a, {reading}}}\nmachine: logistic")
     promised, whole = json.loads(cli("fit", spec, "--json").stdout), evaluated("--by", "site")
     exact = pytest.approx(list(binomtest(found, 12).proportion_ci()))
     for figures in (promised, whole, whole["by"]["site"][0]):
@@ -144,7 +145,7 @@ def test_bands_of_the_main_predictor_are_not_worse_at_ranking_than_each_other():
     random = np.random.default_rng(0)
     scores = random.uniform(-4, 2, 20_000)
     positive = random.random(len(scores)) < 1 / (1 + np.exp(-scores))
-    found = by_subgroup(ScoredLabels(scores, positive), list("abcdef"), (scores + 4).astype(int))
+    found = by_subgroup(ScoredLabels(scores, positive), list("abcdef"), (scores + 4).astype(int), People())
     assert max(group.aroc for group in found) < 0.65 < metrics.roc_auc_score(positive, scores)
     assert not any("aroc" in group.worse for group in found)
 

@@ -11,6 +11,7 @@ from claims import claims, fitted, predicted
 from helpers import cli, write
 
 import rebalance
+from rebalance.core.anonymity import People
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.model.subgroups import by_subgroup
 
@@ -197,7 +198,7 @@ def test_a_file_of_one_class_is_judged_and_its_undefined_measures_are_empty(labe
 @pytest.mark.parametrize(("positives", "is_worse"), [(9, False), (10, True)])
 def test_a_subgroup_needs_ten_positives_to_be_clearly_worse(positives, is_worse):
     of_row, positive = np.repeat([0, 1], 200), np.r_[np.arange(200) < positives, np.arange(200) < 60]
-    missed, _ = by_subgroup(ScoredLabels(1.0 * positive * of_row, positive).at(0.5), ["a", "b"], of_row)
+    missed, _ = by_subgroup(ScoredLabels(1.0 * positive * of_row, positive).at(0.5), ["a", "b"], of_row, People())
     assert (missed.recall, bool(missed.worse), missed.too_few_positives) == (0, is_worse, not is_worse)
 
 
@@ -215,7 +216,7 @@ def test_the_threshold_is_set_under_the_studys_design(design):
 
     def promised(rest):
         spec = write("s.yaml", "machine: forest\ndataset: {path: d.csv" + rest)
-        return cli("fit", spec, "--json", "--top", "20%")
+        return cli("fit", spec, "--json", "--top", "20%", "--anyway")
 
     assert json.loads(promised(", ignore: run}").stdout)["precision"] > 0.8
     assert json.loads(promised(design).stdout)["precision"] < 0.45

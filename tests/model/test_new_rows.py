@@ -42,7 +42,7 @@ def test_a_bad_line_late_in_the_file_leaves_no_output(monkeypatch, bad):
 def fit_on(rows, keys="", header="size,kind,y\n", encoding="utf-8"):
     lines = (f"{index % 7},{rows[index % 4 == 0]},{int(index % 4 == 0)}\n" for index in range(40))
     write("d.csv", (header + "".join(lines)).encode(encoding))
-    cli("fit", write("s.yaml", f"dataset: {{path: d.csv, {keys}}}\nC: 1"))
+    cli("fit", write("s.yaml", f"dataset: {{path: d.csv, keep: 2, {keys}}}\nC: 1"), "--anyway")
 
 
 @pytest.mark.parametrize("trained_on", [("False", "True"), ("0", "1"), ("no", "yes")])

@@ -67,7 +67,7 @@ def test_a_folds_scores_equal_those_of_fit_and_predict_on_the_same_rows(machine,
         spec = f"dataset: {keys | {'path': 'train.csv'}}\nsplits: {{test: test.csv}}\nscores: yes\n{method}"
         study(spec, "--overwrite")
         in_fold = pd.read_parquet("results/s/scores.parquet").query("machine == @machine")
-    cli("fit", write("s.yaml", spec), "--setting", f"machine={machine}")
+    cli("fit", write("s.yaml", spec), "--setting", f"machine={machine}", "--anyway")
     assert in_fold.score.nunique() > 3
     assert column(predictions("test.csv"), "score") == pytest.approx(in_fold.score.to_numpy(), abs=1e-6)
     model, rows = rebalance.load_model("model.rbm"), table.iloc[test]
@@ -96,8 +96,11 @@ def test_a_gap_is_seen_unless_the_spec_says_fill_and_reasons_name_it(machine):
     y, income = random.random(900) < 0.08, random.integers(1, 4, 900).astype(str).astype(object)
     income[y] = "NA"
     pd.DataFrame({"noise": random.integers(2, size=900), "income": income, "y": y}).to_csv("d.csv", index=False)
-    fresh, spec = pd.DataFrame({"noise": 0, "income": ["NA", "2"]}), f"dataset: d.csv\nmachine: {machine}\n"
-    cli("fit", write("s.yaml", spec + "features: {gaps: fill}"))
+    fresh, spec = (
+        pd.DataFrame({"noise": 0, "income": ["NA", "2"]}),
+        f"dataset: {{path: d.csv, keep: income}}\nmachine: {machine}\n",
+    )
+    cli("fit", write("s.yaml", spec + "features: {gaps: fill}"), "--anyway")
     assert predicted(fresh)[0].score.nunique() == 1
     cli("fit", write("s.yaml", spec), "--overwrite")
     out = predicted(fresh, "--reasons", 2)[0]

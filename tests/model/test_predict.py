@@ -36,7 +36,7 @@ def test_predict_keeps_rows_cases_and_other_files(frame):
 def test_predict_reads_doubtful_numbers_as_training_did():
     rows = "".join(f"{1 + i % 3}.{100 + 17 * i}\t{int(i % 3 == 2)}\n" for i in range(30))
     write("d.tsv", "amount\ty\n" + rows)
-    cli("fit", write("s.yaml", "dataset: {path: d.tsv, decimal: ','}\nscale: standard"))
+    cli("fit", write("s.yaml", "dataset: {path: d.tsv, decimal: ',', keep: amount}\nscale: standard"))
     assert column(predictions("d.tsv"), "prediction").tolist() == [0, 0, 1] * 10
     assert "--decimal" in cli("predict", "model.rbm", write("n.csv", "amount,z\n3.100,1\n"), status=2).stderr
 

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, cli, load, read_rows, study, write
+from helpers import ROOT, cli, load, model_contents, read_rows, study, write
 from scipy import sparse
 
 from rebalance.advisor.planning import plan_advice
 from rebalance.advisor.request import Request
-from rebalance.core.anonymity import group_means, rounded_range
+from rebalance.core.anonymity import People
 from rebalance.core.arrays import dense
 from rebalance.features.preprocessing import Features, fit_preprocessor
 from rebalance.learners.landmarks import neighbourhood_means
@@ -46,15 +46,6 @@ def people(seed=0):
     )
 
 
-def contents(path):
-    """A model file's header as text, and every number in its header and its arrays."""
-    with np.load(path) as archive:
-        arrays = dict(archive)
-    header = arrays.pop("header").tobytes().decode()
-    written = np.array(re.findall(r"\d+\.?\d*(?:e[-+]\d+\b)?", header), float)
-    return header, np.concatenate([written, *(array.astype(float).ravel() for array in arrays.values())])
-
-
 @pytest.fixture(scope="module")
 def advised(tmp_path_factory):
     folder = tmp_path_factory.mktemp(FOLDER)
@@ -83,7 +74,7 @@ def advised(tmp_path_factory):
 def test_no_machine_of_advise_keeps_a_person(advised, setting):
     table, folder, _ = advised
     printed = json.loads(cli("fit", folder, "--setting", setting, "--json").stdout)
-    header, numbers = contents("model.rbm")
+    header, numbers = model_contents("model.rbm")
     assert PLANTED not in header.casefold()
     assert not any(name[:7].casefold() in header for name in table.name)
     assert not np.isin([*table.case_no, *table.salary, *table.marker], numbers).any()
@@ -154,9 +145,11 @@ def test_an_exact_kernel_is_given_on_request_and_its_rows_are_counted():
     table = people()[["salary", "marker", "ill"]]
     table.to_csv("d.csv", index=False)
     result = cli(
-        "fit", write("s.yaml", "dataset: d.csv\nscale: none\nmachine: bsvc\nC: 1\nkernel: {name: rbf, gamma: scale}")
+        "fit",
+        write("s.yaml", "dataset: d.csv\nscale: none\nmachine: bsvc\nC: 1\nkernel: {name: rbf, gamma: scale}"),
+        "--anyway",
     )
-    held = np.isin(table.salary, contents("model.rbm")[1]).sum()
+    held = np.isin(table.salary, model_contents("model.rbm")[1]).sum()
     assert held > 30
     assert f"holds {held} training rows" in result.stderr
 
@@ -174,7 +167,7 @@ def test_the_saved_model_is_the_measured_one(machine, keys):
     cli("fit", "s.yaml")
     cli("predict", "model.rbm", "later.csv", "--out", "out.csv")
     assert [float(row["score"]) for row in read_rows("out.csv")] == pytest.approx(measured.score.tolist(), abs=1e-7)
-    assert ("zqsecret" in contents("model.rbm")[0]) == ("pool_below" in keys)
+    assert ("zqsecret" in model_contents("model.rbm")[0]) == ("pool_below" in keys)
 
 
 def test_a_word_counts_from_five_training_rows_and_test_rows_do_not_help():
@@ -209,11 +202,11 @@ def test_a_matrix_file_keeps_its_rows_as_landmarks():
 @pytest.mark.parametrize("form", [np.array, sparse.csr_matrix])
 def test_a_landmark_is_the_mean_of_the_nearest_rows(form):
     rows = form(np.array([[0.0], [1], [2], [10], [11], [15]]))
-    assert dense(neighbourhood_means(rows[[0, 5]], rows, 3)).tolist() == [[1], [12]]
+    assert dense(neighbourhood_means(rows[[0, 5]], rows, People(3))).tolist() == [[1], [12]]
 
 
-def test_stored_quantiles_and_ends_are_those_of_groups():
-    ordered = np.array([0.1] * 5 + [1, 2, 3, 4, 987.25])
-    assert group_means(ordered, np.array([0, 9]), 5).tolist() == [0.1, 199.45]
-    assert rounded_range(ordered, 5) == (0.1, 990)
-    assert rounded_range(ordered, 1) == (0.1, 987.25)
+def test_stored_quantiles_and_ends_are_those_of_several_rows():
+    values = np.array([0.1] * 5 + [1, 2, 3, 4, 987.25])
+    assert People(5).sorted(values).means(np.array([0, 9])).tolist() == [0.1, 199.45]
+    assert People(5).sorted(values).rounded_range() == (0.1, 990)
+    assert People(1).sorted(values).rounded_range() == (0.1, 987.25)

@@ -36,8 +36,8 @@ def test_differences_between_folds_never_split_a_tie(machine):
     table, spec = two_flags(2000, 0), f"dataset: d.csv\nmachine: {machine}"
     table.to_csv("d.csv", index=False)
     top = (table.night * table.abroad).mean()
-    for flags, status in ((["--top", "5%"], 2), (["--min-recall", "0.3"], 0)):
-        assert promised(spec, *flags, status=status)["flagged"] == pytest.approx(top)
+    for flags in (["--top", "5%", "--anyway"], ["--min-recall", "0.3"]):
+        assert promised(spec, *flags)["flagged"] == pytest.approx(top)
         assert predicted(table)[0].prediction.mean() == pytest.approx(top)
     assert not any("duplicates" in warning for warning in promised(spec)["warnings"])
 
@@ -71,7 +71,7 @@ def test_a_blend_ranks_where_its_members_showed_no_skill_out_of_fold():
     study(f"dataset: d.csv\n{BLEND}")
     assert any(
         "no better than guessing" in w
-        for w in promised(Path("s.yaml").read_text(), "--setting", "machine=blend")["warnings"]
+        for w in promised(Path("s.yaml").read_text(), "--setting", "machine=blend", "--anyway")["warnings"]
     )
     out = predicted(pd.read_csv("d.csv"))[0]
     assert out.score.nunique() == 206
@@ -79,7 +79,7 @@ def test_a_blend_ranks_where_its_members_showed_no_skill_out_of_fold():
 
 
 def test_a_constant_model_says_so_at_every_use():
-    fitted(setting="machine: {name: boosting, params: {leaf_rows: 1000}}", rows=300, status=1)
+    fitted("--anyway", setting="machine: {name: boosting, params: {leaf_rows: 1000}}", rows=300)
     for command in ("predict", "evaluate", "explain"):
         assert "the same score" in cli(command, "model.rbm", "d.csv").stderr
 

@@ -72,6 +72,6 @@ def test_the_one_column_that_decides_gets_the_credit(setting):
     x, positive = blobs(40, 200, 4, shift=0)
     x[:, 2] += 6 * positive
     write_table("d.csv", x, positive)
-    cli("fit", write("s.yaml", f"dataset: d.csv\nscale: standard\n{setting}"))
+    cli("fit", write("s.yaml", f"dataset: {{path: d.csv, keep: x2}}\nscale: standard\n{setting}"))
     out, _ = predicted(pd.read_csv("d.csv")[positive], "--reasons", 1)
     assert out.reason_1.str.startswith("x2 = ").mean() > 0.9

@@ -59,6 +59,7 @@ def test_a_target_out_of_reach_gets_the_best_there_is_and_exit_2():
         status=2,
     )
     assert re.search(r"No threshold reaches a precision of at least 99%. The best is \d", result.stderr)
+    cli("fit", "s.yaml", "--min-precision", "99%", "-o", "best.rbm", "--anyway")
     assert "a precision of at least 99%" in cli("explain", "best.rbm").stdout
 
 

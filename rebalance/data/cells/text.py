@@ -8,7 +8,7 @@ is one. English stop words are dropped only on request, since that list holds wo
 import re
 import unicodedata
 from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from itertools import count
@@ -16,6 +16,8 @@ from itertools import count
 import numpy as np
 import regex
 from scipy import sparse
+
+from rebalance.core.anonymity import People
 
 WORDS, CHARACTERS = TERMS = ("words", "characters")
 ASCII = "ascii"  # words of the letters a to z alone, which a model file may ask for
@@ -153,14 +155,11 @@ def stem_sets(texts: Iterable[str]) -> list[set[str]]:
     return [{names[column] for column in columns} for columns in np.split(x.indices, x.indptr[1:-1])][: x.shape[0]]
 
 
-def usual_words(texts: Iterable[str], fewest_texts: int = 1) -> dict[str, str]:
-    """For each stem, the word that most often stands behind it, where the two differ and that many texts have it."""
-    counts: Counter[str] = Counter()
-    holders: Counter[str] = Counter()
-    for of_text in map(words, texts):
-        counts.update(of_text)
-        holders.update(set(of_text) if fewest_texts > 1 else ())
-    rarest_first = [word for word, _ in reversed(counts.most_common()) if max(holders[word], 1) >= fewest_texts]
+def usual_words(texts: Iterable[str], people: People) -> dict[str, str]:
+    """For each stem, the word that most often stands behind it, where the two differ and enough people use it."""
+    x, found = presence_matrix(map(words, texts), counts=True)
+    uses, is_shared = np.bincount(x.indices, x.data, len(found)), people.share(x)
+    rarest_first = [found[at] for at in np.argsort(-uses, kind="stable")[::-1] if is_shared[at]]
     usual = {stem: word for word, found in zip(rarest_first, stems(rarest_first), strict=True) for stem in found}
     return {stem: word for stem, word in usual.items() if stem != word}
 

@@ -1,5 +1,6 @@
 """Deciding what each column is, and turning columns into a matrix."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
+from rebalance.core.anonymity import People
 from rebalance.core.arrays import Floats, canonical_csr, csr_of_columns
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.data.cells import numbers
@@ -56,7 +58,7 @@ class Columns:
         self._spellings: dict[str, dict[str, str]] = {}
         self._text_matrices: dict[str, tuple[sparse.csr_matrix, list[str]]] = {}
         self._date_matrices: dict[str, sparse.csr_matrix] = {}
-        self._is_checked = False
+        self._is_checked, self._people = False, People()
         self._cells = KnownCells(table, options)
         self.numbered_dates: list[str] = []  # the columns of numbers that were found to be dates
         self.cased: set[str] = set()  # the columns whose categories were found to differ by letter case
@@ -83,6 +85,13 @@ class Columns:
         self.numbered_dates.append(field.name)
         return self._field(field.name)
 
+    def with_shared_placeholders(self, field: Field, people: People) -> Field:
+        """A model stores its placeholders, and a text that only one person's rows repeat is that person's own."""
+        if people.ids is None or not field.placeholders:
+            return field
+        self._people = people
+        return self._field(field.name)
+
     def _field(self, name: str) -> Field:
         kind = "date" if name in self.numbered_dates else self._kind(name)
         if kind == "date":
@@ -95,7 +104,9 @@ class Columns:
         if kind == "text":
             field = Field(name, kind, terms=OPTIONS if self._cells.lists_options(name) else self.options.terms)
             if field.terms != OPTIONS and not self.options.takes_all_text:
-                field = replace(field, placeholders=placeholders(self.table, name, self._cells.counts(name)))
+                field = replace(
+                    field, placeholders=placeholders(self.table, name, self._cells.counts(name), self._people)
+                )
             x, terms = self._text_matrices[name] = self._term_matrix(name, field)
             self.rows_without_words[name] = self._count_wordless(name, field, x)
             return replace(field, levels=tuple(terms))
@@ -342,6 +353,13 @@ class Columns:
             spellings = self.spellings(name)
             return [spellings.get(level, level) for level in levels]
         return levels if field.form == "verbatim" else as_known(levels, field.levels, keeps_marks=field.keeps_marks)
+
+    def level_counts(self, name: str) -> Counter[str]:
+        """The rows of each category."""
+        counts, spellings = Counter[str](), self.spellings(name)
+        for level, rows in self._cells.level_counts(name).items():
+            counts[spellings.get(level, level)] += rows
+        return counts
 
     def spellings(self, name: str) -> dict[str, str]:
         """For each way that a category is written, the one that stands for it."""

@@ -1,12 +1,15 @@
 """Which columns name rows rather than describe them. The values decide, and a column's name only tips the balance."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from rebalance.core.arrays import Floats, column_counts
+from rebalance.data.cells.dates import is_date
+from rebalance.data.columns.date_features import are_dates
 from rebalance.data.columns.encoding import Columns
+from rebalance.data.columns.known_cells import KnownCells
 from rebalance.data.dataset import Field
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
@@ -14,10 +17,19 @@ from rebalance.data.source import ReadOptions
 # A name that ends in one of these words is surely meant as an id, or may be. "Atomic number" is a measurement.
 SURE_NAME = re.compile(r"(^|[\W_])(id|key|uuid|guid)$|^id[\W_]|^unnamed|^index$|[a-z](?-i:I[dD])$", re.IGNORECASE)
 LIKELY_NAME = re.compile(r"(^|[\W_])(no|nr|num|number|ref)\.?$|[a-z](?-i:No|Nr|Number)$|#$", re.IGNORECASE)
+PERSON_NAME = re.compile(
+    r"(^|[\W_])(patient|customer|client|person|employee|member|user|student|participant)[\W_]?(id|no|number|code|name)?$"
+    r"|^(full|first|last|sur|given|family)?[\W_]?name$|(^|[\W_])(e-?mail|(tele)?phone|mobile)[\W_]?(no|number)?$",
+    re.IGNORECASE,
+)
+EMAIL = re.compile(r"[^\s@]@[^\s@]+\.\w")
+# Nine digits or more, after a sign that no other number has; or North America's groups of three, three and four.
+PHONE = re.compile(r"(?=[+(0])(?![-+]?\d+[.,]\d*$)(?:[\s()./+-]*\d){9,15}|(1[ .-]?)?\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}")
+LONGEST_CONTACT = 4  # words, as in `First Last <address>`
 CODE = re.compile(r"[\w/#?-]*")
 FEWEST_ROWS = 20  # in fewer, it is unremarkable that all values differ
 SHORTEST_COUNT = 100  # fewer numbers that never repeat may be planned values, such as doses
-MOST_ROWS_PER_ID = 20  # on average. A store's id, with more, is a category
+MOST_ROWS_PER_ID = 20  # a store's id, with more, is a category
 NEARLY_ALL = 0.95
 MISSING_TIES = 10  # a measurement with this many expected ties has none in 1 of 20,000 files
 SERIAL_DIGITS, ACCOUNT_DIGITS = 5, 9
@@ -27,12 +39,39 @@ SCREENED_ROWS = 100
 
 
 def is_coded_id(table: Table, name: str, options: ReadOptions) -> bool:
-    """Named like an id, with many codes. This comes before a column's type, since C536379 among numbers is no fault."""
-    if not (_is_named_like_id(name) and table.is_text(name)) or table.plain_numbers(name, options):
+    """Emails, phone numbers, or many codes under the name of an id.
+
+    This comes before a column's type, since C536379 among numbers is no fault, and +4917012345678 is no number.
+    """
+    if not table.is_text(name):
         return False
-    cells = table.counts(name)
-    are_codes = all(CODE.fullmatch(cell) for cell in cells)
-    return len(table.lines) >= FEWEST_ROWS and are_codes and _are_many(len(cells), len(table.lines))
+    is_plain = table.plain_numbers(name, options) is not None
+    if is_plain and not table.matches(name, r"^\s*[+0]\d{8}"):
+        return False
+    cells = KnownCells(table, options).counts(name)
+    if _are_contacts(cells):
+        return True
+    are_codes = _is_named_like_id(name) and not is_plain and all(map(CODE.fullmatch, cells))
+    return are_codes and len(table.lines) >= FEWEST_ROWS and _are_many(name, len(cells), len(table.lines))
+
+
+def _are_contacts(cells: Collection[str]) -> bool:
+    sample = list(cells)[:: 1 + len(cells) // SCREENED_ROWS]
+    found = (
+        (EMAIL.search(cell) and len(cell.split()) <= LONGEST_CONTACT) or (PHONE.fullmatch(cell) and not is_date(cell))
+        for cell in sample
+    )
+    return 2 * sum(map(bool, found)) > len(sample)
+
+
+def is_unused_id(table: Table, name: str, options: ReadOptions) -> bool:
+    """For a column that is left out and so has no type. It still tells whose the rows are."""
+    if name in table.unreadable or name not in table.cells:
+        return False
+    if not _is_named_like_id(name) and (not table.is_text(name) or table.plain_numbers(name, options)):
+        return is_coded_id(table, name, options)
+    cells = KnownCells(table, options).counts(name)
+    return _are_contacts(cells) or (_are_names(name, cells, len(table.lines)) and not are_dates(cells))
 
 
 def id_columns(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
@@ -45,7 +84,7 @@ def id_columns(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
     for field in fields:
         position = table.matrix_positions.get(field.name)
         if field.kind == "nominal":
-            is_id = _are_names(field.name, field.width, rows)
+            is_id = _are_names(field.name, columns.level_counts(field.name), rows)
         else:
             may_be_id = field.kind == "numeric" and not field.unit and (position is None or is_filled[position])
             is_id = may_be_id and _holds_id_numbers(columns, field)
@@ -54,15 +93,22 @@ def id_columns(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
 
 
 def _is_named_like_id(name: str) -> bool:
-    return bool(SURE_NAME.search(name) or LIKELY_NAME.search(name))
+    return bool(SURE_NAME.search(name) or LIKELY_NAME.search(name) or PERSON_NAME.search(name))
 
 
-def _are_names(name: str, distinct: int, rows: int) -> bool:
-    return 2 * distinct > rows or (_is_named_like_id(name) and _are_many(distinct, rows))
+def _are_names(name: str, counts: Mapping[str, int], rows: int) -> bool:
+    """Whether categories with these numbers of rows are too small to describe anyone but their own rows.
+
+    Where positives are rare, so few rows show a category's risk only if they are one case, seen again.
+    """
+    small = [count for count in counts.values() if count <= MOST_ROWS_PER_ID]
+    are_small = len(small) >= FEWEST_ROWS and 2 * sum(small) > sum(counts.values())
+    return 2 * len(counts) > rows or are_small or (_is_named_like_id(name) and _are_many(name, len(counts), rows))
 
 
-def _are_many(distinct: int, rows: int) -> bool:
-    return distinct > max(FEWEST_ROWS / 2, rows / MOST_ROWS_PER_ID)
+def _are_many(name: str, distinct: int, rows: int) -> bool:
+    """A person may have any number of rows."""
+    return distinct > max(FEWEST_ROWS / 2, 0 if PERSON_NAME.search(name) else rows / MOST_ROWS_PER_ID)
 
 
 def _holds_id_numbers(columns: Columns, field: Field) -> bool:
@@ -77,18 +123,20 @@ def _holds_id_numbers(columns: Columns, field: Field) -> bool:
 def _are_id_numbers(name: str, values: Floats) -> bool:
     """For whole numbers in their file's order."""
     distinct = np.unique(values)
-    if not _are_many(len(distinct), len(values)):
-        return False
     digits = {len(f"{end:.0f}") for end in distinct[[0, -1]]}
     length = digits.pop() if len(digits) == 1 and distinct[0] > 0 else 0
+    if length >= ACCOUNT_DIGITS and len(distinct) > FEWEST_ROWS / 2 and len(values) >= SHORTEST_COUNT:
+        return True
+    if not _are_many(name, len(distinct), len(values)):
+        return False
     are_unique = len(distinct) >= NEARLY_ALL * len(values)
-    if SURE_NAME.search(name) or (LIKELY_NAME.search(name) and (are_unique or length >= SERIAL_DIGITS)):
+    if SURE_NAME.search(name) or (_is_named_like_id(name) and (are_unique or length >= SERIAL_DIGITS)):
         return True
     if not are_unique or len(values) < SHORTEST_COUNT:
         return False
     ties = len(values) - len(distinct)
     is_handed_out = _expected_ties(distinct) >= MISSING_TIES * (1 + ties)
-    return is_handed_out or length >= ACCOUNT_DIGITS or _rises_evenly(values)
+    return is_handed_out or _rises_evenly(values)
 
 
 def _expected_ties(distinct: Floats) -> float:

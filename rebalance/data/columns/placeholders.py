@@ -6,6 +6,7 @@ from statistics import median
 
 import numpy as np
 
+from rebalance.core.anonymity import People
 from rebalance.data.cells.text import word_count
 from rebalance.data.columns.references import reference_fields
 from rebalance.data.readers.table import Table
@@ -16,7 +17,7 @@ SAMPLED_CELLS = 500
 BRACKETS = ("[]", "()", "<>")
 
 
-def placeholders(table: Table, name: str, counts: Mapping[str, int]) -> tuple[str, ...]:
+def placeholders(table: Table, name: str, counts: Mapping[str, int], people: People) -> tuple[str, ...]:
     """The column's placeholders in folded case. `counts` holds the rows of each cell that is no gap already.
 
     Repeating is not enough, since short answers and copies repeat too. Labels play no part.
@@ -30,6 +31,10 @@ def placeholders(table: Table, name: str, counts: Mapping[str, int]) -> tuple[st
     shared = [cell for cell, count in rows.items() if count >= FEWEST_TITLES]
     if not shared or 2 * len(rare) <= len(rows):
         return ()
+    if people.ids is not None and name not in reference_fields(table).get("abstract", ()):
+        cells, codes = table.distinct(name)
+        folded = np.array([cell.casefold() for cell in cells], object)
+        shared = [cell for cell in shared if people.are_enough((folded == cell)[codes])]
     longest = SHORT * median(map(word_count, rare[:: 1 + len(rare) // SAMPLED_CELLS]))
     fields = reference_fields(table)
     if name in fields.get("abstract", ()):

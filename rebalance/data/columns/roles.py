@@ -1,6 +1,7 @@
 """The columns that place a row in a split, and are not features: its group, its time and its fold."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -68,6 +69,14 @@ def numbered_groups(table: Table, column: str, options: ReadOptions) -> Indices:
     is_gap = np.array([is_missing(name, words) for name in names.tolist()])[numbers]
     numbers[is_gap] = len(names) + np.arange(is_gap.sum())
     return np.unique(numbers, return_inverse=True)[1]
+
+
+def repeated_ids(table: Table, columns: Iterable[str], options: ReadOptions) -> Indices | None:
+    """Each row's number in those of the columns in which some rows agree, side by side. None if there is none."""
+    rows = len(table.lines)
+    numbers = [numbered_groups(table, name, options) for name in columns if len(table.distinct(name)[0]) < rows]
+    repeated = [of_rows for of_rows in numbers if of_rows.max() + 1 < rows]
+    return np.column_stack(repeated) if repeated else None
 
 
 def read_times(table: Table, options: ReadOptions) -> Floats | None:

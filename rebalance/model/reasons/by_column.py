@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats, Indices, Mask, canonical_csr, column_counts, column_medians
+from rebalance.core.anonymity import People
+from rebalance.core.arrays import Floats, Indices, Mask, canonical_csr, column_counts
 from rebalance.core.errors import listed
 from rebalance.data.cells.text import CHARACTERS, shown, usual_words
 from rebalance.data.dataset import POOLED_LEVEL, Field
@@ -26,10 +27,10 @@ EXPLAINED_ROWS = 150  # training rows of each class, so that the rare one has an
 CLEAR_TREND = 0.5  # the correlation between a column's values and its contributions
 
 
-def typical_row(x: sparse.csr_matrix, layout: Layout) -> sparse.csr_matrix:
+def typical_row(x: sparse.csr_matrix, layout: Layout, people: People) -> sparse.csr_matrix:
     """Each number's median, each commonest category, no word, and no weekday or month."""
     used = column_counts(x)
-    row = column_medians(x, np.flatnonzero(2 * used >= x.shape[0]))
+    row = people.medians(x, np.flatnonzero(2 * used >= x.shape[0]))
     for field, span in layout.spans():
         if field.kind in ("nominal", "text"):
             row[span] = 0
@@ -38,11 +39,11 @@ def typical_row(x: sparse.csr_matrix, layout: Layout) -> sparse.csr_matrix:
     return sparse.csr_matrix(row)
 
 
-def words_of_stems(table: Table, layout: Layout, fewest_rows: int = 1) -> dict[str, str]:
-    """The usual word behind each of the layout's stems, if that many rows of one column have it."""
+def words_of_stems(table: Table, layout: Layout, people: People) -> dict[str, str]:
+    """The usual word behind each of the layout's stems, if enough people have it in one column."""
     usual: dict[str, str] = {}
     for field in (field for field in layout.fields if field.kind == "text"):
-        known, of_field = set(field.levels), usual_words(as_text(table.column(field.name)), fewest_rows)
+        known, of_field = set(field.levels), usual_words(as_text(table.column(field.name)), people)
         usual = {stem: word for stem, word in of_field.items() if stem in known} | usual
     return usual
 

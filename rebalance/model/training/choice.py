@@ -104,10 +104,11 @@ def _recommended(
         best = favourite(context, column, [index for index, row in enumerate(rows) if row.summary_row in allowed])
         if best is None or advice is None:
             continue
-        (index, quality), reported, is_useless = best, None, False
+        (index, quality), reported = best, None
+        # Without its test rows, a study has only a few splits to judge by, and may miss a skill that is plain.
+        is_useless = bool(context.test_rows(advice.recommended.picks)) and not has_skill(context, advice, column)
         if rows[advice.recommended.favourite].summary_row in allowed:
             index, reported = advice.recommended.favourite, reliability(context, advice.recommended)
-            is_useless = not has_skill(context, advice, column)
         members = blend_members(context, column, [i for i, row in enumerate(rows) if row.summary_row in tried], index)
         positions = [tried[rows[member].summary_row] for member in members]
         reason = "the best setting that was tried" if is_useless else "the recommended setting"

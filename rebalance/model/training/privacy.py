@@ -1,4 +1,4 @@
-"""Keeping single rows out of a model file, which its owner may send to others."""
+"""Keeping single people out of a model file, which its owner may send to others."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Mask, Matrix, column_counts, row_hashes
+from rebalance.core.arrays import Mask, Matrix, row_hashes
 from rebalance.data.columns.categories import as_known
 from rebalance.data.dataset import POOLED_LEVEL, Field
 from rebalance.data.layout import Layout
@@ -29,7 +29,7 @@ def without_rare_values(model: Classifier, finals: Sequence[FinalFit]) -> tuple[
     is_named, is_shared = np.zeros(width, bool), np.zeros(width, bool)
     for fold in (final.fold for final in finals):
         assert fold.features is not None
-        is_common = column_counts(dataset.x[fold.train]) >= fold.features.fewest_rows(dataset)
+        is_common = fold.features.common_columns(dataset, fold.train, dataset.x[fold.train])
         is_named |= is_common | ~dataset.is_level
         is_shared[fold.preprocessor.encoder.pools[:, 2]] = True
 
@@ -76,7 +76,7 @@ def stored_rows(finals: Sequence[FinalFit]) -> int:
     stored: set[int] = set()
     for final in finals:
         training, supports = final.fold.training, _supports(final.fit.model)
-        has_means = final.method.learner.values.get("landmarks") and training.rows_per_landmark > 1
+        has_means = final.method.learner.values.get("landmarks") and training.people.fewest > 1
         if supports and not has_means:
             is_stored = np.isin(row_hashes(training.x), np.concatenate(list(map(row_hashes, supports))))
             stored.update(final.fold.train[is_stored].tolist())

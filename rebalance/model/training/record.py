@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from rebalance.core.anonymity import People
 from rebalance.core.arrays import Mask
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.core.training import shuffled_classes
@@ -28,7 +29,7 @@ class TrainingRows:
     positive: Mask
     file: UserFile | None  # None for a built-in set
     file_x: sparse.csr_matrix  # the rows in the order of the file's table
-    smallest_group: int  # the rows that a stored value must stand for
+    people: People  # of `file_x`
 
 
 def with_record(
@@ -43,8 +44,8 @@ def with_record(
     x, table = rows.file_x, rows.file.table if rows.file else None
     if table:
         model = replace(model, layout=_with_forms(model.layout, x))
-    typical = typical_row(x, model.layout)
-    words = words_of_stems(table, model.layout, rows.smallest_group) if table else {}
+    typical = typical_row(x, model.layout, rows.people)
+    words = words_of_stems(table, model.layout, rows.people) if table else {}
     classes = shuffled_classes(rows.positive, np.random.default_rng(0))
     explained = rows.x[np.concatenate([of_class[:EXPLAINED_ROWS] for of_class in classes])]
     is_usual = _like_population(rows, task, goal.prevalence)
@@ -54,7 +55,7 @@ def with_record(
         labels=_labels(rows.file, task) if rows.file else _built_in_labels(model),
         goal=str(goal),
         warnings=tuple(warnings),
-        profile=learn_profile(usual_x, model.layout, usual_table, options, rows.smallest_group),
+        profile=learn_profile(usual_x, model.layout, usual_table, options, rows.people.at(is_usual)),
         typical=typical,
         words=words,
         drivers=Explainer(model, typical, words).drivers(explained),

@@ -8,6 +8,7 @@ from typing import Any
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.data.columns.labels import label_key
 from rebalance.data.loading import Loader
+from rebalance.data.user_file import UNUSED
 from rebalance.results.files import SUMMARY
 from rebalance.results.folder import StudyFolder
 from rebalance.results.manifest import DatasetEntry
@@ -29,17 +30,18 @@ def plan_on(data: Path, loaded: LoadedSpec, folder: Path, loader: Loader) -> Pla
     _require_same_task(entry, dataset.task, data)
     if not entry.features or not dataset.fields:
         return plan
-    table, today = loader.user_file(source).table, [field.name for field in dataset.fields]
-    if absent := [name for name in entry.features if not table.find(name)]:
+    file, today = loader.user_file(source), [field.name for field in dataset.fields]
+    if absent := [name for name in entry.features if not file.table.find(name)]:
         raise RebalanceError(
             f"{data} lacks columns that the study learnt from: {listed(absent)}. Add them, or run a study on this file."
         )
-    wanted = [table.require(name, "data") for name in entry.features]
-    extra, lost = [name for name in today if name not in wanted], [name for name in wanted if name not in today]
-    if not (extra or lost):
+    # A column that is an id in this file, or that the spec now ignores, stays out even though the study had it.
+    learnt = (file.table.require(name, "data") for name in entry.features)
+    wanted = [name for name in learnt if file.role_of(name) in ("feature", UNUSED) or name in file.table.set_aside]
+    if not wanted or set(wanted) == set(today):
         return plan
-    keys |= {"ignore": (*source.options.ignore, *extra), "keep": (*source.options.keep, *lost)}
-    plan = make_plan(_with_dataset(loaded, keys), loader)
+    extra = [name for name in today if name not in wanted]
+    plan = make_plan(_with_dataset(loaded, keys | {"use": tuple(wanted)}), loader)
     unused = [f"{data.name} has columns that the study did not learn from, and they are left out: {listed(extra)}."]
     return replace(plan, warnings=[*plan.warnings, *unused * bool(extra)])
 

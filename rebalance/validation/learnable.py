@@ -1,0 +1,38 @@
+"""The checks that data must pass before a model of it is recommended or trained."""
+
+from rebalance.core.errors import RebalanceError, counted, listed
+from rebalance.data.columns.labels import TO_RANK
+from rebalance.data.dataset import Dataset
+from rebalance.validation.partition import DivisibleRows
+
+FEWEST_POSITIVE_UNITS = 4  # three train, so that inner folds work, and one tests
+
+
+def require_learnable(dataset: Dataset) -> None:
+    """Raise RebalanceError if any score on this data would be false or meaningless."""
+    if (units := positive_units(dataset)) < FEWEST_POSITIVE_UNITS:
+        unit = "row" if dataset.groups is None else "different row" if dataset.copies else "group"
+        raise RebalanceError(
+            f"{dataset.name}: too few positives to judge a model by. The rarer class is in {counted(units, unit)}, "
+            f"and at least {FEWEST_POSITIVE_UNITS} are needed. {TO_RANK}"
+        )
+    if leaks := [doubt for doubt in dataset.doubts if doubt.stops]:
+        names = [doubt.column for doubt in leaks]
+        ignore, keep = (" ".join(f"`{key}: {_as_argument(name)}`" for name in names) for key in ("ignore", "keep"))
+        raise RebalanceError(
+            f"{dataset.name}: a model would only read the label off {listed(names)}.\n"
+            + "".join(f"  {doubt.text}\n" for doubt in leaks)
+            + f"If that is known only after the outcome, leave it out with {ignore}.\n"
+            + f"If it is truly known beforehand, go on with {keep}."
+        )
+
+
+def positive_units(dataset: Dataset) -> int:
+    """The training rows of the rarer class, or their groups."""
+    rows = slice(dataset.n_train)
+    groups = None if dataset.groups is None else dataset.groups[rows]
+    return DivisibleRows(dataset.positive[rows], groups).fewest_units()
+
+
+def _as_argument(name: str) -> str:
+    return name if name.replace(".", "_").isidentifier() or name.isdecimal() else f'"{name}"'

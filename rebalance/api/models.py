@@ -120,13 +120,15 @@ class Model:
         fail_over: Any = None,
         against: "Model | str | os.PathLike[str] | None" = None,
         fail_if_worse: bool = False,
+        margin: float | str | None = None,
         **reading: Any,
     ) -> Report:
         """Measure the model on labelled rows that it was not trained on, as `rebalance evaluate` does.
 
         `by` names columns of subgroups. The limits are like {"ap": 0.3}, and `passed` says whether all are met.
         `against` is an older model, or its path, to compare with on the same rows. With `fail_if_worse`, `passed` is
-        false if this model is clearly worse, or if either was trained on these rows.
+        true only if the rows rule out a loss of AROC beyond `margin` (0.05 by default), no measure is clearly worse,
+        and neither model was trained on them. `gate["outcome"]` says why it failed.
         """
         old = against if against is None or isinstance(against, Model) else load_model(against)
         rows = self._rows(data)
@@ -143,6 +145,7 @@ class Model:
             positive=texts(positive),
             against=old._trained if old else None,
             fail_if_worse=fail_if_worse,
+            margin=margin,
         )
 
     def explain(self, data: Data | None = None, *, top: int = 20, **reading: Any) -> Report:

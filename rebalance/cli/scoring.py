@@ -72,7 +72,8 @@ def predict(
 @click.option("--fail-under", multiple=True, metavar="MEASURE=VALUE", help="Exit 1 below this, as in ap=0.3.")
 @click.option("--fail-over", multiple=True, metavar="MEASURE=VALUE", help="Exit 1 above this, as in flagged=8%.")
 @click.option("--against", type=options.PATH, metavar="OLD.rbm", help="Compare with this model, on the same rows.")
-@click.option("--fail-if-worse", is_flag=True, help="Exit 1 if clearly worse than that model.")
+@click.option("--fail-if-worse", is_flag=True, help="Exit 1 unless the rows rule out a large loss against that model.")
+@click.option("--margin", metavar="LOSS", help="The loss of AROC that --fail-if-worse must rule out.  [default: 0.05]")
 @click.option("--by", multiple=True, metavar="COLUMN", help="Also measure each category, band or month of this column.")
 @click.option("--target", metavar="COLUMN", help="The label column.  [default: as in training]")
 @click.option("--positive", multiple=True, metavar="VALUE", help="The positive label.  [default: as in training]")
@@ -96,7 +97,8 @@ def evaluate(
     from rebalance.model.model_file import load_model
 
     page = checked_page(html, [model, file, *filter(None, [against])], overwrite=overwrite)
-    asked = {key: keys.pop(key) for key in ("fail_under", "fail_over", "by", "target", "positive", "fail_if_worse")}
+    own_keys = ("fail_under", "fail_over", "by", "target", "positive", "fail_if_worse", "margin")
+    asked = {key: keys.pop(key) for key in own_keys}
     asked["against"] = against and load_model(against)
     title = f"{model.name} on {file.name}" + (f", against {against.name}" if against else "")
     report = command.evaluate(load_model(model), file, options.given(keys), printed_notes(), title=title, **asked)

@@ -1,6 +1,11 @@
 """A comparison of two models in sentences and a table."""
 
+import numpy as np
+
+from rebalance.core.errors import counted
+from rebalance.core.measures import AROC
 from rebalance.model.comparison import AMOUNT, TITLES, Comparison
+from rebalance.model.gate import Gate
 from rebalance.model.promise import percent
 from rebalance.report.blocks import TableBlock
 from rebalance.stats.differences import ANY_DIFFERENCE, FEWEST_UNITS
@@ -28,12 +33,30 @@ def is_blind(found: Comparison) -> bool:
     return all(difference.interval == ANY_DIFFERENCE for difference in found.differences.values())
 
 
-def miss(found: Comparison) -> str:
-    """Why the new model does not pass as no worse, or nothing if it does."""
-    if found.differences and found.is_fair and not found.clearly(-1):
+def miss(gate: Gate) -> str:
+    """Why the new model does not pass, or nothing if it does."""
+    if gate.outcome == "passed":
         return ""
-    sentence = verdict(found)
-    return sentence[0].lower() + sentence[1:]
+    if gate.outcome in ("loss", "unfair"):
+        sentence = verdict(gate.comparison)
+        return sentence[0].lower() + sentence[1:]
+    return _too_few(gate)
+
+
+def _too_few(gate: Gate) -> str:
+    found = gate.comparison
+    name, positive = "negative" if found.lacks_negatives else "positive", found.new.ranking.positive
+    scarce = ~positive if found.lacks_negatives else positive
+    held = counted(int(scarce.sum()), name)
+    if found.groups is not None and scarce.any():
+        held += f" in {counted(len(np.unique(found.groups[scarce])), 'group')}"
+    sentences = [f"too few {name}s to rule out a loss of over {gate.margin:g} in AROC. These rows have {held}."]
+    if aroc := found.differences.get(AROC.name):
+        loss = f", and the loss may be up to {-aroc.interval[0]:.3f}" if aroc.noise else ""
+        sentences.append(f"The new model has {aroc.new:.3f} against {aroc.old:.3f}{loss}.")
+    if needed := gate.positives_needed:
+        sentences.append(f"If the models are equally good, about {needed:,} positives would usually show it.")
+    return " ".join([*sentences, "Keep the old model, or compare them on more labelled rows."])
 
 
 def table(found: Comparison) -> TableBlock:

@@ -12,7 +12,8 @@ from rebalance.data.readers.table import Table
 from rebalance.model import evaluate as evaluation
 from rebalance.model.assessment import Assessment
 from rebalance.model.bounds import Bound
-from rebalance.model.comparison import Comparison, compare, require_same_labels
+from rebalance.model.comparison import Comparison, compare, require_same_labels, score_alike
+from rebalance.model.gate import Gate, parse_margin
 from rebalance.model.new_rows import with_rows
 from rebalance.model.promise import percent
 from rebalance.model.trained_model import TrainedModel
@@ -38,9 +39,14 @@ def evaluate(
     positive: Sequence[str],
     against: TrainedModel | None = None,
     fail_if_worse: bool = False,
+    margin: str | float | None = None,
 ) -> Report:
-    if fail_if_worse and not against:
-        raise RebalanceError(notes.spelt("error", "`fail_if_worse` needs an old model. Name it with `against`.").text)
+    with notes.spelling_errors():
+        if fail_if_worse and not against:
+            raise RebalanceError("`fail_if_worse` needs an old model. Name it with `against`.")
+        if margin is not None and not fail_if_worse:
+            raise RebalanceError("`margin` applies only to `fail_if_worse`. Add that, or leave `margin` out.")
+        largest_loss = parse_margin(margin)
     if against:
         require_same_labels(model, against)
     limits = [Bound.parse(text, is_floor=True) for text in fail_under]
@@ -52,7 +58,8 @@ def evaluate(
             old, of_old = with_rows(against, data, reading, lambda rows: evaluation.evaluate(rows, target, positive))
         except RebalanceError as error:
             raise RebalanceError(f"The old model: {error}") from error
-        comparison = compare(found, old)
+        comparison = compare(found, old, are_alike=score_alike(model, against))
+    gate = Gate(comparison, largest_loss) if comparison and fail_if_worse else None
     off_level = assessment_blocks.off_level(found)
     notes.add("warning", off_level)
     misses = [miss for limit in limits if (miss := found.check(limit).miss)]
@@ -65,7 +72,7 @@ def evaluate(
     if comparison:
         sentences.append(comparison_blocks.verdict(comparison))
         tables[:0] = [comparison_blocks.table(comparison)] if comparison.differences else []
-        if fail_if_worse and (miss := comparison_blocks.miss(comparison)):
+        if gate and (miss := comparison_blocks.miss(gate)):
             misses.append(miss)
         elif not comparison.is_fair or comparison_blocks.is_blind(comparison):
             notes.add("warning", sentences[-1])
@@ -78,7 +85,7 @@ def evaluate(
             notes.add("warning", str(checked))
     notes.add("warning", *warnings, *assessment_blocks.worse_subgroups(found))
     title += " (trained on simulated data)" * model.simulated
-    gate = _gate(found, misses, has_limits=bool(limits), fail_if_worse=fail_if_worse)
+    ruling = _ruling(found, misses, gate, has_limits=bool(limits))
 
     def page() -> list[Block]:
         has_tiny = any(group.too_few_people for groups in found.subgroups.values() for group in groups)
@@ -86,7 +93,7 @@ def evaluate(
         return [
             Paragraph(model.description, is_small_print=True),
             Statement(sentences[0], sentences[1:] + hidden),
-            *gate,
+            *ruling,
             *(note for note in notes if note.text not in sentences),
             *_pictures(found, comparison, title),
             Section("", tables, "grid"),
@@ -97,12 +104,13 @@ def evaluate(
         "threshold": model.threshold,
         "threshold_probability": model.threshold_probability,
         "against": comparison and comparison.figures(),
+        "gate": gate and gate.figures(),
         "passed": not misses,
         "misses": misses,
         "target": checked and checked.figures(),
     }
     lines = [off_level, title, *sentences[1:]] if off_level else [title, *sentences]
-    blocks: list[Block] = [*map(Paragraph, lines), *tables, *gate]
+    blocks: list[Block] = [*map(Paragraph, lines), *tables, *ruling]
     return Report(blocks, found.figures() | outcome, notes, status=int(bool(misses)), title=title, page=page)
 
 
@@ -122,12 +130,14 @@ def _of_old_model(comparison: Comparison, warnings: Sequence[str]) -> list[str]:
     return [Quoting(f"The old model: {text}", f"The old model: {without_cells(text)}") for text in (*own, *warnings)]
 
 
-def _gate(found: Assessment, misses: Sequence[str], *, has_limits: bool, fail_if_worse: bool) -> list[Note]:
-    if misses or not (has_limits or fail_if_worse):
+def _ruling(found: Assessment, misses: Sequence[str], gate: Gate | None, *, has_limits: bool) -> list[Note]:
+    if misses or not (has_limits or gate):
         return [Note("failure", miss) for miss in misses]
     if found.is_on_training_rows:
         return [Note("remark", "Every limit is met, but on training rows, which proves little.")]
-    passed = ["every limit is met"] * has_limits + ["the new model is not clearly worse"] * fail_if_worse
+    passed = ["every limit is met"] * has_limits
+    if gate:
+        passed.append(f"a loss of over {gate.margin:g} in AROC is ruled out, and no measure is clearly worse")
     return [Note("remark", f"Passed: {', and '.join(passed)}.")]
 
 

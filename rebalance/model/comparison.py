@@ -1,6 +1,6 @@
 """A new model against an old one, on the same labelled rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from rebalance.core.measures import AROC, AVERAGE_PRECISION, Measure
 from rebalance.model.assessment import Assessment
 from rebalance.model.trained_model import LabelRecord, TrainedModel
 from rebalance.stats.differences import Difference, amount_difference, paired_difference
+from rebalance.stats.shares import effective_rows
 
 COMPARED: tuple[Measure, ...] = (AROC, AVERAGE_PRECISION)
 AMOUNT = "amount_share"
@@ -24,8 +25,21 @@ class Comparison:
     new: Assessment
     old: Assessment
     differences: dict[str, Difference]  # by the names in TITLES. It is empty if the rows lack a class
-    by_group: bool
+    groups: Indices | None  # of either model
     reviewed: float  # the share of rows in which both models' amounts are counted
+
+    @property
+    def by_group(self) -> bool:
+        return self.groups is not None
+
+    @property
+    def lacks_negatives(self) -> bool:
+        """Whether the negatives are the class with fewer independent rows."""
+        positive = self.new.ranking.positive
+        if positive.all() or not positive.any():
+            return bool(positive.any())
+        negatives, positives = (effective_rows(rows.astype(float), self.groups) for rows in (~positive, positive))
+        return negatives < positives
 
     @property
     def is_fair(self) -> bool:
@@ -61,7 +75,26 @@ def require_same_labels(new: TrainedModel, old: TrainedModel) -> None:
         )
 
 
-def compare(new: Assessment, old: Assessment) -> Comparison:
+def score_alike(new: TrainedModel, old: TrainedModel) -> bool:
+    """Whether they read and rank every possible row alike. Equal scores on one file do not show that."""
+    parts = ("options", "layout", "preprocessor", "machine", "calibration", "amount")
+    return all(_are_equal(getattr(new, part), getattr(old, part)) for part in parts)
+
+
+def _are_equal(first: Any, second: Any) -> bool:
+    if type(first) is not type(second):
+        return False
+    if is_dataclass(first):
+        return all(_are_equal(getattr(first, field.name), getattr(second, field.name)) for field in fields(first))
+    if isinstance(first, tuple | list):
+        return len(first) == len(second) and all(map(_are_equal, first, second))
+    if sparse.issparse(first):
+        return bool(first.shape == second.shape and (first != second).nnz == 0)
+    return np.array_equal(first, second)
+
+
+def compare(new: Assessment, old: Assessment, *, are_alike: bool = False) -> Comparison:
+    """`are_alike` says that the models `score_alike`, so that their difference is 0 on any rows."""
     if not np.array_equal(new.ranking.positive, old.ranking.positive):
         raise RebalanceError(
             "The models read different rows or labels from this file, so they cannot be compared on it. "
@@ -76,7 +109,9 @@ def compare(new: Assessment, old: Assessment) -> Comparison:
     if measures and judge.amounts:
         orders = [side.amounts.expected_losses if side.amounts else side.ranking.scores for side in (new, old)]
         differences[AMOUNT] = amount_difference(orders[0], orders[1], judge.amounts.lost, judge.flagged, groups, count)
-    return Comparison(new, old, differences, groups is not None, judge.flagged)
+    if are_alike:
+        differences = {name: Difference(d.new, d.old, (d.value, d.value)) for name, d in differences.items()}
+    return Comparison(new, old, differences, groups, judge.flagged)
 
 
 def _joint_groups(first: Indices | None, second: Indices | None) -> Indices | None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rebalance.core.arrays import Floats
 from rebalance.core.scored_labels import ScoredLabels
-from rebalance.stats.shares import Interval, Share, in_a_later_period
+from rebalance.stats.shares import Interval, Share, effective_rows, in_a_later_period
 
 REVIEWED = np.arange(201) / 200  # shares of the rows
 
@@ -28,8 +28,7 @@ class AmountFound:
         found, total = float(at_stake[is_found].sum()), float(at_stake.sum())
         if total == 0:
             return cls(0.0, 0.0, (0.0, 1.0))
-        units = at_stake if rows.groups is None else np.bincount(rows.groups[rows.positive], at_stake)
-        size = total**2 / float(units @ units)
+        size = effective_rows(at_stake, None if rows.groups is None else rows.groups[rows.positive])
         if rows.periods is not None:
             size = in_a_later_period(size, is_found, rows.periods[rows.positive], at_stake)
         return cls(found, total, Share(min(found / total, 1), size).interval)

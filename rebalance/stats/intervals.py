@@ -19,13 +19,15 @@ from rebalance.stats.resamples import resampled_counts
 from rebalance.stats.shares import Interval, Share, independent_rows
 
 
-def allow_for_unseen(interval: Interval, value: float, rows: float, extremes: Interval = (0, 1)) -> Interval:
+def allow_for_unseen(
+    interval: Interval, value: float, rows: float, extremes: Interval = (0, 1), risk: float = ALPHA / 2
+) -> Interval:
     """Widen the interval until it holds (1 - u) value + u e, for both extremes e of the measure.
 
-    A kind of row that makes up a share u = 1 - 0.025^(1 / n) of all is absent from one in 40 samples of n independent
-    rows, and the model may get all such rows wrong, or all right. For n hits in n rows, this gives the exact bound.
+    A kind of row that makes up a share u = 1 - risk^(1 / n) of all is absent from n independent rows with a chance of
+    `risk`, and the model may get all such rows wrong, or all right. For n hits in n rows, this gives the exact bound.
     """
-    unseen = Share(0, rows).interval[1]
+    unseen = Share(0, rows).bounds(risk)[1]
     ends = [*interval, *(value + unseen * (extreme - value) for extreme in extremes)]
     return min(ends), max(ends)
 

@@ -96,6 +96,12 @@ def independent_rows(values: Mask | Floats, groups: Indices | None) -> float:
     return len(values) / max(1.0, float(effect))
 
 
+def effective_rows(weights: Floats, groups: Indices | None) -> float:
+    """Kish's (sum w)^2 / sum w^2. A group's rows count as one, with the sum of their weights."""
+    units = weights if groups is None else np.bincount(groups, weights)
+    return float(units.sum() ** 2 / (units @ units))
+
+
 def in_a_later_period(size: float, hits: Mask, periods: Indices, weights: Floats | None = None) -> float:
     """1 / (1 / n + r (1 + 1 / k)): what n independent rows of k periods are worth as a forecast for another period.
 

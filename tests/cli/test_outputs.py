@@ -1,5 +1,6 @@
 """The one rule for the files that we write, over the table of commands."""
 
+import importlib.util
 import os
 import shutil
 import subprocess
@@ -27,7 +28,11 @@ WRITERS = {
     "init": (["init", "out"], "out.yaml"),
 }
 STUDY = "dataset: {name: s3, rows: 300}\nsplits: {repeats: 2}\nC: %s"
-each_writer = pytest.mark.parametrize(("command", "name"), WRITERS.values(), ids=WRITERS)
+needs_runtime = pytest.mark.skipif(not importlib.util.find_spec("onnxruntime"), reason="needs ONNX Runtime")
+each_writer = pytest.mark.parametrize(
+    ("command", "name"),
+    [pytest.param(*case, id=key, marks=[needs_runtime] * (key == "export")) for key, case in WRITERS.items()],
+)
 
 
 @pytest.fixture

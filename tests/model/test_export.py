@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 import pandas as pd
 import pytest
 from claims import claims
@@ -22,6 +21,8 @@ from rebalance.learners.boosting import BoostedModel
 from rebalance.learners.forest import SinglePrecision, TreesModel
 from rebalance.model.export import graph, machines, onnx_file, trees
 from rebalance.model.model_file import load_model
+
+onnxruntime = pytest.importorskip("onnxruntime", reason="needs ONNX Runtime, which some Macs lack")
 
 SETTINGS = {
     "hsvm1": "C: 1\nbalancing: {mode: bagging, members: 3}\nkernel: {name: poly, degree: 3}",

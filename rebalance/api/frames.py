@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from rebalance.api.calling import texts
 from rebalance.core.errors import RebalanceError
 from rebalance.core.outputs import Output
+from rebalance.core.staging import all_or_nothing
 
 Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 FRAME = Path("The data frame")  # in place of a file's name, in messages
@@ -65,7 +66,8 @@ def saved(value: Any, folder: Path) -> Any:
     data = content.getvalue()
     # Named by content, so that a later frame never replaces the data of an earlier study.
     path = folder.absolute() / "frames" / hashlib.sha256(data).hexdigest()[:12] / "data.parquet"
-    with Output(path, "data").open() as stream:
+    # It is the input of the command under way, so it cannot wait for that command to end.
+    with all_or_nothing(), Output(path, "data").open() as stream:
         stream.write(data)
     return str(path)
 

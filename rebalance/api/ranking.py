@@ -14,6 +14,7 @@ from rebalance.commands import rank as command
 from rebalance.commands import screen as screen_command
 from rebalance.commands.simulate import simulate as replay
 from rebalance.core.errors import RebalanceError, require_choice
+from rebalance.core.staging import all_or_nothing
 from rebalance.data.cells.text import TERMS
 from rebalance.report.report import Report
 from rebalance.screening.pool import PoolRequest
@@ -86,7 +87,7 @@ def screen(
         raise RebalanceError("`next` must be 0 or more.")
     screen_command.require_one_way({"log": log, "next": next, "out": out}, {"seed": seed}, simulate=simulate)
     reading, shares = reading | label_keys(target, positive, negative), screen_command.given_shares(recall, confidence)
-    with tempfile.TemporaryDirectory(prefix="rebalance-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="rebalance-") as scratch, all_or_nothing():
         records = PoolRequest(Path(saved(data, Path(scratch))), Path(like) if like else None, reading, texts(pool))
         if log is None:
             return replay(records, warning_notes(), shares, seed=seed or 0, search=search)

@@ -15,6 +15,7 @@ from rebalance.commands import finished_study
 from rebalance.commands.check import check_file, check_spec, is_spec
 from rebalance.commands.run import no_progress, plan_all, run_plan
 from rebalance.core.errors import RebalanceError, require_choice
+from rebalance.core.staging import all_or_nothing
 from rebalance.report.report import Report
 from rebalance.results.files import SCORES_FILE
 from rebalance.results.folder import StudyFolder, find_study
@@ -50,9 +51,10 @@ class Results:
         """Test which differences are real, as `rebalance report` does. `baseline` is like {"mode": "cost"}."""
         require_choice("test", test, TEST_NAMES)
         require_choice("threshold", threshold or "own", THRESHOLDS)
-        return finished_study.report(
-            self._study, warning_notes(), metric=metric, threshold=threshold, baseline=texts(baseline), test=test
-        )
+        with all_or_nothing():
+            return finished_study.report(
+                self._study, warning_notes(), metric=metric, threshold=threshold, baseline=texts(baseline), test=test
+            )
 
     def table(self, format: str = "md", **keys: Any) -> str:
         """The text of `rebalance table`, as md, csv or tex. `keys` are those of a spec's `table` section."""
@@ -74,9 +76,10 @@ class Results:
         require_choice("width", width or "page", WIDTHS)
         if self.folder is None:
             raise RebalanceError("Figures are written into the study's folder. Run the study with `out`.")
-        drawn = finished_study.plot(
-            self._study, kind=format, metric=metric, threshold=threshold, width=width, title=title
-        )
+        with all_or_nothing():
+            drawn = finished_study.plot(
+                self._study, kind=format, metric=metric, threshold=threshold, width=width, title=title
+            )
         return list(map(Path, drawn.files))
 
 

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 import warnings
+from contextlib import ExitStack
 from typing import Any
 
 import click
@@ -12,6 +13,7 @@ from rebalance._version import __version__
 from rebalance.cli import advise, check, data, export, fit, process, rank, scoring, screen, studies
 from rebalance.cli.console import say
 from rebalance.core.errors import RebalanceError
+from rebalance.core.staging import all_or_nothing
 
 KEPT_WORK = {"run": "Finished fits", "advise": "Finished fits", "screen": "All labels"}
 
@@ -21,10 +23,11 @@ class Program(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            try:
-                return super().invoke(ctx)
-            finally:
-                process.stop_if_interrupted()
+            with ExitStack() as ctx.obj:  # `program` adds to it, once the command's name is known
+                try:
+                    return super().invoke(ctx)
+                finally:
+                    process.stop_if_interrupted()
         except KeyboardInterrupt:
             kept = KEPT_WORK.get(ctx.invoked_subcommand or "")
             say("\nInterrupted." + (f" {kept} are kept; run the same command to resume." if kept else ""))
@@ -40,7 +43,8 @@ class Program(click.Group):
 
 @click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="rebalance", message="%(prog)s %(version)s")
-def program() -> None:
+@click.pass_context
+def program(context: click.Context) -> None:
     """Find out how to re-balance an SVM on imbalanced data, and whether the difference is real.
 
     \b
@@ -53,6 +57,7 @@ def program() -> None:
     Exit status: 0 done; 1 some fit failed or is uncertified, `evaluate` missed a limit, or `predict` found a broken
     column; 2 bad spec, data or usage; 130 interrupted; 141 the output's reader closed it; 143 terminated.
     """
+    context.obj.enter_context(all_or_nothing(context.invoked_subcommand or ""))
 
 
 for command in (

@@ -10,7 +10,10 @@ from typing import Any, BinaryIO, NoReturn
 
 import click
 
+from rebalance.cli import process
+from rebalance.core.errors import listed
 from rebalance.core.outputs import Output
+from rebalance.core.staging import joined_staging
 from rebalance.report.notes import Note, Notes
 from rebalance.report.report import Report
 from rebalance.report.text import as_text
@@ -35,6 +38,12 @@ def say(message: str | Note) -> None:
     click.echo(plain(str(message)), err=True)
 
 
+def say_once_written(message: str) -> None:
+    """For a message that is true only if the command's files take their places."""
+    with joined_staging() as staging:
+        staging.announce(lambda: say(message))
+
+
 def printed_notes(*, has_spec: bool = False) -> Notes:
     """A collector that prints each note at once. Unless the user has a spec, its keys are spelt as options."""
     options = {option for parameter in click.get_current_context().command.params for option in parameter.opts}
@@ -42,7 +51,10 @@ def printed_notes(*, has_spec: bool = False) -> Notes:
 
 
 def show(report: Report, *, as_json: bool = False) -> int:
-    """Print the report, and return its exit status."""
+    """Print the report, and return its exit status. The files that it speaks of are put in place first."""
+    process.stop_if_interrupted()
+    with joined_staging() as staging:
+        discarded = staging.settle(report.status)
     if as_json:
         click.echo(report.json())
     for block in report.blocks:
@@ -50,6 +62,8 @@ def show(report: Report, *, as_json: bool = False) -> int:
             say(block)
         elif not as_json:
             click.echo(plain(as_text(block)))
+    if discarded:
+        say(f"The command failed, so it did not write {listed(path.name for path in discarded)}.")
     return report.status
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from rebalance.cli import options
-from rebalance.cli.console import WithoutSpec, printed_notes, rows_output, say
+from rebalance.cli.console import WithoutSpec, printed_notes, rows_output, say_once_written
 from rebalance.commands.outputs import checked_output
 from rebalance.core.errors import counted
 
@@ -53,4 +53,4 @@ def rank(
     with rows_output(output) as stream:
         report = command.rank(request, partial(write_predictions, stream), printed_notes(), ids=ids, reasons=reasons)
     if out:
-        say(f"Ranked {counted(report.rows, 'row')} into {out}.")
+        say_once_written(f"Ranked {counted(report.rows, 'row')} into {out}.")

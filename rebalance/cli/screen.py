@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from rebalance.cli import options
-from rebalance.cli.console import WithoutSpec, finish, printed_notes, say
+from rebalance.cli.console import WithoutSpec, finish, printed_notes, say_once_written
 from rebalance.commands.outputs import checked_page
 from rebalance.core.errors import RebalanceError
 
@@ -58,7 +58,7 @@ def screen(file: Path, as_json: bool, simulate: bool, overwrite: bool, **keys: A
         report = replay(pool, notes, shares, seed=seed or 0, search=search)
         if page:
             page.write(report.html())
-            say(f"Page: {html}")
+            say_once_written(f"Page: {html}")
         finish(report, as_json=as_json)
     request = command.ScreenRequest(pool, log, search, shares, count, out, overwrite)
     if count is not None:

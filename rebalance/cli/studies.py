@@ -10,6 +10,7 @@ from rebalance.cli import options
 from rebalance.cli.console import finish, printed_notes, say, show
 from rebalance.cli.progress import progress_of
 from rebalance.core.errors import RebalanceError
+from rebalance.core.staging import all_or_nothing
 
 
 @click.command()
@@ -91,7 +92,8 @@ def report(path: Path, overwrite: bool, **asked: Any) -> None:
     refused = False
     for study in find_studies(path, overwrite=overwrite):
         try:
-            show(finished_study.report(study, printed_notes(has_spec=True), **asked))
+            with all_or_nothing():
+                show(finished_study.report(study, printed_notes(has_spec=True), **asked))
         except RebalanceError as error:  # one study without its runs should not hold up the others
             say(f"Error: {error}")
             refused = True
@@ -118,8 +120,9 @@ def plot(path: Path, overwrite: bool, **asked: Any) -> None:
     from rebalance.commands import finished_study
     from rebalance.results.folder import find_studies
 
-    for study in find_studies(path, overwrite=overwrite):
-        show(finished_study.plot(study, **asked))
+    # All are drawn before the first is shown, since showing puts the files in place.
+    for drawn in [finished_study.plot(study, **asked) for study in find_studies(path, overwrite=overwrite)]:
+        show(drawn)
 
 
 @click.command()

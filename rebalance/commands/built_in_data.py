@@ -4,6 +4,7 @@ import textwrap
 from pathlib import Path
 
 from rebalance.core.errors import RebalanceError, did_you_mean
+from rebalance.core.outputs import Output
 from rebalance.data.builtin import BUILT_IN, ahr_import
 from rebalance.data.builtin.ahr import imported_path
 from rebalance.data.builtin.ahr_simulated import CLASS_SIZES, FEATURES
@@ -54,7 +55,8 @@ def import_ahr(source: Path | ahr_import.AhrFiles, most_frequent: float, notes: 
         else ahr_import.from_files(source, most_frequent)
     )
     notes.add("remark", *steps)
-    corpus.save(imported_path())
+    with Output(imported_path(), "data", overwrite).open() as stream:
+        corpus.write(stream)
     counts = dict(zip(corpus.classes, corpus.membership.sum(axis=0).tolist(), strict=True))
     rows = [[label, str(counts.get(label, 0)), str(size)] for label, size in CLASS_SIZES.items()]
     if any(imported != published for _, imported, published in rows):

@@ -1,5 +1,6 @@
 """`screen`: reading a pool from its most promising record on, until enough of the positives are found."""
 
+import io
 import math
 import os
 from collections.abc import Callable, Mapping
@@ -72,6 +73,8 @@ def screen(request: ScreenRequest, notes: Notes, dialogue: Dialogue | None = Non
         pool = read_pool(replace(request.pool, is_screening=True), WORDS, Loader())
         notes.of_data([] if log.entries else pool.facts, pool.warnings)
         review = Review(pool, log, _start_of(request), Target(**request.shares))
+        if output:
+            _included_records(review, output)  # so that a refusal comes before the log is begun or added to
         if request.count != 0 and review.progress().unread:
             ranker = _ranker(review, request.search)
             if request.count:
@@ -81,7 +84,7 @@ def screen(request: ScreenRequest, notes: Notes, dialogue: Dialogue | None = Non
                 dialogue(review, ranker)
     if output:
         with output.open() as stream:
-            export.write_records(stream, output.path.suffix.lower(), pool.file_table, pool.options, review.included())
+            stream.write(_included_records(review, output))
         closing.append(Paragraph(f"Wrote {counted(len(review.included()), 'included record')} to {output.path}."))
     return _report(review, notes, closing)
 
@@ -95,6 +98,21 @@ def _records_output(request: ScreenRequest) -> Output | None:
         )
     inputs = [request.pool.file, request.pool.like, request.log]
     return checked_output(request.out, "records", inputs, overwrite=request.overwrite)
+
+
+def _included_records(review: Review, output: Output) -> bytes:
+    """The output's content, unless an empty review would replace the records of an earlier one."""
+    stream, pool, log = io.BytesIO(), review.pool, review.log
+    export.write_records(stream, output.path.suffix.lower(), pool.file_table, pool.options, review.included())
+    # Without a log, the records are only those that were known beforehand, and so none of the review's own.
+    is_empty = not len(review.included()) or not (log.entries or output.overwrite)
+    if is_empty and output.holds_other_than(stream.getvalue()):
+        cause = "has no included record" if log.path.exists() else "does not exist"
+        raise RebalanceError(
+            f"{log.path} {cause}, so {output.path} is kept. Check the name in `log`. "
+            f"If it is right, delete {output.path} or give `out` another name."
+        )
+    return stream.getvalue()
 
 
 def _start_of(request: ScreenRequest) -> dict[str, Any]:

@@ -7,8 +7,8 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,15 +21,25 @@ def is_stream(path: Path) -> bool:
 
 
 @contextmanager
-def atomic(path: Path, before_rename: Callable[[Path], None] = lambda _: None) -> Iterator[BinaryIO]:
+def atomic(path: Path) -> Iterator[BinaryIO]:
     """A stream whose content reaches `path` whole or not at all. A file that a user can see goes through `outputs`.
 
     As with a shell's `>`, a symbolic link is followed, a file keeps its permissions, and a pipe is written to.
-    `before_rename` gets the finished temporary file, and may raise an error to keep what is at `path`.
     """
-    try:
-        with _for_stream(path) if is_stream(path) else _for_file(real_path(path), before_rename) as stream:
+    with naming_faults(path), ExitStack() as ending:
+        if is_stream(path):
+            yield ending.enter_context(_for_stream(path))
+            return
+        target = real_path(path)
+        with partial_file(target, ending) as stream:
             yield stream
+        partial_path(target).replace(target)
+
+
+@contextmanager
+def naming_faults(path: Path) -> Iterator[None]:
+    try:
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -50,21 +60,18 @@ def _for_stream(path: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _for_file(path: Path, before_rename: Callable[[Path], None]) -> Iterator[BinaryIO]:
+def partial_file(path: Path, ending: ExitStack) -> Iterator[BinaryIO]:
+    """A stream into the path's partial file. `ending` removes that file, unless it has been renamed by then."""
     path.parent.mkdir(parents=True, exist_ok=True)
     remove_abandoned_partials(path.parent, path.name)
     partial = partial_path(path)
-    try:
-        with partial.open("wb") as stream:
-            if path.exists():
-                shutil.copymode(path, partial)  # before any content, which may be private
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        before_rename(partial)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    ending.callback(partial.unlink, missing_ok=True)
+    with partial.open("wb") as stream:
+        if path.exists():
+            shutil.copymode(path, partial)  # before any content, which may be private
+        yield stream
+        stream.flush()
+        os.fsync(stream.fileno())
 
 
 def partial_path(path: Path) -> Path:

@@ -7,13 +7,14 @@ container too. A lost receipt can only cause a refusal.
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Literal
 
 from rebalance.core.errors import RebalanceError
-from rebalance.core.files import atomic, is_stream, real_path
+from rebalance.core.files import atomic, is_stream, naming_faults, partial_file, partial_path, real_path
+from rebalance.core.staging import joined_staging
 
 # A study's own tables and figures are of the kind "results". Those are redone even if they have changed.
 Kind = Literal["predictions", "ranking", "records", "page", "model", "onnx", "spec", "data", "results"]
@@ -33,12 +34,24 @@ class Output:
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
-        with atomic(self.path, self._before_rename) as stream:
-            yield stream
+        """The content takes the file's place when the command succeeds. Outside a command, it does so at once."""
+        if is_stream(self.path):
+            with atomic(self.path) as stream:
+                yield stream
+            return
+        target = real_path(self.path)
+        with joined_staging() as staging:
+            with naming_faults(self.path), partial_file(target, staging.ending) as stream:
+                yield stream
+            staging.add(target, lambda: self._last_check(target, staging.ending))
 
     def write(self, text: str) -> None:
         with self.open() as stream:
             stream.write(text.encode())
+
+    def holds_other_than(self, content: bytes) -> bool:
+        """Whether something would be lost if this were written."""
+        return not is_stream(self.path) and self.path.is_file() and self.path.read_bytes() not in (b"", content)
 
     @property
     def has_receipt(self) -> bool:
@@ -51,7 +64,9 @@ class Output:
 
     def adopt(self, *, deletable: bool = True) -> None:
         """Count a file as ours although it has no receipt. Unless it is `deletable`, it can only be redone."""
-        self._save_receipt([_checksum(self.path)] if deletable and self.path.is_file() else [])
+        if receipt := self._changed_receipt([_checksum(self.path)] if deletable and self.path.is_file() else []):
+            with atomic(self._receipt_path) as stream:
+                stream.write(receipt)
 
     def remove(self) -> None:
         """Delete the file, unless somebody has changed it, protected it or put a link in its place."""
@@ -72,13 +87,19 @@ class Output:
             return f"holds other output ({other_kind[0]})" if other_kind else "is not known to be from rebalance"
         return "" if self.kind == "results" or self.is_unchanged else "has changed since rebalance wrote it"
 
-    def _before_rename(self, finished: Path) -> None:
-        # The receipt comes first and also accepts the old content, so a kill at any moment leaves a file that is ours.
-        new = _checksum(finished)
-        old = [_checksum(self.path)] if self.path.is_file() else []
-        if old != [new]:
-            self.require_replaceable()
-        self._save_receipt([new, *(checksum for checksum in old if checksum in self._receipt())])
+    def _last_check(self, target: Path, ending: ExitStack) -> list[Path]:
+        with naming_faults(self.path):
+            new = _checksum(partial_path(target))
+            old = [_checksum(target)] if target.is_file() else []
+            if old != [new]:
+                self.require_replaceable()
+            # The receipt goes first and also accepts the old content, so a kill at any moment leaves a file of ours.
+            receipt = self._changed_receipt([new, *(checksum for checksum in old if checksum in self._receipt())])
+            if not receipt:
+                return [target]
+            with partial_file(self._receipt_path, ending) as stream:
+                stream.write(receipt)
+        return [self._receipt_path, target]
 
     @property
     def _receipt_path(self) -> Path:
@@ -92,15 +113,15 @@ class Output:
         except OSError:
             return []
 
-    def _save_receipt(self, checksums: Sequence[str]) -> None:
+    def _changed_receipt(self, checksums: Sequence[str]) -> bytes:
+        """The content of the new receipt, whose folder is then ready; or nothing, if the present one says the same."""
         lines, folder = [self.kind, *dict.fromkeys(checksums)], self._receipt_path.parent
         if lines == self._receipt():
-            return
+            return b""
         if not folder.is_dir():
             folder.mkdir(parents=True, exist_ok=True)
             (folder / ".gitignore").write_text("*\n")
-        with atomic(self._receipt_path) as stream:
-            stream.write("\n".join([*lines, ""]).encode())
+        return "\n".join([*lines, ""]).encode()
 
 
 def outputs_in(folder: Path, kind: Kind) -> list[Output]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from scipy import sparse
@@ -29,16 +30,19 @@ class Corpus:
 
     def save(self, path: Path) -> None:
         with atomic(path) as stream:
-            np.savez(
-                stream,
-                format_version=FORMAT_VERSION,
-                data=self.x.data,
-                indices=self.x.indices,
-                indptr=self.x.indptr,
-                shape=self.x.shape,
-                classes=np.array(self.classes),
-                membership=self.membership,
-            )
+            self.write(stream)
+
+    def write(self, stream: BinaryIO) -> None:
+        np.savez(
+            stream,
+            format_version=FORMAT_VERSION,
+            data=self.x.data,
+            indices=self.x.indices,
+            indptr=self.x.indptr,
+            shape=self.x.shape,
+            classes=np.array(self.classes),
+            membership=self.membership,
+        )
 
     @classmethod
     def load(cls, path: Path) -> "Corpus":

@@ -8,9 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import onnx
-import pandas as pd
 import pytest
+
+pytest.importorskip("onnxruntime", reason="needs ONNX Runtime, which some Macs lack")
+
+import onnx
+import onnxruntime
+import pandas as pd
 from claims import claims
 from helpers import ROOT, blobs, cli, write
 
@@ -21,8 +25,6 @@ from rebalance.learners.boosting import BoostedModel
 from rebalance.learners.forest import SinglePrecision, TreesModel
 from rebalance.model.export import graph, machines, onnx_file, trees
 from rebalance.model.model_file import load_model
-
-onnxruntime = pytest.importorskip("onnxruntime", reason="needs ONNX Runtime, which some Macs lack")
 
 SETTINGS = {
     "hsvm1": "C: 1\nbalancing: {mode: bagging, members: 3}\nkernel: {name: poly, degree: 3}",

@@ -16,6 +16,7 @@ from rebalance.commands.export import export
 from rebalance.commands.predict import predict
 from rebalance.core.errors import RebalanceError
 from rebalance.core.outputs import Output
+from rebalance.core.staging import all_or_nothing
 from rebalance.data.readers.parquet import typed_table
 from rebalance.data.readers.table import Table
 from rebalance.model import model_file
@@ -162,7 +163,8 @@ class Model:
         """
         output = Output(Path(path), "onnx", overwrite)
         output.require_replaceable()
-        return export(self._trained, output, warning_notes())
+        with all_or_nothing():
+            return export(self._trained, output, warning_notes())
 
     def _rows(self, data: Data) -> Path | Table:
         if isinstance(data, str | os.PathLike):

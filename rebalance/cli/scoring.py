@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from rebalance.cli import options
-from rebalance.cli.console import WithoutSpec, finish, printed_notes, rows_output, say
+from rebalance.cli.console import WithoutSpec, finish, printed_notes, rows_output, say_once_written
 from rebalance.commands.outputs import checked_output, checked_page
 from rebalance.core.errors import counted
 
@@ -60,7 +60,7 @@ def predict(
             accept=accept,
         )
     if out:
-        say(f"Scored {counted(report.rows, 'row')} into {out}.")
+        say_once_written(f"Scored {counted(report.rows, 'row')} into {out}.")
     finish(report)
 
 
@@ -104,7 +104,7 @@ def evaluate(
     report = command.evaluate(load_model(model), file, options.given(keys), printed_notes(), title=title, **asked)
     if page:
         page.write(report.html())
-        say(f"Page: {html}")
+        say_once_written(f"Page: {html}")
     finish(report, as_json=as_json)
 
 

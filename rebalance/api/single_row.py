@@ -16,6 +16,7 @@ from rebalance.data.columns.single_cells import NotPlainError, NumberReader, cel
 from rebalance.data.layout import encode_like, matching_columns, options_like
 from rebalance.data.readers.parquet import typed_table
 from rebalance.data.readers.table import Table
+from rebalance.model.accepted_ranges import RangeCheck, accept_words
 from rebalance.model.drift.single_row import RowWatch
 from rebalance.model.new_rows import options_for
 from rebalance.model.predict import copied_columns, names_rows
@@ -56,7 +57,7 @@ class RowScorer:
         layout, options = model.layout, options_for(model, reading)
         self._model, self._options, self._width, self._watch = model, options, layout.matrix_width, RowWatch(model)
         self._readers = [cell_reader(field, options, layout.decimal) for field in layout.fields]
-        self._starts = layout.starts[:-1].tolist()
+        self._starts, self._ranges = layout.starts[:-1].tolist(), RangeCheck(model)
         self._amounts = NumberReader(model.amount.field, options, layout.decimal) if model.amount else None
         self._key_sets: dict[tuple[Any, ...], Keys] = {}
 
@@ -67,7 +68,7 @@ class RowScorer:
         try:
             x, amount = self._read_plain(row, keys)
         except NotPlainError:
-            x, amount = self._read_as_table(row)
+            x, amount = self._read_as_table(row, accept)
         warnings = model.warnings
         if model.amount and np.isnan(amount):
             amount, warnings = model.amount.median, [model.amount.gap_warning(1), *warnings]
@@ -102,13 +103,17 @@ class RowScorer:
             value = row[key]
             reader.put(None if value is pd.NA or value is pd.NaT else value, x, start)
         amount = self._amounts.number(row[keys.of_amount]) if self._amounts else 1
-        if amount < 0:
+        if amount < 0 or self._ranges.doubts(row, keys.of_fields, x):
             raise NotPlainError
         return x, amount
 
-    def _read_as_table(self, row: Mapping[Any, Any]) -> tuple[Floats, float]:
+    def _read_as_table(self, row: Mapping[Any, Any], accept: Sequence[str]) -> tuple[Floats, float]:
         model, table = self._model, _table(row)
-        x = encode_like(table, self._options, model.layout).toarray()[0]
+        matrix = encode_like(table, self._options, model.layout)
+        x, refusals = matrix.toarray()[0], self._ranges.refusals(table, matrix, self._options)
+        if names := [name for name in refusals if name not in accept]:
+            places = " ".join(refusals[name] for name in names)
+            raise RebalanceError(f"{places} If the row is right as it stands, {accept_words(names)}.")
         conventions = model.layout.conventions(options_like(self._options, model.layout))
         return x, float(model.amount.read(table, model.layout, conventions)[0]) if model.amount else 1
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from rebalance.core.errors import listed, require_choice
 from rebalance.data.readers.table import Table
-from rebalance.model.drift.watch import Drift
+from rebalance.model.accepted_ranges import accept_words
+from rebalance.model.drift.check import MOST_WARNINGS
 from rebalance.model.new_rows import NewRows, with_rows
 from rebalance.model.predict import predictions
 from rebalance.model.reasons.attribution import method_words
@@ -34,18 +35,21 @@ def predict(
     for name in accept if model.layout.fields else ():
         require_choice("accept", name, [field.name for field in model.layout.fields])
 
-    def scored(rows: NewRows) -> tuple[int, Drift]:
-        return write(predictions(rows, ids, reasons)), rows.drift
+    def scored(rows: NewRows) -> tuple[int, NewRows]:
+        return write(predictions(rows, ids, reasons)), rows
 
-    (count, drift), warnings = with_rows(model, data, reading, scored)
+    (count, rows), warnings = with_rows(model, data, reading, scored)
+    drift = rows.drift
     notes.add("warning", *warnings)
     closing = [Note("remark", f"Contributions are by {method_words(model.machine)}.")] if reasons else []
     failure = ""
-    if broken := {name: fault for name, fault in drift.broken.items() if name not in accept}:
-        faults = listed(f"column '{name}' {fault}" for name, fault in broken.items())
-        remedy = f"add `accept: {next(iter(broken))}`" + (", and likewise for the rest" if len(broken) > 1 else "")
+    unfit = dict.fromkeys(rows.refusals, "has a value in the wrong form") | drift.broken
+    if names := [name for name in unfit if name not in accept]:
+        faults = listed(f"column '{name}' {unfit[name]}" for name in names)
+        places = "".join(f"{rows.refusals[name]} " for name in names[:MOST_WARNINGS] if name in rows.refusals)
         failure = (
-            f"these scores are not fit for use: {faults}. Mend the file, or if it is right as it stands, {remedy}."
+            f"these scores are not fit for use: {faults}. {places}"
+            f"Mend the file, or if it is right as it stands, {accept_words(names)}."
         )
     elif fail_on_drift and drift.warnings:
         failure = "the rows have drifted from the training rows."

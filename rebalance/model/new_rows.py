@@ -15,6 +15,7 @@ from rebalance.core.errors import RebalanceError
 from rebalance.data.layout import encode_like, options_like, read_like
 from rebalance.data.readers.table import Table
 from rebalance.data.source import FORM, MEANING, RULES, ReadOptions, keys_of
+from rebalance.model.accepted_ranges import RangeCheck
 from rebalance.model.drift.watch import Drift, DriftWatch
 from rebalance.model.pieces import Piece
 from rebalance.model.trained_model import TrainedModel
@@ -26,18 +27,21 @@ ROWS_PER_THREAD, MOST_THREADS = 3000, 4
 
 
 class NewRows:
-    """One pass over some rows. Its warnings are complete when the pass has ended."""
+    """One pass over some rows. Its warnings and refusals are complete when the pass has ended."""
 
     def __init__(
         self, model: TrainedModel, options: ReadOptions, tables: Iterable[tuple[Table, sparse.csr_matrix]]
     ) -> None:
         self.model, self.options, self._tables = model, options, tables
         self._watch, self.file_warnings = DriftWatch(model), list[str]()
+        self._ranges, self.refusals = RangeCheck(model), dict[str, str]()
         self._conventions, self._missing_amounts = model.layout.conventions(options_like(options, model.layout)), 0
 
     def __iter__(self) -> Iterator[Piece]:
         for table, x in self._tables:
             self.file_warnings += [warning for warning in table.warnings if warning not in self.file_warnings]
+            for name, refusal in self._ranges.refusals(table, x, self.options).items():
+                self.refusals.setdefault(name, refusal)
             scores, amounts = self._scores(x), self._amounts(table)
             flagged = self.model.priorities(scores, amounts) > self.model.threshold
             piece = Piece(table, self.options, x, scores, amounts, flagged)

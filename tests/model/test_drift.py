@@ -43,7 +43,7 @@ def test_a_lost_percent_sign_is_named_even_in_one_row():
     write("d.csv", "share,y\n" + "".join(f"{30 + row}%,{int(row > 32)}\n" for row in range(40)))
     cli("fit", write("s.yaml", "dataset: d.csv\nscale: standard"))
     assert cli("predict", "model.rbm", write("n.csv", "share\n45%\n")).stderr == ""
-    assert "percent sign" in cli("predict", "model.rbm", write("n.csv", "share\n45\n")).stderr
+    assert "percent sign" in cli("predict", "model.rbm", write("n.csv", "share\n45\n"), status=1).stderr
 
 
 def test_an_uncertified_model_says_so_at_every_use(monkeypatch):

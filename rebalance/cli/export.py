@@ -17,7 +17,7 @@ def export(model: Path, out: Path | None, overwrite: bool) -> None:
     """Write a model as one ONNX file, for scoring without Python.
 
     The file leads from raw columns to score, probability and prediction. It is written only if it agrees with
-    `predict`. This command needs the extra `onnx`.
+    `predict`. The command lists each input with its unit, and needs the extra `onnx`.
 
     \b
     Example:

@@ -6,6 +6,7 @@ from importlib import import_module
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.core.outputs import Output
 from rebalance.model.trained_model import TrainedModel
+from rebalance.report.blocks import TableBlock
 from rebalance.report.notes import Note, Notes
 from rebalance.report.report import Report
 
@@ -14,7 +15,6 @@ def export(model: TrainedModel, output: Output, notes: Notes) -> Report:
     if output.path.suffix.lower() == ".rbm":
         raise RebalanceError(f"The export is an ONNX file. Name it {output.path.with_suffix('.onnx')}.")
     _require_extra()
-    from rebalance.model.export.inputs import NAMELESS_INPUT
     from rebalance.model.export.onnx_file import onnx_file
 
     file = onnx_file(model)
@@ -27,23 +27,24 @@ def export(model: TrainedModel, output: Output, notes: Notes) -> Report:
     )
     # The model's own warnings come now, since the exported file can't give them.
     notes.add("warning", *renamed, *model.warnings)
-    inputs = list(file.inputs.values()) or [NAMELESS_INPUT]
-    shape = f", of shape [rows, {model.layout.width}], starting with {model.layout.feature_name(0)}"
-    dates = [file.inputs[field.name] for field in model.layout.fields if field.kind == "date"]
     remarks = [
-        f"Wrote {output.path}. Inputs: {listed(inputs)}{'' if file.inputs else shape}. "
-        f"Outputs: {listed(file.outputs)}.",
-        *([f"Pass these dates as seconds since 1970: {listed(dates, len(dates))}."] if dates else []),
+        f"Wrote {output.path}. Outputs: {listed(file.outputs)}.",
         f"On {file.rows_checked:,} made-up rows, ONNX Runtime gave the decisions of `rebalance predict`, and its "
         f"probabilities to within {max(file.largest_difference, 1e-15):.0e}.",
         "Drift checks and reasons stay with `rebalance predict`.",
     ]
-    values = {"inputs": inputs, "outputs": list(file.outputs), "largest_difference": file.largest_difference}
-    return Report([Note("remark", remark) for remark in remarks], values, notes)
+    values = {
+        "inputs": list(file.units),
+        "units": file.units,
+        "outputs": list(file.outputs),
+        "largest_difference": file.largest_difference,
+    }
+    inputs = TableBlock.of(["input", "what to pass"], file.units.items())
+    return Report([inputs, *(Note("remark", remark) for remark in remarks)], values, notes)
 
 
 def _require_extra() -> None:
-    # ONNX Runtime would report its use to Microsoft. It reads this setting once, as it starts.
+    # ONNX Runtime would report its use to Microsoft. A release that knows this setting reads it as it starts.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     for library in ("onnx", "onnxruntime"):
         try:

@@ -110,13 +110,13 @@ def test_every_scale(scale):
     assert_agrees(table(400, 1))
 
 
-@pytest.mark.parametrize("splits", ["{repeats: 1}", "{time: opened}"])
-def test_dates_of_any_year(splits):
-    frame = table(800).dropna(subset="opened")
+@pytest.mark.parametrize(("splits", "first"), [("{repeats: 1}", "1896-01-01"), ("{time: opened}", "1972-01-02")])
+def test_dates_of_any_accepted_year(splits, first):
+    frame = table(800).assign(opened=pd.date_range("1950-01-01", periods=800, freq="811h"))
     fit(frame, splits=splits, date="opened")
-    days = pd.Series(pd.date_range("1896-01-01", "2104-12-31", freq="211h"))
+    days = pd.Series(pd.date_range(first, "2104-12-31", freq="211h"))
     assert_agrees(frame.sample(len(days), replace=True, random_state=0).assign(opened=days.to_numpy()))
-    with pytest.raises(Exception, match="a date is not in seconds"):
+    with pytest.raises(Exception, match="column opened must be seconds"):
         run(inputs_of(frame) | {"opened": np.full(len(frame), 1.7e12)})
 
 
@@ -307,5 +307,5 @@ def test_telemetry_is_off_before_onnx_runtime_starts_and_dates_are_named(monkeyp
     settings = []
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
     monkeypatch.setattr(export, "import_module", lambda _: settings.append(os.environ.get("ORT_DISABLE_TELEMETRY")))
-    assert "as seconds since 1970: opened." in cli("export", "model.rbm", "--out", "model.onnx").stderr
+    assert re.search("opened +seconds since 1970", cli("export", "model.rbm", "--out", "model.onnx").stdout)
     assert settings == ["1", "1"]

@@ -61,9 +61,19 @@ class Graph:
     def squared_norms(self, x: str) -> str:
         return self("ReduceSumSquare", x, [1])
 
-    def refusing(self, x: str, is_bad: str, message: str) -> str:
-        """x, unless a cell is bad. ONNX has no assertion, so an index out of range ends the run, and names its node."""
-        return self("Add", x, self("Gather", [0.0], self("Cast", is_bad, to=INTEGER), name=message))
+    def refusing(self, x: str, is_bad: str, messages: Sequence[str]) -> str:
+        """x, unless a cell is bad. There is a message for each column, or one for all.
+
+        ONNX has no assertion, so an index out of range ends the run, and names its node. Each row gets the number of
+        its last message, or 0. That passes through one node for each message, and each has room for one number less.
+        """
+        number = {message: n for n, message in enumerate(dict.fromkeys(messages), 1)}
+        index = self("Cast", is_bad, to=INTEGER)
+        if len(number) > 1:
+            index = self("ReduceMax", self("Mul", index, [number[message] for message in messages]), [1])
+        for message in reversed(list(number)[1:]):
+            index = self("Gather", np.arange(number[message]), index, name=message)
+        return self("Add", x, self("Gather", [0.0], index, name=messages[0]))
 
     def in_blocks(self, x: str, size: int, column_of: Callable[[str], str]) -> str:
         """`column_of(x)`, worked out for `size` rows at a time so that its memory does not grow with the rows."""
@@ -86,9 +96,16 @@ class Graph:
             )
 
     def finished(self, **about: Any) -> onnx.ModelProto:
+        """ONNX Runtime does not show an input's description, so the metadata repeats it under the input's name."""
         graph = helper.make_graph(self._nodes, "rebalance", self._inputs, self._outputs, self._constants)
         opsets = [helper.make_opsetid(domain, version) for domain, version in OPSETS.items()]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION, **about)
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION, **about)
+        helper.set_model_props(model, self.input_docs)
+        return model
+
+    @property
+    def input_docs(self) -> dict[str, str]:
+        return {given.name: given.doc_string for given in self._inputs}
 
     def _name(self) -> str:
         return next(name for number in self._numbers if (name := f"_{number}") not in self._taken)

@@ -1,6 +1,6 @@
 """The file's inputs, and their way to the columns of the model's matrix."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,17 +10,12 @@ from rebalance.core.errors import RebalanceError
 from rebalance.data.columns.date_features import DAYS_PER_YEAR, SECONDS_PER_DAY, THURSDAY
 from rebalance.data.columns.encoding import LARGEST_VALUE, gap_codes
 from rebalance.data.dataset import DATE_NUMBERS, DATE_PARTS, MONTHS, WEEKDAYS, Field
+from rebalance.model.accepted_ranges import AcceptedRange, accepted_ranges, converted_unit
 from rebalance.model.export.graph import DOUBLE, INTEGER, STRING, Graph
-from rebalance.model.export.spellings import UNKNOWN, level_columns
-from rebalance.model.trained_model import Classifier
+from rebalance.model.export.spellings import UNKNOWN, level_columns, null_is_a_gap
+from rebalance.model.trained_model import Classifier, TrainedModel
 
 NAMELESS_INPUT = "features"
-FIRST_SECOND, LAST_SECOND = -62_135_596_800.0, 253_402_300_799.0  # of the years 1 to 9999
-FORMS = {
-    "numeric": "A number, or NaN for a gap.",
-    "date": "Seconds from 1970-01-01 00:00 to the time on the local clock, or NaN for a gap.",
-    "nominal": "A category, or an empty string for a gap.",
-}
 
 
 @dataclass(frozen=True)
@@ -56,17 +51,38 @@ def input_names(fields: Sequence[Field], outputs: Sequence[str]) -> dict[str, st
     return names
 
 
-def encode(graph: Graph, model: Classifier, names: dict[str, str]) -> Encoded:
+def input_ranges(model: TrainedModel) -> dict[str, AcceptedRange]:
+    """The range of each converted column, by its name."""
+    return {model.layout.fields[index].name: accepted for index, accepted in accepted_ranges(model).items()}
+
+
+def _unit_words(field: Field, accepted: AcceptedRange | None, model: Classifier) -> str:
+    """What to pass for that column."""
+    if field.kind == "nominal":
+        return "a category" + ("" if null_is_a_gap(field, model.options) else ' (None is one, so pass "" for a gap)')
+    if field.form == "flag":
+        return "1 for yes and 0 for no"
+    plain = f"a number in {field.unit}" if field.unit else "a number"
+    return accepted.words if accepted else converted_unit(field) or plain
+
+
+def encode(graph: Graph, model: TrainedModel, names: dict[str, str]) -> Encoded:
     layout = model.layout
     if not layout.fields:
-        x = graph.input(NAMELESS_INPUT, DOUBLE, layout.width, doc=f"The first column is {layout.feature_name(0)}.")
+        doc = f"numbers of shape [rows, {layout.width}], starting with {layout.feature_name(0)}"
+        x = graph.input(NAMELESS_INPUT, DOUBLE, layout.width, doc=doc)
         is_bad = graph("Not", graph("LessOrEqual", graph("Abs", x), LARGEST_VALUE))
-        x = graph.refusing(x, is_bad, "a feature is NaN or infinite")
+        x = graph.refusing(x, is_bad, ["a feature is NaN or infinite"])
         return Encoded(x, {column: column for column in range(layout.width)}, None, ())
 
     fields, start = needed_fields(model), {field.name: span.start for field, span in layout.spans()}
+    ranges = input_ranges(model)
     inputs = {
-        field.name: graph.input(names[field.name], STRING if field.kind == "nominal" else DOUBLE, doc=FORMS[field.kind])
+        field.name: graph.input(
+            names[field.name],
+            STRING if field.kind == "nominal" else DOUBLE,
+            doc=_unit_words(field, ranges.get(field.name), model),
+        )
         for field in fields
     }
 
@@ -75,7 +91,7 @@ def encode(graph: Graph, model: Classifier, names: dict[str, str]) -> Encoded:
 
     numbers, choices, groups, number_at, amounts = [], [], [], {}, None
     if numeric := [field for field in fields if field.kind == "numeric"]:
-        numbers.append(_numbers(graph, stacked(numeric), numeric, model))
+        numbers.append(_numbers(graph, stacked(numeric), numeric, model, ranges))
         number_at = {start[field.name]: place for place, field in enumerate(numeric) if field.name in start}
         if model.amount:
             amounts = graph.take(numbers[0], [[field.name for field in numeric].index(model.amount.field.name)])
@@ -86,7 +102,7 @@ def encode(graph: Graph, model: Classifier, names: dict[str, str]) -> Encoded:
         choices.append(level_columns(graph, stacked(nominal), nominal, [start[f.name] for f in nominal], model.options))
         groups += [start[field.name] + np.arange(field.width) for field in nominal]
     if dates := [field for field in fields if field.kind == "date"]:
-        *of_numbers, weekday, month, is_gap = _date_parts(graph, stacked(dates))
+        *of_numbers, weekday, month, is_gap = _date_parts(graph, _numbers(graph, stacked(dates), dates, model, ranges))
         # A date that lacks parts lacks the first ones.
         firsts = np.array([start[field.name] + field.width - len(DATE_PARTS) for field in dates])
         numbers += of_numbers
@@ -107,19 +123,28 @@ def encode(graph: Graph, model: Classifier, names: dict[str, str]) -> Encoded:
     )
 
 
-def _numbers(graph: Graph, x: str, fields: Sequence[Field], model: Classifier) -> str:
+def _numbers(
+    graph: Graph, x: str, fields: Sequence[Field], model: Classifier, ranges: Mapping[str, AcceptedRange]
+) -> str:
+    """The inputs with NaN for each code of a gap, once all others are within their limits."""
     for code in sorted(set(gap_codes(model.options, is_typed=True))):
         x = graph("Where", graph("Equal", x, code), np.nan, x)
-    amount = model.amount.field.name if model.amount else None
-    least = np.array([0 if field.name == amount else -LARGEST_VALUE for field in fields], float)
-    message = "a number is infinite" + (", or an amount is negative" if amount else "")
-    return graph.refusing(x, graph("Or", graph("Less", x, least), graph("Greater", x, LARGEST_VALUE)), message)
+    least, most = np.full(len(fields), -LARGEST_VALUE), np.full(len(fields), LARGEST_VALUE)
+    messages = ["a number is infinite" + (", or an amount is negative" if model.amount else "")] * len(fields)
+    for place, field in enumerate(fields):
+        is_amount = model.amount and field.name == model.amount.field.name
+        if accepted := ranges.get(field.name):
+            least[place], most[place] = np.clip([accepted.least, accepted.most], -LARGEST_VALUE, LARGEST_VALUE)
+            messages[place] = f"column {field.name} must be {accepted.words}" + (
+                ", and not negative" if is_amount else ""
+            )
+        if is_amount:
+            least[place] = 0
+    return graph.refusing(x, graph("Or", graph("Less", x, least), graph("Greater", x, most)), messages)
 
 
 def _date_parts(graph: Graph, seconds: str) -> tuple[str, str, str, str, str]:
     """The trend, the hour, the weekday from Monday as 0, the month from January as 0, and whether it is a gap."""
-    is_bad = graph("Or", graph("Less", seconds, FIRST_SECOND), graph("Greater", seconds, LAST_SECOND))
-    seconds = graph.refusing(seconds, is_bad, "a date is not in seconds since 1970")
     is_gap, in_days = graph("IsNaN", seconds), graph("Div", seconds, float(SECONDS_PER_DAY))
     whole_days = graph("Floor", in_days)
     hour = graph("Div", graph("Sub", seconds, graph("Mul", whole_days, float(SECONDS_PER_DAY))), 3600.0)

@@ -19,6 +19,7 @@ from rebalance.model.trained_model import TrainedModel
 class OnnxFile:
     content: bytes
     inputs: dict[str, str]  # each column's input. Empty if the columns have no names
+    units: dict[str, str]  # for each input, what to pass
     outputs: tuple[str, ...]
     rows_checked: int
     largest_difference: float  # from `predict`, in probability
@@ -40,7 +41,7 @@ def onnx_file(model: TrainedModel) -> OnnxFile:
     about = model.description + " This model was trained on simulated data." * model.simulated
     content = graph.finished(producer_name="rebalance", producer_version=__version__, doc_string=about)
     written = content.SerializeToString()
-    return OnnxFile(written, names, outputs, *require_agreement(written, model, names))
+    return OnnxFile(written, names, graph.input_docs, outputs, *require_agreement(written, model, names))
 
 
 def _require_exportable(model: TrainedModel) -> None:

@@ -9,7 +9,6 @@ import pyarrow as pa
 from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices
-from rebalance.data.columns.date_features import DAYS_PER_YEAR, SECONDS_PER_DAY
 from rebalance.data.columns.encoding import gap_codes
 from rebalance.data.dataset import Field
 from rebalance.data.readers.parquet import typed_table
@@ -19,9 +18,10 @@ from rebalance.features.quantiles import QuantileMap
 from rebalance.learners.boosting import BoostedModel
 from rebalance.learners.forest import TreesModel
 from rebalance.learners.models import MeanModel, ScoringModel
-from rebalance.model.export.inputs import NAMELESS_INPUT, needed_fields
+from rebalance.model.accepted_ranges import SECONDS_PER_YEAR
+from rebalance.model.export.inputs import NAMELESS_INPUT, input_ranges, needed_fields
 from rebalance.model.export.machines import members_of
-from rebalance.model.export.spellings import spellings_of
+from rebalance.model.export.spellings import NULL, null_is_a_gap, spellings_of
 from rebalance.model.export.trees import boosted_trees, forest_trees
 from rebalance.model.trained_model import TrainedModel
 
@@ -57,17 +57,29 @@ def probe_rows(model: TrainedModel) -> tuple[dict[str, np.ndarray], Table]:
     # Without a header, `predict` finds the columns by their positions.
     names = [field.name for field in layout.fields] if layout.has_header else layout.names
     cells = dict.fromkeys(names, pa.array([""] * rows))
+    ranges, codes = input_ranges(model), gap_codes(model.options, is_typed=True)
+
+    def accepted(field: Field, values: Floats) -> Floats:
+        """The values, with others from all over the column's range in place of those that the file would refuse."""
+        if (span := ranges.get(field.name)) is None:
+            return values
+        others = random.uniform(max(span.least, -MOST_SECONDS), min(span.most, MOST_SECONDS), rows)
+        return np.where(span.excludes(values) & ~np.isin(values, codes), others, values)
+
     for field in needed_fields(model):
         if field.kind == "nominal":
-            values = written = _categories(field, model, rows, random)
+            values = _categories(field, model, rows, random)
+            written = np.where((values == NULL) & null_is_a_gap(field, model.options), "", values)
+            values = np.where(values == NULL, np.array(None), np.where(values == "nan", np.nan, values))
         elif field.kind == "date":
             years = numbers(start[field.name] if field.has_trend else -1, [np.nan, np.nan, -3.3, 0.0, 130.2])
             is_moved = random.random(rows) < (0.5 if field.has_trend else 1)
             years += is_moved * random.uniform(-1, 1, rows)
-            values = np.round(years * DAYS_PER_YEAR * SECONDS_PER_DAY).clip(-MOST_SECONDS, MOST_SECONDS)
-            written = np.where(np.isnan(values), "", np.nan_to_num(values).astype(np.int64).astype("M8[s]").astype(str))
+            values = np.round(accepted(field, (years * SECONDS_PER_YEAR).clip(-MOST_SECONDS, MOST_SECONDS)))
+            moments = np.nan_to_num(values).astype(np.int64).astype("M8[s]").astype(str)
+            written = np.where(np.isnan(values) | np.isin(values, codes), "", moments)
         else:
-            values = numbers(start.get(field.name, -1), [np.nan, np.nan, 0.0, *gap_codes(model.options, is_typed=True)])
+            values = accepted(field, numbers(start.get(field.name, -1), [np.nan, np.nan, 0.0, *codes]))
             if model.amount and field.name == model.amount.field.name:
                 values = values if field.name in start else values * random.exponential(model.amount.median, rows)
                 values = np.where(values < 0, np.nan, values)
@@ -80,7 +92,7 @@ def _categories(field: Field, model: TrainedModel, rows: int, random: np.random.
     spellings = spellings_of(field, model.options)
     odd = [*spellings, *(f" {cell.replace(' ', '  ')}\t" for cell in spellings)]
     odd += [cell.swapcase() for cell in spellings if cell.isascii()]
-    odd += ["", "a category that is new"] * (1 + len(odd) // 6)
+    odd += ["", NULL, "a category that is new"] * (1 + len(odd) // 6)
     levels = sorted(set(spellings).intersection(field.levels))
     cells = np.resize(random.permutation(np.array(levels or [""], object)), rows)
     cells = np.where(random.random(rows) < 2 * ODD_SHARE, random.choice(np.array(odd, object), rows), cells)

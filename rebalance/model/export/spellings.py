@@ -30,6 +30,7 @@ INNER_SPACE = r"[\s\xa0]"
 # automaton, runs far slower, and logs an error for every cell.
 MOST_BYTES = 5000
 UNKNOWN = -1
+NULL = "None"  # what ONNX Runtime makes of Python's None. NaN becomes nan, which is a word for a gap anyway
 
 
 def spellings_of(field: Field, options: ReadOptions) -> list[str]:
@@ -44,6 +45,12 @@ def spellings_of(field: Field, options: ReadOptions) -> list[str]:
         cells += [cell.replace("I", "\u0131").lower() for cell in levels if "I" in cell]
     cells += [cell + end for cell in cells if re.fullmatch(r"-?\d+", cell) for end in (".0", ",0")]
     return [cell for cell in dict.fromkeys(cells) if clean(cell) == cell]
+
+
+def null_is_a_gap(field: Field, options: ReadOptions) -> bool:
+    """It is, unless its word spells a category that training had."""
+    reader = CategoryReader(field, options)
+    return reader.position(NULL) in (None, reader.position(""))
 
 
 def level_columns(
@@ -65,7 +72,11 @@ def level_columns(
     if any(as_written):
         exactly = _look_up(graph, cells, as_written, {cell: {cell} for table in as_written for cell in table}, "")
         columns = graph("Where", graph("Equal", exactly, UNKNOWN), columns, exactly)
-    return columns
+    of_null = [
+        _columns(["" if null_is_a_gap(field, options) else NULL], field, start, options)[0]
+        for field, start in zip(fields, starts, strict=True)
+    ]
+    return graph("Where", graph("Equal", cells, np.array([NULL], object)), of_null, columns)
 
 
 def _columns(cells: Sequence[str], field: Field, start: int, options: ReadOptions) -> list[int]:

@@ -54,8 +54,8 @@ def program(context: click.Context) -> None:
       rebalance init synthetic_s1 && rebalance run synthetic_s1.yaml
       rebalance report results/synthetic_s1
 
-    Exit status: 0 done; 1 some fit failed or is uncertified, `evaluate` missed a limit, or `predict` found a broken
-    column; 2 bad spec, data or usage; 130 interrupted; 141 the output's reader closed it; 143 terminated.
+    Exit status: 0 done; 1 some fit failed or is uncertified, a model has no skill, `evaluate` missed a limit, or
+    `predict` found a broken column; 2 bad spec, data or usage; 130 interrupted; 141 the output's reader closed it; 143 terminated.
     """
     context.obj.enter_context(all_or_nothing(context.invoked_subcommand or ""))
 

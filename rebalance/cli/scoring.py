@@ -35,6 +35,7 @@ def predict(
     """Score new rows: score, probability and prediction, in the file's order.
 
     If a column that moves the scores is stuck, empty or in another unit, it writes its output and exits 1.
+    So it does for a value in the wrong form, such as 45 for 45%.
 
     \b
     Example:

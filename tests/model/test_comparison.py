@@ -23,7 +23,7 @@ def rows(seed, size=600, level=-2):
 
 def fit(name, table):
     table.to_csv(f"{name}.csv", index=False)
-    cli("fit", write(f"{name}.yaml", f"dataset: {name}.csv\nmachine: logistic\nC: 1"), "-o", f"{name}.rbm")
+    cli("fit", write(f"{name}.yaml", f"dataset: {name}.csv\nmachine: logistic\nC: 1"), "-o", f"{name}.rbm", "--anyway")
 
 
 def test_the_gate_fails_for_a_worse_model_for_training_rows_and_for_other_labels():

@@ -48,7 +48,8 @@ def test_a_lost_percent_sign_is_named_even_in_one_row():
 
 def test_an_uncertified_model_says_so_at_every_use(monkeypatch):
     monkeypatch.setattr(homogeneous, "CERTIFIED_GAP", -1.0)
-    fitted(rows=300, status=1)
+    assert "uncertified" in fitted(rows=300, status=1).stderr
+    fitted("--anyway", rows=300)
     for command in ("predict", "evaluate", "explain"):
         assert "uncertified" in cli(command, "model.rbm", "d.csv").stderr
 

@@ -53,14 +53,14 @@ def table(rows=300, seed=0):
     )
 
 
-def fit(frame, method="machine: logistic\nC: 1\nscale: standard", *flags, splits="{repeats: 1}", status=0, **keys):
+def fit(frame, method="machine: logistic\nC: 1\nscale: standard", *flags, splits="{repeats: 1}", **keys):
     frame.to_csv("d.csv", index=False)
-    dataset = {"path": "d.csv", "target": "fraud", **keys}
+    dataset = {"path": "d.csv", "target": "fraud", "keep": ["region"] * ("region" in frame), **keys}
     spec = write("s.yaml", f"dataset: {dataset}\nsplits: {splits}\n{method}")
     if "blend" in method:
         cli("run", spec, "--no-plot", "--jobs", 1)
         flags = ("--setting", "machine=blend")
-    cli("fit", spec, *flags, status=status)
+    cli("fit", spec, "--anyway", *flags)
 
 
 def run(inputs):
@@ -171,7 +171,7 @@ def test_hundreds_of_long_categories_and_nothing_else(capfd):
 
 def test_trees_without_a_split_an_empty_column_and_an_amount_that_is_a_feature():
     method = "grids: {machine: {name: boosting, params: {leaf_rows: 1000}}}"
-    fit(table().assign(blank=np.nan), method, "--amount", "amount", "--top", "10%", status=1)
+    fit(table().assign(blank=np.nan), method, "--amount", "amount", "--top", "10%")
     assert_agrees(table(100, 1).assign(blank=1.0))
 
 

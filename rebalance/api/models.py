@@ -79,8 +79,8 @@ class Model:
         **reading
             How to read a file, by a spec's keys, such as `decimal=","`.
 
-        Warns of drift that moves the scores. Raises `RebalanceError` for bad data, and if a column that moves the
-        scores is stuck, empty or in another unit.
+        Warns of drift that moves the scores. Raises `RebalanceError` for bad data, for a value in the wrong form such
+        as 45 for 45%, and if a column that moves the scores is stuck, empty or in another unit.
         """
         if reasons < 0:
             raise RebalanceError("`reasons` must be 0 or more.")
@@ -156,7 +156,7 @@ class Model:
         return explain(self._trained, None if data is None else self._rows(data), reading, warning_notes(), top=top)
 
     def export(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Report:
-        """Write one ONNX file, as `rebalance export` does. The report has its `inputs` and `outputs`.
+        """Write one ONNX file, as `rebalance export` does. The report has its `inputs`, `units` and `outputs`.
 
         It needs the extra `onnx`. Raises `RebalanceError`, and writes nothing, if the file would not agree with
         `predict`. An existing file is replaced only if it is an export that rebalance wrote, or with `overwrite`.

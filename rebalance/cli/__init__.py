@@ -55,7 +55,8 @@ def program(context: click.Context) -> None:
       rebalance report results/synthetic_s1
 
     Exit status: 0 done; 1 some fit failed or is uncertified, a model has no skill, `evaluate` missed a limit, or
-    `predict` found a broken column; 2 bad spec, data or usage; 130 interrupted; 141 the output's reader closed it; 143 terminated.
+    `predict` found a broken column; 2 bad spec, data or usage; 130 interrupted; 141 the output's reader closed it;
+    143 terminated.
     """
     context.obj.enter_context(all_or_nothing(context.invoked_subcommand or ""))
 

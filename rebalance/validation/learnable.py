@@ -8,8 +8,8 @@ from rebalance.validation.partition import DivisibleRows
 FEWEST_POSITIVE_UNITS = 4  # three train, so that inner folds work, and one tests
 
 
-def require_learnable(dataset: Dataset) -> None:
-    """Raise RebalanceError if any score on this data would be false or meaningless."""
+def require_learnable(dataset: Dataset, where: str = "") -> None:
+    """Raise RebalanceError if any score on this data would be false or meaningless. `where` says where keys go."""
     if (units := positive_units(dataset)) < FEWEST_POSITIVE_UNITS:
         unit = "row" if dataset.groups is None else "different row" if dataset.copies else "group"
         raise RebalanceError(
@@ -22,8 +22,8 @@ def require_learnable(dataset: Dataset) -> None:
         raise RebalanceError(
             f"{dataset.name}: a model would only read the label off {listed(names)}.\n"
             + "".join(f"  {doubt.text}\n" for doubt in leaks)
-            + f"If that is known only after the outcome, leave it out with {ignore}.\n"
-            + f"If it is truly known beforehand, go on with {keep}."
+            + f"If that is known only after the outcome, leave it out with {ignore}{where}.\n"
+            + f"If it is truly known beforehand, go on with {keep}{where}."
         )
 
 

@@ -66,7 +66,8 @@ def test_the_tutorial_runs_as_written_and_its_gate_stops_a_bad_model():
     for labels, status in ((np.roll(loans.defaulted, 1), 1), (loans.defaulted, 0)):
         loans.assign(defaulted=labels).to_csv("all-but-last-month.csv", index=False)
         assert shell(monthly) == status
-        assert (Path("live.rbm").read_bytes() == Path("new.rbm").read_bytes()) == (status == 0)
+        assert Path("new.rbm").exists() == (status == 0)
+        assert Path("live.rbm").read_bytes() == Path("loans.rbm" if status else "new.rbm").read_bytes()
     cli(*predicting.split()[1:])
     outputs = ["row", "score", "probability", "prediction", "base_score", "reason_1", "contribution_1"]
     assert list(read_rows("scores.csv")[0]) == ["loan_id", *outputs]

@@ -154,9 +154,10 @@ class Dataset:
     def identity(self) -> str:
         """A hash of all that can change a fit. One word per row gives the same matrix as a category and as text."""
         kinds = [("trend" if field.has_trend else field.kind, field.without_ngrams().width) for field in self.fields]
-        numbers = (self.test_groups, self.person_ids if self.is_users_table else None)
-        hashes = (None if part is None else hashlib.sha256(part.tobytes()).hexdigest() for part in numbers)
-        return digest(self.fingerprint, repr(kinds), *hashes)
+        parts = [repr(kinds), None if self.test_groups is None else repr(self.test_groups.tolist())]
+        if self.is_users_table and self.person_ids is not None:
+            parts.append(hashlib.sha256(self.person_ids.tobytes()).hexdigest())
+        return digest(self.fingerprint, *parts)
 
     @cached_property
     def person_ids(self) -> Indices | None:

@@ -39,7 +39,7 @@ def test_it_finds_no_winner_in_noise_and_leaves_a_spec_that_reruns():
     assert result["estimate_interval"][0] < 0.5 < result["estimate_interval"][1]
     assert set(result["references"]) == {"logistic", "forest", "boosting"}
     assert " 0 fits computed" in cli("run", result["spec"], "--no-plot").stderr
-    assert "the best setting that was tried" in cli("fit", FOLDER).stdout
+    assert "the best setting that was tried" in cli("fit", FOLDER, status=1).stdout
 
     edited = Path(result["spec"]).read_text() + "# mine\n"
     write(result["spec"], edited)
@@ -109,7 +109,7 @@ def test_time_order_or_a_later_file_shows_the_drift_that_random_splits_hide():
     tested = verdict("d.csv", "--svm-only", "--test", "later.csv", "--overwrite")
     assert tested["evidence"] == "unclear"  # one split is tested over its rows, and here no setting has any skill
     assert tested["estimate_interval"][0] < tested["estimate"] < min(0.62, tested["estimate_interval"][1])
-    cli("fit", FOLDER)
+    cli("fit", FOLDER, "--anyway")
     assert fresh_aroc("later.csv", frame.y[800:]) == pytest.approx(tested["estimate"], abs=0.1)
 
 

@@ -113,7 +113,7 @@ def test_unlabelled_rows_are_counted_and_can_be_dropped_keeping_their_numbers():
         found = run(dataset=dataset, splits=splits, scores=True).scores.sort_values("row")
         assert found.row.tolist() == [2, 3, *range(5, 23)]
         assert found.label.tolist() == [labels[row - 1] == "p" for row in found.row]
-    cli("fit", write("s.yaml", f"dataset: {dataset}"))
+    cli("fit", write("s.yaml", f"dataset: {dataset}"), "--anyway")
     assert len(scores("d.csv")) == 23
     assert "20 rows, 7 positive" in cli("evaluate", "model.rbm", "d.csv", "--unlabelled", "drop").stdout
 

@@ -54,7 +54,7 @@ def test_other_numbers_of_that_size_stay_numbers(name, keys):
 
 def test_a_later_file_may_write_its_dates_either_way():
     read("claim_date", SERIAL)
-    cli("fit", write("s.yaml", "dataset: d.csv\nmachine: logistic"))
+    cli("fit", write("s.yaml", "dataset: d.csv\nmachine: logistic"), "--anyway")
     model = rebalance.load_model("model.rbm")
     assert model.predict({"claim_date": 42064, "x": 0}) == model.predict({"claim_date": "2015-03-01", "x": 0})
 

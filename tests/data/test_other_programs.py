@@ -72,7 +72,7 @@ def test_sparks_far_dates_and_hives_bytes_keep_their_values():
 @pytest.mark.parametrize("old", ["b'red'", "red_x000D_"])
 def test_a_model_with_levels_as_old_releases_misread_them_still_knows_those_cells(old):
     pd.DataFrame({"colour": ["blue", "green", old] * 10, "y": LABELS}).to_csv("d.csv", index=False)
-    cli("fit", write("s.yaml", "dataset: d.csv"))
+    cli("fit", write("s.yaml", "dataset: {path: d.csv, keep: colour}"))
     misread, corrected, unseen = scores(write("new.csv", f"colour\n{old}\nred\npink\n"))
     assert corrected == misread != unseen
 
@@ -114,7 +114,7 @@ def test_a_workbooks_line_ends_and_its_strict_form():
 def test_a_repeated_name_is_an_error_only_where_it_is_used():
     frame = pd.DataFrame({"id": range(30), "a": np.arange(30) % 3, "other": range(30, 60), "y": LABELS})
     frame.to_csv("d.csv", index=False)
-    cli("fit", write("s.yaml", "dataset: {path: d.csv, ignore: [id, other]}"))
+    cli("fit", write("s.yaml", "dataset: {path: d.csv, ignore: [id, other], keep: a}"))
     joined = frame.rename(columns={"other": "id"})
     joined.to_csv("joined.csv", index=False)
     assert scores("joined.csv") == scores("d.csv")

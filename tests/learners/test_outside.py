@@ -175,7 +175,9 @@ def test_a_new_machine_is_one_class_and_one_table_entry(monkeypatch):
 
     monkeypatch.setitem(LEARNERS, "column", OneColumn("column"))
     write_table("d.csv", X + np.outer(POSITIVE, [-1, 3, -1]), POSITIVE)
-    study("dataset: d.csv\nsplits: {repeats: 2}\nnested: aroc\nmachine: {name: column, params: {position: [0, auto]}}")
+    study(
+        "dataset: {path: d.csv, keep: x1}\nsplits: {repeats: 2}\nnested: aroc\nmachine: {name: column, params: {position: [0, auto]}}"
+    )
     runs = read_rows("results/s/runs.csv")
     assert [(row["position"], row["position_used"]) for row in runs] == [("0", "0")] * 2 + [("auto", "1")] * 2
     assert "Setting: column, position auto" in cli("report", "results/s").stdout

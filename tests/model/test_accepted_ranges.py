@@ -33,7 +33,11 @@ def exported(splits="{repeats: 1}"):
         }
     ).to_csv("d.csv", index=False)
     dataset = "{path: d.csv, date: day, missing: ['-999', '10000']}"
-    cli("fit", write("s.yaml", f"dataset: {dataset}\nmachine: logistic\nC: 1\nscale: standard\nsplits: {splits}"))
+    cli(
+        "fit",
+        write("s.yaml", f"dataset: {dataset}\nmachine: logistic\nC: 1\nscale: standard\nsplits: {splits}"),
+        "--anyway",
+    )
     model = rebalance.load_model("model.rbm")
     model.export("model.onnx")
     return model, onnxruntime.InferenceSession("model.onnx")

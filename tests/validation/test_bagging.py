@@ -39,7 +39,7 @@ def test_one_member_is_undersampling_and_many_beat_it():
 def test_a_saved_bag_gives_reasons_that_add_up(machine):
     claims(400).to_csv("d.csv", index=False)
     keys = "dataset: {path: d.csv, ignore: [claim_id, note]}\nscale: standard\nC: 1\n"
-    cli("fit", write("s.yaml", f"{keys}machine: {machine}\nbalancing: {{mode: bagging, members: 3}}"))
+    cli("fit", write("s.yaml", f"{keys}machine: {machine}\nbalancing: {{mode: bagging, members: 3}}"), "--anyway")
     out = predicted(claims(50), "--reasons", 9)[0]
     assert out.score.nunique() > 1
     assert_adds_up(out, within=1e-6)

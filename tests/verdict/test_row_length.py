@@ -61,7 +61,7 @@ def test_it_uses_the_lengths_before_any_preparation_and_works_wherever_a_measure
     expected = by_pairs(scores.score.to_numpy(), scores.label.to_numpy() == 1, bands)
     assert float(read_rows("results/s/runs.csv")[0]["aroc_matched"]) == pytest.approx(expected)
     assert "Expect AROC at like row length" in cli("report", "results/s").stdout
-    cli("fit", "s.yaml")
+    cli("fit", "s.yaml", "--anyway")
     assert 0 < json.loads(cli("evaluate", "model.rbm", "d.npz", "--json").stdout)["aroc_matched"] <= 1
 
 

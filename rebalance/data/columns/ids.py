@@ -114,7 +114,7 @@ def _are_many(name: str, distinct: int, rows: int) -> bool:
 def _holds_id_numbers(columns: Columns, field: Field) -> bool:
     values = columns.numbers(field.name, field)
     sample = values[:: max(1, len(values) // SCREENED_ROWS)]
-    if (sample % 1 > 0).any() or len(np.unique(sample)) < FEWEST_ROWS / 4:
+    if (sample % 1 > 0).any() or len(np.union1d(sample, values[:SCREENED_ROWS])) < FEWEST_ROWS / 4:
         return False
     known = values[~np.isnan(values)]
     return 2 * len(known) > len(values) and not (known % 1).any() and _are_id_numbers(field.name, known)

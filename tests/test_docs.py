@@ -70,7 +70,7 @@ def test_the_tutorial_runs_as_written_and_its_gate_stops_a_bad_model():
         assert Path("live.rbm").read_bytes() == Path("loans.rbm" if status else "new.rbm").read_bytes()
     cli(*predicting.split()[1:])
     outputs = ["row", "score", "probability", "prediction", "base_score", "reason_1", "contribution_1"]
-    assert list(read_rows("scores.csv")[0]) == ["loan_id", *outputs]
+    assert list(read_rows("scores.csv")[0]) == ["loan_id", "customer", *outputs]
     write("papers.csv", "title,relevant\ncopper in the liver,yes\nrain on the coast,\nzinc for the liver,\n")
     cli(*ranking.split()[1:])
     assert [row["title"] for row in read_rows("ranked.csv")] == ["zinc for the liver", "rain on the coast"]

@@ -176,7 +176,8 @@ def test_a_new_machine_is_one_class_and_one_table_entry(monkeypatch):
     monkeypatch.setitem(LEARNERS, "column", OneColumn("column"))
     write_table("d.csv", X + np.outer(POSITIVE, [-1, 3, -1]), POSITIVE)
     study(
-        "dataset: {path: d.csv, keep: x1}\nsplits: {repeats: 2}\nnested: aroc\nmachine: {name: column, params: {position: [0, auto]}}"
+        "dataset: {path: d.csv, keep: x1}\nsplits: {repeats: 2}\nnested: aroc\n"
+        "machine: {name: column, params: {position: [0, auto]}}"
     )
     runs = read_rows("results/s/runs.csv")
     assert [(row["position"], row["position_used"]) for row in runs] == [("0", "0")] * 2 + [("auto", "1")] * 2

@@ -23,7 +23,7 @@ def off_level(found: Assessment) -> str:
     """The sentence for probabilities that are wrong on the whole, or nothing."""
     if not found.is_off_level:
         return ""
-    mean, share = found.mean_probability, float(found.ranking.positive.mean())
+    mean, share = found.mean_probability, float(found.scored.positive.mean())
     value = percent(share) if 0 < share < 0.999 else "and the share of positives that you expect"
     return (
         f"The probabilities are too {'high' if mean > share else 'low'} for these rows: their mean is {percent(mean)}, "

@@ -45,7 +45,7 @@ def miss(gate: Gate) -> str:
 
 def _too_few(gate: Gate) -> str:
     found = gate.comparison
-    name, positive = "negative" if found.lacks_negatives else "positive", found.new.ranking.positive
+    name, positive = "negative" if found.lacks_negatives else "positive", found.new.scored.positive
     scarce = ~positive if found.lacks_negatives else positive
     held = counted(int(scarce.sum()), name)
     if found.groups is not None and scarce.any():

@@ -147,9 +147,9 @@ def _pictures(found: Assessment, comparison: Comparison | None, title: str) -> l
 
     if not found.reliability:
         return []
-    models = {"the model": found.ranking}
+    models = {"the model": found.scored}
     if comparison:
-        models = {"the new model": found.ranking, "the old model": comparison.old.ranking}
+        models = {"the new model": found.scored, "the old model": comparison.old.scored}
     with style.applied():
         reliability = style.screen_png(candidates.draw_reliability(Printing(), title, found.reliability, found.curves))
         curves = style.screen_png(roc.draw(Printing(), title, models))

@@ -22,7 +22,7 @@ def threshold_figures(trained: Trained) -> dict[str, Any]:
 
 
 def threshold_blocks(trained: Trained) -> Iterator[Block]:
-    goal, chosen, ranking, amount = trained.goal, trained.promise, trained.held_out, trained.model.amount
+    goal, chosen, scored, amount = trained.goal, trained.promise, trained.held_out, trained.model.amount
     reached = f", which is {goal.measure(ranking.at(chosen.threshold)):.3f}" if goal.is_a_measure else ""
     if amount:
         found, least = _amount_found(trained, chosen), amount_text(chosen.threshold)
@@ -40,7 +40,7 @@ def threshold_blocks(trained: Trained) -> Iterator[Block]:
     if not amount:
         yield Paragraph(f"Those are the rows with a probability above {percent(_probability(trained, chosen))}.")
     spans = (f"{name} {percent(low)} to {percent(high)}" for name, (low, high) in chosen.intervals.items())
-    scope = ", by group" * (ranking.groups is not None) + ", for a later period" * (ranking.periods is not None)
+    scope = ", by group" * (scored.groups is not None) + ", for a later period" * (scored.periods is not None)
     yield Paragraph(f"95% intervals{scope}: {', '.join(spans)}.")
     if goal.target and goal.target.is_floor and not goal.confidence and not trained.shortfall:
         yield Paragraph("On new rows, a plain target is met about half the time. To be surer, add --confidence 90%.")

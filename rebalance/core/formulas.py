@@ -9,40 +9,40 @@ from rebalance.core.scored_labels import Counts, ScoredLabels
 LENGTH_BANDS = 20
 
 
-def aroc(ranking: ScoredLabels) -> float:
+def aroc(scored: ScoredLabels) -> float:
     """P(a positive scores above a negative) + P(they tie) / 2."""
-    true, false, n_pos, n_neg = ranking.cuts
+    true, false, n_pos, n_neg = scored.cuts
     return float(np.diff(false) @ (true[1:] + true[:-1]) / (2 * n_pos * n_neg))
 
 
-def aroc_matched(ranking: ScoredLabels) -> float:
+def aroc_matched(scored: ScoredLabels) -> float:
     """sum_b P_b N_b AROC_b / sum_b P_b N_b, over bands b of row length: AROC among rows of like length.
 
     The bands hold equal numbers of rows, except that rows of one length stay together. Where no band holds both
     classes, nothing is left to rank, and the result is 1/2.
     """
-    assert ranking.lengths is not None
-    rows_of_length = np.bincount(ranking.lengths, np.where(ranking.positive, 1, ranking.neg_weight))
+    assert scored.lengths is not None
+    rows_of_length = np.bincount(scored.lengths, np.where(scored.positive, 1, scored.neg_weight))
     middles = np.cumsum(rows_of_length) - rows_of_length / 2
-    bands = (LENGTH_BANDS * middles / rows_of_length.sum()).astype(int)[ranking.lengths]
+    bands = (LENGTH_BANDS * middles / rows_of_length.sum()).astype(int)[scored.lengths]
     # These keys sort the rows by band, and within a band by score.
     starts = bands * len(bands)
-    keys = starts + np.unique(ranking.scores, return_inverse=True)[1]
-    negatives, starts, keys = np.sort(keys[~ranking.positive]), starts[ranking.positive], keys[ranking.positive]
+    keys = starts + np.unique(scored.scores, return_inverse=True)[1]
+    negatives, starts, keys = np.sort(keys[~scored.positive]), starts[scored.positive], keys[scored.positive]
     first, below, up_to, end = (
         np.searchsorted(negatives, at).sum() for at in (starts, keys, keys + 1, starts + len(bands))
     )
     return float(((below + up_to) / 2 - first) / (end - first)) if end > first else 0.5
 
 
-def average_precision(ranking: ScoredLabels) -> float:
+def average_precision(scored: ScoredLabels) -> float:
     """sum_k (recall_k - recall_{k-1}) precision_k, without interpolation."""
-    return float(np.diff(ranking.cuts.true) @ ranking.precisions / ranking.cuts.n_pos)
+    return float(np.diff(scored.cuts.true) @ scored.precisions / scored.cuts.n_pos)
 
 
-def positives_in_top(ranking: ScoredLabels, rows: float) -> float:
+def positives_in_top(scored: ScoredLabels, rows: float) -> float:
     """The positives among the highest-scored rows. A tie across the cut counts in proportion."""
-    return float(np.interp(rows, ranking.cuts.true + ranking.cuts.false, ranking.cuts.true))
+    return float(np.interp(rows, scored.cuts.true + scored.cuts.false, scored.cuts.true))
 
 
 def recall(counts: Counts) -> Any:

@@ -37,9 +37,9 @@ class Measure(ABC):
     from_counts: bool = True  # it needs only the classes' counts down the ranking, and never the scores themselves
 
     @abstractmethod
-    def __call__(self, ranking: ScoredLabels) -> float: ...
+    def __call__(self, scored: ScoredLabels) -> float: ...
 
-    def best_threshold(self, ranking: ScoredLabels) -> float:
+    def best_threshold(self, scored: ScoredLabels) -> float:
         """The threshold that suits this measure on these rows."""
         raise NotImplementedError
 
@@ -67,8 +67,8 @@ class Measure(ABC):
 class RankingMeasure(Measure):
     formula: Callable[[ScoredLabels], float]
 
-    def __call__(self, ranking: ScoredLabels) -> float:
-        return self.formula(ranking)
+    def __call__(self, scored: ScoredLabels) -> float:
+        return self.formula(scored)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,12 +78,12 @@ class CountMeasure(Measure):
     # Flagging all rows, or hardly any, maximises a measure of one kind of error. It borrows BCR's threshold.
     one_sided: bool = False
 
-    def __call__(self, ranking: ScoredLabels) -> float:
-        return float(self.formula(ranking.counts))
+    def __call__(self, scored: ScoredLabels) -> float:
+        return float(self.formula(scored.counts))
 
-    def best_threshold(self, ranking: ScoredLabels) -> float:
-        values = (formulas.bcr if self.one_sided else self.formula)(ranking.cuts)
-        return ranking.threshold_of(_middle_of_best(values))
+    def best_threshold(self, scored: ScoredLabels) -> float:
+        values = (formulas.bcr if self.one_sided else self.formula)(scored.cuts)
+        return scored.threshold_of(_middle_of_best(values))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,11 +94,11 @@ class TopMeasure(Measure):
     size: float
     is_percentage: bool
 
-    def __call__(self, ranking: ScoredLabels) -> float:
-        total = round(ranking.cuts.n_pos + ranking.cuts.n_neg)
+    def __call__(self, scored: ScoredLabels) -> float:
+        total = round(scored.cuts.n_pos + scored.cuts.n_neg)
         wanted = share_of(total, round(self.size / 100, 12)) if self.is_percentage else int(self.size)
         rows = min(max(wanted, 1), total)
-        return formulas.positives_in_top(ranking, rows) / (ranking.cuts.n_pos if self.of_positives else rows)
+        return formulas.positives_in_top(scored, rows) / (scored.cuts.n_pos if self.of_positives else rows)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,10 +108,10 @@ class ProbabilityMeasure(Measure):
     is_share: bool = False
     from_counts: bool = False
 
-    def __call__(self, ranking: ScoredLabels) -> float:
-        assert ranking.probabilities is not None
-        weights = np.where(ranking.positive, 1, ranking.neg_weight)
-        return self.formula(ranking.probabilities, ranking.positive, weights / weights.sum())
+    def __call__(self, scored: ScoredLabels) -> float:
+        assert scored.probabilities is not None
+        weights = np.where(scored.positive, 1, scored.neg_weight)
+        return self.formula(scored.probabilities, scored.positive, weights / weights.sum())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,27 +121,27 @@ class PluginMeasure(Measure):
     function: Reference
     from_counts: bool = False
 
-    def __call__(self, ranking: ScoredLabels) -> float:
-        answers = ranking.flagged.astype(int) if self.needs_threshold else ranking.scores
+    def __call__(self, scored: ScoredLabels) -> float:
+        answers = scored.flagged.astype(int) if self.needs_threshold else scored.scores
         if self.needs_probability:
-            assert ranking.probabilities is not None
-            answers = ranking.probabilities
+            assert scored.probabilities is not None
+            answers = scored.probabilities
         # The function knows no weights, so negatives that stand for several are repeated.
         copies = np.where(
-            ranking.positive, 1, np.diff(np.round(ranking.neg_weight * np.arange(len(answers) + 1))).astype(int)
+            scored.positive, 1, np.diff(np.round(scored.neg_weight * np.arange(len(answers) + 1))).astype(int)
         )
-        value = float(self.function.load()(np.repeat(ranking.positive.astype(int), copies), np.repeat(answers, copies)))
+        value = float(self.function.load()(np.repeat(scored.positive.astype(int), copies), np.repeat(answers, copies)))
         if not math.isfinite(value):
             raise ValueError(f"the measure {self.name} returned {value}")
         return value
 
-    def best_threshold(self, ranking: ScoredLabels) -> float:
+    def best_threshold(self, scored: ScoredLabels) -> float:
         # Flagging more rows can help only where it catches a positive.
-        cuts: Indices = np.append(0, np.flatnonzero(np.diff(ranking.cuts.true)) + 1)
+        cuts: Indices = np.append(0, np.flatnonzero(np.diff(scored.cuts.true)) + 1)
         cuts = cuts[np.unique(np.linspace(0, len(cuts) - 1, MOST_TRIED_THRESHOLDS).round().astype(int))]
-        thresholds = [ranking.threshold_of(cut) for cut in cuts]
+        thresholds = [scored.threshold_of(cut) for cut in cuts]
         return thresholds[
-            _middle_of_best(np.array([self.quality(self(ranking.at(threshold))) for threshold in thresholds]))
+            _middle_of_best(np.array([self.quality(self(scored.at(threshold))) for threshold in thresholds]))
         ]
 
     @property
@@ -153,7 +153,7 @@ class PluginMeasure(Measure):
 class Duration(Measure):
     """The processor time of a fit with its sampling and tuning. The worker takes it, since no ranking shows it."""
 
-    def __call__(self, ranking: ScoredLabels) -> float:
+    def __call__(self, scored: ScoredLabels) -> float:
         raise TypeError("a ranking does not show how long its fit took")
 
 

@@ -28,7 +28,7 @@ FOR_EITHER_CLASS = ("precision", "brier", "log_loss", "net_benefit")  # the meas
 
 @dataclass(frozen=True)
 class Assessment:
-    ranking: ScoredLabels  # flagged at the model's threshold, and with its probabilities
+    scored: ScoredLabels  # flagged at the model's threshold, and with its probabilities
     mean_probability: float
     reliability: Reliability | None  # None unless the rows hold both classes
     by_group: bool
@@ -42,7 +42,7 @@ class Assessment:
     @cached_property
     def intervals(self) -> dict[str, Interval]:
         """The 95% intervals. They wait until asked for, since a comparison needs none of the old model's."""
-        rows = self.ranking
+        rows = self.scored
         intervals = {name: rate(name, rows).interval for name in RATES}
         if self.reliability:
             return (
@@ -55,12 +55,12 @@ class Assessment:
 
     @property
     def flagged(self) -> float:
-        return rate("flagged", self.ranking).value
+        return rate("flagged", self.scored).value
 
     @property
     def is_off_level(self) -> bool:
         """Whether the mean probability is far from the share of positives, and further than chance explains."""
-        rows, mean = self.ranking, self.mean_probability
+        rows, mean = self.scored, self.mean_probability
         share, size = float(rows.positive.mean()), independent_rows(rows.positive, rows.groups)
         low, high = Share(share, size).bounds(FALSE_ALARM_RISK)
         smaller, larger = sorted([mean * (1 - share), share * (1 - mean)])
@@ -69,9 +69,9 @@ class Assessment:
     def value(self, name: str) -> float | None:
         """A measure or share by its name, or None if it needs a class that these rows lack."""
         if name in NOT_MEASURES:
-            return self.seen if name == "seen" else rate(name, self.ranking).value
-        defined = (*FOR_EITHER_CLASS, "recall" if self.ranking.positive.any() else "specificity")
-        return find_measure(name)(self.ranking) if self.reliability or name.partition("@")[0] in defined else None
+            return self.seen if name == "seen" else rate(name, self.scored).value
+        defined = (*FOR_EITHER_CLASS, "recall" if self.scored.positive.any() else "specificity")
+        return find_measure(name)(self.scored) if self.reliability or name.partition("@")[0] in defined else None
 
     def check(self, bound: Bound) -> Check:
         name = bound.name
@@ -81,8 +81,8 @@ class Assessment:
 
     def figures(self) -> dict[str, Any]:
         """All results as plain numbers, lists and dictionaries, ready for JSON."""
-        ranking, found = self.ranking, self.reliability
-        true, false, n_pos, n_neg = map(int, ranking.counts)
+        scored, found = self.scored, self.reliability
+        true, false, n_pos, n_neg = map(int, scored.counts)
         lift = np.column_stack([SHARES, found.found, found.lift]).tolist() if found else []
         bins = np.column_stack([found.sizes, found.predicted, found.observed]).tolist() if found else []
         return {
@@ -93,7 +93,7 @@ class Assessment:
             **{"true_positives": true, "false_positives": false},
             **{"false_negatives": n_pos - true, "true_negatives": n_neg - false},
             "lift": [
-                {"top": top, "recall": recall, "precision": times * ranking.positive.mean().item(), "lift": times}
+                {"top": top, "recall": recall, "precision": times * scored.positive.mean().item(), "lift": times}
                 for top, recall, times in lift
                 if top in SHOWN_SHARES
             ],
@@ -110,16 +110,16 @@ class Assessment:
         }
 
 
-def assess(ranking: ScoredLabels, probabilities: Floats) -> Assessment:
-    labels = ranking.positive.astype(float)
-    ranking = ranking.with_probabilities(probabilities)
+def assess(scored: ScoredLabels, probabilities: Floats) -> Assessment:
+    labels = scored.positive.astype(float)
+    scored = scored.with_probabilities(probabilities)
     reliability = None
     if 0 < labels.mean() < 1:
-        reliability = Reliability(float(labels.mean()), found_in_top(ranking), *calibration_bins(probabilities, labels))
+        reliability = Reliability(float(labels.mean()), found_in_top(scored), *calibration_bins(probabilities, labels))
     return Assessment(
-        ranking,
+        scored,
         float(probabilities.mean()),
         reliability,
-        ranking.groups is not None,
-        ProbabilityCurves.of(probabilities, ranking.positive),
+        scored.groups is not None,
+        ProbabilityCurves.of(probabilities, scored.positive),
     )

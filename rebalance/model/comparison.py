@@ -35,7 +35,7 @@ class Comparison:
     @property
     def lacks_negatives(self) -> bool:
         """Whether the negatives are the class with fewer independent rows."""
-        positive = self.new.ranking.positive
+        positive = self.new.scored.positive
         if positive.all() or not positive.any():
             return bool(positive.any())
         negatives, positives = (effective_rows(rows.astype(float), self.groups) for rows in (~positive, positive))
@@ -95,19 +95,19 @@ def _are_equal(first: Any, second: Any) -> bool:
 
 def compare(new: Assessment, old: Assessment, *, are_alike: bool = False) -> Comparison:
     """`are_alike` says that the models `score_alike`, so that their difference is 0 on any rows."""
-    if not np.array_equal(new.ranking.positive, old.ranking.positive):
+    if not np.array_equal(new.scored.positive, old.scored.positive):
         raise RebalanceError(
             "The models read different rows or labels from this file, so they cannot be compared on it. "
             "Evaluate each by itself to see how they differ."
         )
-    groups = _joint_groups(new.ranking.groups, old.ranking.groups)
+    groups = _joint_groups(new.scored.groups, old.scored.groups)
     measures = COMPARED if new.reliability else ()
     # AROC and average precision are blind to amounts. The model in use says what is at stake, and how much is reviewed.
     judge = old if old.amounts else new
     count = len(measures) + bool(judge.amounts)
-    differences = {m.name: paired_difference(m, new.ranking, old.ranking, groups, count) for m in measures}
+    differences = {m.name: paired_difference(m, new.scored, old.scored, groups, count) for m in measures}
     if measures and judge.amounts:
-        orders = [side.amounts.expected_losses if side.amounts else side.ranking.scores for side in (new, old)]
+        orders = [side.amounts.expected_losses if side.amounts else side.scored.scores for side in (new, old)]
         differences[AMOUNT] = amount_difference(orders[0], orders[1], judge.amounts.lost, judge.flagged, groups, count)
     if are_alike:
         differences = {name: Difference(d.new, d.old, (d.value, d.value)) for name, d in differences.items()}

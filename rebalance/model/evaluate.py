@@ -55,21 +55,21 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Seq
     groups = later_groups(labels.table, replace(options, group=model.options.group))
     score, amount = np.concatenate(scores)[kept], np.concatenate(amounts)[kept]
     is_flagged, length = np.concatenate(flagged)[kept], np.concatenate(lengths)[kept]
-    ranking = ScoredLabels(score, is_positive, is_flagged, groups=groups, lengths=length)
+    scored = ScoredLabels(score, is_positive, is_flagged, groups=groups, lengths=length)
     sketch, all_hashes = model.record.sketch, np.concatenate(hashes)
     seen = sketch.seen(all_hashes)
     # A few old positives among many new rows are enough to flatter every measure.
     seen_positives = sketch.seen(all_hashes[kept][is_positive]) if seen else None
     by_table = by_table.where(kept)
     people = _people(by_table, groups, rows)
-    by_column = {name: by_subgroup(ranking, *_subgroups(by_table, name, rows), people) for name in by_names}
+    by_column = {name: by_subgroup(scored, *_subgroups(by_table, name, rows), people) for name in by_names}
     return replace(
-        assess(ranking, model.calibration(ranking.scores)),
+        assess(scored, model.calibration(scored.scores)),
         seen=seen,
         seen_positives=seen_positives,
         is_on_training_rows=sketch.is_material(seen) or sketch.is_material(seen_positives),
         subgroups=by_column,
-        amounts=AmountCurves.of(ranking, amount, model.priorities(score, amount)) if model.amount else None,
+        amounts=AmountCurves.of(scored, amount, model.priorities(score, amount)) if model.amount else None,
     )
 
 

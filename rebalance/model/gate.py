@@ -54,7 +54,7 @@ class Gate:
             return None
         times = aroc.noise.times_needed(self.margin)
         # The error is itself an estimate, so two digits are plenty.
-        return None if times is None else int(float(f"{times * self.comparison.new.ranking.positive.sum():.2g}"))
+        return None if times is None else int(float(f"{times * self.comparison.new.scored.positive.sum():.2g}"))
 
     def figures(self) -> dict[str, Any]:
         return {"outcome": self.outcome, "margin": self.margin, "positives_needed": self.positives_needed}

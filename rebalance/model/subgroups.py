@@ -40,25 +40,25 @@ class Subgroup:
     worse: dict[str, float]  # each measure by which it is clearly worse, with that measure on all other rows
 
 
-def by_subgroup(ranking: ScoredLabels, names: Sequence[str], of_row: Indices, people: People) -> list[Subgroup]:
+def by_subgroup(scored: ScoredLabels, names: Sequence[str], of_row: Indices, people: People) -> list[Subgroup]:
     """Each subgroup is tested against all other rows, with Bonferroni's correction over subgroups and measures."""
     used = np.unique(of_row).tolist()
     risk = ALPHA / (len(LEAST_GAP) * len(used))
     # Pooling subgroups raises AROC wherever their risks differ, so the other rows are ranked within their own.
-    within = ScoredLabels(_placements(ranking, of_row), ranking.positive, ranking.flagged, groups=ranking.groups)
+    within = ScoredLabels(_placements(scored, of_row), scored.positive, scored.flagged, groups=scored.groups)
     masks = ((names[at], of_row == at) for at in used)
     return [
-        _subgroup(name, ranking.subset(rows), within.subset(~rows), risk, too_few_people=not people.are_enough(rows))
+        _subgroup(name, scored.subset(rows), within.subset(~rows), risk, too_few_people=not people.are_enough(rows))
         for name, rows in masks
     ]
 
 
-def _placements(ranking: ScoredLabels, of_row: Indices) -> Floats:
+def _placements(scored: ScoredLabels, of_row: Indices) -> Floats:
     """For each row, the share of its subgroup's negatives that score lower. A tie counts half."""
     within = np.full(len(of_row), 0.5)
-    for at in np.unique(of_row[~ranking.positive]):
+    for at in np.unique(of_row[~scored.positive]):
         rows = of_row == at
-        within[rows] = placements(ranking.scores[rows], ranking.scores[rows & ~ranking.positive])
+        within[rows] = placements(scored.scores[rows], scored.scores[rows & ~scored.positive])
     return within
 
 

@@ -213,23 +213,23 @@ def _packed_answer(answer: Scored) -> tuple[bytes, bytes, bytes]:
     return answer.scores.astype("<f8").tobytes(), np.packbits(answer.flagged).tobytes(), probabilities
 
 
-def _packed_inner(rankings: Sequence[ScoredLabels]) -> bytes:
+def _packed_inner(scored_parts: Sequence[ScoredLabels]) -> bytes:
     """Arrays in NumPy's own format, one after another. An empty one stands for None."""
     stream = io.BytesIO()
-    for array in (getattr(ranking, name) for ranking in rankings for name in ARRAYS):
+    for array in (getattr(scored, name) for scored in scored_parts for name in ARRAYS):
         np.save(stream, np.empty(0) if array is None else array, allow_pickle=False)
     return stream.getvalue()
 
 
 def _unpacked_inner(content: bytes) -> list[ScoredLabels]:
-    stream, rankings = io.BytesIO(content), []
+    stream, scored_parts = io.BytesIO(content), []
     while stream.tell() < len(content):
         arrays = {name: np.load(stream, allow_pickle=False) for name in ARRAYS}
         neg_weight = arrays.pop("neg_weight").item()
-        rankings.append(
+        scored_parts.append(
             ScoredLabels(**{name: array for name, array in arrays.items() if array.size}, neg_weight=neg_weight)
         )
-    return rankings
+    return scored_parts
 
 
 def _checksum(values: Iterable[Any]) -> int:

@@ -15,31 +15,31 @@ LEAST_SLOPE = 0.01  # in log odds per standard deviation of the scores
 CLIP_WIDTHS = 10  # to find a model's scale, scores are clipped this many widths outside their usual range
 
 
-def calibrate(ranking: ScoredLabels) -> Sigmoid:
+def calibrate(scored: ScoredLabels) -> Sigmoid:
     """Platt's sigmoid. Scores over half a width outside their usual range are compressed first.
 
     Its slope is always above 0. Probabilities then rank rows as the scores do, even where the folds showed no
     skill, and a blend of such machines is not a constant.
     """
-    limits = _limits(ranking.scores, ranking.positive, 0.5)
-    scores = drawn_in(ranking.scores, limits)
-    sigmoid = fit_sigmoid(scores, ranking.positive, equal_priors=False, neg_weight=ranking.neg_weight)
+    limits = _limits(scored.scores, scored.positive, 0.5)
+    scores = drawn_in(scored.scores, limits)
+    sigmoid = fit_sigmoid(scores, scored.positive, equal_priors=False, neg_weight=scored.neg_weight)
     slope = max(sigmoid.slope, LEAST_SLOPE / (float(scores.std()) if np.ptp(scores) else 1))
     offset = sigmoid.offset - (slope - sigmoid.slope) * float(scores.mean())
     return replace(sigmoid, slope=slope, offset=offset, limits=limits)
 
 
-def at_mean_of(ranking: ScoredLabels, sigmoid: Sigmoid) -> Sigmoid:
+def at_mean_of(scored: ScoredLabels, sigmoid: Sigmoid) -> Sigmoid:
     """The sigmoid with its intercept moved, so that the weighted rows' mean probability is their share of positives."""
-    weights, ones = np.where(ranking.positive, 1, ranking.neg_weight), np.ones((len(ranking.scores), 1))
-    start, log_odds = np.array([-np.log(ranking.neg_weight)]), sigmoid.log_odds(ranking.scores)
-    (shift,) = logistic_fit(ones, ranking.positive.astype(float), weights / weights.sum(), start, log_odds)
+    weights, ones = np.where(scored.positive, 1, scored.neg_weight), np.ones((len(scored.scores), 1))
+    start, log_odds = np.array([-np.log(scored.neg_weight)]), sigmoid.log_odds(scored.scores)
+    (shift,) = logistic_fit(ones, scored.positive.astype(float), weights / weights.sum(), start, log_odds)
     return replace(sigmoid, offset=sigmoid.offset + float(shift))
 
 
-def recalibrated(ranking: ScoredLabels) -> ScoredLabels:
+def recalibrated(scored: ScoredLabels) -> ScoredLabels:
     """With the probabilities of a sigmoid that is fitted to these very rows."""
-    return ranking.with_probabilities(calibrate(ranking)(ranking.scores))
+    return scored.with_probabilities(calibrate(scored)(scored.scores))
 
 
 def scale_map(by_fold: Floats, by_final: Floats, positive: Mask) -> Callable[[Floats], Floats]:

@@ -102,11 +102,11 @@ def _survivors(lane: Sequence[Candidate], measure: Measure, most: int) -> list[C
     return [leader, *(other for other, values in pairs if other.lag(leader) <= 2 * jackknife_error(lead - values))]
 
 
-def quality(ranking: ScoredLabels, measure: Measure) -> float:
+def quality(scored: ScoredLabels, measure: Measure) -> float:
     """The measure, signed so that higher is better, at its best threshold or calibration if it needs either."""
     if measure.needs_threshold:
-        ranking = ranking.at(measure.best_threshold(ranking))
-    return measure.quality(measure(recalibrated(ranking) if measure.needs_probability else ranking))
+        scored = scored.at(measure.best_threshold(scored))
+    return measure.quality(measure(recalibrated(scored) if measure.needs_probability else scored))
 
 
 def left_out(by_fold: Sequence[ScoredLabels], measure: Measure) -> Floats:
@@ -114,11 +114,11 @@ def left_out(by_fold: Sequence[ScoredLabels], measure: Measure) -> Floats:
     return np.mean([[quality(rest, measure) for rest in without_each_block(fold)] for fold in by_fold], axis=0)
 
 
-def without_each_block(ranking: ScoredLabels, blocks: int = JACKKNIFE_BLOCKS) -> list[ScoredLabels]:
+def without_each_block(scored: ScoredLabels, blocks: int = JACKKNIFE_BLOCKS) -> list[ScoredLabels]:
     """Rows, or whole groups, are put into blocks at random. One row of each class is never left out."""
-    groups = None if ranking.groups is None else ranking.groups.astype(np.intp).tobytes()
-    block = _blocks(ranking.positive.astype(bool).tobytes(), groups, blocks)
-    return [ranking.subset(block != left_out) for left_out in range(blocks)]
+    groups = None if scored.groups is None else scored.groups.astype(np.intp).tobytes()
+    block = _blocks(scored.positive.astype(bool).tobytes(), groups, blocks)
+    return [scored.subset(block != left_out) for left_out in range(blocks)]
 
 
 @lru_cache(maxsize=INNER_FOLDS)

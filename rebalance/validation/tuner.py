@@ -76,7 +76,7 @@ def _joined(parts: Sequence[Scored]) -> Scored:
 
 def _quality(measure: Measure, answer: Scored, fold: Answers, neg_weight: float) -> float:
     """A machine without probabilities of its own is judged on those that its scores can be calibrated to."""
-    ranking = ScoredLabels(
+    scored = ScoredLabels(
         answer.scores,
         fold.positive,
         answer.flagged,
@@ -85,7 +85,7 @@ def _quality(measure: Measure, answer: Scored, fold: Answers, neg_weight: float)
         lengths=fold.lengths,
     )
     lacks_probabilities = measure.needs_probability and answer.probabilities is None
-    return measure.quality(measure(recalibrated(ranking) if lacks_probabilities else ranking))
+    return measure.quality(measure(recalibrated(scored) if lacks_probabilities else scored))
 
 
 def negative_folds(fold: Fold, count: int) -> Iterator[Fold]:

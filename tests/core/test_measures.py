@@ -30,28 +30,28 @@ def ranking_of(pairs):
 
 @given(TIED_ROWS)
 def test_every_measure_matches_its_library_under_ties(pairs):
-    ranking = ranking_of(pairs)
-    expected = {name: peer(ranking.positive, ranking.scores) for name, peer in OF_SCORES.items()}
-    expected |= {name: peer(ranking.positive, ranking.scores > 0) for name, peer in OF_DECISIONS.items()}
-    assert {name: m(ranking) for name, m in MEASURES.items() if m.from_counts} == pytest.approx(expected)
+    scored = ranking_of(pairs)
+    expected = {name: peer(scored.positive, scored.scores) for name, peer in OF_SCORES.items()}
+    expected |= {name: peer(scored.positive, scored.scores > 0) for name, peer in OF_DECISIONS.items()}
+    assert {name: m(scored) for name, m in MEASURES.items() if m.from_counts} == pytest.approx(expected)
 
 
 @given(TIED_ROWS, st.sampled_from(["bcr", "f1", "gmean", "mcc"]))
 def test_the_best_threshold_beats_every_other(pairs, name):
-    ranking, peer = ranking_of(pairs), OF_DECISIONS[name]
-    best = max(peer(ranking.positive, ranking.scores > cut) for cut in range(-4, 4))
-    assert peer(ranking.positive, ranking.scores > MEASURES[name].best_threshold(ranking)) == pytest.approx(best)
+    scored, peer = ranking_of(pairs), OF_DECISIONS[name]
+    best = max(peer(scored.positive, scored.scores > cut) for cut in range(-4, 4))
+    assert peer(scored.positive, scored.scores > MEASURES[name].best_threshold(scored)) == pytest.approx(best)
 
 
 def test_a_one_sided_measure_is_not_tuned_to_flag_everything():
-    ranking = ScoredLabels(np.arange(8.0), np.array([1, 0, 0, 0, 0, 0, 1, 1], bool))
-    assert {MEASURES[name].best_threshold(ranking) for name in ("recall", "specificity", "precision")} == {5.5}
+    scored = ScoredLabels(np.arange(8.0), np.array([1, 0, 0, 0, 0, 0, 1, 1], bool))
+    assert {MEASURES[name].best_threshold(scored) for name in ("recall", "specificity", "precision")} == {5.5}
 
 
 def test_constant_scores_give_chance_and_prevalence():
-    ranking = ScoredLabels(np.ones(100), np.arange(100) < 1)
+    scored = ScoredLabels(np.ones(100), np.arange(100) < 1)
     names = ("aroc", "ap", "bcr", "mcc", "precision@5%", "recall@20")
-    assert [find_measure(name)(ranking) for name in names] == pytest.approx([0.5, 0.01, 0.5, 0, 0.01, 0.2])
+    assert [find_measure(name)(scored) for name in names] == pytest.approx([0.5, 0.01, 0.5, 0, 0.01, 0.2])
 
 
 @pytest.mark.parametrize(
@@ -68,6 +68,6 @@ def test_a_plugins_cost_is_minimised_over_thresholds():
     source = "def cost(y, flagged): return 5 * sum(y > flagged) + sum(y < flagged)\n"
     source += "cost.higher_is_better, cost.needs_threshold = False, True\n"
     measure = find_measure("cost", load_plugins([write("costs.py", source)]))
-    ranking = ScoredLabels(np.arange(10.0), np.array([1, 0, 0, 0, 0, 0, 0, 1, 0, 1], bool))
-    assert measure.best_threshold(ranking) == 6.5
-    assert measure(ranking.at(6.5)) == 6
+    scored = ScoredLabels(np.arange(10.0), np.array([1, 0, 0, 0, 0, 0, 0, 1, 0, 1], bool))
+    assert measure.best_threshold(scored) == 6.5
+    assert measure(scored.at(6.5)) == 6

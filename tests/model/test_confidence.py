@@ -19,20 +19,18 @@ def drawn(seed, n_pos, n_neg, copies=1):
 
 @pytest.mark.parametrize("n_pos", [11, 12, 45, 64, 300])
 def test_a_recalls_threshold_is_the_order_statistic_of_the_binomial_rule(n_pos):
-    ranking = drawn(0, n_pos, 500)
+    scored = drawn(0, n_pos, 500)
     missed = max(k for k in range(n_pos) if stats.binom.cdf(k, n_pos, 0.2) <= 0.1)
-    assert (
-        ranking.at(Goal(target=Bound("recall", 0.8), confidence=0.9).threshold(ranking)).counts.true == n_pos - missed
-    )
+    assert scored.at(Goal(target=Bound("recall", 0.8), confidence=0.9).threshold(scored)).counts.true == n_pos - missed
 
 
 @pytest.mark.parametrize("copies", [1, 4])
 def test_targets_hold_as_often_as_promised(copies):
     recalls, precisions = [], []
     for seed in range(200):
-        ranking = drawn(seed, 80, 1500, copies)
-        recalls.append(stats.norm.sf(Goal(target=Bound("recall", 0.8), confidence=0.9).threshold(ranking), 2))
-        threshold = Goal(target=Bound("precision", 0.25), confidence=0.9).threshold(ranking)
+        scored = drawn(seed, 80, 1500, copies)
+        recalls.append(stats.norm.sf(Goal(target=Bound("recall", 0.8), confidence=0.9).threshold(scored), 2))
+        threshold = Goal(target=Bound("precision", 0.25), confidence=0.9).threshold(scored)
         true, false = 80 * stats.norm.sf(threshold, 2), 1500 * stats.norm.sf(threshold)
         precisions.append(true / (true + false))
     assert np.mean(np.array(recalls) >= 0.8) >= 0.88
@@ -68,8 +66,8 @@ def test_the_positives_that_a_refusal_asks_for_would_do():
 
 def test_a_plain_precision_needs_five_positives_found():
     positive = np.array([1, 1, 0, 0, 0, 1, 1, 1, 0, 0, 0, 0, 0, 1], bool)
-    ranking = ScoredLabels(-np.arange(14.0), positive)
-    assert ranking.at(Goal(target=Bound("precision", 0.9)).threshold(ranking)).flagged.sum() == 8
+    scored = ScoredLabels(-np.arange(14.0), positive)
+    assert scored.at(Goal(target=Bound("precision", 0.9)).threshold(scored)).flagged.sum() == 8
 
 
 def test_copies_in_a_group_are_no_further_evidence_of_a_precision():

@@ -33,9 +33,9 @@ def positives_for_recall(target: float, confidence: float) -> int | None:
     return math.ceil(math.log(1 - confidence) / math.log(target) - 1e-9) if target < 1 else None
 
 
-def cut_for_recall(ranking: ScoredLabels, target: float, confidence: float) -> int:
+def cut_for_recall(scored: ScoredLabels, target: float, confidence: float) -> int:
     """The entry of `ranking.cuts` that flags the fewest rows while the recall's lower bound reaches the target."""
-    positives, found = _by_falling_score(ranking.subset(ranking.positive)), ranking.cuts.true
+    positives, found = _by_falling_score(scored.subset(scored.positive)), scored.cuts.true
     n_pos, places = int(found[-1]), np.arange(found[-1])
 
     def recall(count: int) -> Share:
@@ -56,15 +56,15 @@ def cut_for_recall(ranking: ScoredLabels, target: float, confidence: float) -> i
     return passed[-1]
 
 
-def cut_for_precision(ranking: ScoredLabels, target: float, confidence: float) -> int:
+def cut_for_precision(scored: ScoredLabels, target: float, confidence: float) -> int:
     """The entry of `ranking.cuts` that finds the most positives while the precision's lower bound reaches the target.
 
     The strictest thresholds flag too few rows to pass any test, so the order starts further down. It may start
     where the target would find 5, 10, 20 or more positives, and these starts share the risk equally.
     """
-    ordered, found = _by_falling_score(ranking), ranking.cuts.true
-    flagged, n_pos = found + ranking.cuts.false, int(found[-1])
-    seen = np.rint(found + ranking.cuts.false / ranking.neg_weight).astype(int)  # the rows behind each count
+    ordered, found = _by_falling_score(scored), scored.cuts.true
+    flagged, n_pos = found + scored.cuts.false, int(found[-1])
+    seen = np.rint(found + scored.cuts.false / scored.neg_weight).astype(int)  # the rows behind each count
 
     def bound(cut: int, risk: float, times_as_many: float = 1) -> float:
         precision = rate("precision", ordered.subset(slice(seen[cut])))
@@ -82,9 +82,9 @@ def cut_for_precision(ranking: ScoredLabels, target: float, confidence: float) -
     return int(np.searchsorted(found, found[last]))  # this leaves out the negatives after the last positive found
 
 
-def _by_falling_score(ranking: ScoredLabels) -> ScoredLabels:
+def _by_falling_score(scored: ScoredLabels) -> ScoredLabels:
     """The rows from the highest score to the lowest, and all flagged, so that the first few are those of a cut."""
-    ordered = ranking.at(-np.inf).subset(np.argsort(-ranking.scores, kind="stable"))
+    ordered = scored.at(-np.inf).subset(np.argsort(-scored.scores, kind="stable"))
     if ordered.groups is not None:
         # Numbering each group by its first row keeps the numbers within a cut small, which makes them quick to count.
         _, first_row, group = np.unique(ordered.groups, return_index=True, return_inverse=True)

@@ -60,26 +60,26 @@ class Goal:
             "Lower the target or `confidence`, or leave `confidence` out."
         )
 
-    def _confident_cut(self, ranking: ScoredLabels) -> int:
+    def _confident_cut(self, scored: ScoredLabels) -> int:
         assert self.target and self.confidence
         find = cut_for_recall if self.target.name == "recall" else cut_for_precision
         try:
-            return find(ranking, self.target.limit, self.confidence)
+            return find(scored, self.target.limit, self.confidence)
         except TooFewPositivesError as lack:
-            grouped = "" if ranking.groups is None else ", where those of one group count for less"
+            grouped = "" if scored.groups is None else ", where those of one group count for less"
             raise self._unprovable(lack, f" held out{grouped}") from None
 
-    def threshold(self, ranking: ScoredLabels) -> float:
+    def threshold(self, scored: ScoredLabels) -> float:
         if self.review_cost:
             return self.review_cost
-        cuts, target = ranking.cuts, self.target
+        cuts, target = scored.cuts, self.target
         cut: int | np.intp
         if self.cost_ratio:
             cut = np.argmin(self.cost_ratio * (cuts.n_pos - cuts.true) + cuts.false)
         elif target is None:
-            return self.measure.best_threshold(ranking)
+            return self.measure.best_threshold(scored)
         elif self.confidence:
-            cut = self._confident_cut(ranking)
+            cut = self._confident_cut(scored)
         elif target.name == "flagged":
             # The first cut flags no row, and is of no use to a reviewer.
             cut = max(1, np.flatnonzero(target.holds(formulas.share_flagged(cuts)))[-1])
@@ -89,7 +89,7 @@ class Goal:
             precision = np.where(cuts.true >= min(FEWEST_FOUND, cuts.n_pos), formulas.precision(cuts), 0)
             reachable = replace(target, limit=min(target.limit, precision.max()))
             cut = np.argmax(np.where(reachable.holds(precision), cuts.true, -1))
-        return ranking.threshold_of(int(cut))
+        return scored.threshold_of(int(cut))
 
     def shortfall(self, point: OperatingPoint) -> str:
         """Why the goal was not reached, or nothing if it was. A recall can always be reached."""
@@ -169,10 +169,10 @@ def _threshold_measure(name: str | None, loaded: LoadedSpec) -> Measure:
     return measure if measure.needs_threshold else F1
 
 
-def operating_points(ranking: ScoredLabels, chosen: OperatingPoint) -> list[OperatingPoint]:
+def operating_points(scored: ScoredLabels, chosen: OperatingPoint) -> list[OperatingPoint]:
     """The chosen point among those of some usual budgets, strictest first."""
     usual = (
-        OperatingPoint.at(ranking, Goal(target=Bound("flagged", share)).threshold(ranking)) for share in SHOWN_BUDGETS
+        OperatingPoint.at(scored, Goal(target=Bound("flagged", share)).threshold(scored)) for share in SHOWN_BUDGETS
     )
     by_share = {point.flagged: point for point in (*usual, chosen)}
     return [by_share[share] for share in sorted(by_share)]

@@ -12,7 +12,7 @@ from rebalance.results.store import FitStore
 from rebalance.study.plan.plan import Plan
 from rebalance.study.run.batching import unit_of
 from rebalance.study.run.identity import FitIds
-from rebalance.study.run.scoring import InnerRankings, Scorer, tested
+from rebalance.study.run.scoring import InnerScores, Scorer, tested
 from rebalance.validation.splitters import Split
 
 
@@ -39,8 +39,8 @@ def _record(store: FitStore, fit_id: str, split: Split, scorer: Scorer) -> FitRe
     if answer is None:  # it was dropped from a race, and has no test score by any measure
         return replace(stored, measured=scorer.measured)
     test = tested(split.dataset, split.test, answer)
-    rankings = store.inner_rankings(fit_id)
-    inner = InnerRankings(rankings[1:], rankings[0]) if rankings else None
+    scored_parts = store.inner_rankings(fit_id)
+    inner = InnerScores(scored_parts[1:], scored_parts[0]) if scored_parts else None
     try:
         with np.errstate(all="ignore"):
             return replace(scorer.record(fit_id, stored.values, test, inner), diagnostics=stored.diagnostics)

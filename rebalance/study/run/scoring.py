@@ -26,7 +26,7 @@ RESAMPLES_OF_ONE_SPLIT, RESAMPLES = 1000, 100
 
 
 @dataclass(frozen=True)
-class InnerRankings:
+class InnerScores:
     by_fold: list[ScoredLabels]
     pooled: ScoredLabels  # on the scale of the fit on all training rows
 
@@ -68,7 +68,7 @@ class Scorer:
         names |= measured_names(self.with_errors, error=True)
         return (*sorted(names), *([KEPT_SCORES] if self.keeps_scores else []))
 
-    def record(self, fit_id: str, known: Values, test: ScoredLabels, inner: InnerRankings | None) -> FitRecord:
+    def record(self, fit_id: str, known: Values, test: ScoredLabels, inner: InnerScores | None) -> FitRecord:
         values = self.sizes | known
         for measure in self.measures:
             values[measure.name] = None if measure.needs_probability and test.probabilities is None else measure(test)
@@ -82,7 +82,7 @@ class Scorer:
     def failure(self, fit_id: str, error: BaseException) -> FitRecord:
         return FitRecord.failure(fit_id, f"{type(error).__name__}: {error}", self.sizes)
 
-    def _nested_values(self, inner: InnerRankings, test: ScoredLabels) -> Values:
+    def _nested_values(self, inner: InnerScores, test: ScoredLabels) -> Values:
         """What the training rows alone say of this setting, and the test result under their thresholds and sigmoid."""
         values: Values = {"sigmoid": list(vars(inner.sigmoid).values())} if self.keeps_scores else {}
         pooled, test = (rows.with_probabilities(inner.sigmoid(rows.scores)) for rows in (inner.pooled, test))
@@ -94,7 +94,7 @@ class Scorer:
             if measure.can_be_tuned:
                 values[f"inner_{name}"], values[name + TUNED] = measure(held_out), measure(tested)
             else:
-                values[f"inner_{name}"] = float(np.mean([measure(ranking) for ranking in inner.by_fold]))
+                values[f"inner_{name}"] = float(np.mean([measure(scored) for scored in inner.by_fold]))
             if measure in self.with_errors:
                 column = name + TUNED if measure.can_be_tuned else name
                 values[f"error_{column}"] = standard_error(measure, tested, self.resamples)

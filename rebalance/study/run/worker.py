@@ -16,7 +16,7 @@ from rebalance.results.record import FitRecord, Values
 from rebalance.study.plan.diagnostics import DIAGNOSTICS
 from rebalance.study.plan.setting import fold_of
 from rebalance.study.run.journal import RaceJournal
-from rebalance.study.run.scoring import InnerRankings, Scorer, fit_values, tested
+from rebalance.study.run.scoring import InnerScores, Scorer, fit_values, tested
 from rebalance.study.run.unit import Job, Unit
 from rebalance.validation.blending import BlendCandidate, blended, choose_members
 from rebalance.validation.fold import SCORING, Fold
@@ -31,7 +31,7 @@ class _Finished:
     job: Job
     record: FitRecord
     test: ScoredLabels
-    inner: InnerRankings | None
+    inner: InnerScores | None
 
 
 def run_unit(unit: Unit, datasets: Mapping[str, Dataset]) -> list[FitRecord]:
@@ -66,7 +66,7 @@ def _finish(fold: Fold, job: Job, scorer: Scorer, validation: CrossValidation | 
     fit, seconds = train_timed(fold, job.method) if scorer.is_timed else (train(fold, job.method), None)
     test = tested(fold.dataset, fold.test, fold.answer(fit))
     values = fit_values(fit) | ({SECONDS.name: seconds} if scorer.is_timed else {})
-    inner = InnerRankings(validation.by_fold(), validation.pooled(fit)) if validation else None
+    inner = InnerScores(validation.by_fold(), validation.pooled(fit)) if validation else None
     if validation and validation.uncertified:
         values |= {"status": "uncertified", "note": joined(fit.note, "an inner fit is uncertified")}
     diagnostics = {name: DIAGNOSTICS[name].points(fold, fit) for name in job.diagnostics}
@@ -82,7 +82,7 @@ def _recalled(fold: Fold, job: Job, scorer: Scorer, journal: RaceJournal) -> _Fi
     record = replace(kept, fit_id=job.fit_id, measured=scorer.measured)
     record = record if scorer.keeps_scores else replace(record, answer=None, inner=())
     return _Finished(
-        job, record, tested(fold.dataset, fold.test, kept.answer), InnerRankings(list(kept.inner[1:]), kept.inner[0])
+        job, record, tested(fold.dataset, fold.test, kept.answer), InnerScores(list(kept.inner[1:]), kept.inner[0])
     )
 
 
@@ -166,4 +166,4 @@ def _blend(job: Job, members: Sequence[_Finished], scorer: Scorer) -> FitRecord:
     values: Values = {"status": "uncertified" if is_doubtful else "ok", "note": note}
     if scorer.is_timed:
         values[SECONDS.name] = sum(member.record.values[SECONDS.name] for member in members)
-    return scorer.record(job.fit_id, values, test, InnerRankings(pooled.by_part(), pooled))
+    return scorer.record(job.fit_id, values, test, InnerScores(pooled.by_part(), pooled))

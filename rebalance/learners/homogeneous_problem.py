@@ -15,8 +15,8 @@ from rebalance.learners.models import KernelModel, LinearModel, ScoringModel
 from rebalance.solvers import starts
 from rebalance.solvers.finish import CERTIFIED_GAP, Solution, certify, finish
 from rebalance.solvers.newton import Point
-from rebalance.solvers.pool import PooledRows, RowPool
 from rebalance.solvers.rows import ExplicitRows, GramRows, SignedRows
+from rebalance.solvers.shared_rows import ChosenRows, SharedRows
 from rebalance.solvers.uneven import LARGE, Rotation, explicit_rows
 
 REUSABLE_GAP = 1e-8  # a warm start that ends above this is solved again from the backend's
@@ -33,15 +33,15 @@ def merged_rows(sample: Sample) -> tuple[Indices, Indices]:
 
 def make_problem(sample: Sample, kernel: Kernel, landmarks: int | None) -> "Problem":
     source, (rows, copies) = sample.source, merged_rows(sample)
-    # Pooling all of a large source's rows would not pay for a sample that takes only a few of them.
+    # Sharing all of a large source's rows would not pay for a sample that takes only a few of them.
     is_large = len(rows) > len(source.positive) / 20 or len(source.positive) < 20_000
     if (
         kernel.name == "linear"
         and not landmarks
         and is_large
-        and (pool := source.shared("pool", lambda: _pool(source)))
+        and (shared := source.shared("shared rows", lambda: _shared_rows(source)))
     ):
-        return _PooledProblem(*pool, source.x.shape[1], rows, source.positive[rows], copies)
+        return _ChosenRowsProblem(*shared, source.x.shape[1], rows, source.positive[rows], copies)
     x, positive = source.x[rows], source.positive[rows]
     if landmarks:
         points = sample.data.shared(
@@ -63,16 +63,18 @@ def _landmarks(sample: Sample, rows: Indices, count: int) -> Matrix:
     return neighbourhood_means(chosen, data.x[distinct], data.people.at(distinct))
 
 
-def _pool(source: TrainingSet) -> tuple[RowPool, Indices] | None:
-    """A pool of all the source's rows for its samples to share, and the columns that those rows use.
+def _shared_rows(source: TrainingSet) -> tuple[SharedRows, Indices] | None:
+    """All the source's rows, for its samples to share, and the columns that those rows use.
 
     Returns None unless the rows are sparse, fewer than their columns and free of large values. Only then are the Newton
-    systems made of inner products between rows, which is what a pool keeps.
+    systems made of inner products between rows, which is what `SharedRows` keeps.
     """
     if not sparse.issparse(source.x) or np.abs(source.x.data).max(initial=0) > LARGE:
         return None
     x, columns = drop_unused_columns(source.x)
-    return (RowPool(_signed(x, source.positive, 1.0), source.positive), columns) if len(columns) > x.shape[0] else None
+    return (
+        (SharedRows(_signed(x, source.positive, 1.0), source.positive), columns) if len(columns) > x.shape[0] else None
+    )
 
 
 def _signed(x: Matrix, positive: Mask, bias_height: float) -> Matrix:
@@ -173,15 +175,15 @@ class LinearProblem(Problem):
         return LinearModel(weights, self.bias(w))
 
 
-class _PooledProblem(LinearProblem):
-    """A linear problem on some rows of a pool."""
+class _ChosenRowsProblem(LinearProblem):
+    """A linear problem on some of the shared rows."""
 
     def __init__(
-        self, pool: RowPool, columns: Indices, width: int, chosen: Indices, positive: Mask, copies: Indices
+        self, shared: SharedRows, columns: Indices, width: int, chosen: Indices, positive: Mask, copies: Indices
     ) -> None:
         Problem.__init__(self, positive, copies)
         self._width, self._columns, self._bias_height, self._rotation = width, columns, 1.0, None
-        self.rows = PooledRows(pool, chosen)
+        self.rows = ChosenRows(shared, chosen)
 
 
 class _MappedProblem(LinearProblem):

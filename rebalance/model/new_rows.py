@@ -58,8 +58,8 @@ class NewRows:
     def _scores(self, x: sparse.csr_matrix) -> Floats:
         """Score the rows on several cores, since trees and kernels take longer than reading the rows does."""
         parts = [x[start : start + ROWS_PER_THREAD] for start in range(0, x.shape[0], ROWS_PER_THREAD)]
-        with ThreadPoolExecutor(MOST_THREADS) as pool:
-            return np.concatenate(list(pool.map(self.model.scores, parts)))
+        with ThreadPoolExecutor(MOST_THREADS) as executor:
+            return np.concatenate(list(executor.map(self.model.scores, parts)))
 
     @cached_property
     def drift(self) -> Drift:

@@ -44,7 +44,7 @@ def by_subgroup(scored: ScoredLabels, names: Sequence[str], of_row: Indices, peo
     """Each subgroup is tested against all other rows, with Bonferroni's correction over subgroups and measures."""
     used = np.unique(of_row).tolist()
     risk = ALPHA / (len(LEAST_GAP) * len(used))
-    # Pooling subgroups raises AROC wherever their risks differ, so the other rows are ranked within their own.
+    # Joining subgroups raises AROC wherever their risks differ, so the other rows are ranked within their own.
     within = ScoredLabels(_placements(scored, of_row), scored.positive, scored.flagged, groups=scored.groups)
     masks = ((names[at], of_row == at) for at in used)
     return [

@@ -22,7 +22,7 @@ class FitRecord:
     diagnostics: dict[str, Points] = field(default_factory=dict)
     measured: tuple[str, ...] = ()  # the identities of the measures in `values`, and KEPT_SCORES if it has them
     answer: Scored | None = None  # for each test row
-    inner: Sequence[ScoredLabels] = ()  # with `answer` and inner folds: their rows pooled, and then each fold's
+    inner: Sequence[ScoredLabels] = ()  # with `answer` and inner folds: their rows joined, and then each fold's
 
     @classmethod
     def failure(cls, fit_id: str, note: str, known: Values | None = None) -> "FitRecord":

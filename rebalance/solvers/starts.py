@@ -9,8 +9,8 @@ from rebalance.solvers import liblinear, libsvm
 from rebalance.solvers.finish import certify
 from rebalance.solvers.interior import interior_point
 from rebalance.solvers.newton import Point
-from rebalance.solvers.pool import PooledRows
 from rebalance.solvers.rows import FEW_COLUMNS, NEVER_FACTORISE, ExplicitRows, GramRows
+from rebalance.solvers.shared_rows import ChosenRows
 from rebalance.solvers.uneven import UnevenRows
 
 DUAL_TOLERANCE, PRIMAL_TOLERANCE = 0.07, 0.1
@@ -39,8 +39,8 @@ def from_liblinear(rows: ExplicitRows, positive: Mask, costs: Floats, power: int
         return Point(w, np.zeros_like(costs))
     heights = 1 / np.sqrt(costs) if power == 2 else np.full_like(costs, 1e-9)
     caps = costs if power == 1 else np.full_like(costs, 1e30)
-    if isinstance(rows, PooledRows):
-        padded, chosen = rows.pool.padded, rows.chosen
+    if isinstance(rows, ChosenRows):
+        padded, chosen = rows.shared.padded, rows.chosen
     else:
         padded, chosen = liblinear.LiblinearRows(rows.z, positive, padded=True), np.arange(len(costs))
     padded.set_padding(chosen, heights)

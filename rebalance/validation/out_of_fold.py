@@ -52,7 +52,7 @@ class CrossValidation:
             self.error = error
 
     def add_known(self, inner: Fold, scores: Floats) -> None:
-        """Take a fold's scores from an earlier run. Its model is trained again only if `pooled` needs it."""
+        """Take a fold's scores from an earlier run. Its model is trained again only if `joined` needs it."""
         self.parts.append(self._part(inner, scores, lambda: train(inner, self.method).model.scores(inner.training.x)))
 
     def _score(self, inner: Fold, fit: Fit) -> FoldScores:
@@ -68,12 +68,12 @@ class CrossValidation:
         folds = (_labelled(self.fold.dataset, p.test, p.scores, p.neg_weight) for p in self._complete_parts())
         return [fold for fold in folds if 0 < fold.positive.mean() < 1]
 
-    def pooled(self, final: Fit) -> ScoredLabels:
+    def joined(self, final: Fit) -> ScoredLabels:
         """The held-out scores of all folds, on the scale of the fit on all training rows."""
         parts = self._complete_parts()
         if parts[0].train_scores:
             parts = self.rescaled(final.model.scores(self.fold.training.x))
-        return pool(self.fold.dataset, parts)
+        return join_folds(self.fold.dataset, parts)
 
     def rescaled(self, final_scores: Floats) -> list[FoldScores]:
         """Each fold's scores on the scale of the final model, which gave the training rows `final_scores`.
@@ -112,7 +112,7 @@ def cross_validate(
             inner.release()
 
 
-def pool(dataset: Dataset, parts: Sequence[FoldScores]) -> ScoredLabels:
+def join_folds(dataset: Dataset, parts: Sequence[FoldScores]) -> ScoredLabels:
     """The held-out scores of all folds, in the order of their rows.
 
     No fold holds out the first period of time, or the negatives that a race leaves out, so those rows are missing.

@@ -130,7 +130,7 @@ class Trainer:
         """The inner score of the best candidate under that balancing, or minus infinity if no fold can judge it."""
         _, candidates = _candidates(method, _sample(self.fold, method))
         answers = self._answers(method, candidates, whole_bags=True)
-        found = qualities(answers, measure, pool=measure.needs_threshold, neg_weight=self.fold.neg_weight)
+        found = qualities(answers, measure, join_folds=measure.needs_threshold, neg_weight=self.fold.neg_weight)
         return -np.inf if found is None else float(found.max())
 
     def _tuned(self, method: Method, sample: Sample) -> tuple[Learner, str]:
@@ -140,12 +140,12 @@ class Trainer:
             return candidates[0], ""
         measure = tuning.measure or learner.tuned_for
         if learner.traits.negatives_only and tuning.measure is None:
-            # Every fold holds the same outliers, so pooling would count them several times.
-            best = best_combination(grid, self._answers_for_outliers(method, candidates), measure, pool=False)
+            # Every fold holds the same outliers, so joining them would count them several times.
+            best = best_combination(grid, self._answers_for_outliers(method, candidates), measure, join_folds=False)
         else:
             # Scores of different folds share no scale, but their decisions can be counted together.
             answers, weight = self._answers(method, candidates), self.fold.neg_weight
-            best = best_combination(grid, answers, measure, pool=measure.needs_threshold, neg_weight=weight)
+            best = best_combination(grid, answers, measure, join_folds=measure.needs_threshold, neg_weight=weight)
         return (candidates[0], UNTUNED_NOTE) if best is None else (candidates[best], "")
 
     def _answers(self, method: Method, candidates: Sequence[Learner], *, whole_bags: bool = False) -> Iterator[Answers]:

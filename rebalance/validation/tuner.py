@@ -35,26 +35,31 @@ def combinations(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
 
 
 def best_combination(
-    grid: Mapping[str, Sequence[Any]], folds: Iterable[Answers], measure: Measure, *, pool: bool, neg_weight: float = 1
+    grid: Mapping[str, Sequence[Any]],
+    folds: Iterable[Answers],
+    measure: Measure,
+    *,
+    join_folds: bool,
+    neg_weight: float = 1,
 ) -> int | None:
     """The position of the best of `combinations(grid)`, or None if no fold can judge them.
 
     Few positives make ties common. They go to the values that stand earliest in their lists.
     """
-    quality = qualities(folds, measure, pool=pool, neg_weight=neg_weight)
+    quality = qualities(folds, measure, join_folds=join_folds, neg_weight=neg_weight)
     if quality is None:
         return None
     distance_from_first = [sum(positions) for positions in product(*(range(len(values)) for values in grid.values()))]
     return int(np.lexsort((np.array(distance_from_first), -quality))[0])
 
 
-def qualities(folds: Iterable[Answers], measure: Measure, *, pool: bool, neg_weight: float = 1) -> Floats | None:
+def qualities(folds: Iterable[Answers], measure: Measure, *, join_folds: bool, neg_weight: float = 1) -> Floats | None:
     """Each candidate's score, signed so that higher is better, or None if no fold can judge them.
 
-    With `pool`, the measure is taken once over all folds' rows; otherwise it is the mean over the folds.
+    With `join_folds`, the measure is taken once over all folds' rows; otherwise it is the mean over the folds.
     """
     folds = list(folds)
-    if pool and folds:
+    if join_folds and folds:
         by_candidate = zip(*(fold.by_candidate for fold in folds), strict=True)
         folds = [Answers(list(map(_joined, by_candidate)), np.concatenate([fold.positive for fold in folds]))]
     values = [

@@ -31,7 +31,7 @@ def out_of_fold(fold, estimator, count=3):
     ]
 
 
-def pooled(measure, parts):
+def joined(measure, parts):
     labels, scores = map(np.concatenate, zip(*parts, strict=True))
     return measure(labels, scores > 0)
 
@@ -46,7 +46,7 @@ def test_bsvc_picks_the_best_cross_validated_bcr():
     used = train(fold, method("bsvc", "cost", "auto", Kernel("rbf", gamma="auto"))).used
     grid = [(C, factor / x.var(axis=0).sum()) for C in bsvc.C_GRID for factor in GAMMA_FACTORS]
     quality = [
-        pooled(balanced_accuracy_score, out_of_fold(fold, weighted_svc(*c)))
+        joined(balanced_accuracy_score, out_of_fold(fold, weighted_svc(*c)))
         for c in [(used["C"], used["gamma"]), *grid]
     ]
     assert quality[0] == pytest.approx(max(quality))
@@ -56,7 +56,7 @@ def test_any_measure_grid_and_number_of_folds():
     fold, grid = all_rows(*blobs(30, 90, shift=0.7, seed=3)), [30.0, 0.03, 0.3, 3.0]
     base = method("bsvc", "cost", "auto", Kernel("rbf", gamma=2.0))
     used = train(fold, Method(base.learner, base.sampler, Tuning(MEASURES["mcc"], 5, {"C": grid}))).used
-    assert used["C"] == max(grid, key=lambda C: pooled(matthews_corrcoef, out_of_fold(fold, weighted_svc(C, 2), 5)))
+    assert used["C"] == max(grid, key=lambda C: joined(matthews_corrcoef, out_of_fold(fold, weighted_svc(C, 2), 5)))
 
 
 def test_an_hsvm_picks_the_best_mean_aroc():
@@ -78,7 +78,7 @@ def test_an_hsvm_picks_the_best_mean_aroc():
 def test_ties_go_to_the_earliest_values():
     right, wrong = (Scored(np.array(s), np.array(s) > 0) for s in ([1.0, -1], [-1.0, 1]))
     folds = [Answers([wrong, wrong, right, right, right, right], np.array([True, False]))]
-    assert best_combination({"a": [0, 1], "b": [0, 1, 2]}, folds, MEASURES["aroc"], pool=False) == 3
+    assert best_combination({"a": [0, 1], "b": [0, 1, 2]}, folds, MEASURES["aroc"], join_folds=False) == 3
 
 
 @pytest.mark.parametrize("machine", ["bsvc", "hsvm2", "logistic"])

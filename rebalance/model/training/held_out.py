@@ -13,7 +13,7 @@ from rebalance.validation.blending import BlendMember, BlendModel
 from rebalance.validation.calibration import calibrate
 from rebalance.validation.fold import SCORING, Fold
 from rebalance.validation.method import Method
-from rebalance.validation.out_of_fold import CrossValidation, FoldScores, cross_validate, pool
+from rebalance.validation.out_of_fold import CrossValidation, FoldScores, cross_validate, join_folds
 from rebalance.validation.race import Race
 
 FOLDS = 5
@@ -34,7 +34,7 @@ def blend_member(final: FinalFit, race: Race) -> BlendMember:
     """The machine with its sigmoid, which is fitted on the race's folds as it was when the study measured the blend."""
     validation = CrossValidation(final.fold, final.method)
     cross_validate([validation], race.folds(final.fold))
-    sigmoid = calibrate(validation.pooled(final.fit))
+    sigmoid = calibrate(validation.joined(final.fit))
     return BlendMember(final.fold.preprocessor, final.method.learner.stored(final.fit.model), sigmoid)
 
 
@@ -67,7 +67,7 @@ def final_and_held_out(
         of_train = combined([member.train_scores() for member in members if member.train_scores])
         scores = at_same_rank(of_test, of_train, final_scores[inner.train], generator(inner.seed, "ties"))
         parts.append(replace(members[0], scores=scores))
-    held_out = pool(rows.dataset, parts)
+    held_out = join_folds(rows.dataset, parts)
     held_out = held_out if rows.dataset.times is None else held_out.with_periods(held_out.part)
     return final_scores, held_out, np.sort(np.concatenate([inner.test for inner in folds]))
 

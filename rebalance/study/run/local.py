@@ -68,13 +68,13 @@ def _until_crash(
     queue: deque[Unit], datasets: Mapping[str, Dataset], workers: int
 ) -> Generator[list[FitRecord], None, list[Unit]]:
     """Work through the queue. If a process dies, return the units that were under way."""
-    pool = _pool(datasets, workers)
+    executor = _executor(datasets, workers)
     running: dict[Future[Any], Unit] = {}
     try:
         while queue or running:
             while queue and len(running) < 2 * workers:
                 with _interrupts_deferred():
-                    future = pool.submit(worker_start.work, queue[0])
+                    future = executor.submit(worker_start.work, queue[0])
                     running[future] = queue.popleft()
             while not (done := wait(running, TICK_SECONDS, FIRST_COMPLETED).done):
                 yield []
@@ -84,19 +84,19 @@ def _until_crash(
     except (BrokenExecutor, BrokenPipeError):
         return list(running.values()) or [queue.popleft()]
     finally:
-        _stop(pool, running)
+        _stop(executor, running)
     return []
 
 
-def _stop(pool: Any, futures: Collection[Future[Any]]) -> None:
+def _stop(executor: Any, futures: Collection[Future[Any]]) -> None:
     """loky's manager thread dies with a traceback if workers are killed before it has taken up all work."""
     deadline = time.monotonic() + 2
     while time.monotonic() < deadline and not all(future.running() or future.done() for future in futures):
         time.sleep(0.005)
-    pool.shutdown(kill_workers=True)
+    executor.shutdown(kill_workers=True)
 
 
-def _pool(datasets: Mapping[str, Dataset], workers: int) -> Any:
+def _executor(datasets: Mapping[str, Dataset], workers: int) -> Any:
     """Forked workers start at once and share the data's memory, but are safe only without other threads."""
     from joblib.externals.loky import ProcessPoolExecutor
 

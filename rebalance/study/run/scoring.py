@@ -28,11 +28,11 @@ RESAMPLES_OF_ONE_SPLIT, RESAMPLES = 1000, 100
 @dataclass(frozen=True)
 class InnerScores:
     by_fold: list[ScoredLabels]
-    pooled: ScoredLabels  # on the scale of the fit on all training rows
+    joined: ScoredLabels  # on the scale of the fit on all training rows
 
     @cached_property
     def sigmoid(self) -> Sigmoid:
-        return calibrate(self.pooled)
+        return calibrate(self.joined)
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Scorer:
             values |= self._nested_values(inner, test)
         curves = np.array([test.roc_curve(), test.precision_curve()])
         answer = Scored(test.scores, test.flagged, test.probabilities) if self.keeps_scores else None
-        kept_inner = [inner.pooled, *inner.by_fold] if inner and self.keeps_scores else []
+        kept_inner = [inner.joined, *inner.by_fold] if inner and self.keeps_scores else []
         return FitRecord(fit_id, values, curves, measured=self.measured, answer=answer, inner=kept_inner)
 
     def failure(self, fit_id: str, error: BaseException) -> FitRecord:
@@ -85,12 +85,12 @@ class Scorer:
     def _nested_values(self, inner: InnerScores, test: ScoredLabels) -> Values:
         """What the training rows alone say of this setting, and the test result under their thresholds and sigmoid."""
         values: Values = {"sigmoid": list(vars(inner.sigmoid).values())} if self.keeps_scores else {}
-        pooled, test = (rows.with_probabilities(inner.sigmoid(rows.scores)) for rows in (inner.pooled, test))
+        joined, test = (rows.with_probabilities(inner.sigmoid(rows.scores)) for rows in (inner.joined, test))
         for measure in self.measures:
-            name, held_out, tested = measure.name, pooled, test
+            name, held_out, tested = measure.name, joined, test
             if measure.needs_threshold:
-                threshold = values[f"threshold_{name}"] = measure.best_threshold(pooled)
-                held_out, tested = pooled.at(threshold), test.at(threshold)
+                threshold = values[f"threshold_{name}"] = measure.best_threshold(joined)
+                held_out, tested = joined.at(threshold), test.at(threshold)
             if measure.can_be_tuned:
                 values[f"inner_{name}"], values[name + TUNED] = measure(held_out), measure(tested)
             else:

@@ -66,7 +66,7 @@ def _finish(fold: Fold, job: Job, scorer: Scorer, validation: CrossValidation | 
     fit, seconds = train_timed(fold, job.method) if scorer.is_timed else (train(fold, job.method), None)
     test = tested(fold.dataset, fold.test, fold.answer(fit))
     values = fit_values(fit) | ({SECONDS.name: seconds} if scorer.is_timed else {})
-    inner = InnerScores(validation.by_fold(), validation.pooled(fit)) if validation else None
+    inner = InnerScores(validation.by_fold(), validation.joined(fit)) if validation else None
     if validation and validation.uncertified:
         values |= {"status": "uncertified", "note": joined(fit.note, "an inner fit is uncertified")}
     diagnostics = {name: DIAGNOSTICS[name].points(fold, fit) for name in job.diagnostics}
@@ -90,7 +90,7 @@ def _for_journal(winner: _Finished, scorer: Scorer) -> FitRecord:
     """The winner's record, with the scores that a blend needs even if the study keeps none."""
     assert winner.inner is not None
     answer = Scored(winner.test.scores, winner.test.flagged, winner.test.probabilities)
-    inner = [winner.inner.pooled, *winner.inner.by_fold]
+    inner = [winner.inner.joined, *winner.inner.by_fold]
     return replace(winner.record, fit_id=_winner_key(winner.job, scorer), answer=answer, inner=inner)
 
 
@@ -158,7 +158,7 @@ def _blend(job: Job, members: Sequence[_Finished], scorer: Scorer) -> FitRecord:
         raise ValueError("no machine finished the race, so there is nothing to blend")
     sigmoids = [inner.sigmoid for inner in inners]
     # The members have scored these rows already, so only the blend's last step is left.
-    pooled = inners[0].pooled.with_scores(blended(sigmoids, [inner.pooled.scores for inner in inners]))
+    held_out = inners[0].joined.with_scores(blended(sigmoids, [inner.joined.scores for inner in inners]))
     test = members[0].test.with_scores(blended(sigmoids, [member.test.scores for member in members]))
     test = test.with_probabilities(probability_of(test.scores))
     is_doubtful = any(member.record.values["status"] == "uncertified" for member in members)
@@ -166,4 +166,4 @@ def _blend(job: Job, members: Sequence[_Finished], scorer: Scorer) -> FitRecord:
     values: Values = {"status": "uncertified" if is_doubtful else "ok", "note": note}
     if scorer.is_timed:
         values[SECONDS.name] = sum(member.record.values[SECONDS.name] for member in members)
-    return scorer.record(job.fit_id, values, test, InnerScores(pooled.by_part(), pooled))
+    return scorer.record(job.fit_id, values, test, InnerScores(held_out.by_part(), held_out))

@@ -8,7 +8,7 @@ from rebalance.solvers.rows import NEVER_FACTORISE, ExplicitRows
 from rebalance.solvers.systems import GramCache
 
 
-class RowPool:
+class SharedRows:
     """Signed rows, converted for liblinear once. Samples at neighbouring ratios need mostly the same inner products."""
 
     def __init__(self, z: Matrix, positive: Mask) -> None:
@@ -20,10 +20,10 @@ class RowPool:
         return liblinear.LiblinearRows(self.z, self._positive, padded=True)
 
 
-class PooledRows(ExplicitRows):
-    def __init__(self, pool: RowPool, chosen: Indices) -> None:
+class ChosenRows(ExplicitRows):
+    def __init__(self, shared: SharedRows, chosen: Indices) -> None:
         def gram(left: Indices, right: Indices) -> Floats:
-            return pool.gram(chosen[left], chosen[right])
+            return shared.gram(chosen[left], chosen[right])
 
-        super().__init__(pool.z[chosen], gram, pool.squared_norms[chosen])
-        self.pool, self.chosen = pool, chosen
+        super().__init__(shared.z[chosen], gram, shared.squared_norms[chosen])
+        self.shared, self.chosen = shared, chosen

@@ -15,7 +15,7 @@ from rebalance.stats.paired import ALPHA
 from rebalance.stats.resamples import standard_error
 from rebalance.stats.shares import Interval, Share, rate, rates
 
-FEWEST_POSITIVES = 10  # to judge a subgroup by
+FEWEST_POSITIVES_TO_JUDGE = 10
 RESAMPLES = 300
 LEAST_GAP = {"recall": 0.1, "aroc": 0.05}  # so that a large file does not make a trivial gap a finding
 
@@ -65,17 +65,19 @@ def _placements(scored: ScoredLabels, of_row: Indices) -> Floats:
 def _subgroup(name: str, inside: ScoredLabels, outside: ScoredLabels, risk: float, *, too_few_people: bool) -> Subgroup:
     shares, worse, (_, _, n_pos, n_neg) = rates(inside), {}, inside.counts
     other_recall = rate("recall", outside)
-    if n_pos >= FEWEST_POSITIVES and _recall_is_lower(shares["recall"], other_recall, risk):
+    if n_pos >= FEWEST_POSITIVES_TO_JUDGE and _recall_is_lower(shares["recall"], other_recall, risk):
         worse["recall"] = other_recall.value
     aroc, aroc_interval = AROC(inside) if n_pos and n_neg else None, None
-    if min(n_pos, n_neg) >= FEWEST_POSITIVES:  # with fewer, the bootstrap is far too narrow
+    if min(n_pos, n_neg) >= FEWEST_POSITIVES_TO_JUDGE:  # with fewer, the bootstrap is far too narrow
         aroc_interval = bootstrap_intervals([AROC], inside, RESAMPLES)[AROC.name]
         if _aroc_is_lower(inside, outside, risk):
             worse["aroc"] = AROC(outside)
     figures: dict[str, Any] = {"aroc": aroc, "aroc_interval": aroc_interval, "too_few_people": too_few_people}
     for key, share in shares.items():
         figures[key], figures[f"{key}_interval"] = (share.value, share.interval) if share.rows else (None, None)
-    return Subgroup(name, len(inside.scores), n_pos, too_few_positives=n_pos < FEWEST_POSITIVES, worse=worse, **figures)
+    return Subgroup(
+        name, len(inside.scores), n_pos, too_few_positives=n_pos < FEWEST_POSITIVES_TO_JUDGE, worse=worse, **figures
+    )
 
 
 def _recall_is_lower(recall: Share, others: Share, risk: float) -> bool:
@@ -92,7 +94,7 @@ def _aroc_is_lower(rows: ScoredLabels, others: ScoredLabels, risk: float) -> boo
     """Whether AROC is clearly below that of the other rows, by a normal test on both bootstrap errors."""
     from scipy.special import ndtri
 
-    if others.counts.n_pos < FEWEST_POSITIVES or not others.counts.n_neg:
+    if others.counts.n_pos < FEWEST_POSITIVES_TO_JUDGE or not others.counts.n_neg:
         return False
     gap = AROC(others) - AROC(rows)
     if gap < LEAST_GAP["aroc"]:

@@ -6,4 +6,4 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 
 rebalance run "$root"/configs/*.yaml --out "$root/results" "$@"
 rebalance report "$root/results/benchmark_rebalancing"
-python "$root/scripts/claims.py" "$root/results" "$root/docs/reproduction.md"
+python "$root/scripts/claims/tables.py" "$root/results" "$root/docs/reproduction.md"

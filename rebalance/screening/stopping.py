@@ -9,7 +9,7 @@ K or more unread positives are ruled out if the least p over all n is below 1 - 
 
 That looks at every n after every record, and only an order that is better than a random one makes up for so many looks.
 So until the records read show such an order, the least p must be below (1 - confidence) / (3 sqrt(K)). This divisor
-comes from simulated random orders, which scripts/screen_benchmark.py repeats.
+comes from simulated random orders, which scripts/benchmarks/screen.py repeats.
 """
 
 import math

@@ -10,7 +10,7 @@ from rebalance.core.arrays import Floats
 from rebalance.stats.resamples import jackknife_error
 
 ALPHA = 0.05
-WIDENING = 1.15  # scripts/verdict_benchmark.py measures what it covers
+WIDENING = 1.15  # scripts/benchmarks/verdict.py measures what it covers
 MOST_EXACT = 500  # differences in Wilcoxon's test; the work grows with their cube
 
 

@@ -112,7 +112,7 @@ def test_on_the_stand_in_negatives_hurt_and_little_is_left_at_like_length():
 
 
 def test_the_stand_ins_exponent_is_the_one_measured_on_yeast(real_data):
-    exponent = runpy.run_path(str(ROOT / "scripts/length_exponent.py"))["exponent"]
+    exponent = runpy.run_path(str(ROOT / "scripts/claims/length_exponent.py"))["exponent"]
     assert round(np.mean(list(map(exponent, yeast.screens()))), 2) == ahr_simulated.LENGTH_EXPONENT
 
 

@@ -1,6 +1,6 @@
 """Measure the models that `advise` hands over, on rows that it never saw, and how often its verdict is clear.
 
-    python scripts/advice_benchmark.py [PART...]
+    python scripts/benchmarks/advice.py [PART...]
 
 The parts `sets` and `yeast` need their data: see docs/data.md. The other two simulate theirs.
 Each prints a line per case on standard error, and its figures on standard output.
@@ -18,11 +18,11 @@ import numpy as np
 import pandas as pd
 from advised import Advised, advised, width_over_splits
 from joblib import Parallel, delayed
-from processes import REBALANCE, measure
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.model_selection import StratifiedShuffleSplit
 from sklearn.svm import SVC
+from timing import REBALANCE, measure
 
 from rebalance import HomogeneousSVC
 from rebalance.data.builtin import BUILT_IN, benchmarks, yeast

@@ -1,9 +1,9 @@
-"""The scikit-learn and imbalanced-learn script that `benchmark.py` times rebalance against.
+"""The scikit-learn and imbalanced-learn script that `studies.py` times rebalance against.
 
 It imports nothing from rebalance. It is handed its matrix and row indices ready-made, uses joblib on all
 cores, and writes one (AROC or BCR, objective) pair per fit.
 
-    python scripts/peer.py WORKLOAD_FOLDER TOLERANCE|default
+    python scripts/benchmarks/peer.py WORKLOAD_FOLDER TOLERANCE|default
 """
 
 import json

@@ -1,6 +1,6 @@
 """Hold what `advise` and `fit` promise against what the saved model does on fresh rows. All data is simulated.
 
-    python scripts/promise_benchmark.py [--tables 64] [--first-seed 0]
+    python scripts/benchmarks/promise.py [--tables 64] [--first-seed 0]
 
 It prints a line per table on standard error, and its figures on standard output.
 """

@@ -1,6 +1,6 @@
 """Measure the order and the stopping rule of `screen` on twelve real reviews, against ASReview's default recipe.
 
-    python scripts/screen_benchmark.py [PART...]
+    python scripts/benchmarks/screen.py [PART...]
 
 `reviews` needs the files in REBALANCE_DATA that docs/performance.md names. `chance` needs no data: it tries the
 stopping rule on simulated orders that are random, or only a little better.
@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from advice_benchmark import run_parts
+from advice import run_parts
 from joblib import Parallel, delayed
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC

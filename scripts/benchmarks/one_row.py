@@ -1,6 +1,6 @@
 """The time to score one row through a blend, as a dictionary and as a data frame, as ratios within one run.
 
-    python scripts/row_benchmark.py [FILE TARGET]...
+    python scripts/benchmarks/one_row.py [FILE TARGET]...
 
 Without arguments, the tables are simulated. If REBALANCE_OTHER names another checkout, that one trains the models
 and is timed on the frames, so that both score the very same model.

@@ -1,6 +1,6 @@
 """Measure how the odds of being a hit grow with a gene's number of features, on the real yeast screens.
 
-    python scripts/length_exponent.py
+    python scripts/claims/length_exponent.py
 
 The odds are taken to grow as (features + 1)^a, so a is the slope of a logistic regression on log(features + 1).
 Its mean over the screens is the one parameter of the simulated AHR stand-in. The data is described in docs/data.md.

@@ -1,6 +1,6 @@
 """Measure how often the verdict of `advise` on re-balancing is wrong.
 
-    python scripts/verdict_benchmark.py [PART...]
+    python scripts/benchmarks/verdict.py [PART...]
 
 The part `coverage` needs the benchmark sets: see docs/data.md. The part `null` simulates its data.
 Each prints a line per case on standard error, and its figures on standard output.
@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from advice_benchmark import run_parts
+from advice import run_parts
 from advised import advised, width_over_splits
 from awkward_tables import Population
 from joblib import Parallel, delayed

@@ -1,6 +1,6 @@
 """Time single `hsvm1` fits at C = 100 against ReHLine, in processor seconds on one thread.
 
-    uv run --with rehline python scripts/hinge_benchmark.py
+    uv run --with rehline python scripts/benchmarks/hinge.py
 
 ReHLine runs at its defaults, and then with ten times as many passes each time, until its objective is within 1e-6
 of the optimum or it has taken twice as long as rebalance.

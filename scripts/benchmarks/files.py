@@ -1,6 +1,6 @@
 """Time and peak memory of reading and scoring files, against pandas. All data here is simulated.
 
-python scripts/file_benchmark.py
+python scripts/benchmarks/files.py
 """
 
 import sys
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from processes import REBALANCE, measure
+from timing import REBALANCE, measure
 
 READ = "import sys, pandas; pandas.read_csv(sys.argv[1])"
 READ_AND_WRITE = "import sys, pandas; pandas.read_csv(sys.argv[1]).iloc[:, :3].to_csv(sys.argv[2], index=False)"

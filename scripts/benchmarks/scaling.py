@@ -1,6 +1,6 @@
 """Time and peak memory as the data grows, and memory over a long study. All data here is simulated.
 
-    python scripts/scaling.py
+    python scripts/benchmarks/scaling.py
 
 Each size runs in one process: both linear machines at C = 100 and mixture ratios 0, 1 and all, on one split.
 """
@@ -9,8 +9,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from processes import REBALANCE, Measurement, measure
 from scipy import sparse
+from timing import REBALANCE, Measurement, measure
 
 SIZES = {"1x Reuters": (12_902, 23_575), "10x Reuters": (129_020, 75_000), "1,000,000 rows": (1_000_000, 100_000)}
 WORDS_PER_ROW = 50

@@ -1,6 +1,6 @@
 """Time rebalance against `peer.py` as whole processes, on the same cores, data and splits.
 
-    python scripts/benchmark.py [WORKLOAD...] [--repeats N] [--limit SECONDS]
+    python scripts/benchmarks/studies.py [WORKLOAD...] [--repeats N] [--limit SECONDS]
 
 The peer runs twice: at the loosest tolerance that brings its objectives within 1e-6 of the optimum, and
 at scikit-learn's defaults. Figures are off on both sides.
@@ -16,8 +16,8 @@ from typing import Any
 
 import numpy as np
 import yaml
-from processes import REBALANCE, measure
 from scipy import sparse
+from timing import REBALANCE, measure
 
 from rebalance.core.training import TrainingSet
 from rebalance.data.builtin import yeast

@@ -1,6 +1,6 @@
 """Measure `fit --amount` and `fit --prevalence` end to end, on fresh rows of simulated populations.
 
-python scripts/decision_benchmark.py [PART...]
+python scripts/benchmarks/decision.py [PART...]
 """
 
 import tempfile
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from advice_benchmark import run_parts
+from advice import run_parts
 from joblib import Parallel, delayed
 from scipy import special
 

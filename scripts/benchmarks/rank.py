@@ -1,6 +1,6 @@
 """Measure `rank`, and `advise` on text in other scripts, against short scikit-learn recipes.
 
-    python scripts/rank_benchmark.py [PART...]
+    python scripts/benchmarks/rank.py [PART...]
 
 All parts need data: the built-in sets (see docs/data.md), and the files in REBALANCE_DATA/text that
 docs/performance.md names. Each prints a line per case on standard error, and its figures on standard output.
@@ -18,14 +18,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from advice_benchmark import held_out, run_parts
+from advice import held_out, run_parts
 from advised import write_rows
 from joblib import Parallel, delayed
-from processes import REBALANCE, measure
 from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
+from timing import REBALANCE, measure
 
 import rebalance
 from rebalance.data.builtin import BUILT_IN, yeast

@@ -1,6 +1,6 @@
 """One row through an exported blend in ONNX Runtime, against CatBoost's own `predict`. It needs CatBoost.
 
-python scripts/export_benchmark.py [FILE.csv:TARGET ...] [--effort quick]
+python scripts/benchmarks/export.py [FILE.csv:TARGET ...] [--effort quick]
 
 Without files, it uses two simulated tables. Both sides get each row ready-made, in the form that is fastest for them.
 """

@@ -1,6 +1,6 @@
 """Compute the tables of docs/reproduction.md from the shipped studies' results.
 
-python scripts/claims.py RESULTS_FOLDER PAGE
+python scripts/claims/tables.py RESULTS_FOLDER PAGE
 """
 
 import re
@@ -8,10 +8,10 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-import claims_ahr
-import claims_ensemble
-import claims_rebalancing
+import ahr
+import ensemble
 import oversampling_leak
+import rebalancing
 from claim_tools import Claim
 
 from rebalance.core.errors import RebalanceError
@@ -25,12 +25,12 @@ def claims_table(claims: Iterable[Claim], *, with_analogues: bool = False) -> st
 
 def main(results: Path, page: Path) -> None:
     tables = {
-        "rebalancing": claims_table(claims_rebalancing.claims(results)),
-        "ahr": claims_table(claims_ahr.claims(results), with_analogues=True),
-        "draws": "\n".join(claims_ahr.draws_table(results)),
-        "row_length": "\n".join(claims_ahr.row_length_table(results)),
-        "ensemble": claims_table(claims_ensemble.claims(results)),
-        "table1": claims_ensemble.table1(results),
+        "rebalancing": claims_table(rebalancing.claims(results)),
+        "ahr": claims_table(ahr.claims(results), with_analogues=True),
+        "draws": "\n".join(ahr.draws_table(results)),
+        "row_length": "\n".join(ahr.row_length_table(results)),
+        "ensemble": claims_table(ensemble.claims(results)),
+        "table1": ensemble.table1(results),
         "leak": "\n".join(oversampling_leak.table()),
     }
     marked = re.compile(r"(<!-- computed: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -1,6 +1,6 @@
 """Processor time of `advise` and of `predict --reasons`, as ratios within one run.
 
-    python scripts/speed_benchmark.py [PART...]
+    python scripts/benchmarks/advice_speed.py [PART...]
 
 The parts `sets` and `quality` need the benchmark sets: see docs/data.md. The others simulate their data.
 If REBALANCE_OTHER names another checkout, `sets` and `wide` also time that one, in turns with this one.
@@ -16,10 +16,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from advice_benchmark import SPLITS, held_out, run_parts
+from advice import SPLITS, held_out, run_parts
 from joblib import Parallel, delayed
-from processes import REBALANCE, processor_seconds
 from sklearn.metrics import average_precision_score
+from timing import REBALANCE, processor_seconds
 
 from rebalance.data.builtin import BUILT_IN, benchmarks
 from rebalance.data.source import Source

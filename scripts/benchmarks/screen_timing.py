@@ -1,6 +1,6 @@
 """Measure how long a reviewer waits for `screen`.
 
-    REBALANCE_OTHER=CHECKOUT python scripts/screen_timing.py [PART...]
+    REBALANCE_OTHER=CHECKOUT python scripts/benchmarks/screen_timing.py [PART...]
 
 Both parts need the reviews in REBALANCE_DATA that docs/performance.md names. `round` compares with `rank` in the
 checkout that REBALANCE_OTHER names, or else in this one. `keys` needs a POSIX terminal.
@@ -16,8 +16,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from advice_benchmark import run_parts
-from processes import REBALANCE
+from advice import run_parts
+from timing import REBALANCE
 
 KEYS, ROUNDS = 150, 7
 

@@ -1,6 +1,6 @@
 """Measure whether `advise` keeps its promise with no options, and what its checks cost where they are not needed.
 
-    python scripts/defaults_benchmark.py [PART...]
+    python scripts/benchmarks/defaults.py [PART...]
 
 `traps` and `harmless` simulate their tables. `sets` and `time` need the benchmark sets (see docs/data.md), and `claims`
 needs claims/1994-1995.csv.gz and claims/1996.csv.gz in REBALANCE_DATA.
@@ -20,7 +20,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import trap_tables
-from advice_benchmark import held_out, run_parts
+from advice import held_out, run_parts
 from joblib import Parallel, delayed
 from sklearn.metrics import average_precision_score, roc_auc_score
 

@@ -23,7 +23,7 @@ def threshold_figures(trained: Trained) -> dict[str, Any]:
 
 def threshold_blocks(trained: Trained) -> Iterator[Block]:
     goal, chosen, scored, amount = trained.goal, trained.promise, trained.held_out, trained.model.amount
-    reached = f", which is {goal.measure(ranking.at(chosen.threshold)):.3f}" if goal.is_a_measure else ""
+    reached = f", which is {goal.measure(scored.at(chosen.threshold)):.3f}" if goal.is_a_measure else ""
     if amount:
         found, least = _amount_found(trained, chosen), amount_text(chosen.threshold)
         yield Paragraph(f"Flags rows whose probability times '{amount.field.name}' is above {least}, for {goal}.")

@@ -151,10 +151,10 @@ class PluginMeasure(Measure):
 
 @dataclass(frozen=True, kw_only=True)
 class Duration(Measure):
-    """The processor time of a fit with its sampling and tuning. The worker takes it, since no ranking shows it."""
+    """The processor time of a fit with its sampling and tuning. The worker takes it, since no score shows it."""
 
     def __call__(self, scored: ScoredLabels) -> float:
-        raise TypeError("a ranking does not show how long its fit took")
+        raise TypeError("scores do not show how long their fit took")
 
 
 def _middle_of_best(values: Floats) -> int:

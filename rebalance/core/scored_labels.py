@@ -113,7 +113,7 @@ class ScoredLabels:
         return self._with(**{name: values[rows] for name, values in by_row.items() if values is not None})
 
     def by_part(self) -> list["ScoredLabels"]:
-        """A ranking for each fold that scored some of the rows, leaving out folds that lack a class."""
+        """The scored labels of each fold that scored some of the rows, leaving out folds that lack a class."""
         parts = [self] if self.part is None else [self.subset(self.part == number) for number in np.unique(self.part)]
         return [part for part in parts if 0 < part.positive.mean() < 1]
 

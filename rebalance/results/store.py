@@ -193,7 +193,7 @@ class FitStore:
         flagged = np.unpackbits(np.frombuffer(found[1], np.uint8), count=len(scores)).astype(bool)
         return Scored(scores, flagged, np.frombuffer(found[2], "<f8") if found[2] else None)
 
-    def inner_rankings(self, fit_id: str) -> list[ScoredLabels]:
+    def inner_scores(self, fit_id: str) -> list[ScoredLabels]:
         """A fit's scores on its inner folds, in the order of `FitRecord.inner`. The fit must have an answer."""
         (content,) = self._db.execute("SELECT inner_scores FROM scores WHERE id = ?", (fit_id,)).fetchone()
         return _unpacked_inner(content)

@@ -34,7 +34,7 @@ def positives_for_recall(target: float, confidence: float) -> int | None:
 
 
 def cut_for_recall(scored: ScoredLabels, target: float, confidence: float) -> int:
-    """The entry of `ranking.cuts` that flags the fewest rows while the recall's lower bound reaches the target."""
+    """The entry of `scored.cuts` that flags the fewest rows while the recall's lower bound reaches the target."""
     positives, found = _by_falling_score(scored.subset(scored.positive)), scored.cuts.true
     n_pos, places = int(found[-1]), np.arange(found[-1])
 
@@ -57,7 +57,7 @@ def cut_for_recall(scored: ScoredLabels, target: float, confidence: float) -> in
 
 
 def cut_for_precision(scored: ScoredLabels, target: float, confidence: float) -> int:
-    """The entry of `ranking.cuts` that finds the most positives while the precision's lower bound reaches the target.
+    """The entry of `scored.cuts` that finds the most positives while the precision's lower bound reaches the target.
 
     The strictest thresholds flag too few rows to pass any test, so the order starts further down. It may start
     where the target would find 5, 10, 20 or more positives, and these starts share the risk equally.

@@ -48,7 +48,7 @@ class RaceJournal(ExitStack):
         if self._store is None or key not in self._earlier:
             return None
         (record,) = self._store.get([key])
-        return replace(record, answer=self._store.answer(key), inner=self._store.inner_rankings(key))
+        return replace(record, answer=self._store.answer(key), inner=self._store.inner_scores(key))
 
     def keep(self, record: FitRecord) -> None:
         """Save a record, which must have curves and an answer. Quick fits are saved in batches of about a second."""

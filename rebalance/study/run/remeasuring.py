@@ -39,7 +39,7 @@ def _record(store: FitStore, fit_id: str, split: Split, scorer: Scorer) -> FitRe
     if answer is None:  # it was dropped from a race, and has no test score by any measure
         return replace(stored, measured=scorer.measured)
     test = tested(split.dataset, split.test, answer)
-    scored_parts = store.inner_rankings(fit_id)
+    scored_parts = store.inner_scores(fit_id)
     inner = InnerScores(scored_parts[1:], scored_parts[0]) if scored_parts else None
     try:
         with np.errstate(all="ignore"):

@@ -7,7 +7,10 @@ import click
 
 from rebalance.cli import options
 from rebalance.cli.console import WithoutSpec, finish, printed_notes
+from rebalance.cli.headings import under
 from rebalance.cli.progress import progress_of
+
+of_testing = under("How models are tested")
 
 
 @click.command(cls=WithoutSpec)
@@ -17,19 +20,25 @@ from rebalance.cli.progress import progress_of
     "--metric", default="aroc", show_default=True, metavar="NAME", help="Any measure, such as ap, f1 or recall@5%."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-@click.option("--time", metavar="COLUMN", help="Test each period on a model of the earlier rows, by this column.")
-@click.option("--test", type=options.PATH, metavar="FILE", help="Test on this file, such as later rows.")
-@click.option(
+@of_testing("--time", metavar="COLUMN", help="Test each period on a model of the earlier rows, by this column.")
+@of_testing("--test", type=options.PATH, metavar="FILE", help="Test on this file, such as later rows.")
+@of_testing(
     "--split",
     type=click.Choice(["auto", "random"]),
     default="auto",
     help="With random, the splits are random whatever the data suggests.  [default: by group or time, if that matters]",
 )
-@click.option("--effort", type=click.Choice(["quick", "normal", "thorough"]), default="normal", show_default=True)
+@click.option(
+    "--effort",
+    type=click.Choice(["quick", "normal", "thorough"]),
+    default="normal",
+    show_default=True,
+    help="How much to try.",
+)
 @click.option("--svm-only", is_flag=True, help="Leave out logistic regression, the forest, boosting and blends.")
 @click.option("--simplest", is_flag=True, help="Recommend the simplest model that is within noise of the best.")
-@click.option("--repeats", type=click.IntRange(2, 10_000), help="Use this many random 70:30 splits instead of k-fold.")
-@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+@of_testing("--repeats", type=click.IntRange(2, 10_000), help="Use this many random 70:30 splits instead of folds.")
+@of_testing("--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Fixes the random splits.")
 @options.running
 @options.plugins
 @options.file_format

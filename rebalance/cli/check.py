@@ -7,12 +7,13 @@ import click
 
 from rebalance.cli import options
 from rebalance.cli.console import finish, printed_notes
+from rebalance.cli.headings import WithHeadings
 from rebalance.core.errors import RebalanceError
 
 SHOWN_COLUMNS = 60
 
 
-@click.command()
+@click.command(cls=WithHeadings)
 @click.argument("path", metavar="SPEC|FILE", type=options.DATA)
 @click.option("--all-columns", is_flag=True, help=f"Show every column, and not just {SHOWN_COLUMNS}.")
 @options.plugins

@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, NoReturn
 import click
 
 from rebalance.cli import process
+from rebalance.cli.headings import WithHeadings
 from rebalance.core.errors import listed
 from rebalance.core.outputs import Output
 from rebalance.core.staging import joined_staging
@@ -21,7 +22,7 @@ from rebalance.report.text import as_text
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-class WithoutSpec(click.Command):
+class WithoutSpec(WithHeadings):
     """A command that takes as options what a spec has as keys. Its messages name the options."""
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -6,9 +6,12 @@ import click
 
 from rebalance.cli import options
 from rebalance.cli.console import finish, printed_notes
+from rebalance.cli.headings import WithHeadings, under
+
+of_threshold = under("The threshold")
 
 
-@click.command()
+@click.command(cls=WithHeadings)
 @click.argument("source", metavar="SPEC", type=options.PATH)
 @click.option(
     "--setting", multiple=True, metavar="AXIS=VALUE", help="Name the setting.  [default: the recommended one]"
@@ -16,15 +19,15 @@ from rebalance.cli.console import finish, printed_notes
 @click.option("--out", "-o", type=options.PATH, default="model.rbm", show_default=True, help="The model file.")
 @click.option("--results", type=options.PATH, default="results", show_default=True, help="Where the spec was run.")
 @click.option("--data", type=options.DATA, metavar="FILE", help="Train the study's choice on this file instead.")
-@click.option("--top", metavar="SHARE", help="Set the threshold to flag this share of rows, such as 5%.")
-@click.option("--cost-ratio", metavar="N", help="Set it for the least cost, where a miss costs N false alarms.")
-@click.option("--min-precision", metavar="P", help="Set it for the most recall at this precision or more.")
-@click.option("--min-recall", metavar="R", help="Set it to flag the fewest rows at this recall or more.")
-@click.option("--confidence", metavar="C", help="Make that precision or recall hold this often, such as 90%.")
-@click.option("--amount", metavar="COLUMN", help="Flag by probability times this column, which is what a miss costs.")
-@click.option("--review-cost", metavar="N", help="With --amount: flag a row whose expected loss is above N.")
-@click.option("--prevalence", metavar="SHARE", help="The share of positives in use, if the file's is not that.")
-@click.option(
+@of_threshold("--top", metavar="SHARE", help="Set the threshold to flag this share of rows, such as 5%.")
+@of_threshold("--cost-ratio", metavar="N", help="Set it for the least cost, where a miss costs N false alarms.")
+@of_threshold("--min-precision", metavar="P", help="Set it for the most recall at this precision or more.")
+@of_threshold("--min-recall", metavar="R", help="Set it to flag the fewest rows at this recall or more.")
+@of_threshold("--confidence", metavar="C", help="Make that precision or recall hold this often, such as 90%.")
+@of_threshold("--amount", metavar="COLUMN", help="Flag by probability times this column, which is what a miss costs.")
+@of_threshold("--review-cost", metavar="N", help="With --amount: flag a row whose expected loss is above N.")
+@of_threshold("--prevalence", metavar="SHARE", help="The share of positives in use, if the file's is not that.")
+@of_threshold(
     "--metric",
     metavar="NAME",
     help="Set it to maximise a measure, such as bcr.  [default: the study's measure if it has a threshold, else f1]",

@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args, get_origin
 
 import click
 
+from rebalance.cli.headings import COLUMNS, READING, under
 from rebalance.core.files import is_stream
 from rebalance.data.source import FORM, OPTIONS, RULES, USER_KEYS, ReadOptions, keys_of
 
@@ -31,6 +32,7 @@ class DataFile(click.Path):
 
 
 DATA = DataFile()
+of_columns = under(COLUMNS)
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -42,11 +44,12 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return decorate
 
 
+_of_running = under("Running")
 running = _together(
-    click.option("--out", type=PATH, default="results", show_default=True, help="Each study gets a folder in here."),
-    click.option("--jobs", "-j", type=click.IntRange(min=1), help="Worker processes.  [default: all cores]"),
-    click.option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster."),
-    click.option("--overwrite", is_flag=True, help="Discard what the folder holds instead of resuming."),
+    _of_running("--out", type=PATH, default="results", show_default=True, help="Each study gets a folder in here."),
+    _of_running("--jobs", "-j", type=click.IntRange(min=1), help="Worker processes.  [default: all cores]"),
+    _of_running("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster."),
+    _of_running("--overwrite", is_flag=True, help="Discard what the folder holds instead of resuming."),
 )
 
 overwrite = click.option(
@@ -113,7 +116,8 @@ def _reading_option(key: str) -> Callable[[Any], Any]:
     elif choices := [choice for kind in types if get_origin(kind) is Literal for choice in get_args(kind)]:
         settings["type"] = click.Choice(choices)
     default = f"  [default: {option.shown_default}]" if option.shown_default else ""
-    return click.option(f"--{key.replace('_', '-')}", help=option.help + default, **settings)
+    heading = READING if key in keys_of(FORM, RULES) and key not in _OF_LABELLED_ROWS else COLUMNS
+    return under(heading)(f"--{key.replace('_', '-')}", help=option.help + default, **settings)
 
 
 # Not every command has labels or groups, so these keys stay out of the two sets that commands share.
@@ -122,12 +126,10 @@ _SHARED = [key for key in USER_KEYS if key not in _OF_LABELLED_ROWS]
 file_format = _reading(*(key for key in _SHARED if key in keys_of(FORM, RULES)))
 column_kinds = _reading(*(key for key in _SHARED if key not in keys_of(FORM, RULES)))
 unlabelled = _reading("unlabelled")
-negative = click.option(
-    "--negative", multiple=True, metavar="VALUE", help="The negative label; all others are positive."
-)
+negative = of_columns("--negative", multiple=True, metavar="VALUE", help="The negative label; all others are positive.")
 columns = _together(
     _reading("target"),
-    click.option(
+    of_columns(
         "--positive",
         multiple=True,
         metavar="VALUE",

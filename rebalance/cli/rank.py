@@ -14,14 +14,16 @@ from rebalance.core.errors import counted
 
 @click.command(cls=WithoutSpec)
 @click.argument("file", type=options.DATA)
-@click.option("--target", metavar="COLUMN", help="The label column. Rows without a label are the pool.")
+@options.of_columns("--target", metavar="COLUMN", help="The label column. Rows without a label are the pool.")
 @click.option("--like", type=options.DATA, metavar="FILE", help="Take known positives from this second file.")
-@click.option("--positive", multiple=True, metavar="VALUE", help="The positive label.  [default: the only one, or yes]")
+@options.of_columns(
+    "--positive", multiple=True, metavar="VALUE", help="The positive label.  [default: the only one, or yes]"
+)
 @options.negative
-@click.option("--pool", multiple=True, metavar="VALUE", help="A label that means 'not known', as a blank does.")
+@options.of_columns("--pool", multiple=True, metavar="VALUE", help="A label that means 'not known', as a blank does.")
 @options.rows_out
 @click.option("--terms", type=click.Choice(["words", "characters"]), help="How to cut up free text.  [default: chosen]")
-@click.option("--group", metavar="COLUMN", help="The check hides positives with the same value together.")
+@options.of_columns("--group", metavar="COLUMN", help="The check hides positives with the same value together.")
 @options.column_kinds
 @options.file_format
 def rank(

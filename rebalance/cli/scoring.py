@@ -8,8 +8,11 @@ import click
 
 from rebalance.cli import options
 from rebalance.cli.console import WithoutSpec, finish, printed_notes, rows_output, say_once_written
+from rebalance.cli.headings import under
 from rebalance.commands.outputs import checked_output, checked_page
 from rebalance.core.errors import counted
+
+of_passing = under("Passing or failing")
 
 
 @click.command(cls=WithoutSpec)
@@ -70,14 +73,14 @@ def predict(
 @click.argument("file", type=options.DATA)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--html", type=options.PATH, metavar="PAGE.html", help="Also write one page, with figures.")
-@click.option("--fail-under", multiple=True, metavar="MEASURE=VALUE", help="Exit 1 below this, as in ap=0.3.")
-@click.option("--fail-over", multiple=True, metavar="MEASURE=VALUE", help="Exit 1 above this, as in flagged=8%.")
+@of_passing("--fail-under", multiple=True, metavar="MEASURE=VALUE", help="Exit 1 below this, as in ap=0.3.")
+@of_passing("--fail-over", multiple=True, metavar="MEASURE=VALUE", help="Exit 1 above this, as in flagged=8%.")
 @click.option("--against", type=options.PATH, metavar="OLD.rbm", help="Compare with this model, on the same rows.")
-@click.option("--fail-if-worse", is_flag=True, help="Exit 1 unless the rows rule out a large loss against that model.")
-@click.option("--margin", metavar="LOSS", help="The loss of AROC that --fail-if-worse must rule out.  [default: 0.05]")
+@of_passing("--fail-if-worse", is_flag=True, help="Exit 1 unless the rows rule out a large loss against that model.")
+@of_passing("--margin", metavar="LOSS", help="The loss of AROC that --fail-if-worse must rule out.  [default: 0.05]")
 @click.option("--by", multiple=True, metavar="COLUMN", help="Also measure each category, band or month of this column.")
-@click.option("--target", metavar="COLUMN", help="The label column.  [default: as in training]")
-@click.option("--positive", multiple=True, metavar="VALUE", help="The positive label.  [default: as in training]")
+@options.of_columns("--target", metavar="COLUMN", help="The label column.  [default: as in training]")
+@options.of_columns("--positive", multiple=True, metavar="VALUE", help="The positive label.  [default: as in training]")
 @options.overwrite
 @options.unlabelled
 @options.file_format

@@ -8,27 +8,32 @@ import click
 
 from rebalance.cli import options
 from rebalance.cli.console import WithoutSpec, finish, printed_notes, say_once_written
+from rebalance.cli.headings import under
 from rebalance.commands.outputs import checked_page
 from rebalance.core.errors import RebalanceError
+
+of_start, of_simulation = under("Where to start"), under("Replaying a finished review")
 
 
 @click.command(cls=WithoutSpec)
 @click.argument("file", type=options.DATA)
 @click.option("--log", type=options.PATH, metavar="LOG.csv", help="Holds every label. Name it again to go on.")
-@click.option("--search", default="", metavar="WORDS", help="Start from these words, if no positive is known.")
-@click.option("--target", metavar="COLUMN", help="Start from the labels in this column.")
-@click.option("--like", type=options.PATH, metavar="FILE", help="Start from the positives in this second file.")
-@click.option("--positive", multiple=True, metavar="VALUE", help="The positive label.  [default: the only one, or yes]")
-@options.negative
-@click.option("--pool", multiple=True, metavar="VALUE", help="A label that means 'not known', as a blank does.")
+@of_start("--search", default="", metavar="WORDS", help="Start from these words, if none is included yet.")
+@of_start("--target", metavar="COLUMN", help="Start from the labels in this column.")
+@of_start("--like", type=options.PATH, metavar="FILE", help="Start from the included records in this second file.")
+@options.of_columns(
+    "--positive", multiple=True, metavar="VALUE", help="The label for included.  [default: the only one, or yes]"
+)
+@options.of_columns("--negative", multiple=True, metavar="VALUE", help="The label for excluded; all others include.")
+@options.of_columns("--pool", multiple=True, metavar="VALUE", help="A label that means 'not known', as a blank does.")
 @click.option("--next", "count", type=click.IntRange(min=0), metavar="N", help="Ask nothing; add N records to the log.")
-@click.option("--recall", metavar="SHARE", help="Stop at this share of the positives.  [default: 95%]")
+@click.option("--recall", metavar="SHARE", help="Stop at this share of the records to include.  [default: 95%]")
 @click.option("--confidence", metavar="SHARE", help="How sure that must be.  [default: 95%]")
 @click.option("--out", "-o", type=options.PATH, metavar="FILE", help="Write the included records, as .ris or .csv.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-@click.option("--simulate", is_flag=True, help="Replay a fully labelled file from one positive.")
-@click.option("--seed", type=click.IntRange(min=0), help="With --simulate: which positive starts.  [default: 0]")
-@click.option("--html", type=options.PATH, metavar="PAGE.html", help="With --simulate: draw the recall curve.")
+@of_simulation("--simulate", is_flag=True, help="Replay a fully labelled file from one included record.")
+@of_simulation("--seed", type=click.IntRange(min=0), help="Picks the record that starts.  [default: 0]")
+@of_simulation("--html", type=options.PATH, metavar="PAGE.html", help="Draw the recall curve.")
 @options.overwrite
 @options.column_kinds
 @options.file_format

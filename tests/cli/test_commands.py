@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -33,3 +34,15 @@ def test_help_shows_examples_and_imports_nothing_heavy():
     assert all("Example" in cli(name, "--help").stdout for name in program.commands)
     code = "import sys, rebalance.cli; print({'numpy', 'pydantic', 'yaml', 'rich'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+@pytest.mark.parametrize("name", ["advise", "check", "evaluate", "explain", "fit", "predict", "rank", "screen"])
+def test_help_lists_each_option_once_with_the_commands_own_first_and_those_for_reading_last(name):
+    _, *parts = re.split(r"^(\w[\w ]+):$", cli(name, "--help").stdout, flags=re.MULTILINE)
+    listed = [re.findall(r"^  (?:-\w, )?(--[\w-]+)", part, re.MULTILINE) for part in parts[1::2]]
+    options = [option for parameter in program.commands[name].params for option in parameter.opts if "--" in option]
+    assert sorted(option for section in listed for option in section) == sorted([*options, "--help"])
+    assert parts[0] == "Options"
+    assert len(listed[0]) <= 10
+    if "--encoding" in options:
+        assert (parts[-2], "--encoding" in listed[-1]) == ("Reading the file", True)

@@ -8,7 +8,7 @@ import numpy as np
 from rebalance.core.quoting import Quoting
 from rebalance.model.amounts import amount_text
 from rebalance.model.assessment import SHOWN_SHARES, Assessment
-from rebalance.model.promise import percent
+from rebalance.model.promise import SMALLEST_SHOWN, percent
 from rebalance.model.subgroups import Subgroup
 from rebalance.report.blocks import TableBlock
 from rebalance.stats.amounts import REVIEWED, AmountCurves
@@ -24,7 +24,7 @@ def off_level(found: Assessment) -> str:
     if not found.is_off_level:
         return ""
     mean, share = found.mean_probability, float(found.scored.positive.mean())
-    value = percent(share) if 0 < share < 0.999 else "and the share of positives that you expect"
+    value = percent(share) if SMALLEST_SHOWN <= share < 0.999 else "and the share of positives that you expect"
     return (
         f"The probabilities are too {'high' if mean > share else 'low'} for these rows: their mean is {percent(mean)}, "
         f"but {percent(share)} of the rows are positive. If the model is for rows like these, "
@@ -35,11 +35,11 @@ def off_level(found: Assessment) -> str:
 def summary(found: Assessment) -> list[str]:
     figures = found.figures()
     share, unit = figures["positives"] / figures["rows"], "whole groups" if found.by_group else "rows"
-    finds = "" if figures["recall"] is None else f", and finds {figures['recall']:.1%} of the positives"
+    finds = "" if figures["recall"] is None else f", and finds {percent(figures['recall'])} of the positives"
     lines = [
-        f"{figures['rows']:,} rows, {figures['positives']:,} positive ({share:.2%}). The model flags "
-        f"{figures['flagged']:.1%} of rows{finds}.",
-        f"Its mean probability is {found.mean_probability:.2%}. Intervals treat the {unit} as a random sample.",
+        f"{figures['rows']:,} rows, {figures['positives']:,} positive ({percent(share)}). The model flags "
+        f"{percent(figures['flagged'])} of rows{finds}.",
+        f"Its mean probability is {percent(found.mean_probability)}. Intervals treat the {unit} as a random sample.",
     ]
     if found.amounts and (amount := found.amounts.at_threshold).total:
         ends = " to ".join(amount_text(amount.total * end) for end in amount.share_interval)
@@ -106,11 +106,11 @@ def _amount_table(curves: AmountCurves) -> TableBlock:
 
 def _curve_tables(figures: dict[str, Any]) -> list[TableBlock]:
     lift = [
-        [f"{r['top']:.0%}", f"{r['precision']:.1%}", f"{r['recall']:.1%}", f"{r['lift']:.1f}"] for r in figures["lift"]
+        [f"{r['top']:.0%}", percent(r["precision"]), percent(r["recall"]), f"{r['lift']:.1f}"] for r in figures["lift"]
     ]
-    bins = [[f"{r['predicted']:.2%}", f"{r['observed']:.2%}", f"{r['rows']:,}"] for r in figures["calibration"]]
+    bins = [[percent(r["predicted"]), percent(r["observed"]), f"{r['rows']:,}"] for r in figures["calibration"]]
     benefits = [
-        [f"{r['risk']:.1%}", f"{100 * r['net_benefit']:z.2f}", f"{100 * r['acting_on_all']:z.2f}"]
+        [percent(r["risk"]), f"{100 * r['net_benefit']:z.2f}", f"{100 * r['acting_on_all']:z.2f}"]
         for r in (figures["decision_curve"][position] for position in SHOWN_RISKS)
     ]
     return [

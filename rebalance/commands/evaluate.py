@@ -78,7 +78,8 @@ def evaluate(
             notes.add("warning", sentences[-1])
         warnings += _of_old_model(comparison, [warning for warning in of_old if warning not in warnings])
     sentences += assessment_blocks.summary(found)
-    if checked := evaluation.check_target(model, found):
+    checked = evaluation.check_target(model, found)
+    if checked and not checked.is_hairline_miss:
         if checked.met or checked.within_chance:
             sentences.append(str(checked))
         else:

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from rebalance.model.amounts import amount_text
-from rebalance.model.promise import OperatingPoint, percent
+from rebalance.model.promise import OperatingPoint, percent, percent_range
 from rebalance.model.training.choice import ChosenSetting
 from rebalance.model.training.thresholds import operating_points
 from rebalance.model.training.train import Trained
 from rebalance.report.blocks import Block, Paragraph, Section, TableBlock
 from rebalance.stats.amounts import AmountFound
 from rebalance.verdict.reliability import HEADLINE, SHARES, found_in_top
+
+NOTABLY_LOWER = 0.9  # times a figure. A smaller gap would change nobody's plans
 
 
 def threshold_figures(trained: Trained) -> dict[str, Any]:
@@ -32,18 +34,18 @@ def threshold_blocks(trained: Trained) -> Iterator[Block]:
             f"{amount_text(found.total)} in the held-out rows."
         )
     else:
-        yield Paragraph(f"Threshold {chosen.threshold:.4g}, set on out-of-fold scores for {goal}{reached}.")
+        yield Paragraph(f"Threshold {chosen.threshold:.4g}, set on held-out rows for {goal}{reached}.")
     yield Paragraph(
         f"It flags {percent(chosen.flagged)} of rows, with precision {percent(chosen.precision)} "
         f"and recall {percent(chosen.recall)}."
     )
     if not amount:
         yield Paragraph(f"Those are the rows with a probability above {percent(_probability(trained, chosen))}.")
-    spans = (f"{name} {percent(low)} to {percent(high)}" for name, (low, high) in chosen.intervals.items())
+    spans = (f"{name} {percent_range(*ends)}" for name, ends in chosen.intervals.items())
     scope = ", by group" * (scored.groups is not None) + ", for a later period" * (scored.periods is not None)
     yield Paragraph(f"95% intervals{scope}: {', '.join(spans)}.")
     if goal.target and goal.target.is_floor and not goal.confidence and not trained.shortfall:
-        yield Paragraph("On new rows, a plain target is met about half the time. To be surer, add --confidence 90%.")
+        yield Paragraph("On new rows, such a target is met about half the time. To be surer, add --confidence 90%.")
     yield Section("For another share, use --top:", [_table(trained)])
 
 
@@ -74,15 +76,15 @@ def _amount_found(trained: Trained, point: OperatingPoint) -> AmountFound:
 
 
 def _with_interval(found: AmountFound) -> str:
-    return f"{percent(found.share)} ({' to '.join(map(percent, found.share_interval))})"
+    return f"{percent(found.share)} ({percent_range(*found.share_interval)})"
 
 
 def against_report(choice: ChosenSetting, trained: Trained) -> Iterator[Block]:
     """The figures above come from the rows that chose the setting. The report's do not, so a lower one there counts."""
     if choice.reported and not (trained.goal.amount or trained.goal.prevalence):
         here, there = (found[HEADLINE] for found in (found_in_top(trained.held_out), choice.reported.found))
-        if round(there, 2) < round(here, 2):
+        if round(there, 2) < NOTABLY_LOWER * round(here, 2):
             yield Paragraph(
                 f"Plan on the top {SHARES[HEADLINE]:.0%} finding {there:.0%} of the positives, as in the report, "
-                f"and not {here:.0%}: the rows behind this table also chose the setting."
+                f"and not {here:.0%}: the rows behind this table also chose the model."
             )

@@ -95,6 +95,11 @@ class Check:
             return f"{name} cannot be measured on rows of one class, so nothing shows that its limit is met."
         return "" if self.met else f"{name} is {self.value:.6g}, {side} the limit of {self.bound.limit:g}."
 
+    @property
+    def is_hairline_miss(self) -> bool:
+        """Whether the figure misses its bound by too little to show in a sentence."""
+        return self.value is not None and not self.met and percent(self.value) == percent(self.bound.limit)
+
     def __str__(self) -> str:
         """The sentence for a model's own target."""
         assert self.value is not None

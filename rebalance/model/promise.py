@@ -6,6 +6,7 @@ from rebalance.core.scored_labels import ScoredLabels
 from rebalance.stats.shares import Interval, rate, rates
 
 MAX_INTERVAL_RATIO = 2  # between the share flagged and either end of its interval, before `fit` warns
+SMALLEST_SHOWN = 1e-6  # one row in a million
 TOO_FEW = "Too few independent rows lie above this threshold to place it well."
 CHANGING = "The share of rows above this threshold changed much from one period to the next."
 
@@ -32,8 +33,8 @@ class OperatingPoint:
         if flagged == 0 or (low >= flagged / MAX_INTERVAL_RATIO and high <= flagged * MAX_INTERVAL_RATIO):
             return []
         return [
-            f"{CHANGING if self.is_changing else TOO_FEW} It may flag {percent(low)} to "
-            f"{percent(high)} of new rows, or stray further. Check the share on a new file with `rebalance predict`."
+            f"{CHANGING if self.is_changing else TOO_FEW} It may flag {percent_range(low, high)} "
+            "of new rows, or stray further. Check the share on a new file with `rebalance predict`."
         ]
 
     def figures(self) -> dict[str, float | list[float]]:
@@ -42,4 +43,12 @@ class OperatingPoint:
 
 
 def percent(share: float) -> str:
-    return f"{share:.1%}" if share >= 0.01 or share == 0 else f"{100 * share:.2g}%"
+    """A measured share for people: one decimal, or two digits below 1%, and never a power of ten."""
+    if 0 < share < SMALLEST_SHOWN:
+        return "almost 0%"
+    return f"{100 * share:.2g}%" if 0 < share < 0.00995 else f"{share:.1%}"
+
+
+def percent_range(low: float, high: float) -> str:
+    """A lower end that vanishes beside the upper one is left out."""
+    return f"up to {percent(high)}" if low < high / 1000 else f"{percent(low)} to {percent(high)}"

@@ -34,12 +34,13 @@ class Contest:
             if len(self.pairing.plain.picks) == 1:
                 return "untested"
             return "negligible" if abs(self.difference) < self.margin else "unclear"  # it is the same in every split
+        # Many rows can make a difference certain that is still too small to matter.
+        if self.test.low > -self.margin and self.test.high < self.margin:
+            return "negligible"
         is_clear = self.test.p < ALPHA and not self.is_disputed
         if is_clear and self.column.sign * self.difference < 0:
             return "hurts"
-        if is_clear and self.has_skill:
-            return "helps"
-        return "negligible" if self.test.low > -self.margin and self.test.high < self.margin else "unclear"
+        return "helps" if is_clear and self.has_skill else "unclear"
 
     @property
     def is_clear(self) -> bool:

@@ -25,6 +25,9 @@ def p_text(p: float) -> str:
 
 
 def interval_text(test: PairedTest, digits: int) -> str:
+    """An interval that leaves out 0 gets the digits that it takes to show that."""
+    if test.low * test.high > 0:
+        digits = max(digits, math.ceil(-math.log10(2 * min(abs(test.low), abs(test.high)))))
     return f"95% interval {test.low:+z.{digits}f} to {test.high:+z.{digits}f}"
 
 

@@ -108,6 +108,8 @@ def test_nested_decides_even_where_the_test_rows_disagree(narrowing):
         ([0.05, 0.06, 0.04], "helps"),
         ([-0.05, -0.06, -0.04], "hurts"),
         ([0.001, -0.002, 0.0], "negligible"),
+        ([-0.0010, -0.0011, -0.0009], "negligible"),
+        ([0.0010, 0.0011, 0.0009], "negligible"),
         ([0.0, 0.0, 0.0], "negligible"),
         ([0.05, -0.03, 0.04], "unclear"),
         ([0.3], "untested"),

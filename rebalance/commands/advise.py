@@ -42,7 +42,7 @@ def advise(
         files = {"spec": str(spec), "report": str(page)}
         closing.append(Paragraph(f"Report: {page}\nSpec:   {spec}"))
         if findings.by_context[0].has_skill:
-            closing.append(Paragraph(f"To train the recommended setting: rebalance fit {folder}"))
+            closing.append(Paragraph(f"To train the recommended model: rebalance fit {folder}"))
     values, status = verdict_object(findings) | files, int(bool(outcome.trouble))
     advice = findings_report(findings, notes, values, closing, outcome.figures, status)
     if options.plot:
@@ -52,9 +52,9 @@ def advise(
 
 def _job_size(plan: Plan) -> str:
     first, (dataset,) = plan.settings[0], plan.datasets.values()
-    shape, size = plan.shapes[first][-1], f"{dataset.x.shape[0]:,} rows by {dataset.x.shape[1]:,} columns"
+    shape, splits = plan.shapes[first][-1], counted(plan.n_splits(first), "split")
     negatives = min(shape.n_neg, (plan.race and plan.race.most_negatives) or shape.n_neg)
     return (
-        f"Racing {len(plan.settings)} settings on {counted(plan.n_splits(first), 'split')} of {size}: {plan.n_fits:,} "
-        f"fits, most of them dropped early. Each search uses {shape.n_pos:,} positives and {negatives:,} negatives."
+        f"Comparing {len(plan.settings)} models on {splits} of {dataset.x.shape[0]:,} rows, and dropping the weak ones "
+        f"early. The search uses {shape.n_pos:,} positives and {negatives:,} negatives."
     )

@@ -27,9 +27,13 @@ def explain(
     found, warnings = (as_trained(model), model.warnings) if data is None else with_rows(model, data, reading, on_rows)
     notes.add("warning", *warnings)
     shown, linear = found.drivers[:top], coefficients(model)
-    values: dict[str, Any] = {"setting": model.setting, "method": found.method, "importance": found.importance}
+    values: dict[str, Any] = {"setting": model.setting, "members": list(model.record.members)}
+    values |= {"method": found.method, "importance": found.importance}
     blocks: list[Block] = [
-        Paragraph(f"{model.description}\nContributions are by {found.method}.\nImportance is {found.importance}.\n"),
+        Paragraph(
+            f"{model.description}\nA column's contribution is how far it moves a row's score.\n"
+            f"Importance is {found.importance}.\n"
+        ),
         TableBlock.of(["column", "importance", "effect"], ([d.name, f"{d.importance:.3g}", d.effect] for d in shown)),
     ]
     if linear:
@@ -58,7 +62,7 @@ def _coefficient_blocks(linear: Coefficients, columns: list[str]) -> Iterator[Bl
         has_odds = terms[0].odds_ratio is not None
         yield Paragraph(
             f"\nThe change in the {'log odds' if has_odds else 'score'}, in each column's own units. "
-            "C shrinks these towards 0.\n"
+            "Training shrinks these towards 0.\n"
         )
         rows = ([t.column, t.term, f"{t.coefficient:+.4g}", f"{t.odds_ratio:.5g}" if has_odds else ""] for t in terms)
         yield TableBlock.of(["column", "term", "coefficient", "odds ratio" if has_odds else ""], rows)
@@ -67,8 +71,8 @@ def _coefficient_blocks(linear: Coefficients, columns: list[str]) -> Iterator[Bl
     if linear.nonlinear_columns:
         yield Note(
             "remark",
-            f"No one coefficient holds for {listed(linear.nonlinear_columns)}, since the model's `scale` is not "
-            "linear. For coefficients and an equation, fit with --setting machine=logistic.",
+            f"No one coefficient holds for {listed(linear.nonlinear_columns)}, since the model rescales their "
+            "values unevenly. For coefficients and an equation, fit with --setting machine=logistic.",
         )
 
 

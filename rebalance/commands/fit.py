@@ -29,6 +29,7 @@ from rebalance.spec.load import LoadedSpec, load_spec
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.planner import make_plan
 from rebalance.study.plan.table_defaults import as_stored
+from rebalance.verdict.advice_wording import plain_label
 
 
 def fit(
@@ -92,8 +93,12 @@ def fit_plan(
     members = [
         label(plan.cells[at], [axis for axis in axes if axis not in ("dataset", "task")]) for at in choice.members
     ]
+    shown_members = members
+    if plan.race and not setting:  # The race chose the setting, so its terms mean nothing to the user.
+        name = plain_label(plan.cells[choice.position]) + " (on simulated data)" * model.simulated
+        shown_members = [plain_label(plan.cells[at]) for at in choice.members]
     blocks = [
-        Statement(f"Trained {choice.reason}: {name}.", [f"member: {member}" for member in members]),
+        Statement(f"Trained {choice.reason}: {name}.", [f"member: {member}" for member in shown_members]),
         *threshold_blocks(trained),
         *against_report(choice, trained),
     ]

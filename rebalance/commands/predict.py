@@ -10,9 +10,8 @@ from rebalance.model.accepted_ranges import accept_words
 from rebalance.model.drift.check import MOST_WARNINGS
 from rebalance.model.new_rows import NewRows, with_rows
 from rebalance.model.predict import predictions
-from rebalance.model.reasons.attribution import method_words
 from rebalance.model.trained_model import TrainedModel
-from rebalance.report.notes import Note, Notes
+from rebalance.report.notes import Notes
 from rebalance.report.report import Report
 
 # It takes the columns of one piece after another, in place of any that it took before, and returns the number of rows.
@@ -41,7 +40,6 @@ def predict(
     (count, rows), warnings = with_rows(model, data, reading, scored)
     drift = rows.drift
     notes.add("warning", *warnings)
-    closing = [Note("remark", f"Contributions are by {method_words(model.machine)}.")] if reasons else []
     failure = ""
     unfit = dict.fromkeys(rows.refusals, "has a value in the wrong form") | drift.broken
     if names := [name for name in unfit if name not in accept]:
@@ -53,6 +51,6 @@ def predict(
         )
     elif fail_on_drift and drift.warnings:
         failure = "the rows have drifted from the training rows."
-    closing += [notes.spelt("failure", failure)] if failure else []
+    closing = [notes.spelt("failure", failure)] if failure else []
     values = {"rows": count, "drift": drift.warnings, "failure": failure}
     return Report(closing, values, notes, status=int(bool(failure)))

@@ -9,6 +9,7 @@ from rebalance.core.arrays import Floats, Matrix
 from rebalance.data.layout import Layout
 from rebalance.data.source import ReadOptions
 from rebalance.features.preprocessing import Preprocessor
+from rebalance.learners import LEARNERS
 from rebalance.learners.models import ScoringModel
 from rebalance.learners.sigmoid import Sigmoid
 from rebalance.model.amounts import Amount, amount_text
@@ -16,7 +17,7 @@ from rebalance.model.bounds import Bound
 from rebalance.model.profile import Profile, UsualScores
 from rebalance.model.promise import percent
 from rebalance.model.sketch import RowSketch
-from rebalance.results.columns import RATIO_COLUMNS
+from rebalance.results.traits import kind_of_model
 from rebalance.validation.blending import BlendModel
 
 LEAST_SHARE_OF_A_DRIVER = 0.1
@@ -103,17 +104,19 @@ class TrainedModel(Classifier):
 
     @property
     def description(self) -> str:
-        # A blend has no balancing or preparation. Each of its members has its own.
-        shown = (
-            ("dataset", "task", "machine")
-            if isinstance(self.machine, BlendModel)
-            else self.setting.keys() - RATIO_COLUMNS
-        )
-        setting = ", ".join(f"{axis} {value}" for axis, value in self.setting.items() if axis in shown)
-        if self.record.members:
-            setting += f" of: {'; '.join(self.record.members)}"
+        """The model in plain words. `setting` has the rest."""
+        dataset, task = self.setting.get("dataset"), self.setting.get("task")
+        data = f" on {dataset}" * bool(dataset) + f", positive class {task}" * bool(task)
         goal = f", set for {self.record.goal}" if self.record.goal else ""
         threshold = f"{self.threshold:.4g} (a probability of {percent(self.threshold_probability or 0)})"
         if self.amount:
             threshold = f"{amount_text(self.threshold)} for the probability times '{self.amount.field.name}'"
-        return f"Trained with {setting}. The threshold is {threshold}{goal}."
+        return f"Trained{data}: {self._kind}. The threshold is {threshold}{goal}."
+
+    @property
+    def _kind(self) -> str:
+        if isinstance(self.machine, BlendModel):
+            return f"a blend of {len(self.machine.members)} models"
+        name = self.setting.get("machine", "")
+        title = LEARNERS[name].title if name in LEARNERS else ""
+        return kind_of_model(title, self.setting) if title else name

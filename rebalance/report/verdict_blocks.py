@@ -64,7 +64,7 @@ def _detail(finding: Finding, summary: Summary, column: MeasureColumn) -> Iterat
     if finding.split.reason and not summary.reason:
         yield Term("Why this test", finding.split.why)
     if finding.has_skill:
-        yield Term("Setting", setting_words(context, advice))
+        yield Term("Model" if context.is_raced else "Setting", setting_words(context, advice))
         yield from (Term(*entry) for entry in rival_words(advice, finding.rivals, column).items())
     if words := length_words(context, context.dataset, advice):
         yield Term("Row length", words)

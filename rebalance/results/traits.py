@@ -45,6 +45,11 @@ class SettingRow(Mapping[str, str]):
         return replace(self, cells=self.cells | changed)
 
 
+def kind_of_model(title: str, setting: Mapping[str, str]) -> str:
+    """A machine's title with the shape of its boundary, such as "kernel SVM"."""
+    return {"": "", "linear": "linear "}.get(setting.get("kernel", ""), "kernel ") + title
+
+
 class MachineEntry(BaseModel):
     family: str  # machines of one family differ only in how they re-balance
     negatives_only: bool = False
@@ -106,6 +111,5 @@ class SettingTraits(BaseModel):
         """Such as "linear SVM". Where two machines share a title, their names follow it: "linear SVM hsvm1"."""
         if not machine.title:
             return row["machine"]
-        shape = {"": "", "linear": "linear "}.get(row.get("kernel", ""), "kernel ")
         namesakes = sum(other.title == machine.title for other in self.machines.values())
-        return shape + (machine.title if namesakes == 1 else f"{machine.title} {row['machine']}")
+        return kind_of_model(machine.title if namesakes == 1 else f"{machine.title} {row['machine']}", row)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rebalance.results.columns import LABEL
 from rebalance.results.measures import MeasureColumn
 from rebalance.results.naming import label, one_class_end
+from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import PIPELINE_AXES
 from rebalance.verdict.evidence import Context
 from rebalance.verdict.rivals import Rival
@@ -19,9 +20,8 @@ def full_label(context: Context, index: int) -> str:
     return label(row, dict.fromkeys(["machine", *shown, "mode", "ratio", *context.axes]))
 
 
-def plain_label(context: Context, index: int) -> str:
+def plain_label(row: SettingRow) -> str:
     """A setting in everyday words, such as "kernel SVM with more weight on the positives"."""
-    row = context.settings[index]
     if row.blend_members:
         return f"blend of the best {row.blend_members}"
     if end := one_class_end(row):
@@ -30,12 +30,11 @@ def plain_label(context: Context, index: int) -> str:
 
 
 def setting_words(context: Context, advice: Recommendation) -> str:
-    """The recommended setting in full."""
+    """The recommended setting. Whoever wrote out a grid knows its terms, and a race's are left to the page."""
     index = advice.recommended.favourite
     if advice.members:
-        return f"a blend of: {'; '.join(plain_label(context, member) for member in advice.members)}."
-    name = full_label(context, index)
-    return f"{plain_label(context, index)} ({name})." if context.is_raced else f"{name}."
+        return f"a blend of: {'; '.join(plain_label(context.settings[member]) for member in advice.members)}."
+    return f"{plain_label(context.settings[index]) if context.is_raced else full_label(context, index)}."
 
 
 def rival_words(advice: Recommendation, rivals: Sequence[Rival], column: MeasureColumn) -> dict[str, str]:

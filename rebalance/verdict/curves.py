@@ -73,5 +73,5 @@ def _shown(study: StudyFolder, context: Context) -> dict[str, tuple[Indices, boo
         shown["the chosen model, recalibrated"] = advice.recommended.picks, True
         if pairing := advice.pairing_with_probabilities(context):
             for side in (pairing.plain, pairing.rebalanced):
-                shown[f"{plain_label(context, side.favourite)}, as it comes"] = side.picks, False
+                shown[f"{plain_label(context.settings[side.favourite])}, as it comes"] = side.picks, False
     return shown

@@ -39,7 +39,7 @@ def test_it_finds_no_winner_in_noise_and_leaves_a_spec_that_reruns():
     assert result["estimate_interval"][0] < 0.5 < result["estimate_interval"][1]
     assert set(result["references"]) == {"logistic", "forest", "boosting"}
     assert " 0 fits computed" in cli("run", result["spec"], "--no-plot").stderr
-    assert "the best setting that was tried" in cli("fit", FOLDER, status=1).stdout
+    assert "the best model that was tried" in cli("fit", FOLDER, status=1).stdout
 
     edited = Path(result["spec"]).read_text() + "# mine\n"
     write(result["spec"], edited)
@@ -118,7 +118,7 @@ def test_the_job_is_stated_and_the_spec_written_before_any_fit(monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(runner, "missing_units", interrupt)
-    assert "settings on 5 splits of 120 rows" in cli("advise", write_table("d.csv", *blobs()), status=130).stderr
+    assert "models on 5 splits of 120 rows" in cli("advise", write_table("d.csv", *blobs()), status=130).stderr
     assert "same `advise` command again" in cli("fit", FOLDER, status=2).stderr
 
 

@@ -184,6 +184,6 @@ def test_a_persons_income_stays_a_feature_beside_their_number(name):
 def test_fit_does_not_recommend_what_the_verdict_warned_of():
     cli("advise", saved(visits(60)), "--effort", "quick", "--svm-only", "-j", "1")
     result = cli("fit", "results/d-advice", status=1)
-    assert "Trained the best setting that was tried" in result.stdout
+    assert "Trained the best model that was tried" in result.stdout
     assert "rebalance predict" not in result.stdout
     assert "guessing" in result.stderr

@@ -64,7 +64,9 @@ def test_a_version_1_model_says_what_it_lacks():
     assert "earlier release" in cli("predict", linear, linear.with_name("linear-input.csv")).stderr
     assert "largest weight" in cli("explain", linear).stdout
     assert "explain MODEL FILE" in cli("explain", ensemble, status=2).stderr
-    assert "DeepLIFT" in cli("explain", ensemble, ensemble.with_name("ensemble-input.csv")).stdout
+    on_rows = ("explain", ensemble, ensemble.with_name("ensemble-input.csv"))
+    assert "DeepLIFT" in json.loads(cli(*on_rows, "--json").stdout)["method"]
+    assert "DeepLIFT" not in cli(*on_rows).stdout
 
 
 @pytest.mark.parametrize("setting", MACHINES)

@@ -1,5 +1,6 @@
 """Races, blends, and searching on fewer negatives."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -99,7 +100,11 @@ def test_a_blend_is_the_mean_of_the_best_kinds_probabilities():
 def test_a_stored_blend_is_the_mean_of_the_probabilities_that_the_study_measured(race):
     write_table("test.csv", *blobs(seed=1))
     study(BLEND.replace("folds: 3", "test: test.csv").replace("race: yes", f"race: {race}"))
-    assert cli("fit", "s.yaml", "--setting", "machine=blend").stdout.count("member:") == 2
+    named = cli("fit", "s.yaml", "--setting", "machine=blend").stdout
+    assert named.count("member:") == 2
+    assert re.search(r"member: .*(hsvm2|logistic,)", named)
+    for command in (["report", "results/s"], ["fit", "s.yaml", "--out", "best.rbm"], ["explain", "best.rbm"]):
+        assert not re.search(r"hsvm|\bC \d|DeepLIFT|TreeSHAP", cli(*command).stdout)
     cli("predict", "model.rbm", "test.csv", "-o", "blend.csv")
     members = pd.read_parquet("results/s/scores.parquet").query("machine in ('logistic', 'hsvm2')")
     mean = members.groupby("row").probability.mean().to_numpy()

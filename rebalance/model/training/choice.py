@@ -111,7 +111,7 @@ def _recommended(
             index, reported = advice.recommended.favourite, reliability(context, advice.recommended)
         members = blend_members(context, column, [i for i, row in enumerate(rows) if row.summary_row in tried], index)
         positions = [tried[rows[member].summary_row] for member in members]
-        reason = "the best setting that was tried" if is_useless else "the recommended setting"
+        reason = "the best model that was tried" if is_useless else "the recommended model"
         chosen = ChosenSetting(tried[rows[index].summary_row], reason, positions, reported, is_useless=is_useless)
         found.append((quality, chosen))
     return max(found, key=lambda pair: pair[0])[1] if found else None

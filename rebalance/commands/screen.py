@@ -23,7 +23,7 @@ from rebalance.screening.log import Log, opened_log
 from rebalance.screening.pool import PoolRequest, read_pool
 from rebalance.screening.ranker import Ranker
 from rebalance.screening.review import Review, Target
-from rebalance.screening.stopping import ASSUMPTION
+from rebalance.screening.stopping import ASSUMPTION, REFERENCE
 from rebalance.solvers.threads import single_threaded
 from rebalance.spec.dataset_section import ReadingSection
 
@@ -137,7 +137,7 @@ def _resumed(request: ScreenRequest, log: Log) -> ScreenRequest:
 def _ranker(review: Review, search: str) -> Ranker:
     if not (search or (review.training_states() == POSITIVE).any()):
         raise RebalanceError(
-            "No positive is known yet, so nothing can be ranked. Give a few words that relevant records would have "
+            "No record is included yet, so none can be put in order. Give a few words that relevant ones would have "
             "with `search`, a column that marks known ones with `target`, or a file of them with `like`."
         )
     return Ranker(review.pool, search)
@@ -156,7 +156,7 @@ def _report(review: Review, notes: Notes, closing: list[Block]) -> Report:
     methods = wording.methods_sentence(progress, target) if progress.can_stop else None
     blocks = [
         Statement(wording.status(progress, target), sentences + [ASSUMPTION] * bool(progress.unread)),
-        *([Statement("For your methods section:", [methods])] if methods else []),
+        *([Statement("For your methods section:", [methods, *[REFERENCE] * bool(progress.unread)])] if methods else []),
         *closing,
     ]
     return Report(blocks, asdict(progress) | asdict(target) | {"methods": methods}, notes)

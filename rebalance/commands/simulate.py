@@ -20,7 +20,7 @@ def simulate(request: PoolRequest, notes: Notes, shares: Mapping[str, float], *,
     notes.of_data(labelled.pool.facts, labelled.pool.warnings)
     records, positives = len(labelled.records), len(labelled.positives)
     if duplicates := len(labelled.shown_for) - records:
-        notes.add("fact", f"Left out {counted(duplicates, 'duplicate')}. A record is positive if any copy of it is.")
+        notes.add("fact", f"Left out {counted(duplicates, 'duplicate')}. A record is included if any copy of it is.")
     replay = labelled.screened(seed, search)
     stop, total = replay.stop(recall, confidence), len(replay.hits)
     values = {
@@ -31,20 +31,20 @@ def simulate(request: PoolRequest, notes: Notes, shares: Mapping[str, float], *,
         "stopped_at": stop / total,
         "recall_at_stop": float(replay.recalls[stop]),
     }
-    start = "one random positive, which the figures leave out. Another seed gives another start"
+    start = "one random included record, which the figures leave out. Another seed gives another start"
     blocks: list[Block] = [
         Statement(
-            f"95% of the positives were found after reading {percent(USUAL_RECALL - replay.wss95)} of the records.",
+            f"95% of the included records were found after reading {percent(USUAL_RECALL - replay.wss95)} of all.",
             [
                 f"The work saved over a random order (WSS@95) is {replay.wss95:.1%}.",
-                f"The first 10% of the records held {percent(replay.recall_at_10)} of the positives.",
+                f"The first 10% of the records held {percent(replay.recall_at_10)} of the included ones.",
                 f"The rule for {100 * recall:g}% recall at {100 * confidence:g}% confidence stopped after {stop:,} of "
                 f"{total:,} records ({percent(stop / total)}), with {replay.hits[:stop].sum():,} of "
-                f"{counted(int(replay.hits.sum()), 'positive')} found ({percent(replay.recalls[stop])}).",
+                f"{counted(int(replay.hits.sum()), 'included record')} found ({percent(replay.recalls[stop])}).",
             ],
         ),
         Paragraph(
-            f"This replays the labels of {records:,} records, {positives:,} of them positive. "
+            f"This replays the labels of {records:,} records, {positives:,} of them included. "
             f"It started from {'the search' if search.strip() else start}."
         ),
     ]
@@ -63,4 +63,4 @@ def _picture(replay: Replay, stop: int, target: float) -> Picture:
 
     with style.applied():
         png = style.screen_png(recall_curve.draw(Printing(), replay.recalls, stop, target))
-    return Picture(png, "The share of the positives found against the share of the records read, with the stop.")
+    return Picture(png, "The share of the included records found against the share of the records read, with the stop.")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +13,21 @@ from rebalance.data.readers.table import clean
 from rebalance.data.source import Task
 
 POSITIVE, NEGATIVE, UNKNOWN = 1, -1, 0
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What a command's messages call the rows and their states."""
+
+    row: str
+    positive: str
+    negative: str
+    pool: str
+
+
+OF_RANKING = Vocabulary("row", "positive", "negative", "the pool")
+OF_REVIEW = Vocabulary("record", "included", "excluded", "the reading list")
+
 UNDECIDED = re.compile(
     r"maybe|perhaps|un(sure|certain|clear|decided|known|screened|labell?ed|reviewed)|tbd|\?+|(do not|don.?t) know"
     r"|(asreview.)?not.(sure|seen|(yet.)?(screened|reviewed|decided))"
@@ -21,7 +37,7 @@ REJECTS = re.compile(r"(asreview.)?(exclu|irrelevant|reject|ineligible|wrong|dup
 
 
 def row_states(
-    labels: Labels, task: Task | None, pool_labels: Sequence[str], *, has_like: bool
+    labels: Labels, task: Task | None, pool_labels: Sequence[str], say: Vocabulary, *, has_like: bool
 ) -> tuple[Indices, list[str]]:
     """Each row's state, and the labels that count as positive, as the file first writes them."""
     table, target = labels.table, labels.target
@@ -37,7 +53,7 @@ def row_states(
             # The second file's rows may be the only positives so far.
             if label_key(clean(label)) not in spellings and not has_like:
                 hint = did_you_mean(label, spellings.values()) if spellings else "It has no labels at all."
-                raise RebalanceError(f"{table.path}: no row of column '{target}' has the label '{label}'. {hint}")
+                raise RebalanceError(f"{table.path}: no {say.row} of column '{target}' has the label '{label}'. {hint}")
         return {label_key(clean(label)) for label in wanted}
 
     known = spellings.keys() - named(pool_labels)
@@ -49,14 +65,14 @@ def row_states(
     else:
         raise RebalanceError(
             f"{table.path}: column '{target}' has the labels {listed(sorted(spellings[key] for key in known))}. Name "
-            "the positive one with `positive`, and any that means 'not known' with `pool`. "
+            f"the one for {say.positive} {say.row}s with `positive`, and any that means 'not known' with `pool`. "
             "If that is the wrong column, set `target`."
         )
     state_of = {key: POSITIVE if key in positive else NEGATIVE for key in known}
     return np.array([state_of.get(key, UNKNOWN) for key in keys]), sorted(spellings[key] for key in positive)
 
 
-def label_notes(labels: Labels, states: Indices, pool_labels: Sequence[str]) -> Iterator[str]:
+def label_notes(labels: Labels, states: Indices, pool_labels: Sequence[str], say: Vocabulary) -> Iterator[str]:
     """What became of the labels that the user did not name, where there is more than a plain no."""
     if labels.target is None:
         return
@@ -68,9 +84,12 @@ def label_notes(labels: Labels, states: Indices, pool_labels: Sequence[str]) -> 
 
     stated = {"", *(label_key(clean(label)) for label in pool_labels)}
     if undecided := [label for key, label in of_state(UNKNOWN).items() if key not in stated]:
-        yield f"{start}these labels decide nothing, so their rows stay in the pool: {listed(undecided)}."
+        yield f"{start}these labels decide nothing, so their {say.row}s stay in {say.pool}: {listed(undecided)}."
     if len(negative := of_state(NEGATIVE)) > 1:
-        yield f"{start}these are all negative: {listed(negative.values())}. If one means 'not known', set `pool`."
+        yield (
+            f"{start}these all count as {say.negative}: {listed(negative.values())}. "
+            "If one means 'not known', set `pool`."
+        )
 
 
 def _undecided(known: set[str], named: set[str]) -> set[str]:

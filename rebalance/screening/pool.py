@@ -21,7 +21,16 @@ from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 from rebalance.data.user_file import UserFile
 from rebalance.screening import second_file
-from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN, label_notes, row_states
+from rebalance.screening.known import (
+    NEGATIVE,
+    OF_RANKING,
+    OF_REVIEW,
+    POSITIVE,
+    UNKNOWN,
+    Vocabulary,
+    label_notes,
+    row_states,
+)
 from rebalance.screening.word_counts import WordCounts
 from rebalance.spec.open_file import open_file
 
@@ -35,6 +44,10 @@ class PoolRequest:
     terms: str | None = None
     is_screening: bool = False  # labels come only from a named `target`, and there need be no positive yet
     is_simulated: bool = False  # every row has a label, which only `file_states` keeps, and all rows are the pool
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return OF_REVIEW if self.is_screening or self.is_simulated else OF_RANKING
 
 
 @dataclass(frozen=True)
@@ -100,14 +113,14 @@ def _read(request: PoolRequest, terms: str, loader: Loader) -> Pool:
             f"`{unusable[0]}` does not apply to `rank`, which ranks the unlabelled rows of one column."
         )
     source = open_file(request.file, request.reading, loader=loader).source.with_terms(terms)
-    options, has_like = source.options, request.like is not None
+    options, has_like, say = source.options, request.like is not None, request.vocabulary
     has_labels = options.target is not None or not (has_like or request.is_screening)
     if not has_labels and (source.task or request.pool_labels):
         raise RebalanceError(f"{request.file} has labels only if `target` names their column. Name it.")
     file = loader.user_file(source, has_labels=has_labels)
     if has_labels and file.labels.target is None:
         raise RebalanceError(f"{request.file} has several label columns. Name one with `target`.")
-    states, positive_labels = row_states(file.labels, source.task, request.pool_labels, has_like=has_like)
+    states, positive_labels = row_states(file.labels, source.task, request.pool_labels, say, has_like=has_like)
     file_states = states
     if request.is_simulated:
         _require_all_labels(file, states)
@@ -117,11 +130,12 @@ def _read(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     name = request.file.name
     facts, warnings = [*file.facts], [*file.table.warnings, *file.warnings, *outlier_warning(file)]
     if positive_labels and not source.task:
-        facts.append(f"{name}: in column '{file.labels.target}', these labels are positive: {listed(positive_labels)}.")
-    facts += label_notes(file.labels, file_states, request.pool_labels)
+        place = f"{name}: in column '{file.labels.target}'"
+        facts.append(f"{place}, these labels count as {say.positive}: {listed(positive_labels)}.")
+    facts += label_notes(file.labels, file_states, request.pool_labels, say)
     like = loader.table(request.like, options_like(options, file.layout)) if request.like else None
     if like:
-        of_like = second_file.like_states(like, source, request.pool_labels)
+        of_like = second_file.like_states(like, source, request.pool_labels, say)
         if request.is_screening:
             of_like, states = second_file.moved_to_copies(like, of_like, file, states)
             file_states = states
@@ -135,7 +149,7 @@ def _read(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     tables, blocks, all_states = [file.table], [x], [states]
     if like:
         like, like_x = whole_like(like, options, layout)
-        warnings += [*like.warnings, *second_file.label_warnings(like, file)]
+        warnings += [*like.warnings, *second_file.label_warnings(like, file, say)]
         tables.insert(0, like)
         blocks.insert(0, like_x)
         all_states.insert(0, of_like)
@@ -144,7 +158,7 @@ def _read(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     is_ranked = np.append(np.zeros(len(states) - len(is_pool), bool), is_pool)
     order = np.concatenate([np.flatnonzero(rows) for rows in (states == POSITIVE, states == NEGATIVE, is_ranked)])
     if like and not (states == POSITIVE).any():
-        raise RebalanceError(f"Neither {name} nor {request.like} has a row that is labelled as positive.")
+        raise RebalanceError(f"Neither {name} nor {request.like} has a {say.row} that is labelled as {say.positive}.")
     return Pool(
         _within_pool_columns(x[order], is_ranked[order]),
         states[order],
@@ -165,18 +179,18 @@ def _require_all_labels(file: UserFile, states: Indices) -> None:
         raise RebalanceError(f"A simulation needs the labels of {file.table.path}. Name their column with `target`.")
     if len(blank := np.flatnonzero(states == UNKNOWN)):
         raise RebalanceError(
-            f"{file.table.path}: column '{file.labels.target}' has no label in {counted(len(blank), 'row')}, first in "
-            f"{file.table.unit} {file.table.lines[blank[0]]}. A simulation needs every label. Label or remove them."
+            f"{file.table.path}: column '{file.labels.target}' has no label in {counted(len(blank), 'record')}, first "
+            f"in {file.table.unit} {file.table.lines[blank[0]]}. A simulation needs every label. Label or remove them."
         )
 
 
 def _require_pool_and_positives(file: UserFile, states: Indices, request: PoolRequest) -> None:
-    place = f"{file.table.path}: column '{file.labels.target}'"
+    place, row = f"{file.table.path}: column '{file.labels.target}'", request.vocabulary.row
     if not (states == UNKNOWN).any():
         instead = "replay them with `simulate` and no `log`" if request.is_screening else "use `rebalance advise`"
         raise RebalanceError(
-            f"{place} has a label in every row, which leaves no pool to rank. Leave the rows blank that you do not "
-            "know; or, if a label such as 0 means that, name it with `pool`. If that is the wrong column, set "
+            f"{place} has a label in every {row}, which leaves none to put in order. Leave the labels blank that you "
+            "do not know; or, if a label such as 0 means that, name it with `pool`. If that is the wrong column, set "
             f"`target`. If all labels are known, {instead}."
         )
     if not (request.like or request.is_screening or (states == POSITIVE).any()):
@@ -217,14 +231,15 @@ def _within_pool_columns(x: sparse.csr_matrix, is_pool: np.ndarray) -> sparse.cs
 
 def _pool_warnings(pool: Pool, request: PoolRequest) -> Iterator[str]:
     positives, is_pool = pool.x[pool.states == POSITIVE], pool.states == UNKNOWN
+    known, rest = f"known {request.vocabulary.positive} {request.vocabulary.row}s", request.vocabulary.pool
     is_text = [field.kind == "text" for field in pool.layout.fields]
     if all(is_text) and (empty := int(np.count_nonzero(np.diff(positives.indptr) == 0))):
         if empty == positives.shape[0]:
             raise RebalanceError(
-                "The known positives have no word or feature in common with the pool, so nothing can be ranked. "
+                f"The {known} have no word or feature in common with {rest}, so nothing can be ranked. "
                 "Check that their cells are filled in; for short texts, try `terms: characters`."
             )
-        yield f"{empty:,} of the known positives have no word or feature in common with the pool, and are of no help."
+        yield f"{empty:,} of the {known} have no word or feature in common with {rest}, and are of no help."
     if any(is_text) and not request.is_screening:  # a review sets duplicates aside itself
         hashes = row_hashes(pool.x)
         of_positives = hashes[pool.states == POSITIVE][np.diff(positives.indptr) > 0]

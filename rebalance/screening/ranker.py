@@ -88,7 +88,7 @@ def _searched(pool: Pool, search: str) -> Order:
     if pool.words is None:
         raise RebalanceError(
             f"{pool.table.path} has no free text to search. Name its column with `text`, or start from known "
-            "positives with `target` or `like`."
+            "records with `target` or `like`."
         )
     weights = pool.words.of_search(search)
     if not weights.any():

@@ -14,7 +14,7 @@ from rebalance.data.readers.table import Table
 from rebalance.data.source import Source
 from rebalance.data.user_file import UserFile
 from rebalance.screening.duplicates import copies_in
-from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN, row_states
+from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN, Vocabulary, row_states
 
 TELLING_FIELDS = ("title", "abstract", "doi", "pmid")
 
@@ -54,21 +54,21 @@ def lacking_columns(like: Table, layout: Layout) -> list[str]:
     return [field.name for field in layout.fields if not like.find(field.name)]
 
 
-def like_states(like: Table, source: Source, pool_labels: Sequence[str]) -> Indices:
+def like_states(like: Table, source: Source, pool_labels: Sequence[str], say: Vocabulary) -> Indices:
     """The state of each row of the --like file. All are positive, unless that file has the label column too."""
     target = like.find(source.options.target or "")
     if target is None:
         return np.full(len(like.lines), POSITIVE)
-    states, _ = row_states(Labels(like, target, (), source.options), source.task, pool_labels, has_like=True)
+    states, _ = row_states(Labels(like, target, (), source.options), source.task, pool_labels, say, has_like=True)
     return np.where(states == NEGATIVE, NEGATIVE, POSITIVE) if (states == UNKNOWN).all() else states
 
 
-def label_warnings(like: Table, file: UserFile) -> Iterator[str]:
+def label_warnings(like: Table, file: UserFile, say: Vocabulary) -> Iterator[str]:
     for name in like.cells:
         is_further = like.has_header and not like.nameless and not file.table.find(name)
         keys = set(map(label_key, like.distinct(name)[0])) - {""} if is_further else set()
         if len(keys) == 2 and keys & set(NO):
             yield (
-                f"{like.path.name}: every row counts as positive, though column '{name}' looks like a label. "
-                "Keep only the positives in that file."
+                f"{like.path.name}: every {say.row} counts as {say.positive}, though column '{name}' looks like a "
+                f"label. Keep only the {say.positive} {say.row}s in that file."
             )

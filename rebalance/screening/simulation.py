@@ -65,12 +65,12 @@ class LabelledPool:
         labelled = cls(pool, shown_for, np.isin(shown_for, shown_for[pool.file_states == POSITIVE]))
         if (positives := len(labelled.positives)) < 2:
             raise RebalanceError(
-                f"{request.file} has {counted(positives, 'positive record')}. A simulation needs one to learn from and "
+                f"{request.file} has {counted(positives, 'included record')}. A simulation needs one to learn from and "
                 "at least one more to find. Check `target` and `positive`."
             )
         if positives == len(labelled.records):
             raise RebalanceError(
-                f"Every record of {request.file} is positive, so no order saves work. Check `target` and `positive`."
+                f"Every record of {request.file} is included, so no order saves work. Check `target` and `positive`."
             )
         return labelled
 

@@ -19,7 +19,14 @@ import numpy as np
 
 from rebalance.core.arrays import Mask
 
-ASSUMPTION = "The test assumes that even the last positives come sooner than by chance, and that every label is right."
+ASSUMPTION = (
+    "The stopping test assumes that even the last records to include come sooner than by chance, "
+    "and that every label is right."
+)
+REFERENCE = (
+    "Callaghan MW, Müller-Hansen F (2020). Statistical stopping criteria for automated screening in systematic "
+    "reviews. Systematic Reviews 9, 273. doi:10.1186/s13643-020-01521-4"
+)
 LEAST_LEAD = 3.09  # in standard errors, which a random order reaches once in 1,000
 MANY_LOOKS = 3
 TERMS_AT_ONCE = 12

@@ -8,10 +8,9 @@ from rebalance.screening.review import Progress, Target
 
 
 def status(progress: Progress, target: Target) -> str:
-    return (
-        f"Read {progress.read:,} of {progress.read + progress.unread:,}, and found {progress.found:,}. "
-        f"Recall is at least {_rounded_down(progress.recall_at_least)}, at {_percent(target.confidence)} confidence."
-    )
+    records, least = counted(progress.read + progress.unread, "record"), _rounded_down(progress.recall_at_least)
+    recall = f"Recall is at least {least}%, at {_percent(target.confidence)} confidence."
+    return f"Read {progress.read:,} of {records}, and included {progress.found:,}." + f" {recall}" * (least > 0)
 
 
 def advice(progress: Progress, target: Target) -> str:
@@ -19,14 +18,14 @@ def advice(progress: Progress, target: Target) -> str:
         return "Every record has been read."
     if progress.can_stop:
         return f"You can stop: the target of {_percent(target.recall)} recall is met."
-    return f"Read on: the target is {_percent(target.recall)}."
+    return f"Read on: the target is {_percent(target.recall)} recall (the share found, of all records to include)."
 
 
 def loose_ends(progress: Progress) -> list[str]:
     counts = {
         "Duplicates, each shown once as its fullest record": progress.duplicates,
-        "Found before the loop, and so no evidence for the test": progress.known,
-        "Labelled maybe, and not among those found; change each to yes or no in the log": progress.maybe,
+        "Known beforehand, and so no evidence for stopping": progress.known,
+        "Labelled maybe, and not among those included; change each to yes or no in the log": progress.maybe,
         "In the log, and waiting for a label": progress.waiting,
     }
     return [f"{words}: {count:,}." for words, count in counts.items() if count]
@@ -55,6 +54,6 @@ def _percent(share: float) -> str:
     return f"{100 * share:g}%"
 
 
-def _rounded_down(share: float) -> str:
-    """A lower bound must not be shown as higher than it is."""
-    return f"{math.floor(100 * share + 1e-9)}%"
+def _rounded_down(share: float) -> int:
+    """In percent. A lower bound must not be shown as higher than it is."""
+    return math.floor(100 * share + 1e-9)

@@ -46,7 +46,7 @@ def open_file(
 ) -> OpenFile:
     opened, *others = open_files(path, options, splits, loader)
     if others:
-        raise RebalanceError(f"{path} gives several data files. Name one of them: only a spec takes more.")
+        raise RebalanceError(f"{path} gives several data files. Name one of them, or join them into one.")
     return opened
 
 

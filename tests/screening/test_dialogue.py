@@ -58,7 +58,7 @@ def test_each_label_is_on_disk_before_the_next_record_and_survives_a_kill(includ
     with terminal("--search", "aspirin") as screen:
         row = screen.record()
         assert re.search(r"\x1b\[1;4;33maspirin", screen.shown)
-        assert "Recall is at least 0%, at 95% confidence" in screen.shown
+        assert "Read 0 of 200 records, and included 0.\r" in screen.shown
         for key, label in (("y", "yes"), ("\x1bOQxN", "no"), ("m", "maybe")):
             given.append((row, label))
             screen.press(key)
@@ -82,7 +82,7 @@ def test_each_label_is_on_disk_before_the_next_record_and_survives_a_kill(includ
         table = pd.read_csv("log.csv", keep_default_na=False)
         table.assign(label=["no", "yes", ""], notes="mine").to_csv("log.csv", index=False)
         screen.press("yq")
-        assert "Read 3 of 200, and found 2." in screen.process.stdout.read().decode()
+        assert "Read 3 of 200 records, and included 2." in screen.process.stdout.read().decode()
         assert screen.process.wait() == 0
         assert termios.tcgetattr(screen.end)[3] & termios.ECHO
     assert [label for _, label in labels()] == ["no", "yes", "yes"]

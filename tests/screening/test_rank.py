@@ -176,9 +176,9 @@ def test_characters_are_chosen_where_words_never_repeat():
 @pytest.mark.parametrize(
     ("labels", "cause"),
     [
-        (["yes", "no"] * 200, "leaves no pool"),
+        (["yes", "no"] * 200, "leaves none to put in order"),
         ([None] * 400, "has no positive row"),
-        (["cat", "dog", *[None] * 398], "Name the positive one with --positive"),
+        (["cat", "dog", *[None] * 398], "Name the one for positive rows with --positive"),
     ],
 )
 def test_labels_that_do_not_settle_the_task_are_refused(labels, cause):

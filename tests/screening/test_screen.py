@@ -156,7 +156,7 @@ def test_a_title_stays_text_in_a_spreadsheet(included):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (["--next", 5], "No positive is known"),
+        (["--next", 5], "No record is included"),
         (["--search", "aspirin"], "no terminal"),
         (["--next", 0, "--out", "log.csv"], "would overwrite the input"),
         (["--next", 0, "--out", "in.xlsx"], "RIS or CSV"),

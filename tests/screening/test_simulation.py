@@ -73,8 +73,8 @@ def test_a_positive_that_comes_after_the_stop_is_missed():
 @pytest.mark.parametrize(
     ("labels", "target", "cause"),
     [
-        (["1", "1", None, *["0"] * 98], "included", "no label in 1 row, first in line 4"),
-        (["1", *["0"] * 100], "included", "has 1 positive record"),
+        (["1", "1", None, *["0"] * 98], "included", "no label in 1 record, first in line 4"),
+        (["1", *["0"] * 100], "included", "has 1 included record"),
         (["1"] * 101, "included", "Every record"),
         (["1", "1", *["0"] * 99], None, "Name their column with `target`"),
     ],
@@ -82,3 +82,16 @@ def test_a_positive_that_comes_after_the_stop_is_missed():
 def test_labels_that_cannot_be_replayed_are_refused(labels, target, cause):
     with pytest.raises(RebalanceError, match=cause):
         simulated(review().assign(included=labels), target=target)
+
+
+def test_a_reviewer_hears_of_included_records_and_of_no_positives():
+    titles = [
+        f"{'aspirin' if row % 8 == 0 else 'rain'} trial {chr(97 + row % 26) * (3 + row // 26)}" for row in range(48)
+    ]
+    papers = pd.DataFrame({"title": titles, "abstract": titles, "verdict": [int("aspirin" in t) for t in titles]})
+    papers.to_csv("all.csv", index=False)
+    papers.assign(verdict=papers.verdict.where(papers.index < 9)).to_csv("some.csv", index=False)
+    said = cli("screen", "all.csv", "--target", "verdict", "--simulate").output
+    said += cli("screen", "some.csv", "--target", "verdict", "--log", "log.csv", "--next", 3).output
+    assert "Known beforehand" in said
+    assert [word for word in ("positive", "negative", "pool", "loop", "spec") if word in said] == []

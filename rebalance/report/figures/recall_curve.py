@@ -20,7 +20,7 @@ def draw(printing: Printing, recalls: Floats, stop: int, target: float) -> Figur
     look = style.line_style(1, linestyle="none", markersize=7, clip_on=False, zorder=3)
     (mark,) = ax.plot(read[stop], recalls[stop], **look)
     ax.vlines(read[stop], 0, recalls[stop], color=look["color"], linewidth=0.8)
-    ax.set(xlabel="records read", ylabel="positives found (recall)", xlim=(0, 1), ylim=(0, 1.03))
+    ax.set(xlabel="records read", ylabel="included records found (recall)", xlim=(0, 1), ylim=(0, 1.03))
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter(PercentFormatter(1, 0))
     handles = {

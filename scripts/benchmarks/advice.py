@@ -6,10 +6,9 @@ The parts `sets` and `yeast` need their data: see docs/data.md. The other two si
 Each prints a line per case on standard error, and its figures on standard output.
 """
 
-import argparse
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from advised import Advised, advised, width_over_splits
+from arguments import run_parts
 from joblib import Parallel, delayed
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import average_precision_score, roc_auc_score
@@ -156,17 +156,6 @@ def large() -> Iterator[str]:
         peer = measure([sys.executable, "-c", PEER, file]).seconds
         ours = measure([*REBALANCE, "advise", file, "--metric", "ap", "--out", scratch]).seconds
     yield f"On 284,807 x 30 simulated rows: {ours:.0f} s, or {ours / peer:.1f}x one 5-fold run of 100 boosting rounds"
-
-
-def run_parts(parts: Mapping[str, Callable[[], Iterator[str]]], description: str) -> None:
-    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
-    named = parser.parse_args().parts or list(parts)
-    if not set(named) <= set(parts):
-        parser.error(f"the parts are {', '.join(parts)}")
-    for name in named:
-        for line in parts[name]():
-            print(line, flush=True)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from advice import SPLITS, held_out, run_parts
+from advice import SPLITS, held_out
+from arguments import run_parts
 from joblib import Parallel, delayed
 from sklearn.metrics import average_precision_score
 from timing import REBALANCE, processor_seconds

@@ -13,11 +13,11 @@ Groups: the scores are simulated, and a group's rows share their label and most 
 The real data sets are imbalanced-learn's, which are downloaded unless REBALANCE_DATA holds them.
 """
 
-import argparse
 from collections import Counter
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from arguments import parser_of
 from scipy import special
 from sklearn.preprocessing import StandardScaler
 
@@ -158,7 +158,7 @@ def of_groups(random: np.random.Generator, runs: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_of(__doc__)
     parser.add_argument("--runs", type=int, default=100, help="fresh files for each figure")
     runs, random = parser.parse_args().runs, np.random.default_rng(0)
     with single_threaded():

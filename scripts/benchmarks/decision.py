@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from advice import run_parts
+from arguments import run_parts
 from joblib import Parallel, delayed
 from scipy import special
 

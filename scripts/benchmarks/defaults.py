@@ -20,7 +20,8 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import trap_tables
-from advice import held_out, run_parts
+from advice import held_out
+from arguments import run_parts
 from joblib import Parallel, delayed
 from sklearn.metrics import average_precision_score, roc_auc_score
 

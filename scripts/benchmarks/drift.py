@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from arguments import parser_of
 from click.testing import CliRunner
 from joblib import Parallel, delayed
 from sklearn.metrics import average_precision_score
@@ -143,7 +144,10 @@ def one_model(name: str, machine: str) -> list[dict[str, Any]]:
 
 
 def main() -> None:
-    runs = Parallel(n_jobs=-1)(delayed(one_model)(name, m) for name in sys.argv[1:] or TABLES for m in MACHINES)
+    parser = parser_of(__doc__)
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=", ".join(TABLES))
+    names = parser.parse_args().tables or TABLES
+    runs = Parallel(n_jobs=-1)(delayed(one_model)(name, m) for name in names for m in MACHINES)
     found = pd.DataFrame([case for cases in runs for case in cases])
 
     def show(title: str, cases: pd.DataFrame, *outcomes: str) -> None:

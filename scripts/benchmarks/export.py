@@ -5,7 +5,6 @@ python scripts/benchmarks/export.py [FILE.csv:TARGET ...] [--effort quick]
 Without files, it uses two simulated tables. Both sides get each row ready-made, in the form that is fastest for them.
 """
 
-import argparse
 import tempfile
 import time
 import warnings
@@ -15,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from arguments import parser_of
 from catboost import CatBoostClassifier
 
 import rebalance
@@ -81,7 +81,7 @@ def compare(name: str, frame: pd.DataFrame, target: str, effort: str) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_of(__doc__)
     parser.add_argument("tables", nargs="*", metavar="FILE.csv:TARGET")
     parser.add_argument("--effort", default="normal")
     arguments = parser.parse_args()

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from arguments import parser_of
 from timing import REBALANCE, measure
 
 READ = "import sys, pandas; pandas.read_csv(sys.argv[1])"
@@ -58,4 +59,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    parser_of(__doc__).parse_args()
     main()

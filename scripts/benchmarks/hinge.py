@@ -13,6 +13,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from arguments import parser_of
 from rehline import plqERM_Ridge
 from scipy import sparse
 from sklearn.preprocessing import scale
@@ -82,4 +83,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    parser_of(__doc__).parse_args()
     main()

@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from arguments import parser_of
 
 import rebalance
 
@@ -85,7 +86,11 @@ def main(arguments: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--frames"]:
-        time_frames(Path(sys.argv[2]))
+    parser = parser_of(__doc__)
+    parser.add_argument("tables", nargs="*", metavar="FILE TARGET")
+    parser.add_argument("--frames", type=Path, metavar="FOLDER", help="time only frames, as the other checkout does")
+    asked = parser.parse_args()
+    if asked.frames:
+        time_frames(asked.frames)
     else:
-        main(sys.argv[1:])
+        main(asked.tables)

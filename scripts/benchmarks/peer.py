@@ -7,12 +7,12 @@ cores, and writes one (AROC or BCR, objective) pair per fit.
 """
 
 import json
-import sys
 import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from arguments import parser_of
 from joblib import Parallel, delayed
 from scipy import sparse
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
@@ -146,4 +146,7 @@ def main(folder: Path, tolerance: float | None) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), None if sys.argv[2] == "default" else float(sys.argv[2]))
+    parser = parser_of(__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("tolerance", type=lambda text: None if text == "default" else float(text))
+    main(*vars(parser.parse_args()).values())

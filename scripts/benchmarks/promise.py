@@ -5,7 +5,6 @@
 It prints a line per table on standard error, and its figures on standard output.
 """
 
-import argparse
 import sys
 import tempfile
 import warnings
@@ -14,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from arguments import parser_of
 from awkward_tables import Population
 from joblib import Parallel, delayed
 from sklearn.metrics import average_precision_score, precision_recall_curve, roc_auc_score
@@ -83,7 +83,7 @@ def one_table(seed: int) -> dict[str, Any]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_of(__doc__)
     parser.add_argument("--tables", type=int, default=64)
     parser.add_argument("--first-seed", type=int, default=0)
     arguments = parser.parse_args()

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from advice import run_parts
+from arguments import run_parts
 from timing import REBALANCE
 
 KEYS, ROUNDS = 150, 7

@@ -6,7 +6,6 @@ The peer runs twice: at the loosest tolerance that brings its objectives within 
 at scikit-learn's defaults. Figures are off on both sides.
 """
 
-import argparse
 import json
 import sys
 import tempfile
@@ -16,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import yaml
+from arguments import parser_of
 from scipy import sparse
 from timing import REBALANCE, measure
 
@@ -180,7 +180,7 @@ def report(workload: Workload, repeats: int, scratch: Path, limit: float) -> Non
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_of(__doc__)
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(WORKLOADS))
     parser.add_argument("--repeats", type=int, help="splits per setting, instead of each workload's own")
     parser.add_argument("--limit", type=float, default=900, help="stop a run of the peer after this many seconds")

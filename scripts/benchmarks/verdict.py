@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from advice import run_parts
 from advised import advised, width_over_splits
+from arguments import run_parts
 from awkward_tables import Population
 from joblib import Parallel, delayed
 

@@ -6,6 +6,8 @@ The odds are taken to grow as (features + 1)^a, so a is the slope of a logistic 
 Its mean over the screens is the one parameter of the simulated AHR stand-in. The data is described in docs/data.md.
 """
 
+import argparse
+
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
@@ -20,6 +22,7 @@ def exponent(screen: str) -> float:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     found = np.array([exponent(screen) for screen in yeast.screens()])
     print(
         f"Over {len(found)} screens, the exponent has a mean of {found.mean():.2f} and a median of "

@@ -3,6 +3,7 @@
 Both orders tune the same `bsvc` on the same splits, over the same grid, and are scored on untouched test rows.
 """
 
+import argparse
 from collections.abc import Iterator
 
 import numpy as np
@@ -55,4 +56,5 @@ def table() -> Iterator[str]:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     print(*table(), sep="\n")

@@ -3,6 +3,7 @@
 python scripts/claims/tables.py RESULTS_FOLDER PAGE
 """
 
+import argparse
 import re
 import sys
 from collections.abc import Iterable
@@ -38,9 +39,11 @@ def main(results: Path, page: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path)
+    parser.add_argument("page", type=Path)
+    asked = parser.parse_args()
     try:
-        main(Path(sys.argv[1]), Path(sys.argv[2]))
+        main(asked.results, asked.page)
     except RebalanceError as error:
         sys.exit(f"{error} scripts/reproduce.sh runs every study.")

@@ -1,7 +1,6 @@
 """`advise`, `fit` and `predict` on arrays, in this process and without the figures."""
 
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from timing import Stopwatch
 
 from rebalance.advisor import candidates, planning
 from rebalance.advisor.planning import plan_advice
@@ -78,9 +78,9 @@ def advised(
             blocks = with_bagged_boosting if variant == "bagging" else candidates.candidate_blocks
             with mock.patch.object(planning, "candidate_blocks", blocks):
                 plan, _ = plan_advice(request, Path(scratch), loader)
-            folder, start = Path(scratch, plan.loaded.name), time.process_time()
+            folder, watch = Path(scratch, plan.loaded.name), Stopwatch(processor=True)
             outcome = run_study(plan, folder, RunOptions(jobs=1, plot=False))
-            scores, seconds = None, time.process_time() - start
+            scores, seconds = None, watch.seconds()
             if held_x is not None:
                 model = train(plan, choose(plan, [], folder), loader, Goal()).model
                 scores = model.scores(sparse.csr_matrix(held_x, dtype=float))

@@ -9,7 +9,6 @@ needs claims/1994-1995.csv.gz and claims/1996.csv.gz in REBALANCE_DATA.
 import os
 import sys
 import tempfile
-import time
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -24,6 +23,7 @@ from advice import held_out
 from arguments import run_parts
 from joblib import Parallel, delayed
 from sklearn.metrics import average_precision_score, roc_auc_score
+from timing import Stopwatch
 
 import rebalance
 from rebalance.advisor import design
@@ -125,27 +125,27 @@ def share_of_checks(table: pd.DataFrame) -> float:
     """The processor time of the checks, over that of the rest of `advise` without its figures."""
     spent = [0.0]
 
-    def timed(module: Any, name: str, *, is_lazy: bool = False) -> Any:
+    def watched(module: Any, name: str, *, is_lazy: bool = False) -> Any:
         original = getattr(module, name)
 
         def wrapper(*arguments: Any) -> Any:
-            start, result = time.process_time(), original(*arguments)
+            watch, result = Stopwatch(processor=True), original(*arguments)
             result = list(result) if is_lazy else result
-            spent[0] += time.process_time() - start
+            spent[0] += watch.seconds()
             return result
 
         return mock.patch.object(module, name, wrapper)
 
-    start = time.process_time()
+    whole = Stopwatch(processor=True)
     with (
-        timed(design, "probe"),
-        timed(loading, "leaks"),
-        timed(loading, "with_copies_together"),
-        timed(user_file, "id_columns", is_lazy=True),
-        timed(split_doubts, "split_copies", is_lazy=True),
+        watched(design, "probe"),
+        watched(loading, "leaks"),
+        watched(loading, "with_copies_together"),
+        watched(user_file, "id_columns", is_lazy=True),
+        watched(split_doubts, "split_copies", is_lazy=True),
     ):
         quiet_advice(table, "y")
-    return spent[0] / (time.process_time() - start - spent[0])
+    return spent[0] / (whole.seconds() - spent[0])
 
 
 def times() -> Iterator[str]:

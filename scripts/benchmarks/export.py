@@ -6,7 +6,6 @@ Without files, it uses two simulated tables. Both sides get each row ready-made,
 """
 
 import tempfile
-import time
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -16,6 +15,7 @@ import numpy as np
 import pandas as pd
 from arguments import parser_of
 from catboost import CatBoostClassifier
+from timing import median_seconds
 
 import rebalance
 
@@ -41,12 +41,7 @@ def as_input(column: pd.Series, kind: str) -> np.ndarray:
 
 def microseconds(score: Callable[[Any], Any], rows: Sequence[Any]) -> float:
     """The median over different rows."""
-    times = []
-    for row in rows:
-        start = time.perf_counter()
-        score(row)
-        times.append(time.perf_counter() - start)
-    return 1e6 * float(np.median(times))
+    return 1e6 * median_seconds(score, rows)
 
 
 def compare(name: str, frame: pd.DataFrame, target: str, effort: str) -> None:

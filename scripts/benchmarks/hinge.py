@@ -6,10 +6,8 @@ ReHLine runs at its defaults, and then with ten times as many passes each time, 
 of the optimum or it has taken twice as long as rebalance.
 """
 
-import time
 import warnings
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -17,6 +15,7 @@ from arguments import parser_of
 from rehline import plqERM_Ridge
 from scipy import sparse
 from sklearn.preprocessing import scale
+from timing import timed
 
 from rebalance import HomogeneousSVC
 from rebalance.data.builtin import BUILT_IN, yeast
@@ -47,18 +46,12 @@ def problems() -> Iterator[tuple[str, Any, np.ndarray]]:
     yield "A yeast screen", genes.x, genes.positive
 
 
-def timed(fit: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.process_time()
-    result = fit()
-    return time.process_time() - start, result
-
-
 def compare(name: str, x: Any, y: np.ndarray) -> str:
-    seconds, ours = timed(partial(HomogeneousSVC(C, loss="hinge").fit, x, y))
+    seconds, ours = timed(HomogeneousSVC(C, loss="hinge").fit, x, y, processor=True)
     rows, signs = np.column_stack([x.toarray() if sparse.issparse(x) else x, np.ones(len(y))]), np.where(y, 1.0, -1.0)
 
     def peer(**options: Any) -> tuple[float, float]:
-        spent, fitted = timed(partial(plqERM_Ridge(loss={"name": "svm"}, C=C / 2, **options).fit, rows, signs))
+        spent, fitted = timed(plqERM_Ridge(loss={"name": "svm"}, C=C / 2, **options).fit, rows, signs, processor=True)
         w = fitted.coef_
         return spent / seconds, (w @ w + C * np.maximum(0, 1 - signs * (rows @ w)).sum()) / ours.objective_ - 1
 

@@ -10,7 +10,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +18,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from arguments import parser_of
+from timing import median_seconds
 
 import rebalance
 
@@ -43,14 +43,9 @@ def users_tables(arguments: list[str]) -> Iterator[tuple[str, pd.DataFrame, str]
         yield Path(file).name, pd.read_csv(file).sample(frac=1, random_state=0), target
 
 
-def median_seconds(model: rebalance.Model, rows: list[Any]) -> float:
-    times = []
+def row_seconds(model: rebalance.Model, rows: list[Any]) -> float:
     with warnings.catch_warnings(action="ignore"):
-        for row in rows:
-            start = time.perf_counter()
-            model.predict(row)
-            times.append(time.perf_counter() - start)
-    return float(np.median(times))
+        return median_seconds(model.predict, rows)
 
 
 def in_other(*arguments: str | Path) -> str:
@@ -62,7 +57,7 @@ def in_other(*arguments: str | Path) -> str:
 
 def time_frames(folder: Path) -> None:
     fresh = pd.read_parquet(folder / "fresh.parquet")
-    print(median_seconds(rebalance.load_model(folder / "model.rbm"), [fresh.iloc[[row]] for row in range(FRAMES)]))
+    print(row_seconds(rebalance.load_model(folder / "model.rbm"), [fresh.iloc[[row]] for row in range(FRAMES)]))
 
 
 def measured(table: pd.DataFrame, target: str, folder: Path) -> tuple[float, float]:
@@ -73,7 +68,7 @@ def measured(table: pd.DataFrame, target: str, folder: Path) -> tuple[float, flo
     (study,) = (folder / "results").glob("*/manifest.json")
     in_other("-m", "rebalance", "fit", study.parent, "--setting", "machine=blend", "--out", folder / "model.rbm")
     model, rows = rebalance.load_model(folder / "model.rbm"), fresh.to_dict("records")
-    turns = [(median_seconds(model, rows), float(in_other(__file__, "--frames", folder))) for _ in range(TURNS)]
+    turns = [(row_seconds(model, rows), float(in_other(__file__, "--frames", folder))) for _ in range(TURNS)]
     return tuple(np.median(turns, axis=0))
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from arguments import run_parts
-from timing import REBALANCE
+from timing import REBALANCE, Stopwatch
 
 KEYS, ROUNDS = 150, 7
 
@@ -32,15 +32,15 @@ def references(count: int) -> pd.DataFrame:
 def key_times(folder: str, pause: float) -> list[float]:
     ours, theirs = pty.openpty()
     command = [*REBALANCE, "screen", "papers.csv", "--log", "log.csv", "--search", "virus sequencing"]
-    times, start = [], 0.0
+    times, watch = [], Stopwatch()
     with subprocess.Popen(command, cwd=folder, stdin=theirs, stderr=theirs, stdout=subprocess.DEVNULL):
         for key in [*"ynnnn" * (KEYS // 5), "q"]:
             shown = b""
             while b"[q] quit" not in shown:
                 shown += os.read(ours, 65536)
-            times.append(time.perf_counter() - start)
+            times.append(watch.seconds())
             time.sleep(pause)
-            start = time.perf_counter()
+            watch = Stopwatch()
             os.write(ours, key.encode())
     return times[1:]
 
@@ -65,9 +65,9 @@ def one_round() -> Iterator[str]:
         table.assign(included=known).to_csv(Path(scratch, "papers.csv"), index=False)
 
         def seconds(*arguments: str, **environment: str) -> float:
-            command, start = [*REBALANCE, *arguments, "papers.csv", "--target", "included"], time.perf_counter()
+            command, watch = [*REBALANCE, *arguments, "papers.csv", "--target", "included"], Stopwatch()
             subprocess.run(command, cwd=scratch, env=os.environ | environment, capture_output=True, check=True)
-            return time.perf_counter() - start
+            return watch.seconds()
 
         pairs = [
             (seconds("screen", "--log", "log.csv", "--next", "50"), seconds("rank", "--terms", "words", **other))

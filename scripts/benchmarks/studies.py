@@ -119,7 +119,7 @@ def export(plan: Plan, kind: str, folder: Path) -> list[tuple[int, int]]:
     return [task["fit"] for batch in batches.values() for task in batch["tasks"]]
 
 
-def timed(command: list[str | Path], limit: float | None, tries: int = 3) -> tuple[float, bool]:
+def typical_run(command: list[str | Path], limit: float | None, tries: int = 3) -> tuple[float, bool]:
     """Seconds, and whether the command finished. Short runs are noisy, so they get the median of several."""
     first = measure(command, limit)
     more = [measure(command, limit).seconds for _ in range(tries - 1) if first.seconds < 15]
@@ -134,11 +134,11 @@ class Contest:
         self.folder, self.repeats = folder, repeats
         spec = write_spec(workload, repeats, folder)
         self.fits = export(make_plan(load_spec(spec)), workload.kind, folder)
-        self.seconds = timed([*REBALANCE, "run", spec, "--out", folder, "--no-plot", "--overwrite"], None)[0]
+        self.seconds = typical_run([*REBALANCE, "run", spec, "--out", folder, "--no-plot", "--overwrite"], None)[0]
         self.runs = StudyFolder(folder / "study").runs
 
     def peer(self, tolerance: float | None, limit: float, tries: int = 3) -> tuple[float, bool]:
-        return timed([sys.executable, PEER, self.folder, str(tolerance or "default")], limit, tries)
+        return typical_run([sys.executable, PEER, self.folder, str(tolerance or "default")], limit, tries)
 
     def errors(self) -> tuple[float, float]:
         """The peer's largest AROC error, and largest relative excess of the objective, over all fits."""

@@ -145,7 +145,7 @@ def reasons() -> Iterator[str]:
         seconds = {}
         for machine in ("hsvm2", "forest", "blend"):
             setting = ["--setting", f"machine={machine}", "--results", scratch]
-            processor_seconds([*REBALANCE, "fit", spec, *setting, "--out", model, "--overwrite"])
+            processor_seconds([*REBALANCE, "fit", spec, "--anyway", *setting, "--out", model, "--overwrite"])
             seconds[machine] = processor_seconds([*REBALANCE, "predict", model, rows, "--reasons", "3"])
     blend, members = seconds["blend"], seconds["hsvm2"] + seconds["forest"]
     yield f"Reasons for 100,000 simulated rows by a blend: {blend:.0f} s, or {blend / members:.2f}x its members' sum"

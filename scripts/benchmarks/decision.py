@@ -26,7 +26,7 @@ def logistic_model(table: pd.DataFrame, **goal: Any) -> rebalance.Model:
         table.to_csv(Path(scratch, "rows.csv"), index=False)
         spec = Path(scratch, "study.yaml")
         spec.write_text("dataset: {path: rows.csv, target: y, positive: 1}\nmachine: logistic\n")
-        return rebalance.fit(spec, **goal)
+        return rebalance.fit(spec, anyway=True, **goal)
 
 
 def one_claim_set(seed: int) -> list[float]:

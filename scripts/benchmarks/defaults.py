@@ -44,7 +44,7 @@ def quiet_advice(*arguments: Any, **options: Any) -> rebalance.Advice:
 
 def claims() -> Iterator[str]:
     advice = quiet_advice(CLAIMS / "1994-1995.csv.gz", "fraud")
-    model, later = advice.fit(), pd.read_csv(CLAIMS / "1996.csv.gz")
+    model, later = advice.fit(anyway=True), pd.read_csv(CLAIMS / "1996.csv.gz")
     scored, (low, high) = model.predict(later), advice.estimate_interval
     yield f"Split: {advice.split}"
     found = roc_auc_score(later.fraud, scored.score)
@@ -59,7 +59,7 @@ def one_trap(seed: int) -> dict[str, Any]:
     except rebalance.RebalanceError as error:
         print(seed, kind, error, file=sys.stderr)
         return {"kind": kind, "design": "refused", "covers": False}
-    truth, (low, high) = roc_auc_score(fresh.y, advice.fit().predict(fresh).score), advice.estimate_interval
+    truth, (low, high) = roc_auc_score(fresh.y, advice.fit(anyway=True).predict(fresh).score), advice.estimate_interval
     print(seed, kind, advice.split["design"], np.round([low, truth, high], 3), file=sys.stderr)
     figures = {"covers": low <= truth <= high, "too high": truth < low, "width": high - low}
     return {"kind": kind, "design": advice.split["design"], "excess": advice.estimate - truth} | figures
@@ -109,7 +109,9 @@ def one_set(name: str) -> tuple[str, list[str], float]:
         return name, done, 0
     unchecked = {"split": "random", "keep": list(table.columns[:-1])}
     ours, plain = (
-        average_precision_score(fresh.y, quiet_advice(table, "y", metric="ap", **options).fit().predict(fresh).score)
+        average_precision_score(
+            fresh.y, quiet_advice(table, "y", metric="ap", **options).fit(anyway=True).predict(fresh).score
+        )
         for options in ({}, unchecked)
     )
     return name, done, ours - plain

@@ -96,7 +96,9 @@ def trained(rows: pd.DataFrame, machine: str) -> Any:
         rows.to_csv(Path(scratch, "train.csv"), index=False)
         spec, model = Path(scratch, "s.yaml"), Path(scratch, "model.rbm")
         spec.write_text(f"dataset: {{path: train.csv, target: y}}\n{MACHINES[machine]}")
-        CliRunner().invoke(program, ["fit", str(spec), "--top", "5%", "--out", str(model)], catch_exceptions=False)
+        CliRunner().invoke(
+            program, ["fit", str(spec), "--top", "5%", "--anyway", "--out", str(model)], catch_exceptions=False
+        )
         return rebalance.load_model(model)
 
 

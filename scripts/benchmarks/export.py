@@ -48,7 +48,7 @@ def compare(name: str, frame: pd.DataFrame, target: str, effort: str) -> None:
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         rebalance.advise(frame, target, effort=effort, repeats=2, out=scratch, jobs=1)
         (folder,) = (path.parent for path in Path(scratch).glob("*/summary.csv"))
-        model, path = rebalance.fit(folder, setting={"machine": "blend"}), Path(scratch, "model.onnx")
+        model, path = rebalance.fit(folder, setting={"machine": "blend"}, anyway=True), Path(scratch, "model.onnx")
         model.export(path)
         expected, size = model.predict(frame).probability.to_numpy(), path.stat().st_size
         import onnxruntime  # only now, since `export` has turned off its telemetry

@@ -53,7 +53,7 @@ def main() -> None:
         write_rows(file, 1_000_000, 30)
         for machine in ("hsvm2", "boosting"):
             spec.write_text(f"dataset: train.csv\nscale: standard\nmachine: {machine}")
-            measure([*REBALANCE, "fit", spec, "--out", model, "--overwrite"])
+            measure([*REBALANCE, "fit", spec, "--anyway", "--out", model, "--overwrite"])
             predict: list[str | Path] = ["predict", model, file, "--out", out, "--overwrite"]
             compare(f"`predict` by `{machine}`, 1,000,000 x 30", predict, [READ_AND_WRITE, file, out])
 

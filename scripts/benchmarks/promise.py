@@ -29,7 +29,7 @@ def fitted(advice: rebalance.Advice, fresh: Path, **goal: Any) -> tuple[dict[str
     """What `fit` promised, the saved model's predictions, and whether it warned. None if it refused."""
     with warnings.catch_warnings(record=True, action="always") as caught:
         try:
-            model = advice.fit(**goal)
+            model = advice.fit(anyway=True, **goal)
         except rebalance.RebalanceError as error:
             if "No threshold is shown" not in str(error):
                 raise

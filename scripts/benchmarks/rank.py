@@ -133,7 +133,7 @@ def one_language(language: str) -> str:
     table = table[["text", "y"]].drop_duplicates("text")
     train, test = (table.iloc[rows] for rows in held_out(table.y, 0.3, 0))
     advice = rebalance.advise(train, "y", positive=1, jobs=1)
-    scores = {"advise": advice.fit().predict(test).score}
+    scores = {"advise": advice.fit(anyway=True).predict(test).score}
     lengths = (1, 2) if language == "Chinese" else (3, 5)
     for terms, keys in (("words", {}), ("characters", {"analyzer": "char_wb", "ngram_range": lengths})):
         vectors = TfidfVectorizer(sublinear_tf=True, **keys).fit(train.text)

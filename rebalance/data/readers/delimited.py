@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -179,18 +179,34 @@ def _swallows_rows(cells: list[str], delimiter: str) -> bool:
 
 
 def _delimiter(text: str) -> str:
-    """The delimiter that gives the most rows one same number of cells, above 1."""
+    """Of the delimiters that give most rows one same number of cells, the first that splits the header.
 
-    def agreement(delimiter: str) -> float:
-        rows = (cells for cells in _reader(io.StringIO(text), delimiter, strict=False) if "".join(cells).strip())
-        widths = Counter(map(len, islice(rows, SNIFFED_ROWS)))
-        agreeing = max((count for width, count in widths.items() if width > 1), default=0)
-        return agreeing / max(1, widths.total())
-
-    shares = {delimiter: agreement(delimiter) for delimiter in DELIMITERS[:-1]}
+    Which line is the header depends on the delimiter, so it must split the line that each of them would take for it.
+    If none does, one of those lines is a title, and the order of DELIMITERS decides.
+    """
+    splits = {delimiter: _split(text, delimiter) for delimiter in DELIMITERS[:-1]}
+    best = max(split.share for split in splits.values())
     spaced = " " in text.strip().partition("\n")[0] and re.search(r"\d +\S", text[:10_000])
-    if max(shares.values()) < 0.5 and spaced and agreement(" ") > 0.9:
+    if best < 0.5 and spaced and _split(text, " ").share > 0.9:
         return " "
     # A title with a comma in it must not outvote the semicolons.
-    good_enough = max(shares.values()) * 0.8
-    return next((d for d, share in shares.items() if share >= good_enough and share > 0), ",")
+    likely = [delimiter for delimiter, split in splits.items() if split.share >= 0.8 * best > 0]
+    headers = {splits[delimiter].header for delimiter in likely}
+    return min(likely, key=lambda delimiter: bool(headers & splits[delimiter].unsplit), default=",")
+
+
+class Split(NamedTuple):
+    """What a delimiter makes of a file's first rows."""
+
+    share: float  # of the rows that have the commonest number of cells above 1
+    header: int  # the line where the first of those rows ends
+    unsplit: set[int]  # the lines where a row of one cell ends
+
+
+def _split(text: str, delimiter: str) -> Split:
+    reader = _reader(io.StringIO(text), delimiter, strict=False)
+    widths = dict(islice(((reader.line_num, len(cells)) for cells in reader if "".join(cells).strip()), SNIFFED_ROWS))
+    counts = Counter(width for width in widths.values() if width > 1)
+    usual = max(counts, key=counts.__getitem__, default=0)
+    header = next((line for line, width in widths.items() if width == usual), 0)
+    return Split(counts[usual] / max(1, len(widths)), header, {line for line, width in widths.items() if width == 1})

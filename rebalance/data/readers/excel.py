@@ -5,7 +5,9 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -15,9 +17,10 @@ import openpyxl
 from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils import column_index_from_string, range_boundaries
 
-from rebalance.core.errors import RebalanceError, did_you_mean, listed
+from rebalance.core.errors import RebalanceError
 from rebalance.data.readers.limits import require_size, require_small_archive
-from rebalance.data.readers.sheet import block_of, find_top, tables
+from rebalance.data.readers.sheet import block_of, padded, tables, top_of_sheet
+from rebalance.data.readers.sheet_choice import choose_sheet
 from rebalance.data.readers.table import Table, unescaped
 from rebalance.data.readers.text_file import other_format
 from rebalance.data.readers.titles import Row
@@ -34,7 +37,7 @@ BYTES_PER_CELL = 32  # about what a cell takes in the workbook's XML
 def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
     require_small_archive(path, options)
     try:
-        sheets = _sheets(path)
+        sheets, hidden, serial_of_1970 = _workbook(path)
     except Exception as error:  # openpyxl lets zip, XML and key errors through
         cause = None if zipfile.is_zipfile(path) else other_format(path)
         raise RebalanceError(
@@ -44,19 +47,14 @@ def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
         raise RebalanceError(
             f"{path} is a Strict Open XML workbook, which is not read. Save it as a usual Excel workbook, or as CSV."
         )
-    if options.sheet is not None and options.sheet not in sheets:
-        raise RebalanceError(f"{path} has no sheet '{options.sheet}' with data. {did_you_mean(options.sheet, sheets)}")
-    # A sheet of notes never has two cells side by side.
-    filled = [title for title, rows in sheets.items() if any(sum(map(bool, cells)) > 1 for _, cells in rows)]
-    if options.sheet is None and len(filled) > 1:
-        raise RebalanceError(f"{path} has tables on several sheets: {listed(filled)}. Choose one with `sheet`.")
-    rows = sheets.get(options.sheet or next(iter(filled or sheets), ""), [])
+    title, facts = choose_sheet(path, sheets, hidden, options)
+    rows = sheets.get(title, [])
     width = max((len(cells) for _, cells in rows), default=0)
     require_size(path, len(rows) * width * BYTES_PER_CELL, options)
-    padded = {number: cells + [""] * (width - len(cells)) for number, cells in rows}
-    numbers = range((options.skip_rows or 0) + 1, max(padded, default=0) + 1)
-    top = find_top(((number, padded.get(number, [""])) for number in numbers), path, options, unit="row")
-    body = [row for row in padded.items() if row[0] >= top.line]
+    numbered = padded(rows)
+    top = top_of_sheet(numbered, path, options)
+    top = replace(top, facts=(*facts, *top.facts))
+    body = [row for row in numbered.items() if row[0] >= top.line]
     # Every row of a sheet is a record, also an empty one that the workbook does not store.
     offsets = np.array([number - top.line for number, _ in body], np.intp)
     for table in tables([block_of(body, offsets, top)], top, options):
@@ -65,11 +63,11 @@ def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
             for name in table.names
             if table.holds(name, UNSAVED)
         }
-        yield replace(table, unreadable={**table.unreadable, **unsaved})
+        yield replace(table, unreadable={**table.unreadable, **unsaved}, serial_of_1970=serial_of_1970)
 
 
-def _sheets(path: Path) -> dict[str, list[Row]]:
-    """The filled rows of every sheet that has any."""
+def _workbook(path: Path) -> tuple[dict[str, list[Row]], set[str], int]:
+    """The filled rows of every sheet that has any, the hidden sheets, and the workbook's day number for 1970-01-01."""
     sheets: dict[str, dict[int, list[str]]] = {}
     valueless = set()
     for title, number, cells in _rows(path, saved_values=True):
@@ -83,17 +81,28 @@ def _sheets(path: Path) -> dict[str, list[Row]]:
             if cell.data_type == "f" and (title, number, cell.column) in valueless:
                 sheets[title][number][cell.column - 1] = UNSAVED
     asks_for_calculation = ASKS_FOR_CALCULATION.search(_workbook_xml(path))
-    for title, xml in _sheet_xml(path):
-        _fill_merged_cells(sheets.get(title, {}), xml)
-        for number, column in _placeholders(xml) if asks_for_calculation else ():
-            sheets[title][number][column - 1] = UNSAVED
+    with _opened(path, saved_values=False) as book:
+        hidden = {sheet.title for sheet in book.worksheets if sheet.sheet_state != "visible"}
+        serial_of_1970 = (datetime(1970, 1, 1) - book.epoch).days
+        for sheet in book.worksheets:
+            with sheet._get_source() as source:  # for what openpyxl tells only in its slow mode
+                xml = source.read()
+            _fill_merged_cells(sheets.get(sheet.title, {}), xml)
+            for number, column in _placeholders(xml) if asks_for_calculation else ():
+                sheets[sheet.title][number][column - 1] = UNSAVED
     filled = {title: [row for row in rows.items() if any(row[1])] for title, rows in sheets.items()}
-    return {title: rows for title, rows in filled.items() if rows}
+    return {title: rows for title, rows in filled.items() if rows}, hidden, serial_of_1970
+
+
+@contextmanager
+def _opened(path: Path, *, saved_values: bool) -> Iterator[Any]:
+    with warnings.catch_warnings(action="ignore"), path.open("rb") as stream:  # warnings concern styles
+        yield openpyxl.load_workbook(stream, read_only=True, data_only=saved_values)
 
 
 def _rows(path: Path, *, saved_values: bool) -> Iterator[tuple[str, int, tuple[Any, ...]]]:
-    with warnings.catch_warnings(action="ignore"), path.open("rb") as stream:  # warnings concern styles
-        for sheet in openpyxl.load_workbook(stream, read_only=True, data_only=saved_values).worksheets:
+    with _opened(path, saved_values=saved_values) as book:
+        for sheet in book.worksheets:
             sheet.reset_dimensions()  # some programs record a wrong size
             yield from ((sheet.title, number, cells) for number, cells in enumerate(sheet.iter_rows(), 1) if cells)
 
@@ -101,14 +110,6 @@ def _rows(path: Path, *, saved_values: bool) -> Iterator[tuple[str, int, tuple[A
 def _workbook_xml(path: Path) -> bytes:
     with zipfile.ZipFile(path) as archive:
         return b"".join(archive.read(name) for name in archive.namelist() if name.endswith("workbook.xml"))
-
-
-def _sheet_xml(path: Path) -> Iterator[tuple[str, bytes]]:
-    """Each sheet's title and source, for what openpyxl tells only in its slow mode."""
-    with warnings.catch_warnings(action="ignore"), path.open("rb") as stream:
-        for sheet in openpyxl.load_workbook(stream, read_only=True).worksheets:
-            with sheet._get_source() as source:
-                yield sheet.title, source.read()
 
 
 def _fill_merged_cells(rows: dict[int, list[str]], xml: bytes) -> None:

@@ -17,15 +17,20 @@ FEWEST_ROWS = 10  # a second header row is only recognised above this many rows
 COLUMNS_AT_EACH_END = 100  # of a wide table, only the first and last columns are looked at
 
 
-def has_header(first: Sequence[str], rest: pa.Table, options: ReadOptions, place: str) -> bool:
-    """Whether the first row differs in kind from the rest: words over numbers, or labels seen only once."""
+def named_columns(options: ReadOptions) -> list[str]:
+    """The columns that the user or a training file names. A number may be a position, so it is left out."""
     named = [options.target, options.group, options.time, options.fold, *options.ignore, *options.training_columns]
     named += [*options.nominal, *options.numeric, *options.verbatim, *options.text, *options.date, *options.keep]
+    named += [*options.use, *(name for name in options.labels if not name.lower().endswith(".xml"))]
+    return [name for name in dict.fromkeys(named) if name and not looks_numeric(name)]
+
+
+def has_header(first: Sequence[str], rest: pa.Table, options: ReadOptions, place: str) -> bool:
+    """Whether the first row differs in kind from the rest: words over numbers, or labels seen only once."""
     if fields_among(first):
         return True
-    named += options.use
     folded = {cell.casefold() for cell in first}
-    if any(name and not looks_numeric(name) and name.casefold() in folded for name in named):
+    if any(name.casefold() in folded for name in named_columns(options)):
         return True
     filled = list(filter(None, first))
     if len(filled) > 2 and filled in ([str(i + start) for i in range(len(filled))] for start in (0, 1)):

@@ -1,6 +1,6 @@
 """Finding the table in a sheet of cells: titles, blank rows and columns, and repeated headers."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
@@ -111,6 +111,17 @@ def find_top(rows: Iterable[Row], path: Path, options: ReadOptions, unit: str = 
     if lacks_first_name(cells, [written for _, written in sample[titles + 1 :]], f"{path}, {unit} {line}"):
         cells = ["", *cells]
     return Top(path, unit, line, tuple(map(clean, cells)), tuple(facts), empty_above[titles])
+
+
+def padded(rows: Sequence[Row]) -> dict[int, list[str]]:
+    """A workbook's rows by their number, all as wide as the widest."""
+    width = max((len(cells) for _, cells in rows), default=0)
+    return {number: cells + [""] * (width - len(cells)) for number, cells in rows}
+
+
+def top_of_sheet(rows: Mapping[int, list[str]], path: Path, options: ReadOptions) -> Top:
+    numbers = range((options.skip_rows or 0) + 1, max(rows, default=0) + 1)
+    return find_top(((number, rows.get(number, [""])) for number in numbers), path, options, unit="row")
 
 
 def block_of(rows: Sequence[Row], offsets: Indices, top: Top) -> Block:

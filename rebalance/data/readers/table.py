@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from rebalance.core.arrays import Indices, Mask, Matrix, from_arrow
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.data.cells import missing, numbers
+from rebalance.data.cells.numbered_dates import SERIAL_OF_1970
 from rebalance.data.readers.tagged import Record
 from rebalance.data.source import ReadOptions
 
@@ -51,6 +52,7 @@ class Table:
     set_aside: Mapping[str, str] = field(default_factory=dict)  # what the file says is no feature, and why
     unreadable: Mapping[str, str] = field(default_factory=dict)  # columns that must not be used, and why
     typed_decimals: frozenset[str] = frozenset()  # numbers that are held as text, always with a decimal point
+    serial_of_1970: int = SERIAL_OF_1970  # the day number of 1970-01-01, which is less if a workbook counts from 1904
     tagged: Sequence[Record] = ()  # of a tagged export, all records as written. `records` counts among these
     _distinct: dict[str, tuple[list[str], Indices]] = field(default_factory=dict, init=False, repr=False)
     _plain: dict[str, numbers.PlainNumbers | None] = field(default_factory=dict, init=False, repr=False)

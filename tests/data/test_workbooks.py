@@ -12,7 +12,7 @@ from rebalance.core.errors import RebalanceError
 from rebalance.data.readers import read_table
 from rebalance.data.source import ReadOptions
 
-DATA = [["age", "income", "defaulted"], *([20 + i, 7 * i % 31, int(i % 4 == 0)] for i in range(40))]
+DATA = [["age", "income", "defaulted"], *([20 + i, 7 * i % 31 + 18 * (i % 4 == 0), int(i % 4 == 0)] for i in range(40))]
 MEANINGS = [["defaulted", "1 if not repaid"], ["age", "In years"], ["income", "In a year"]]
 DICTIONARY = [["Variable", "Meaning"], *MEANINGS]
 

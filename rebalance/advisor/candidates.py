@@ -64,7 +64,7 @@ def candidate_blocks(
     """
     is_dense = is_dense_enough(dataset.x[: dataset.n_train])
     # A category with thousands of values makes many columns, but each row sets only one. Such data is still a table.
-    further_levels = sum(field.width - 1 for field in dataset.fields if field.kind == "nominal")
+    further_levels = sum(field.width - 1 for field in dataset.fields if field.categories)
     rare_words = np.count_nonzero(dataset.is_term & (column_counts(dataset.x[: dataset.n_train]) < FEWEST_PEOPLE))
     is_wide = bool(dataset.x.shape[1] - further_levels - rare_words >= WIDE) and not is_dense
     scales = _scales(dataset, is_wide)
@@ -90,7 +90,7 @@ def character_blocks(features: GridBlock, *, svm_only: bool) -> list[GridBlock]:
 
 def _scales(dataset: Dataset, is_wide: bool) -> list[str]:
     """The preparations worth trying, by the kinds of column. The first is the safest."""
-    has_text = any(field.kind == "text" for field in dataset.fields)
+    has_text = any(field.terms for field in dataset.fields)
     if is_binary(dataset.x[: dataset.n_train]).all():
         return ["none", "unit", "tfidf"] if is_wide or has_text else ["none"]
     if is_wide and not dataset.fields:  # counts, or weights of words

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import pyarrow as pa
 from rebalance.api.frames import arrow_column
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError, require_choice
-from rebalance.data.columns.single_cells import NotPlainError, NumberReader, cell_reader
+from rebalance.data.columns.kinds.field import NotPlainError
 from rebalance.data.layout import encode_like, matching_columns, options_like
 from rebalance.data.readers.parquet import typed_table
 from rebalance.data.readers.table import Table
@@ -56,9 +57,10 @@ class RowScorer:
     def __init__(self, model: TrainedModel, reading: Mapping[str, Any]) -> None:
         layout, options = model.layout, options_for(model, reading)
         self._model, self._options, self._width, self._watch = model, options, layout.matrix_width, RowWatch(model)
-        self._readers = [cell_reader(field, options, layout.decimal) for field in layout.fields]
+        self._readers = [(field.put, field.row_rules(options, layout.decimal)) for field in layout.fields]
         self._starts, self._ranges = layout.starts[:-1].tolist(), RangeCheck(model)
-        self._amounts = NumberReader(model.amount.field, options, layout.decimal) if model.amount else None
+        amount = model.amount.field if model.amount else None
+        self._amount = partial(amount.number, rules=amount.row_rules(options, layout.decimal)) if amount else None
         self._key_sets: dict[tuple[Any, ...], Keys] = {}
 
     def score(self, row: Mapping[Any, Any], ids: Sequence[str], reasons: int, accept: Sequence[str]) -> ScoredRow:
@@ -67,7 +69,7 @@ class RowScorer:
             require_choice("accept", name, [field.name for field in model.layout.fields])
         try:
             x, amount = self._read_plain(row, keys)
-        except NotPlainError:
+        except (NotPlainError, RebalanceError):  # the reader of tables names the place of a fault
             x, amount = self._read_as_table(row, accept)
         warnings = model.warnings
         if model.amount and np.isnan(amount):
@@ -99,10 +101,10 @@ class RowScorer:
 
     def _read_plain(self, row: Mapping[Any, Any], keys: Keys) -> tuple[Floats, float]:
         x = np.zeros(self._width)
-        for reader, key, start in zip(self._readers, keys.of_fields, self._starts, strict=True):
+        for (put, rules), key, start in zip(self._readers, keys.of_fields, self._starts, strict=True):
             value = row[key]
-            reader.put(None if value is pd.NA or value is pd.NaT else value, x, start)
-        amount = self._amounts.number(row[keys.of_amount]) if self._amounts else 1
+            put(None if value is pd.NA or value is pd.NaT else value, rules, x, start)
+        amount = self._amount(row[keys.of_amount]) if self._amount else 1
         if amount < 0 or self._ranges.doubts(row, keys.of_fields, x):
             raise NotPlainError
         return x, amount

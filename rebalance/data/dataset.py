@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from scipy import sparse
@@ -12,64 +11,9 @@ from scipy import sparse
 from rebalance.core.anonymity import person_ids
 from rebalance.core.arrays import Floats, Indices, Mask, Matrix, row_hashes
 from rebalance.core.seeds import digest
-from rebalance.data.cells.text import CHARACTERS, NGRAM, WORDS, term_matrix
-
-DATE_NUMBERS = ("trend", "hour")
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-MONTHS = (
-    *("January", "February", "March", "April", "May", "June"),
-    *("July", "August", "September", "October", "November", "December"),
-)
-DATE_PARTS = (*DATE_NUMBERS, *WEEKDAYS, *MONTHS)
-# In a model, this level stands for all pooled categories. No cell equals it, because cells lose their outer spaces.
-POOLED_LEVEL = " pooled"
-
-
-@dataclass(frozen=True)
-class Field:
-    """A column of the user's file. It fills one matrix column if numeric, else one per level, term or part."""
-
-    name: str
-    kind: Literal["numeric", "nominal", "text", "date"]
-    levels: tuple[str, ...] = ()  # for a date, the names of its parts
-    date_order: str | None = None
-    # What a model remembers of the cells. `verbatim` says that another spelling is another category.
-    form: Literal["empty", "flag", "verbatim"] | None = None
-    terms: str | None = None  # how free text is cut up. `characters` gives words and n-grams
-    unit: str = ""  # of a number, as in 80 kg, $5 or 45%
-    placeholders: tuple[str, ...] = ()  # the texts that count as gaps, in folded case
-    # A model file may ask for these: text without English stop words, and letters with their optional marks.
-    drops_stop_words: bool = False
-    keeps_marks: bool = False
-
-    @property
-    def width(self) -> int:
-        return 1 if self.kind == "numeric" else len(self.levels)
-
-    @property
-    def categories(self) -> tuple[str, ...]:
-        return self.levels if self.kind == "nominal" else ()
-
-    @property
-    def has_trend(self) -> bool:
-        """Whether this is a date with a trend column. The date that orders the splits has none."""
-        return self.kind == "date" and self.levels[0] == "trend"
-
-    @property
-    def is_ngram(self) -> Mask:
-        """For each of its matrix columns, whether it stands for a character n-gram."""
-        if self.terms != CHARACTERS:
-            return np.zeros(self.width, bool)
-        return np.array([level.startswith(NGRAM) for level in self.levels], bool)
-
-    def term_matrix(self, texts: Sequence[str]) -> tuple[sparse.csr_matrix, list[str]]:
-        """The presence of every term in these texts, cut up by this field's rules, and the terms."""
-        return term_matrix(texts, self.terms, drops_stop_words=self.drops_stop_words, keeps_marks=self.keeps_marks)
-
-    def without_ngrams(self) -> "Field":
-        if self.terms != CHARACTERS:
-            return self
-        return replace(self, terms=WORDS, levels=tuple(term for term in self.levels if not term.startswith(NGRAM)))
+from rebalance.data.cells.text import CHARACTERS
+from rebalance.data.columns.kinds import Field
+from rebalance.data.columns.roles import Partition
 
 
 def row_lengths(x: Matrix, fields: Sequence[Field]) -> Indices:
@@ -77,15 +21,6 @@ def row_lengths(x: Matrix, fields: Sequence[Field]) -> Indices:
     if any(field.terms == CHARACTERS for field in fields):
         x = x[:, ~np.concatenate([field.is_ngram for field in fields])]
     return np.diff(x.indptr).astype(np.intp) if sparse.issparse(x) else np.count_nonzero(x, axis=1)
-
-
-@dataclass(frozen=True)
-class Partition:
-    """A split that comes with the data."""
-
-    name: str
-    train: Indices
-    test: Indices
 
 
 @dataclass(frozen=True)
@@ -176,7 +111,7 @@ class Dataset:
     def without_ngrams(self) -> "Dataset":
         if not self.is_ngram.any():
             return self
-        return replace(self, x=self.x[:, ~self.is_ngram], fields=tuple(map(Field.without_ngrams, self.fields)))
+        return replace(self, x=self.x[:, ~self.is_ngram], fields=tuple(field.without_ngrams() for field in self.fields))
 
     def columns_for(self, terms: str | None) -> Mask:
         """The matrix columns that a setting can use. Of free text, those are its words or else its n-grams."""
@@ -212,29 +147,33 @@ class Dataset:
     @cached_property
     def is_level(self) -> Mask:
         """For each matrix column, whether it stands for a level or a stem."""
-        is_level, of_dates = self._of_kind("nominal", "text"), self._of_kind("date")
-        is_level[of_dates] = [part not in DATE_NUMBERS for f in self.fields if f.kind == "date" for part in f.levels]
-        return is_level
+        return ~self._leading([field.measurements for field in self.fields]) & bool(self.fields)
 
     @cached_property
     def is_trend(self) -> Mask:
         """For each matrix column, whether it is a date's trend."""
-        is_trend, of_dates = np.zeros(self.x.shape[1], bool), self._of_kind("date")
-        is_trend[of_dates] = [part == "trend" for f in self.fields if f.kind == "date" for part in f.levels]
-        return is_trend
+        return self._leading([field.has_trend for field in self.fields])
+
+    @cached_property
+    def is_category(self) -> Mask:
+        return self._of_fields([bool(field.categories) for field in self.fields])
 
     @cached_property
     def is_term(self) -> Mask:
         """For each matrix column, whether it stands for a word or an n-gram of free text."""
-        return self._of_kind("text")
+        return self._of_fields([bool(field.vocabulary) for field in self.fields])
 
     @cached_property
     def is_word(self) -> Mask:
         """The terms of free text. Without free text, every column counts as a word."""
         return self.is_term if self.is_term.any() else ~self.is_term
 
-    def _of_kind(self, *kinds: str) -> Mask:
-        return self._of_fields([field.kind in kinds for field in self.fields])
+    def _leading(self, counts: Sequence[int]) -> Mask:
+        """For each matrix column, whether it is among the first `counts` of its field."""
+        if not self.fields:
+            return np.zeros(self.x.shape[1], bool)
+        widths = [field.width for field in self.fields]
+        return np.arange(sum(widths)) < np.repeat(np.cumsum(widths) - widths + counts, widths)
 
     def _of_fields(self, is_chosen: Sequence[bool]) -> Mask:
         """For each matrix column, whether its field is chosen. Nameless columns have no field, so none of them is."""

@@ -8,7 +8,8 @@ import numpy as np
 
 from rebalance.core.arrays import row_hashes, stack_rows
 from rebalance.core.errors import RebalanceError
-from rebalance.data.dataset import Dataset, Partition
+from rebalance.data.columns.roles import Partition
+from rebalance.data.dataset import Dataset
 from rebalance.data.paths import keel_pairs
 from rebalance.data.readers import read_table
 from rebalance.data.readers.table import Table

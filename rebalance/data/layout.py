@@ -11,8 +11,8 @@ from scipy import sparse
 from rebalance.core.arrays import Indices
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.data.columns.conventions import Conventions
-from rebalance.data.columns.encoding import Columns
-from rebalance.data.dataset import Field
+from rebalance.data.columns.encoding import encode_later
+from rebalance.data.columns.kinds import Field
 from rebalance.data.readers import read_pieces
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
@@ -107,12 +107,9 @@ def encode_like(
     if table.nameless:
         return _matching_matrix(table, layout)
     names = matching_columns(table, options, layout)
-    kinds = {
-        name: "empty" if field.form == "empty" else field.kind for name, field in zip(names, layout.fields, strict=True)
-    }
 
     def encode(rows: Table) -> sparse.csr_matrix:
-        return Columns(rows, names, options, kinds, conventions).encode(layout.fields)
+        return encode_later(rows, names, layout.fields, options, conventions)
 
     try:
         return encode(table)

@@ -1,25 +1,19 @@
 """What was understood of each column of a file, for a person to check."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import CELLS_IN_CACHE
-from rebalance.core.errors import listed
 from rebalance.data.cells.missing import is_missing
-from rebalance.data.cells.text import OPTIONS
-from rebalance.data.cells.units import PERCENT
-from rebalance.data.columns.date_features import day_of
-from rebalance.data.dataset import Field
+from rebalance.data.columns.column import Column
+from rebalance.data.columns.kinds.field import LONGEST_LEVEL, some_of
 from rebalance.data.readers.table import Table
 from rebalance.data.user_file import UserFile
 
 HEADER = ("column", "role", "type", "gaps", "values")
-TYPES = {"numeric": "number", "nominal": "category", "text": "free text", "date": "date"}
-SHOWN_LEVELS, LONGEST_LEVEL = 5, 24
 
 
 @dataclass(frozen=True)
@@ -33,18 +27,21 @@ def overview(file: UserFile, most: int | None) -> Overview:
     fields = {field.name: (field, span.start) for field, span in file.layout.spans()}
     table, x = _each_row_once(file)
     names = table.names
-    sorts = [TYPES[fields[name][0].kind] if name in fields else file.role_of(name) for name in names]
+    sorts = [fields[name][0].noun if name in fields else file.role_of(name) for name in names]
     sizes = Counter(sorts)
     by_interest = sorted(range(len(names)), key=lambda position: sizes[sorts[position]])
     shown = [names[position] for position in sorted(by_interest[:most])]
-    measured = [n for n in shown if n in fields and (fields[n][0].kind == "numeric" or fields[n][0].has_trend)]
+    measured = [n for n in shown if n in fields and (fields[n][0].is_one_number or fields[n][0].has_trend)]
     ranges = _ranges(x, [fields[name][1] for name in measured])
-    described = {name: _of_numbers(fields[name][0], *extent) for name, extent in zip(measured, ranges, strict=True)}
+    extents = dict(zip(measured, ranges.tolist(), strict=True))
     rows: list[tuple[str, ...]] = []
     for name in shown:
         field = fields[name][0] if name in fields else None
-        kind = "" if not field else "options" if field.terms == OPTIONS else TYPES[field.kind]
-        rows.append((name, file.role_of(name), kind, *(described.get(name) or _of_cells(file, table, name, field))))
+        if field and name in extents:
+            gaps, values = extents[name][0], field.shown_range(*extents[name][1:])
+        else:
+            gaps, values = field.summary(Column(table, name, file.options)) if field else _of_cells(file, table, name)
+        rows.append((name, file.role_of(name), field.noun if field else "", f"{gaps:,.0f}", values))
     if file.table.nameless:
         share = file.x.nnz / np.prod(file.x.shape, dtype=float)
         span = f"{file.x.min():g} to {file.x.max():g}, and {share:.2%} are not 0"
@@ -79,30 +76,10 @@ def _ranges(x: sparse.csr_matrix, columns: list[int]) -> np.ndarray:
     return np.column_stack([gaps, np.fmin(ends[0], zero), np.fmax(ends[1], zero)])[columns]
 
 
-def _of_numbers(field: Field, gaps: float, least: float, most: float) -> tuple[str, str]:
-    ends = [day_of(end) if field.kind == "date" else f"{end:.10g}" for end in (least, most) if not np.isnan(end)]
-    unit = "" if field.unit == PERCENT else field.unit  # 45% has become 0.45
-    return f"{gaps:,.0f}", f"{' to '.join(ends)} {unit}".strip()
-
-
-def _of_cells(file: UserFile, table: Table, name: str, field: Field | None) -> tuple[str, str]:
+def _of_cells(file: UserFile, table: Table, name: str) -> tuple[int, str]:
+    """The gaps and the commonest values of a column that is no feature."""
     is_target = name == file.labels.target
     words = file.labels.gaps if is_target else file.table.gap_words(name, file.options)
-    counts = table.counts(name)
-    gap_words = words.union(field.placeholders if field else ())
-    gaps = sum(count for cell, count in counts.items() if is_missing(cell, gap_words))
-    if field and field.kind == "text" and field.terms != OPTIONS:
-        ngrams = int(field.is_ngram.sum())
-        return f"{gaps:,}", f"{field.width - ngrams:,} word stems" + (f" and {ngrams:,} n-grams" if ngrams else "")
-    if field and field.kind == "date":
-        return f"{gaps:,}", "the hour, weekday and month, where they recur; it also orders the splits"
-    if field:
-        return f"{gaps:,}", _levels([level[:LONGEST_LEVEL] for level in field.levels if level])
-    commonest = [(cell, count) for cell, count in counts.most_common() if not is_missing(cell, words)]
-    if is_target:
-        return f"{gaps:,}", _levels([f"{cell[:LONGEST_LEVEL]} ({count:,})" for cell, count in commonest])
-    return f"{gaps:,}", _levels([cell[:LONGEST_LEVEL] for cell, _ in commonest])
-
-
-def _levels(levels: Sequence[str]) -> str:
-    return f"{len(levels):,}: {listed(levels, SHOWN_LEVELS)}" if levels else ""
+    known = [(cell, count) for cell, count in table.counts(name).most_common() if not is_missing(cell, words)]
+    shown = [cell[:LONGEST_LEVEL] + (f" ({count:,})" if is_target else "") for cell, count in known]
+    return len(table.lines) - sum(count for _, count in known), some_of(shown)

@@ -1,14 +1,18 @@
 """Sorting a file's rows into subgroups by one column: its categories, bands of its numbers, or months."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices
+from rebalance.data.columns.column import columns_of
 from rebalance.data.columns.conventions import Conventions
-from rebalance.data.columns.date_features import day_of
-from rebalance.data.columns.encoding import Columns
-from rebalance.data.dataset import Field
+from rebalance.data.columns.date_features import DATE_PARTS, day_of
+from rebalance.data.columns.encoding import encode, encode_later
+from rebalance.data.columns.inference import learn_fields
+from rebalance.data.columns.kinds import Category, Date, Field
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 
@@ -22,19 +26,21 @@ def subgroups(
 ) -> tuple[list[str], Indices]:
     """The subgroups' names in order, and each row's position among them. `known` is the column as a model has it."""
 
-    def read(kind: str | None) -> tuple[Field, Columns]:
-        columns = Columns(table, [name], options, {name: kind} if kind else {}, conventions)
-        return columns.infer()[0], columns
+    def learnt(kind: str | None) -> tuple[Field, sparse.csr_matrix]:
+        columns = columns_of(table, [(name, kind)], options, conventions)
+        (field,) = learn_fields(columns)
+        return learnt(Category.kind) if field.terms else (field, encode(columns, [field]))
 
-    field, columns = read(known.kind if known and known.form != "empty" else None)
-    if field.kind == "text":
-        field, columns = read("nominal")
-    x = columns.encode([field])
-    if field.kind == "nominal":
+    if isinstance(known, Date):  # all that the model knows of reading it holds here too
+        field: Field = replace(known, levels=DATE_PARTS)
+        x = encode_later(table, [name], [field], options, conventions)
+    else:
+        field, x = learnt(known.kind if known and not known.is_empty else None)
+    if field.categories:
         return _by_category([level or MISSING for level in field.levels], x.indices.astype(np.intp))
     values = x[:, 0].toarray().ravel()
     is_known = ~np.isnan(values)
-    names, positions = (_by_month if field.kind == "date" else _by_band)(values[is_known])
+    names, positions = (_by_month if field.has_trend else _by_band)(values[is_known])
     of_row = np.full(len(values), len(names))
     of_row[is_known] = positions
     return [*names, MISSING], of_row

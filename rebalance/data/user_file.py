@@ -14,10 +14,12 @@ from rebalance.core.quoting import Quoting
 from rebalance.data import keel_partitions
 from rebalance.data.cells.text import WHAT_WORDS_ARE
 from rebalance.data.columns import roles
-from rebalance.data.columns.encoding import Columns
+from rebalance.data.columns.column import columns_of
+from rebalance.data.columns.encoding import encode
 from rebalance.data.columns.ids import id_columns, is_coded_id, is_unused_id
+from rebalance.data.columns.inference import learn_fields
 from rebalance.data.columns.labels import Labels, sounds_negative
-from rebalance.data.columns.reading_warnings import reading_facts, reading_warnings
+from rebalance.data.columns.reading_warnings import reading_notes
 from rebalance.data.columns.references import TO_SCREEN, reference_columns
 from rebalance.data.dataset import Dataset
 from rebalance.data.layout import Layout, encode_like, matrix_layout, options_like, whole_like
@@ -27,7 +29,7 @@ from rebalance.data.readers.table import Table
 from rebalance.data.readers.titles import require_no_total
 from rebalance.data.source import ReadOptions, Source, Task
 
-KIND_KEYS = ("numeric", "nominal", "text", "date")
+KIND_KEYS = ("numeric", "nominal", "text", "date")  # a later one overrules an earlier
 UNUSED = "not used"
 ReadTable = Callable[[Path, ReadOptions], Table]
 
@@ -72,7 +74,7 @@ class UserFile:
 
     def text_length(self) -> int:
         """The number of characters in all cells of free text."""
-        names = [field.name for field in self.layout.fields if field.kind == "text"]
+        names = [field.name for field in self.layout.fields if field.terms]
         return sum(len(cell) * count for name in names for cell, count in self.table.counts(name).items())
 
     def _stated_roles(self) -> dict[str, str]:
@@ -184,14 +186,15 @@ class UserFile:
         kinds = dict.fromkeys(self._reference_text, "text") | self._stated_kinds()
         unstated = set(names) - self.kept - self._used - kinds.keys()
         ids = {name for name in unstated if is_coded_id(table, name, options)}
-        columns = Columns(table, [name for name in names if name not in ids], options, {**table.kinds, **kinds})
-        fields = tuple(f if f.name in kinds else columns.as_numbered_dates(f) for f in columns.infer())
-        ids.update(id_columns(columns, [field for field in fields if field.name in unstated]))
-        self.ids, fields = tuple(name for name in names if name in ids), tuple(f for f in fields if f.name not in ids)
-        columns.leave_out(self.ids)
+        stated = ((name, kinds.get(name)) for name in names if name not in ids)
+        columns = columns_of(table, stated, options, declared=table.kinds)
+        learnt = list(zip(columns, learn_fields(columns), strict=True))
+        ids.update(id_columns(table, (pair for pair in learnt if pair[0].name in unstated)))
+        self.ids = tuple(name for name in names if name in ids)
         self.repeated_ids = self._repeated_ids()
         people = People(FEWEST_PEOPLE, person_ids(self.groups, self.repeated_ids))
-        fields = tuple(columns.with_shared_placeholders(field, people) for field in fields)
+        columns = [column for column in columns if column.name not in ids]
+        fields = tuple(field.for_people(column, people) for column, field in learnt if column.name not in ids)
         if not fields:
             raise RebalanceError(
                 f"{table.path} has no feature column, since these only name rows: {listed(self.ids)}. "
@@ -207,9 +210,11 @@ class UserFile:
                 f"{table.path} has no feature values, since its text gives no word. {WHAT_WORDS_ARE} "
                 "If it holds codes, list it under `nominal`."
             )
-        self.facts += reading_facts(columns, fields)
-        self.warnings += reading_warnings(columns, fields)
-        return Layout(fields, table.names, table.has_header, table.delimiter, columns.decimal), columns.encode(fields)
+        facts, warnings = reading_notes(columns, fields)
+        self.facts += facts
+        self.warnings += warnings
+        layout = Layout(fields, table.names, table.has_header, table.delimiter, columns[0].decimal)
+        return layout, encode(columns, fields)
 
     def _repeated_ids(self) -> Indices | None:
         """Each row's number in the id columns in which some rows agree, whether or not the user has left them out."""

@@ -72,7 +72,7 @@ def fit_encoder(dataset: Dataset, x: sparse.csr_matrix, is_common: Mask, *, mark
         end = start + column.width
         rare = start + np.flatnonzero(~is_common[start:end])
         seen = rare[counts[rare] > 0]
-        if column.kind == "nominal" and len(seen):
+        if column.categories and len(seen):
             pooled_into[rare] = seen[0]
             pools.append((start, end, seen[0]))
         start = end

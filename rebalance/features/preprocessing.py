@@ -196,7 +196,7 @@ def _passing_date_parts(dataset: Dataset, train: Indices) -> Mask:
     if dataset.times is None:
         return is_passing
     for column in dataset.fields:
-        if column.kind == "date" and not column.has_trend:
+        if column.cycles and not column.has_trend:
             recurring = parts_that_recur(dataset.times[train])
             is_passing[start : start + column.width] = [part not in recurring for part in column.levels]
         start += column.width

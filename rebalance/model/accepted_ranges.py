@@ -17,12 +17,12 @@ from scipy import sparse
 from rebalance.core.arrays import Floats, Mask
 from rebalance.data.cells.numbered_dates import EARLIEST, LATEST, PACKED, SECONDS_PER_DAY, numbered_seconds
 from rebalance.data.cells.units import MINUTES, PERCENT, SECONDS, quantity
+from rebalance.data.columns.column import Column
 from rebalance.data.columns.date_features import DAYS_PER_YEAR
-from rebalance.data.dataset import Field
+from rebalance.data.columns.kinds import Field
 from rebalance.data.layout import matching_columns
 from rebalance.data.readers.table import Table, clean
 from rebalance.data.source import ReadOptions
-from rebalance.model.profile import gaps
 from rebalance.model.trained_model import TrainedModel
 
 MARGIN = 5  # times the size of the training values
@@ -135,7 +135,7 @@ def _rounded_up(number: float) -> float:
 def _range_of(field: Field, least: float, most: float) -> AcceptedRange | None:
     if field.has_trend:
         return DateRange.around(least, most)
-    if field.kind == "date":
+    if field.cycles:
         # A model keeps no range of the date that orders its splits. New rows come after those, so theirs is recent.
         return DateRange.around(EARLIEST / SECONDS_PER_YEAR, EARLIEST / SECONDS_PER_YEAR)
     return QuantityRange.around(unit, least, most) if (unit := converted_unit(field)) else None
@@ -173,7 +173,7 @@ class RangeCheck:
         for (index, accepted), numbers in zip(self._ranges.items(), columns, strict=True):
             field, name = self._layout.fields[index], names[index]
             is_refused = accepted.refused_rows(table, name, numbers)
-            if is_refused.any() and (is_refused := is_refused & ~gaps(table, name, options, field)).any():
+            if is_refused.any() and (is_refused := is_refused & ~field.gaps(Column(table, name, options))).any():
                 distinct, codes = table.distinct(name)
                 place = table.locate(name, distinct[codes[is_refused.argmax()]])
                 found[field.name] = f"{place} is a bare number far outside the training range. {accepted.fix}."

@@ -1,15 +1,18 @@
 """Amounts: what is lost if a row is a missed positive. A model that has them flags by probability times amount."""
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
 from rebalance.core.anonymity import People
 from rebalance.core.arrays import Floats, Mask
 from rebalance.core.errors import RebalanceError, counted
+from rebalance.data.columns.column import columns_of
 from rebalance.data.columns.conventions import Conventions
-from rebalance.data.columns.encoding import Columns
-from rebalance.data.dataset import Field
+from rebalance.data.columns.encoding import encode_later
+from rebalance.data.columns.inference import learn_fields
+from rebalance.data.columns.kinds import Number
 from rebalance.data.layout import Layout, matching_columns
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
@@ -20,7 +23,7 @@ KNOWN_IN_ADVANCE = 0.2  # negatives must have an amount at least this often, rel
 
 @dataclass(frozen=True)
 class Amount:
-    field: Field
+    field: Number
     median: float  # of the training rows. It stands in for a missing amount
 
     @classmethod
@@ -29,9 +32,9 @@ class Amount:
         table, column = file.table, file.table.require(name, "amount")
         if file.role_of(column) in ("target", "label") or table.nameless:
             raise RebalanceError(f"`amount` names the label, '{column}'. Name a column of money, or of another loss.")
-        columns = Columns(table, [column], file.options, {column: "numeric"}, file.layout.conventions(file.options))
-        (field,) = columns.infer()
-        values = _checked(columns.numbers(column, field), table, column)
+        columns = columns_of(table, [(column, Number.kind)], file.options, file.layout.conventions(file.options))
+        field = cast(Number, learn_fields(columns)[0])
+        values = _checked(field.numbers(columns[0]), table, column)
         known = people.sorted(values)
         if not known.values.any():
             raise RebalanceError(f"{table.path}: column '{column}' has no amount above 0. Name another with `amount`.")
@@ -48,8 +51,8 @@ class Amount:
     def read(self, table: Table, layout: Layout, conventions: Conventions) -> Floats:
         """A later file's amounts, with NaN for a gap."""
         name = self.column_in(table, layout, conventions.options)
-        columns = Columns(table, [name], conventions.options, {name: "numeric"}, conventions)
-        return _checked(columns.encode([self.field]).toarray().ravel(), table, name)
+        x = encode_later(table, [name], [self.field], conventions.options, conventions)
+        return _checked(x.toarray().ravel(), table, name)
 
     def filled(self, values: Floats) -> Floats:
         return np.where(np.isnan(values), self.median, values)

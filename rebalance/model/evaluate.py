@@ -90,7 +90,7 @@ def _subgroups(table: Table, name: str, rows: NewRows) -> tuple[list[str], Indic
     """A column is read as in training, if the model knows it."""
     layout, trained_with = rows.model.layout, rows.model.options
     known = next((field for field in layout.fields if table.find(field.name) == name), None)
-    order = rows.options.dates or (known and known.date_order) or trained_with.dates
+    order = rows.options.dates or trained_with.dates
     options = replace(rows.options, dates=order if order in DATE_ORDERS else None)
     return subgroups(table, name, options, layout.conventions(options), known)
 

@@ -6,7 +6,7 @@ The quoted names here are the format. When a class or attribute is renamed, only
 from dataclasses import dataclass
 from typing import Any
 
-from rebalance.data.dataset import Field
+from rebalance.data.columns.kinds import Category, Date, Number, Options, Text
 from rebalance.data.layout import Layout
 from rebalance.data.source import STORED_KEYS, ReadOptions
 from rebalance.features.encoding import Encoder
@@ -30,7 +30,7 @@ from rebalance.model.trained_model import Driver, LabelRecord, TrainedModel, Tra
 from rebalance.validation.blending import BlendMember, BlendModel
 
 FORMAT_NAME = "rebalance-model"
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,11 @@ PARTS = {
     ),
     "reading": _part(ReadOptions, " ".join(STORED_KEYS)),
     "layout": _part(Layout, "names has_header delimiter decimal is_libsvm first_column width kept", columns="fields"),
-    "column": _part(Field, "name kind levels date_order form terms unit placeholders drops_stop_words keeps_marks"),
+    "number-column": _part(Number, "name levels unit is_empty is_flag"),
+    "category-column": _part(Category, "name levels is_verbatim keeps_marks"),
+    "date-column": _part(Date, "name levels order"),
+    "text-column": _part(Text, "name levels terms placeholders drops_stop_words keeps_marks"),
+    "options-column": _part(Options, "name levels terms placeholders drops_stop_words keeps_marks"),
     "preparation": _part(Preprocessor, "columns fill shift spread densify unit_rows encoder reshaping trend_limits"),
     "trend-limits": _part(TrendLimits, "columns earliest latest"),
     "encoding": _part(Encoder, "pooled_into pools gap_columns"),

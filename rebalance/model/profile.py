@@ -1,5 +1,6 @@
 """What a model keeps of how its training rows were distributed, in each column and in their scores."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,8 +10,8 @@ from rebalance.core import formulas
 from rebalance.core.anonymity import People, SortedValues
 from rebalance.core.arrays import Floats, Indices, Mask, canonical_csr, column_counts
 from rebalance.core.scored_labels import ScoredLabels
-from rebalance.data.cells.missing import is_missing
-from rebalance.data.dataset import DATE_NUMBERS, Field
+from rebalance.data.columns.column import Column
+from rebalance.data.columns.kinds import Field, Number
 from rebalance.data.layout import Layout, matching_columns
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
@@ -56,13 +57,13 @@ class Profile:
         low, high = np.append(self.low, -np.inf), np.append(self.high, np.inf)
         return (values < low.take(indices)) | (values > high.take(indices))
 
-    def kinds(self, layout: Layout) -> np.ndarray:
-        """The kind of each watched column."""
-        return np.array([field.kind for field in layout.fields] or ["numeric"] * len(self.columns), str)
+    def fields(self, layout: Layout) -> Sequence[Field]:
+        """The field of each watched column. A nameless one is a plain number."""
+        return layout.fields or [Number("")] * len(self.columns)
 
     def has_numbers(self, layout: Layout) -> Mask:
         """For each watched column, whether its first matrix column holds a number."""
-        return np.isin(self.kinds(layout), ("numeric", "date"))
+        return np.array([field.measurements for field in self.fields(layout)], bool)
 
     def number_indices(self, x: sparse.csr_matrix, layout: Layout) -> Indices:
         """For each value in `x.data`, the index of its watched column of numbers, or -1."""
@@ -102,7 +103,7 @@ def learn_profile(
     limits = np.repeat([[-np.inf], [np.inf], [-np.inf], [np.inf], [0]], len(columns), axis=1)
     shape = len(columns), len(QUANTILES)
     cuts, below, up_to = np.full(shape, np.nan), np.zeros(shape, np.intp), np.zeros(shape, np.intp)
-    numeric = [at for at in range(len(columns)) if not layout.fields or layout.fields[at].kind in ("numeric", "date")]
+    numeric = [at for at in range(len(columns)) if not layout.fields or layout.fields[at].measurements]
     for index, column in zip(numeric, people.sorted_columns(x, columns[numeric]), strict=True):
         if len(column.values):
             limits[:, index] = _limits(column)
@@ -112,7 +113,7 @@ def learn_profile(
             cuts[index, [0, -1]] = column.rounded_range()
             below[index] = np.searchsorted(column.values, cuts[index], "left")
             up_to[index] = np.searchsorted(column.values, cuts[index], "right")
-    is_category = np.repeat([f.kind == "nominal" for f in layout.fields], [f.width for f in layout.fields])
+    is_category = np.repeat([bool(f.categories) for f in layout.fields], [f.width for f in layout.fields])
     level_rows = used * is_category if is_category.any() else np.empty(0, np.intp)
     least, most, low, high, small = limits
     uncounted = np.empty(0, int)
@@ -128,7 +129,7 @@ def learn_profile(
 
 def _run_length(by_column: sparse.csc_matrix, layout: Layout, index: int) -> int:
     """sum l^2 / sum l, over the lengths l of the runs of equal values: the length of a random row's run."""
-    if layout.fields[index].kind not in ("numeric", "nominal"):
+    if not (layout.fields[index].is_one_number or layout.fields[index].categories):
         return 1
     block = by_column[:, layout.starts[index] : layout.starts[index + 1]]
     values = block @ np.arange(1, block.shape[1] + 1)
@@ -179,21 +180,13 @@ def count_unlike(
     counts[GAP] = count(np.isnan(values))
     counts[FAR] = count(profile.is_far(values, position)) + zeros * profile.is_far(0, np.arange(width))
     counts[NEAR_ZERO] = count(np.abs(values) < profile.small[position]) + zeros * (profile.small > 0)
-    for index, field in enumerate(layout.fields):
-        if field.kind == "date" and field.levels[0] not in DATE_NUMBERS:  # it has only indicators, and so no NaN
-            counts[GAP, index] = lacks_known_level(x, layout, index).sum()
     if table is not None and not has_numbers.all():
         names = matching_columns(table, options, layout)
         for index in np.flatnonzero(~has_numbers).tolist():
-            is_gap = gaps(table, names[index], options, layout.fields[index])
+            is_gap = layout.fields[index].gaps(Column(table, names[index], options))
             counts[GAP, index] = is_gap.sum()
             counts[UNKNOWN, index] = (~is_gap & lacks_known_level(x, layout, index)).sum()
     return counts
-
-
-def gaps(table: Table, name: str, options: ReadOptions, field: Field) -> np.ndarray:
-    (distinct, codes), words = table.distinct(name), table.gap_words(name, options, field.categories)
-    return np.array([is_missing(cell, words) for cell in distinct], bool)[codes]
 
 
 def lacks_known_level(x: sparse.csr_matrix, layout: Layout, index: int) -> np.ndarray:

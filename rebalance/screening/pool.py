@@ -85,7 +85,7 @@ def _of_words(request: PoolRequest, loader: Loader) -> Pool:
     """The text is cut into words once, which gives both their counts and their presence."""
     pool = _read(request, COUNTS, loader)
     counts, is_term = pool.x, pool.dataset.is_term
-    fields = tuple(replace(field, terms=WORDS) if field.terms == COUNTS else field for field in pool.layout.fields)
+    fields = tuple(field.without_counts() for field in pool.layout.fields)
     pool = replace(pool, layout=replace(pool.layout, fields=fields), options=replace(pool.options, terms=WORDS))
     if not is_term.any():
         return pool
@@ -232,7 +232,7 @@ def _within_pool_columns(x: sparse.csr_matrix, is_pool: np.ndarray) -> sparse.cs
 def _pool_warnings(pool: Pool, request: PoolRequest) -> Iterator[str]:
     positives, is_pool = pool.x[pool.states == POSITIVE], pool.states == UNKNOWN
     known, rest = f"known {request.vocabulary.positive} {request.vocabulary.row}s", request.vocabulary.pool
-    is_text = [field.kind == "text" for field in pool.layout.fields]
+    is_text = [bool(field.terms) for field in pool.layout.fields]
     if all(is_text) and (empty := int(np.count_nonzero(np.diff(positives.indptr) == 0))):
         if empty == positives.shape[0]:
             raise RebalanceError(

@@ -120,8 +120,8 @@ class Ranked:
 
     def _columns_used(self) -> str:
         layout = self.pool.layout
-        texts = [field.name for field, _ in layout.spans() if field.kind == "text"]
-        others = [field.name for field, _ in layout.spans() if field.kind != "text"]
+        texts = [field.name for field, _ in layout.spans() if field.vocabulary]
+        others = [field.name for field, _ in layout.spans() if not field.vocabulary]
         terms = "parts of words in" if self.recipe.preparation.features.terms == CHARACTERS else "the words of"
         parts = [f"{terms} {_joined(texts)}"] if texts else []
         if others:

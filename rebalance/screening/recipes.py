@@ -53,7 +53,7 @@ class Preparation:
         if self.other_columns is None and not self.has_counts:
             return preprocessor, x
         is_word = preprocessor.encoder.extended(dataset.is_word, of_gaps=False)[preprocessor.columns]
-        others = sum(field.kind != "text" for field in dataset.fields)
+        others = sum(not field.terms for field in dataset.fields)
         factors = np.where(
             is_word, BLOCK_NORM if self.has_counts else 1, (self.other_columns or 1) / np.sqrt(others or 1)
         )
@@ -120,18 +120,19 @@ def negative_weight(states: Indices) -> float:
 def recipes_for(pool: Pool) -> list[Recipe]:
     """The default comes first. Character n-grams are a candidate if the matrix holds them."""
     dataset, terms = pool.dataset, pool.terms
-    kinds = {field.kind for field in dataset.fields}
+    texts = sum(bool(field.terms) for field in dataset.fields)
+    is_mixed = texts < len(dataset.fields)
     is_wide = dataset.x.shape[1] >= WIDE_COLUMNS and not is_dense_enough(dataset.x)
     on_ranks = Features("quantile", binary="keep", gaps="mark")
-    if "text" in kinds:
+    if texts:
         features = replace(on_ranks, scale="tfidf", terms=terms)
         has_counts = pool.words is not None and terms != CHARACTERS
-        usual = Preparation(features, NON_TEXT_WEIGHT if len(kinds) > 1 else None, has_counts)
+        usual = Preparation(features, NON_TEXT_WEIGHT if is_mixed else None, has_counts)
         default = Recipe(usual, cost_per_positive=TEXT_COST if has_counts else 1)
-        others = [Recipe(replace(usual, other_columns=1))] if len(kinds) > 1 else []
+        others = [Recipe(replace(usual, other_columns=1))] if is_mixed else []
         if terms is None and dataset.is_ngram.any():
             others.append(Recipe(replace(usual, features=replace(features, terms=CHARACTERS), has_counts=False)))
-    elif is_wide and kinds <= {"numeric"}:
+    elif is_wide and all(field.is_one_number for field in dataset.fields):
         # Values other than 0 and 1 may be weighted already.
         default, others = Recipe(Preparation(Features("tfidf" if is_binary(dataset.x).all() else "unit"))), []
     else:

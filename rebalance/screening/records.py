@@ -28,13 +28,13 @@ class Records:
         self.table = table = pool.file_table
         self.originals = originals(table)
         self.position_of = {row: position for position, row in enumerate(table.records.tolist())}
-        fields = sorted(pool.layout.fields, key=lambda field: field.kind != "text")
+        fields = sorted(pool.layout.fields, key=lambda field: not field.terms)
         beside = [names[0] for field, names in reference_fields(table).items() if field in BESIDE_A_REFERENCE]
         shown = [*reference_columns(table), *beside] if reference_columns(table) else []
         shown = shown or [*(field.name for field in fields), *pool.options.ids]
         readable = [name for name in shown if name not in table.unreadable][:MOST_SHOWN]
         self._columns = {f"input_{name}" if name.casefold() in OWN_COLUMNS else name: name for name in readable}
-        self.text_columns = {field.name for field in fields if field.kind == "text"}
+        self.text_columns = {field.name for field in fields if field.terms}
         for name in readable:
             table.distinct(name)  # this cleans the cells now, and not while the reviewer waits
 

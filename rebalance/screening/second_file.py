@@ -40,7 +40,7 @@ def moved_to_copies(like: Table, of_like: Indices, file: UserFile, of_file: Indi
 
     The loop would otherwise offer it first, and count it as evidence for stopping.
     """
-    texts = [field.name for field in file.layout.fields if field.kind == "text"]
+    texts = [field.name for field in file.layout.fields if field.terms]
     copies = copies_in(file.table, like, texts, file.labels.target)
     is_moved = (of_like == POSITIVE) & (copies >= 0) & (of_file[copies] != NEGATIVE)
     is_copy = np.isin(np.arange(len(of_file)), copies[is_moved])

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Mask, column_counts
 from rebalance.data.cells.text import presence_matrix, stems, words
-from rebalance.data.dataset import Field
+from rebalance.data.columns.kinds import Field
 from rebalance.features.words import WordWeights
 
 # They stay in the matrix, but are not worth marking or searching for. scikit-learn's list takes a second to import,
@@ -36,7 +36,7 @@ class WordCounts:
     def of(cls, x: sparse.csr_matrix, fields: Sequence[Field]) -> "WordCounts":
         """From a matrix whose text columns hold counts."""
         merging, names = presence_matrix(
-            [field.levels[place]] if field.kind == "text" and not is_ngram else []
+            [field.levels[place]] if field.vocabulary and not is_ngram else []
             for field in fields
             for place, is_ngram in enumerate(field.is_ngram.tolist())
         )

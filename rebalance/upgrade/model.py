@@ -93,15 +93,31 @@ def _from_4(part: str, fields: Fields) -> Fields:
     return _part(part, **fields)
 
 
+def _from_5(part: str, fields: Fields) -> Fields:
+    """Up to version 5, one part served all kinds of column. Text without `terms` had only the letters a to z."""
+    if part != "column":
+        return _part(part, **fields)
+
+    def column(kind: str, *same: str, **new: Any) -> Fields:
+        kept = {name: fields[name] for name in ("name", "levels", *same) if name in fields}
+        return _part(f"{kind}-column", **kept, **new)
+
+    form, terms = fields.get("form"), fields.get("terms") or "ascii"
+    of_text = ("placeholders", "drops_stop_words", "keeps_marks")
+    return {
+        "numeric": column("number", "unit", is_empty=form == "empty", is_flag=form == "flag"),
+        "nominal": column("category", "keeps_marks", is_verbatim=form == "verbatim"),
+        "date": column("date", order=fields.get("date_order")),
+        "text": column("options" if terms == "options" else "text", *of_text, terms=terms),
+    }[fields["kind"]]
+
+
 # Version 3 needs no step. Version 4 only added a level for a column's pooled categories, and the form `verbatim`.
-STEPS: dict[int, Step] = {1: _from_1, 2: _from_2, 4: _from_4}
+STEPS: dict[int, Step] = {1: _from_1, 2: _from_2, 4: _from_4, 5: _from_5}
 
 
 def _complete(model: Fields, arrays: Mapping[str, np.ndarray]) -> None:
     layout = model["layout"]["fields"]
-    for column in (column["fields"] for column in layout["columns"]):
-        if column["kind"] == "text" and not column.get("terms"):
-            column["terms"] = "ascii"
     if not model.get("record"):
         model["record"] = _record_of_no_rows(layout, arrays)
     record = model["record"]["fields"]
@@ -119,9 +135,9 @@ def _complete(model: Fields, arrays: Mapping[str, np.ndarray]) -> None:
 
 def _record_of_no_rows(layout: Fields, arrays: Mapping[str, np.ndarray]) -> Fields:
     """No value is far in its profile. Its typical row has a gap in each number, which the model fills with a median."""
-    columns = [column["fields"] for column in layout["columns"]]
-    is_number = np.array([column["kind"] == "numeric" for column in columns], bool)
-    starts = np.cumsum([0, *(1 if column["kind"] == "numeric" else len(column["levels"]) for column in columns)])
+    columns = layout["columns"]
+    is_number = np.array([column["part"] == "number-column" for column in columns], bool)
+    starts = np.cumsum([0, *np.where(is_number, 1, [len(column["fields"]["levels"]) for column in columns]).tolist()])
     typical = np.zeros(len(arrays[layout["kept"]["array"]]) if layout["kept"] else layout["width"] or starts[-1])
     typical[starts[:-1][is_number]] = np.nan
     endless = np.full(len(columns), np.inf)

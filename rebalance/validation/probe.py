@@ -123,7 +123,7 @@ def _columns(dataset: Dataset, rows: Indices, probed: list[Relation]) -> np.ndar
     starts = np.cumsum([0, *(field.width for field in dataset.fields)])
     for field, start in zip(dataset.fields, starts, strict=False):
         for relation in (relation for relation in probed if relation.column == field.name):
-            recurring = parts_that_recur(relation.values) if field.kind == "date" else set()
+            recurring = parts_that_recur(relation.values) if field.cycles else set()
             is_used[start : start + field.width] = [level in recurring for level in field.levels] or False
     x = dataset.x[rows]
     counts = column_counts(x) * is_used

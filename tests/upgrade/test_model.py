@@ -6,7 +6,7 @@ import pytest
 from helpers import ROOT, cli
 
 import rebalance
-from rebalance.data.dataset import Field
+from rebalance.data.columns.kinds import Text
 from rebalance.model.model_file import load_model, saved_and_loaded
 from rebalance.upgrade.model import upgraded
 
@@ -76,10 +76,10 @@ def test_an_old_model_still_drops_stop_words_and_keeps_marks():
     header, arrays = stored(FIXTURES / "models-4/pooled.rbm")
     columns = header["model"]["fields"]["layout"]["fields"]["columns"]
     columns[0]["fields"] |= {"kind": "text", "terms": "words"}
-    columns[1]["fields"] |= {"form": "percent"}
+    columns[1]["fields"] |= {"kind": "numeric", "form": "percent"}
     text, rate, *_ = upgraded(header["model"], 4, arrays)["fields"]["layout"]["fields"]["columns"]
-    assert Field(**text["fields"]).term_matrix(["the fire in İzmir spread"])[1] == ["i\u0307zmir", "spread"]
-    assert (rate["fields"]["form"], rate["fields"]["unit"]) == (None, "%")
+    assert Text(**text["fields"]).term_matrix(["the fire in İzmir spread"])[1] == ["i\u0307zmir", "spread"]
+    assert (rate["fields"]["is_flag"], rate["fields"]["unit"]) == (False, "%")
 
 
 @pytest.mark.parametrize(

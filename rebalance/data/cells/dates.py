@@ -31,6 +31,7 @@ CLOCK = re.compile(
 DOTTED_HALF_DAY = re.compile(r"(?<=\d) ?([ap])\. ?m\b\.?", re.IGNORECASE)
 FILLER = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|at|of|the|on", re.IGNORECASE)
 ZONE = re.compile(r"(:\d\d(?:\.\d+)?(?: ?[ap]m)?) ?[-+]\d\d?(?::?\d\d)?$", re.IGNORECASE)
+NO_DATE = "is not a date. Write it as 2024-01-31."
 PERIODS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -122,20 +123,23 @@ def settle_order(cells: Sequence[str], order: str | None, locate: Callable[[str]
 
 def to_seconds(cells: Sequence[str], order: str | None, locate: Callable[[str], str], *, local: bool = False) -> Floats:
     """Each cell's moment. A time with a zone is moved to UTC, unless `local` asks for the clock as it is written."""
-    import pandas as pd
-
     if not local:
         _require_one_zone(cells, locate)
+    found = [seconds_of(cell, order, local=local) for cell in cells]
+    if None in found:
+        raise RebalanceError(f"{locate(cells[found.index(None)])} {NO_DATE}")
+    return np.array(found, float)
 
-    def seconds(cell: str) -> float:
-        if (numbered := numbered_seconds(cell)) is not None:
-            return numbered
-        with suppress(ValueError, OverflowError):
-            if text := _year_first(cell, order):
-                return float(pd.Timestamp(ZONE.sub(r"\1", text) if local else text).timestamp())
-        raise RebalanceError(f"{locate(cell)} is not a date. Write it as 2024-01-31.")
 
-    return np.array(list(map(seconds, cells)), float)
+def seconds_of(cell: str, order: str | None, *, local: bool) -> float | None:
+    import pandas as pd
+
+    if (numbered := numbered_seconds(cell)) is not None:
+        return numbered
+    with suppress(ValueError, OverflowError):
+        if text := _year_first(cell, order):
+            return float(pd.Timestamp(ZONE.sub(r"\1", text) if local else text).timestamp())
+    return None
 
 
 def _require_one_zone(cells: Sequence[str], locate: Callable[[str], str]) -> None:

@@ -12,6 +12,7 @@ from rebalance.core.arrays import Floats, from_arrow
 if TYPE_CHECKING:
     import pyarrow as pa
 
+EXACT_INTEGERS = 2**53  # a float holds every whole number below this
 NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity)", re.IGNORECASE)
 DECORATION = re.compile(r"^([-+]?)[$€£¥]\s*|\s*[$€£¥%]$")
 ACCOUNTING_ZERO = re.compile(r"[$€£¥] ?-|- ?[$€£¥]")

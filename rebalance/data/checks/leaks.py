@@ -11,7 +11,8 @@ from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.formulas import aroc
 from rebalance.core.quoting import Quoting
 from rebalance.core.scored_labels import ScoredLabels
-from rebalance.data.dataset import Dataset, Doubt, Field
+from rebalance.data.columns.kinds import Field, Number
+from rebalance.data.dataset import Dataset, Doubt
 
 GIVEAWAY, SUSPECT = 0.99, 0.95  # of one column's AROC
 PURITY = 0.95  # the share of positives among the rows with that gap or value
@@ -19,7 +20,7 @@ LEAST_SHARE, FEWEST_POSITIVES = 0.05, 10  # of all positives
 FALSE_ALARM = 0.001
 FEWEST_ROWS = 20  # below this, a clean separation is unremarkable
 SCREENED_PAIRS, SCREENED_ROWS, MOST_SCREENED_CELLS, MOST_EXAMINED = 100, 1000, 1_000_000, 2000
-MANY_LEVELS, LONGEST_QUOTE = 20, 40
+MANY_LEVELS = 20
 
 
 def leaks(dataset: Dataset, kept: Collection[str] = ()) -> list[Doubt]:
@@ -35,13 +36,13 @@ def leaks(dataset: Dataset, kept: Collection[str] = ()) -> list[Doubt]:
     for field, block in _examined(x, positive, dataset.fields):
         doubts = [*_by_ranking(field, block, positive, tried)]
         if dataset.fields and positive.mean() < 0.5:
-            doubts += _by_one_event(field, _as_numbers(field, block), positive, cases, tried)
+            doubts += _by_one_event(field, field.as_numbers(block), positive, cases, tried)
         doubt = max(doubts, key=lambda doubt: doubt.stops, default=None)
         if doubt and field.name in kept:
             found += [Doubt(doubt.text + " It was kept on request.")] if doubt.stops else []
         elif doubt and dataset.fields:
             fix = "If it is known only after the outcome, `ignore` it; if not, `keep` it."
-            found.append(replace(doubt, fix=fix, column=field.name, stops=doubt.stops and field.kind != "text"))
+            found.append(replace(doubt, fix=fix, column=field.name, stops=doubt.stops and not field.vocabulary))
         elif doubt:
             found.append(Doubt(doubt.text, "If it is known only after the outcome, remove it from the file."))
     return sorted(found, key=lambda doubt: not doubt.stops)
@@ -54,17 +55,17 @@ def _examined(
     may_leak = _may_separate(x, positive)
     if fields:
         starts = np.cumsum([0, *(field.width for field in fields)])[:-1]
-        numbers = starts[[field.kind == "numeric" for field in fields]]
+        numbers = starts[[field.is_one_number for field in fields]]
         may_leak[numbers] |= _have_gaps_or_repeats(x, positive, numbers)
-        chosen = [
+        chosen: list[tuple[Field, int]] = [
             (field, start)
             for field, start in zip(fields, starts.tolist(), strict=True)
-            if field.width and (field.kind != "numeric" or may_leak[start])
+            if field.width and (not field.is_one_number or may_leak[start])
         ]
     else:
-        chosen = [(Field(f"feature {column + 1}", "numeric"), column) for column in np.flatnonzero(may_leak).tolist()]
+        chosen = [(Number(f"feature {column + 1}"), column) for column in np.flatnonzero(may_leak).tolist()]
     chosen = chosen[:MOST_EXAMINED]
-    widths = [1 if field.kind == "date" else field.width for field, _ in chosen]
+    widths = [1 if field.measurements else field.width for field, _ in chosen]
     columns = [start + offset for (_, start), width in zip(chosen, widths, strict=True) for offset in range(width)]
     by_column, end = x[:, columns].tocsc(), 0
     for (field, _), width in zip(chosen, widths, strict=True):
@@ -103,7 +104,7 @@ def _by_ranking(field: Field, block: sparse.csc_matrix, positive: Mask, tried: i
 
 def _aroc_alone(field: Field, block: sparse.csc_matrix, positive: Mask) -> float:
     """The AROC of a number in either direction, of a category by its share of positives, or of a text's best word."""
-    if field.kind in ("numeric", "date"):
+    if field.measurements:
         values = block.toarray().ravel()
         is_gap = np.isnan(values)
         if is_gap.all():
@@ -111,7 +112,7 @@ def _aroc_alone(field: Field, block: sparse.csc_matrix, positive: Mask) -> float
         fills = (np.nanmedian(values), np.nanmin(values) - 1, np.nanmax(values) + 1) if is_gap.any() else (0,)
         return 0.5 + max(abs(aroc(ScoredLabels(np.where(is_gap, fill, values), positive)) - 0.5) for fill in fills)
     in_positive, sizes = block.T @ positive.astype(float), np.diff(block.indptr)
-    if field.kind == "text":
+    if field.vocabulary:
         return 0.5 + float(np.abs(in_positive / positive.sum() - (sizes - in_positive) / (~positive).sum()).max()) / 2
     # Each row is scored by the other rows of its level, or small levels would seem to know their own label.
     others = (block @ in_positive - positive) / np.maximum(block @ sizes - 1, 1)
@@ -160,32 +161,20 @@ def _by_one_event(field: Field, values: Floats, positive: Mask, cases: Indices, 
             return
 
 
-def _as_numbers(field: Field, block: sparse.csc_matrix) -> Floats:
-    """One number per row: a category's position, and NaN for a gap."""
-    if field.kind == "text":
-        return np.where(block.getnnz(axis=1) > 0, 0.0, np.nan)
-    if field.kind == "nominal":
-        return block @ np.array([position if level else np.nan for position, level in enumerate(field.levels)], float)
-    return block.toarray().ravel()
-
-
 def _values(field: Field, values: Floats, positive: Mask, fewest: float) -> Iterator[tuple[str, Mask]]:
     """The rows of each value that many positives have, or of all but the negatives' one, with words for a doubt."""
-    if field.kind not in ("numeric", "nominal"):
+    if not (field.is_one_number or field.categories):
         return
     distinct, counts = np.unique(values[positive & ~np.isnan(values)], return_counts=True)
     for value in distinct[counts >= fewest]:
         rows = values == value
-        if field.kind == "nominal":
-            yield Quoting(f"is '{field.levels[int(value)][:LONGEST_QUOTE]}'", "has one value"), rows
-        elif positive[rows].mean() >= PURITY and _stands_alone(values, rows, value, positive):
-            yield Quoting(f"is {value:.10g}", "has one value"), rows
+        if field.categories or (positive[rows].mean() >= PURITY and _stands_alone(values, rows, value, positive)):
+            yield Quoting(f"is {field.shown(value)}", "has one value"), rows
     # A refund is 0 for every negative, and has another value in each positive.
     of_negatives, counts = np.unique(values[~positive & ~np.isnan(values)], return_counts=True)
     if len(counts) and counts.max() >= PURITY * counts.sum():
         usual = of_negatives[counts.argmax()]
-        cell = f"'{field.levels[int(usual)][:LONGEST_QUOTE]}'" if field.kind == "nominal" else f"{usual:.10g}"
-        yield Quoting(f"is not {cell}", "lacks its usual value"), (values != usual) & ~np.isnan(values)
+        yield Quoting(f"is not {field.shown(usual)}", "lacks its usual value"), (values != usual) & ~np.isnan(values)
 
 
 def _stands_alone(values: Floats, rows: Mask, value: float, positive: Mask) -> bool:

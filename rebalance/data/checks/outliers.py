@@ -18,7 +18,7 @@ MOST_NAMED = 4
 def outlier_warning(file: UserFile) -> Iterator[str]:
     """One warning, which names the furthest cell of each such column."""
     x, layout = file.x, file.layout
-    names = {span.start: field.name for field, span in layout.spans() if field.kind == "numeric"}
+    names = {span.start: field.name for field, span in layout.spans() if field.is_one_number}
     if not layout.fields and x.shape[1] * FEWEST_VALUES <= MOST_SAMPLED_CELLS:
         names = {column: layout.feature_name(column) for column in range(x.shape[1])}
     if not names:

@@ -11,8 +11,9 @@ from scipy import special
 from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.data.columns import roles
 from rebalance.data.columns.date_features import DAYS_PER_YEAR, SECONDS_PER_DAY, parts_that_recur
+from rebalance.data.columns.kinds import Field
 from rebalance.data.columns.split_dates import joined_date
-from rebalance.data.dataset import Dataset, Field
+from rebalance.data.dataset import Dataset
 from rebalance.data.source import NOT_DATES
 from rebalance.data.user_file import UNUSED, UserFile
 
@@ -56,7 +57,7 @@ def relations(file: UserFile, dataset: Dataset, rows: Indices) -> list[Relation]
 
 def _whole_numbers(file: UserFile) -> dict[str, Floats]:
     """The numeric columns that hold only whole numbers, and many different ones."""
-    starts = {field.name: span.start for field, span in file.layout.spans() if field.kind == "numeric"}
+    starts = {field.name: span.start for field, span in file.layout.spans() if field.is_one_number}
     if file.table.matrix is not None or not starts:
         return {}
     sample = np.sort(file.x[:: max(1, file.x.shape[0] // SCREENED_ROWS)][:, list(starts.values())].toarray(), axis=0)
@@ -71,7 +72,7 @@ def _groups(
 ) -> list[Relation]:
     """Columns of many small groups. Unless the positives cluster in them, a group has nothing to give away."""
     table, rows, found = file.table, file.x.shape[0], list[tuple[bool, float, Relation]]()
-    categories = [name for name, field in fields.items() if field.kind == "nominal" and field.width >= FEWEST_GROUPS]
+    categories = [name for name, field in fields.items() if len(field.categories) >= FEWEST_GROUPS]
     left_out = ("ignored", UNUSED) if file.options.use else ("ignored",)
     ignored = [name for name in table.cells if file.role_of(name) in left_out and name not in table.unreadable]
     counters_first = sorted(numbers, key=lambda name: _unevenness(numbers[name]))

@@ -9,19 +9,24 @@ from contextlib import suppress
 from functools import cached_property, partial
 
 from rebalance.data.cells.text import folded
-from rebalance.data.dataset import POOLED_LEVEL
 from rebalance.data.readers.table import clean, unescaped
 
+MISSING_LEVEL = ""
+# In a model, this level stands for all pooled categories. No cell equals it, because cells lose their outer spaces.
+POOLED_LEVEL = " pooled"
 TRUTH = {"true": 1, "false": 0}
 PLAIN_FLAGS = {**TRUTH, "1": 1, "0": 0, "yes": 1, "no": 0}
 FLAGS = {**PLAIN_FLAGS, "y": 1, "n": 0, "t": 1, "f": 0}
 PUNCTUATION = re.compile(r"[\s_]|(?<=[^\W\d])[-.,;:'!]|[.,;:'!]$")  # not within or before a number
 COMMON_ROWS, COMMON_SHARE = 5, 0.02  # a spelling with fewer of its letters' rows may be a slip
+SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!|SPILL!)")
 GENOTYPE = re.compile(r"(?:(\w)\W?\1\W?)+")
 
 
 def level_of(cell: str) -> str:
     """A code is the same category as 7 and as 7.0, which is how a column with gaps gets saved."""
+    if not cell[-1:].isdigit():
+        return cell
     if re.fullmatch(r"-?\d+e-\d+", cell):  # as the Excel reader writes fractions
         return repr(float(cell))
     return re.sub(r"^(-?\d+)[.,]0$", r"\1", cell)
@@ -66,10 +71,14 @@ def _is_code(level: str) -> bool:
 def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     """For each level, the commonest spelling of its meaning."""
     meaning: Callable[[str], object] = folded
+    by_use = sorted(counts, key=lambda level: (-counts[level], level))
     if are_booleans(counts):
         meaning = lambda level: FLAGS[level.casefold()]  # noqa: E731
+        # Without its opposite, only a word such as `yes` shows a model that the other spellings mean the same.
+        if len(set(map(meaning, counts))) == 1:
+            by_use.sort(key=lambda level: not are_booleans([level]))
     usual: dict[object, str] = {}
-    for level in sorted(counts, key=lambda level: (-counts[level], level)):
+    for level in by_use:
         usual.setdefault(meaning(level), level)
     return {level: usual[meaning(level)] for level in counts}
 
@@ -89,10 +98,6 @@ class KnownLevels:
         named = list(self._named)
         others = {in_todays_reading(level).casefold(): level for level in named} | other_spellings(named)
         return {self._fold(spelling): level for spelling, level in others.items()}
-
-
-def as_known(levels: Sequence[str], known: Sequence[str], *, keeps_marks: bool = False) -> list[str]:
-    return list(map(KnownLevels(known, keeps_marks=keeps_marks), levels))
 
 
 def other_spellings(levels: Sequence[str]) -> dict[str, str]:

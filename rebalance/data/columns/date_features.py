@@ -1,28 +1,25 @@
 """A column of dates as features: the trend, the hour, and an indicator for each weekday and each month."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection
 from itertools import islice
 
 import numpy as np
-from scipy import sparse
 
 from rebalance.core.arrays import Floats
 from rebalance.data.cells import dates
 from rebalance.data.cells.numbered_dates import SECONDS_PER_DAY
-from rebalance.data.dataset import DATE_PARTS, MONTHS, WEEKDAYS
 
+DATE_NUMBERS = ("trend", "hour")
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+DATE_PARTS = (*DATE_NUMBERS, *WEEKDAYS, *MONTHS)
 DAYS_PER_YEAR = 365.25
 SAMPLED_CELLS = 200
 FEWEST_BESIDE_STRAYS, LEAST_SHARE = 20, 0.9  # of the distinct cells
 THURSDAY = 3  # 1 January 1970, counted from Monday
-
-
-def date_matrix(cells: Sequence[str], order: str | None, locate: Callable[[str], str]) -> sparse.csr_matrix:
-    """The columns of DATE_PARTS. An empty cell is a gap in the trend and the hour, and sets no indicator."""
-    distinct, position = np.unique(cells, return_inverse=True)
-    is_known, seconds = distinct != "", np.full(len(distinct), np.nan)
-    seconds[is_known] = dates.to_seconds(distinct[is_known].tolist(), order, locate, local=True)
-    return sparse.csr_matrix(date_parts(seconds))[position]
 
 
 def date_parts(seconds: Floats) -> Floats:

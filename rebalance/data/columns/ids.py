@@ -1,16 +1,15 @@
 """Which columns name rows rather than describe them. The values decide, and a column's name only tips the balance."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import numpy as np
 
 from rebalance.core.arrays import Floats, column_counts
 from rebalance.data.cells.dates import is_date
+from rebalance.data.columns.column import Column
 from rebalance.data.columns.date_features import are_dates
-from rebalance.data.columns.encoding import Columns
-from rebalance.data.columns.known_cells import KnownCells
-from rebalance.data.dataset import Field
+from rebalance.data.columns.kinds import Field, Number
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 
@@ -48,7 +47,7 @@ def is_coded_id(table: Table, name: str, options: ReadOptions) -> bool:
     is_plain = table.plain_numbers(name, options) is not None
     if is_plain and not table.matches(name, r"^\s*[+0]\d{8}"):
         return False
-    cells = KnownCells(table, options).counts(name)
+    cells = Column(table, name, options).counts
     if _are_contacts(cells):
         return True
     are_codes = _is_named_like_id(name) and not is_plain and all(map(CODE.fullmatch, cells))
@@ -70,24 +69,23 @@ def is_unused_id(table: Table, name: str, options: ReadOptions) -> bool:
         return False
     if not _is_named_like_id(name) and (not table.is_text(name) or table.plain_numbers(name, options)):
         return is_coded_id(table, name, options)
-    cells = KnownCells(table, options).counts(name)
+    cells = Column(table, name, options).counts
     return _are_contacts(cells) or (_are_names(name, cells, len(table.lines)) and not are_dates(cells))
 
 
-def id_columns(columns: Columns, fields: Sequence[Field]) -> Iterator[str]:
+def id_columns(table: Table, learnt: Iterable[tuple[Column, Field]]) -> Iterator[str]:
     """Those of the categories and numbers that are ids."""
-    table = columns.table
     rows = len(table.lines)
     if rows < FEWEST_ROWS:
         return
     is_filled = 2 * column_counts(table.matrix) > rows if table.matrix_positions else np.empty(0, bool)
-    for field in fields:
+    for column, field in learnt:
         position = table.matrix_positions.get(field.name)
-        if field.kind == "nominal":
-            is_id = _are_names(field.name, columns.level_counts(field.name), rows)
+        if isinstance(field, Number):
+            may_be_id = not field.unit and (position is None or is_filled[position])
+            is_id = may_be_id and _holds_id_numbers(field.name, field.numbers(column))
         else:
-            may_be_id = field.kind == "numeric" and not field.unit and (position is None or is_filled[position])
-            is_id = may_be_id and _holds_id_numbers(columns, field)
+            is_id = bool(field.categories) and _are_names(field.name, column.level_counts, rows)
         if is_id:
             yield field.name
 
@@ -111,13 +109,12 @@ def _are_many(name: str, distinct: int, rows: int) -> bool:
     return distinct > max(FEWEST_ROWS / 2, 0 if PERSON_NAME.search(name) else rows / MOST_ROWS_PER_ID)
 
 
-def _holds_id_numbers(columns: Columns, field: Field) -> bool:
-    values = columns.numbers(field.name, field)
+def _holds_id_numbers(name: str, values: Floats) -> bool:
     sample = values[:: max(1, len(values) // SCREENED_ROWS)]
     if (sample % 1 > 0).any() or len(np.union1d(sample, values[:SCREENED_ROWS])) < FEWEST_ROWS / 4:
         return False
     known = values[~np.isnan(values)]
-    return 2 * len(known) > len(values) and not (known % 1).any() and _are_id_numbers(field.name, known)
+    return 2 * len(known) > len(values) and not (known % 1).any() and _are_id_numbers(name, known)
 
 
 def _are_id_numbers(name: str, values: Floats) -> bool:

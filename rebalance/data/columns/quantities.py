@@ -1,10 +1,12 @@
-"""Whether a column holds numbers with a unit, and which unit that is."""
+"""Whether a column is meant as numbers, and which unit they have."""
 
 import re
 from collections.abc import Callable, Collection, Mapping
+from functools import lru_cache
 from itertools import islice
 
 from rebalance.core.errors import RebalanceError
+from rebalance.data.cells.numbers import NOT_FINITE, looks_numeric
 from rebalance.data.cells.units import PERCENT, Quantity, is_currency, quantity, unit_key
 
 SAMPLED_CELLS = 200
@@ -13,6 +15,13 @@ MOST_UNITS = 6  # more different words after a number are not units, but the nam
 LEAST_SHARE = 0.9  # of the distinct cells. The others are then stray words
 CODE = re.compile(r"\d+[a-zA-Z]|\d+:\d\d")  # such as seat 12A, 4G or the ratio 1:16
 PADDED = re.compile(r"0\d")
+
+
+def are_mostly_numbers(counts: Mapping[str, int]) -> bool:
+    """The test is generous on purpose: a stray word among numbers must raise an error, and not make them categories."""
+    numeric = {cell for cell in counts if looks_numeric(cell) or NOT_FINITE.fullmatch(cell)}
+    by_rows = 2 * sum(counts[cell] for cell in numeric) >= sum(counts.values())
+    return by_rows or len(numeric) > max(2, len(counts) - len(numeric))
 
 
 def are_quantities(cells: Collection[str]) -> bool:
@@ -40,17 +49,15 @@ def shared_unit(found: Mapping[str, Quantity], locate: Callable[[str], str], oth
     return next((found[cell].unit for cell in forms.values()), "")
 
 
-def require_unit(found: Mapping[str, Quantity], trained: str, locate: Callable[[str], str]) -> None:
-    """Refuse a later file's cell in another unit than training had.
+@lru_cache(maxsize=256)
+def fits_unit(unit: str, trained: str) -> bool:
+    """Whether a cell in that unit belongs in a column that training had in the other.
 
     A plain number names no unit. Spreadsheets show one with or without a currency or percent sign, so such a sign
     may also be new. The check for drift notices if those numbers are of another size.
     """
-    for key, cell in _first_of_each_unit(found).items():
-        is_new_sign = not trained and (key == PERCENT or is_currency(found[cell].unit))
-        if key not in ("", unit_key(trained)) and not is_new_sign:
-            had = f"is in {trained}" if trained else "has plain numbers"
-            raise RebalanceError(f"{locate(cell)} is in {found[cell].unit}, but the training file {had}. Convert it.")
+    is_new_sign = not trained and (unit == PERCENT or is_currency(unit))
+    return unit_key(unit) in ("", unit_key(trained)) or is_new_sign
 
 
 def _first_of_each_unit(found: Mapping[str, Quantity]) -> dict[str, str]:

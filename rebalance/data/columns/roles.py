@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,15 +12,25 @@ from rebalance.data.cells import dates, numbers
 from rebalance.data.cells.missing import is_missing
 from rebalance.data.cells.numbered_dates import is_recent_date
 from rebalance.data.columns.categories import level_of, usual_spellings
-from rebalance.data.columns.encoding import Columns
+from rebalance.data.columns.column import columns_of
+from rebalance.data.columns.encoding import encode
+from rebalance.data.columns.inference import learn_fields
 from rebalance.data.columns.split_dates import joined_date
-from rebalance.data.dataset import Partition
 from rebalance.data.paths import natural_order
 from rebalance.data.readers.table import Table, as_text
 from rebalance.data.source import NOT_DATES, ReadOptions
 
 MOST_GIVEN_FOLDS = 1000
 ALWAYS_TRAINS = ("-1", "train", "training")  # scikit-learn's PredefinedSplit marks such rows with -1
+
+
+@dataclass(frozen=True)
+class Partition:
+    """A split that comes with the data."""
+
+    name: str
+    train: Indices
+    test: Indices
 
 
 def group_names(table: Table, column: str) -> list[str]:
@@ -101,8 +112,8 @@ def read_times(table: Table, options: ReadOptions) -> Floats | None:
     texts = written if are_numbered else dates.unpacked(written, options.dates)
     is_dated = are_numbered or options.dates or 2 * sum(map(dates.looks_like_date, texts)) > len(texts)
     if options.dates == NOT_DATES or (not is_dated and any(map(numbers.looks_numeric, texts))):
-        columns = Columns(table, [name], options, {name: "numeric"})
-        return columns.encode(columns.infer()).toarray().ravel()
+        columns = columns_of(table, [(name, "numeric")], options)
+        return encode(columns, learn_fields(columns)).toarray().ravel()
 
     def locate(text: str) -> str:
         cell = written[texts.index(text)]

@@ -14,13 +14,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rebalance.core.errors import RebalanceError
+from rebalance.data.cells.numbers import EXACT_INTEGERS
 from rebalance.data.paths import parquet_parts
 from rebalance.data.readers.limits import BYTES_PER_CELL, require_columns, require_size
 from rebalance.data.readers.table import Cells, Table, clean, numbered_repeats
 from rebalance.data.readers.text_file import WHOLE
 from rebalance.data.source import ReadOptions
 
-EXACT_INTEGERS = 2**53
 UNNAMED_INDEX = ("__index_level_", "__null_dask_index__")
 NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 

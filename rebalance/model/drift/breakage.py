@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Floats
-from rebalance.data.dataset import Field
+from rebalance.data.columns.kinds import Field
 from rebalance.model.drift.seasons import MOST_YEARS
 from rebalance.model.profile import GAP, QUANTILES, UNKNOWN, Profile
 
@@ -29,7 +29,7 @@ class LaterColumn:
 
     profile: Profile
     index: int
-    field: Field | None
+    field: Field
     block: sparse.csr_matrix  # its matrix columns, in a sample of the rows
     shares: Floats  # the file's share of rows of each kind in the profile's counts
     rows: int
@@ -39,9 +39,9 @@ class LaterColumn:
         """What is wrong with the column, or nothing."""
         if self._lacks([GAP]):
             return EMPTY
-        if self.field is None or self.field.kind == "numeric":
+        if self.field.is_one_number:
             return self._fault_of_numbers()
-        if self.field.kind == "nominal":
+        if self.field.categories:
             return self._fault_of_categories()
         return OTHER_DATES if self.field.has_trend and self._has_placeholders() else ""
 

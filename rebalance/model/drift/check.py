@@ -7,7 +7,6 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, canonical_csr
 from rebalance.core.quoting import Quoting
-from rebalance.data.columns.date_features import day_of
 from rebalance.model.pieces import Piece
 from rebalance.model.trained_model import TrainedModel
 
@@ -40,13 +39,13 @@ class DriftCheck:
 
 def training_range(model: TrainedModel, index: int) -> tuple[str, str]:
     """The column's range in words, and a sentence on what a value far outside it may mean."""
-    field = model.layout.fields[index] if model.layout.fields else None
+    field = model.record.profile.fields(model.layout)[index]
     least, most = model.record.profile.least[index], model.record.profile.most[index]
-    if field and field.has_trend and np.isfinite(least):
+    if field.has_trend and np.isfinite(least):
         cause = "The model knows nothing of such dates. Blank any placeholder dates, or train again."
-        return "the training dates" + Quoting(f" of {day_of(least)} to {day_of(most)}"), cause
+        return "the training dates" + Quoting(f" of {field.shown(least)} to {field.shown(most)}"), cause
     cause = "Check its unit."
-    if field and field.unit == "%":
+    if field.unit == "%":
         cause = "Training wrote it with a percent sign: 45% is 0.45, and a plain 45 is 100 times that."
     return "the training range" + Quoting(f" of {least:.6g} to {most:.6g}"), cause
 

@@ -8,7 +8,6 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices, canonical_csr
 from rebalance.core.quoting import Quoting, without_cells
-from rebalance.data.columns.date_features import day_of
 from rebalance.data.readers.table import Table
 from rebalance.model.drift.check import MOST_WARNINGS, DriftCheck, moves_risk, training_range, with_block
 from rebalance.model.pieces import Piece
@@ -86,8 +85,7 @@ class FarCells(DriftCheck):
         if not moves_risk(model, scores, cell.amount):
             return ""
         risk, usual_risk = model.calibration(scores)
-        is_date = self._layout.fields and self._layout.fields[cell.index].has_trend
-        value = Quoting(day_of(cell.value) if is_date else f"{cell.value:.6g}", "its value")
+        value = Quoting(self._profile.fields(self._layout)[cell.index].shown(cell.value, 6), "its value")
         effect = f" gives a probability of {percent(risk)} and a usual value would give {percent(usual_risk)}"
         return f"{cell.place}, where " + value + effect
 

@@ -5,7 +5,9 @@ import re
 import numpy as np
 from scipy import sparse
 
-from rebalance.data.dataset import MONTHS, POOLED_LEVEL, WEEKDAYS, Field
+from rebalance.data.columns.categories import POOLED_LEVEL
+from rebalance.data.columns.date_features import MONTHS, WEEKDAYS
+from rebalance.data.columns.kinds import Field
 from rebalance.model.profile import MEDIAN, Profile
 
 # The words for each cycle in a column's name, under the highest number in that cycle.
@@ -57,8 +59,6 @@ def categories_tell_time(field: Field, unseen: str | None) -> bool:
     levels, words = [level for level in field.levels if level not in ("", POOLED_LEVEL)], _words(field.name)
     if words & OTHER_WORDS:
         return False
-    if field.kind == "date":
-        return True
     for spelling in SPELLINGS:
         strays = sum(not spelling.fullmatch(level) for level in levels)
         if strays <= STRAY_LEVELS and 2 * strays < len(levels):
@@ -70,7 +70,7 @@ def categories_tell_time(field: Field, unseen: str | None) -> bool:
 def at_any_season(block: sparse.csr_matrix, field: Field, random: np.random.Generator) -> sparse.csr_matrix:
     """The matrix columns of a date, with each row's weekday and month drawn at random."""
     parts = block.toarray()
-    for cycle in (WEEKDAYS, MONTHS):
+    for cycle in field.cycles:
         if columns := [at for at, part in enumerate(field.levels) if part in cycle]:
             parts[:, columns] = np.eye(len(columns))[random.integers(len(columns), size=len(parts))]
     return sparse.csr_matrix(parts)

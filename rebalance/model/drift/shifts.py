@@ -32,8 +32,8 @@ class Shifts(DriftCheck):
 
     def __init__(self, model: TrainedModel, false_alarm: float) -> None:
         super().__init__(model, false_alarm)
-        self._kinds = self._profile.kinds(self._layout)
-        size = np.clip(MOST_SAMPLED_CELLS // max(len(self._kinds), 1), FEWEST_SAMPLED_ROWS, MOST_SAMPLED_ROWS)
+        self._fields = self._profile.fields(self._layout)
+        size = np.clip(MOST_SAMPLED_CELLS // max(len(self._fields), 1), FEWEST_SAMPLED_ROWS, MOST_SAMPLED_ROWS)
         self.sample = RowSample(int(size), self._layout.matrix_width)
 
     def see(self, piece: Piece) -> None:
@@ -43,8 +43,8 @@ class Shifts(DriftCheck):
         """The largest first. Dates are left out, since later dates are what a model is for."""
         if not self._profile.has_distributions:
             return {}
-        found = self._of_numbers(np.flatnonzero(self._kinds == "numeric"))
-        nominal = np.flatnonzero(self._kinds == "nominal").tolist()
+        found = self._of_numbers(np.flatnonzero([field.is_one_number for field in self._fields]))
+        nominal = [index for index, field in enumerate(self._fields) if field.categories]
         found |= {index: shift for index in nominal if (shift := self._of_categories(index))}
         return dict(sorted(found.items(), key=lambda item: -item[1].distance))
 
@@ -118,17 +118,18 @@ class Shifts(DriftCheck):
 
     def can_repair(self, index: int) -> bool:
         """Whether the profile holds the column's distribution, which it never does for free text."""
-        return self._profile.has_distributions and self._kinds[index] != "text"
+        field = self._fields[index]
+        return self._profile.has_distributions and bool(field.measurements or field.categories)
 
     def repaired(self, indices: Iterable[int]) -> sparse.csr_matrix:
         """The sample, with those columns changed as little as it takes to be distributed as in training."""
         x = self.sample.x
         for index in indices:
-            repair = self._repaired_categories if self._kinds[index] == "nominal" else self._repaired_numbers
+            field = self._fields[index]
+            repair = self._repaired_categories if field.categories else self._repaired_numbers
             random, start = np.random.default_rng(index), self._profile.columns[index]
             x = with_block(x, start, repair(index, random))
-            if self._kinds[index] == "date":
-                field = self._layout.fields[index]
+            if field.cycles:
                 x = with_block(x, start, at_any_season(x[:, start : start + field.width], field, random))
         return x
 

@@ -15,13 +15,14 @@ class RowWatch:
     def __init__(self, model: TrainedModel) -> None:
         layout, profile = model.layout, model.record.profile
         self._model, self._typical, self._starts = model, dense(model.record.typical)[0], layout.starts[:-1]
-        is_used = np.array([field.form != "empty" and field.width > 0 for field in layout.fields])
+        is_used = np.array([not field.is_empty and field.width > 0 for field in layout.fields])
         self._numbers = np.flatnonzero(profile.has_numbers(layout) & is_used)
         self._low = np.minimum(profile.low, profile.least)[self._numbers]
         self._high = np.maximum(profile.high, profile.most)[self._numbers]
         self._allows_gaps = (profile.counts[GAP, self._numbers] > 0) | (not profile.rows)
         # Where training had rare categories, an unseen one is expected.
-        self._closed = np.flatnonzero((profile.kinds(layout) == "nominal") & is_used & (profile.counts[UNKNOWN] == 0))
+        has_categories = np.array([bool(field.categories) for field in layout.fields])
+        self._closed = np.flatnonzero(has_categories & (profile.counts[UNKNOWN] == 0))
         self._number_columns = self._starts[self._numbers]
         self._closed_spans = np.column_stack([layout.starts[self._closed], layout.starts[self._closed + 1]])
 
@@ -33,7 +34,7 @@ class RowWatch:
 
     def _matters(self, row: Floats, index: int, score: float, amount: float) -> bool:
         field, start, repaired = self._model.layout.fields[index], self._starts[index], row.copy()
-        span = slice(start, start + (field.width if field.kind == "nominal" else 1))
+        span = slice(start, start + (field.width if field.categories else 1))
         repaired[span] = self._typical[span]
         # A gap is filled with the usual value, so what it hides cannot be measured. The column's importance stands in.
         if np.isnan(row[start]):
@@ -42,7 +43,7 @@ class RowWatch:
 
     def _words(self, row: Floats, index: int) -> str:
         field = self._model.layout.fields[index]
-        if field.kind == "nominal":
+        if field.categories:
             return f"Column '{field.name}' has a category or a gap that training never had, which moves the score."
         if np.isnan(row[self._starts[index]]):
             return f"Column '{field.name}' is missing, as it never was in training. Check how the row was made."

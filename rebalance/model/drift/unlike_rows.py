@@ -7,10 +7,11 @@ import numpy as np
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import counted
 from rebalance.core.quoting import Quoting
+from rebalance.data.columns.column import Column
 from rebalance.data.layout import matching_columns
 from rebalance.model.drift.check import Change, DriftCheck, training_range
 from rebalance.model.pieces import Piece
-from rebalance.model.profile import FAR, GAP, NEAR_ZERO, UNKNOWN, count_unlike, gaps, lacks_known_level
+from rebalance.model.profile import FAR, GAP, NEAR_ZERO, UNKNOWN, count_unlike, lacks_known_level
 from rebalance.model.promise import percent
 from rebalance.model.trained_model import TrainedModel
 from rebalance.stats.chance import g_statistic, is_beyond_chance
@@ -32,7 +33,7 @@ class UnlikeRows(DriftCheck):
         self._counts += counts
         for index in set(np.flatnonzero(counts[UNKNOWN]).tolist()) - self.examples.keys():
             name = matching_columns(table, options, self._layout)[index]
-            is_gap = gaps(table, name, options, self._layout.fields[index])
+            is_gap = self._layout.fields[index].gaps(Column(table, name, options))
             row = np.argmax(lacks_known_level(x, self._layout, index) & ~is_gap)
             distinct, codes = table.distinct(name)
             self.examples[index] = distinct[codes[row]][:40]
@@ -47,8 +48,8 @@ class UnlikeRows(DriftCheck):
         return self._counts[:, index] / self._rows
 
     def _excesses(self, index: int) -> Iterator[Change]:
-        profile, field = self._profile, self._layout.fields[index] if self._layout.fields else None
-        if field and field.form == "empty":
+        profile, field = self._profile, self._profile.fields(self._layout)[index]
+        if field.is_empty:
             return
         in_most_rows = (2 * self._counts[:, index] > self._rows).tolist()
         if self.has_excess(GAP, index):
@@ -58,18 +59,13 @@ class UnlikeRows(DriftCheck):
         if self.has_excess(FAR, index):
             yield Change("is far outside " + span + f" in {self._how_often(FAR, index)}. {cause}", in_most_rows[FAR])
         # Where most training values are 0, more of them say little about a unit.
-        is_mostly_small = 2 * profile.counts[NEAR_ZERO, index] > profile.rows or (field and field.form == "flag")
+        is_mostly_small = 2 * profile.counts[NEAR_ZERO, index] > profile.rows or field.is_flag
         if not is_mostly_small and in_most_rows[NEAR_ZERO] and self.has_excess(NEAR_ZERO, index):
             how_often = self._how_often(NEAR_ZERO, index)
             yield Change("is at or near 0, for " + span + f", in {how_often}. Check its unit.", True)
-        if field and self.has_excess(UNKNOWN, index):
-            what = (
-                "no word known from training"
-                if field.kind == "text"
-                else "a category that was rare or unseen in training"
-            )
+        if self.has_excess(UNKNOWN, index):
             example = Quoting(f", such as '{self.examples[index]}'")
-            yield Change(f"has {what} in {self._how_often(UNKNOWN, index)}" + example + ".", False)
+            yield Change(f"has {field.unknown} in {self._how_often(UNKNOWN, index)}" + example + ".", False)
 
     def _how_often(self, kind: int, index: int) -> str:
         count, profile = int(self._counts[kind, index]), self._profile

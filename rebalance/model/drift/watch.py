@@ -86,20 +86,20 @@ class DriftWatch:
         profile, fields = self._model.record.profile, self._model.layout.fields
         if not fields or self._unlike.has_excess(GAP, index):
             return False
-        if fields[index].kind == "nominal":
+        if fields[index].categories:
             unseen = self._unlike.examples[index] if self._unlike.has_excess(UNKNOWN, index) else None
             return categories_tell_time(fields[index], unseen)
         values = self._sample.x[:, profile.columns[index]].toarray().ravel()
-        is_number = fields[index].kind == "numeric"
+        is_number = fields[index].is_one_number
         return is_number and numbers_tell_time(fields[index], profile, index, values[~np.isnan(values)])
 
     def _fault(self, index: int) -> str:
         layout, profile = self._model.layout, self._model.record.profile
-        field = layout.fields[index] if layout.fields else None
+        field = profile.fields(layout)[index]
         # The rows of one group, such as a patient's visits, share many values.
         cases = len(self._groups) if 0 < len(self._groups) < ENOUGH_GROUPS else self._rows
         start = profile.columns[index]
-        block = self._sample.x[:, start : start + (field.width if field else 1)]
+        block = self._sample.x[:, start : start + field.width]
         return LaterColumn(profile, index, field, block, self._unlike.shares(index), self._rows, cases).fault()
 
     def _broken(self, suspects: Iterable[int]) -> dict[int, str]:
@@ -180,7 +180,7 @@ class DriftWatch:
 
     def _season_explains_scores(self, seasons: list[int], named: Container[int]) -> bool:
         """Whether the scores would be as usual if the rows were spread over the calendar as in training."""
-        dates = [index for index, field in enumerate(self._model.layout.fields) if field.kind == "date"]
+        dates = [index for index, field in enumerate(self._model.layout.fields) if field.cycles]
         columns = [index for index in (*seasons, *dates) if index not in named and self._shifts.can_repair(index)]
         return bool(columns) and self._scores.are_usual(self._repaired(columns), self._sample.amounts)
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from rebalance._version import __version__
 from rebalance.core.errors import RebalanceError, listed
-from rebalance.data.cells.text import OPTIONS
+from rebalance.data.columns.kinds import Options
 from rebalance.model.export.check import require_agreement
 from rebalance.model.export.graph import DOUBLE, INTEGER, Graph
 from rebalance.model.export.inputs import encode, input_names, needed_fields
+from rebalance.model.export.kinds import INPUTS
 from rebalance.model.export.machines import members_of, model_scores, probabilities
 from rebalance.model.trained_model import TrainedModel
 
@@ -54,13 +55,13 @@ def _require_exportable(model: TrainedModel) -> None:
     is_used = np.zeros(layout.matrix_width, bool)
     for member in members_of(model):
         is_used[member.preprocessor.sources(layout.matrix_width)] = True
-    if texts := [field for field, span in layout.spans() if field.kind == "text" and is_used[span].any()]:
-        kinds = (f"'{f.name}' holds {'lists of options' if f.terms == OPTIONS else 'free text'}" for f in texts)
+    if texts := [field for field, span in layout.spans() if type(field) not in INPUTS and is_used[span].any()]:
+        kinds = (f"'{f.name}' holds {f.contents}" for f in texts)
         ignoring = " ".join(f"--ignore {shlex.quote(field.name)}" for field in texts)
         spread = " A list of options can also become one column of 0 and 1 for each option."
         raise RebalanceError(
             f"Column {listed(kinds, len(texts))}, which ONNX can't cut up exactly as `rebalance predict` does. "
             f"Score with that; or run `rebalance advise` with {ignoring}, fit again, and export that model."
             + spread
-            * any(field.terms == OPTIONS for field in texts)
+            * any(isinstance(field, Options) for field in texts)
         )

@@ -16,9 +16,8 @@ from os.path import commonprefix
 import numpy as np
 
 from rebalance.data.cells.text import folded
-from rebalance.data.columns.categories import in_todays_reading, other_spellings
-from rebalance.data.columns.single_cells import CategoryReader, category_gap_words
-from rebalance.data.dataset import POOLED_LEVEL, Field
+from rebalance.data.columns.categories import POOLED_LEVEL, in_todays_reading, other_spellings
+from rebalance.data.columns.kinds import Category
 from rebalance.data.readers.table import clean
 from rebalance.data.source import ReadOptions
 from rebalance.model.export.graph import INTEGER, Graph
@@ -33,11 +32,11 @@ UNKNOWN = -1
 NULL = "None"  # what ONNX Runtime makes of Python's None. NaN becomes nan, which is a word for a gap anyway
 
 
-def spellings_of(field: Field, options: ReadOptions) -> list[str]:
+def spellings_of(field: Category, options: ReadOptions) -> list[str]:
     """The cells that stand for a category or a gap. Each also stands for itself in other case and with more spaces."""
     levels = [level for level in field.levels if level != POOLED_LEVEL]
-    cells = [*levels, *sorted(category_gap_words(field, options))]
-    if field.form != "verbatim":
+    cells = [*levels, *sorted(field.gap_words(options))]
+    if not field.is_verbatim:
         cells += [*other_spellings(levels), *map(in_todays_reading, levels)]
         # Folding also drops optional marks, and treats the four Turkish letters i as one.
         cells += [form for cell in cells for form in (folded(cell), cell.upper()) if not cell.isascii()]
@@ -47,14 +46,14 @@ def spellings_of(field: Field, options: ReadOptions) -> list[str]:
     return [cell for cell in dict.fromkeys(cells) if clean(cell) == cell]
 
 
-def null_is_a_gap(field: Field, options: ReadOptions) -> bool:
+def null_is_a_gap(field: Category, options: ReadOptions) -> bool:
     """It is, unless its word spells a category that training had."""
-    reader = CategoryReader(field, options)
-    return reader.position(NULL) in (None, reader.position(""))
+    rules = field.row_rules(options)
+    return field.value(NULL, rules) in (None, field.value("", rules))
 
 
 def level_columns(
-    graph: Graph, cells: str, fields: Sequence[Field], starts: Sequence[int], options: ReadOptions
+    graph: Graph, cells: str, fields: Sequence[Category], starts: Sequence[int], options: ReadOptions
 ) -> str:
     """For strings of shape [rows, fields], the matrix column that each sets, or UNKNOWN."""
     in_any_case: list[dict[str, int]] = []
@@ -79,17 +78,17 @@ def level_columns(
     return graph("Where", graph("Equal", cells, np.array([NULL], object)), of_null, columns)
 
 
-def _columns(cells: Sequence[str], field: Field, start: int, options: ReadOptions) -> list[int]:
-    positions = map(CategoryReader(field, options).position, cells)
+def _columns(cells: Sequence[str], field: Category, start: int, options: ReadOptions) -> list[int]:
+    positions = map(partial(field.value, rules=field.row_rules(options)), cells)
     return [UNKNOWN if position is None else start + position for position in positions]
 
 
-def _in_any_case(spellings: Sequence[str], field: Field, start: int, options: ReadOptions) -> dict[str, int]:
+def _in_any_case(spellings: Sequence[str], field: Category, start: int, options: ReadOptions) -> dict[str, int]:
     """For each spelling in folded case, the column that it sets when its case is that of no level."""
-    levels, words, example = set(field.levels), category_gap_words(field, options), {}
+    levels, words, example = set(field.levels), field.gap_words(options), {}
     for cell in spellings:
         key = cell.casefold()
-        if field.form != "verbatim" or key in words or cell.lower() == cell.upper():
+        if not field.is_verbatim or key in words or cell.lower() == cell.upper():
             forms = (form for form in (cell, key, cell.upper(), cell.title()) if form.casefold() == key)
             example[key] = next((form for form in forms if form not in levels), cell)
     return dict(zip(example, _columns(list(example.values()), field, start, options), strict=True))

@@ -1,6 +1,6 @@
 """Contributions by the user's own names: for each row, and as what drives the model's scores in general."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -9,22 +9,20 @@ from scipy import sparse
 
 from rebalance.core.anonymity import People
 from rebalance.core.arrays import Floats, Indices, Mask, canonical_csr, column_counts
-from rebalance.core.errors import listed
-from rebalance.data.cells.text import CHARACTERS, shown, usual_words
-from rebalance.data.dataset import POOLED_LEVEL, Field
+from rebalance.data.cells.text import CHARACTERS, usual_words
+from rebalance.data.columns.column import Column
+from rebalance.data.columns.kinds import Field, Number, Text
 from rebalance.data.layout import Layout, matching_columns
 from rebalance.data.readers.table import Table, as_text
 from rebalance.data.source import ReadOptions
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.learners.models import BLOCK_CELLS, LinearModel
-from rebalance.model.profile import gaps
 from rebalance.model.reasons.attribution import Attribution, attribute
 from rebalance.model.reasons.ngrams import moved_to_words
 from rebalance.model.trained_model import Classifier, Driver, TrainedModel
 
-MOST_ROWS_AT_ONCE, MOST_DRIVERS, MOST_TERMS = 1000, 1000, 5
+MOST_ROWS_AT_ONCE, MOST_DRIVERS = 1000, 1000
 EXPLAINED_ROWS = 150  # training rows of each class, so that the rare one has an equal say
-CLEAR_TREND = 0.5  # the correlation between a column's values and its contributions
 
 
 def typical_row(x: sparse.csr_matrix, layout: Layout, people: People) -> sparse.csr_matrix:
@@ -32,33 +30,22 @@ def typical_row(x: sparse.csr_matrix, layout: Layout, people: People) -> sparse.
     used = column_counts(x)
     row = people.medians(x, np.flatnonzero(2 * used >= x.shape[0]))
     for field, span in layout.spans():
-        if field.kind in ("nominal", "text"):
-            row[span] = 0
-        if field.kind == "nominal":
-            row[span.start + used[span].argmax()] = 1
+        row[span] = field.typical(row[span], used[span])
     return sparse.csr_matrix(row)
 
 
 def words_of_stems(table: Table, layout: Layout, people: People) -> dict[str, str]:
     """The usual word behind each of the layout's stems, if enough people have it in one column."""
     usual: dict[str, str] = {}
-    for field in (field for field in layout.fields if field.kind == "text"):
+    for field in (field for field in layout.fields if field.vocabulary):
         known, of_field = set(field.levels), usual_words(as_text(table.column(field.name)), people)
         usual = {stem: word for stem, word in of_field.items() if stem in known} | usual
     return usual
 
 
-def level_name(field: Field, position: int, words: Mapping[str, str]) -> str:
-    """A column's category or term as a reader knows it. `words` leads from stems to whole words."""
-    level = field.levels[position]
-    if field.kind == "text":
-        return f"'{words.get(level) or shown(level)}'"
-    return {"": "a gap", POOLED_LEVEL: "a rare category"}.get(level, f"'{level}'")
-
-
 def named_spans(layout: Layout, nameless: Indices) -> list[tuple[Field, slice]]:
     """The layout's fields with their matrix columns. If it has none, each of the columns `nameless` is a field."""
-    return layout.spans() or [(Field(layout.feature_name(c), "numeric"), slice(c, c + 1)) for c in nameless.tolist()]
+    return layout.spans() or [(Number(layout.feature_name(c)), slice(c, c + 1)) for c in nameless.tolist()]
 
 
 class Explainer:
@@ -76,7 +63,7 @@ class Explainer:
         """For each matrix column, the reason that it counts under. A reason is numbered by its first matrix column."""
         first = np.arange(self._layout.matrix_width)
         for field, span in self._layout.spans():
-            if field.kind != "text":
+            if not field.vocabulary:
                 first[span] = span.start
         return first
 
@@ -140,7 +127,7 @@ class Explainer:
         """
         layout, reasons = self._layout, list[str]()
         for index, field in enumerate(layout.fields):
-            if field.terms == CHARACTERS:
+            if isinstance(field, Text) and field.terms == CHARACTERS:
                 texts = as_text(table.column(matching_columns(table, options, layout)[index]))
                 parts, words = moved_to_words(parts, int(layout.starts[index]), field, texts)
                 reasons += [f"{field.name} has '{word}'" for word in words]
@@ -156,20 +143,9 @@ class Explainer:
             return texts
         names, field_of = matching_columns(table, options, layout), np.searchsorted(layout.starts, columns, "right") - 1
         for index in np.unique(field_of):
-            field, entries = layout.fields[index], np.flatnonzero(field_of == index)
-            if field.kind == "text":
-                words = (level_name(field, column - layout.starts[index], self._words) for column in columns[entries])
-                pairs = zip(words, values[entries], strict=True)
-                texts[entries] = [f"{field.name} {'has' if value else 'lacks'} {word}" for word, value in pairs]
-            else:
-                cells = as_text(table.column(names[index])[rows[entries]])
-                is_gap = np.isnan(values[entries])
-                if field.kind == "nominal":
-                    is_gap = gaps(table, names[index], options, field)[rows[entries]]
-                pairs = zip(cells, is_gap, strict=True)
-                texts[entries] = [
-                    f"{field.name} is missing" if gap else f"{field.name} = {cell}" for cell, gap in pairs
-                ]
+            at, column = np.flatnonzero(field_of == index), Column(table, names[index], options)
+            positions = columns[at] - layout.starts[index]
+            texts[at] = layout.fields[index].reasons(column, rows[at], positions, values[at], self._words)
         return texts
 
     def drivers(self, x: sparse.csr_matrix) -> tuple[Driver, ...]:
@@ -181,14 +157,14 @@ class Explainer:
         sizes = np.ravel(abs(merged).mean(axis=0))
         by_column, values = merged.tocsc(), x.tocsc()
         for field, span in self._layout.spans():
-            if field.kind == "text":
+            if field.vocabulary:
                 sizes[span.start] = np.abs(by_column[:, span].sum(axis=1)).mean()
-            elif field.kind == "date":
+            elif field.cycles:
                 effects[span] = np.ravel(abs(parts[:, span]).sum(axis=0))
         ranked = self._ranked(sizes)
         drivers = []
         for field, span in ranked:
-            if field.kind == "numeric":
+            if field.is_one_number:
                 effect = self._of_number(field, values[:, span].toarray().ravel(), by_column[:, span].toarray().ravel())
             else:
                 effect = self._effect(field, effects[span]) + self._against(field, span, effects)
@@ -209,11 +185,9 @@ class Explainer:
 
     def _against(self, field: Field, span: slice, effects: Floats) -> str:
         """Words that name the typical row's category. It contributes nothing, so it would otherwise go unnamed."""
-        typical = self._typical[0, span].indices if field.kind == "nominal" and effects[span].any() else []
+        typical = self._typical[0, span].indices if field.categories and effects[span].any() else []
         return "".join(
-            f"; against {level_name(field, level, self._words)}"
-            for level in typical
-            if abs(effects[span][level]) < 1e-9
+            f"; against {field.level_name(level, self._words)}" for level in typical if abs(effects[span][level]) < 1e-9
         )
 
     def drivers_by_weight(self, preprocessor: Preprocessor, machine: LinearModel) -> tuple[Driver, ...]:
@@ -227,7 +201,7 @@ class Explainer:
             Driver(
                 field.name,
                 float(sizes[span.start]),
-                self._effect(field, np.sign(weights[span]) if field.kind == "numeric" else weights[span]),
+                self._effect(field, np.sign(weights[span]) if field.is_one_number else weights[span]),
             )
             for field, span in self._ranked(sizes)
         )
@@ -238,19 +212,7 @@ class Explainer:
         return sorted(spans, key=lambda pair: -sizes[pair[1].start])[:MOST_DRIVERS]
 
     def _effect(self, field: Field, effects: Floats) -> str:
-        if not effects.any():
-            return "no effect"
-        if field.kind == "numeric":
-            way = "raise" if effects[0] > 0 else "lower"
-            return f"higher values {way} the score" if abs(effects[0]) >= CLEAR_TREND else "goes both ways"
-        if field.kind == "date":
-            return f"mostly by {listed(field.levels[part] for part in np.argsort(-np.abs(effects))[:3])}"
-        return "; ".join(self._strongest(field, effects))
-
-    def _strongest(self, field: Field, effects: Floats) -> Iterator[str]:
-        for way, signed in (("raised", effects), ("lowered", -effects)):
-            if strongest := [position for position in np.argsort(-signed)[:MOST_TERMS] if signed[position] > 0]:
-                yield f"{way} by {listed(level_name(field, position, self._words) for position in strongest)}"
+        return field.effect(effects, self._words) if effects.any() else "no effect"
 
 
 def _trend(values: Floats, contributions: Floats) -> float:

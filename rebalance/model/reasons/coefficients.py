@@ -5,16 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from rebalance.core.arrays import Floats, Mask, dense
-from rebalance.data.dataset import DATE_NUMBERS, Field
 from rebalance.features.preprocessing import Preprocessor
 from rebalance.features.quantiles import QuantileMap
 from rebalance.features.words import WordWeights
 from rebalance.learners import LEARNERS
 from rebalance.learners.models import LinearModel
-from rebalance.model.reasons.by_column import level_name, named_spans
+from rebalance.model.reasons.by_column import named_spans
 from rebalance.model.trained_model import TrainedModel
-
-DATE_UNITS = dict(zip(DATE_NUMBERS, ("per year", "per hour of the day"), strict=True))
 
 
 @dataclass(frozen=True)
@@ -47,8 +44,8 @@ def coefficients(model: TrainedModel) -> Coefficients | None:
     learner = LEARNERS.get(model.setting.get("machine", ""))
     is_log_odds = learner is not None and learner.traits.has_probability
     for field, span in named_spans(layout, np.flatnonzero(weights)):
-        values, names = weights[span], _terms(field, words)
-        if field.kind == "nominal" and typical[span].any():
+        values, names = weights[span], field.coefficient_names(words)
+        if field.categories and typical[span].any():
             reference, commonest = float(values @ typical[span]), names[typical[span].argmax()]
             values, names = values - reference, [f"{name} against {commonest}" for name in names]
             intercept += reference
@@ -84,12 +81,3 @@ def _is_nonlinear(preparation: Preprocessor) -> Mask:
     if isinstance(preparation.reshaping, WordWeights):
         is_nonlinear |= preparation.reshaping.idf > 0
     return is_nonlinear
-
-
-def _terms(field: Field, words: dict[str, str]) -> list[str]:
-    if field.kind == "numeric":
-        return ["per 100%" if field.unit == "%" else f"per {field.unit or 'unit'}"]
-    if field.kind == "date":
-        return [DATE_UNITS.get(level, level) for level in field.levels]
-    prefix = "has " if field.kind == "text" else ""
-    return [prefix + level_name(field, position, words) for position in range(field.width)]

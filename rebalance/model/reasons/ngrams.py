@@ -11,13 +11,13 @@ from rebalance.data.cells.text import (
     tokens,
     without_punctuation,
 )
-from rebalance.data.dataset import Field
+from rebalance.data.columns.kinds import Text
 
 ROWS_AT_ONCE = 500
 
 
 def moved_to_words(
-    parts: sparse.csr_matrix, start: int, field: Field, texts: Sequence[str]
+    parts: sparse.csr_matrix, start: int, field: Text, texts: Sequence[str]
 ) -> tuple[sparse.csr_matrix, list[str]]:
     """The contributions with a further column for each word of the texts, and those words.
 

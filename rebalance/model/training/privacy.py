@@ -7,8 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from rebalance.core.arrays import Mask, Matrix, row_hashes
-from rebalance.data.columns.categories import as_known
-from rebalance.data.dataset import POOLED_LEVEL, Field
+from rebalance.data.columns.categories import POOLED_LEVEL
 from rebalance.data.layout import Layout
 from rebalance.learners.ensemble import EnsembleModel
 from rebalance.learners.models import KernelModel, MeanModel, ScoringModel
@@ -30,15 +29,13 @@ def without_rare_values(model: Classifier, finals: Sequence[FinalFit]) -> tuple[
     for fold in (final.fold for final in finals):
         assert fold.features is not None
         is_common = fold.features.common_columns(dataset, fold.train, dataset.x[fold.train])
-        is_named |= is_common | ~dataset.is_level
+        is_named |= is_common | ~(dataset.is_category | dataset.is_term)
         is_shared[fold.preprocessor.encoder.pools[:, 2]] = True
 
     fields, is_kept = [], is_named | is_shared
     for field, start in zip(model.layout.fields, model.layout.starts.tolist(), strict=False):
         span = slice(start, start + field.width)
-        if field.kind == "date":
-            is_kept[span] = True
-        fields.append(_reduced(field, is_named[span], is_kept[span]))
+        fields.append(field.without_rare(is_named[span], is_kept[span]))
     model = replace(model, layout=replace(model.layout, fields=tuple(fields)))
     if isinstance(model.machine, BlendModel):
         members = (
@@ -47,17 +44,6 @@ def without_rare_values(model: Classifier, finals: Sequence[FinalFit]) -> tuple[
         return replace(model, machine=BlendModel(tuple(members))), is_kept
     assert model.preprocessor is not None
     return replace(model, preprocessor=model.preprocessor.without(~is_kept)), is_kept
-
-
-def _reduced(field: Field, is_named: Mask, is_kept: Mask) -> Field:
-    if field.kind not in ("nominal", "text"):
-        return field
-    levels = [field.levels[at] if is_named[at] else POOLED_LEVEL for at in np.flatnonzero(is_kept)]
-    if field.kind == "text":
-        return replace(field, levels=tuple(levels))
-    # A rare category, such as `aa` beside `AA`, must not pass for another spelling of one that is kept.
-    rare = [field.levels[at] for at in np.flatnonzero(~is_named)]
-    return replace(field, levels=tuple(levels), form=field.form if as_known(rare, levels) == rare else "verbatim")
 
 
 def in_kept_columns(x: sparse.csr_matrix, is_kept: Mask, layout: Layout) -> sparse.csr_matrix:

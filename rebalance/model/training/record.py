@@ -10,7 +10,7 @@ from rebalance.core.anonymity import People
 from rebalance.core.arrays import Mask
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.core.training import shuffled_classes
-from rebalance.data.dataset import Field
+from rebalance.data.columns.kinds import Field
 from rebalance.data.layout import Layout
 from rebalance.data.source import Task
 from rebalance.data.user_file import UserFile
@@ -86,11 +86,9 @@ def _with_forms(layout: Layout, x: sparse.csr_matrix) -> Layout:
     others = np.bincount(x.indices[x.data != 1], minlength=x.shape[1]) - missing
 
     def formed(field: Field, column: int) -> Field:
-        if field.kind != "numeric":
+        if not field.measurements:
             return field
-        if missing[column] == x.shape[0]:
-            return replace(field, form="empty")
-        return field if others[column] or field.unit else replace(field, form="flag")
+        return field.for_model(is_empty=bool(missing[column] == x.shape[0]), is_binary=not others[column])
 
     return replace(layout, fields=tuple(map(formed, layout.fields, layout.starts)))
 

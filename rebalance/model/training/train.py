@@ -11,7 +11,8 @@ from rebalance.core.errors import RebalanceError, counted
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.core.seeds import derive_seed
 from rebalance.data.cells.text import CHARACTERS, WORDS
-from rebalance.data.dataset import Dataset, Field
+from rebalance.data.columns.kinds import Number
+from rebalance.data.dataset import Dataset
 from rebalance.data.layout import Layout
 from rebalance.data.loading import Loader
 from rebalance.data.user_file import UserFile
@@ -209,4 +210,4 @@ def _built_in_layout(dataset: Dataset) -> Layout:
     if width > MOST_DENSE_COLUMNS:
         return Layout(first_column=1, width=width, is_libsvm=True)
     names = tuple(str(position + 1) for position in range(width))
-    return Layout(tuple(Field(name, "numeric") for name in names), (*names, "label"), has_header=False)
+    return Layout(tuple(Number(name) for name in names), (*names, "label"), has_header=False)

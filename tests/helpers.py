@@ -2,6 +2,7 @@ import csv
 import re
 import sys
 import warnings
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import numpy as np
@@ -49,8 +50,22 @@ def run(plugins=(), **spec):
         return rebalance.run(spec, jobs=1, plugins=plugins)
 
 
+@dataclass(frozen=True)
+class Remarked(Dataset):
+    """A data set and the remarks on it in one object, for tests that look at both."""
+
+    facts: tuple = ()
+    warnings: tuple = ()
+    doubts: tuple = ()
+
+    @classmethod
+    def of(cls, dataset, remarks):
+        return cls(**{field.name: getattr(dataset, field.name) for field in fields(dataset)}, **vars(remarks))
+
+
 def load(path, **keys):
-    return Loader().dataset(expand(load_spec({"dataset": {"path": str(path), **keys}}))[0].source)
+    loader, source = Loader(), expand(load_spec({"dataset": {"path": str(path), **keys}}))[0].source
+    return Remarked.of(loader.dataset(source), loader.remarks(source))
 
 
 def method(machine, balancing="none", C=1.0, kernel=None, nu=None):

@@ -82,7 +82,7 @@ def _stated_design(request: Request, loader: Loader) -> Design:
     dataset, table = opened.dataset(), opened.file.table
     if request.time:
         _require_both_classes_in_both_halves(dataset, as_text(table.column(table.require(request.time, "time"))))
-    require_learnable(dataset)
+    require_learnable(dataset, opened.remarks())
     return Design(opened, reading, placing | _folds(request, dataset) | copies | {"seed": request.seed})
 
 

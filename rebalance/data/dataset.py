@@ -24,19 +24,6 @@ def row_lengths(x: Matrix, fields: Sequence[Field]) -> Indices:
 
 
 @dataclass(frozen=True)
-class Doubt:
-    """Something that could make a study's estimate wrong."""
-
-    text: str  # one short sentence, for the verdict's first lines
-    fix: str = ""
-    column: str = ""
-    stops: bool = False  # `advise` does not go on until the user has decided about the column
-
-    def warning(self, dataset: str) -> str:
-        return f"{dataset}: " + self.text + (f" {self.fix}" if self.fix else "")
-
-
-@dataclass(frozen=True)
 class Dataset:
     name: str
     task: str
@@ -47,8 +34,6 @@ class Dataset:
     n_train: int | None = None  # when set, the first n_train rows train and the rest test
     redraw: Callable[[int], "Dataset"] | None = None  # fresh rows for a split's seed
     simulated: bool = False
-    warnings: tuple[str, ...] = ()
-    facts: tuple[str, ...] = ()  # what was understood, where the spec left it open
     times: Floats | None = None
     partitions: tuple[Partition, ...] = ()
     own_rows: int | None = None  # when set, the rows after these serve only in the given partitions
@@ -62,7 +47,6 @@ class Dataset:
     ids: tuple[str, ...] = ()  # the file's columns that only name rows, and so are no fields
     repeated_ids: Indices | None = None  # each row's number in every id column in which some rows agree
     copies: int = 0  # the rows that repeat another, where `groups` holds the sets of such copies
-    doubts: tuple[Doubt, ...] = ()
 
     @cached_property
     def fingerprint(self) -> str:

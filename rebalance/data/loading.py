@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rebalance.data.builtin import BUILT_IN
 from rebalance.data.cells.text import WORDS
-from rebalance.data.checks.copies import with_copies_together
+from rebalance.data.checks.copies import copies_fact, with_copies_together
 from rebalance.data.checks.leaks import leaks
 from rebalance.data.checks.outliers import outlier_warning
 from rebalance.data.dataset import Dataset
@@ -14,6 +14,7 @@ from rebalance.data.keel_partitions import read_family
 from rebalance.data.paths import keel_pairs, parquet_parts
 from rebalance.data.readers import read_table
 from rebalance.data.readers.table import Table
+from rebalance.data.remarks import Remarks
 from rebalance.data.source import ReadOptions, Source
 from rebalance.data.user_file import UserFile
 
@@ -22,7 +23,7 @@ class Loader:
     def __init__(self) -> None:
         self._tables: dict[tuple[Path, ReadOptions], tuple[Table, set[str]]] = {}
         self._files: dict[tuple[Path, Path | None, ReadOptions, bool], UserFile] = {}
-        self._datasets: dict[Source, Dataset] = {}
+        self._datasets: dict[Source, tuple[Dataset, Remarks]] = {}
         self._checksums: dict[Path, str] = {}
 
     def table(self, path: Path, options: ReadOptions) -> Table:
@@ -65,21 +66,31 @@ class Loader:
         return hashlib.sha256(" ".join(hashes).encode()).hexdigest() if len(hashes) > 1 else "".join(hashes)
 
     def dataset(self, source: Source) -> Dataset:
+        return self._loaded(source)[0]
+
+    def remarks(self, source: Source) -> Remarks:
+        return self._loaded(source)[1]
+
+    def _loaded(self, source: Source) -> tuple[Dataset, Remarks]:
         if source not in self._datasets:
             file = self.file(source)
-            self._datasets[source] = _checked(file, source) if file else BUILT_IN[source.name].load(source)
+            self._datasets[source] = _checked(file, source) if file else _built_in(source)
         return self._datasets[source]
 
 
-def _checked(file: UserFile, source: Source) -> Dataset:
+def _built_in(source: Source) -> tuple[Dataset, Remarks]:
+    dataset = BUILT_IN[source.name].load(source)
+    return dataset, Remarks(warnings=BUILT_IN[source.name].warnings(dataset))
+
+
+def _checked(file: UserFile, source: Source) -> tuple[Dataset, Remarks]:
     dataset, copies = file.dataset(source), source.options.copies
-    dataset = replace(
-        dataset, warnings=(*dataset.warnings, *outlier_warning(file)), doubts=tuple(leaks(dataset, file.kept))
-    )
+    remarks = file.remarks(source, dataset)
+    remarks += Remarks(warnings=tuple(outlier_warning(file)), doubts=tuple(leaks(dataset, file.kept)))
     is_table = dataset.is_users_table and not dataset.is_sparse_file
     if dataset.is_split_at_random and (copies == "together" or (copies is None and is_table)):
-        return with_copies_together(dataset)
-    return dataset
+        dataset = with_copies_together(dataset)
+    return dataset, remarks + Remarks(facts=tuple(copies_fact(dataset)))
 
 
 def files_of(source: Source) -> list[Path]:

@@ -27,6 +27,7 @@ from rebalance.data.readers.arff_header import mulan_labels
 from rebalance.data.readers.svmlight import QUERY
 from rebalance.data.readers.table import Table
 from rebalance.data.readers.titles import require_no_total
+from rebalance.data.remarks import Remarks
 from rebalance.data.source import ReadOptions, Source, Task
 
 KIND_KEYS = ("numeric", "nominal", "text", "date")  # a later one overrules an earlier
@@ -137,8 +138,6 @@ class UserFile:
             positive,
             self.layout.fields,
             self.groups,
-            warnings=(*self.table.warnings, *self.warnings, *self._label_warnings(task)),
-            facts=tuple(self.facts),
             times=self.times,
             partitions=self.partitions,
             row_numbers=self.table.records,
@@ -150,8 +149,6 @@ class UserFile:
         )
         if self.options.keel_partitions:
             dataset = keel_partitions.partitioned(dataset, [size for _, size in self.table.parts])
-        if source.task is None and not self.labels.label_columns:
-            dataset = _with_default_explained(dataset, self.labels.target)
         if self.test_labels is None:
             return dataset
         # Sorting by content makes every sample, and so every result, blind to the file's row order.
@@ -169,6 +166,13 @@ class UserFile:
             test_groups=roles.later_groups(self.test_labels.table, self.options),
             row_numbers=np.append(self.table.records[order], self.test_labels.table.records),
         )
+
+    def remarks(self, source: Source, dataset: Dataset) -> Remarks:
+        """On reading the file, and on the labels of the source's data set."""
+        task = source.task or self.labels.default_task()
+        remarks = Remarks(tuple(self.facts), (*self.table.warnings, *self.warnings, *self._label_warnings(task)))
+        is_default = source.task is None and not self.labels.label_columns
+        return remarks + _default_explained(dataset, self.labels.target) if is_default else remarks
 
     def _learn_layout(self) -> tuple[Layout, sparse.csr_matrix]:
         table, options = self.table, self.options
@@ -263,17 +267,17 @@ def _side_of_others(task: Task) -> str:
     return "positive" if task.is_negated else "negative"
 
 
-def _with_default_explained(dataset: Dataset, target: str | None) -> Dataset:
+def _default_explained(dataset: Dataset, target: str | None) -> Remarks:
     """The rarer label is positive by default. That is a warning only where its name suggests the opposite."""
-    positive = dataset.positive[: dataset.own_rows]
+    positive = dataset.positive[: dataset.n_train or dataset.own_rows]
     fact = (
         f"{dataset.name}: the rarer label of column '{target}', '{dataset.task}', is positive "
         f"({positive.sum():,} of {len(positive):,} rows)."
     )
     if not sounds_negative(dataset.task):
-        return replace(dataset, facts=(*dataset.facts, fact))
+        return Remarks(facts=(fact,))
     warning = f"{fact} Its name suggests the other class. Set `positive` to say which you mean."
-    return replace(dataset, warnings=(*dataset.warnings, warning))
+    return Remarks(warnings=(warning,))
 
 
 def _labels(table: Table, options: ReadOptions) -> Labels:

@@ -8,6 +8,7 @@ from typing import Any
 from rebalance.core.errors import RebalanceError
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
+from rebalance.data.remarks import Remarks
 from rebalance.data.source import ReadOptions, Source
 from rebalance.data.user_file import UserFile
 from rebalance.spec.dataset_section import DatasetSection, ReadingSection
@@ -30,6 +31,9 @@ class OpenFile:
 
     def dataset(self) -> Dataset:
         return self.loader.dataset(self.source)
+
+    def remarks(self) -> Remarks:
+        return self.loader.remarks(self.source)
 
 
 def open_files(

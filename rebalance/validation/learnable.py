@@ -3,12 +3,13 @@
 from rebalance.core.errors import RebalanceError, counted, listed
 from rebalance.data.columns.labels import TO_RANK
 from rebalance.data.dataset import Dataset
+from rebalance.data.remarks import Remarks
 from rebalance.validation.partition import DivisibleRows
 
 FEWEST_POSITIVE_UNITS = 4  # three train, so that inner folds work, and one tests
 
 
-def require_learnable(dataset: Dataset, where: str = "") -> None:
+def require_learnable(dataset: Dataset, remarks: Remarks, where: str = "") -> None:
     """Raise RebalanceError if any score on this data would be false or meaningless. `where` says where keys go."""
     if (units := positive_units(dataset)) < FEWEST_POSITIVE_UNITS:
         unit = "row" if dataset.groups is None else "different row" if dataset.copies else "group"
@@ -16,7 +17,7 @@ def require_learnable(dataset: Dataset, where: str = "") -> None:
             f"{dataset.name}: too few positives to judge a model by. The rarer class is in {counted(units, unit)}, "
             f"and at least {FEWEST_POSITIVE_UNITS} are needed. {TO_RANK}"
         )
-    if leaks := [doubt for doubt in dataset.doubts if doubt.stops]:
+    if leaks := [doubt for doubt in remarks.doubts if doubt.stops]:
         names = [doubt.column for doubt in leaks]
         ignore, keep = (" ".join(f"`{key}: {_as_argument(name)}`" for name in names) for key in ("ignore", "keep"))
         raise RebalanceError(

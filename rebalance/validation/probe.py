@@ -14,7 +14,8 @@ from rebalance.core.arrays import Floats, Indices, Mask, column_counts, column_m
 from rebalance.core.seeds import generator
 from rebalance.data.checks.relations import Relation, relations
 from rebalance.data.columns.date_features import parts_that_recur
-from rebalance.data.dataset import Dataset, Doubt
+from rebalance.data.dataset import Dataset
+from rebalance.data.remarks import Doubt
 from rebalance.data.user_file import UserFile
 from rebalance.stats.intervals import placements
 from rebalance.validation.partition import period_starts, stratified_parts

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from helpers import cli, run
+from helpers import Remarked, cli, run
 from sklearn.metrics import roc_auc_score
 
 from rebalance.advisor.planning import plan_advice
@@ -25,7 +25,7 @@ def saved(table, name="d.csv"):
 def planned(table, **options):
     reading = options.pop("reading", {})
     plan, text = plan_advice(Request(Path(saved(table)), reading, "aroc", "quick", **options), Path("results"))
-    return yaml.safe_load(text), *plan.datasets.values()
+    return yaml.safe_load(text), Remarked.of(*plan.datasets.values(), *plan.remarks.values())
 
 
 def days(numbers):

@@ -19,6 +19,7 @@ class BuiltIn:
     options: tuple[str, ...] = ()
     files: tuple[str, ...] = ()  # any one of these serves
     default_tasks: Callable[[], Iterable[str]] = tuple  # a data set each, where the spec names no task
+    warnings: Callable[[Dataset], tuple[str, ...]] = field(default=lambda _: ())
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -95,7 +96,11 @@ BUILT_IN = {
     "breast": BuiltIn("Wisconsin breast cancer, 683 rows", clinical.breast, files=(clinical.BREAST.filename,)),
     "blood": BuiltIn("StatLib biomed carriers, 194 rows", clinical.blood, files=(clinical.BLOOD.filename,)),
     "ahr": BuiltIn(
-        "KDD Cup 2002 task 2, 4,507 yeast genes", ahr.load, {"data_seed": 0}, options=("task", "allow_simulated")
+        "KDD Cup 2002 task 2, 4,507 yeast genes",
+        ahr.load,
+        {"data_seed": 0},
+        options=("task", "allow_simulated"),
+        warnings=ahr.warnings,
     ),
     "yeast": BuiltIn(
         "37 screens of 4,553 yeast deletion strains",
@@ -103,6 +108,7 @@ BUILT_IN = {
         options=("task",),
         files=(yeast.FOLDER,),
         default_tasks=yeast.screens,
+        warnings=lambda _: (yeast.WARNING,),
     ),
     **{
         benchmarks.PREFIX + name: BuiltIn(

@@ -32,10 +32,14 @@ def load(source: Source) -> Dataset:
     if not source.allow_simulated:
         raise RebalanceError(f"No AHR data is imported, and the spec has `allow_simulated: no`. {HOW_TO_IMPORT}")
     corpus = simulate(int(dict(source.parameters).get("data_seed", 0)))
+    return Dataset("ahr-sim", task.name, corpus.x, corpus.rows_in(task.members), simulated=True)
+
+
+def warnings(dataset: Dataset) -> tuple[str, ...]:
     warning = (
         "No AHR data is imported, so this is SIMULATED data (ahr-sim) of the same shape. Its only signal is that "
         "positives have more features, which is enough to give the paper's pattern. That mechanism was chosen with the "
         f"pattern known, and proves nothing about the real data. {HOW_TO_IMPORT} "
         "For the same question on real yeast screens, use `rebalance init yeast_proportions`."
     )
-    return Dataset("ahr-sim", task.name, corpus.x, corpus.rows_in(task.members), simulated=True, warnings=(warning,))
+    return (warning,) if dataset.simulated else ()

@@ -71,7 +71,7 @@ def load(source: Source) -> Dataset:
     positive = np.any(
         [hits(fetch(screens()[name].file), screens()[name].column, genes) for name in source.task.members], axis=0
     )
-    return Dataset(source.name, source.task.name, x, positive, warnings=(WARNING,))
+    return Dataset(source.name, source.task.name, x, positive)
 
 
 def _rows(path: Path, delimiter: str) -> list[list[str]]:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from rebalance.core.arrays import Indices, row_hashes
 from rebalance.core.errors import counted
-from rebalance.data.dataset import Dataset, Doubt
+from rebalance.data.dataset import Dataset
+from rebalance.data.remarks import Doubt
 
 LEAST_SHARE = 0.01  # of a class. Fewer copies cannot move a score by more than that
 LARGEST_SET = 0.05  # of the rows. A row as common as that is a kind of case, such as an empty one
@@ -22,9 +23,13 @@ def with_copies_together(dataset: Dataset) -> Dataset:
     sets = _sets_of_copies(dataset)
     if sets is None:
         return dataset
-    copies = len(sets) - len(np.unique(sets))
-    fact = f"{dataset.name}: {counted(copies, 'row')} repeat another exactly, and stay on its side of every split."
-    return replace(dataset, groups=sets, copies=copies, facts=(*dataset.facts, fact))
+    return replace(dataset, groups=sets, copies=len(sets) - len(np.unique(sets)))
+
+
+def copies_fact(dataset: Dataset) -> Iterator[str]:
+    if dataset.copies:
+        rows = counted(dataset.copies, "row")
+        yield f"{dataset.name}: {rows} repeat another exactly, and stay on its side of every split."
 
 
 def split_copies(dataset: Dataset, train: Indices, test: Indices) -> Iterator[Doubt]:

@@ -12,7 +12,8 @@ from rebalance.core.formulas import aroc
 from rebalance.core.quoting import Quoting
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.data.columns.kinds import Field, Number
-from rebalance.data.dataset import Dataset, Doubt
+from rebalance.data.dataset import Dataset
+from rebalance.data.remarks import Doubt
 
 GIVEAWAY, SUSPECT = 0.99, 0.95  # of one column's AROC
 PURITY = 0.95  # the share of positives among the rows with that gap or value

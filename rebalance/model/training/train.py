@@ -95,7 +95,7 @@ def train(plan: Plan, choice: ChosenSetting, loader: Loader, goal: Goal) -> Trai
     # A model that uses no n-grams should neither hold them nor spend time on them.
     source = setting.source.with_terms(CHARACTERS if any(s.features.terms == CHARACTERS for s in settings) else WORDS)
     dataset, file = plan.datasets.get(source) or loader.dataset(source), loader.file(source)
-    require_learnable(plan.datasets[setting.source], " under `dataset` in the spec")
+    require_learnable(plan.datasets[setting.source], plan.remarks[setting.source], " under `dataset` in the spec")
     layout = file.layout if file else _built_in_layout(dataset)
     dataset = replace(dataset, fields=layout.fields)
     every_row = np.arange(dataset.n_train or dataset.own_rows or len(dataset.positive))

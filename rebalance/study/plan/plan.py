@@ -5,6 +5,7 @@ from functools import cached_property
 
 from rebalance.core.measures import Measure, find_measure
 from rebalance.data.dataset import Dataset
+from rebalance.data.remarks import Remarks
 from rebalance.data.source import Source
 from rebalance.results.measures import MeasureEntry
 from rebalance.results.traits import SettingRow, SettingTraits
@@ -20,6 +21,7 @@ class Plan:
     loaded: LoadedSpec
     settings: list[Setting]
     datasets: dict[Source, Dataset]
+    remarks: dict[Source, Remarks]
     shapes: dict[Setting, list[TrainingShape]]  # the distinct ones among each setting's splits
     cells: list[SettingRow]  # each setting as the tables show it
     traits: SettingTraits
@@ -54,7 +56,7 @@ class Plan:
 
     @property
     def facts(self) -> list[str]:
-        return list(dict.fromkeys(fact for dataset in self.datasets.values() for fact in dataset.facts))
+        return list(dict.fromkeys(fact for remarks in self.remarks.values() for fact in remarks.facts))
 
     def n_splits(self, setting: Setting) -> int:
         return setting.splitter.count(self.datasets[setting.source])

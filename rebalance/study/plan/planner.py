@@ -1,7 +1,6 @@
 """Making a plan, and refusing before any fit the specs that cannot work."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from rebalance.core.arrays import distinct_rows
 from rebalance.core.errors import RebalanceError
@@ -9,6 +8,7 @@ from rebalance.core.measures import ALWAYS_SHOWN, ALWAYS_TUNED, AROC_MATCHED, SE
 from rebalance.data.checks.row_length import telling_length_aroc
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
+from rebalance.data.remarks import Remarks
 from rebalance.data.source import Source
 from rebalance.learners.protocol import Workload
 from rebalance.report.figures.layout import plan_figures
@@ -45,10 +45,9 @@ def make_plan(loaded: LoadedSpec, loader: Loader | None = None, *, is_probed: bo
     for setting in settings:
         setting.method.learner.require_libraries()
     datasets = {source: loader.dataset(source) for source in dict.fromkeys(s.source for s in settings)}
-    for source, note in list(default_notes(settings, datasets, loaded.defaults)):
-        datasets[source] = replace(
-            datasets[source], facts=(*datasets[source].facts, f"{datasets[source].name}: {note}")
-        )
+    remarks = {source: loader.remarks(source) for source in datasets}
+    for source, note in default_notes(settings, datasets, loaded.defaults):
+        remarks[source] += Remarks(facts=(f"{datasets[source].name}: {note}",))
     settings = with_defaults(settings, datasets, loaded.defaults)
     has_lone_split = any(setting.splitter.count(datasets[setting.source]) == 1 for setting in settings)
     has_telling_length = any(telling_length_aroc(dataset) is not None for dataset in datasets.values())
@@ -59,10 +58,10 @@ def make_plan(loaded: LoadedSpec, loader: Loader | None = None, *, is_probed: bo
     require_distinguishable(loaded.name, settings, cells, datasets)
     for source, first in {setting.source: setting for setting in reversed(settings)}.items():
         of_splits = split_doubts(first, datasets[source], loader.file(source), is_probed=is_probed)
-        datasets[source] = replace(datasets[source], doubts=(*datasets[source].doubts, *of_splits))
-    warnings = [*left_out, *study_warnings(loaded, shapes, datasets, measures.values())]
+        remarks[source] += Remarks(doubts=tuple(of_splits))
+    warnings = [*left_out, *study_warnings(loaded, shapes, datasets, remarks, measures.values())]
     checksums = {source: loader.checksum(source) for source in datasets}
-    plan = Plan(loaded, settings, datasets, shapes, cells, traits, measures, warnings, checksums)
+    plan = Plan(loaded, settings, datasets, remarks, shapes, cells, traits, measures, warnings, checksums)
     _require_members(plan)
     _require_drawable(plan)
     return plan

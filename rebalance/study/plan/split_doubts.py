@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from rebalance.data.checks.copies import split_copies
-from rebalance.data.dataset import Dataset, Doubt
+from rebalance.data.dataset import Dataset
+from rebalance.data.remarks import Doubt
 from rebalance.data.user_file import UserFile
 from rebalance.study.plan.setting import Setting
 from rebalance.validation.probe import probe

@@ -8,6 +8,7 @@ from rebalance.core.arrays import column_counts
 from rebalance.core.errors import listed
 from rebalance.data.builtin import benchmarks
 from rebalance.data.dataset import Dataset
+from rebalance.data.remarks import Remarks
 from rebalance.data.source import Source
 from rebalance.results.measures import MeasureEntry
 from rebalance.spec.load import LoadedSpec
@@ -23,13 +24,14 @@ def study_warnings(
     loaded: LoadedSpec,
     shapes: Mapping[Setting, Sequence[TrainingShape]],
     datasets: Mapping[Source, Dataset],
+    remarks: Mapping[Source, Remarks],
     measures: Iterable[MeasureEntry],
 ) -> list[str]:
     found = [*_ignored_keys(loaded, list(shapes)), *_missing_probabilities(loaded, list(shapes), measures)]
     if any(section.name == benchmarks.EVERY_SET for block in loaded.spec.blocks() for section in block.dataset or ()):
         found += filter(None, [benchmarks.every_set()[1]])
     for source, dataset in datasets.items():
-        found += [*(doubt.warning(dataset.name) for doubt in dataset.doubts), *dataset.warnings]
+        found += remarks[source].all_warnings(dataset.name)
         found += _data_warnings(dataset, [(s, of_splits[0]) for s, of_splits in shapes.items() if s.source == source])
     if not loaded.spec.race:  # a race drops most of its fits
         found += _duration_warning(shapes, datasets)

@@ -83,7 +83,7 @@ def _dataset_entry(plan: Plan, source: Source) -> DatasetEntry:
         time=source.options.time,
         split_reason=plan.split_reason,
         copies=dataset.copies,
-        doubts=[without_cells(doubt.text) for doubt in dataset.doubts],
+        doubts=[without_cells(doubt.text) for doubt in plan.remarks[source].doubts],
         splits=[_split_entry(plan, setting) for setting in by_splitter.values()],
     )
 

@@ -1,0 +1,28 @@
+"""What there is to tell the user about a data set. No fit depends on it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Something that could make a study's estimate wrong."""
+
+    text: str  # one short sentence, for the verdict's first lines
+    fix: str = ""
+    column: str = ""
+    stops: bool = False  # `advise` does not go on until the user has decided about the column
+
+
+@dataclass(frozen=True)
+class Remarks:
+    facts: tuple[str, ...] = ()  # what was understood, where the spec left it open
+    warnings: tuple[str, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+
+    def __add__(self, other: "Remarks") -> "Remarks":
+        return Remarks(self.facts + other.facts, self.warnings + other.warnings, self.doubts + other.doubts)
+
+    def all_warnings(self, dataset: str) -> list[str]:
+        """The doubts about the data set of that name, and then the warnings."""
+        doubts = (f"{dataset}: " + doubt.text + (f" {doubt.fix}" if doubt.fix else "") for doubt in self.doubts)
+        return [*doubts, *self.warnings]

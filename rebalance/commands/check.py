@@ -52,8 +52,8 @@ def check_file(path: Path, reading: dict[str, Any], most_columns: int | None, no
             dataset = opened.dataset()
         except RebalanceError as error:
             return Report([*blocks, notes.spelt("error", str(error))], {"datasets": []}, notes, status=2)
-        blocks += [notes.spelt("fact", fact) for fact in dataset.facts]
-        warnings = [*(doubt.warning(dataset.name) for doubt in dataset.doubts), *dataset.warnings]
+        blocks += [notes.spelt("fact", fact) for fact in opened.remarks().facts]
+        warnings = opened.remarks().all_warnings(dataset.name)
         blocks += [notes.spelt("warning", warning) for warning in warnings]
         sizes.append(_size(opened.source, dataset))
         blocks.append(Paragraph(_in_words(sizes[-1])))

@@ -8,7 +8,8 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rebalance.data.readers.table import ID_NAME, Table, as_text
+from rebalance.data import headers
+from rebalance.data.readers.table import Table, as_text
 from rebalance.data.source import ReadOptions
 from rebalance.model.new_rows import NewRows
 from rebalance.model.pieces import Piece
@@ -92,4 +93,4 @@ def copied_columns(tables: Sequence[Table], trained_with: ReadOptions, ids: Sequ
 
 def names_rows(table: Table, name: str, trained_with: ReadOptions) -> bool:
     naming = {table.find(name) for name in (*trained_with.ids, trained_with.group or "")}
-    return bool(ID_NAME.search(name)) or name in naming or table.set_aside.get(name) == "index"
+    return headers.ROW_NAME.fits(name) or name in naming or table.set_aside.get(name) == "index"

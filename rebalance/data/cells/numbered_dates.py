@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection
 from datetime import date
 
+from rebalance.data import headers
+
 SECONDS_PER_DAY = 86_400
 SERIAL_OF_1970 = 25_569  # spreadsheets count days from the end of 1899
 UNIX_PARTS = (1, 1e3, 1e6, 1e9)  # of a second
@@ -11,12 +13,6 @@ NUMBER = re.compile(r"\d+([.,]\d+)?(e\+?\d+)?", re.IGNORECASE)
 PACKED = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)?(?:[.,]0+)?")
 # Numbers are taken for dates unasked only between these moments, in 1982 and 2050.
 EARLIEST, LATEST = (30_000 - SERIAL_OF_1970) * SECONDS_PER_DAY, (55_000 - SERIAL_OF_1970) * SECONDS_PER_DAY
-# These match a name in lower case, with spaces between its words. A lap's time may well be near 45,000.
-DATE_NAME = re.compile(
-    r"(?<!up)(?<!candi)(?<!vali)(?<!man)date\b|\b(date|datetime|timestamp|fecha|dt|ts|epoch)\b|datum\b| (at|on)$"
-    r"|^(day|week|month|period|when)$|\b(creat|open|clos|report|submitt|receiv|issu|post|admitt|logg|fil|updat)ed$"
-)
-TIME_NAME = re.compile(r"(time|month|period|ym|yyyymm)$")
 
 
 def numbered_seconds(cell: str) -> float | None:
@@ -43,6 +39,6 @@ def is_recent_date(cell: str) -> bool:
 def are_numbered_dates(name: str, cells: Collection[str]) -> bool:
     """Whether these distinct numbers are meant as dates. Only such as 20240131 show that without a fitting name."""
     digits = {len(re.split("[.,]", cell)[0]) for cell in cells}
-    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
-    is_named = DATE_NAME.search(words) or (TIME_NAME.search(words) and 5 not in digits)
+    # A lap's time may well be near 45,000.
+    is_named = headers.DATE.fits(name) or (headers.CLOCK_OR_PERIOD.fits(name) and 5 not in digits)
     return len(cells) > 1 and bool(is_named or digits == {8}) and all(map(is_recent_date, cells))

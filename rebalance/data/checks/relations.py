@@ -1,6 +1,5 @@
 """The columns that may tie a table's rows together, as groups or in time."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from rebalance.core.arrays import Floats, Indices, Mask
+from rebalance.data import headers
 from rebalance.data.columns import roles
 from rebalance.data.columns.date_features import DAYS_PER_YEAR, SECONDS_PER_DAY, parts_that_recur
 from rebalance.data.columns.kinds import Field
@@ -21,8 +21,6 @@ FEWEST_GROUPS, LARGEST_GROUP = 20, 0.2  # the share of the rows
 FEW_ROWS, MOST_ROWS = 20, 100  # in a group on average. Between these, a column may be a category such as a state
 FEWEST_TIMES, MOST_UNDATED = 5, 0.2
 LIFETIME = 20 * DAYS_PER_YEAR * SECONDS_PER_DAY  # unsorted dates that span more seconds than this are dates of birth
-BIRTH_NAME = re.compile(r"birth|born|(^|[\W_])dob($|[\W_])", re.IGNORECASE)
-TIME_NAME = re.compile(r"time|date|day|week|month|year|period|step|(^|[\W_])(yr|ts|t)$", re.IGNORECASE)
 PERIODS = (3, 10, 30, 100, 300)  # the scales at which runs of positives are looked for
 BANDS, EVENLY = 10, 0.1
 SORTED = 0.5  # the least correlation between a row's place and its value's rank
@@ -51,7 +49,7 @@ def relations(file: UserFile, dataset: Dataset, rows: Indices) -> list[Relation]
     numbers, clustering = _whole_numbers(file), partial(_clustering, dataset.positive, rows)
     groups, times = _groups(file, fields, numbers, clustering), _times(file, numbers, clustering)
     # Sorted groups look like runs in time, and periods look like groups. The column's name tells which it holds.
-    times = [t for t in times if TIME_NAME.search(t.column) or t.column not in (group.column for group in groups)]
+    times = [t for t in times if headers.TIME.fits(t.column) or t.column not in (group.column for group in groups)]
     return [*(group for group in groups if group.column not in (time.column for time in times)), *times]
 
 
@@ -126,7 +124,7 @@ def _times(file: UserFile, numbers: dict[str, Floats], clustering: Clustering) -
     # Without runs of positives, only what makes a row positive can have changed, and one date is enough to show that.
     if found:
         return [relation for relation in found if relation.is_likely][:MOST_OF_A_KIND] or found[:1]
-    counters = {name: values for name, values in numbers.items() if TIME_NAME.search(name)} | dict(_numeric_ids(file))
+    counters = {name: values for name, values in numbers.items() if headers.TIME.fits(name)} | dict(_numeric_ids(file))
     in_order = (_in_time(file, name, values, clustering) for name, values in counters.items() if _is_sorted(values))
     # A file may be sorted by anything, so runs of positives are needed here, and are not evidence by themselves.
     return [replace(relation, is_likely=False) for relation in in_order if relation and relation.is_likely][:1]
@@ -141,7 +139,7 @@ def _dates(file: UserFile) -> Iterator[tuple[str, Floats]]:
     names = [] if file.options.dates == NOT_DATES else [field.name for field in file.layout.fields]
     joined = [(name, seconds) for name in names if (seconds := joined_date(file.table, name)) is not None]
     for name, seconds in [*found.items(), *sorted(joined, key=lambda entry: -len(np.unique(entry[1])))[:1]]:
-        if not BIRTH_NAME.search(name) and (_is_sorted(seconds) or np.ptp(seconds[~np.isnan(seconds)]) < LIFETIME):
+        if not headers.BIRTH.fits(name) and (_is_sorted(seconds) or np.ptp(seconds[~np.isnan(seconds)]) < LIFETIME):
             yield name, seconds
 
 

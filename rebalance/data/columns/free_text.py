@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from statistics import fmean
 
+from rebalance.data import headers
 from rebalance.data.cells.text import word_count, words
 
 PROSE_WORDS = 4  # mostly distinct cells of this many words on average are free text, whatever their words
@@ -15,13 +16,6 @@ NEARLY_ALL = 0.8
 ROAMING_SHARE = 0.3  # of the cells start with a word that ends another. Few first names are surnames too
 SAMPLED_CELLS = 2000
 
-TEXT_HEADER = re.compile(
-    r"title|subject|desc|comment|note|text|summary|message|reason|query|product|item|job|role|memo|tag|keyword|"
-    r"complaint|symptom|diagnos|feedback|review(?!er)|remark|headline|occupation",
-    re.IGNORECASE,
-)
-NAME_HEADER = re.compile(r"name|author|customer|client|patient|person|contact|owner|employee|nombre", re.IGNORECASE)
-ADDRESS_HEADER = re.compile(r"addr|adress|street|stra(ss|ß)e", re.IGNORECASE)
 STREET = re.compile(
     r"^\d+\w?,? (\S+ ){1,3}(?i:street|st|road|rd|avenue|ave|lane|ln|drive|dr|way|court|ct|place|boulevard|blvd)\b"
 )
@@ -58,13 +52,13 @@ def _words_recur(cells: Sequence[str]) -> bool:
 
 def _are_names(name: str, cells: Sequence[str]) -> bool:
     """People's names recur too. But they have capitals, and each word keeps to the front or to the back."""
-    if TEXT_HEADER.search(name):
+    if headers.TEXT.fits(name):
         return False
     parts = [found for cell in cells if len(found := words(cell)) > 1]
     last_words = {found[-1] for found in parts}
-    if sum(found[0] in last_words for found in parts) > ROAMING_SHARE * len(parts) and not NAME_HEADER.search(name):
+    if sum(found[0] in last_words for found in parts) > ROAMING_SHARE * len(parts) and not headers.NAME.fits(name):
         return False
-    return bool(NAME_HEADER.search(name)) or _nearly_all(_has_capitals, cells)
+    return headers.NAME.fits(name) or _nearly_all(_has_capitals, cells)
 
 
 def _has_capitals(cell: str) -> bool:
@@ -73,9 +67,12 @@ def _has_capitals(cell: str) -> bool:
 
 
 def _are_addresses(name: str, cells: Sequence[str]) -> bool:
-    if TEXT_HEADER.search(name) or not _nearly_all(re.compile(r"\d").search, cells):
+    """A number before capitals may be an address or a product, and there the header settles it."""
+    if not _nearly_all(re.compile(r"\d").search, cells):
         return False
-    return bool(ADDRESS_HEADER.search(name)) or _nearly_all(
+    if headers.TEXT.fits(name):
+        return _nearly_all(STREET.match, cells)
+    return headers.ADDRESS.fits(name) or _nearly_all(
         lambda cell: STREET.match(cell) or (cell.split()[0].isdecimal() and _has_capitals(cell)), cells
     )
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 import numpy as np
 
 from rebalance.core.arrays import Floats, column_counts
+from rebalance.data import headers
 from rebalance.data.cells.dates import is_date
 from rebalance.data.columns.column import Column
 from rebalance.data.columns.date_features import are_dates
@@ -13,14 +14,6 @@ from rebalance.data.columns.kinds import Field, Number
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 
-# A name that ends in one of these words is surely meant as an id, or may be. "Atomic number" is a measurement.
-SURE_NAME = re.compile(r"(^|[\W_])(id|key|uuid|guid)$|^id[\W_]|^unnamed|^index$|[a-z](?-i:I[dD])$", re.IGNORECASE)
-LIKELY_NAME = re.compile(r"(^|[\W_])(no|nr|num|number|ref)\.?$|[a-z](?-i:No|Nr|Number)$|#$", re.IGNORECASE)
-PERSON_NAME = re.compile(
-    r"(^|[\W_])(patient|customer|client|person|employee|member|user|student|participant)[\W_]?(id|no|number|code|name)?$"
-    r"|^(full|first|last|sur|given|family)?[\W_]?name$|(^|[\W_])(e-?mail|(tele)?phone|mobile)[\W_]?(no|number)?$",
-    re.IGNORECASE,
-)
 EMAIL = re.compile(r"[^\s@]@[^\s@]+\.\w")
 # Nine digits or more, after a sign that no other number has; or North America's groups of three, three and four.
 PHONE = re.compile(r"(?=[+(0])(?![-+]?\d+[.,]\d*$)(?:[\s()./+-]*\d){9,15}|(1[ .-]?)?\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}")
@@ -67,6 +60,8 @@ def is_unused_id(table: Table, name: str, options: ReadOptions) -> bool:
     """For a column that is left out and so has no type. It still tells whose the rows are."""
     if name in table.unreadable or name not in table.cells:
         return False
+    if headers.NUMBERED_PERSON.fits(name) and (values := Column(table, name, options).plain_values()) is not None:
+        return _holds_id_numbers(name, values)
     if not _is_named_like_id(name) and (not table.is_text(name) or table.plain_numbers(name, options)):
         return is_coded_id(table, name, options)
     cells = Column(table, name, options).counts
@@ -91,7 +86,7 @@ def id_columns(table: Table, learnt: Iterable[tuple[Column, Field]]) -> Iterator
 
 
 def _is_named_like_id(name: str) -> bool:
-    return bool(SURE_NAME.search(name) or LIKELY_NAME.search(name) or PERSON_NAME.search(name))
+    return headers.ID.fits(name) or headers.SERIAL.fits(name) or headers.names_a_person(name)
 
 
 def _are_names(name: str, counts: Mapping[str, int], rows: int) -> bool:
@@ -106,7 +101,7 @@ def _are_names(name: str, counts: Mapping[str, int], rows: int) -> bool:
 
 def _are_many(name: str, distinct: int, rows: int) -> bool:
     """A person may have any number of rows."""
-    return distinct > max(FEWEST_ROWS / 2, 0 if PERSON_NAME.search(name) else rows / MOST_ROWS_PER_ID)
+    return distinct > max(FEWEST_ROWS / 2, 0 if headers.names_a_person(name) else rows / MOST_ROWS_PER_ID)
 
 
 def _holds_id_numbers(name: str, values: Floats) -> bool:
@@ -124,10 +119,12 @@ def _are_id_numbers(name: str, values: Floats) -> bool:
     length = digits.pop() if len(digits) == 1 and distinct[0] > 0 else 0
     if length >= ACCOUNT_DIGITS and len(distinct) > FEWEST_ROWS / 2 and len(values) >= SHORTEST_COUNT:
         return True
+    if headers.NUMBERED_PERSON.fits(name) and len(distinct) > FEWEST_ROWS / 2:
+        return True
     if not _are_many(name, len(distinct), len(values)):
         return False
     are_unique = len(distinct) >= NEARLY_ALL * len(values)
-    if SURE_NAME.search(name) or (_is_named_like_id(name) and (are_unique or length >= SERIAL_DIGITS)):
+    if headers.ID.fits(name) or (_is_named_like_id(name) and (are_unique or length >= SERIAL_DIGITS)):
         return True
     if not are_unique or len(values) < SHORTEST_COUNT:
         return False

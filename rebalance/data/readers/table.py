@@ -26,7 +26,6 @@ from rebalance.data.source import ReadOptions
 # A pyarrow array of text as the file has it, an object array of cleaned text, or an array of typed numbers.
 Cells: TypeAlias = Any
 CONTROL_CODE = re.compile(r"_x00[01][0-9A-F]_")
-ID_NAME = re.compile(r"(^|[\W_])(id|index|key|no|nr|number|uuid)$|^id[\W_]|^unnamed|[a-z](?-i:I[dD])$", re.IGNORECASE)
 LONG_COLUMN = 10_000
 
 

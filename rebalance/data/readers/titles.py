@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from rebalance.core.errors import RebalanceError
+from rebalance.data import headers
 from rebalance.data.cells.numbers import looks_numeric
-from rebalance.data.readers.table import ID_NAME, Table, clean, distinct_cells
+from rebalance.data.readers.table import Table, clean, distinct_cells
 from rebalance.data.source import ReadOptions
 
 Row: TypeAlias = tuple[int, list[str]]  # a line number and its cells
@@ -77,7 +78,7 @@ def lacks_first_name(header: Sequence[str], below: Sequence[Sequence[str]], plac
     ):
         return False
     if (
-        ID_NAME.search(clean(header[0]))
+        headers.ROW_NAME.fits(clean(header[0]))
         or not are_row_names([clean(later[0]) for later in below])
         or all(map(looks_numeric, header))
     ):

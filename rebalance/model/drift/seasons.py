@@ -8,20 +8,9 @@ from scipy import sparse
 from rebalance.data.columns.categories import POOLED_LEVEL
 from rebalance.data.columns.date_features import MONTHS, WEEKDAYS
 from rebalance.data.columns.kinds import Field
+from rebalance.data.headers import CYCLES, OWN_PAST, YEAR
 from rebalance.model.profile import MEDIAN, Profile
 
-# The words for each cycle in a column's name, under the highest number in that cycle.
-CYCLES = {
-    4: {"quarter", "qtr", "season", "quartal", "trimestre"},
-    7: {"weekday", "dayofweek", "dow", "wday", "weekend", "wochentag"},
-    12: {"month", "mon", "mnth", "mth", "mo", "monat", "mois", "mes", "mese", "maand"},
-    24: {"hour", "hr", "stunde", "heure", "hora"},
-    53: {"week", "weekofyear", "wk", "woche", "semaine", "semana"},
-    366: {"day", "dayofmonth", "dayofyear", "doy", "yday", "tag", "jour", "dia"},
-}
-YEAR_WORDS = {"year", "yr", "fy", "period", "date", "yearmonth", "yyyymm", "jahr", "année", "annee", "año", "ano"}
-# With one of these, a name tells of a count or of the row's own past, as "visits last month" and "year built" do.
-OTHER_WORDS = {"per", "last", "past", "since", "count", "total", "birth", "born", "built", "model"}
 FIRST_YEAR, LAST_YEAR, MOST_YEARS = 1900, 2100, 40
 STRAY_LEVELS = 2  # such as a gap and "unknown"
 SPELLINGS = [
@@ -41,14 +30,14 @@ SPELLINGS = [
 
 def numbers_tell_time(field: Field, profile: Profile, index: int, values: np.ndarray) -> bool:
     """Whether training held months, years or the like in this column, and these values are such too."""
-    least, most, words = profile.least[index], profile.most[index], _words(field.name)
-    if words & OTHER_WORDS or np.any(values % 1):
+    least, most, name = profile.least[index], profile.most[index], field.name
+    if OWN_PAST.fits(name) or np.any(values % 1):
         return False
-    if words & YEAR_WORDS or words & CYCLES[12]:
+    if YEAR.fits(name) or CYCLES[12].fits(name):
         for year in (1, 100, 10_000):  # as in 2024, 202401 and 20240131
             if FIRST_YEAR * year <= least and most <= min(LAST_YEAR * year, least + MOST_YEARS * year):
                 return bool(np.all((least - year <= values) & (values <= most + MOST_YEARS * year)))
-    ends = [end for end, names in CYCLES.items() if words & names and most <= end]
+    ends = [end for end, cycle in CYCLES.items() if cycle.fits(name) and most <= end]
     if (least, most) in ((1, 12), (1, 52), (1, 53)) and _is_even(profile, index):
         ends.append(int(most))
     return bool(ends and least >= 0 and np.all((min(least, 1) <= values) & (values <= max(ends))))
@@ -56,14 +45,14 @@ def numbers_tell_time(field: Field, profile: Profile, index: int, values: np.nda
 
 def categories_tell_time(field: Field, unseen: str | None) -> bool:
     """`unseen` is a category that training lacked. A later month is spelt as the earlier ones were."""
-    levels, words = [level for level in field.levels if level not in ("", POOLED_LEVEL)], _words(field.name)
-    if words & OTHER_WORDS:
+    levels, name = [level for level in field.levels if level not in ("", POOLED_LEVEL)], field.name
+    if OWN_PAST.fits(name):
         return False
     for spelling in SPELLINGS:
         strays = sum(not spelling.fullmatch(level) for level in levels)
         if strays <= STRAY_LEVELS and 2 * strays < len(levels):
             return unseen is None or bool(spelling.fullmatch(unseen))
-    is_named = any(words & names and len(levels) <= end + STRAY_LEVELS for end, names in CYCLES.items())
+    is_named = any(cycle.fits(name) and len(levels) <= end + STRAY_LEVELS for end, cycle in CYCLES.items())
     return is_named and (unseen is None or all(level.isdigit() for level in (unseen, *levels)))
 
 
@@ -82,7 +71,3 @@ def _is_even(profile: Profile, index: int) -> bool:
         return False
     median, most = profile.cuts[index, MEDIAN], profile.most[index]
     return bool(median % 1 == 0 and abs(median - (1 + most) / 2) <= most / 8)
-
-
-def _words(name: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))

@@ -13,7 +13,7 @@ from rebalance.core.errors import RebalanceError
 from rebalance.data.cells.dates import looks_like_date
 from rebalance.data.cells.missing import is_missing
 from rebalance.data.cells.numbered_dates import are_numbered_dates
-from rebalance.data.columns.date_features import SAMPLED_CELLS
+from rebalance.data.columns.date_features import CELLS_TRIED_AS_DATES
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
 from rebalance.data.readers.table import as_text
@@ -91,7 +91,7 @@ def _date_that_is_a_feature(opened: OpenFile, time: str) -> str | None:
     file, table = opened.file, opened.file.table
     column = table.require(time, "time")
     is_ignored = column in (table.require(name, "ignore") for name in file.options.ignore)
-    cells = [cell for cell in table.distinct(column)[0][:SAMPLED_CELLS] if any(map(str.isdigit, cell))]
+    cells = [cell for cell in table.distinct(column)[0][:CELLS_TRIED_AS_DATES] if any(map(str.isdigit, cell))]
     are_dates = bool(cells) and all(map(looks_like_date, cells))
     if not (file.options.dates == NOT_DATES or column in (table.require(n, "numeric") for n in file.options.numeric)):
         gaps = table.gap_words(column, file.options)

@@ -22,7 +22,7 @@ from rebalance.validation.partition import period_starts, stratified_parts
 
 FOLDS, TREES, LEAF_ROWS = 3, 25, 2
 MOST_POSITIVES, MOST_NEGATIVES, MOST_COLUMNS = 400, 1500, 100
-FEWEST_POSITIVES = 9
+FEWEST_POSITIVES_TO_PROBE = 9
 NEAREST, PRIOR_POSITIVES = 10, 0.5  # the rows on each side in time; and k in `_excess_risk`
 SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 LEAST_FALL = 0.02  # of AROC
@@ -57,7 +57,7 @@ class Leak:
 def probe(file: UserFile, dataset: Dataset) -> Leak | None:
     """The split that costs most against a random one, if any clearly does. It is by a group, a time, or both."""
     rows = _without_copies(dataset)
-    if min(dataset.positive[rows].sum(), (~dataset.positive[rows]).sum()) < FEWEST_POSITIVES:
+    if min(dataset.positive[rows].sum(), (~dataset.positive[rows]).sum()) < FEWEST_POSITIVES_TO_PROBE:
         return None
     found = [leak for relation in relations(file, dataset, rows) if (leak := _leak_by(dataset, relation))]
     if not found:
@@ -98,7 +98,7 @@ def _clear_fall(
         for apart in (kinder, stricter)
     )
     is_paired = ~np.isnan(before + after)
-    if is_paired.sum() < FEWEST_POSITIVES:
+    if is_paired.sum() < FEWEST_POSITIVES_TO_PROBE:
         return None
     falls = (before - after)[is_paired]
     # A score below guessing comes from the order of a sorted file, and not from a leak.

@@ -17,7 +17,7 @@ from rebalance.data.remarks import Doubt
 
 GIVEAWAY, SUSPECT = 0.99, 0.95  # of one column's AROC
 PURITY = 0.95  # the share of positives among the rows with that gap or value
-LEAST_SHARE, FEWEST_POSITIVES = 0.05, 10  # of all positives
+LEAST_SHARE, FEWEST_POSITIVES_TO_TELL = 0.05, 10  # of all positives
 FALSE_ALARM = 0.001
 FEWEST_ROWS = 20  # below this, a clean separation is unremarkable
 SCREENED_PAIRS, SCREENED_ROWS, MOST_SCREENED_CELLS, MOST_EXAMINED = 100, 1000, 1_000_000, 2000
@@ -88,7 +88,7 @@ def _may_separate(x: sparse.csr_matrix, positive: Mask) -> Mask:
 def _have_gaps_or_repeats(x: sparse.csr_matrix, positive: Mask, columns: np.ndarray) -> Mask:
     """A measurement that is never missing and seldom repeats among the positives has no value that could leak."""
     rows = np.flatnonzero(positive)
-    most = int(np.clip(MOST_SCREENED_CELLS // max(len(columns), 1), 2 * FEWEST_POSITIVES, SCREENED_ROWS))
+    most = int(np.clip(MOST_SCREENED_CELLS // max(len(columns), 1), 2 * FEWEST_POSITIVES_TO_TELL, SCREENED_ROWS))
     ordered = np.sort(x[rows[:: -(-len(rows) // most)]][:, columns].toarray(), axis=0)
     run = max(1, int(len(ordered) * LEAST_SHARE / 2))
     return (ordered[run:] == ordered[:-run]).any(axis=0) | np.isin(columns, x.indices[np.isnan(x.data)])
@@ -98,7 +98,7 @@ def _by_ranking(field: Field, block: sparse.csc_matrix, positive: Mask, tried: i
     score = _aroc_alone(field, block, positive)
     if score >= SUSPECT and not _ranks_by_luck(score, positive, tried):
         # An honest column can rank a handful of positives perfectly.
-        stops = score >= GIVEAWAY and min(positive.sum(), (~positive).sum()) >= FEWEST_POSITIVES
+        stops = score >= GIVEAWAY and min(positive.sum(), (~positive).sum()) >= FEWEST_POSITIVES_TO_TELL
         claim = "gives the label away" if stops else "nearly gives the label away"
         yield Doubt(f"Column '{field.name}' {claim}: alone, it has an AROC of {score:.3f}.", stops=bool(stops))
 
@@ -142,12 +142,12 @@ def _by_one_event(field: Field, values: Floats, positive: Mask, cases: Indices, 
     `cases` holds each row's group. The value of one patient with many rows proves nothing.
     """
     total = int(positive.sum())
-    fewest, is_gap = max(FEWEST_POSITIVES, LEAST_SHARE * total), np.isnan(values)
+    fewest, is_gap = max(FEWEST_POSITIVES_TO_TELL, LEAST_SHARE * total), np.isnan(values)
     of_gaps = [("is empty", is_gap), ("is filled in", ~is_gap)]
     for words, rows in of_gaps:
         # A cause of death is such a column. The negatives that have one died later.
         others = rows[~positive].mean()
-        if rows[positive].all() and others <= 0.5 and total >= 2 * FEWEST_POSITIVES:
+        if rows[positive].all() and others <= 0.5 and total >= 2 * FEWEST_POSITIVES_TO_TELL:
             text = f"Column '{field.name}' {words} for every positive, but for only {others:.0%} of the other rows."
             yield Doubt(text, stops=True)
     candidates = (*of_gaps, *_values(field, values, positive, fewest))
@@ -155,7 +155,7 @@ def _by_one_event(field: Field, values: Floats, positive: Mask, cases: Indices, 
     for hits, words, rows in sorted(events, key=lambda event: -event[0]):
         count, is_luck = np.count_nonzero(rows), tried * positive.mean() ** hits > FALSE_ALARM
         if hits >= fewest and hits >= PURITY * count and not is_luck:
-            if len(np.unique(cases[rows])) < min(FEWEST_POSITIVES, len(np.unique(cases[positive])) / 2):
+            if len(np.unique(cases[rows])) < min(FEWEST_POSITIVES_TO_TELL, len(np.unique(cases[positive])) / 2):
                 continue
             ending = f", {hits:,} of {count:,} rows are positive: {hits / total:.0%} of all positives."
             yield Doubt(f"Where column '{field.name}' " + words + ending, stops=2 * hits >= total)

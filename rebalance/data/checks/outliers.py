@@ -10,7 +10,7 @@ from rebalance.core.quoting import Quoting
 from rebalance.data.user_file import UserFile
 
 OUTLIER_RANGES = 100  # an outlier lies this many usual ranges (1st to 99th percentile) from its column's middle
-SAMPLED_ROWS, MOST_SAMPLED_CELLS = 2000, 500_000
+SAMPLED_ROWS, MOST_CELLS_FOR_RANGES = 2000, 500_000
 FEWEST_VALUES = 20  # a column needs this many non-zero values to have a usual range
 MOST_NAMED = 4
 
@@ -19,11 +19,11 @@ def outlier_warning(file: UserFile) -> Iterator[str]:
     """One warning, which names the furthest cell of each such column."""
     x, layout = file.x, file.layout
     names = {span.start: field.name for field, span in layout.spans() if field.is_one_number}
-    if not layout.fields and x.shape[1] * FEWEST_VALUES <= MOST_SAMPLED_CELLS:
+    if not layout.fields and x.shape[1] * FEWEST_VALUES <= MOST_CELLS_FOR_RANGES:
         names = {column: layout.feature_name(column) for column in range(x.shape[1])}
     if not names:
         return
-    rows = min(x.shape[0], SAMPLED_ROWS, max(FEWEST_VALUES, MOST_SAMPLED_CELLS // len(names)))
+    rows = min(x.shape[0], SAMPLED_ROWS, max(FEWEST_VALUES, MOST_CELLS_FOR_RANGES // len(names)))
     sample = x[np.linspace(0, x.shape[0] - 1, rows).astype(int)][:, list(names)].toarray()
     centre, reach = np.zeros(x.shape[1]), np.full(x.shape[1], np.inf)
     centre[list(names)], reach[list(names)] = _usual(sample)

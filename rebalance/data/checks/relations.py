@@ -98,7 +98,7 @@ def _groups(
         if excess := clustering(groups, bands):
             is_feature = name in numbers or (name in fields and size <= FEW_ROWS)
             has_gaps = bool(roles.gaps(table, name, file.options).any())
-            # Positives also cluster in an honest category, and in a leak that the user has ignored.
+            # Clustering alone does not make it a group, since an honest category or an ignored leak has it too.
             is_likely = is_feature or name in file.ids
             relation = Relation(name, False, groups.astype(float), is_likely, is_feature, has_gaps)
             found.append((name in fields, -excess, relation))

@@ -17,7 +17,7 @@ MONTHS = (
 )
 DATE_PARTS = (*DATE_NUMBERS, *WEEKDAYS, *MONTHS)
 DAYS_PER_YEAR = 365.25
-SAMPLED_CELLS = 200
+CELLS_TRIED_AS_DATES = 200
 FEWEST_BESIDE_STRAYS, LEAST_SHARE = 20, 0.9  # of the distinct cells
 THURSDAY = 3  # 1 January 1970, counted from Monday
 
@@ -50,6 +50,6 @@ def are_dates(cells: Collection[str]) -> bool:
     """Whether these distinct cells are meant as dates. Among many, a stray word must not make them categories."""
     if not any(map(dates.is_date, islice(cells, FEWEST_BESIDE_STRAYS))):
         return False
-    are_valid = list(map(dates.is_date, list(cells)[:: 1 + len(cells) // SAMPLED_CELLS]))
+    are_valid = list(map(dates.is_date, list(cells)[:: 1 + len(cells) // CELLS_TRIED_AS_DATES]))
     valid = sum(are_valid)
     return valid > 1 and (all(are_valid) or valid >= max(FEWEST_BESIDE_STRAYS, LEAST_SHARE * len(are_valid)))

@@ -14,7 +14,7 @@ COMMON_CATEGORY = 5  # rows
 RECURRING_CELLS, FEWEST_RECURRING_WORDS = 3, 5
 NEARLY_ALL = 0.8
 ROAMING_SHARE = 0.3  # of the cells start with a word that ends another. Few first names are surnames too
-SAMPLED_CELLS = 2000
+CELLS_TRIED_AS_TEXT = 2000
 
 STREET = re.compile(
     r"^\d+\w?,? (\S+ ){1,3}(?i:street|st|road|rd|avenue|ave|lane|ln|drive|dr|way|court|ct|place|boulevard|blvd)\b"
@@ -28,7 +28,7 @@ def is_free_text(name: str, counts: Mapping[str, int]) -> bool:
     rows = sum(counts.values())
     if 2 * sum(count for count in counts.values() if count < COMMON_CATEGORY) <= rows and 2 * len(counts) <= rows:
         return False
-    sample = list(counts)[:: 1 + len(counts) // SAMPLED_CELLS]
+    sample = list(counts)[:: 1 + len(counts) // CELLS_TRIED_AS_TEXT]
     if _are_addresses(name, sample):
         return False
     length = sum(counts[cell] * word_count(cell) for cell in sample) / sum(counts[cell] for cell in sample)

@@ -13,7 +13,7 @@ from rebalance.data.readers.table import Table
 
 MANY_ROWS, FEWEST_TITLES = 5, 3
 SHORT = 0.25  # of the words in the column's usual text
-SAMPLED_CELLS = 500
+CELLS_FOR_USUAL_LENGTH = 500
 BRACKETS = ("[]", "()", "<>")
 
 
@@ -35,7 +35,7 @@ def placeholders(table: Table, name: str, counts: Mapping[str, int], people: Peo
         cells, codes = table.distinct(name)
         folded = np.array([cell.casefold() for cell in cells], object)
         shared = [cell for cell in shared if people.are_enough((folded == cell)[codes])]
-    longest = SHORT * median(map(word_count, rare[:: 1 + len(rare) // SAMPLED_CELLS]))
+    longest = SHORT * median(map(word_count, rare[:: 1 + len(rare) // CELLS_FOR_USUAL_LENGTH]))
     fields = reference_fields(table)
     if name in fields.get("abstract", ()):
         titles = _titles_of(table, name, fields["title"][0], shared)

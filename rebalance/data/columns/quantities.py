@@ -9,7 +9,7 @@ from rebalance.core.errors import RebalanceError
 from rebalance.data.cells.numbers import NOT_FINITE, looks_numeric
 from rebalance.data.cells.units import PERCENT, Quantity, is_currency, quantity, unit_key
 
-SAMPLED_CELLS = 200
+CELLS_TRIED_FOR_UNITS = 200
 MOST_CATEGORIES = 12  # so few values serve well as categories, such as 1 week, 2 weeks and 1 month
 MOST_UNITS = 6  # more different words after a number are not units, but the names of streets, say
 LEAST_SHARE = 0.9  # of the distinct cells. The others are then stray words
@@ -26,7 +26,7 @@ def are_mostly_numbers(counts: Mapping[str, int]) -> bool:
 
 def are_quantities(cells: Collection[str]) -> bool:
     """Whether these distinct cells are meant as numbers with units, even if the units differ or a word strays in."""
-    sample = list(islice(cells, SAMPLED_CELLS))
+    sample = list(islice(cells, CELLS_TRIED_FOR_UNITS))
     found = {cell: read for cell in sample if (read := quantity(cell))}
     with_unit = [cell for cell, read in found.items() if read.unit]
     if not with_unit or any(PADDED.match(cell) and ":" not in cell for cell in found):

@@ -16,7 +16,7 @@ from rebalance.model.promise import percent
 from rebalance.model.trained_model import TrainedModel
 from rebalance.stats.chance import g_statistic, is_beyond_chance
 
-MOST_SAMPLED_ROWS, FEWEST_SAMPLED_ROWS, MOST_SAMPLED_CELLS = 5000, 100, 1_000_000
+MOST_SAMPLED_ROWS, FEWEST_SAMPLED_ROWS, MOST_COMPARED_CELLS = 5000, 100, 1_000_000
 MOST_LEVELS = 20  # that are compared one by one. Rarer categories are compared as one
 
 
@@ -33,7 +33,7 @@ class Shifts(DriftCheck):
     def __init__(self, model: TrainedModel, false_alarm: float) -> None:
         super().__init__(model, false_alarm)
         self._fields = self._profile.fields(self._layout)
-        size = np.clip(MOST_SAMPLED_CELLS // max(len(self._fields), 1), FEWEST_SAMPLED_ROWS, MOST_SAMPLED_ROWS)
+        size = np.clip(MOST_COMPARED_CELLS // max(len(self._fields), 1), FEWEST_SAMPLED_ROWS, MOST_SAMPLED_ROWS)
         self.sample = RowSample(int(size), self._layout.matrix_width)
 
     def see(self, piece: Piece) -> None:

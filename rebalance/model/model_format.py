@@ -56,7 +56,7 @@ PARTS = {
     ),
     "reading": _part(ReadOptions, " ".join(STORED_KEYS)),
     "layout": _part(Layout, "names has_header delimiter decimal is_libsvm first_column width kept", columns="fields"),
-    "number-column": _part(Number, "name levels unit is_empty is_flag"),
+    "number-column": _part(Number, "name levels unit is_empty is_flag has_limits"),
     "category-column": _part(Category, "name levels is_verbatim keeps_marks"),
     "date-column": _part(Date, "name levels order"),
     "text-column": _part(Text, "name levels terms placeholders drops_stop_words keeps_marks"),

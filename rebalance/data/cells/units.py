@@ -1,6 +1,7 @@
 """A number with its unit, as in 80 kg, $5 or 45%, durations such as 2 days 01:30:00, and times of day."""
 
 import re
+from decimal import Decimal
 from typing import NamedTuple
 
 from rebalance.data.cells.dates import NAMED_MONTH
@@ -19,18 +20,23 @@ UNIT_LAST = re.compile(
 )
 NO_UNIT = re.compile(r"st|nd|rd|th|[ap]m", re.IGNORECASE)
 DURATION = re.compile(r"(?:(-?\d+) days?,? )?([-+]?)(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
+LIMIT = re.compile(r"(<=|>=|[<>\u2264\u2265]) ?([^<>\u2264\u2265]+)")
 TIME_OF_DAY = re.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d))?(?: ?([ap])\.?m\.?)?", re.IGNORECASE)
 
 
 class Quantity(NamedTuple):
     number: str  # as `numbers.to_number` reads it
     unit: str  # empty for a plain number
+    side: int = 0  # -1 for <0.5 and 1 for >90, where the number is only a limit
 
 
 def quantity(cell: str) -> Quantity | None:
     """The cell's number and unit; None if it holds anything else."""
     if looks_numeric(cell):
         return Quantity(cell, _signs(cell))
+    if match := LIMIT.fullmatch(cell):
+        read = quantity(match[2])
+        return read._replace(side={"<": -1, ">": 1}.get(match[1], 0)) if read else None
     if match := DURATION.fullmatch(cell):
         days, sign, hours, minutes, seconds = match.groups()
         clock = int(hours) * 3600 + int(minutes) * 60 + float(seconds)
@@ -46,6 +52,17 @@ def quantity(cell: str) -> Quantity | None:
         return None
     number = match["minus"] + match["number"]
     return Quantity(number, _signs(number) + match["unit"]) if looks_numeric(number) else None
+
+
+def beyond(limit: float, read: Quantity) -> float:
+    """The next value past a limit, in its last digit or in whole numbers: 0.4 for <0.5, and 91 for >90.
+
+    It keeps the cell's order and needs no other cell, so every file and every row agree on it.
+    """
+    scale = 100 if PERCENT in read.number else 1
+    written = Decimal(f"{limit * scale:.12g}").normalize()
+    step = Decimal(1).scaleb(min(int(written.as_tuple().exponent), 0))
+    return float(written + read.side * step) / scale
 
 
 def _signs(number: str) -> str:

@@ -8,6 +8,7 @@ from itertools import islice
 from rebalance.core.errors import RebalanceError
 from rebalance.data.cells.numbers import NOT_FINITE, looks_numeric
 from rebalance.data.cells.units import PERCENT, Quantity, is_currency, quantity, unit_key
+from rebalance.data.columns.free_text import COMMON_CATEGORY
 
 CELLS_TRIED_FOR_UNITS = 200
 MOST_CATEGORIES = 12  # so few values serve well as categories, such as 1 week, 2 weeks and 1 month
@@ -24,11 +25,19 @@ def are_mostly_numbers(counts: Mapping[str, int]) -> bool:
     return by_rows or len(numeric) > max(2, len(counts) - len(numeric))
 
 
+def are_words_common(counts: Mapping[str, int], found: Mapping[str, Quantity]) -> bool:
+    """Whether words fill too many rows to be strays, beside numbers that are few enough to be categories."""
+    if len(found) > MOST_CATEGORIES:
+        return False
+    words = sum(rows for cell, rows in counts.items() if cell not in found and not NOT_FINITE.fullmatch(cell))
+    return words >= max(COMMON_CATEGORY, (1 - LEAST_SHARE) * sum(counts.values()))
+
+
 def are_quantities(cells: Collection[str]) -> bool:
     """Whether these distinct cells are meant as numbers with units, even if the units differ or a word strays in."""
     sample = list(islice(cells, CELLS_TRIED_FOR_UNITS))
     found = {cell: read for cell in sample if (read := quantity(cell))}
-    with_unit = [cell for cell, read in found.items() if read.unit]
+    with_unit = [cell for cell, read in found.items() if read.unit and cell[0] not in "<>\u2264\u2265"]
     if not with_unit or any(PADDED.match(cell) and ":" not in cell for cell in found):
         return False
     forms, are_many = _first_of_each_unit(found), len(found) > MOST_CATEGORIES
@@ -63,7 +72,7 @@ def fits_unit(unit: str, trained: str) -> bool:
 def _first_of_each_unit(found: Mapping[str, Quantity]) -> dict[str, str]:
     """A plain 0 fits every unit, and any plain number fits a currency, whose sign changes no amount."""
     first: dict[str, str] = {}
-    for cell, (number, unit) in found.items():
+    for cell, (number, unit, _) in found.items():
         if unit or number.strip("0.,"):
             first.setdefault(unit_key(unit), cell)
     if any(is_currency(found[cell].unit) for cell in first.values()):

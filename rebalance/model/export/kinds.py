@@ -93,7 +93,7 @@ class NumberInput(Input):
         if field.is_flag:
             return "1 for yes and 0 for no"
         accepted, plain = self.ranges.get(field.name), f"a number in {field.unit}" if field.unit else "a number"
-        return accepted.words if accepted else converted_unit(field) or plain
+        return (accepted.words if accepted else converted_unit(field) or plain) + field.limit_words
 
     def encode(self, x: str, fields: Sequence[Number], into: Assembly) -> None:
         graph, amount = into.graph, self.model.amount

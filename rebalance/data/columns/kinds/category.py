@@ -20,9 +20,14 @@ from rebalance.data.columns.categories import (
 )
 from rebalance.data.columns.column import Column
 from rebalance.data.columns.kinds.field import Field, Note, Rules, Words, cell_text, read_as
+from rebalance.data.columns.quantities import are_mostly_numbers, are_words_common
 from rebalance.data.readers.table import clean
 
 LONGEST_QUOTE = 40
+WORDS_AMONG_NUMBERS = Note(
+    "read as categories, since many cells are words and not numbers: ",
+    ". If those words mark gaps, list them under `missing`.",
+)
 CASED = Note("common categories that differ only in letter case are kept apart in ", ".")
 MERGED = Note("read ", ". `verbatim` overrules that.", "spelling", " as another")
 BROKEN = Note("spreadsheet errors such as #REF! are read as categories in ", ".", is_warning=True)
@@ -50,6 +55,8 @@ class Category(Field):
     def notes(self, column: Column) -> Iterator[tuple[Note, str]]:
         if column.padded_digits:
             yield read_as("categories, for their leading zeros", "numeric"), self.name
+        elif _has_words_among_numbers(column):
+            yield WORDS_AMONG_NUMBERS, self.name
         if column.is_cased:
             yield CASED, self.name
         yield from ((MERGED, f"'{level}' as '{usual}'") for level, usual in column.spellings.items() if level != usual)
@@ -118,3 +125,8 @@ class Category(Field):
 
     def reasons(self, column: Column, rows: Indices, positions: Indices, values: Floats, words: Words) -> list[str]:
         return self._quoted(column, rows, self.gaps(column)[rows])
+
+
+def _has_words_among_numbers(column: Column) -> bool:
+    counts = column.counts
+    return not column.settled and are_mostly_numbers(counts) and are_words_common(counts, column.quantities)

@@ -13,11 +13,17 @@ from rebalance.core.arrays import Floats, csr_of_columns
 from rebalance.core.errors import RebalanceError
 from rebalance.data.cells import numbers
 from rebalance.data.cells.missing import gap_words, is_missing
-from rebalance.data.cells.units import PERCENT, Quantity, quantity
+from rebalance.data.cells.units import PERCENT, Quantity, beyond, quantity
 from rebalance.data.columns.categories import FLAGS, TRUTH, are_booleans
 from rebalance.data.columns.column import CellError, Column
 from rebalance.data.columns.kinds.field import Field, Note, NotPlainError, Rules, Words, is_whole, read_as
-from rebalance.data.columns.quantities import are_mostly_numbers, are_quantities, fits_unit, shared_unit
+from rebalance.data.columns.quantities import (
+    are_mostly_numbers,
+    are_quantities,
+    are_words_common,
+    fits_unit,
+    shared_unit,
+)
 from rebalance.data.readers.table import clean
 from rebalance.data.source import ReadOptions
 
@@ -25,6 +31,8 @@ LARGEST_VALUE = 1e100  # its square must still be finite
 TOO_LARGE = f"is infinite or above {LARGEST_VALUE:g}. Replace it."
 SHORTEST_CODE = 3  # digits; 01 is as often a month or an hour
 CLEAR_TREND = 0.5  # the correlation between a column's values and its contributions
+LIMIT_WORDS = "the next value beyond it (0.4 for <0.5, 91 for >90)"
+LIMITS = Note(f"read each limit as {LIMIT_WORDS} in ", ". `nominal` overrules that.")
 TYPED_NUMBERS = (float, np.floating, np.bool_, Decimal)
 
 
@@ -33,6 +41,7 @@ class Number(Field):
     unit: str = ""
     is_empty: bool = False
     is_flag: bool = False
+    has_limits: bool = False  # training had cells such as <0.5. A later file may have them in any case
 
     kind, noun, contents = "numeric", "number", "numbers"
     width = measurements = 1
@@ -50,7 +59,9 @@ class Number(Field):
             return False
         if column.lists_options:  # unless each list could be a number too, there is no doubt
             return all(map(numbers.looks_numeric, column.counts))
-        return are_quantities(column.counts) or are_mostly_numbers(column.counts)
+        if are_quantities(column.counts):
+            return True
+        return are_mostly_numbers(column.counts) and not are_words_common(column.counts, column.quantities)
 
     @classmethod
     def learn(cls, column: Column) -> Self:
@@ -66,7 +77,7 @@ class Number(Field):
             return field
         gaps, found = field.gap_words(column.options), column.quantities
         column.each(lambda cell: cell in found or is_missing(cell, gaps) or field._of_word(cell, column.options))
-        return cls(name, unit=field._shared_unit(column))
+        return cls(name, unit=field._shared_unit(column), has_limits=any(read.side for read in found.values()))
 
     @classmethod
     def shows_decimal_mark(cls, column: Column) -> bool:
@@ -75,11 +86,13 @@ class Number(Field):
     def notes(self, column: Column) -> Iterator[tuple[Note, str]]:
         if column.settled != self.kind and any(map(str.isalpha, self.unit)):
             yield read_as("numbers with a unit", "nominal"), f"{self.name} ({self.unit})"
+        if self.has_limits:
+            yield LIMITS, self.name
         if column.padded_digits:
             yield read_as("numbers, despite values such as 01", "nominal"), self.name
 
     def for_model(self, *, is_empty: bool, is_binary: bool) -> Self:
-        return replace(self, is_empty=is_empty, is_flag=is_binary and not (is_empty or self.unit))
+        return replace(self, is_empty=is_empty, is_flag=is_binary and not (is_empty or self.unit or self.has_limits))
 
     def gap_words(self, options: ReadOptions, declared: Sequence[str] = ()) -> frozenset[str]:
         """No word is a real value among numbers."""
@@ -100,7 +113,7 @@ class Number(Field):
             return math.nan
         if abs(number) > LARGEST_VALUE:
             raise CellError(TOO_LARGE)
-        return number
+        return beyond(number, read) if read and read.side else number
 
     def _written(self, cell: str, read: Quantity | None, options: ReadOptions) -> str:
         """The cell's number without its unit. This much of the rule does not depend on the decimal mark."""
@@ -189,9 +202,13 @@ class Number(Field):
     def formula(self, position: int) -> str:
         if self.is_flag:
             return "1 for yes, 0 for no"
-        if self.unit == PERCENT:
-            return "the percentage / 100"
-        return f"the number of {self.unit}" if self.unit else "the number"
+        number = f"the number of {self.unit}" if self.unit else "the number"
+        return ("the percentage / 100" if self.unit == PERCENT else number) + self.limit_words
+
+    @property
+    def limit_words(self) -> str:
+        """For those who work out a cell's number themselves."""
+        return f"; for a limit, {LIMIT_WORDS}" if self.has_limits else ""
 
     def effect(self, effects: Floats, words: Words) -> str:
         """Its one effect is a correlation between values and contributions."""

@@ -50,6 +50,7 @@ class UserFile:
         self.groups, self.times = roles.read_groups(table, options), roles.read_times(table, options)
         if self.times is not None:
             self.facts.append(roles.time_span(table, options, self.times))
+            self.times = roles.placed(self.times)
         self.partitions = roles.read_partitions(table, options)
         self._roles, self.ids = self._stated_roles(), tuple[str, ...]()
         self.kept = {table.require(name, "keep") for name in options.keep if not table.nameless}

@@ -19,7 +19,7 @@ from rebalance.data.cells.numbered_dates import EARLIEST, LATEST, PACKED, SECOND
 from rebalance.data.cells.units import MINUTES, PERCENT, SECONDS, quantity
 from rebalance.data.columns.column import Column
 from rebalance.data.columns.date_features import DAYS_PER_YEAR
-from rebalance.data.columns.kinds import Field
+from rebalance.data.columns.kinds import Date, Field
 from rebalance.data.layout import matching_columns
 from rebalance.data.readers.table import Table, clean
 from rebalance.data.source import ReadOptions
@@ -29,6 +29,7 @@ MARGIN = 5  # times the size of the training values
 SECONDS_PER_YEAR = DAYS_PER_YEAR * SECONDS_PER_DAY
 FIRST_SECOND, LAST_SECOND = -62_135_596_800.0, 253_402_300_799.0  # of the years 1 to 9999
 DATE_UNIT = "seconds since 1970 on the local clock (1706659200 for 2024-01-31)"
+UNIX_UNIT = "Unix time in seconds (1706659200 for 2024-01-31 00:00 UTC)"
 CLOCK_UNITS = {MINUTES: "minutes (870 for 14:30)", SECONDS: "seconds (5400 for 1:30:00)"}
 
 
@@ -90,7 +91,7 @@ class QuantityRange(AcceptedRange):
 
 class DateRange(AcceptedRange):
     @classmethod
-    def around(cls, first: float, last: float) -> "DateRange":
+    def around(cls, unit: str, first: float, last: float) -> "DateRange":
         """From min(f / MARGIN, f - (last - f)) to MARGIN max(last, LATEST), for f = min(first, LATEST).
 
         Those are in years since 1970, and LATEST keeps the present within every range.
@@ -100,7 +101,7 @@ class DateRange(AcceptedRange):
         first = min(first, latest := LATEST / SECONDS_PER_YEAR)
         least = -_rounded_up(-min(first / MARGIN, first - (last - first)))
         most = _rounded_up(MARGIN * max(last, latest))
-        return cls(DATE_UNIT, max(least * SECONDS_PER_YEAR, FIRST_SECOND), min(most * SECONDS_PER_YEAR, LAST_SECOND))
+        return cls(unit, max(least * SECONDS_PER_YEAR, FIRST_SECOND), min(most * SECONDS_PER_YEAR, LAST_SECOND))
 
     @property
     def _days(self) -> str:
@@ -133,11 +134,10 @@ def _rounded_up(number: float) -> float:
 
 
 def _range_of(field: Field, least: float, most: float) -> AcceptedRange | None:
-    if field.has_trend:
-        return DateRange.around(least, most)
-    if field.cycles:
+    if isinstance(field, Date):
         # A model keeps no range of the date that orders its splits. New rows come after those, so theirs is recent.
-        return DateRange.around(EARLIEST / SECONDS_PER_YEAR, EARLIEST / SECONDS_PER_YEAR)
+        ends = (least, most) if field.has_trend else (EARLIEST / SECONDS_PER_YEAR,) * 2
+        return DateRange.around(DATE_UNIT if field.timeline.zone is None else UNIX_UNIT, *ends)
     return QuantityRange.around(unit, least, most) if (unit := converted_unit(field)) else None
 
 

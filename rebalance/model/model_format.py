@@ -6,6 +6,7 @@ The quoted names here are the format. When a class or attribute is renamed, only
 from dataclasses import dataclass
 from typing import Any
 
+from rebalance.data.cells.timeline import Timeline
 from rebalance.data.columns.kinds import Category, Date, Number, Options, Text
 from rebalance.data.layout import Layout
 from rebalance.data.source import STORED_KEYS, ReadOptions
@@ -58,7 +59,8 @@ PARTS = {
     "layout": _part(Layout, "names has_header delimiter decimal is_libsvm first_column width kept", columns="fields"),
     "number-column": _part(Number, "name levels unit is_empty is_flag has_limits"),
     "category-column": _part(Category, "name levels is_verbatim keeps_marks"),
-    "date-column": _part(Date, "name levels order"),
+    "date-column": _part(Date, "name levels order timeline"),
+    "timeline": _part(Timeline, "first_year placeholders zone mixes_zones"),
     "text-column": _part(Text, "name levels terms placeholders drops_stop_words keeps_marks"),
     "options-column": _part(Options, "name levels terms placeholders drops_stop_words keeps_marks"),
     "preparation": _part(Preprocessor, "columns fill shift spread densify unit_rows encoder reshaping trend_limits"),

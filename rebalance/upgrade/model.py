@@ -103,11 +103,12 @@ def _from_5(part: str, fields: Fields) -> Fields:
         return _part(f"{kind}-column", **kept, **new)
 
     form, terms = fields.get("form"), fields.get("terms") or "ascii"
+    as_written = _part("timeline", first_year=1969, placeholders=[], zone=None, mixes_zones=False)
     of_text = ("placeholders", "drops_stop_words", "keeps_marks")
     return {
         "numeric": column("number", "unit", is_empty=form == "empty", is_flag=form == "flag"),
         "nominal": column("category", "keeps_marks", is_verbatim=form == "verbatim"),
-        "date": column("date", order=fields.get("date_order")),
+        "date": column("date", order=fields.get("date_order"), timeline=as_written),
         "text": column("options" if terms == "options" else "text", *of_text, terms=terms),
     }[fields["kind"]]
 

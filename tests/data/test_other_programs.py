@@ -20,7 +20,8 @@ from hypothesis import strategies as st
 
 import rebalance
 from rebalance.core.errors import RebalanceError
-from rebalance.data.cells.dates import to_seconds
+from rebalance.data.cells.dates import moment_of
+from rebalance.data.columns.roles import read_times
 from rebalance.data.readers import read_table
 from rebalance.data.readers.delimited import _reader
 from rebalance.data.source import ReadOptions
@@ -77,20 +78,28 @@ def test_a_model_with_levels_as_old_releases_misread_them_still_knows_those_cell
     assert corrected == misread != unseen
 
 
+def to_seconds(cells, local=False):
+    """On the clock as it is written, or as the time that orders the splits."""
+    if local:
+        return np.array([moment_of(cell, None).seconds for cell in cells])
+    options = ReadOptions(time="when", header=True, delimiter=";")
+    return read_times(read_table(write("t.csv", "when;y\n" + "".join(f"{c};1\n" for c in cells)), options), options)
+
+
 def test_a_clock_after_a_months_name_keeps_its_half_of_the_day():
     cells = ["Jan. 31, 2024, 12:30 a.m.", "Jan. 31, 2024, 9:00 a.m.", "Jan. 31, 2024, 1:00 P.M."]
     for local in (False, True):
-        assert (to_seconds(cells, None, str, local=local) % 86400 / 3600).tolist() == [0.5, 9, 13]
+        assert (to_seconds(cells, local=local) % 86400 / 3600).tolist() == [0.5, 9, 13]
 
 
 def test_zone_names_are_refused_only_where_they_could_change_the_order():
     same, mixed = (["Wed Jan 31 10:00:00 EST 2024", f"Thu Feb 1 09:00:00 {zone} 2024"] for zone in ("EST", "PST"))
-    assert np.diff(to_seconds(same, None, str)) == 23 * 3600
+    assert np.diff(to_seconds(same)) == 23 * 3600
     with pytest.raises(RebalanceError, match=r"has 'PST'.*offset"):
-        to_seconds(mixed, None, str)
-    assert np.diff(to_seconds(mixed, None, str, local=True)) == 23 * 3600
+        to_seconds(mixed)
+    assert np.diff(to_seconds(mixed, local=True)) == 23 * 3600
     with_offsets = ["Jan 31 2024 10:00 GMT+0100 (Winter Time)", "Jan 31 2024 10:00 GMT+0200 (Summer Time)"]
-    assert np.diff(to_seconds(with_offsets, None, str)) == -3600
+    assert np.diff(to_seconds(with_offsets)) == -3600
 
 
 def test_formulas_that_hold_a_placeholder_are_refused_and_true_zeros_are_not():

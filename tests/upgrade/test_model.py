@@ -6,13 +6,15 @@ import pytest
 from helpers import ROOT, cli
 
 import rebalance
+from rebalance.data.cells.dates import moment_of
+from rebalance.data.cells.timeline import Timeline
 from rebalance.data.columns.kinds import Text
 from rebalance.model.model_file import load_model, saved_and_loaded
 from rebalance.upgrade.model import upgraded
 
 FIXTURES = ROOT / "tests/fixtures"
 MODELS = sorted(FIXTURES.glob("models-*/*.rbm"))
-WHOLE = ("models-3/watched", "models-4/pooled", "models-5/units")
+WHOLE = ("models-3/watched", "models-4/pooled", "models-5/units", "models-6/dated")
 WITH_RANGES = ("models-2/recorded", "models-3/blend")
 
 
@@ -46,13 +48,13 @@ def test_todays_file_needs_no_upgrade_and_is_written_again_in_the_same_form():
             return arrays[value["array"]].tobytes()
         return {key: resolved(item, arrays) for key, item in value.items()}
 
-    path = FIXTURES / "models-5/units.rbm"
+    path = FIXTURES / "models-6/dated.rbm"
     rebalance.load_model(path).save("again.rbm")
     (header, arrays), (again, its_arrays) = stored(path), stored("again.rbm")
     expected = resolved(header["model"], arrays)
-    assert again["format_version"] == 5
+    assert again["format_version"] == 6
     assert resolved(again["model"], its_arrays) == expected
-    assert resolved(upgraded(header["model"], 5, arrays), arrays) == expected
+    assert resolved(upgraded(header["model"], 6, arrays), arrays) == expected
 
 
 def test_an_old_model_that_an_earlier_release_saved_again_is_completed():
@@ -70,6 +72,18 @@ def test_an_old_model_still_cuts_words_at_any_letter_outside_ascii():
     plain, accented, unknown = rebalance.load_model(path).predict(rows).score
     assert plain == accented != unknown
     assert saved_and_loaded(load_model(path)).layout.fields[-1].terms == "ascii"
+
+
+def test_an_old_model_still_takes_dates_as_they_are_written():
+    header, arrays = stored(FIXTURES / "models-5/units.rbm")
+    header["model"]["fields"]["layout"]["fields"]["columns"][0]["fields"] |= {"kind": "date", "levels": ["trend"]}
+    column = upgraded(header["model"], 5, arrays)["fields"]["layout"]["fields"]["columns"][0]["fields"]
+    timeline = Timeline(**column["timeline"]["fields"])
+    cells = ["03/25/52", "9999-12-31", "2024-01-31T02:00+09:00", "1706659200"]
+    found = (
+        np.array([timeline.seconds(moment_of(cell, "month-first")) for cell in cells]).astype("M8[s]").astype("M8[h]")
+    )
+    assert found.astype(str).tolist() == ["2052-03-25T00", "9999-12-31T00", "2024-01-31T02", "2024-01-31T00"]
 
 
 def test_an_old_model_still_drops_stop_words_and_keeps_marks():

@@ -4,16 +4,15 @@ pandas parses a cell only once its date is in ISO form. By itself it is slower, 
 and moves the century of a two-digit year with the current date.
 """
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
+from typing import NamedTuple
 
-import numpy as np
-
-from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError
-from rebalance.data.cells.numbered_dates import is_recent_date, numbered_seconds
+from rebalance.data.cells.numbered_dates import SECONDS_PER_DAY, is_recent_date, is_unix_time, numbered_seconds
 from rebalance.data.source import DATE_ORDERS
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -30,7 +29,17 @@ CLOCK = re.compile(
 )
 DOTTED_HALF_DAY = re.compile(r"(?<=\d) ?([ap])\. ?m\b\.?", re.IGNORECASE)
 FILLER = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|at|of|the|on", re.IGNORECASE)
-ZONE = re.compile(r"(:\d\d(?:\.\d+)?(?: ?[ap]m)?) ?[-+]\d\d?(?::?\d\d)?$", re.IGNORECASE)
+ZONE = re.compile(r"(:\d\d(?:\.\d+)?(?: ?[ap]m)?) ?([-+])(\d\d?)(?::?(\d\d))?$", re.IGNORECASE)
+PLAIN_CLOCK = re.compile(r"(?:([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?)?", re.ASCII)
+ZERO_DATE = re.compile(r"00+([./-])00\1(?:00)+(?:[T ][0:.]+Z?)?|00000000")  # a database's way to write no date
+# Programs fill these days in where a date is unknown or open. The first few are nobody's real date.
+NEVER_DAYS = ("0001-01-01", "9999-01-01", "9999-09-09", "9999-12-31")
+DOUBTFUL_DAYS = (
+    *("1753-01-01", "1800-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1901-01-01", "1904-01-01"),
+    *("1969-12-31", "1970-01-01", "2099-12-31", "2999-12-31", "3000-01-01", "4712-12-31"),
+)
+PACKED_PLACEHOLDERS = {day.replace("-", ""): day for day in (*NEVER_DAYS, *DOUBTFUL_DAYS)}
+EPOCH, USUAL_FIRST_YEAR = date(1970, 1, 1), 1969
 NO_DATE = "is not a date. Write it as 2024-01-31."
 PERIODS = [
     re.compile(pattern, re.IGNORECASE)
@@ -44,6 +53,15 @@ PERIODS = [
 ]
 
 
+class Moment(NamedTuple):
+    """A date as its cell shows it. What it means in its column is for a `Timeline` to say."""
+
+    seconds: float  # since 1970 on the clock as it is written, or NaN for 0000-00-00
+    offset: float | None = None  # of that clock from UTC in seconds, or NaN if the cell only names a zone
+    lacks_century: bool = False
+    is_unix: bool = False
+
+
 def looks_like_date(cell: str) -> bool:
     """Whether the cell has the form of a date. A bare number has not, nor has a month's name without a year."""
     return bool(THREE_NUMBERS.fullmatch(cell) or _named_date(cell, None) or _period_start(cell))
@@ -51,6 +69,8 @@ def looks_like_date(cell: str) -> bool:
 
 def is_date(cell: str) -> bool:
     """Whether the cell is a real date in some order, and no more. A code such as 996-93-7335 only has the form."""
+    if ZERO_DATE.fullmatch(cell):
+        return True
     cell = DOTTED_HALF_DAY.sub(r" \1m", cell)
     if match := THREE_NUMBERS.fullmatch(cell):
         clock = match[5] or ""
@@ -96,7 +116,7 @@ def _is_valid(cell: str) -> bool:
 def open_parts(cell: str) -> tuple[str, ...] | None:
     """The three numbers of a date that does not start with its year in full, so that their order is open."""
     match = THREE_NUMBERS.fullmatch(cell)
-    return match.group(1, 3, 4) if match and len(match[1]) < 3 else None
+    return match.group(1, 3, 4) if match and len(match[1]) < 3 and not ZERO_DATE.fullmatch(cell) else None
 
 
 def settle_order(cells: Sequence[str], order: str | None, locate: Callable[[str], str]) -> str | None:
@@ -121,28 +141,36 @@ def settle_order(cells: Sequence[str], order: str | None, locate: Callable[[str]
     return valid[0]
 
 
-def to_seconds(cells: Sequence[str], order: str | None, locate: Callable[[str], str], *, local: bool = False) -> Floats:
-    """Each cell's moment. A time with a zone is moved to UTC, unless `local` asks for the clock as it is written."""
-    if not local:
-        _require_one_zone(cells, locate)
-    found = [seconds_of(cell, order, local=local) for cell in cells]
-    if None in found:
-        raise RebalanceError(f"{locate(cells[found.index(None)])} {NO_DATE}")
-    return np.array(found, float)
-
-
-def seconds_of(cell: str, order: str | None, *, local: bool) -> float | None:
-    import pandas as pd
-
+def moment_of(cell: str, order: str | None) -> Moment | None:
+    """None if the cell holds no date."""
+    if ZERO_DATE.fullmatch(cell):
+        return Moment(math.nan)
+    cell = PACKED_PLACEHOLDERS.get(cell, cell)
     if (numbered := numbered_seconds(cell)) is not None:
-        return numbered
+        return Moment(numbered, 0.0, is_unix=True) if is_unix_time(cell) else Moment(numbered)
     with suppress(ValueError, OverflowError):
-        if text := _year_first(cell, order):
-            return float(pd.Timestamp(ZONE.sub(r"\1", text) if local else text).timestamp())
+        day, clock, offset = _day_and_clock(cell, order)
+        if day:
+            # The week 2020-W01 starts in another year than it names.
+            lacks_century = f"{day.year:04}" not in cell and not _period_start(cell)
+            return Moment(*_on_its_clock(day, clock, offset), lacks_century)
     return None
 
 
-def _require_one_zone(cells: Sequence[str], locate: Callable[[str], str]) -> None:
+def _on_its_clock(day: date, clock: str, offset: float | None) -> tuple[float, float | None]:
+    if zone := ZONE.search(clock):
+        offset = float(zone[2] + "1") * (3600 * int(zone[3]) + 60 * int(zone[4] or 0))
+        clock = ZONE.sub(r"\1", clock)
+    if plain := PLAIN_CLOCK.fullmatch(clock):
+        hours, minutes, seconds = map(int, plain.groups("0"))
+        return float((day - EPOCH).days * SECONDS_PER_DAY + 3600 * hours + 60 * minutes + seconds), offset
+    import pandas as pd
+
+    stamp = pd.Timestamp(f"{day.isoformat()} {clock}".strip())
+    return float(stamp.timestamp()), 0.0 if stamp.tzinfo else offset
+
+
+def require_one_zone(cells: Sequence[str], locate: Callable[[str], str]) -> None:
     """A zone's name can stand for several offsets, as CST does. That is harmless only if every cell has the same."""
     example_of = {_unread_words(cell): cell for cell in cells}
     if len(example_of) > 1:
@@ -163,16 +191,16 @@ def _unread_words(cell: str) -> str:
     return " ".join(word.upper() for word in words if not FILLER.fullmatch(word))
 
 
-def _year_first(cell: str, order: str | None) -> str | None:
-    """The cell with its date in ISO form, so that a parser has nothing to guess; None if it holds no date."""
-    cell = DOTTED_HALF_DAY.sub(r" \1m", cell)
+def _day_and_clock(cell: str, order: str | None) -> tuple[date | None, str, float | None]:
+    """The cell's day, so that a parser has nothing to guess; its clock; and NaN if it names a zone, or else None."""
+    cell, offset = DOTTED_HALF_DAY.sub(r" \1m", cell), None
     if match := THREE_NUMBERS.fullmatch(cell):
         day, clock = _in_order(match.group(1, 3, 4), "year-first" if len(match[1]) > 2 else order), match[5] or ""
     else:
         day, clock = _named_date(cell, order) or _period_start(cell), "".join(CLOCK.findall(cell)[:1])
+        offset = math.nan if clock and _unread_words(cell) else None
     # The parser would read GMT+2 as POSIX does, with the sign reversed.
-    clock = re.sub(r" ?(?:GMT|UTC) ?(?=[-+])", " ", clock, flags=re.IGNORECASE)
-    return f"{day.isoformat()} {clock}".strip() if day else None
+    return day, re.sub(r" ?(?:GMT|UTC) ?(?=[-+])", " ", clock, flags=re.IGNORECASE), offset
 
 
 def _named_date(cell: str, order: str | None) -> date | None:
@@ -207,10 +235,10 @@ def _in_order(parts: Sequence[str], order: str | None) -> date | None:
 
 
 def _date(year: str, month: str, day: str) -> date | None:
-    """Two-digit years run from 1969 to 2068, as in POSIX."""
+    """Two-digit years run from 1969 to 2068, as in POSIX, until their column settles the century."""
     if len(year) not in (2, 4) or len(day) > 2:
         return None
-    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
+    century = 0 if len(year) == 4 else 1900 if int(year) >= USUAL_FIRST_YEAR % 100 else 2000
     try:
         return date(century + int(year), int(month), int(day))
     except ValueError:

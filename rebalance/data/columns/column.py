@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -27,6 +27,16 @@ class CellError(RebalanceError):
     """Why a cell has no value, in words that follow the cell and its place."""
 
 
+class Note(NamedTuple):
+    """A sentence about a reading, around a list of all the columns or cells that it holds for."""
+
+    before: str
+    after: str = ""
+    counted_as: str = ""  # if the list quotes cells, the noun by which a page for others only counts them
+    ending: str = ""  # follows that count
+    is_warning: bool = False  # only the user can put it right
+
+
 class Column:
     """Each answer is worked out once.
 
@@ -47,6 +57,7 @@ class Column:
         self.stated, self.settled, self.is_written = stated, stated or declared, table.is_text(name)
         self.decimal: str | None = None  # the file's mark, once all of its columns have had their say
         self.block: sparse.csr_matrix | None = None  # a row for each distinct cell, kept from learning until encoding
+        self.findings: list[tuple[Note, str]] = []  # what only learning could see, kept for the notes
 
     @property
     def cells(self) -> list[str]:

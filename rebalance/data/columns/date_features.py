@@ -1,5 +1,6 @@
 """A column of dates as features: the trend, the hour, and an indicator for each weekday and each month."""
 
+import math
 from collections.abc import Collection
 from itertools import islice
 
@@ -43,7 +44,7 @@ def parts_that_recur(times: Floats) -> set[str]:
 
 
 def day_of(trend: float) -> str:
-    return str(np.datetime64(int(trend * DAYS_PER_YEAR + 1e-6), "D"))
+    return str(np.datetime64(math.floor(trend * DAYS_PER_YEAR + 1e-6), "D"))
 
 
 def are_dates(cells: Collection[str]) -> bool:

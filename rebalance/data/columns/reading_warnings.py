@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from rebalance.core.errors import counted, listed
 from rebalance.core.quoting import Quoting
-from rebalance.data.columns.column import Column
-from rebalance.data.columns.kinds.field import Field, Note
+from rebalance.data.columns.column import Column, Note
+from rebalance.data.columns.kinds.field import Field
 
 
 def reading_notes(columns: Sequence[Column], fields: Sequence[Field]) -> tuple[list[str], list[str]]:

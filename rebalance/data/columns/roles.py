@@ -1,8 +1,8 @@
 """The columns that place a row in a split, and are not features: its group, its time and its fold."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from rebalance.core.errors import RebalanceError, counted
 from rebalance.data.cells import dates, numbers
 from rebalance.data.cells.missing import is_missing
 from rebalance.data.cells.numbered_dates import is_recent_date
+from rebalance.data.cells.timeline import Timeline
 from rebalance.data.columns.categories import level_of, usual_spellings
 from rebalance.data.columns.column import columns_of
 from rebalance.data.columns.encoding import encode
@@ -91,7 +92,7 @@ def repeated_ids(table: Table, columns: Iterable[str], options: ReadOptions) -> 
 
 
 def read_times(table: Table, options: ReadOptions) -> Floats | None:
-    """Dates as seconds, or plain numbers as they are. Only their order matters."""
+    """Dates as seconds, or plain numbers as they are. Only their order matters. A row without one has NaN."""
     if options.time is None:
         return None
     name = table.require(options.time, "time")
@@ -100,15 +101,14 @@ def read_times(table: Table, options: ReadOptions) -> Floats | None:
     if options.unplaced == "allow" and (is_gap := gaps(table, name, options)).any() and not is_gap.all():
         known = read_times(table.where(~is_gap), options)
         assert known is not None
-        # The earliest period is never tested.
-        times = np.full(len(is_gap), known.min())
+        times = np.full(len(is_gap), np.nan)
         times[~is_gap] = known
         return times
     cells = _complete(table, options.time, "time", options)
     distinct, position = np.unique(cells, return_inverse=True)
     written = distinct.tolist()
     is_stated = name in (table.require(stated, "date") for stated in options.date)
-    are_numbered = is_stated and all(map(is_recent_date, written))
+    are_numbered = is_stated and all(is_recent_date(cell) or cell in dates.PACKED_PLACEHOLDERS for cell in written)
     texts = written if are_numbered else dates.unpacked(written, options.dates)
     is_dated = are_numbered or options.dates or 2 * sum(map(dates.looks_like_date, texts)) > len(texts)
     if options.dates == NOT_DATES or (not is_dated and any(map(numbers.looks_numeric, texts))):
@@ -120,11 +120,31 @@ def read_times(table: Table, options: ReadOptions) -> Floats | None:
         return f"{table.place(cells.index(cell))}: '{cell}' in column '{name}'"
 
     try:
-        return dates.to_seconds(texts, dates.settle_order(texts, options.dates, locate), locate)[position]
+        times = _in_utc(texts, np.bincount(position), dates.settle_order(texts, options.dates, locate), locate)
     except RebalanceError as error:
         if texts == written:
             raise
         raise RebalanceError(f"{error} If the column holds plain numbers, set `dates: {NOT_DATES}`.") from error
+    if (is_gap := np.isnan(times)).all() or (is_gap.any() and options.unplaced == "refuse"):
+        other_fix = "" if is_gap.all() else ", or set `unplaced: allow`"
+        raise RebalanceError(f"{locate(texts[is_gap.argmax()])} stands for a missing time. Fill it in{other_fix}.")
+    return times[position]
+
+
+def _in_utc(texts: list[str], rows: Indices, order: str | None, locate: Callable[[str], str]) -> Floats:
+    dates.require_one_zone(texts, locate)
+    moments = []
+    for text in texts:
+        if (moment := dates.moment_of(text, order)) is None:
+            raise RebalanceError(f"{locate(text)} {dates.NO_DATE}")
+        moments.append(moment)
+    timeline = replace(Timeline.learn(moments, rows, lambda at: locate(texts[at])), zone=0.0)
+    return np.array(list(map(timeline.seconds, moments)), float)
+
+
+def placed(times: Floats) -> Floats:
+    """A row without a time joins the earliest period, which is never tested."""
+    return np.where(np.isnan(times), np.nanmin(times), times)
 
 
 def time_span(table: Table, options: ReadOptions, times: Floats) -> str:
@@ -133,8 +153,8 @@ def time_span(table: Table, options: ReadOptions, times: Floats) -> str:
     if options.dates != NOT_DATES and joined_date(table, column) is not None:
         start, end = np.array([times.min(), times.max()]).astype("M8[s]").astype("M8[D]")
         return f"{table.path.name}: time runs from {start} to {end}, by column '{options.time}' and its year."
-    cells, known = as_text(table.column(column)), np.where(gaps(table, column, options), np.nan, times)
-    first, last = cells[np.nanargmin(known)], cells[np.nanargmax(known)]
+    cells = as_text(table.column(column))
+    first, last = cells[np.nanargmin(times)], cells[np.nanargmax(times)]
     return f"{table.path.name}: time runs from '{first}' to '{last}' in column '{options.time}'."
 
 

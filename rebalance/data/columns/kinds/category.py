@@ -18,8 +18,8 @@ from rebalance.data.columns.categories import (
     level_of,
     near_duplicates,
 )
-from rebalance.data.columns.column import Column
-from rebalance.data.columns.kinds.field import Field, Note, Rules, Words, cell_text, read_as
+from rebalance.data.columns.column import Column, Note
+from rebalance.data.columns.kinds.field import Field, Rules, Words, cell_text, read_as
 from rebalance.data.columns.quantities import are_mostly_numbers, are_words_common
 from rebalance.data.readers.table import clean
 

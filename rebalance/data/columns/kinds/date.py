@@ -1,5 +1,6 @@
 """A column of dates. It makes a trend, the hour, and a 0/1 matrix column for each weekday and each month."""
 
+import dataclasses
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,12 +10,14 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from rebalance.core.arrays import Floats
+from rebalance.core.arrays import Floats, Mask
 from rebalance.core.errors import RebalanceError, listed
 from rebalance.data.cells import dates
+from rebalance.data.cells.dates import PACKED_PLACEHOLDERS, Moment
 from rebalance.data.cells.missing import is_missing
-from rebalance.data.cells.numbered_dates import are_numbered_dates
-from rebalance.data.columns.column import CellError, Column
+from rebalance.data.cells.numbered_dates import are_numbered_dates, is_recent_date
+from rebalance.data.cells.timeline import Timeline
+from rebalance.data.columns.column import CellError, Column, Note
 from rebalance.data.columns.date_features import (
     DATE_NUMBERS,
     DATE_PARTS,
@@ -25,8 +28,13 @@ from rebalance.data.columns.date_features import (
     date_parts,
     day_of,
 )
-from rebalance.data.columns.kinds.field import Field, Note, Rules, Words, cell_text, read_as
+from rebalance.data.columns.kinds.field import Field, Rules, Words, cell_text, read_as
 from rebalance.data.source import NOT_DATES, ReadOptions
+
+PLACEHOLDERS = Note("read as a gap, since programs write it where a date is unknown: ", ".", "date")
+CENTURIES = Note(
+    "two-digit years make these dates run from ", ". If that is a century off, write the years in full.", "span"
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,7 @@ class Date(Field):
     """Its levels are the last of DATE_PARTS, or all of them."""
 
     order: str | None = None  # of day, month and year. A later file keeps it, unless it is told otherwise
+    timeline: Timeline = dataclasses.field(default_factory=Timeline)
 
     kind, noun, contents = "date", "date", "dates"
 
@@ -45,9 +54,15 @@ class Date(Field):
             return column.is_written and column.settled != "numeric" and are_dates(column.counts)
         if column.options.dates == NOT_DATES or (values := column.plain_values()) is None:
             return False
-        # A look at the ends of the range spares nearly all columns a look at their cells.
-        ends = {f"{end.reduce(values):.0f}" for end in (np.fmin, np.fmax)}
-        return are_numbered_dates(column.name, ends) and are_numbered_dates(column.name, column.counts)
+        # A look at the first value, and then at the ends, spares nearly all columns a look at their cells.
+        first = values[~np.isnan(values)][:1] if np.isnan(values[0]) else values[:1]
+        if not all(is_recent_date(cell := f"{value:.0f}") or cell in PACKED_PLACEHOLDERS for value in first.tolist()):
+            return False
+        others = values[~np.isin(values, list(map(float, PACKED_PLACEHOLDERS)))]
+        ends = {f"{end.reduce(others, initial=np.nan):.0f}" for end in (np.fmin, np.fmax)}
+        return are_numbered_dates(column.name, ends) and are_numbered_dates(
+            column.name, column.counts.keys() - PACKED_PLACEHOLDERS.keys()
+        )
 
     @classmethod
     def learn(cls, column: Column) -> Self:
@@ -55,8 +70,15 @@ class Date(Field):
         # Every test row is later than the training rows, so a trend in this time would not carry over.
         field = cls(column.name, DATE_PARTS[1:] if time and table.require(time, "time") == column.name else DATE_PARTS)
         with _unless_no_dates(column):
-            field = replace(field, order=field.column_rules(column).date_order)
-            field.check(column)
+            rules = field.column_rules(column)
+            moments = column.each(lambda cell: _moment(cell, rules))
+        timeline = Timeline.learn(moments, np.bincount(column.codes), lambda at: column.locate(column.cells[at]))
+        field, moment_of = (
+            replace(field, order=rules.date_order, timeline=timeline),
+            dict(zip(column.cells, moments, strict=True)),
+        )
+        seconds = column.each(lambda cell: field._seconds(moment_of[cell]))
+        column.block, column.findings = field.rows(seconds), list(_findings(column, moments, seconds))
         return field
 
     @classmethod
@@ -68,6 +90,7 @@ class Date(Field):
             yield read_as("dates that are written as numbers", "numeric"), self.name
         elif not column.stated:
             yield read_as(self.contents, "nominal"), self.name
+        yield from column.findings
 
     def _given_order(self, options: ReadOptions) -> str | None:
         return (None if options.dates == NOT_DATES else options.dates) or self.order
@@ -80,13 +103,19 @@ class Date(Field):
         return replace(super().row_rules(options, training_decimal), date_order=self._given_order(options))
 
     def value(self, cell: str, rules: Rules) -> float:
-        """Seconds since 1970, on the clock as it is written."""
-        if is_missing(cell, rules.gaps):
-            return math.nan
-        seconds = dates.seconds_of(cell, rules.date_order or dates.settle_order([cell], None, str), local=True)
-        if seconds is None:
-            raise CellError(dates.NO_DATE)
-        return seconds
+        """Seconds since 1970, on the clock of the training file."""
+        return self._seconds(_moment(cell, rules))
+
+    def _seconds(self, moment: Moment) -> float:
+        if moment.is_unix and self.timeline.mixes_zones:
+            raise CellError(
+                "is Unix time, which does not tell the local hour. The training file's times have several offsets "
+                "from UTC, or only a zone's name. Write the local time, as in 2024-01-31T14:30+01:00."
+            )
+        return self.timeline.seconds(moment)
+
+    def gaps(self, column: Column) -> Mask:
+        return np.isnan(self.values(column))[column.codes]
 
     def check(self, column: Column) -> None:
         self.block(column)
@@ -127,6 +156,23 @@ class Date(Field):
 
     def effect(self, effects: Floats, words: Words) -> str:
         return f"mostly by {listed(self.levels[part] for part in np.argsort(-np.abs(effects))[:3])}"
+
+
+def _moment(cell: str, rules: Rules) -> Moment:
+    if is_missing(cell, rules.gaps):
+        return Moment(math.nan)
+    moment = dates.moment_of(cell, rules.date_order or dates.settle_order([cell], None, str))
+    if moment is None:
+        raise CellError(dates.NO_DATE)
+    return moment
+
+
+def _findings(column: Column, moments: Sequence[Moment], seconds: Sequence[float]) -> Iterator[tuple[Note, str]]:
+    read = list(zip(column.cells, moments, seconds, strict=True))
+    yield from ((PLACEHOLDERS, f"'{cell}'") for cell, _, value in read if math.isnan(value) and cell in column.counts)
+    if short := [value for _, moment, value in read if moment.lacks_century and not math.isnan(value)]:
+        first, last = (np.datetime64(math.floor(end), "s").astype("M8[Y]") for end in (min(short), max(short)))
+        yield CENTURIES, f"{first} to {last}"
 
 
 def _holds_numbers(column: Column) -> bool:

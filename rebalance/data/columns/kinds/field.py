@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -16,7 +16,7 @@ from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.errors import listed
 from rebalance.data.cells.missing import gap_words, is_missing, spared_by
 from rebalance.data.cells.numbers import EXACT_INTEGERS
-from rebalance.data.columns.column import Column, gap_codes
+from rebalance.data.columns.column import Column, Note, gap_codes
 from rebalance.data.readers.table import as_text, clean
 from rebalance.data.source import ReadOptions
 
@@ -45,16 +45,6 @@ class Rules:
     @cached_property
     def typed_codes(self) -> list[float]:
         return gap_codes(self.options, is_typed=True)
-
-
-class Note(NamedTuple):
-    """A sentence about a reading, around a list of all the columns or cells that it holds for."""
-
-    before: str
-    after: str = ""
-    counted_as: str = ""  # if the list quotes cells, the noun by which a page for others only counts them
-    ending: str = ""  # follows that count
-    is_warning: bool = False  # only the user can put it right
 
 
 def read_as(reading: str, key: str) -> Note:

@@ -15,8 +15,8 @@ from rebalance.data.cells import numbers
 from rebalance.data.cells.missing import gap_words, is_missing
 from rebalance.data.cells.units import PERCENT, Quantity, beyond, quantity
 from rebalance.data.columns.categories import FLAGS, TRUTH, are_booleans
-from rebalance.data.columns.column import CellError, Column
-from rebalance.data.columns.kinds.field import Field, Note, NotPlainError, Rules, Words, is_whole, read_as
+from rebalance.data.columns.column import CellError, Column, Note
+from rebalance.data.columns.kinds.field import Field, NotPlainError, Rules, Words, is_whole, read_as
 from rebalance.data.columns.quantities import (
     are_mostly_numbers,
     are_quantities,

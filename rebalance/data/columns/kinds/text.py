@@ -13,10 +13,10 @@ from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.data.cells import text
 from rebalance.data.cells.missing import is_missing
 from rebalance.data.cells.text import CHARACTERS, COUNTS, NGRAM, OPTIONS, WHAT_WORDS_ARE, WORDS
-from rebalance.data.columns.column import Column
+from rebalance.data.columns.column import Column, Note
 from rebalance.data.columns.free_text import is_free_text
 from rebalance.data.columns.kinds.category import Category
-from rebalance.data.columns.kinds.field import Field, Note, Rules, Words, cell_text, read_as
+from rebalance.data.columns.kinds.field import Field, Rules, Words, cell_text, read_as
 from rebalance.data.columns.placeholders import placeholders
 
 SHARED = Note("read as a gap, since many rows share it word for word: ", ".", "text")

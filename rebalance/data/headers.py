@@ -81,9 +81,9 @@ OWN_PAST = _hint("per last past since count total birth born built model")
 # Words are often glued together. Such a word is split if all its parts are known, or before one of these endings.
 _known("of order invoice claim account arrival start end fiscal sale report event visit")
 ENDINGS = ("date", "datum", "time", "name", "address", "strasse", "text", "description")
-_known(
-    "update candidate validate invalidate mandate sedate consolidate liquidate accommodate context lifetime overtime"
-)
+# These only look as if they were glued.
+_known("update candidate validate invalidate mandate sedate consolidate liquidate accommodate")
+_known("context lifetime overtime monkey")
 _LONGEST = max(map(len, _KNOWN))
 _ALSO_IN_PLURAL = TEXT.anywhere | NAME.anywhere - _PERSON  # "days" and "patients" are counts
 

@@ -60,6 +60,8 @@ def test_a_file_a_later_file_and_one_row_agree(kind, cells):
     field, expected = file.layout.fields[0], file.x.toarray()
     assert type(field) is kind is type(load_model(Path("model.rbm")).layout.fields[0])
     np.testing.assert_array_equal(whole_like(file.table, options, file.layout)[1].toarray(), expected)
+    if field.categories:  # no spelling that training has seen is new to the rule
+        assert (expected[:, :-1].sum(axis=1) == 1).all()
     # The rule for one cell also gives what any shortcut for a whole column does.
     column = Column(file.table, "v", options)
     np.testing.assert_array_equal(field.rows(field.values(column))[column.codes].toarray(), expected[:, :-1])

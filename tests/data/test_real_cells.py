@@ -1,9 +1,11 @@
 """Cells as real files hold them, each against the same column written out plainly."""
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from helpers import cli, load, write
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 import rebalance
 from rebalance import RebalanceError
@@ -132,6 +134,15 @@ def test_day_numbers_with_a_time_of_day_are_dates(file):
 def test_a_limit_is_the_next_value_beyond_it(cells, numbers):
     assert matrix(cells)[:, 0].tolist() == numbers
     assert "read each limit" in " ".join(load("d.csv").facts)
+
+
+def test_a_workbook_may_count_its_days_from_1904():
+    book = openpyxl.load_workbook(saved((DAYS - pd.Timestamp("1904-01-01")).days, "claim_date", "d.xlsx"))
+    book.epoch = CALENDAR_MAC_1904
+    book.save("mac.xlsx")
+    assert load("mac.xlsx").x.toarray() == pytest.approx(matrix(ISO))
+    model = model_of(ISO, "claim_date")
+    assert model.predict("mac.xlsx").score.tolist() == pytest.approx(model.predict("d.csv").score.tolist())
 
 
 def test_a_limit_may_have_the_only_decimal_comma():

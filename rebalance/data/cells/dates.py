@@ -12,7 +12,13 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from rebalance.core.errors import RebalanceError
-from rebalance.data.cells.numbered_dates import SECONDS_PER_DAY, is_recent_date, is_unix_time, numbered_seconds
+from rebalance.data.cells.numbered_dates import (
+    SECONDS_PER_DAY,
+    SERIAL_OF_1970,
+    is_recent_date,
+    is_unix_time,
+    numbered_seconds,
+)
 from rebalance.data.source import DATE_ORDERS
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -141,12 +147,12 @@ def settle_order(cells: Sequence[str], order: str | None, locate: Callable[[str]
     return valid[0]
 
 
-def moment_of(cell: str, order: str | None) -> Moment | None:
+def moment_of(cell: str, order: str | None, serial_of_1970: int = SERIAL_OF_1970) -> Moment | None:
     """None if the cell holds no date."""
     if ZERO_DATE.fullmatch(cell):
         return Moment(math.nan)
     cell = PACKED_PLACEHOLDERS.get(cell, cell)
-    if (numbered := numbered_seconds(cell)) is not None:
+    if (numbered := numbered_seconds(cell, serial_of_1970)) is not None:
         return Moment(numbered, 0.0, is_unix=True) if is_unix_time(cell) else Moment(numbered)
     with suppress(ValueError, OverflowError):
         day, clock, offset = _day_and_clock(cell, order)

@@ -15,7 +15,7 @@ PACKED = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)?(?:[.,]0+)?")
 EARLIEST, LATEST = (30_000 - SERIAL_OF_1970) * SECONDS_PER_DAY, (55_000 - SERIAL_OF_1970) * SECONDS_PER_DAY
 
 
-def numbered_seconds(cell: str) -> float | None:
+def numbered_seconds(cell: str, serial_of_1970: int = SERIAL_OF_1970) -> float | None:
     """Seconds since 1970 for 20240131, 202401, a spreadsheet's 45322, or Unix time down to nanoseconds; else None."""
     if packed := PACKED.fullmatch(cell):
         try:
@@ -27,7 +27,7 @@ def numbered_seconds(cell: str) -> float | None:
         return None
     number = _number(cell)
     if 1e4 <= number < 1e5:
-        return float(round((number - SERIAL_OF_1970) * SECONDS_PER_DAY))
+        return float(round((number - serial_of_1970) * SECONDS_PER_DAY))
     return next((number / parts for parts in UNIX_PARTS if 1e8 <= number / parts < 1e10), None)
 
 

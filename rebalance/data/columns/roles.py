@@ -120,7 +120,7 @@ def read_times(table: Table, options: ReadOptions) -> Floats | None:
         return f"{table.place(cells.index(cell))}: '{cell}' in column '{name}'"
 
     try:
-        times = _in_utc(texts, np.bincount(position), dates.settle_order(texts, options.dates, locate), locate)
+        times = _in_utc(table, texts, np.bincount(position), dates.settle_order(texts, options.dates, locate), locate)
     except RebalanceError as error:
         if texts == written:
             raise
@@ -131,11 +131,11 @@ def read_times(table: Table, options: ReadOptions) -> Floats | None:
     return times[position]
 
 
-def _in_utc(texts: list[str], rows: Indices, order: str | None, locate: Callable[[str], str]) -> Floats:
+def _in_utc(table: Table, texts: list[str], rows: Indices, order: str | None, locate: Callable[[str], str]) -> Floats:
     dates.require_one_zone(texts, locate)
     moments = []
     for text in texts:
-        if (moment := dates.moment_of(text, order)) is None:
+        if (moment := dates.moment_of(text, order, table.serial_of_1970)) is None:
             raise RebalanceError(f"{locate(text)} {dates.NO_DATE}")
         moments.append(moment)
     timeline = replace(Timeline.learn(moments, rows, lambda at: locate(texts[at])), zone=0.0)

@@ -97,7 +97,7 @@ class Date(Field):
 
     def column_rules(self, column: Column) -> Rules:
         order = column.conventions.date_order(column.table, column.name, self._given_order(column.options))
-        return replace(super().column_rules(column), date_order=order)
+        return replace(super().column_rules(column), date_order=order, serial_of_1970=column.table.serial_of_1970)
 
     def row_rules(self, options: ReadOptions, training_decimal: str | None = None) -> Rules:
         return replace(super().row_rules(options, training_decimal), date_order=self._given_order(options))
@@ -161,7 +161,7 @@ class Date(Field):
 def _moment(cell: str, rules: Rules) -> Moment:
     if is_missing(cell, rules.gaps):
         return Moment(math.nan)
-    moment = dates.moment_of(cell, rules.date_order or dates.settle_order([cell], None, str))
+    moment = dates.moment_of(cell, rules.date_order or dates.settle_order([cell], None, str), rules.serial_of_1970)
     if moment is None:
         raise CellError(dates.NO_DATE)
     return moment

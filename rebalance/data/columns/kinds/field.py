@@ -15,6 +15,7 @@ from rebalance.core.anonymity import People
 from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.errors import listed
 from rebalance.data.cells.missing import gap_words, is_missing, spared_by
+from rebalance.data.cells.numbered_dates import SERIAL_OF_1970
 from rebalance.data.cells.numbers import EXACT_INTEGERS
 from rebalance.data.columns.column import Column, Note, gap_codes
 from rebalance.data.readers.table import as_text, clean
@@ -37,6 +38,7 @@ class Rules:
     decimal: str = "."
     open_marks: str = ""  # the decimal marks whose meaning only the row's other cells could settle
     date_order: str | None = None
+    serial_of_1970: int = SERIAL_OF_1970  # how its day numbers count
 
     @cached_property
     def written_codes(self) -> list[float]:

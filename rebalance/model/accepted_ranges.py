@@ -91,7 +91,7 @@ class QuantityRange(AcceptedRange):
 
 class DateRange(AcceptedRange):
     @classmethod
-    def around(cls, unit: str, first: float, last: float) -> "DateRange":
+    def around(cls, first: float, last: float, unit: str = DATE_UNIT) -> "DateRange":
         """From min(f / MARGIN, f - (last - f)) to MARGIN max(last, LATEST), for f = min(first, LATEST).
 
         Those are in years since 1970, and LATEST keeps the present within every range.
@@ -137,7 +137,7 @@ def _range_of(field: Field, least: float, most: float) -> AcceptedRange | None:
     if isinstance(field, Date):
         # A model keeps no range of the date that orders its splits. New rows come after those, so theirs is recent.
         ends = (least, most) if field.has_trend else (EARLIEST / SECONDS_PER_YEAR,) * 2
-        return DateRange.around(DATE_UNIT if field.timeline.zone is None else UNIX_UNIT, *ends)
+        return DateRange.around(*ends, DATE_UNIT if field.timeline.zone is None else UNIX_UNIT)
     return QuantityRange.around(unit, least, most) if (unit := converted_unit(field)) else None
 
 

@@ -61,7 +61,9 @@ def test_placeholder_dates_are_named_and_next_years_are_not():
     # Midnight in Berlin is still the day before in UTC.
     out, warnings = predicted(pd.DataFrame({"day": ["2024-06-02", "2024-06-03"]}))
     assert (out.prediction.tolist(), warnings) == ([0, 1], [])
-    for placeholder in ("9999-12-31", "1970-01-01"):
+    (warning,) = predicted(pd.DataFrame({"day": ["9999-12-31"] * 5}))[1]
+    assert "is missing in 5 rows" in warning
+    for placeholder in ("2999-12-31", "1970-01-01"):  # these are gaps only where training showed it
         (warning,) = predicted(pd.DataFrame({"day": [placeholder] * 5}))[1]
         # The model knows its first and last day only roughly, since each is one row's.
         assert "far outside the training dates of 2022-12-28 to 2023-12-17" in warning

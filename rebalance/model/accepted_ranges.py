@@ -8,6 +8,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import timedelta, timezone
 from decimal import ROUND_CEILING, Context
 from typing import Any
 
@@ -28,8 +29,7 @@ from rebalance.model.trained_model import TrainedModel
 MARGIN = 5  # times the size of the training values
 SECONDS_PER_YEAR = DAYS_PER_YEAR * SECONDS_PER_DAY
 FIRST_SECOND, LAST_SECOND = -62_135_596_800.0, 253_402_300_799.0  # of the years 1 to 9999
-DATE_UNIT = "seconds since 1970 on the local clock (1706659200 for 2024-01-31)"
-UNIX_UNIT = "Unix time in seconds (1706659200 for 2024-01-31 00:00 UTC)"
+DATE_UNIT = "seconds since 1970 on the {} clock (1706659200 for 2024-01-31)"
 CLOCK_UNITS = {MINUTES: "minutes (870 for 14:30)", SECONDS: "seconds (5400 for 1:30:00)"}
 
 
@@ -91,7 +91,7 @@ class QuantityRange(AcceptedRange):
 
 class DateRange(AcceptedRange):
     @classmethod
-    def around(cls, first: float, last: float, unit: str = DATE_UNIT) -> "DateRange":
+    def around(cls, first: float, last: float, clock: str = "local") -> "DateRange":
         """From min(f / MARGIN, f - (last - f)) to MARGIN max(last, LATEST), for f = min(first, LATEST).
 
         Those are in years since 1970, and LATEST keeps the present within every range.
@@ -101,7 +101,11 @@ class DateRange(AcceptedRange):
         first = min(first, latest := LATEST / SECONDS_PER_YEAR)
         least = -_rounded_up(-min(first / MARGIN, first - (last - first)))
         most = _rounded_up(MARGIN * max(last, latest))
-        return cls(unit, max(least * SECONDS_PER_YEAR, FIRST_SECOND), min(most * SECONDS_PER_YEAR, LAST_SECOND))
+        return cls(
+            DATE_UNIT.format(clock),
+            max(least * SECONDS_PER_YEAR, FIRST_SECOND),
+            min(most * SECONDS_PER_YEAR, LAST_SECOND),
+        )
 
     @property
     def _days(self) -> str:
@@ -137,7 +141,8 @@ def _range_of(field: Field, least: float, most: float) -> AcceptedRange | None:
     if isinstance(field, Date):
         # A model keeps no range of the date that orders its splits. New rows come after those, so theirs is recent.
         ends = (least, most) if field.has_trend else (EARLIEST / SECONDS_PER_YEAR,) * 2
-        return DateRange.around(*ends, DATE_UNIT if field.timeline.zone is None else UNIX_UNIT)
+        zone = field.timeline.zone
+        return DateRange.around(*ends, "local" if zone is None else str(timezone(timedelta(seconds=zone))))
     return QuantityRange.around(unit, least, most) if (unit := converted_unit(field)) else None
 
 

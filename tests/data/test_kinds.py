@@ -15,7 +15,7 @@ from rebalance.data.loading import Loader
 from rebalance.data.source import ReadOptions, Source
 from rebalance.model.model_file import load_model
 
-DAY, TOKYO = 86_400, 9 * 3600
+DAY = 86_400
 MARCH_25 = 19_441 * DAY  # of 2023
 WORDS = ["engine", "fire", "hail", "broken", "glass", "stolen", "flood"]
 # For each kind, some columns. Each leads from a cell to what the caller of an ONNX file passes for it.
@@ -33,7 +33,7 @@ EXAMPLES = {
     Date: [
         {"2023-03-25": MARCH_25, "26 Mar 2023 1:30 PM": MARCH_25 + DAY + 48_600, "9999-12-31": 2_932_896 * DAY},
         {"03/25/52": -6491 * DAY, "01/19/69": -347 * DAY, "00/00/00": np.nan, "01/01/1900": -25_567 * DAY},
-        {"2023-03-25T02:00+09:00": MARCH_25 + 7200 - TOKYO, "2023-05-14T09:00+09:00": MARCH_25 + 50 * DAY, "": np.nan},
+        {"2023-03-25T02:00+09:00": MARCH_25 + 7200, "2023-05-14T00:00+09:00": MARCH_25 + 50 * DAY, "": np.nan},
     ],
     Options: [dict.fromkeys(["1", "1,3", "2,3,7", "1,2,7", "7", ""])],
     Text: [dict.fromkeys([*(f"{a} and {b}, then {a}" for a in WORDS for b in WORDS), "NA"])],

@@ -12,7 +12,7 @@ from rebalance.data.readers import read_table
 from rebalance.data.source import ReadOptions, Task
 from rebalance.screening.duplicates import originals
 from rebalance.screening.export import write_records
-from rebalance.screening.known import label_notes, row_states
+from rebalance.screening.known import OF_RANKING, label_notes, row_states
 from tests.data.test_references import LONG, NBIB, RIS, WOS, saved
 
 TITLE, OTHER = "Tides under two moons", "sand dunes wander slowly when dry winds blow over them for many years"
@@ -93,9 +93,9 @@ def test_csv_keeps_cells_as_written_and_as_text():
 )
 def test_a_third_label_is_named(cells, expected):
     labels = Labels(table_of("x,y\n" + "".join(f"1,{cell}\n" for cell in cells)), "y", (), ReadOptions())
-    states, _ = row_states(labels, Task(cells[0], (cells[0],)), (), has_like=False)
+    states, _ = row_states(labels, Task(cells[0], (cells[0],)), (), OF_RANKING, has_like=False)
     assert states.tolist() == expected
-    assert cells[2] in " ".join(label_notes(labels, states, ()))
+    assert cells[2] in " ".join(label_notes(labels, states, (), OF_RANKING))
 
 
 def test_zoteros_item_type_is_kept_although_its_type_column_is_blank():

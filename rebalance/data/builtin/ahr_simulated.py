@@ -21,7 +21,7 @@ MEDIAN_DRAWS_PER_GENE = 40
 DRAWS_LOG_DEVIATION = 0.9
 ZIPF_OFFSET = 10
 
-LENGTH_EXPONENT = 0.54  # scripts/length_exponent.py measures it on the real yeast screens
+LENGTH_EXPONENT = 0.54  # scripts/claims/length_exponent.py measures it on the real yeast screens
 
 
 @lru_cache(maxsize=1)

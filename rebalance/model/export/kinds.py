@@ -141,9 +141,8 @@ class DateInput(Input):
 
     def encode(self, x: str, fields: Sequence[Date], into: Assembly) -> None:
         graph = into.graph
-        zones = np.array([field.timeline.zone or 0.0 for field in fields])
-        x = _numbers(graph, _without_placeholders(graph, x, fields, zones), fields, self.model, self.ranges)
-        *numbers, weekday, month, is_gap = _date_parts(graph, graph("Add", x, zones) if zones.any() else x)
+        x = _numbers(graph, _without_placeholders(graph, x, fields), fields, self.model, self.ranges)
+        *numbers, weekday, month, is_gap = _date_parts(graph, x)
         # A date that lacks parts lacks the first ones.
         firsts = np.array([self.start[field.name] + field.width - len(DATE_PARTS) for field in fields])
         into.numbers += numbers
@@ -165,7 +164,6 @@ class DateInput(Input):
             is_placeholder = draws.random.random(draws.rows) < ODD_SHARE / 2
             values = np.where(is_placeholder, draws.random.choice(days, draws.rows) * SECONDS_PER_DAY, values)
         moments = np.nan_to_num(values).astype(np.int64).astype("M8[s]").astype(str)
-        moments = moments if field.timeline.zone is None else np.char.add(moments, "+00:00")
         return values, np.where(np.isnan(values) | np.isin(values, self.codes), "", moments)
 
 
@@ -192,13 +190,12 @@ def _numbers(
     return graph.refusing(x, graph("Or", graph("Less", x, least), graph("Greater", x, most)), messages)
 
 
-def _without_placeholders(graph: Graph, x: str, fields: Sequence[Date], zones: Floats) -> str:
-    """NaN for a time on a placeholder's day, as it is passed or on the training file's clock."""
-    for seconds in (x, graph("Add", x, zones)) if zones.any() else (x,):
-        days = graph("Floor", graph("Div", seconds, float(SECONDS_PER_DAY)))
-        for day in sorted({day for field in fields for day in field.timeline.placeholder_days}):
-            of_fields = np.array([day if day in field.timeline.placeholder_days else np.nan for field in fields], float)
-            x = graph("Where", graph("Equal", days, of_fields), np.nan, x)
+def _without_placeholders(graph: Graph, x: str, fields: Sequence[Date]) -> str:
+    """NaN for a time on a placeholder's day."""
+    days = graph("Floor", graph("Div", x, float(SECONDS_PER_DAY)))
+    for day in sorted({day for field in fields for day in field.timeline.placeholder_days}):
+        of_fields = np.array([day if day in field.timeline.placeholder_days else np.nan for field in fields], float)
+        x = graph("Where", graph("Equal", days, of_fields), np.nan, x)
     return x
 
 

@@ -1,6 +1,6 @@
 """How `advise` splits a file: as the user says, or else so that test rows are as new as later rows will be."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,19 +13,23 @@ from rebalance.core.errors import RebalanceError
 from rebalance.data.cells.dates import looks_like_date
 from rebalance.data.cells.missing import is_missing
 from rebalance.data.cells.numbered_dates import are_numbered_dates
+from rebalance.data.checks.groups import parted_share, repeated_ids
+from rebalance.data.checks.relations import Relation, Search
 from rebalance.data.columns.date_features import CELLS_TRIED_AS_DATES
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
 from rebalance.data.readers.table import as_text
+from rebalance.data.remarks import Doubt
 from rebalance.data.source import NOT_DATES
 from rebalance.spec.open_file import OpenFile, open_file
-from rebalance.validation.disjoint_splitters import TimeOrdered
+from rebalance.validation.disjoint_splitters import KFold, TimeOrdered
 from rebalance.validation.learnable import FEWEST_POSITIVE_UNITS, positive_units, require_learnable
 from rebalance.validation.partition import DivisibleRows, period_starts
 from rebalance.validation.probe import Leak, probe
 
 MOST_PERIODS = 4
-FEWEST_TIMES = 2  # with each class among the earliest training rows, for inner folds
+FEWEST_UNITS = 2  # times or groups with each class among the training rows, for inner folds
+REPEATED_ID = "several rows share an id"
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class Design:
     splits: Mapping[str, Any]  # the spec's `splits` keys
     reason: str = ""  # why a group or a time was chosen for the user
     is_probed: bool = False  # the probe has nothing more to say about these splits
+    doubts: tuple[Doubt, ...] = ()  # what the probe found, and no split could avoid
 
     @property
     def positive_units(self) -> int:
@@ -46,25 +51,72 @@ def choose_design(request: Request, loader: Loader) -> Design:
     dataset = stated.opened.dataset()
     if request.split == "random" or not (dataset.is_split_at_random or dataset.copies):
         return stated
-    leak = probe(stated.opened.file, dataset)
-    if leak is None:
-        return replace(stated, is_probed=True)
-    try:
-        chosen = _stated_design(_avoiding(leak, request), loader)
-        is_possible = not leak.time or _earliest_units(chosen.opened.dataset(), chosen.splits["folds"]) >= FEWEST_TIMES
-    except RebalanceError:  # no such split is possible, so the plan will state the leak as a doubt
-        return stated
-    return replace(chosen, reason=leak.reason) if is_possible else stated
+    search = Search(stated.opened.file, dataset)
+    ids = repeated_ids(search)
+    leak = probe(search, ids)
+    for group, time, reason in _choices(dataset, ids, leak):
+        with suppress(RebalanceError):  # no such split is possible
+            chosen = _stated_design(_splitting_by(group, time, request), loader)
+            if _is_possible(chosen):
+                return replace(chosen, reason=reason, doubts=_unavoided(leak, group, time))
+    return replace(stated, is_probed=True, doubts=_unavoided(leak, None, None))
 
 
-def _avoiding(leak: Leak, request: Request) -> Request:
-    """The request of a user who knows of the leak."""
+def _unavoided(leak: Leak | None, group: Relation | None, time: Relation | None) -> tuple[Doubt, ...]:
+    """The doubt that a split by these columns leaves."""
+    if leak is None or (group, time) == (leak.group, leak.time):
+        return ()
+    if leak.group and time:
+        return (
+            Doubt(f"Later rows share values of '{leak.group.column}' with earlier ones, so new ones may score lower."),
+        )
+    return (leak.doubt,)
+
+
+def _choices(
+    dataset: Dataset, ids: list[Relation], leak: Leak | None
+) -> Iterator[tuple[Relation | None, Relation | None, str]]:
+    """Each group and time to try, with its reason, from the best design to the least good."""
+    if leak:
+        yield leak.group, leak.time, leak.reason
+        if leak.group and leak.time:
+            yield None, leak.time, leak.reason
+            yield leak.group, None, REPEATED_ID if leak.group in ids else "its positives come in groups"
+    positive, copies = dataset.positive, dataset.groups
+    for found in ids:
+        # Groups take the place of the sets of copies, which is a loss if those tie more rows together.
+        if copies is None or parted_share(positive, copies, found.groups) <= parted_share(
+            positive, found.groups, copies
+        ):
+            yield found, None, REPEATED_ID
+
+
+def _splitting_by(group: Relation | None, time: Relation | None, request: Request) -> Request:
+    """The request of a user who knows of these columns."""
     reading = dict(request.reading)
-    if leak.group:
-        reading["group"] = leak.group.column
-    if any(relation and relation.has_gaps for relation in (leak.group, leak.time)):
+    if group:
+        reading["group"] = group.column
+    if any(relation and relation.has_gaps for relation in (group, time)):
         reading["unplaced"] = "allow"
-    return replace(request, reading=reading, time=leak.time.column if leak.time else None)
+    return replace(request, reading=reading, time=time.column if time else None)
+
+
+def _is_possible(design: Design) -> bool:
+    """Whether the training rows can be cut into inner folds. Raises RebalanceError if a split fails."""
+    dataset, folds = design.opened.dataset(), design.splits.get("folds")
+    if folds is None:
+        return True
+    splitter = (
+        TimeOrdered(folds=folds)
+        if dataset.times is not None
+        else KFold(folds=folds, repeats=design.splits["repeats"], seed=design.splits["seed"])
+    )
+    for index in range(splitter.count(dataset)):
+        train = splitter.split(dataset, index).train
+        times = None if dataset.times is None else dataset.times[train]
+        if DivisibleRows(dataset.positive[train], dataset.groups_of(train), times).fewest_units() < FEWEST_UNITS:
+            return False
+    return True
 
 
 def _stated_design(request: Request, loader: Loader) -> Design:

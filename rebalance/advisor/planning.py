@@ -16,6 +16,7 @@ from rebalance.advisor.request import SPLITS, Request
 from rebalance.core.errors import listed, require_choice
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
+from rebalance.data.remarks import Remarks
 from rebalance.spec.load import LoadedSpec, validate
 from rebalance.study.plan.plan import Plan
 from rebalance.study.plan.planner import make_plan
@@ -60,6 +61,12 @@ def plan_advice(request: Request, out: Path, loader: Loader | None = None) -> tu
     as_typed = LoadedSpec(validate(content, None, request.plugins), name, Path(), request.plugins)
     as_saved = LoadedSpec(validate(saved, None, request.plugins), name, out / name, request.plugins)
     plan = replace(make_plan(as_typed, loader, is_probed=design.is_probed), loaded=as_saved, split_reason=design.reason)
+    doubted = Remarks(doubts=design.doubts)
+    plan = replace(
+        plan,
+        remarks={source: remarks + doubted for source, remarks in plan.remarks.items()},
+        warnings=[*plan.warnings, *doubted.all_warnings(dataset.name)],
+    )
     text = yaml.dump(saved, Dumper=_NoAliases, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110)
     return plan, _remarks(design) + text
 

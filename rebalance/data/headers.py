@@ -63,7 +63,7 @@ DATE = _hint(
 )
 CLOCK_OR_PERIOD = _hint(last="time month period ym yyyymm yearmonth")
 TIME = _hint("time datetime timestamp date day week month yearmonth year period step", last="yr ts t")
-BIRTH = _hint("birth born dob")
+MEASURE = _hint("age dose size count price amount score duration")
 
 # Each cycle, under the highest number in it.
 CYCLES = {

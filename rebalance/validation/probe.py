@@ -2,21 +2,23 @@
 
 A small forest is cross-validated twice: on folds that are dealt at random, and on folds that keep one column's groups,
 or blocks of its time, apart. Both train on as many rows, so only what leaks between related rows can make a difference.
+Rows and groups are taken in the order of their content, so the order of the file changes nothing.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from rebalance.core.arrays import Floats, Indices, Mask, column_counts, column_medians
 from rebalance.core.seeds import generator
-from rebalance.data.checks.relations import Relation, relations
+from rebalance.data.checks.groups import parted_share, possible_groups
+from rebalance.data.checks.relations import Relation, Search
+from rebalance.data.checks.times import possible_times
 from rebalance.data.columns.date_features import parts_that_recur
 from rebalance.data.dataset import Dataset
 from rebalance.data.remarks import Doubt
-from rebalance.data.user_file import UserFile
 from rebalance.stats.intervals import placements
 from rebalance.validation.partition import period_starts, stratified_parts
 
@@ -32,12 +34,16 @@ CLEAR, CLEAR_BESIDE_ANOTHER, CLEAR_IF_UNLIKELY = 1, 2, 3.3
 
 @dataclass(frozen=True)
 class Leak:
-    """Random splits score clearly higher than splits by these columns."""
+    """Random splits, of rows or of whole subjects, score clearly higher than splits by these columns."""
 
     group: Relation | None
     time: Relation | None
     at_random: float
     kept_apart: float
+
+    @property
+    def fall(self) -> float:
+        return self.at_random - self.kept_apart
 
     @property
     def reason(self) -> str:
@@ -54,43 +60,67 @@ class Leak:
         return Doubt(f"Random splits are too kind, given column '{relation.column}': {self.reason}.", f"Set `{key}`.")
 
 
-def probe(file: UserFile, dataset: Dataset) -> Leak | None:
-    """The split that costs most against a random one, if any clearly does. It is by a group, a time, or both."""
-    rows = _without_copies(dataset)
-    if min(dataset.positive[rows].sum(), (~dataset.positive[rows]).sum()) < FEWEST_POSITIVES_TO_PROBE:
+def probe(search: Search, ids: list[Relation]) -> Leak | None:
+    """The split that costs most against a random one, if any clearly does. It is by a group, a time, or both.
+
+    The first of the repeated `ids` names the subjects. They need no test, so the question is what leaks besides.
+    """
+    positive = search.dataset.positive[search.rows]
+    if min(positive.sum(), (~positive).sum()) < FEWEST_POSITIVES_TO_PROBE:
         return None
-    found = [leak for relation in relations(file, dataset, rows) if (leak := _leak_by(dataset, relation))]
-    if not found:
+    subjects, groups = next(iter(ids), None), possible_groups(search, ids)
+    times = possible_times(search, ids, groups)
+    groups = [group for group in groups if all(group.column != time.column for time in times)]
+    by_time = _worst(_leak_in_time(search, time, subjects) for time in times)
+    by_group = _worst(_leak_in_groups(search, group, subjects) for group in groups)
+    if not (by_time and by_group):
+        return by_time or by_group
+    group, time = by_group.group, by_time.time
+    assert group and time
+    if _carry_on(group, time):
+        return by_time
+    # A patient's visits are close in time, so one column often does for both.
+    worst, settled = (by_time, time) if by_time.fall > by_group.fall else (by_group, group)
+    scores = _clear_fall(search, [group, time], [settled], CLEAR_BESIDE_ANOTHER)
+    return Leak(group, time, worst.at_random, scores[1]) if scores else worst
+
+
+def _worst(leaks: Iterator[Leak | None]) -> Leak | None:
+    return max(filter(None, leaks), key=lambda leak: leak.fall, default=None)
+
+
+def _carry_on(group: Relation, time: Relation) -> bool:
+    """Whether most rows of the later half belong to groups that the earlier half has too, as in a panel."""
+    is_later = time.values >= period_starts(time.values, 1)[0]
+    return bool(np.isin(group.values[is_later], group.values[~is_later]).mean() > 0.5)
+
+
+def _leak_in_time(search: Search, time: Relation, subjects: Relation | None) -> Leak | None:
+    """Subjects that carry on will be there in later rows too, so then time alone is right."""
+    if subjects is None or subjects.column == time.column or _carry_on(subjects, time):
+        scores = _clear_fall(search, [time], [], CLEAR if time.is_likely else CLEAR_IF_UNLIKELY)
+        return scores and Leak(None, time, *scores)
+    errors = CLEAR_BESIDE_ANOTHER if time.is_likely else CLEAR_IF_UNLIKELY
+    scores = _clear_fall(search, [subjects, time], [subjects], errors)
+    return scores and Leak(subjects, time, *scores)
+
+
+def _leak_in_groups(search: Search, group: Relation, subjects: Relation | None) -> Leak | None:
+    """A group can take the place of the subjects only if it keeps them whole, as a school does its pupils."""
+    if subjects is None:
+        scores = _clear_fall(search, [group], [], CLEAR if group.is_likely else CLEAR_IF_UNLIKELY)
+    elif parted_share(search.dataset.positive, subjects.groups, group.groups):
         return None
-    worst = max(found, key=lambda leak: leak.at_random - leak.kept_apart)
-    for other in (leak for leak in found if bool(leak.time) != bool(worst.time)):
-        # A patient's visits are close in time, so one column often does for both.
-        group, time, settled = worst.group or other.group, worst.time or other.time, worst.group or worst.time
-        assert group and time and settled
-        if scores := _clear_fall(dataset, [group, time], [settled], CLEAR_BESIDE_ANOTHER):
-            return replace(worst, group=group, time=time, kept_apart=scores[1])
-    return worst
-
-
-def _without_copies(dataset: Dataset) -> Indices:
-    """One row of each set of copies. The others would count twice, and make every column look like a group."""
-    if dataset.groups is None:
-        return np.arange(len(dataset.positive))
-    return np.sort(np.unique(2 * dataset.groups + dataset.positive, return_index=True)[1])
-
-
-def _leak_by(dataset: Dataset, relation: Relation) -> Leak | None:
-    scores = _clear_fall(dataset, [relation], [], CLEAR if relation.is_likely else CLEAR_IF_UNLIKELY)
-    if scores is None:
-        return None
-    return Leak(None, relation, *scores) if relation.is_time else Leak(relation, None, *scores)
+    else:  # the subjects alone would make the positives cluster in it
+        scores = _clear_fall(search, [group], [subjects], CLEAR_IF_UNLIKELY)
+    return scores and Leak(group, None, *scores)
 
 
 def _clear_fall(
-    dataset: Dataset, stricter: list[Relation], kinder: list[Relation], errors: float
+    search: Search, stricter: list[Relation], kinder: list[Relation], errors: float
 ) -> tuple[float, float] | None:
     """The AROC of the kinder and of the stricter split, if their difference is large and that many standard errors."""
-    rows = _sample(dataset, stricter[0])
+    dataset, rows = search.dataset, _sample(search, stricter[0])
     x, positive = _columns(dataset, rows, stricter), dataset.positive[rows]
     learnt = [relation for relation in stricter if relation.is_feature and relation.is_likely]
     before, after = (
@@ -109,13 +139,18 @@ def _clear_fall(
     return float(before[is_paired].mean()), float(after[is_paired].mean())
 
 
-def _sample(dataset: Dataset, relation: Relation) -> Indices:
+def _sample(search: Search, relation: Relation) -> Indices:
     """Enough rows of each class, with their groups whole."""
-    positive = dataset.positive
-    units = np.arange(len(positive)) if relation.is_time else relation.values.astype(np.intp)
-    order = np.argsort(generator("probe").permutation(units.max() + 1)[units], kind="stable")
-    order = order[np.isin(order, _without_copies(dataset))]
-    return np.sort(np.append(order[positive[order]][:MOST_POSITIVES], order[~positive[order]][:MOST_NEGATIVES]))
+    rows, positive = search.rows, search.dataset.positive
+    units = np.arange(len(rows)) if relation.is_time else _by_first_row(relation.groups[rows])
+    order = rows[np.argsort(generator("probe").permutation(len(rows))[units], kind="stable")]
+    return np.append(order[positive[order]][:MOST_POSITIVES], order[~positive[order]][:MOST_NEGATIVES])
+
+
+def _by_first_row(groups: Indices) -> Indices:
+    """The same groups, each numbered by its first row, whatever numbers the file's order gave them."""
+    _, first, position = np.unique(groups, return_index=True, return_inverse=True)
+    return first[position]
 
 
 def _columns(dataset: Dataset, rows: Indices, probed: list[Relation]) -> np.ndarray:
@@ -131,15 +166,24 @@ def _columns(dataset: Dataset, rows: Indices, probed: list[Relation]) -> np.ndar
     commonest = np.argsort(-counts, kind="stable")[: min(MOST_COLUMNS, np.count_nonzero(counts))]
     x = x[:, commonest]
     filled = np.where(np.isnan(cells := x.toarray()), column_medians(x, np.arange(x.shape[1])), cells)
-    own = [np.unique(r.values[rows], return_inverse=True)[1] for r in probed if r.is_feature]
+    own = [_ranks(relation, rows) for relation in probed if relation.is_feature]
     # A forest works in single precision. The constant column is for a table that has no other.
     return np.column_stack([filled.clip(-1e30, 1e30), *own, np.zeros(len(rows))]).astype(np.float32)
+
+
+def _ranks(relation: Relation, rows: Indices) -> Indices:
+    """Each gap is a group of its own, whose number comes from the file's order. So all lone rows get one rank."""
+    values = relation.values
+    if relation.has_gaps and not relation.is_time:
+        values = np.where(np.bincount(relation.groups)[relation.groups] > 1, values, -1)
+    return np.unique(values[rows], return_inverse=True)[1]
 
 
 def _parts(dataset: Dataset, rows: Indices, apart: list[Relation]) -> Indices:
     """Each row's fold. Copies stay together in any case."""
     positive, copies = dataset.positive[rows], None if dataset.groups is None else dataset.groups[rows]
-    groups = next((r.values[rows].astype(np.intp) for r in apart if not r.is_time), copies)
+    groups = next((r.groups[rows] for r in apart if not r.is_time), copies)
+    groups = None if groups is None else _by_first_row(groups)
     times = next((r.values[rows] for r in apart if r.is_time), None)
     if times is None:
         return stratified_parts(positive, groups, FOLDS, generator("probe"))

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from rebalance.advisor.planning import plan_advice
 from rebalance.advisor.request import Request
-from rebalance.data.checks.relations import relations
+from rebalance.data.checks.relations import Search
 from rebalance.data.loading import Loader
 from rebalance.spec.open_file import open_file
 from rebalance.validation import probe
@@ -170,15 +170,16 @@ def test_copies_do_not_make_a_measurement_look_like_a_group():
     table = pd.DataFrame({"income": income, "x": random.normal(size=600), "y": random.random(600) < 0.1})
     opened = open_file(Path(saved(pd.concat([table, table]))), {}, {"copies": "together"}, Loader())
     with mock.patch.object(probe, "_clear_fall", return_value=(0.9, 0.5)):
-        assert probe.probe(opened.file, opened.dataset()) is None
+        assert probe.probe(Search(opened.file, opened.dataset()), []) is None
 
 
 @pytest.mark.parametrize("name", ["patient_id", "subject"])
 def test_a_persons_income_stays_a_feature_beside_their_number(name):
     table = visits(name=name, form="{}")
     table.insert(0, "income", np.repeat(np.random.default_rng(0).lognormal(10, 0.5, 150).round(), 6))
-    opened = open_file(Path(saved(table)), {}, {}, Loader())
-    assert [found.column for found in relations(opened.file, opened.dataset(), np.arange(900))] == [name]
+    spec, dataset = planned(table)
+    assert spec["dataset"]["group"] == name
+    assert dataset.fields[0].name == "income"
 
 
 def test_fit_does_not_recommend_what_the_verdict_warned_of():

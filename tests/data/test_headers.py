@@ -11,7 +11,7 @@ from rebalance.data import headers
     [
         (headers.TIME.fits, "orderdate OrderDate shipdate order_day step T", "candidate_id holiday update stepson"),
         (headers.DATE.fits, "createdAt Bestelldatum date1 duedate", "mandate last_update station days"),
-        (headers.BIRTH.fits, "birthdate dateofbirth DOB YearBorn birthday", "newborn_admitted stubborn adobe"),
+        (headers.MEASURE.fits, "age_yr SchoolSize dose", "agent village county"),
         (headers.ID.fits, "patientID patientid order_id ID_client index", "paid valid monkey apnea_index"),
         (headers.SERIAL.fits, "InvoiceNo invoiceno AccountNumber order# Ref.", "casino NO2 number_of_rooms"),
         (headers.TEXT.fits, "Comments jobtitle ShortDescription", "reviewer percentage controller"),

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rebalance.data.checks.relations import Search
 from rebalance.data.loading import Loader
 from rebalance.spec.open_file import open_file
 from rebalance.validation.probe import probe
@@ -12,7 +13,7 @@ from rebalance.validation.probe import probe
 def leak_of(table):
     table.to_csv("d.csv", index=False)
     opened = open_file(Path("d.csv"), {"target": "y"}, {}, Loader())
-    return probe(opened.file, opened.dataset())
+    return probe(Search(opened.file, opened.dataset()), [])
 
 
 @pytest.mark.parametrize(("strong", "mild"), [("opened", "closed"), ("closed", "opened")])

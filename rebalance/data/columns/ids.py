@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from rebalance.data.cells.dates import is_date
 from rebalance.data.columns.column import Column
 from rebalance.data.columns.date_features import are_dates
 from rebalance.data.columns.kinds import Field, Number
+from rebalance.data.columns.spread import EVENLY, are_handed_out, are_years, unevenness
+from rebalance.data.columns.subject_numbers import MOST_COMPARED, MOST_ROWS_PER_ID, SHORTEST_COUNT, numbers_subjects
 from rebalance.data.readers.table import Table
 from rebalance.data.source import ReadOptions
 
@@ -20,13 +23,8 @@ PHONE = re.compile(r"(?=[+(0])(?![-+]?\d+[.,]\d*$)(?:[\s()./+-]*\d){9,15}|(1[ .-
 LONGEST_CONTACT = 4  # words, as in `First Last <address>`
 CODE = re.compile(r"[\w/#?-]*")
 FEWEST_ROWS = 20  # in fewer, it is unremarkable that all values differ
-SHORTEST_COUNT = 100  # fewer numbers that never repeat may be planned values, such as doses
-MOST_ROWS_PER_ID = 20  # a store's id, with more, is a category
 NEARLY_ALL = 0.95
-MISSING_TIES = 10  # a measurement with this many expected ties has none in 1 of 20,000 files
 SERIAL_DIGITS, ACCOUNT_DIGITS = 5, 9
-NEIGHBOURS = 8  # the values over which a column's density is measured
-EVENLY = 0.1  # the largest distance from a uniform distribution that counts as even
 SCREENED_ROWS = 100
 
 
@@ -48,7 +46,7 @@ def is_coded_id(table: Table, name: str, options: ReadOptions) -> bool:
 
 
 def _are_contacts(cells: Collection[str]) -> bool:
-    sample = list(cells)[:: 1 + len(cells) // SCREENED_ROWS]
+    sample = sorted(cells)[:: 1 + len(cells) // SCREENED_ROWS]
     found = (
         (EMAIL.search(cell) and len(cell.split()) <= LONGEST_CONTACT) or (PHONE.fullmatch(cell) and not is_date(cell))
         for cell in sample
@@ -74,15 +72,27 @@ def id_columns(table: Table, learnt: Iterable[tuple[Column, Field]]) -> Iterator
     if rows < FEWEST_ROWS:
         return
     is_filled = 2 * column_counts(table.matrix) > rows if table.matrix_positions else np.empty(0, bool)
-    for column, field in learnt:
+    pairs = list(learnt)
+    for column, field in pairs:
         position = table.matrix_positions.get(field.name)
-        if isinstance(field, Number):
-            may_be_id = not field.unit and (position is None or is_filled[position])
-            is_id = may_be_id and _holds_id_numbers(field.name, field.numbers(column))
-        else:
+        if not isinstance(field, Number):
             is_id = bool(field.categories) and _are_names(field.name, column.level_counts, rows)
+        elif is_id := not field.unit and (position is None or is_filled[position]):
+            values, others = field.numbers(column), partial(_other_columns, pairs, field.name)
+            is_id = _may_be_id_numbers(values) and (
+                _holds_id_numbers(field.name, values) or numbers_subjects(field.name, values, others)
+            )
         if is_id:
             yield field.name
+
+
+def _other_columns(learnt: list[tuple[Column, Field]], name: str) -> Iterator[Floats]:
+    """The numbers, and the categories by their alphabetical rank."""
+    for column, field in learnt[:MOST_COMPARED]:
+        if isinstance(field, Number) and field.name != name:
+            yield field.numbers(column)
+        elif field.categories:
+            yield np.unique(column.cells, return_inverse=True)[1][column.codes].astype(float)
 
 
 def _is_named_like_id(name: str) -> bool:
@@ -104,10 +114,12 @@ def _are_many(name: str, distinct: int, rows: int) -> bool:
     return distinct > max(FEWEST_ROWS / 2, 0 if headers.names_a_person(name) else rows / MOST_ROWS_PER_ID)
 
 
+def _may_be_id_numbers(values: Floats) -> bool:
+    """A quick look, which spares measurements and flags the others."""
+    return not (values[:SCREENED_ROWS] % 1 > 0).any() and np.fmax.reduce(values) - np.fmin.reduce(values) > 1
+
+
 def _holds_id_numbers(name: str, values: Floats) -> bool:
-    sample = values[:: max(1, len(values) // SCREENED_ROWS)]
-    if (sample % 1 > 0).any() or len(np.union1d(sample, values[:SCREENED_ROWS])) < FEWEST_ROWS / 4:
-        return False
     known = values[~np.isnan(values)]
     return 2 * len(known) > len(values) and not (known % 1).any() and _are_id_numbers(name, known)
 
@@ -126,25 +138,11 @@ def _are_id_numbers(name: str, values: Floats) -> bool:
     are_unique = len(distinct) >= NEARLY_ALL * len(values)
     if headers.ID.fits(name) or (_is_named_like_id(name) and (are_unique or length >= SERIAL_DIGITS)):
         return True
-    if not are_unique or len(values) < SHORTEST_COUNT:
+    if not are_unique or len(values) < SHORTEST_COUNT or are_years(distinct):
         return False
-    ties = len(values) - len(distinct)
-    is_handed_out = _expected_ties(distinct) >= MISSING_TIES * (1 + ties)
-    return is_handed_out or _rises_evenly(values)
-
-
-def _expected_ties(distinct: Floats) -> float:
-    """Sum of 1 / (2 s) over the values, where s is the mean step between neighbouring values, in their common unit.
-
-    That many values would repeat if they were measured, and so independent. Ids are handed out, and never repeat.
-    """
-    unit = np.gcd.reduce(np.diff(distinct).clip(max=2**62).astype(np.int64))
-    steps = (distinct[NEIGHBOURS:] - distinct[:-NEIGHBOURS]) / (NEIGHBOURS * unit)
-    return float(np.mean(0.5 / steps) * len(distinct))
+    return are_handed_out(distinct, len(values) - len(distinct)) or _rises_evenly(values)
 
 
 def _rises_evenly(values: Floats) -> bool:
     """A counter with gaps does. A file that is sorted by a measurement has more rows in some ranges than in others."""
-    if not (np.diff(values) > 0).all():
-        return False
-    return bool(np.abs((values - values[0]) / np.ptp(values) - np.linspace(0, 1, len(values))).max() < EVENLY)
+    return bool((np.diff(values) > 0).all()) and unevenness(values) < EVENLY

@@ -1,5 +1,6 @@
 """The columns that place a row in a split, and are not features: its group, its time and its fold."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ from rebalance.data.readers.table import Table, as_text
 from rebalance.data.source import NOT_DATES, ReadOptions
 
 MOST_GIVEN_FOLDS = 1000
+FEWEST_BESIDE_PLACEHOLDER, OUTSIZED = 20, 5  # ids; and its rows, as a multiple of those of any other id
 ALWAYS_TRAINS = ("-1", "train", "training")  # scikit-learn's PredefinedSplit marks such rows with -1
 
 
@@ -63,13 +65,37 @@ def read_groups(table: Table, options: ReadOptions) -> Indices | None:
         _complete(table, options.group, "group", options)
     column = table.require(options.group, "group")
     table.require_readable([column], can_ignore=not options.is_later_file)
-    return numbered_groups(table, column, options)
+    return placing_groups(table, column, options)
 
 
 def later_groups(table: Table, options: ReadOptions) -> Indices | None:
     """For a file that is only scored, which may lack the column."""
     column = table.find(options.group) if options.group else None
-    return None if column is None else numbered_groups(table, column, options)
+    return None if column is None else placing_groups(table, column, options)
+
+
+def placing_groups(table: Table, column: str, options: ReadOptions) -> Indices:
+    """The groups that splits keep whole. Where rows may lack a group, those with a placeholder lack one too."""
+    groups = numbered_groups(table, column, options)
+    if options.unplaced == "refuse":
+        return groups
+    alone = len(groups) + np.arange(len(groups))
+    return np.unique(np.where(placeholder_rows(table, column, options), alone, groups), return_inverse=True)[1]
+
+
+def placeholder_rows(table: Table, column: str, options: ReadOptions) -> Mask:
+    """The rows whose id stands for nobody: it is far commoner than any other, and is written as no real one is.
+
+    That is -1, or noughts or nines alone, or a word such as `guest` among ids with digits.
+    """
+    words, (cells, codes) = table.gap_words(column, options), table.distinct(column)
+    known = [(cell, rows) for cell, rows in table.counts(column).most_common() if not is_missing(cell, words)]
+    if len(known) <= FEWEST_BESIDE_PLACEHOLDER or known[0][1] < OUTSIZED * known[1][1]:
+        return np.zeros(len(codes), bool)
+    commonest = known[0][0]
+    is_lone_word = not re.search(r"\d", commonest) and all(re.search(r"\d", cell) for cell, _ in known[1:])
+    is_placeholder = is_lone_word or bool(re.fullmatch(r"(-1|\D*0+|\D*99+|-9)(\.0)?", commonest))
+    return np.array([is_placeholder and cell == commonest for cell in cells])[codes]
 
 
 def numbered_groups(table: Table, column: str, options: ReadOptions) -> Indices:

@@ -9,6 +9,9 @@ import pytest
 from rebalance.advisor.design import choose_design
 from rebalance.advisor.planning import plan_advice
 from rebalance.advisor.request import Request
+from rebalance.data.checks.groups import possible_groups
+from rebalance.data.checks.relations import Search
+from rebalance.data.checks.times import possible_times
 from rebalance.data.loading import Loader
 
 
@@ -184,4 +187,7 @@ def test_a_repeated_id_can_be_kept_or_split_at_random():
 
 
 def test_the_row_numbers_of_a_file_that_lists_shop_after_shop_are_no_time():
-    assert columns(design(shops(np.random.default_rng(0)).assign(row=np.arange(900)))) == ("shop", None)
+    opened = design(shops(np.random.default_rng(0)).assign(row=np.arange(900)), split="random").opened
+    search = Search(opened.file, opened.dataset())
+    assert [time.column for time in possible_times(search, [], [])] == ["row"]
+    assert not possible_times(search, [], possible_groups(search, []))

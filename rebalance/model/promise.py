@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rebalance.core.scored_labels import ScoredLabels
-from rebalance.stats.shares import Interval, rate, rates
+from rebalance.stats.shares import Interval, rates
 
 MAX_INTERVAL_RATIO = 2  # between the share flagged and either end of its interval, before `fit` warns
 SMALLEST_SHOWN = 1e-6  # one row in a million
@@ -18,13 +18,14 @@ class OperatingPoint:
     precision: float
     recall: float
     intervals: dict[str, Interval]  # 95%, for those three
-    is_changing: bool = False  # whether the share flagged differs between periods of time
+    is_changing: bool = False  # whether periods of time differ in the share flagged by more than their sampling error
 
     @classmethod
     def at(cls, held_out: ScoredLabels, threshold: float) -> "OperatingPoint":
         shares = rates(held_out.at(threshold))
         intervals = {name: share.interval for name, share in shares.items()}
-        is_changing = shares["flagged"].rows < rate("flagged", held_out.at(threshold).with_periods(None)).rows
+        periods = shares["flagged"].periods
+        is_changing = periods is not None and periods.variance > periods.count / shares["flagged"].rows
         values = {name: share.value for name, share in shares.items()}
         return cls(threshold, intervals=intervals, is_changing=is_changing, **values)
 
@@ -34,7 +35,8 @@ class OperatingPoint:
             return []
         return [
             f"{CHANGING if self.is_changing else TOO_FEW} It may flag {percent_range(low, high)} "
-            "of new rows, or stray further. Check the share on a new file with `rebalance predict`."
+            "of new rows, or stray further. Check the share on a new file with `rebalance predict`, "
+            "or fix it with `rebalance predict --top`."
         ]
 
     def figures(self) -> dict[str, float | list[float]]:

@@ -6,7 +6,8 @@ import numpy as np
 
 from rebalance.core.arrays import Floats
 from rebalance.core.scored_labels import ScoredLabels
-from rebalance.stats.shares import Interval, Share, effective_rows, in_a_later_period
+from rebalance.stats.periods import Periods
+from rebalance.stats.shares import Interval, Share, effective_rows
 
 REVIEWED = np.arange(201) / 200  # shares of the rows
 
@@ -29,9 +30,10 @@ class AmountFound:
         if total == 0:
             return cls(0.0, 0.0, (0.0, 1.0))
         size = effective_rows(at_stake, None if rows.groups is None else rows.groups[rows.positive])
-        if rows.periods is not None:
-            size = in_a_later_period(size, is_found, rows.periods[rows.positive], at_stake)
-        return cls(found, total, Share(min(found / total, 1), size).interval)
+        periods = (
+            None if rows.periods is None else Periods.of_hits(is_found, rows.periods[rows.positive], size, at_stake)
+        )
+        return cls(found, total, Share(min(found / total, 1), size, periods=periods).interval)
 
     @property
     def share(self) -> float:
@@ -47,7 +49,7 @@ class AmountFound:
 
 @dataclass(frozen=True)
 class AmountCurves:
-    """The share of the positives' amounts within each of REVIEWED, in two orders, and at the model's threshold."""
+    """The share of the positives' amounts within each of REVIEWED, in two orders, and in the rows that are flagged."""
 
     at_threshold: AmountFound
     by_expected_loss: Floats

@@ -4,7 +4,7 @@ The bounds are Clopper and Pearson's, at the number of independent rows that wou
 Graubard).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -13,6 +13,7 @@ from rebalance.core import formulas
 from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.stats.paired import ALPHA
+from rebalance.stats.periods import Periods
 
 Interval = tuple[float, float]
 
@@ -25,7 +26,6 @@ RATES = {
     "npv": (formulas.negative_predictive_value, lambda rows: ~rows.flagged, lambda rows: ~rows.positive),
 }
 MAIN_RATES = ("flagged", "precision", "recall")
-PERIODS_DIFFER = 0.01  # the level of the test for a change between periods
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,14 @@ class Share:
     value: float
     rows: float  # the sample size, in independent rows
     miss_weight: float = 1  # the rows of the population that a miss stands for, if a hit stands for one
+    periods: Periods | None = None  # that the rows come from, if the bounds are for a later one
+
+    def worth(self, risk: float) -> float:
+        """The independent rows behind a bound. For a later period, n such that z / sqrt(n) is the periods' reach."""
+        if self.periods is None:
+            return self.rows
+        risk = min(risk, 0.499)  # at one half, both quantiles are 0
+        return float(special.ndtri(risk) / self.periods.reach(1 / self.rows, risk)) ** 2
 
     def lower_bound(self, risk: float) -> float:
         """The `risk` quantile of Beta(k, n - k + 1), for k hits in n rows.
@@ -40,14 +48,14 @@ class Share:
         It exceeds the true share with a chance of at most `risk`. Weighted misses only divide the odds, so the bound is
         taken among the rows that were seen, and its odds are divided in the same way.
         """
-        seen = _with_odds_times(self.value, self.miss_weight)
-        hits, misses = seen * self.rows, (1 - seen) * self.rows
+        seen, rows = _with_odds_times(self.value, self.miss_weight), self.worth(risk)
+        hits, misses = seen * rows, (1 - seen) * rows
         bound = float(special.betaincinv(hits, misses + 1, risk)) if hits > 0 else 0.0
         return _with_odds_times(bound, 1 / self.miss_weight)
 
     def bounds(self, risk: float) -> Interval:
         """The interval that misses the true share with a chance of at most `risk` on each side."""
-        of_misses = Share(1 - self.value, self.rows, 1 / self.miss_weight)
+        of_misses = replace(self, value=1 - self.value, miss_weight=1 / self.miss_weight)
         return self.lower_bound(risk), 1 - of_misses.lower_bound(risk)
 
     @property
@@ -68,15 +76,14 @@ def rate(name: str, rows: ScoredLabels) -> Share:
         return Share(0.0, 0)
     groups = None if rows.groups is None else rows.groups[among(rows)]
     value, size, positive = float(formula(rows.counts)), independent_rows(hits, groups), rows.positive[among(rows)]
-    if rows.periods is not None:
-        size = in_a_later_period(size, hits, rows.periods[among(rows)])
+    periods = None if rows.periods is None else Periods.of_hits(hits, rows.periods[among(rows)], size)
     if rows.neg_weight == 1:
-        return Share(value, size)
+        return Share(value, size, periods=periods)
     if name == "precision":
-        return Share(value, size, rows.neg_weight)
+        return Share(value, size, rows.neg_weight, periods)
     # Kish's effective sample size, (sum w)^2 / sum w^2.
     weights = np.where(positive, 1, rows.neg_weight)
-    return Share(value, size * float(weights.mean() ** 2 / np.mean(weights**2)))
+    return Share(value, size * float(weights.mean() ** 2 / np.mean(weights**2)), periods=periods)
 
 
 def rates(rows: ScoredLabels) -> dict[str, Share]:
@@ -100,22 +107,3 @@ def effective_rows(weights: Floats, groups: Indices | None) -> float:
     """Kish's (sum w)^2 / sum w^2. A group's rows count as one, with the sum of their weights."""
     units = weights if groups is None else np.bincount(groups, weights)
     return float(units.sum() ** 2 / (units @ units))
-
-
-def in_a_later_period(size: float, hits: Mask, periods: Indices, weights: Floats | None = None) -> float:
-    """1 / (1 / n + r (1 + 1 / k)): what n independent rows of k periods are worth as a forecast for another period.
-
-    The correlation within a period is r = (X - k + 1) / (n - sum_j n_j^2 / n), where X is Pearson's statistic for the
-    periods' shares. It is taken to be 0 unless X is beyond chance.
-    """
-    weights = np.ones(len(hits)) if weights is None else weights
-    totals, found = np.bincount(periods, weights), np.bincount(periods, weights * hits)
-    totals, found = totals[totals > 0], found[totals > 0]
-    share, sizes, count = found.sum() / totals.sum(), size * totals / totals.sum(), len(totals)
-    if count < 2 or not 0 < share < 1:
-        return size
-    statistic = sizes @ (found / totals - share) ** 2 / (share * (1 - share))
-    if special.chdtrc(count - 1, statistic) >= PERIODS_DIFFER:
-        return size
-    correlation = (statistic - count + 1) / (size - sizes @ sizes / size)
-    return float(1 / (1 / size + correlation * (1 + 1 / count)))

@@ -1,6 +1,7 @@
 """What `fit` promises for a later period allows for the changes between the periods that it saw."""
 
 import json
+from dataclasses import astuple
 
 import numpy as np
 import pandas as pd
@@ -10,30 +11,44 @@ from helpers import cli, write
 import rebalance
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.stats.amounts import AmountFound
-from rebalance.stats.shares import in_a_later_period, rate
+from rebalance.stats.periods import Periods
+from rebalance.stats.shares import Share, rate
 
 
-def test_two_periods_solved_by_hand():
-    # Shares of 0.2 and 0.8 in 50 rows each give X = 36 and r = 35 / 50.
-    hits, periods = np.arange(100) % 50 < np.repeat([10, 40], 50), np.repeat([0, 3], 50)
-    assert in_a_later_period(100, hits, periods) == pytest.approx(1 / (0.01 + 0.7 * 1.5))
-    assert in_a_later_period(100, np.arange(100) % 2 == 0, periods) == 100
-    assert in_a_later_period(100, np.ones(100, bool), periods) == 100
+def test_five_periods_solved_by_hand():
+    # Shares of 0.3 to 0.7 have a variance of 0.025, or 0.1 in units of p (1 - p). Chance gives 1 / 50.
+    hits, periods = np.arange(250) % 50 < np.repeat([15, 20, 25, 30, 35], 50), np.repeat([0, 1, 3, 4, 7], 50)
+    assert astuple(Periods.of_hits(hits, periods, 250)) == pytest.approx((5, 0.1**2 / 0.14, 0.2))
+    assert astuple(Periods.of_scores(np.arange(3, 8) / 5, 1 / 50)) == pytest.approx((5, 0.1**2 / 0.14, 0.2))
+    assert Periods.of_hits(np.ones(250, bool), periods, 250).variance == 0
 
 
-@pytest.mark.parametrize(("spread", "least_without"), [(0, 0.93), (0.7, 0)])
-def test_the_interval_covers_the_next_periods_recall(spread, least_without):
-    random, periods, covered = np.random.default_rng(0), np.repeat(np.arange(5), 120), []
+def test_the_reach_is_the_shorter_of_two_prediction_intervals():
+    # A table of Student's t gives 3.182 for three degrees of freedom, 4.303 for two and 12.706 for one.
+    assert Periods(5, 5, 1 / 5).reach(3, 0.025) == pytest.approx(3.182 * 3, rel=1e-3)
+    assert Periods(3, 9, 1 / 3).reach(1, 0.025) == pytest.approx(4.303 * 4, rel=1e-3)
+    assert Periods(1, 0, 1).reach(4, 0.025) == pytest.approx(12.706 * 2, rel=1e-3)
+
+
+@pytest.mark.parametrize(("count", "rows", "spread"), [(5, 100, 0), (5, 100, 0.07), (5, 20, 0.15), (3, 500, 0.1)])
+def test_the_interval_covers_the_next_periods_recall(count, rows, spread):
+    random, periods, covered = np.random.default_rng(0), np.repeat(np.arange(count), rows), []
     for _ in range(400):
-        recalls = 1 / (1 + np.exp(spread * random.normal(size=6)))
-        rows = ScoredLabels(recalls[periods] - random.random(600), np.ones(600, bool), periods=periods)
-        intervals = [rate("recall", rows).interval, rate("recall", rows.with_periods(None)).interval]
-        assert AmountFound.of(rows, np.full(600, 7.0)).share_interval == pytest.approx(intervals[0])
-        covered.append([low <= recalls[5] <= high for low, high in intervals])
-    with_periods, without = np.mean(covered, axis=0)
-    assert with_periods > 0.88
-    assert least_without <= without <= with_periods
-    assert (without < 0.3) == bool(spread)
+        *recalls, later = random.normal(0.6, spread, count + 1).clip(0, 1)
+        scores = np.take(recalls, periods) - random.random(len(periods))
+        scored = ScoredLabels(scores, np.ones(len(periods), bool), periods=periods)
+        recall, plain = rate("recall", scored), rate("recall", scored.with_periods(None)).interval
+        low, high = recall.interval
+        assert AmountFound.of(scored, np.full(len(periods), 7.0)).share_interval == pytest.approx((low, high))
+        assert low < plain[0] < plain[1] < high
+        covered.append([low <= later <= high, recall.lower_bound(0.1) <= later])
+    assert (np.mean(covered, axis=0) >= [0.92, 0.87]).all()
+
+
+def test_more_rows_cannot_make_up_for_periods_that_differ():
+    periods = Periods(5, 0.1, 0.2)
+    assert Share(0.6, 1e9, periods=periods).lower_bound(0.1) < 0.4
+    assert 0.5 < Share(0.6, 1e9, periods=periods).lower_bound(0.5) < 0.6
 
 
 def test_a_saved_model_keeps_its_promise_in_the_next_period():

@@ -51,7 +51,7 @@ def cut_for_recall(scored: ScoredLabels, target: float, confidence: float) -> in
 
     passed = list(takewhile(holds, _spaced(np.flatnonzero(np.diff(found)) + 1)[::-1]))
     if not passed:
-        needed, per_independent = positives_for_recall(target, confidence), n_pos / recall(n_pos).rows
+        needed, per_independent = positives_for_recall(target, confidence), n_pos / recall(n_pos).worth(1 - confidence)
         raise TooFewPositivesError(n_pos, needed and math.ceil(needed * per_independent))
     return passed[-1]
 

@@ -67,7 +67,8 @@ class Goal:
             return find(scored, self.target.limit, self.confidence)
         except TooFewPositivesError as lack:
             grouped = "" if scored.groups is None else ", where those of one group count for less"
-            raise self._unprovable(lack, f" held out{grouped}") from None
+            later = "" if scored.periods is None else ". The target must hold in a later period, which takes more"
+            raise self._unprovable(lack, f" held out{grouped}{later}") from None
 
     def threshold(self, scored: ScoredLabels) -> float:
         if self.review_cost:

@@ -84,6 +84,17 @@ def mean_interval(scores: Floats, overlap: float, errors: Floats) -> Interval:
     return mean - half_width, mean + half_width
 
 
+def cross_validated_reach(error: float, of_splits: float, overlap: float, freedom: int) -> float:
+    """t sqrt(max(e^2, S) + (1 + overlap) e^2): half the 95% interval of a mean score over several splits.
+
+    e is that mean's error over the test rows, and S is var(scores) / J, which is larger where the splits' models differ
+    much. The last term allows for the training rows. For k folds it is Nadeau and Bengio's overlap * var(scores), with
+    k e^2 as that variance, since many rows show it far better than a few folds do.
+    """
+    variance = max(error**2, of_splits) + (1 + overlap) * error**2
+    return float(special.stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(variance))
+
+
 def placements(scores: Floats, others: Floats) -> Floats:
     """For each score, the share of `others` that are lower. A tie counts half."""
     others = np.sort(others)

@@ -1,27 +1,125 @@
 """The 95% interval of the score that a study estimates for new rows."""
 
+import math
+
 import numpy as np
 
 from rebalance.core.arrays import Floats, Indices
-from rebalance.core.measures import TopMeasure, built_in_measure
+from rebalance.core.measures import Measure, TopMeasure, built_in_measure
+from rebalance.core.scored_labels import ScoredLabels
 from rebalance.results.manifest import DatasetEntry
 from rebalance.results.measures import MeasureColumn, MeasureEntry
-from rebalance.stats.intervals import allow_for_unseen, mean_interval
-from rebalance.stats.resamples import BLOCKS
+from rebalance.stats.intervals import allow_for_unseen, cross_validated_reach, mean_interval
+from rebalance.stats.paired import ALPHA
+from rebalance.stats.periods import Periods
+from rebalance.stats.resamples import BLOCKS, jackknife_error, standard_error
 from rebalance.stats.shares import Interval
+from rebalance.verdict.differences import series
 from rebalance.verdict.evidence import Context
+
+FEWEST_PERIODS = 5  # for a forecast. Fewer test periods are cut into shorter ones
+RESAMPLES = 40  # of each of those, whose errors are then pooled
+THOROUGH_SPLITS = 10  # that `advise` draws at its highest effort
+MUCH_NARROWER = 0.75  # times the width
 
 
 def estimate_interval(context: Context, column: MeasureColumn, picks: Indices, scores: Floats) -> Interval | None:
-    """The interval of the mean of `scores`, which the picks got in their splits. None where nothing shows its width."""
+    """The interval around the mean of `scores`, which the picks got in their splits. None if nothing shows its width.
+
+    Under splits by time it is a forecast for another period.
+    """
+    if _design(context) == "time":
+        reach = _reach_of_periods(context, column, picks, scores)
+    else:
+        reach = _reach_of_rows(context, column, picks, scores, len(picks))
+    return None if reach is None else _around(context, column, picks, float(scores.mean()), reach)
+
+
+def effort_would_narrow(context: Context, column: MeasureColumn, picks: Indices, scores: Floats) -> bool:
+    """Whether the splits of `advise --effort thorough` would narrow the interval much.
+
+    More splits bring no new rows or periods. They help only where the splits' models differ much from each other.
+    """
+    if not context.is_raced or _design(context) != "k-fold":
+        return False
+    widths = []
+    for splits in (len(picks), THOROUGH_SPLITS):
+        reach = _reach_of_rows(context, column, picks, scores, splits)
+        interval = None if reach is None else _around(context, column, picks, float(scores.mean()), reach)
+        widths.append(interval[1] - interval[0] if interval else 0)
+    return widths[1] < MUCH_NARROWER * widths[0]
+
+
+def _design(context: Context) -> str:
+    return context.settings[0].get("splits") or (context.dataset.splits[0].design if context.dataset else "")
+
+
+def _reach_of_rows(
+    context: Context, column: MeasureColumn, picks: Indices, scores: Floats, splits: int
+) -> float | None:
+    """Half the interval's width, if there were that many splits. Without kept scores, only their spread shows it."""
+    if (
+        len(picks) > 1
+        and (kept := series(context, column, picks)).left_out is not None
+        and kept.blocks_with_positives > 1
+    ):
+        error, of_splits = jackknife_error(kept.left_out), float(scores.var(ddof=1)) / len(picks)
+        # More splits average out what the models add to the spread, and leave the rows' part as it is.
+        of_splits = error**2 + (of_splits - error**2) * len(picks) / splits
+        return cross_validated_reach(error, of_splits, context.overlap, kept.blocks_with_positives - 1)
     errors = context.picked(f"error_{column.name}", picks)
     if len(picks) == 1 and np.isnan(errors[0]):
         return None
-    interval, measure = mean_interval(scores, context.overlap, np.nan_to_num(errors)), column.measure
+    low, high = mean_interval(scores, context.overlap, np.nan_to_num(errors))
+    return (high - low) / 2
+
+
+def _reach_of_periods(context: Context, column: MeasureColumn, picks: Indices, scores: Floats) -> float | None:
+    """Half the width of the prediction interval for another period."""
+    measure = built_in_measure(column.measure.name)
+    if measure and (shorter := _shorter_periods(context, column, measure, picks)):
+        scores = column.compared(np.array([measure(rows) for rows in shorter]))
+        errors = np.array([standard_error(measure, rows, RESAMPLES) for rows in shorter])
+    else:
+        errors = context.picked(f"error_{column.name}", picks)
+    if len(scores) == 1 and np.isnan(errors[0]):
+        return None
+    # Where the sampling error is unknown, the whole spread counts as change between periods.
+    within = float(np.mean(np.nan_to_num(errors) ** 2))
+    return Periods.of_scores(scores, within).reach(within / len(scores), ALPHA / 2)
+
+
+def _shorter_periods(context: Context, column: MeasureColumn, measure: Measure, picks: Indices) -> list[ScoredLabels]:
+    """The test rows in FEWEST_PERIODS or more runs of time, if they allow that. Empty without kept scores."""
+    periods = []
+    thresholds = context.picked(f"threshold_{measure.name}", picks)
+    for rows, threshold in zip(context.test_rows(picks), thresholds, strict=False):
+        scored = rows.scored(calibrated=column.tuned)
+        if rows.blocks is None or (measure.needs_probability and scored.probabilities is None):
+            return []
+        scored = scored.at(threshold) if measure.needs_threshold and column.tuned else scored
+        periods += _runs(scored, rows.blocks, math.ceil(FEWEST_PERIODS / len(picks)))
+    return periods
+
+
+def _runs(scored: ScoredLabels, blocks: Indices, count: int) -> list[ScoredLabels]:
+    """Up to `count` runs of whole blocks, each with both classes, and with about equal numbers of the rarer one."""
+    rarer = np.bincount(blocks, min(scored.positive, ~scored.positive, key=np.count_nonzero))
+    middles = (np.cumsum(rarer) - rarer / 2) / rarer.sum()
+    run = np.minimum((middles * count).astype(int), count - 1)[blocks]
+    runs = [scored.subset(run == number) for number in np.unique(run)]
+    return (
+        runs if count == 1 or all(0 < rows.positive.mean() < 1 for rows in runs) else _runs(scored, blocks, count - 1)
+    )
+
+
+def _around(context: Context, column: MeasureColumn, picks: Indices, estimate: float, reach: float) -> Interval | None:
+    """The interval, widened for kinds of row that the sample missed, and kept within the measure's range."""
+    interval, measure = (estimate - reach, estimate + reach), column.measure
     extremes = _extremes(measure, context.positive_share)
     if extremes and context.dataset:
         size = _sample_size(context, context.dataset, measure, picks)
-        interval = allow_for_unseen(interval, float(scores.mean()), size, extremes)
+        interval = allow_for_unseen(interval, estimate, size, extremes)
     low, high = interval
     if high - low < 1e-12:
         return None

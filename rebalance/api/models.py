@@ -55,6 +55,7 @@ class Model:
         self,
         data: Data | Mapping[Any, Any],
         *,
+        top: str | float | None = None,
         reasons: int = 0,
         ids: str | Sequence[str] = (),
         fail_on_drift: bool = False,
@@ -68,6 +69,8 @@ class Model:
         data : DataFrame, path or dict
             Columns are found by name, and others are ignored. A dictionary is one row, and is scored far faster than
             a frame of one row. Several threads may call this at once.
+        top : str, float or int, optional
+            Flag this share of the rows, such as "5%" or 0.05, or this number of them, whatever the model's threshold.
         reasons : int, default=0
             Add each row's largest contributions, this many. A flagged row gets only those that raise its score.
         ids : str or list of str
@@ -85,6 +88,11 @@ class Model:
         if reasons < 0:
             raise RebalanceError("`reasons` must be 0 or more.")
         if is_single_row(data):
+            if top is not None:
+                raise RebalanceError(
+                    "`top` chooses among many rows, and this is one row. Pass all of them as a data frame, "
+                    "or leave `top` out to use the model's threshold."
+                )
             row = data.to_dict() if isinstance(data, pd.Series) else cast(Mapping[Any, Any], data)
             one = self._row_scorer(reading).score(row, texts(ids), reasons, texts(accept))
             if fail_on_drift and one.drift:
@@ -104,6 +112,7 @@ class Model:
             reasons=reasons,
             fail_on_drift=fail_on_drift,
             accept=texts(accept),
+            top=top,
         )
         if report.status:
             raise RebalanceError(" ".join([report.failure[0].upper() + report.failure[1:], *report.drift]))
@@ -116,6 +125,7 @@ class Model:
         target: str | None = None,
         *,
         positive: Any = None,
+        top: str | float | None = None,
         by: str | Sequence[str] = (),
         fail_under: Any = None,
         fail_over: Any = None,
@@ -126,6 +136,7 @@ class Model:
     ) -> Report:
         """Measure the model on labelled rows that it was not trained on, as `rebalance evaluate` does.
 
+        `top` flags a share or a number of the rows, as in `predict`, in place of the model's threshold.
         `by` names columns of subgroups. The limits are like {"ap": 0.3}, and `passed` says whether all are met.
         `against` is an older model, or its path, to compare with on the same rows. With `fail_if_worse`, `passed` is
         true only if the rows rule out a loss of AROC beyond `margin` (0.05 by default), no measure is clearly worse,
@@ -147,6 +158,7 @@ class Model:
             against=old._trained if old else None,
             fail_if_worse=fail_if_worse,
             margin=margin,
+            top=top,
         )
 
     def explain(self, data: Data | None = None, *, top: int = 20, **reading: Any) -> Report:

@@ -13,12 +13,18 @@ from rebalance.commands.outputs import checked_output, checked_page
 from rebalance.core.errors import counted
 
 of_passing = under("Passing or failing")
+budget = click.option(
+    "--top",
+    metavar="SHARE|N",
+    help="Flag this share or number of the file's rows, such as 5% or 200, whatever the model's threshold.",
+)
 
 
 @click.command(cls=WithoutSpec)
 @click.argument("model", type=options.PATH)
 @click.argument("file", type=options.DATA)
 @options.rows_out
+@budget
 @click.option(
     "--fail-on-drift", is_flag=True, help="Write the output, and then exit 1 if there was a warning of drift."
 )
@@ -33,6 +39,7 @@ def predict(
     overwrite: bool,
     fail_on_drift: bool,
     accept: tuple[str, ...],
+    top: str | None,
     **keys: Any,
 ) -> None:
     """Score new rows: score, probability and prediction, in the file's order.
@@ -41,8 +48,9 @@ def predict(
     So it does for a value in the wrong form, such as 45 for 45%.
 
     \b
-    Example:
+    Examples:
       rebalance predict loans.rbm applications.csv --id loan_id --reasons 3 --out scores.csv
+      rebalance predict loans.rbm applications.csv --top 200 --out scores.csv
     """
     from rebalance.commands import predict as command
     from rebalance.model.model_file import load_model
@@ -62,6 +70,7 @@ def predict(
             reasons=reasons,
             fail_on_drift=fail_on_drift,
             accept=accept,
+            top=top,
         )
     if out:
         say_once_written(f"Scored {counted(report.rows, 'row')} into {out}.")
@@ -73,6 +82,7 @@ def predict(
 @click.argument("file", type=options.DATA)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--html", type=options.PATH, metavar="PAGE.html", help="Also write one page, with figures.")
+@budget
 @of_passing("--fail-under", multiple=True, metavar="MEASURE=VALUE", help="Exit 1 below this, as in ap=0.3.")
 @of_passing("--fail-over", multiple=True, metavar="MEASURE=VALUE", help="Exit 1 above this, as in flagged=8%.")
 @click.option("--against", type=options.PATH, metavar="OLD.rbm", help="Compare with this model, on the same rows.")
@@ -101,7 +111,7 @@ def evaluate(
     from rebalance.model.model_file import load_model
 
     page = checked_page(html, [model, file, *filter(None, [against])], overwrite=overwrite)
-    own_keys = ("fail_under", "fail_over", "by", "target", "positive", "fail_if_worse", "margin")
+    own_keys = ("fail_under", "fail_over", "by", "target", "positive", "fail_if_worse", "margin", "top")
     asked = {key: keys.pop(key) for key in own_keys}
     asked["against"] = against and load_model(against)
     title = f"{model.name} on {file.name}" + (f", against {against.name}" if against else "")

@@ -48,6 +48,8 @@ def summary(found: Assessment) -> list[str]:
             f"It finds an amount of {amount_text(amount.found)} (95% interval {ends}), which is "
             f"{percent(amount.share)} of the positives' {amount_text(amount.total)}.",
         )
+    if found.cut:
+        lines.insert(1, found.cut.words)
     if not found.reliability:
         lines.append(f"With no {'negative' if share else 'positive'} row, the measures that need one are left empty.")
     elif figures["positives"] < FEW_POSITIVES:
@@ -84,9 +86,10 @@ def tables(found: Assessment) -> list[TableBlock]:
         ["positive", *count("true_positives", "false_negatives")],
         ["negative", *count("false_positives", "true_negatives")],
     ]
+    rule = f"At a budget of {found.cut.budget}" if found.cut else "At the model's threshold"
     return [
         TableBlock.of(["measure", "value", "95% interval", "by guessing"], measures, "Measures"),
-        TableBlock.of(["label", "flagged", "not flagged"], confusion, "At the model's threshold"),
+        TableBlock.of(["label", "flagged", "not flagged"], confusion, rule),
         *([_amount_table(found.amounts)] if found.amounts and found.reliability else []),
         *(_curve_tables(figures) if found.reliability else ()),
         *(

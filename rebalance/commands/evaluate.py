@@ -12,6 +12,7 @@ from rebalance.data.readers.table import Table
 from rebalance.model import evaluate as evaluation
 from rebalance.model.assessment import Assessment
 from rebalance.model.bounds import Bound
+from rebalance.model.budget import Budget
 from rebalance.model.comparison import Comparison, compare, require_same_labels, score_alike
 from rebalance.model.gate import Gate, parse_margin
 from rebalance.model.new_rows import with_rows
@@ -40,6 +41,7 @@ def evaluate(
     against: TrainedModel | None = None,
     fail_if_worse: bool = False,
     margin: str | float | None = None,
+    top: str | float | None = None,
 ) -> Report:
     with notes.spelling_errors():
         if fail_if_worse and not against:
@@ -47,15 +49,20 @@ def evaluate(
         if margin is not None and not fail_if_worse:
             raise RebalanceError("`margin` applies only to `fail_if_worse`. Add that, or leave `margin` out.")
         largest_loss = parse_margin(margin)
+        budget = None if top is None else Budget.parse(top)
     if against:
         require_same_labels(model, against)
     limits = [Bound.parse(text, is_floor=True) for text in fail_under]
     limits += [Bound.parse(text, is_floor=False) for text in fail_over]
-    found, warnings = with_rows(model, data, reading, lambda rows: evaluation.evaluate(rows, target, positive, by))
+    found, warnings = with_rows(
+        model, data, reading, lambda rows: evaluation.evaluate(rows, target, positive, by), budget
+    )
     comparison, of_old = None, list[str]()
     if against:
         try:
-            old, of_old = with_rows(against, data, reading, lambda rows: evaluation.evaluate(rows, target, positive))
+            old, of_old = with_rows(
+                against, data, reading, lambda rows: evaluation.evaluate(rows, target, positive), budget
+            )
         except RebalanceError as error:
             raise RebalanceError(f"The old model: {error}") from error
         comparison = compare(found, old, are_alike=score_alike(model, against))
@@ -92,7 +99,7 @@ def evaluate(
         has_tiny = any(group.too_few_people for groups in found.subgroups.values() for group in groups)
         hidden = [f"Subgroups of under {FEWEST_PEOPLE} people or groups are not named."] * has_tiny
         return [
-            Paragraph(model.description, is_small_print=True),
+            Paragraph(model.origin if budget else model.description, is_small_print=True),
             Statement(sentences[0], sentences[1:] + hidden),
             *ruling,
             *(note for note in notes if note.text not in sentences),
@@ -102,8 +109,8 @@ def evaluate(
         ]
 
     outcome = {
-        "threshold": model.threshold,
-        "threshold_probability": model.threshold_probability,
+        "threshold": None if budget else model.threshold,
+        "threshold_probability": None if budget else model.threshold_probability,
         "against": comparison and comparison.figures(),
         "gate": gate and gate.figures(),
         "passed": not misses,

@@ -7,6 +7,7 @@ from typing import Any
 from rebalance.core.errors import listed, require_choice
 from rebalance.data.readers.table import Table
 from rebalance.model.accepted_ranges import accept_words
+from rebalance.model.budget import Budget
 from rebalance.model.drift.check import MOST_WARNINGS
 from rebalance.model.new_rows import NewRows, with_rows
 from rebalance.model.predict import predictions
@@ -29,16 +30,19 @@ def predict(
     reasons: int,
     fail_on_drift: bool,
     accept: Sequence[str],
+    top: str | float | None = None,
 ) -> Report:
     """`accept` names columns whose values the user knows to be right, so that they are no failure."""
+    budget = None if top is None else Budget.parse(top)
     for name in accept if model.layout.fields else ():
         require_choice("accept", name, [field.name for field in model.layout.fields])
 
     def scored(rows: NewRows) -> tuple[int, NewRows]:
         return write(predictions(rows, ids, reasons)), rows
 
-    (count, rows), warnings = with_rows(model, data, reading, scored)
+    (count, rows), warnings = with_rows(model, data, reading, scored, budget)
     drift = rows.drift
+    notes.add("fact", rows.cut.words if rows.cut else "")
     notes.add("warning", *warnings)
     failure = ""
     unfit = dict.fromkeys(rows.refusals, "has a value in the wrong form") | drift.broken

@@ -11,6 +11,7 @@ from rebalance.core.errors import RebalanceError
 from rebalance.core.measures import AROC, AVERAGE_PRECISION, MEASURES, find_measure
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.model.bounds import NOT_MEASURES, Bound, Check
+from rebalance.model.budget import Cut
 from rebalance.model.subgroups import Subgroup
 from rebalance.stats.amounts import AmountCurves
 from rebalance.stats.intervals import bootstrap_intervals, calibration_intervals
@@ -28,7 +29,7 @@ FOR_EITHER_CLASS = ("precision", "brier", "log_loss", "net_benefit")  # the meas
 
 @dataclass(frozen=True)
 class Assessment:
-    scored: ScoredLabels  # flagged at the model's threshold, and with its probabilities
+    scored: ScoredLabels  # flagged at the model's threshold or at `cut`, and with its probabilities
     mean_probability: float
     reliability: Reliability | None  # None unless the rows hold both classes
     by_group: bool
@@ -38,12 +39,14 @@ class Assessment:
     is_on_training_rows: bool = False  # enough of them to flatter the figures
     subgroups: dict[str, list[Subgroup]] = field(default_factory=dict)  # by column
     amounts: AmountCurves | None = None  # for a model with an amount
+    cut: Cut | None = None  # under a budget
 
     @cached_property
     def intervals(self) -> dict[str, Interval]:
         """The 95% intervals. They wait until asked for, since a comparison needs none of the old model's."""
         rows = self.scored
-        intervals = {name: rate(name, rows).interval for name in RATES}
+        # A budget fixes the share flagged.
+        intervals = {name: rate(name, rows).interval for name in RATES if not (self.cut and name == "flagged")}
         if self.reliability:
             return (
                 intervals
@@ -105,6 +108,7 @@ class Assessment:
                 ).tolist()
             ],
             **(self.amounts.at_threshold.figures() if self.amounts else {}),
+            "budget": self.cut and self.cut.figures(),
             "seen": self.seen,
             "by": {column: list(map(asdict, groups)) for column, groups in self.subgroups.items()},
         }

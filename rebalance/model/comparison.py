@@ -9,15 +9,18 @@ from scipy.sparse.csgraph import connected_components
 
 from rebalance.core.arrays import Indices
 from rebalance.core.errors import RebalanceError, listed
-from rebalance.core.measures import AROC, AVERAGE_PRECISION, Measure
+from rebalance.core.measures import AROC, AVERAGE_PRECISION, MEASURES, Measure
 from rebalance.model.assessment import Assessment
 from rebalance.model.trained_model import LabelRecord, TrainedModel
 from rebalance.stats.differences import Difference, amount_difference, paired_difference
 from rebalance.stats.shares import effective_rows
 
 COMPARED: tuple[Measure, ...] = (AROC, AVERAGE_PRECISION)
-AMOUNT = "amount_share"
-TITLES = {measure.name: measure.title for measure in COMPARED} | {AMOUNT: "the amount found"}
+AMOUNT, RECALL = "amount_share", MEASURES["recall"]
+TITLES = {measure.name: measure.title for measure in COMPARED} | {
+    AMOUNT: "the amount found",
+    RECALL.name: "recall within the budget",
+}
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,9 @@ def compare(new: Assessment, old: Assessment, *, are_alike: bool = False) -> Com
     measures = COMPARED if new.reliability else ()
     # AROC and average precision are blind to amounts. The model in use says what is at stake, and how much is reviewed.
     judge = old if old.amounts else new
+    # Under a budget both flag as many rows, so what they find in them can be compared: the amount, or else the recall.
+    if measures and new.cut and not judge.amounts:
+        measures = (*measures, RECALL)
     count = len(measures) + bool(judge.amounts)
     differences = {m.name: paired_difference(m, new.scored, old.scored, groups, count) for m in measures}
     if measures and judge.amounts:

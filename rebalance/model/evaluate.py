@@ -70,6 +70,7 @@ def evaluate(rows: NewRows, target: str | None, positive: Sequence[str], by: Seq
         is_on_training_rows=sketch.is_material(seen) or sketch.is_material(seen_positives),
         subgroups=by_column,
         amounts=AmountCurves.of(scored, amount, model.priorities(score, amount)) if model.amount else None,
+        cut=rows.cut,
     )
 
 
@@ -109,8 +110,8 @@ def _joined(parts: Sequence[Table]) -> Table:
 
 
 def check_target(model: TrainedModel, found: Assessment) -> Check | None:
-    """The target that `fit` set the threshold for, if any, against what a file shows."""
-    target = model.record.target
+    """The target that `fit` set the threshold for, if any, against what a file shows. A budget sets it aside."""
+    target = None if found.cut else model.record.target
     return found.check(target) if target and found.value(target.name) is not None else None
 
 

@@ -105,13 +105,18 @@ class TrainedModel(Classifier):
     @property
     def description(self) -> str:
         """The model in plain words. `setting` has the rest."""
-        dataset, task = self.setting.get("dataset"), self.setting.get("task")
-        data = f" on {dataset}" * bool(dataset) + f", positive class {task}" * bool(task)
         goal = f", set for {self.record.goal}" if self.record.goal else ""
         threshold = f"{self.threshold:.4g} (a probability of {percent(self.threshold_probability or 0)})"
         if self.amount:
             threshold = f"{amount_text(self.threshold)} for the probability times '{self.amount.field.name}'"
-        return f"Trained{data}: {self._kind}. The threshold is {threshold}{goal}."
+        return f"{self.origin} The threshold is {threshold}{goal}."
+
+    @property
+    def origin(self) -> str:
+        """The data and the kind of model, in a sentence."""
+        dataset, task = self.setting.get("dataset"), self.setting.get("task")
+        data = f" on {dataset}" * bool(dataset) + f", positive class {task}" * bool(task)
+        return f"Trained{data}: {self._kind}."
 
     @property
     def _kind(self) -> str:

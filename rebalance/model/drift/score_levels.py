@@ -13,9 +13,9 @@ LEAST_ODDS_RATIO_FLAGGED, LEAST_ODDS_RATIO_ON_TOP = 1.6, 2.5
 
 
 class ScoreLevels(DriftCheck):
-    def __init__(self, model: TrainedModel, false_alarm: float) -> None:
+    def __init__(self, model: TrainedModel, false_alarm: float, *, has_budget: bool = False) -> None:
         super().__init__(model, false_alarm)
-        self._usual = model.record.usual_scores
+        self._usual, self._has_budget = model.record.usual_scores, has_budget
         self._above = np.zeros_like(self._usual.above)
 
     def see(self, piece: Piece) -> None:
@@ -34,6 +34,8 @@ class ScoreLevels(DriftCheck):
         log_odds, usual_log_odds = (np.log((above + 0.5) / (rows - above + 0.5)) for above, rows in samples)
         least = np.where(np.arange(len(self._above)) == 0, LEAST_ODDS_RATIO_FLAGGED, LEAST_ODDS_RATIO_ON_TOP)
         is_large = np.abs(log_odds - usual_log_odds) > np.log(least)
+        # The first cut is the model's threshold, which a budget replaces.
+        is_large[:1] &= not self._has_budget
         changed = np.flatnonzero(is_large & is_beyond_chance(g_statistic(*samples[0], *samples[1]), self._false_alarm))
         if len(changed) == 0:
             return ""
@@ -41,6 +43,5 @@ class ScoreLevels(DriftCheck):
         flagged = f"The model flags {shares[0]} of these rows, against {usual[0]} expected from training."
         if (cut := changed[0]) == 0:
             return flagged
-        return (
-            f"The scores have shifted: {shares[cut]} of them are as high as the top {usual[cut]} in training. {flagged}"
-        )
+        shifted = f"The scores have shifted: {shares[cut]} of them are as high as the top {usual[cut]} in training."
+        return shifted if self._has_budget else f"{shifted} {flagged}"

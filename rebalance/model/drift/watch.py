@@ -5,12 +5,13 @@ How much the scores then change is that column's effect.
 """
 
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import listed
+from rebalance.model.budget import Cut
 from rebalance.model.drift.breakage import LaterColumn
 from rebalance.model.drift.check import LEAST_EFFECT, MOST_WARNINGS, Change
 from rebalance.model.drift.far_cells import FarCells
@@ -46,10 +47,13 @@ class Drift:
 
 
 class DriftWatch:
-    def __init__(self, model: TrainedModel) -> None:
-        self._model = model
+    """Under a budget's `cut`, decisions are the budget's, and the share flagged cannot drift."""
+
+    def __init__(self, model: TrainedModel, cut: Cut | None = None) -> None:
+        model = replace(model, threshold=cut.level) if cut else model
+        self._model, self._cut = model, cut
         self._scores, self._unlike, self._shifts, self._far = self._checks = (
-            ScoreLevels(model, 0.10 * FALSE_ALARM),
+            ScoreLevels(model, 0.10 * FALSE_ALARM, has_budget=cut is not None),
             UnlikeRows(model, 0.15 * FALSE_ALARM),
             Shifts(model, 0.25 * FALSE_ALARM),
             FarCells(model, 0.50 * FALSE_ALARM),
@@ -152,7 +156,10 @@ class DriftWatch:
     def _effect(self, scores: Floats, repaired: Floats) -> Effect:
         """sum |a - b| / sum (a + b) before and after repair, of probabilities or of decisions: the larger one."""
         model, both = self._model, np.array([scores, repaired])
-        probabilities, flagged = model.calibration(both), model.priorities(both, self._sample.amounts) > model.threshold
+        probabilities, priorities = model.calibration(both), model.priorities(both, self._sample.amounts)
+        flagged = (
+            np.array(list(map(self._cut.flags_of_sample, priorities))) if self._cut else priorities > model.threshold
+        )
         changed, (now, then) = flagged[0] != flagged[1], flagged.mean(axis=1)
         of_probabilities = np.abs(probabilities[0] - probabilities[1]).sum() / max(probabilities.sum(), 1e-300)
         words = f"{percent(changed.mean())} of the decisions would change"

@@ -42,7 +42,7 @@ from rebalance.validation.learnable import require_learnable
 from rebalance.verdict.doubts import NO_SKILL
 
 CONSTANT = (
-    "This model gives all of its training rows the same score, so it cannot rank rows, and flags all or none. "
+    "This model gives all of its training rows the same score, so it cannot rank rows. "
     "Choose another setting, or add columns that tell the classes apart."
 )
 

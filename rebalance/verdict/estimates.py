@@ -1,7 +1,5 @@
 """The 95% interval of the score that a study estimates for new rows."""
 
-import math
-
 import numpy as np
 
 from rebalance.core.arrays import Floats, Indices
@@ -17,8 +15,10 @@ from rebalance.stats.shares import Interval
 from rebalance.verdict.differences import series
 from rebalance.verdict.evidence import Context
 
-FEWEST_PERIODS = 5  # for a forecast. Fewer test periods are cut into shorter ones
-RESAMPLES = 40  # of each of those, whose errors are then pooled
+# With fewer test periods a forecast is very wide, so they are cut into this many. Cutting further would make it too
+# narrow, since neighbouring parts of a period are alike.
+FEWEST_PERIODS = 4
+RESAMPLES = 100  # of each period, whose errors are then pooled
 THOROUGH_SPLITS = 10  # that `advise` draws at its highest effort
 MUCH_NARROWER = 0.75  # times the width
 
@@ -93,12 +93,12 @@ def _shorter_periods(context: Context, column: MeasureColumn, measure: Measure, 
     """The test rows in FEWEST_PERIODS or more runs of time, if they allow that. Empty without kept scores."""
     periods = []
     thresholds = context.picked(f"threshold_{measure.name}", picks)
-    for rows, threshold in zip(context.test_rows(picks), thresholds, strict=False):
+    for split, rows in enumerate(context.test_rows(picks)):
         scored = rows.scored(calibrated=column.tuned)
         if rows.blocks is None or (measure.needs_probability and scored.probabilities is None):
             return []
-        scored = scored.at(threshold) if measure.needs_threshold and column.tuned else scored
-        periods += _runs(scored, rows.blocks, math.ceil(FEWEST_PERIODS / len(picks)))
+        scored = scored.at(thresholds[split]) if measure.needs_threshold and column.tuned else scored
+        periods += _runs(scored, rows.blocks, max(1, (FEWEST_PERIODS + split) // len(picks)))
     return periods
 
 

@@ -79,10 +79,10 @@ def test_three_folds_give_a_steady_interval_that_covers_the_final_model(shift, v
 @pytest.mark.parametrize("folds", [1, 4])
 def test_under_splits_by_time_it_covers_another_period(folds):
     random = np.random.default_rng(0)
-    studies = (drifting(random, 600, folds, random.normal(1, 0.3, 11)) for _ in range(60))
+    studies = (drifting(random, 600, folds, random.normal(1, 0.3, 6)) for _ in range(60))
     coverage, widths = coverage_and_widths(studies)
     assert coverage >= 0.88
-    assert np.median(widths) < 0.45
+    assert np.median(widths) < 0.6
 
 
 def test_effort_helps_only_where_the_splits_models_differ():

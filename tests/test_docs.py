@@ -54,7 +54,7 @@ def test_every_link_and_anchor_resolves():
 
 def test_the_tutorial_runs_as_written_and_its_gate_stops_a_bad_model():
     write_loans()
-    *training, predicting, ranking = "".join(blocks("tutorial.md", "sh")).splitlines()
+    *training, predicting, budgeted, evaluating, ranking = "".join(blocks("tutorial.md", "sh")).splitlines()
     for line in training:
         cli(*line.split()[1:], *["--effort", "quick"] * ("advise" in line))
     (gate, monthly), good = blocks("tutorial.md", "bash"), pd.read_csv("last-month.csv")
@@ -71,6 +71,8 @@ def test_the_tutorial_runs_as_written_and_its_gate_stops_a_bad_model():
     cli(*predicting.split()[1:])
     outputs = ["row", "score", "probability", "prediction", "base_score", "reason_1", "contribution_1"]
     assert list(read_rows("scores.csv")[0]) == ["loan_id", "customer", *outputs]
+    for line in (budgeted, evaluating):
+        assert "The budget of" in cli(*line.split()[1:]).output
     write("papers.csv", "title,relevant\ncopper in the liver,yes\nrain on the coast,\nzinc for the liver,\n")
     cli(*ranking.split()[1:])
     assert [row["title"] for row in read_rows("ranked.csv")] == ["zinc for the liver", "rain on the coast"]

@@ -12,6 +12,7 @@ from helpers import COMMAND, cli, write
 
 import rebalance
 from rebalance.core.errors import RebalanceError
+from rebalance.data.readers import delimited
 from rebalance.model import new_rows
 from rebalance.model.budget import Budget, Cut
 
@@ -45,8 +46,11 @@ def test_a_tie_is_shared_out_evenly():
 def test_predict_and_evaluate_flag_the_same_rows_of_a_tie_across_pieces(monkeypatch):
     fitted("--top", "2%")
     new = claims(1, 1).loc[[0] * 400].assign(claim_id=range(400), fraud=["yes"] * 100 + ["no"] * 300)
-    whole, _ = predicted(new, "--top", "10%", *(f"--accept={name}" for name in ("amount", "age", "region", "note")))
-    monkeypatch.setattr(new_rows, "PIECE_BYTES", 2000)
+    flags = ["--top", "10%", *(f"--accept={name}" for name in ("amount", "age", "region", "note"))]
+    whole, _ = predicted(new, *flags)
+    monkeypatch.setattr(new_rows, "PIECE_BYTES", 1234)
+    monkeypatch.setattr(delimited, "CHARACTERS_PER_COLUMN", 1)
+    assert predicted(new, *flags)[0].prediction.equals(whole.prediction)
     found = json.loads(cli("evaluate", "model.rbm", "new.csv", "--top", 40, "--json").stdout)
     assert (found["true_positives"], found["false_positives"]) == (10, 30)
     assert (whole.prediction[:100].sum(), whole.prediction.sum()) == (10, 40)
@@ -57,6 +61,7 @@ def test_predict_and_evaluate_flag_the_same_rows_of_a_tie_across_pieces(monkeypa
 def test_predict_flags_the_top_rows_and_changes_nothing_else(flags, order, monkeypatch):
     fitted("--top", "2%", *flags)
     monkeypatch.setattr(new_rows, "PIECE_BYTES", 9000)
+    monkeypatch.setattr(delimited, "CHARACTERS_PER_COLUMN", 1)
     new = claims(610, 1)
     plain, (out, warnings) = predicted(new)[0], predicted(new, "--top", "25%", "--reasons", 3)
     assert set(np.flatnonzero(out.prediction)) == set(plain[order].nlargest(152).index)

@@ -16,7 +16,7 @@ def draw(printing: Printing, title: str, curves: AmountCurves, flagged: float) -
     ax.plot(REVIEWED, curves.by_probability, "--", color=style.COLOURS[1], label="by probability alone")
     ax.plot([0, 1], [0, 1], label="at random", **style.REFERENCE_LINE)
     ax.plot([flagged] * 2, found.share_interval, color=colour, linewidth=2.5)
-    ax.plot(flagged, found.share, "o", color=colour, label="at the threshold, with its 95% interval")
+    ax.plot(flagged, found.share, "o", color=colour, label="the flagged rows, with the 95% interval")
     ax.set(title="Amount found", xlabel="share of rows reviewed", ylabel="share of the positives' amounts")
     ax.set(xlim=(0, min(1, max(0.3, 2 * flagged))), ylim=(0, 1.01))
     for axis in (ax.xaxis, ax.yaxis):

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from rebalance.data.builtin import BUILT_IN
 from rebalance.data.cells.text import WORDS
-from rebalance.data.checks.copies import copies_fact, with_copies_together
+from rebalance.data.checks.copies import copies_doubts, copies_fact, find_copies, one_of_each_case, with_copies_together
 from rebalance.data.checks.leaks import leaks
 from rebalance.data.checks.outliers import outlier_warning
+from rebalance.data.checks.oversampling import made_up_rows
 from rebalance.data.dataset import Dataset
 from rebalance.data.keel_partitions import read_family
 from rebalance.data.paths import keel_pairs, parquet_parts
@@ -84,13 +85,16 @@ def _built_in(source: Source) -> tuple[Dataset, Remarks]:
 
 
 def _checked(file: UserFile, source: Source) -> tuple[Dataset, Remarks]:
-    dataset, copies = file.dataset(source), source.options.copies
-    remarks = file.remarks(source, dataset)
-    remarks += Remarks(warnings=tuple(outlier_warning(file)), doubts=tuple(leaks(dataset, file.kept)))
-    is_table = dataset.is_users_table and not dataset.is_sparse_file
-    if dataset.is_split_at_random and (copies == "together" or (copies is None and is_table)):
-        dataset = with_copies_together(dataset)
-    return dataset, remarks + Remarks(facts=tuple(copies_fact(dataset)))
+    read, wish = file.dataset(source), source.options.copies
+    copies, is_table = find_copies(read), read.is_users_table and not read.is_sparse_file
+    dataset = with_copies_together(read, copies) if wish == "together" or (wish is None and is_table) else read
+    doubts = (
+        *made_up_rows(read, file.kept, stays_apart=wish == "apart"),
+        *leaks(one_of_each_case(read, copies), file.kept),
+        *copies_doubts(dataset, copies),
+    )
+    found = Remarks(tuple(copies_fact(read, dataset, copies)), tuple(outlier_warning(file)), doubts)
+    return dataset, file.remarks(source, read) + found
 
 
 def files_of(source: Source) -> list[Path]:

@@ -9,8 +9,9 @@ class Doubt:
 
     text: str  # one short sentence, for the verdict's first lines
     fix: str = ""
-    column: str = ""
-    stops: bool = False  # `advise` does not go on until the user has decided about the column
+    columns: tuple[str, ...] = ()  # those that the user can vouch for, with `keep`
+    stops: bool = False  # `advise` and `fit` do not go on until the user has decided
+    is_about_rows: bool = False  # some rows are made up, so leaving out a column would not help
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import load
+from helpers import cli, load
 
 LEAKS = {
     "is empty": lambda known: pd.Series(np.resize(["t1", "t2", "t3"], 1000)).mask(known),
@@ -57,3 +57,13 @@ def test_the_value_of_one_patient_with_many_rows_is_no_leak():
     weight = np.random.default_rng(0).normal(70, 9, 100).round(3)[patient]
     pd.DataFrame({"patient": patient, "weight": weight, "y": patient % 10 == 0}).to_csv("d.csv", index=False)
     assert not load("d.csv", group="patient").doubts
+
+
+def test_text_that_only_positives_have_stops_advise_but_a_word_that_names_the_class_does_not():
+    random, positive = np.random.default_rng(0), np.arange(300) % 6 == 0
+    words = ["late", "parcel", "broken", "router", "invoice", "agent", "refund", "price", "speed", "card"]
+    texts = pd.Series([" ".join(random.choice(words, 8)) for _ in positive])
+    leak_warnings(texts.where(positive), positive)
+    assert "Column 'ticket' is filled in for every positive" in cli("advise", "d.csv", status=2).stderr
+    leak_warnings(texts.mask(positive, texts + " cancel"), positive)
+    assert [doubt.stops for doubt in load("d.csv").doubts] == [False]

@@ -27,7 +27,7 @@ MANY_LEVELS = 20
 def leaks(dataset: Dataset, kept: Collection[str] = ()) -> list[Doubt]:
     """A doubt for each such column, the gravest first. The user vouches for those in `kept`.
 
-    A word of a text may well name its class, and a column without a name cannot be left out. So neither stops `advise`.
+    A column without a name cannot be left out, so it does not stop `advise`.
     """
     x, positive = dataset.x[: dataset.n_train] if dataset.n_train else dataset.x, dataset.positive[: dataset.n_train]
     if len(positive) < FEWEST_ROWS or positive.all() or not positive.any():
@@ -43,7 +43,7 @@ def leaks(dataset: Dataset, kept: Collection[str] = ()) -> list[Doubt]:
             found += [Doubt(doubt.text + " It was kept on request.")] if doubt.stops else []
         elif doubt and dataset.fields:
             fix = "If it is known only after the outcome, `ignore` it; if not, `keep` it."
-            found.append(replace(doubt, fix=fix, column=field.name, stops=doubt.stops and not field.vocabulary))
+            found.append(replace(doubt, fix=fix, columns=(field.name,)))
         elif doubt:
             found.append(Doubt(doubt.text, "If it is known only after the outcome, remove it from the file."))
     return sorted(found, key=lambda doubt: not doubt.stops)
@@ -97,10 +97,11 @@ def _have_gaps_or_repeats(x: sparse.csr_matrix, positive: Mask, columns: np.ndar
 def _by_ranking(field: Field, block: sparse.csc_matrix, positive: Mask, tried: int) -> Iterator[Doubt]:
     score = _aroc_alone(field, block, positive)
     if score >= SUSPECT and not _ranks_by_luck(score, positive, tried):
-        # An honest column can rank a handful of positives perfectly.
-        stops = score >= GIVEAWAY and min(positive.sum(), (~positive).sum()) >= FEWEST_POSITIVES_TO_TELL
-        claim = "gives the label away" if stops else "nearly gives the label away"
-        yield Doubt(f"Column '{field.name}' {claim}: alone, it has an AROC of {score:.3f}.", stops=bool(stops))
+        # An honest column can rank a handful of positives perfectly, and a word of a text may well name its class.
+        is_sure = score >= GIVEAWAY and min(positive.sum(), (~positive).sum()) >= FEWEST_POSITIVES_TO_TELL
+        claim = "gives the label away" if is_sure else "nearly gives the label away"
+        stops = bool(is_sure) and not field.vocabulary
+        yield Doubt(f"Column '{field.name}' {claim}: alone, it has an AROC of {score:.3f}.", stops=stops)
 
 
 def _aroc_alone(field: Field, block: sparse.csc_matrix, positive: Mask) -> float:

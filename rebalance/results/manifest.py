@@ -36,6 +36,16 @@ class SplitEntry(BaseModel):
     test_neg: list[int]
 
 
+class DriversEntry(BaseModel):
+    """The columns that a stand-in model leans on most, in order, and its AROC on held-out training rows."""
+
+    columns: list[str]
+    aroc: float | None = None
+    # These two are measured only if that AROC is high.
+    first_alone: float | None = None
+    without_first: float | None = None
+
+
 class DatasetEntry(BaseModel):
     dataset: str
     task: str
@@ -59,8 +69,9 @@ class DatasetEntry(BaseModel):
     group: str | None = None  # the column whose groups stay whole
     time: str | None = None  # the column that orders the splits
     split_reason: str = ""  # a clause on why `advise` chose that column itself
-    copies: int = 0  # rows that repeat another, and stay on its side of every split
+    copies: int = 0  # rows that repeat another exactly or nearly, and stay on its side of every split
     doubts: list[str] = []  # a short sentence on each thing that could make the estimate wrong, the gravest first
+    drivers: DriversEntry | None = None  # only for a file in a nested study
     splits: list[SplitEntry]
     caveat: str = Field(default="", exclude=True)  # a sentence on why `file_sha256` is not certain
 

@@ -14,7 +14,7 @@ import numpy as np
 from rebalance.core.errors import RebalanceError
 
 Content = dict[str, Any]
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 
 
 def upgraded_manifest(content: Content, path: Path) -> Content:
@@ -35,6 +35,11 @@ def comparable_manifest(content: Content, path: Path, new: Content, files: Mappi
     evidence says that it repeats the old one.
     """
     old = upgraded_manifest(content, path)
+    if content["format_version"] == 5 and old["spec"].get("splits") == new["spec"].get("splits"):
+        # Version 5 knew only exact copies. Under the same splits, finding more is a corrected reading.
+        copies = {(today["dataset"], today["task"]): today["copies"] for today in new["datasets"]}
+        for entry in old["datasets"]:
+            entry["copies"] = copies.get((entry["dataset"], entry["task"]), entry["copies"])
     if content["format_version"] > 2:
         return old
     # `advise` had other splits before it had a race, and the same command must still work on its folder.
@@ -168,6 +173,11 @@ def _from_4(content: Content) -> Content:
     return content | {"table_defaults": defaults if has_file else {}}
 
 
+def _from_5(content: Content) -> Content:
+    """Up to version 5, a study did not measure which columns a model leans on."""
+    return content | {"datasets": [entry | {"drivers": None} for entry in content["datasets"]]}
+
+
 _QUOTING_IN_3 = (
     (r"^.*[/\\](?=[^/\\]*(, \w+ \d+ is taken as the header| has labels that ))", ""),
     (r"(?<= is taken as the header, though )'.*'(?= recurs below)", "its last cell"),
@@ -196,4 +206,4 @@ _INTERVAL_IN_2 = (
 _NO_CHECKSUM_IN_2 = "That release kept no checksum of the file, so an edit of the file could also be the cause."
 
 # Each step takes a manifest from that version to the next.
-_STEPS: dict[int, Callable[[Content], Content]] = {1: _from_1, 2: _from_2, 3: _from_3, 4: _from_4}
+_STEPS: dict[int, Callable[[Content], Content]] = {1: _from_1, 2: _from_2, 3: _from_3, 4: _from_4, 5: _from_5}

@@ -9,6 +9,7 @@ from rebalance.core.measures import AROC
 from rebalance.results.manifest import DatasetEntry
 from rebalance.results.measures import MeasureColumn
 from rebalance.verdict.differences import beats_guessing
+from rebalance.verdict.drivers import one_column_doubt
 from rebalance.verdict.evidence import Context
 from rebalance.verdict.rivals import Rival
 from rebalance.verdict.row_length import length_doubt
@@ -38,7 +39,7 @@ def advice_doubts(
     has_skill: bool,
 ) -> list[str]:
     """The doubts that the data raised, and then those from the study's own results."""
-    found = [*entry.doubts] if has_skill else [NO_SKILL, *entry.doubts]
+    found = [*entry.doubts, *one_column_doubt(entry.drivers)] if has_skill else [NO_SKILL, *entry.doubts]
     if entry.simulated:
         found.append("The data is simulated, so the score says nothing about real rows.")
     if (tested := _tested_positives(entry)) < FEW_TESTED_POSITIVES:

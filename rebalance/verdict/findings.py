@@ -41,6 +41,7 @@ class Finding:
     rivals: Sequence[Rival] = ()
     contest: Contest | None = None  # the one verdict: the best single machine, by the chosen measure
     effects: Effects | None = None
+    drivers: Sequence[str] = ()  # the columns that a stand-in for the recommended model leans on most, in order
 
     @property
     def values(self) -> dict[str, Any]:
@@ -49,6 +50,7 @@ class Finding:
             "summary": self.summary and self.summary.text,
             "action": self.summary and self.summary.action,
             "doubts": self.doubts,
+            "drivers": list(self.drivers),
             "split": self.split.values,
             "verdict": self.headline,
         }
@@ -132,6 +134,7 @@ def _advised(
     skilled, others = has_skill(context, advice, column), rivals(context, advice, column)
     doubts = advice_doubts(context, entry, advice, column, others, has_skill=skilled)
     balancing = balancing_words(context, advice, contest)
+    drivers = entry.drivers.columns if entry.drivers and skilled else []
     return Finding(
         context,
         comparisons,
@@ -140,11 +143,12 @@ def _advised(
         headline_words(contest),
         [evidence_words(context, advice, contest), side_effect_words(found) if found and skilled else ""],
         advice,
-        summarise(context, advice, column, split, doubts, others, balancing, has_skill=skilled),
+        summarise(context, advice, column, split, doubts, others, balancing, has_skill=skilled, drivers=drivers),
         skilled,
         others,
         contest,
         found,
+        drivers,
     )
 
 

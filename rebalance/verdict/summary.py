@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from rebalance.core.errors import counted
 from rebalance.results.measures import MeasureColumn
+from rebalance.verdict.drivers import drivers_words
 from rebalance.verdict.evidence import Context
 from rebalance.verdict.reliability import HEADLINE, SHARES, reliability
 from rebalance.verdict.rivals import Rival
@@ -43,6 +44,7 @@ class Summary:
     design: str
     doubts: Sequence[str]  # those that are shown
     n_doubts: int
+    drivers: str = ""
     meaning: str = ""
     tie: str = ""
     balancing: str = ""
@@ -67,7 +69,8 @@ class Summary:
     def lines(self) -> list[str | tuple[str, str]]:
         """The lines below the action. Doubts come before the estimate, so that nobody reads it without them."""
         tested = f"{self.design}, since {self.reason}." if self.reason else f"{self.design}."
-        body = [line for line in (_joined(self.estimate, self.meaning), tested, self.lift, self.balancing) if line]
+        parts = (_joined(self.estimate, self.meaning), tested, self.drivers, self.lift, self.balancing)
+        body = [line for line in parts if line]
         return [*self.caveats, *body] if self.doubts else [*body, *self.caveats]
 
     @property
@@ -89,6 +92,7 @@ def summarise(
     balancing: str,
     *,
     has_skill: bool,
+    drivers: Sequence[str] = (),
 ) -> Summary:
     """The parts that must be there, and then as many of the others as fit, the most needed first."""
     shown = [clipped(doubt, MOST_DOUBT_WORDS) for doubt in doubts[:1]]
@@ -99,9 +103,10 @@ def summarise(
         split.words,
         shown,
         len(doubts),
-        _meaning(context, column),
+        drivers_words(drivers),
     )
     wishes = [
+        {"meaning": _meaning(context, column)},
         {"tie": _tie(rivals) if has_skill else ""},
         {"reason": split.reason},
         {"balancing": balancing if has_skill else ""},

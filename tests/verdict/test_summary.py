@@ -91,7 +91,8 @@ def test_the_same_verdict_opens_the_text_the_json_python_and_the_page():
 def test_it_stays_under_120_words_whatever_the_names(metric):
     name = write_table(f"{words(40, 'a')}.csv", *blobs(), labels=("no", words(50, "yes")))
     study(f"dataset: {name}\nsplits: {{folds: 3}}\n" + NESTED.replace("aroc", metric))
-    edit_manifest(doubts=[words(200, "long")], group=words(40, "g"), split_reason=words(20, "why"))
+    drivers = {"columns": [words(30, letter) for letter in "abc"]}
+    edit_manifest(doubts=[words(200, "long")], group=words(40, "g"), split_reason=words(20, "why"), drivers=drivers)
     text, _ = reported()
     assert len(text.split("\n\n")[0].split()) < 120
     assert words(200, "long") in text

@@ -19,6 +19,7 @@ from rebalance.results.store import FitStore
 from rebalance.study.plan.plan import Plan
 from rebalance.study.run.batching import missing_units
 from rebalance.study.run.describe import describe, stored_description
+from rebalance.study.run.drivers import with_drivers
 from rebalance.study.run.identity import fit_ids
 from rebalance.study.run.journal import JOURNALS
 from rebalance.study.run.local import run_here, run_in_workers
@@ -100,6 +101,7 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
                 done += sum(fit.fit_id not in stored for fit in records)  # a race may repeat stored fits
                 progress(done, plan.n_fits)
         shutil.rmtree(folder / JOURNALS, ignore_errors=True)
+        description = with_drivers(description, plan)
         if retries or not manifest.is_current(folder, description):
             study.remove_derived_files()
         statuses, fit_warnings = publish(plan, ids, store, study, description)

@@ -4,12 +4,14 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
-from helpers import ROOT, cli, read_rows, write
+from helpers import ROOT, blobs, cli, read_rows, study, write, write_table
 
 from rebalance.model import model_format
 from rebalance.results.folder import StudyFolder
 from rebalance.results.store import FitStore
+from rebalance.study.run.identity import SOLVER_VERSION
 from rebalance.upgrade.results import FORMAT_VERSION
 from rebalance.upgrade.store import STORE_VERSION
 from rebalance.verdict.findings import examine
@@ -41,7 +43,8 @@ def test_an_old_result_folder_opens_whole(fixture):
     first, second = (cli("run", "old/study.yaml", "--out", "old", "--no-plot", "--jobs", 1).stderr for _ in range(2))
     assert len(read_rows("old/study/runs.csv")) == len(read_rows(fixture / "study/runs.csv"))
     assert summary(Path("old")) == summary(fixture)
-    assert first.count("from another release") == (fixture.name != f"results-{FORMAT_VERSION}")
+    has_other_solvers = StudyFolder(fixture / "study").manifest.solver_version != SOLVER_VERSION
+    assert first.count("from another release") == has_other_solvers
     assert "another release" not in second
     assert "0 fits computed" in second
 
@@ -108,6 +111,17 @@ def old_study(edit=("", "")):
 def test_a_nested_folder_of_format_1_is_recomputed_to_the_same_tables_and_says_so():
     assert "from another release, whose stored fits cannot be reused. So this run computes 6 fits" in old_study()
     assert Path("old/study/summary.csv").read_bytes() == (FIXTURES / "results-1/study/summary.csv").read_bytes()
+
+
+def test_a_folder_of_format_5_runs_again_although_its_near_copies_now_stay_together(monkeypatch):
+    x, positive = blobs(30, 120, 6, shift=0)
+    write_table("d.csv", np.vstack([x, x + 0.01]), np.tile(positive, 2))
+    spec, path = "dataset: d.csv\nsplits: {repeats: 2}\nmachine: logistic\n", Path("results/s/manifest.json")
+    with monkeypatch.context() as patched:
+        patched.setattr("rebalance.data.checks.copies.near_pairs", lambda *_: np.empty((2, 0), int))
+        study(spec)
+    write(path, json.dumps(json.loads(path.read_text()) | {"format_version": 5}))
+    assert "was corrected since" in study(spec).stderr
 
 
 def test_a_store_from_a_newer_release_is_refused():

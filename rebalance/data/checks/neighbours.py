@@ -19,7 +19,7 @@ def standardised(x: sparse.csr_matrix) -> tuple[sparse.csr_matrix, Floats]:
     """
     rows, width = x.shape
 
-    def totals(values: np.ndarray) -> Floats:
+    def totals(values: np.ndarray) -> np.ndarray:
         return np.bincount(x.indices, values, width)
 
     is_gap, values = np.isnan(x.data), np.nan_to_num(x.data).clip(-LARGEST_NUMBER, LARGEST_NUMBER)

@@ -13,7 +13,7 @@ from rebalance.core.errors import RebalanceError
 from rebalance.data.cells.dates import looks_like_date
 from rebalance.data.cells.missing import is_missing
 from rebalance.data.cells.numbered_dates import are_numbered_dates
-from rebalance.data.checks.groups import parted_share, repeated_ids
+from rebalance.data.checks.groups import repeated_ids
 from rebalance.data.checks.relations import Relation, Search
 from rebalance.data.columns.date_features import CELLS_TRIED_AS_DATES
 from rebalance.data.dataset import Dataset
@@ -54,7 +54,7 @@ def choose_design(request: Request, loader: Loader) -> Design:
     search = Search(stated.opened.file, dataset)
     ids = repeated_ids(search)
     leak = probe(search, ids)
-    for group, time, reason in _choices(dataset, ids, leak):
+    for group, time, reason in _choices(ids, leak):
         with suppress(RebalanceError):  # no such split is possible
             chosen = _stated_design(_splitting_by(group, time, request), loader)
             if _is_possible(chosen):
@@ -73,22 +73,15 @@ def _unavoided(leak: Leak | None, group: Relation | None, time: Relation | None)
     return (leak.doubt,)
 
 
-def _choices(
-    dataset: Dataset, ids: list[Relation], leak: Leak | None
-) -> Iterator[tuple[Relation | None, Relation | None, str]]:
+def _choices(ids: list[Relation], leak: Leak | None) -> Iterator[tuple[Relation | None, Relation | None, str]]:
     """Each group and time to try, with its reason, from the best design to the least good."""
     if leak:
         yield leak.group, leak.time, leak.reason
         if leak.group and leak.time:
             yield None, leak.time, leak.reason
             yield leak.group, None, REPEATED_ID if leak.group in ids else "its positives come in groups"
-    positive, copies = dataset.positive, dataset.groups
     for found in ids:
-        # Groups take the place of the sets of copies, which is a loss if those tie more rows together.
-        if copies is None or parted_share(positive, copies, found.groups) <= parted_share(
-            positive, found.groups, copies
-        ):
-            yield found, None, REPEATED_ID
+        yield found, None, REPEATED_ID
 
 
 def _splitting_by(group: Relation | None, time: Relation | None, request: Request) -> Request:

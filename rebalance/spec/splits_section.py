@@ -68,7 +68,7 @@ class SplitsSection(Section):
     train_rows: Axis[Annotated[int | str, *number_in(Number(2, 1e9, ("all",), whole=True))]] | None = None
     """Keep only this many of each split's training rows, at the classes' own shares."""
     copies: Annotated[str, *one_of(["together", "apart"])] | None = None
-    """Whether random splits keep a row's exact copies on its side. For your own table, the default is together."""
+    """Whether random splits keep a row's exact and near copies on its side. For your own table, they do."""
 
     @property
     def design_key(self) -> str | None:

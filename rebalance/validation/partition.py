@@ -23,6 +23,11 @@ class DivisibleRows:
     groups: Indices | None = None
     times: Floats | None = None
 
+    def __post_init__(self) -> None:
+        # Rows of one moment have no order, so they are divided at random.
+        if self.times is not None and len(self.times) and self.times.min() == self.times.max():
+            object.__setattr__(self, "times", None)
+
     def fewest_units(self) -> int:
         """The number of rows, groups or distinct times in the rarest class that is present."""
         marks = [mark for mark in (self.groups, self.times) if mark is not None]

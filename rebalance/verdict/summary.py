@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from rebalance.core.errors import counted
 from rebalance.results.measures import MeasureColumn
 from rebalance.verdict.drivers import drivers_words
+from rebalance.verdict.estimates import effort_would_narrow
 from rebalance.verdict.evidence import Context
 from rebalance.verdict.reliability import HEADLINE, SHARES, reliability
 from rebalance.verdict.rivals import Rival
@@ -18,6 +19,7 @@ MOST_WORDS = 119
 MOST_SUBJECT_WORDS, MOST_KIND_WORDS, MOST_TITLE_WORDS, MOST_DOUBT_WORDS = 8, 4, 10, 32
 DO_NOT_RELY = "Do not rely on a model yet. Find more positives or better columns first."
 ASSUMPTION = "New rows are like these, and every column is known before the outcome."
+MORE_EFFORT = "`advise --effort thorough` should narrow that."
 MEANINGS = {
     "aroc": "AROC is how often a positive ranks above a negative: guessing gives 0.5, perfection 1.",
     "aroc_matched": "That is how often a positive ranks above an equally long negative: guessing gives 0.5.",
@@ -105,8 +107,10 @@ def summarise(
         len(doubts),
         drivers_words(drivers),
     )
+    could_narrow = effort_would_narrow(context, column, advice.recommended.picks, advice.recommended.test_scores)
     wishes = [
         {"meaning": _meaning(context, column)},
+        {"estimate": _joined(summary.estimate, MORE_EFFORT if could_narrow else "")},
         {"tie": _tie(rivals) if has_skill else ""},
         {"reason": split.reason},
         {"balancing": balancing if has_skill else ""},

@@ -130,8 +130,8 @@ def share_of_checks(table: pd.DataFrame) -> float:
     def watched(module: Any, name: str, *, is_lazy: bool = False) -> Any:
         original = getattr(module, name)
 
-        def wrapper(*arguments: Any) -> Any:
-            watch, result = Stopwatch(processor=True), original(*arguments)
+        def wrapper(*arguments: Any, **keywords: Any) -> Any:
+            watch, result = Stopwatch(processor=True), original(*arguments, **keywords)
             result = list(result) if is_lazy else result
             spent[0] += watch.seconds()
             return result
@@ -141,6 +141,12 @@ def share_of_checks(table: pd.DataFrame) -> float:
     whole = Stopwatch(processor=True)
     with (
         watched(design, "probe"),
+        watched(design, "repeated_ids"),
+        watched(split_doubts, "repeated_ids"),
+        watched(loading, "find_copies"),
+        watched(loading, "one_of_each_case"),
+        watched(loading, "made_up_rows", is_lazy=True),
+        watched(loading, "copies_doubts", is_lazy=True),
         watched(loading, "leaks"),
         watched(loading, "with_copies_together"),
         watched(user_file, "id_columns", is_lazy=True),

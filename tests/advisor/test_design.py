@@ -156,12 +156,12 @@ def test_a_date_in_three_columns_is_one_time():
     assert "time" not in planned(table.drop(columns="Year"))[0]["splits"]
 
 
-def test_too_few_early_dates_for_a_split_leave_a_doubt_and_no_error():
+def test_a_first_period_of_one_date_still_allows_a_split_by_time():
     random, day = np.random.default_rng(0), np.repeat([0, 1, 2, 3, 4], [600, 100, 100, 100, 100])
     is_positive = random.random(1000) < np.array([0.05, 0.6, 0.02, 0.6, 0.02])[day]
     spec, dataset = planned(pd.DataFrame({"opened": days(day), "x": random.normal(size=1000), "y": is_positive}))
-    assert "time" not in spec["splits"]
-    assert "too kind" in dataset.doubts[0].text
+    assert spec["splits"]["time"] == "opened"
+    assert not dataset.doubts
 
 
 def test_copies_do_not_make_a_measurement_look_like_a_group():

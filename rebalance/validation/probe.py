@@ -29,7 +29,7 @@ NEAREST, PRIOR_POSITIVES = 10, 0.5  # the rows on each side in time; and k in `_
 SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 LEAST_FALL = 0.02  # of AROC
 # The standard errors by which the score must fall. Clusters of positives are strong evidence by themselves.
-CLEAR, CLEAR_BESIDE_ANOTHER, CLEAR_IF_UNLIKELY = 1, 2, 3.3
+CLEAR, SIGNIFICANT, CLEAR_IF_UNLIKELY = 1, 2, 3.3
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def probe(search: Search, ids: list[Relation]) -> Leak | None:
         return by_time
     # A patient's visits are close in time, so one column often does for both.
     worst, settled = (by_time, time) if by_time.fall > by_group.fall else (by_group, group)
-    scores = _clear_fall(search, [group, time], [settled], CLEAR_BESIDE_ANOTHER)
+    scores = _clear_fall(search, [group, time], [settled], SIGNIFICANT)
     return Leak(group, time, worst.at_random, scores[1]) if scores else worst
 
 
@@ -98,9 +98,11 @@ def _carry_on(group: Relation, time: Relation) -> bool:
 def _leak_in_time(search: Search, time: Relation, subjects: Relation | None) -> Leak | None:
     """Subjects that carry on will be there in later rows too, so then time alone is right."""
     if subjects is None or subjects.column == time.column or _carry_on(subjects, time):
-        scores = _clear_fall(search, [time], [], CLEAR if time.is_likely else CLEAR_IF_UNLIKELY)
+        # A date is a time even without runs, so its fall need only be significant. A counter may be anything.
+        errors = CLEAR if time.is_likely else SIGNIFICANT if time.is_feature else CLEAR_IF_UNLIKELY
+        scores = _clear_fall(search, [time], [], errors)
         return scores and Leak(None, time, *scores)
-    errors = CLEAR_BESIDE_ANOTHER if time.is_likely else CLEAR_IF_UNLIKELY
+    errors = SIGNIFICANT if time.is_feature else CLEAR_IF_UNLIKELY
     scores = _clear_fall(search, [subjects, time], [subjects], errors)
     return scores and Leak(subjects, time, *scores)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import load
 
 from rebalance.advisor.design import choose_design
 from rebalance.advisor.planning import plan_advice
@@ -191,3 +192,24 @@ def test_the_row_numbers_of_a_file_that_lists_shop_after_shop_are_no_time():
     search = Search(opened.file, opened.dataset())
     assert [time.column for time in possible_times(search, [], [])] == ["row"]
     assert not possible_times(search, [], possible_groups(search, []))
+
+
+def test_a_sample_of_numbered_subjects_with_uneven_visits_is_found_by_what_is_their_own():
+    random = np.random.default_rng(0)
+    numbers = np.sort(random.choice(300, 200, replace=False))
+    who = np.arange(200).repeat(1 + random.poisson(np.linspace(9, 1, 200)))
+    own = {"c1": numbers[who], "c2": random.normal(50, 10, 200)[who]}
+    pd.DataFrame(own | {"x": random.normal(size=len(who)), "y": random.random(len(who)) < 0.1}).to_csv(
+        "d.csv", index=False
+    )
+    assert load("d.csv").ids == ("c1",)
+
+
+def test_hospitals_with_five_digit_codes_are_no_days():
+    random = np.random.default_rng(0)
+    hospital = np.arange(50).repeat(30)
+    risk = np.where(random.random(50) < 0.2, 0.4, 0.03)[hospital]
+    columns = {"c1": 30_001 + 7 * hospital, "x": random.normal(size=1500), "y": random.random(1500) < risk}
+    pd.DataFrame(columns).to_csv("d.csv", index=False)
+    design = choose_design(Request(Path("d.csv"), {}, "aroc", "quick"), Loader())
+    assert "time" not in design.splits

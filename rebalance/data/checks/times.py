@@ -117,6 +117,9 @@ def _as_seconds(name: str, values: Floats) -> Floats | None:
         return (values - 70) * YEAR
     if last > 10 * first or not (is_recent_date(f"{first:f}") and is_recent_date(f"{last:f}")):
         return None
+    # Postcodes and other codes have five digits too, so a day number needs its header, or else the evidence of runs.
+    if last < 1e5 and not _is_named(name, known):
+        return None
     distinct, position = np.unique(values, return_inverse=True)
     seconds = np.array([numbered_seconds(f"{value:f}") for value in distinct.tolist()], float)[position]
     return seconds if len(_known(seconds)) == len(known) else None

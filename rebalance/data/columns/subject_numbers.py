@@ -29,21 +29,34 @@ def numbers_subjects(name: str, values: Floats, others: Callable[[], Iterable[Fl
         return False
     is_own = sizes <= MOST_ROWS_PER_ID * np.median(sizes)  # a number with more rows stands for an unknown subject
     distinct, sizes = distinct[is_own], sizes[is_own]
-    if len(sizes) < FEWEST_SUBJECTS or not 1 < np.median(sizes) <= MOST_ROWS_PER_ID or not are_level(sizes):
-        return False
-    is_long = len(distinct) >= SHORTEST_COUNT
-    is_filled = len(distinct) >= FILLED * (np.ptp(distinct) / common_unit(distinct) + 1)
-    # Two subjects with the same measurement would show as one with twice the rows.
-    doubles = int(np.sum(sizes >= 2 * np.median(sizes)))
-    if not ((is_filled and (is_long or distinct[0] in (0, 1))) or are_handed_out(distinct, doubles)):
+    if len(sizes) < FEWEST_SUBJECTS or not 1 < np.median(sizes) <= MOST_ROWS_PER_ID:
         return False
     if headers.MEASURE.fits(name) or headers.TIME.fits(name):
         return False
-    if is_filled and are_planned(sizes) and distinct[0] in (0, 1) and len(distinct) > WEEKS:
+    is_filled = len(distinct) >= FILLED * (np.ptp(distinct) / common_unit(distinct) + 1)
+    is_counter = is_filled and (len(distinct) >= SHORTEST_COUNT or distinct[0] in (0, 1))
+    if is_counter and are_planned(sizes) and distinct[0] in (0, 1) and len(distinct) > WEEKS:
         return True
+    if not (is_counter or are_handed_out(distinct, 0)):
+        return False
+    # Two subjects with the same measurement would show as one with twice the rows, and with two values of their own.
+    doubles = int(np.sum(sizes >= 2 * np.median(sizes)))
+    has_no_doubles = are_level(sizes) and (is_counter or are_handed_out(distinct, doubles))
     rows = np.isin(values, distinct)
     subjects = np.searchsorted(distinct, values[rows])
-    return any(_are_alike(column[rows], subjects) for column in others())
+    return any(
+        (has_no_doubles or _is_each_ones_own(column[rows], subjects)) and _are_alike(column[rows], subjects)
+        for column in others()
+    )
+
+
+def _is_each_ones_own(column: Floats, subjects: Indices) -> bool:
+    """Whether each subject has one value in this column, and most have one that differs, as with an exact age."""
+    one_value = np.empty(subjects.max() + 1)
+    one_value[subjects] = column
+    return np.array_equal(one_value[subjects], column, equal_nan=True) and 2 * len(np.unique(one_value)) > len(
+        one_value
+    )
 
 
 def _are_alike(column: Floats, subjects: Indices) -> bool:

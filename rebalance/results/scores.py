@@ -27,6 +27,7 @@ OWN_COLUMNS = {
     "block": pa.int8(),
     "true_probability": pa.float64(),
     "row_length": pa.int32(),
+    "period": pa.int8(),
 }
 
 
@@ -40,6 +41,7 @@ class FitScores(NamedTuple):
     blocks: Indices | None
     truth: Floats | None
     lengths: Indices
+    periods: Indices | None
 
 
 def write_scores(
@@ -64,6 +66,7 @@ def write_scores(
                 pa.concat_arrays([_optional(fit.blocks, fit, pa.int8()) for fit in batch]),
                 pa.concat_arrays([_optional(fit.truth, fit, pa.float64()) for fit in batch]),
                 np.concatenate([fit.lengths for fit in batch]).astype(np.int32),
+                pa.concat_arrays([_optional(fit.periods, fit, pa.int8()) for fit in batch]),
             )
             repeated = described.take(np.repeat([fit.setting for fit in batch], sizes))
             writer.write_table(pa.table([*repeated.columns, *arrays], schema=schema))

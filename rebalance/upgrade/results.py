@@ -68,7 +68,7 @@ def _is_same_file(old: Content, new: Content, files: Sequence[Path], written: fl
 def upgraded_scores(columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """The columns of scores.parquet, with NaN in those that the file's release did not write yet."""
     unknown = np.full(len(columns["split"]), np.nan)
-    return dict.fromkeys(("own_probability", "block", "row_length"), unknown) | columns
+    return dict.fromkeys(("own_probability", "block", "row_length", "period"), unknown) | columns
 
 
 def _respelt(spec: Content) -> Content:

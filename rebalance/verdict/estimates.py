@@ -26,12 +26,13 @@ MUCH_NARROWER = 0.75  # times the width
 def estimate_interval(context: Context, column: MeasureColumn, picks: Indices, scores: Floats) -> Interval | None:
     """The interval around the mean of `scores`, which the picks got in their splits. None if nothing shows its width.
 
-    Under splits by time it is a forecast for another period.
+    For a table with a time it is a forecast for another period, however the rows were split.
     """
     if _design(context) == "time":
         reach = _reach_of_periods(context, column, picks, scores)
     else:
         reach = _reach_of_rows(context, column, picks, scores, len(picks))
+        reach = reach and max(reach, _reach_across_periods(context, column, picks))
     return None if reach is None else _around(context, column, picks, float(scores.mean()), reach)
 
 
@@ -40,7 +41,7 @@ def effort_would_narrow(context: Context, column: MeasureColumn, picks: Indices,
 
     More splits bring no new rows or periods. They help only where the splits' models differ much from each other.
     """
-    if not context.is_raced or _design(context) != "k-fold":
+    if not context.is_raced or _design(context) != "k-fold" or _reach_across_periods(context, column, picks):
         return False
     widths = []
     for splits in (len(picks), THOROUGH_SPLITS):
@@ -74,6 +75,41 @@ def _reach_of_rows(
     return (high - low) / 2
 
 
+def _reach_across_periods(context: Context, column: MeasureColumn, picks: Indices) -> float:
+    """As `_reach_of_periods`, where every split tests on rows of all periods. It is 0 without a time.
+
+    A period's score is the mean over the splits, weighted by its rows of the rarer class in each.
+    """
+    measure, kept = built_in_measure(column.measure.name), context.test_rows(picks)
+    if not (measure and kept and kept[0].periods is not None):
+        return 0
+    left_out, found = series(context, column, picks).left_out, dict[int, list[tuple[float, int]]]()
+    for rows, scored in zip(kept, _as_measured(context, column, measure, picks), strict=False):
+        assert rows.periods is not None
+        for period in np.unique(rows.periods).tolist():
+            part = scored.subset(rows.periods == period)
+            if size := min(part.positive.sum(), (~part.positive).sum()):
+                found.setdefault(period, []).append((measure(part), size))
+    if left_out is None or len(found) < 2:
+        return 0
+    means = [
+        np.average(values, weights=sizes) for values, sizes in (zip(*pairs, strict=True) for pairs in found.values())
+    ]
+    variance = jackknife_error(left_out) ** 2
+    return Periods.of_scores(column.compared(np.array(means)), variance * len(means)).reach(variance, ALPHA / 2)
+
+
+def _as_measured(context: Context, column: MeasureColumn, measure: Measure, picks: Indices) -> list[ScoredLabels]:
+    """Each split's test rows, with the column's threshold and probabilities. Empty if the kept scores lack those."""
+    by_split = [rows.scored(calibrated=column.tuned) for rows in context.test_rows(picks)]
+    if measure.needs_probability and any(scored.probabilities is None for scored in by_split):
+        return []
+    if measure.needs_threshold and column.tuned:
+        thresholds = context.picked(f"threshold_{measure.name}", picks)
+        return [scored.at(threshold) for scored, threshold in zip(by_split, thresholds, strict=False)]
+    return by_split
+
+
 def _reach_of_periods(context: Context, column: MeasureColumn, picks: Indices, scores: Floats) -> float | None:
     """Half the width of the prediction interval for another period."""
     measure = built_in_measure(column.measure.name)
@@ -92,12 +128,10 @@ def _reach_of_periods(context: Context, column: MeasureColumn, picks: Indices, s
 def _shorter_periods(context: Context, column: MeasureColumn, measure: Measure, picks: Indices) -> list[ScoredLabels]:
     """The test rows in FEWEST_PERIODS or more runs of time, if they allow that. Empty without kept scores."""
     periods = []
-    thresholds = context.picked(f"threshold_{measure.name}", picks)
-    for split, rows in enumerate(context.test_rows(picks)):
-        scored = rows.scored(calibrated=column.tuned)
-        if rows.blocks is None or (measure.needs_probability and scored.probabilities is None):
+    by_split = zip(context.test_rows(picks), _as_measured(context, column, measure, picks), strict=False)
+    for split, (rows, scored) in enumerate(by_split):
+        if rows.blocks is None:
             return []
-        scored = scored.at(thresholds[split]) if measure.needs_threshold and column.tuned else scored
         periods += _runs(scored, rows.blocks, max(1, (FEWEST_PERIODS + split) // len(picks)))
     return periods
 

@@ -10,7 +10,7 @@ from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.results.folder import StudyFolder
 
-NEEDED = ("split", "label", "score", "prediction", "probability", "own_probability", "block", "row_length")
+NEEDED = ("split", "label", "score", "prediction", "probability", "own_probability", "block", "row_length", "period")
 SETTINGS_HELD = 64
 
 Picks = Sequence[int] | Indices  # a setting for each split
@@ -27,6 +27,7 @@ class ScoredRows:
     calibrated: Floats | None
     blocks: Indices | None  # rows in different blocks count as independent
     lengths: Indices | None
+    periods: Indices | None  # if the table has a time that did not decide the splits
 
     def scored(self, *, calibrated: bool = False) -> ScoredLabels:
         probabilities = self.calibrated if calibrated else self.own_probabilities
@@ -64,6 +65,7 @@ class KeptScores:
                 known("probability", float),
                 known("block", np.intp),
                 known("row_length", np.intp),
+                known("period", np.intp),
             )
 
         return {int(split): of_split(columns["split"] == split) for split in np.unique(columns["split"])}

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import study
+from scipy.stats import norm
 
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import choose_column
@@ -48,3 +49,17 @@ def test_a_perfect_score_is_as_uncertain_as_a_share_of_the_rows_behind_it(splits
 
 def test_copies_in_a_group_do_not_narrow_it():
     assert intervals("{folds: 3}", copies=4)["aroc"] == pytest.approx((exact(12), 1))
+
+
+def test_a_dated_table_gets_a_forecast_for_another_period_under_random_splits():
+    random, year = np.random.default_rng(0), np.arange(3000) // 600
+    positive, strength = random.random(3000) < 0.15, np.array([0.5, 1.6, 0.8, 1.9, 1.1])
+    table = pd.DataFrame({"year": 2015 + year, "x": random.normal(strength[year] * positive), "y": positive})
+    true_arocs, found = norm.cdf(strength / np.sqrt(2)), []
+    for columns in (["year", "x", "y"], ["x", "y"]):
+        table[columns].to_csv("d.csv", index=False)
+        study("dataset: d.csv\nmachine: logistic\nsplits: {folds: 3}\nnested: aroc\nscores: yes", "--overwrite")
+        folder = StudyFolder(Path("results/s"))
+        low, high = advise(contexts(folder)[0], folder.main_column()).recommended.interval
+        found.append(int(np.sum((low < true_arocs) & (true_arocs < high))))
+    assert found == [5, 1]

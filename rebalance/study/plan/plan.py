@@ -1,8 +1,9 @@
 """A study made ready to run: data loaded, settings checked, and nothing fitted yet."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from rebalance.core.arrays import Indices
 from rebalance.core.measures import Measure, find_measure
 from rebalance.data.dataset import Dataset
 from rebalance.data.remarks import Remarks
@@ -29,6 +30,7 @@ class Plan:
     warnings: list[str]
     checksums: dict[Source, str]  # of the files, when they were read
     split_reason: str = ""  # why `advise` chose its group or time
+    periods: dict[Source, Indices | None] = field(default_factory=dict)  # of tables that are not split by their time
 
     @property
     def nested(self) -> bool:

@@ -1,6 +1,7 @@
 """Making a plan, and refusing before any fit the specs that cannot work."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from rebalance.core.arrays import distinct_rows
 from rebalance.core.errors import RebalanceError
@@ -16,6 +17,7 @@ from rebalance.results.columns import setting_columns
 from rebalance.results.measures import MeasureEntry, section_column
 from rebalance.spec.load import LoadedSpec
 from rebalance.spec.plot_section import PIPELINE_AXES
+from rebalance.study.plan.calendar import calendar_periods
 from rebalance.study.plan.cells import RESERVED, describe_settings, require_distinguishable
 from rebalance.study.plan.diagnostics import DIAGNOSTICS
 from rebalance.study.plan.each_label import for_each_label
@@ -64,7 +66,10 @@ def make_plan(loaded: LoadedSpec, loader: Loader | None = None, *, is_probed: bo
     plan = Plan(loaded, settings, datasets, remarks, shapes, cells, traits, measures, warnings, checksums)
     _require_members(plan)
     _require_drawable(plan)
-    return plan
+    estimated = datasets if loaded.spec.nested and loaded.spec.scores else {}
+    return replace(
+        plan, periods={source: calendar_periods(loader.file(source), datasets[source]) for source in estimated}
+    )
 
 
 def _study_measures(

@@ -75,8 +75,11 @@ def _write_scores(plan: Plan, ids: FitIds, store: FitStore, output: Output, colu
                     sigmoid = store.get([fit_id])[0].values.get("sigmoid")
                     probabilities = Sigmoid(*sigmoid)(answer.scores) if sigmoid else np.full(len(rows), np.nan)
                     block, truth = (_at(split.test, values) for values in (blocks[setting.source], split.dataset.truth))
+                    period = _at(split.test, plan.periods.get(setting.source))
                     positive, lengths = split.dataset.positive[split.test], split.dataset.lengths[split.test]
-                    yield FitScores(position, index, rows, positive, answer, probabilities, block, truth, lengths)
+                    yield FitScores(
+                        position, index, rows, positive, answer, probabilities, block, truth, lengths, period
+                    )
 
     write_scores(output, plan.cells, columns, fits())
 

@@ -301,4 +301,43 @@ SECOND_ROUND = (
     RealTable("AER/DoctorVisits", lambda rows: rows.visits >= 2, dropped=("visits",), is_time_needless=True),
 )
 
-TABLES = {table.name: table for table in (*LATER_PERIODS, *UNSEEN_SUBJECTS, *PLAIN, *SECOND_ROUND)}
+# And these last, to test the forecast for a table with a time that is not split by it.
+THIRD_ROUND = (
+    RealTable(
+        "stevedata/gss_wages",
+        lambda rows: rows.maritalcat == "Widowed",
+        dropped=("maritalcat",),
+        is_time_needless=False,
+        is_later=lambda rows: rows.year >= 2012,
+        dates_and_ids=("year",),
+    ),
+    RealTable(
+        "ggplot2/txhousing",
+        lambda rows: rows.inventory > 12,
+        dropped=("inventory", "listings"),
+        is_time_needless=False,
+        is_later=lambda rows: rows.year >= 2013,
+        subject="city",
+        dates_and_ids=("year", "date"),
+        is_known=lambda rows: rows.inventory.notna(),
+    ),
+    RealTable(
+        "wooldridge/fertil1",
+        lambda rows: rows.kids >= 5,
+        dropped=("kids",),
+        is_time_needless=False,
+        is_later=lambda rows: rows.year >= 82,
+        dates_and_ids=("year",),
+    ),
+    RealTable(
+        "wooldridge/airfare",
+        lambda rows: rows.fare > 280,
+        dropped=("fare", "lfare"),
+        is_time_needless=False,
+        is_later=lambda rows: rows.year >= 2000,
+        subject="id",
+        dates_and_ids=("year",),
+    ),
+)
+
+TABLES = {table.name: table for table in (*LATER_PERIODS, *UNSEEN_SUBJECTS, *PLAIN, *SECOND_ROUND, *THIRD_ROUND)}

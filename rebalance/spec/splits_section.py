@@ -31,6 +31,10 @@ def _share(value: Any) -> Any:
     return part / (float(match[3] or 100) + part * (match[2] == ":"))
 
 
+def _counts(stated: tuple[int | str, ...] | None) -> list[float | None]:
+    return [math.inf if count == "all" else float(count) for count in stated] if stated else [None]
+
+
 TrainingShare = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_share, json_schema_input_type=float | str)]
 Imbalance = Annotated[float, Field(ge=1), BeforeValidator(_negatives_per_positive, json_schema_input_type=float | str)]
 
@@ -67,6 +71,8 @@ class SplitsSection(Section):
     """Thin the training positives to one per this many negatives."""
     train_rows: Axis[Annotated[int | str, *number_in(Number(2, 1e9, ("all",), whole=True))]] | None = None
     """Keep only this many of each split's training rows, at the classes' own shares."""
+    train_positives: Axis[Annotated[int | str, *number_in(Number(1, 1e9, ("all",), whole=True))]] | None = None
+    """Keep only this many of each split's training positives, and all its negatives."""
     copies: Annotated[str, *one_of(["together", "apart"])] | None = None
     """Whether random splits keep a row's exact and near copies on its side. For your own table, they do."""
 
@@ -78,6 +84,9 @@ class SplitsSection(Section):
     @model_validator(mode="after")
     def _one_design(self) -> Self:
         given = self.model_fields_set - {"seed", "imbalance", "train_rows", *(["repeats"] if self.repeats == 1 else [])}
+        given -= {"train_positives"}
+        if self.train_positives and self.imbalance:
+            raise ValueError("`train_positives` and `imbalance` both set the number of positives. Remove one")
         if self.test and given & {"train", "repeats"}:
             raise ValueError("a fixed `test` file gives one split. Remove `repeats` and `train`")
         companions = {"time": {"folds"}, "folds": {"repeats", "copies"}, None: {"train", "repeats", "copies"}}
@@ -88,8 +97,12 @@ class SplitsSection(Section):
         return self
 
     def splitters(self) -> list[Splitter]:
-        counts = [math.inf if count == "all" else float(count) for count in self.train_rows or ()]
-        return [replace(design, train_rows=count) for design in self._designs() for count in counts] or self._designs()
+        return [
+            replace(design, train_rows=rows, train_positives=positives)
+            for design in self._designs()
+            for rows in _counts(self.train_rows)
+            for positives in _counts(self.train_positives)
+        ]
 
     def _designs(self) -> list[Splitter]:
         if self.partitions:

@@ -27,6 +27,7 @@ class Split:
 class Splitter(ABC):
     seed: int = 0
     train_rows: float | None = None  # the number of each split's training rows to keep; infinite for all
+    train_positives: float | None = None  # the same for the positives among those
 
     kind: ClassVar[str]  # the design's name in manifests and tables
 
@@ -45,6 +46,9 @@ class Splitter(ABC):
         return True
 
     def with_fewer_rows(self, split: Split) -> Split:
+        return self._with_train_positives(self._with_train_rows(split))
+
+    def _with_train_rows(self, split: Split) -> Split:
         """With `train_rows` random training rows, at the classes' own shares. Smaller samples nest in larger ones."""
         if self.train_rows is None or math.isinf(self.train_rows):
             return split
@@ -61,6 +65,19 @@ class Splitter(ABC):
                 f"train_rows {count:,} leaves one class of {name}, task {split.dataset.task}. Raise it."
             )
         return replace(split, train=split.train[np.sort(np.append(positives[:n_pos], negatives[: count - n_pos]))])
+
+    def _with_train_positives(self, split: Split) -> Split:
+        """With `train_positives` random training positives, and all negatives. Smaller samples nest in larger ones."""
+        if self.train_positives is None or math.isinf(self.train_positives):
+            return split
+        count, dataset = int(self.train_positives), split.dataset
+        positives, negatives = shuffled_classes(dataset.positive[split.train], generator(split.seed, "thin"))
+        if count > len(positives):
+            raise RebalanceError(
+                f"train_positives is {count:,}, but a split of {dataset.name}, task {dataset.task}, has only "
+                f"{counted(len(positives), 'training positive')}. Lower it, or write `all`."
+            )
+        return replace(split, train=split.train[np.sort(np.append(positives[:count], negatives))])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -76,3 +76,20 @@ def test_a_class_named_each_is_that_class_and_a_fault_of_the_spec_is_no_rarity()
     classes({"ant": 40, "bee": 30}).to_csv("d.csv", index=False)
     spec = "dataset: {path: d.csv, positive: each}\nmachine: logistic\nbalancing: {mode: mixture, ratios: 0}"
     assert "logistic needs both" in study(spec, status=2).stderr
+
+
+def test_train_positives_keeps_that_many_nested_positives_and_every_negative():
+    x, positive = blobs(20, 100)
+    write_table("few.csv", x, positive)
+    (two, test), (five, same_test), (every, _) = (
+        split_rows(dataset="few.csv", splits={"repeats": 1, "train_positives": count})[0] for count in (2, 5, "all")
+    )
+    assert set(two) < set(five) < set(every)
+    assert test.tolist() == same_test.tolist()
+    spec = "dataset: few.csv\nsplits: {repeats: 1%s}"
+    study(spec % "")
+    assert "2 fits computed, 1 reused" in study(spec % ", train_positives: [2, 5, all]").stderr
+    sizes = [(row["train_positives"], row["n_pos"], row["n_neg"]) for row in read_rows("results/s/runs.csv")]
+    assert sizes == [("2", "2", "70"), ("5", "5", "70"), ("all", "14", "70")]
+    assert "has only 14 training positives" in study(spec % ", train_positives: 15", status=2).stderr
+    assert "Remove one" in study(spec % ", train_positives: 2, imbalance: 10", status=2).stderr

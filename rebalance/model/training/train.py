@@ -193,7 +193,8 @@ def _trainable(rows: Fold, setting: Setting) -> Fold:
 
 def _described(plan: Plan, position: int) -> dict[str, str]:
     cells = plan.cells[position]
-    columns = (column for column in dict.fromkeys([*CORE, *cells]) if column not in ("imbalance", "train_rows"))
+    thinning = ("imbalance", "train_rows", "train_positives")
+    columns = (column for column in dict.fromkeys([*CORE, *cells]) if column not in thinning)
     return {column: cells[column] for column in columns if cells.get(column)}
 
 

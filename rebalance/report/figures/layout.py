@@ -15,7 +15,18 @@ from rebalance.verdict.maps import matching
 MOST_LINES = 8
 MOST_SEPARATE_DATASETS = 8  # past that, they share panels unless the spec says otherwise
 MOST_PAGES = 20  # without a `plot` section
-NUMERIC_X = ("train_rows", "imbalance", "C", "fraction", "drop_frequent", "gamma", "degree", "nu", "train")
+NUMERIC_X = (
+    "train_rows",
+    "train_positives",
+    "imbalance",
+    "C",
+    "fraction",
+    "drop_frequent",
+    "gamma",
+    "degree",
+    "nu",
+    "train",
+)
 
 
 @dataclass(frozen=True)

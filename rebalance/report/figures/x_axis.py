@@ -22,6 +22,7 @@ RATIO_TITLES = {  # by the column that holds the ratio's number
 X_TITLES = {
     "imbalance": "negatives per training positive",
     "train_rows": "training rows",
+    "train_positives": "training positives",
     "positive_share": "share of positives",
     "noise_columns": "noise columns",
     "drop_frequent": "share of features dropped, most frequent first",
@@ -44,7 +45,7 @@ def set_up(
     numbers = np.array([number(value_of(row, x)) for row in firsts])
     if kind in ("neg_share", "mixture"):
         firsts.sort(key=_negatives_per_positive)
-    elif x == "train_rows" and np.isnan(numbers).any():
+    elif x in ("train_rows", "train_positives") and np.isnan(numbers).any():
         kind = x  # with `all` among them, the sizes are evenly spaced, but still in order
         firsts.sort(key=lambda row: np.nan_to_num(number(row.get(x, "")), nan=math.inf))
     elif kind == "balance" and not zoomed and np.diff(np.sort(numbers)).min(initial=2) < np.ptp(numbers) / 30:

@@ -94,6 +94,7 @@ def _data_cells(setting: Setting, dataset: Dataset, design: Mapping[str, float |
     values = {
         **{"dataset": dataset.name, "task": dataset.task, "imbalance": setting.imbalance},
         "train_rows": "all" if setting.splitter.train_rows == math.inf else setting.splitter.train_rows,
+        "train_positives": "all" if setting.splitter.train_positives == math.inf else setting.splitter.train_positives,
         **vars(setting.features),
         **design,
         **dict(setting.source.parameters),

@@ -64,7 +64,7 @@ def _size(block: Grid, loaded: LoadedSpec) -> int:
         * count_methods(block, loaded.plugins)
         * len(block.scale or [UNSTATED])
         * combinations(block.features, "select", "fraction", "drop_frequent", "terms")
-        * combinations((block.splits,), "train", "seed", "imbalance", "train_rows")
+        * combinations((block.splits,), "train", "seed", "imbalance", "train_rows", "train_positives")
     )
 
 

@@ -34,6 +34,7 @@ def fit_ids(plan: Plan, setting: Setting) -> list[str]:
         repr(sorted(setting.splitter.design(dataset).items())),
         setting.splitter.train_rows or math.inf,
         setting.imbalance,
+        *([] if setting.splitter.train_positives in (None, math.inf) else [f"{setting.splitter.train_positives:.0f}+"]),
         plan.nested,
         digest(race.measure.identity, race.most_negatives, race.lane_per_balancing, race.stop_after) if race else None,
         *map(_recipe, [setting, *rivals]),

@@ -86,6 +86,25 @@ def f1(counts: Counts) -> Any:
     return 2 * counts.true / (counts.true + counts.false + counts.n_pos)
 
 
+def f_beta(counts: Counts, beta: float) -> Any:
+    """(1 + b^2) TP / (TP + FP + b^2 P), where recall counts b times as much as precision."""
+    return (1 + beta**2) * counts.true / (counts.true + counts.false + beta**2 * counts.n_pos)
+
+
+def accuracy(counts: Counts) -> Any:
+    """(TP + N - FP) / (P + N)."""
+    return (counts.true + counts.n_neg - counts.false) / (counts.n_pos + counts.n_neg)
+
+
+def kappa(counts: Counts) -> Any:
+    """Cohen's (accuracy - e) / (1 - e), where e is the accuracy of flagging as many rows at random.
+
+    That is 2 (TP N - FP P) / (F N + (P + N - F) P), with F = TP + FP.
+    """
+    n_pos, n_neg, flagged = float(counts.n_pos), float(counts.n_neg), counts.true + counts.false
+    return 2 * (counts.true * n_neg - counts.false * n_pos) / (flagged * n_neg + (n_pos + n_neg - flagged) * n_pos)
+
+
 def mcc(counts: Counts) -> Any:
     """(TP N - FP P) / sqrt(P N F (P + N - F)) with F = TP + FP, and 0 when all rows or none are flagged."""
     n_pos, n_neg, flagged = float(counts.n_pos), float(counts.n_neg), counts.true + counts.false

@@ -20,6 +20,8 @@ from rebalance.core.seeds import digest
 
 TOP = re.compile(r"(precision|recall)@(\d+\.?\d*|\.\d+)(%?)")
 NET_BENEFIT = re.compile(r"net_benefit@(\d+\.?\d*|\.\d+)%")
+F_BETA = re.compile(r"f(\d+\.?\d*|\.\d+)")
+LEAST_BETA, MOST_BETA = 0.001, 1000
 TUNED = "_tuned"  # ends the name of a measure that is taken at a tuned threshold, or on recalibrated probabilities
 MOST_TRIED_THRESHOLDS = 200  # for a plug-in's measure, which is called once for each
 
@@ -35,6 +37,7 @@ class Measure(ABC):
     is_share: bool = True  # it runs from 0 to 1
     chance: float | None = None  # what guessing scores, where that is the same for all data
     from_counts: bool = True  # it needs only the classes' counts down the ranking, and never the scores themselves
+    version: int = 1  # raise it with any change that can alter a value, so that stored values are taken again
 
     @abstractmethod
     def __call__(self, scored: ScoredLabels) -> float: ...
@@ -60,7 +63,7 @@ class Measure(ABC):
 
     @property
     def identity(self) -> str:
-        return self.name
+        return self.name if self.version == 1 else f"{self.name}={self.version}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +76,7 @@ class RankingMeasure(Measure):
 
 @dataclass(frozen=True, kw_only=True)
 class CountMeasure(Measure):
-    formula: Callable[[Counts], Any]
+    formula: Callable[[Counts], Any] = field(compare=False)
     needs_threshold: bool = True
     # Flagging all rows, or hardly any, maximises a measure of one kind of error. It borrows BCR's threshold.
     one_sided: bool = False
@@ -162,6 +165,12 @@ def _middle_of_best(values: Floats) -> int:
     return int(best[len(best) // 2])
 
 
+def _f_measure(beta: str) -> Measure:
+    if not LEAST_BETA <= float(beta) <= MOST_BETA:
+        raise ValueError(f"'f{beta}' needs a number from {LEAST_BETA:g} to {MOST_BETA:g}, as in f2 or f0.5")
+    return CountMeasure(name=f"f{beta}", title=f"F{beta}", formula=partial(formulas.f_beta, beta=float(beta)))
+
+
 AROC = RankingMeasure(name="aroc", title="AROC", formula=formulas.aroc, chance=0.5)
 AROC_MATCHED = RankingMeasure(
     name="aroc_matched", title="AROC at like row length", formula=formulas.aroc_matched, chance=0.5, from_counts=False
@@ -181,12 +190,16 @@ MEASURES: dict[str, Measure] = {
         AVERAGE_PRECISION,
         BCR,
         F1,
+        _f_measure("2"),
+        CountMeasure(name="accuracy", title="accuracy", formula=formulas.accuracy),
+        CountMeasure(name="kappa", title="kappa", formula=formulas.kappa, is_share=False, chance=0.0),
         CountMeasure(name="gmean", title="G-mean", formula=formulas.gmean),
         CountMeasure(name="mcc", title="MCC", formula=formulas.mcc, is_share=False, chance=0.0),
         CountMeasure(name="precision", title="precision", formula=formulas.precision, one_sided=True),
         CountMeasure(name="recall", title="recall", formula=formulas.recall, one_sided=True),
         CountMeasure(name="specificity", title="specificity", formula=formulas.specificity, one_sided=True),
         BRIER,
+        ProbabilityMeasure(name="ece", title="ECE", formula=probability_formulas.ece, higher_is_better=False),
         ProbabilityMeasure(
             name="log_loss", title="log loss", formula=probability_formulas.log_loss, higher_is_better=False
         ),
@@ -195,12 +208,14 @@ MEASURES: dict[str, Measure] = {
             title="calibration slope",
             formula=probability_formulas.calibration_slope,
             best_value=1,
+            version=2,
         ),
         ProbabilityMeasure(
             name="calibration_intercept",
             title="calibration intercept",
             formula=probability_formulas.calibration_intercept,
             best_value=0,
+            version=2,
         ),
     )
 }
@@ -220,7 +235,7 @@ class UnknownMeasureError(ValueError):
 
 def built_in_measure(name: str) -> Measure | None:
     """The measure of that name, or None if it is a plug-in's, which a result folder alone cannot compute."""
-    return find_measure(name) if name in MEASURES or "@" in name else None
+    return find_measure(name) if name in MEASURES or "@" in name or F_BETA.fullmatch(name) else None
 
 
 def find_measure(name: str, plugins: Plugins = ()) -> Measure:
@@ -228,6 +243,8 @@ def find_measure(name: str, plugins: Plugins = ()) -> Measure:
     folded = name.replace(" ", "").casefold()
     if folded in MEASURES:
         return MEASURES[folded]
+    if match := F_BETA.fullmatch(folded):
+        return _f_measure(match[1])
     if folded.partition("@")[0] == "net_benefit" and ("@" in folded or not plugins):
         return _net_benefit(folded)
     if "@" in folded:

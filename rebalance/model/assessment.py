@@ -24,7 +24,8 @@ SHOWN_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2)
 WITH_INTERVALS = (*RATES, AROC.name, AVERAGE_PRECISION.name, "calibration_slope", "calibration_intercept")
 FAR_ODDS_RATIO = 4 / 3  # between the mean probability and the share of positives
 FALSE_ALARM_RISK = 0.005  # on each side, of calling those two apart
-FOR_EITHER_CLASS = ("precision", "brier", "log_loss", "net_benefit")  # the measures that one class alone defines
+# The measures that one class alone defines.
+FOR_EITHER_CLASS = ("precision", "accuracy", "brier", "ece", "log_loss", "net_benefit")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError, did_you_mean
-from rebalance.core.measures import DEFAULT_MEASURE, MEASURES, NET_BENEFIT, SECONDS, TOP, TUNED, Measure
+from rebalance.core.measures import DEFAULT_MEASURE, F_BETA, MEASURES, NET_BENEFIT, SECONDS, TOP, TUNED, Measure
 from rebalance.spec.plot_section import ShowsMeasure
 
 
@@ -123,7 +123,7 @@ def choose_column(
     if folded not in by_folded and folded.endswith(TUNED):
         folded, threshold = folded.removesuffix(TUNED), threshold or "tuned"
     if folded not in by_folded:
-        if folded in (*MEASURES, SECONDS.name) or TOP.fullmatch(folded) or NET_BENEFIT.fullmatch(folded):
+        if folded in (*MEASURES, SECONDS.name) or any(form.fullmatch(folded) for form in (TOP, NET_BENEFIT, F_BETA)):
             raise RebalanceError(f"The study has no {folded}. Add `metrics: [{folded}]` to its spec and run it again.")
         raise RebalanceError(f"The study has no measure '{name}'. {did_you_mean(name, [m.name for m in measures])}")
     measure = by_folded[folded]

@@ -12,7 +12,7 @@ from scipy import special
 from rebalance.core.arrays import Floats
 from rebalance.core.logistic_fit import logistic_fit, probability_of
 from rebalance.core.measures import Measure
-from rebalance.core.probability_formulas import STEEPEST, calibration_intercept, calibration_slope, logit
+from rebalance.core.probability_formulas import STEEPEST, calibration_intercept, calibration_slope, has_log_odds, logit
 from rebalance.core.scored_labels import ScoredLabels
 from rebalance.stats.paired import ALPHA, corrected_t_test
 from rebalance.stats.resamples import resampled_counts
@@ -43,15 +43,18 @@ def bootstrap_intervals(measures: Sequence[Measure], rows: ScoredLabels, resampl
 
 
 def calibration_intervals(rows: ScoredLabels) -> dict[str, Interval]:
-    """Wald intervals for the calibration slope and intercept. A slope that is undefined or infinite has none."""
+    """Wald intervals for the calibration slope and intercept. One that is undefined or infinite has none."""
     assert rows.probabilities is not None
-    p, labels = rows.probabilities, rows.positive.astype(float)
-    log_odds, ones, weights = logit(p), np.ones((len(p), 1)), np.full(len(p), 1 / len(p))
+    p, intervals = rows.probabilities, {}
+    weights, usable = np.full(len(p), 1 / len(p)), has_log_odds(p)
     intercept, slope = (formula(p, rows.positive, weights) for formula in (calibration_intercept, calibration_slope))
-    intervals = {"calibration_intercept": _wald_interval(intercept, ones, log_odds + intercept, rows)}
+    if abs(intercept) < STEEPEST and usable.any():
+        fitted = np.where(usable, logit(p) + intercept, np.copysign(np.inf, p - 0.5))
+        intervals["calibration_intercept"] = _wald_interval(intercept, np.ones((len(p), 1)), fitted, rows)
     if 0 < abs(slope) < STEEPEST:
-        centred = log_odds - log_odds.mean()
-        fitted = slope * centred + logistic_fit(ones, labels, weights, np.zeros(1), slope * centred)[0]
+        rows, log_odds = rows.subset(usable), logit(p[usable])
+        centred, ones, labels = log_odds - log_odds.mean(), np.ones((len(log_odds), 1)), rows.positive.astype(float)
+        fitted = slope * centred + logistic_fit(ones, labels, ones[:, 0] / len(ones), np.zeros(1), slope * centred)[0]
         intervals["calibration_slope"] = _wald_interval(slope, np.column_stack([centred, ones]), fitted, rows)
     return {name: interval for name, interval in intervals.items() if np.isfinite(interval).all()}
 

@@ -167,7 +167,7 @@ def _extremes(measure: MeasureEntry, positive_share: float) -> Interval | None:
     """About where the measure would lie if every positive were judged wrongly, or rightly. None if that is unknown."""
     if measure.is_share:
         return 0, 1
-    if measure.name == "mcc":
+    if measure.name in ("mcc", "kappa"):
         return -1, 1
     return (0, positive_share) if measure.shrinks_with_positives and built_in_measure(measure.name) else None
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rebalance.core.errors import counted
+from rebalance.core.measures import F_BETA
 from rebalance.results.measures import MeasureColumn
 from rebalance.verdict.drivers import drivers_words
 from rebalance.verdict.estimates import effort_would_narrow
@@ -26,6 +27,9 @@ MEANINGS = {
     "ap": "That is the typical share of positives among the top rows: guessing gives {share:.3f}.",
     "bcr": "BCR averages the shares of positives and negatives judged rightly: guessing gives 0.5.",
     "f1": "F1 balances positives found against false alarms: 0 is worst, and 1 perfect.",
+    "accuracy": "Accuracy is the share of rows judged rightly: flagging none gets only {share:.1%} wrong.",
+    "kappa": "Kappa is how far decisions agree with the truth beyond chance: guessing gives 0, perfection 1.",
+    "ece": "That is the mean gap between predicted and observed risks: lower is better.",
     "gmean": "G-mean combines the shares of positives and negatives judged rightly: 1 is perfect.",
     "mcc": "MCC is how well decisions agree with the truth: guessing gives 0, perfection 1.",
     "precision": "Precision is the share of flagged rows that are positive: guessing gives {share:.3f}.",
@@ -152,6 +156,8 @@ def _meaning(context: Context, column: MeasureColumn) -> str:
     name, at, _ = column.measure.name.partition("@")
     if at and name == "precision":
         return "That is the share of those rows that are positive."
+    if name not in MEANINGS and (f_beta := F_BETA.fullmatch(name)):
+        return f"That counts recall {f_beta[1]} times as much as precision: 0 is worst, and 1 perfect."
     otherwise = f"{'Higher' if column.sign > 0 else 'Lower'} is better."
     return MEANINGS.get(name, otherwise).format(share=context.positive_share)
 

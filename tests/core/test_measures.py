@@ -13,6 +13,9 @@ from rebalance.core.scored_labels import ScoredLabels
 OF_DECISIONS = {
     "bcr": metrics.balanced_accuracy_score,
     "f1": metrics.f1_score,
+    "f2": lambda labels, flagged: metrics.fbeta_score(labels, flagged, beta=2),
+    "accuracy": metrics.accuracy_score,
+    "kappa": metrics.cohen_kappa_score,
     "gmean": lambda labels, flagged: geometric_mean_score(labels, flagged, average="binary", pos_label=True),
     "mcc": metrics.matthews_corrcoef,
     "precision": lambda labels, flagged: metrics.precision_score(labels, flagged, zero_division=0),
@@ -36,7 +39,7 @@ def test_every_measure_matches_its_library_under_ties(pairs):
     assert {name: m(scored) for name, m in MEASURES.items() if m.from_counts} == pytest.approx(expected)
 
 
-@given(TIED_ROWS, st.sampled_from(["bcr", "f1", "gmean", "mcc"]))
+@given(TIED_ROWS, st.sampled_from(["bcr", "f1", "f2", "accuracy", "kappa", "gmean", "mcc"]))
 def test_the_best_threshold_beats_every_other(pairs, name):
     scored, peer = ranking_of(pairs), OF_DECISIONS[name]
     best = max(peer(scored.positive, scored.scores > cut) for cut in range(-4, 4))

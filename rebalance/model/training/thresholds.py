@@ -166,7 +166,7 @@ def _threshold_measure(name: str | None, loaded: LoadedSpec) -> Measure:
     except ValueError as error:
         raise RebalanceError(f"`metric`: {str(error).rstrip('.')}.") from error
     if name and not measure.needs_threshold:
-        raise RebalanceError(f"`metric`: {name} is the same at every threshold. Use f1, bcr, gmean or mcc.")
+        raise RebalanceError(f"`metric`: {name} is the same at every threshold. Use f1, f2, bcr, gmean, mcc or kappa.")
     return measure if measure.needs_threshold else F1
 
 

@@ -113,6 +113,6 @@ def _training_rows(plan: Plan, source: Source) -> Iterator[tuple[str, str, str]]
     for setting, cells in zip(plan.settings, plan.cells, strict=True):
         if setting.source == source:
             method, quota = setting.method, planned_quota(setting.method, plan.shapes[setting][0])
-            balancing = method.learner.name if method.learner.traits.negatives_only else str(method.sampler)
+            balancing = method.learner.name if method.learner.traits.trains_on else str(method.sampler)
             sizes = (str(quota.n_pos), str(quota.n_neg)) if quota.exact else ("varies", "varies")
             yield f"{balancing}  {label(cells, ['train', 'train_rows', 'train_positives', 'imbalance'])}", *sizes

@@ -1,8 +1,9 @@
-"""`nusvc`, the nu one-class SVM on the negatives:
+"""`nusvc`, the nu one-class SVM:
 
     minimise a'Ka / 2  with  0 <= a_i <= 1 and sum_i a_i = nu m
 
-Its outlier score rho - sum_i a_i k(x_i, x) is the positive score.
+Trained on the negatives, its outlier score rho - sum_i a_i k(x_i, x) is the positive score. Trained on the positives,
+the sign is reversed.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,7 +13,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from rebalance.core.arrays import Floats, Matrix
+from rebalance.core.arrays import Floats, Indices, Matrix
 from rebalance.core.measures import BCR
 from rebalance.core.parameters import AUTO, Number
 from rebalance.core.scored_labels import Scored
@@ -21,7 +22,7 @@ from rebalance.learners import libsvm_input
 from rebalance.learners.kernel_machine import KERNEL_PARAMETERS, KernelMachine
 from rebalance.learners.libsvm_input import KernelInput
 from rebalance.learners.models import Fit, KernelModel
-from rebalance.learners.protocol import FitCost, Inner, InnerFold, Traits, Workload
+from rebalance.learners.protocol import NEGATIVES, POSITIVES, TRAINS_ON, FitCost, Inner, InnerFold, Traits, Workload
 
 NU = Number(1e-6, 0.999, (AUTO,))
 SMALL_TOTAL = 0.1
@@ -31,28 +32,42 @@ NU_GRID = (0.05, 0.1, 0.02, 0.2, 0.01)
 @dataclass(frozen=True)
 class OneClassSvm(KernelMachine):
     nu: float | str = AUTO
+    trains_on: str = NEGATIVES
 
-    parameters: ClassVar = {**KERNEL_PARAMETERS, "nu": NU}
+    parameters: ClassVar = {**KERNEL_PARAMETERS, "nu": NU, "trains_on": TRAINS_ON}
     libraries = ("libsvm-official",)
     title = "one-class SVM"
     tuned_for = BCR
 
     @property
+    def values(self) -> dict[str, Any]:
+        """The usual class goes unsaid, so a study that trains on no other has no column for it."""
+        return {name: value for name, value in super().values.items() if (name, value) != ("trains_on", NEGATIVES)}
+
+    @property
     def traits(self) -> Traits:
-        return Traits(family="bsvc", needs_both_classes=False, negatives_only=True, linear=self.is_linear)
+        return Traits(family="bsvc", needs_both_classes=False, trains_on=self.trains_on, linear=self.is_linear)
 
     def cost(self, workload: Workload) -> FitCost:
-        return libsvm_input.libsvm_cost(workload.negatives, self.kernel, (self.kernel_key, None))
+        rows = workload.rows if self.trains_on == POSITIVES else workload.negatives
+        return libsvm_input.libsvm_cost(rows, self.kernel, (self.kernel_key, None))
+
+    def _rows(self, data: TrainingSet) -> Indices:
+        return np.flatnonzero(data.positive == (self.trains_on == POSITIVES))
+
+    @property
+    def _inlier_sign(self) -> int:
+        return 1 if self.trains_on == POSITIVES else -1
 
     def _gamma_rows(self, sample: Sample) -> Matrix:
-        return sample.data.x[~sample.data.positive]
+        return sample.data.x[self._rows(sample.data)]
 
     def grid(self, sample: Sample) -> Mapping[str, Sequence[Any]]:
         return {**super().grid(sample), "nu": NU_GRID}
 
     def fit(self, sample: Sample, inner: Inner) -> Fit:
         model = self.train(sample.data)
-        tolerance = self._tolerance(libsvm_input.FINAL_TOLERANCE, int((~sample.data.positive).sum()))
+        tolerance = self._tolerance(libsvm_input.FINAL_TOLERANCE, len(self._rows(sample.data)))
         return libsvm_input.unless_flat(Fit(model), model, model.scores(model.support), tolerance)
 
     def _tolerance(self, usual: float, rows: int) -> float:
@@ -60,15 +75,17 @@ class OneClassSvm(KernelMachine):
         return usual * min(1, float(self.nu) * rows / SMALL_TOTAL)
 
     def train(self, data: TrainingSet) -> KernelModel:
-        problem = KernelInput(data, np.flatnonzero(~data.positive), self.kernel)
+        problem = KernelInput(data, self._rows(data), self.kernel)
         tolerance = self._tolerance(libsvm_input.FINAL_TOLERANCE, problem.x.shape[0])
         coefficients, bias = problem.rows(self.kernel_function).one_class(float(self.nu), tolerance)
-        return KernelModel.over(self.kernel_function, problem.x, -coefficients, -bias)
+        return KernelModel.over(
+            self.kernel_function, problem.x, self._inlier_sign * coefficients, self._inlier_sign * bias
+        )
 
     def score_candidates(self, candidates: Sequence[Self], fold: InnerFold, inner: Inner) -> list[Scored]:
         """Distances are computed once, and each kernel's matrix once for all its nu."""
         data, inlier_scores = fold.sample.data, list[Floats]()
-        problem = KernelInput(data, np.flatnonzero(~data.positive), self.kernel, fold.held_x)
+        problem = KernelInput(data, self._rows(data), self.kernel, fold.held_x)
         for kernel, group in groupby(candidates, key=lambda candidate: candidate.kernel_function):
             rows = problem.rows(kernel)
             solutions = [
@@ -76,4 +93,4 @@ class OneClassSvm(KernelMachine):
                 for member in group
             ]
             inlier_scores += problem.probe_scores(kernel, solutions)
-        return [Scored(-scores, scores < 0) for scores in inlier_scores]
+        return [Scored(self._inlier_sign * scores, self._inlier_sign * scores > 0) for scores in inlier_scores]

@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Self
@@ -32,8 +32,13 @@ PLAIN_RELATIVES = {
 def fit_estimator(estimator: Any, x: Matrix, sample: Sample) -> str:
     """Fit on labels of 0 and 1, with weights if the sample has any. Returns the library's first warning."""
     weights = {"sample_weight": sample.row_weights} if sample.is_weighted else {}
+    return first_warning(lambda: estimator.fit(x, sample.positive.astype(int), **weights))
+
+
+def first_warning(action: Callable[[], object]) -> str:
+    """Run the action in silence, and return the first line of its first warning, if it gave one."""
     with warnings.catch_warnings(record=True, action="always") as caught:
-        estimator.fit(x, sample.positive.astype(int), **weights)
+        action()
     return f"{caught[0].category.__name__}: {str(caught[0].message).strip().splitlines()[0]}" if caught else ""
 
 
@@ -163,13 +168,19 @@ def _tags(estimator: Any) -> Any:
         return None
 
 
-def outside_learner(name: str, construction: Construction) -> OutsideLearner:
+def estimator_type(estimator: Any) -> str | None:
+    """What scikit-learn's tags call it, such as "classifier"."""
+    return getattr(_tags(estimator), "estimator_type", None)
+
+
+def outside_classifier(name: str, construction: Construction) -> OutsideLearner:
     """Raises ValueError if the class is not a classifier."""
     estimator, title = construction.validated(), construction.reference.attribute
     if hasattr(estimator, "fit_resample") and not hasattr(estimator, "predict"):
         raise ValueError(f"{title} is a sampler. Put it under `balancing`")
-    kind = getattr(_tags(estimator), "estimator_type", None)
     answers = any(hasattr(estimator, response) or hasattr(type(estimator), response) for response in RESPONSES)
-    if not (hasattr(estimator, "fit") and answers) or kind not in ("classifier", None):
+    if (kind := estimator_type(estimator)) and kind != "classifier":
+        raise ValueError(f"{title} is not a classifier or an outlier detector, but a {kind.replace('_', ' ')}")
+    if not (hasattr(estimator, "fit") and answers):
         raise ValueError(f"{title} is not a classifier. A machine needs `fit`, and one of {', '.join(RESPONSES)}")
     return OutsideLearner(name, construction=construction)

@@ -7,13 +7,15 @@ from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 from rebalance.core.arrays import Indices, Matrix
 from rebalance.core.measures import AROC, Measure
-from rebalance.core.parameters import AUTO, Component, Number
+from rebalance.core.parameters import AUTO, Choice, Component, Number
 from rebalance.core.scored_labels import Scored
 from rebalance.core.training import Sample
 from rebalance.learners.models import Fit, MeanModel, ScoringModel
 
 T = TypeVar("T")
 COST = Number(1e-12, 1e12, (AUTO,))
+NEGATIVES, POSITIVES = "negatives", "positives"
+TRAINS_ON = Choice((NEGATIVES, POSITIVES))
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Traits:
     # The machine to compare with when this one re-balances by itself, such as `bsvc` for an ensemble.
     family: str = ""
     needs_both_classes: bool = True
-    negatives_only: bool = False  # it trains on all negatives and nothing else, whatever the balancing
+    trains_on: str = ""  # NEGATIVES or POSITIVES, if it trains on all of that class alone, whatever the balancing
     takes_weights: bool = True
     weighted_parameter: str = ""  # the parameter that a row's weight multiplies
     needs_dense: bool = False

@@ -134,5 +134,5 @@ def simulated_note(rows: Iterable[Mapping[str, str]], simulated: Collection[str]
 
 def short_label(row: SettingRow, axes: Iterable[str]) -> str:
     """The label without the parts that say nothing: tuned values, and a mode that the machine ignores."""
-    silent = ["mode"] if row.negatives_only else []
+    silent = ["mode"] if row.trains_on else []
     return label(row, [axis for axis in axes if row[axis] != "auto" and axis not in silent])

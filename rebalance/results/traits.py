@@ -20,7 +20,7 @@ class SettingRow(Mapping[str, str]):
     has_probability: bool
     blend_members: int  # 0 for a single machine
     is_plain: bool  # it trains on all rows at equal weight, which is to say without re-balancing
-    negatives_only: bool  # the machine ignores the balancing
+    trains_on: str  # the class of a one-class machine, which ignores the balancing; empty for any other
     balances_itself: bool  # as an ensemble of undersamples does
     divides_weights: bool  # by the sizes of the classes
     balancing_words: str
@@ -52,7 +52,7 @@ def kind_of_model(title: str, setting: Mapping[str, str]) -> str:
 
 class MachineEntry(BaseModel):
     family: str  # machines of one family differ only in how they re-balance
-    negatives_only: bool = False
+    negatives_only: bool = False  # unless its `trains_on` column names the other class
     weighted_column: str = ""  # the parameter that a row's weight multiplies
     certified: bool = False
     title: str = ""  # in plain words
@@ -97,7 +97,7 @@ class SettingTraits(BaseModel):
             has_probability=machine.has_probability,
             blend_members=int(row.get("members") or 0) if machine.blends else 0,
             is_plain=has_plain_balancing and not (machine.negatives_only or machine.blends or balances_itself),
-            negatives_only=machine.negatives_only,
+            trains_on=(row.get("trains_on") or "negatives") if machine.negatives_only else "",
             balances_itself=balances_itself,
             divides_weights=row["mode"] in self.modes_that_divide_weights,
             balancing_words="its own re-balancing" if balances_itself and has_plain_balancing else mode_words,

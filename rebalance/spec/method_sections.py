@@ -20,10 +20,11 @@ from rebalance.core.measures import find_measure
 from rebalance.core.parameters import Choice, Component
 from rebalance.core.plugins import Plugins
 from rebalance.learners import LEARNERS
+from rebalance.learners.detector import is_detector, outside_detector
 from rebalance.learners.kernel_machine import DEGREE, GAMMA, LANDMARKS, OWNERS
 from rebalance.learners.kernels import KERNELS
-from rebalance.learners.outside import outside_learner
-from rebalance.learners.protocol import Learner
+from rebalance.learners.outside import outside_classifier
+from rebalance.learners.protocol import TRAINS_ON, Learner
 from rebalance.sampling import SAMPLERS
 from rebalance.sampling.neighbours import K
 from rebalance.sampling.outside import outside_sampler
@@ -93,7 +94,7 @@ class _ComponentSection(Section):
         construction = construction.with_arguments({key: values[0] for key, values in axes.items()})
         for key, values in axes.items():
             for value in values[1:]:
-                construction.with_arguments({key: value}).validated()
+                wrap(name, construction.with_arguments({key: value}))
         return wrap(name, construction)
 
 
@@ -101,10 +102,16 @@ def parsed(component: Component, axes: Mapping[str, Sequence[Any]]) -> Axes:
     return {name: [component.parse(name, value) for value in values] for name, values in axes.items()}
 
 
+def _outside_learner(name: str, construction: Construction) -> Learner:
+    return (outside_detector if is_detector(construction.validated()) else outside_classifier)(name, construction)
+
+
 class MachineSection(_ComponentSection):
     shorthand = "name"
     name: Text | None = None
     """A built-in machine; or, beside `class`, the name to show for it."""
+    trains_on: Axis[Annotated[str, *one_of(TRAINS_ON.names)]] | None = None
+    """For nusvc or an outside one-class detector: the class that it learns. The default is negatives."""
 
     @classmethod
     def expand(cls, value: Any) -> Any:
@@ -114,10 +121,28 @@ class MachineSection(_ComponentSection):
     def shorthand_schema(cls) -> dict[str, Any]:
         return {"anyOf": [{"enum": list(LEARNERS)}, {"type": "string", "pattern": r"\."}]}
 
+    def size(self, plugins: Plugins) -> int:
+        return size_of(self.param_axes(plugins)) * len(self.trains_on or [0])
+
     def learner(self, plugins: Plugins) -> tuple[Learner, Axes]:
-        """The learner, and the axes of its `params`."""
+        """The learner, and the axes of its `params` and `trains_on`."""
+        if "trains_on" in self.params:
+            raise ValueError("`trains_on` is a key of the machine. Move it out of `params`")
+        learner, axes = self._with_params(plugins)
+        if self.trains_on and not learner.traits.trains_on:
+            raise ValueError(
+                f"`trains_on` is for nusvc and one-class detectors, and {learner.name} is neither. Remove it. "
+                + (
+                    "A detector of your own inherits from scikit-learn's OutlierMixin or PyOD's BaseDetector"
+                    if self.class_path
+                    else "The hSVMs train on one class under `balancing: {mode: proportion, ratios: [0:1, 1:0]}`"
+                )
+            )
+        return learner, axes | ({"trains_on": self.trains_on} if self.trains_on else {})
+
+    def _with_params(self, plugins: Plugins) -> tuple[Learner, Axes]:
         if self.class_path:
-            return self.outside(outside_learner, self.name, LEARNERS, plugins), self.param_axes(plugins)
+            return self.outside(_outside_learner, self.name, LEARNERS, plugins), self.param_axes(plugins)
         if self.name is None:
             raise ValueError("give `name` for a built-in machine, or `class` for another")
         learner = LEARNERS[Choice(LEARNERS).parse(self.name)]

@@ -99,8 +99,7 @@ def _require_rows(method: Method, shape: TrainingShape, what: str, where: str) -
 
 
 def _validation_units(method: Method, shape: TrainingShape) -> int:
-    uses_outliers = method.learner.traits.negatives_only and method.tuning.measure is None
-    return shape.negative_units if uses_outliers else shape.fewest_units
+    return shape.negative_units if method.tunes_on_outliers else shape.fewest_units
 
 
 def _too_few_for_folds(what: str, units: int, needed: int) -> RebalanceError:

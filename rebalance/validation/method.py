@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rebalance.core.measures import Measure
-from rebalance.learners.protocol import Learner
+from rebalance.learners.protocol import NEGATIVES, POSITIVES, Learner
 from rebalance.sampling import NO_BALANCING
 from rebalance.sampling.protocol import Quota, Sampler
 
@@ -36,7 +36,7 @@ class Method:
     @classmethod
     def of(cls, learner: Learner, sampler: Sampler, tuning: Tuning) -> "Method":
         """The method without any balancing or tuning that the learner ignores, so that equal models compare equal."""
-        sampler = NO_BALANCING if learner.traits.negatives_only or learner.traits.blends else sampler
+        sampler = NO_BALANCING if learner.traits.trains_on or learner.traits.blends else sampler
         if not cls(learner, sampler).uses_inner_folds:
             return cls(learner, sampler)
         grid = {name: values for name, values in tuning.grid.items() if learner.is_open(name)}
@@ -45,6 +45,11 @@ class Method:
     @property
     def uses_inner_folds(self) -> bool:
         return bool(self.learner.automatic or self.sampler.automatic) or self.learner.traits.cross_validates
+
+    @property
+    def tunes_on_outliers(self) -> bool:
+        """Whether artificial outliers stand in for the positives, which the learner is not to see."""
+        return self.learner.traits.trains_on == NEGATIVES and self.tuning.measure is None
 
     @property
     def tuned_balancing_columns(self) -> dict[str, str]:
@@ -57,7 +62,9 @@ class Method:
 
     def quota(self, n_pos: int, n_neg: int) -> Quota:
         """The rows that train. Raises ValueError if the sampler cannot work on classes of these sizes."""
-        return Quota(0, n_neg) if self.learner.traits.negatives_only else self.sampler.quota(n_pos, n_neg)
+        if trains_on := self.learner.traits.trains_on:
+            return Quota(n_pos, 0) if trains_on == POSITIVES else Quota(0, n_neg)
+        return self.sampler.quota(n_pos, n_neg)
 
     def can_train_on(self, n_pos: int, n_neg: int) -> bool:
         """Whether classes of these sizes leave the learner the classes that it needs."""

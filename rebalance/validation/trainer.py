@@ -14,7 +14,7 @@ from rebalance.core.errors import counted
 from rebalance.core.measures import Measure
 from rebalance.core.training import Sample, joined
 from rebalance.learners.models import Fit, LinearModel, MeanModel
-from rebalance.learners.protocol import InnerFold, Learner
+from rebalance.learners.protocol import NEGATIVES, POSITIVES, InnerFold, Learner
 from rebalance.validation.fold import TUNING, Fold
 from rebalance.validation.method import Method
 from rebalance.validation.tuner import Answers, best_combination, combinations, negative_folds, qualities, with_outliers
@@ -102,8 +102,8 @@ class Trainer:
         return replace(
             fit,
             note=joined(fit.note, note, sample.note, fit.warning),
-            n_pos=0 if learner.traits.negatives_only else sample.n_pos,
-            n_neg=sample.n_neg,
+            n_pos=0 if learner.traits.trains_on == NEGATIVES else sample.n_pos,
+            n_neg=0 if learner.traits.trains_on == POSITIVES else sample.n_neg,
             used={name: learner.values[name] for name in reported} | dict(fit.used),
         )
 
@@ -139,7 +139,7 @@ class Trainer:
         if len(candidates) == 1:
             return candidates[0], ""
         measure = tuning.measure or learner.tuned_for
-        if learner.traits.negatives_only and tuning.measure is None:
+        if method.tunes_on_outliers:
             # Every fold holds the same outliers, so joining them would count them several times.
             best = best_combination(grid, self._answers_for_outliers(method, candidates), measure, join_folds=False)
         else:

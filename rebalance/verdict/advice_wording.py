@@ -24,6 +24,8 @@ def plain_label(row: SettingRow) -> str:
     """A setting in everyday words, such as "kernel SVM with more weight on the positives"."""
     if row.blend_members:
         return f"blend of the best {row.blend_members}"
+    if row.trains_on:
+        return f"{row.kind} trained on {row.trains_on} only"
     if end := one_class_end(row):
         return f"{row.kind} trained on {end}"
     return row.kind if row.is_plain else f"{row.kind} with {row.balancing_words}"

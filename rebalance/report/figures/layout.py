@@ -158,7 +158,7 @@ def _merge_fixed_modes(rows: Sequence[SettingRow], x: str) -> list[SettingRow]:
     """In a figure against ratio, put the modes without a ratio into one panel, with their names as its ticks."""
 
     def merged(row: SettingRow) -> SettingRow:
-        tick = row.get(LABEL) or (row["machine"] if row.negatives_only else value_of(row, "balancing"))
+        tick = row.get(LABEL) or (row["machine"] if row.trains_on else value_of(row, "balancing"))
         return row.with_cells(dict.fromkeys(parts_of(["balancing"], row), "") | {"mode": "other modes", "ratio": tick})
 
     return [merged(row) if x == "ratio" and row["ratio"] in ("", "auto") else row for row in rows]

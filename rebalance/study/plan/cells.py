@@ -36,6 +36,9 @@ def describe_settings(
         m: {"machine": m.learner.name} | _prefixed(m.learner.cells, "machine", {*reserved, "ratio", *RATIO_COLUMNS})
         for m in methods
     }
+    if any("trains_on" in machine_cells for machine_cells in machines.values()):
+        for method, machine_cells in machines.items():
+            machine_cells |= {"trains_on": method.learner.traits.trains_on} if method.learner.traits.trains_on else {}
     if len({m.tuning.measure for m in methods if m.uses_inner_folds}) > 1:
         for method, machine_cells in machines.items():
             machine_cells |= {"tuned_for": method.tuning.measure.name} if method.tuning.measure else {}
@@ -108,7 +111,7 @@ def _machine_entries(settings: Sequence[Setting]) -> dict[str, MachineEntry]:
         traits = learner.traits
         entries[learner.name] = MachineEntry(
             family=traits.family or learner.name,
-            negatives_only=traits.negatives_only,
+            negatives_only=bool(traits.trains_on),
             weighted_column=traits.weighted_parameter,
             certified=traits.certified,
             title=learner.title,

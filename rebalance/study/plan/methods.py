@@ -17,7 +17,7 @@ from rebalance.validation.tuner import combinations
 
 def count_methods(block: Grid, plugins: Plugins) -> int:
     """An upper bound on the number of methods, found without listing them, so that a huge grid is refused quickly."""
-    learners = sum(size_of(section.param_axes(plugins)) for section in block.machine)
+    learners = sum(section.size(plugins) for section in block.machine)
     samplers = sum(section.size(plugins) for section in block.balancing)
     return learners * sum(map(size_of, block.shared_axes())) * samplers
 

@@ -77,6 +77,8 @@ def _ignored_keys(loaded: LoadedSpec, settings: Sequence[Setting]) -> Iterator[s
     for key in dict.fromkeys(key for block in blocks for axes in block.shared_axes() for key in axes):
         if not any(key in method.learner.parameters for method in methods):
             yield f"`{key}` applies to no machine of this study. A `class` takes its parameters from `params`."
+    if all(m.learner.traits.trains_on for m in methods) and any("balancing" in b.model_fields_set for b in blocks):
+        yield "`balancing` changes nothing, as a one-class machine trains on all of the class that `trains_on` names."
     if any(block.tune.model_fields_set for block in blocks) and not any(m.uses_inner_folds for m in methods):
         yield "`tune` changes nothing, as no parameter is open. Write `C: auto`, or list values under `tune`."
 

@@ -74,3 +74,21 @@ def test_a_plugins_cost_is_minimised_over_thresholds():
     scored = ScoredLabels(np.arange(10.0), np.array([1, 0, 0, 0, 0, 0, 0, 1, 0, 1], bool))
     assert measure.best_threshold(scored) == 6.5
     assert measure(scored.at(6.5)) == 6
+
+
+@given(st.integers(1, 3), TIED_ROWS)
+def test_measures_of_decisions_match_where_a_negative_stands_for_several(copies, pairs):
+    plain = ranking_of(pairs)
+    scored, weights = ScoredLabels(plain.scores, plain.positive, neg_weight=copies), np.where(plain.positive, 1, copies)
+    rows = plain.positive, plain.flagged
+    expected = {
+        "F0.5": metrics.fbeta_score(*rows, beta=0.5, sample_weight=weights),
+        "accuracy": metrics.accuracy_score(*rows, sample_weight=weights),
+        "kappa": metrics.cohen_kappa_score(*rows, sample_weight=weights),
+    }
+    assert {name: find_measure(name)(scored) for name in expected} == pytest.approx(expected)
+
+
+def test_f_needs_a_number_above_zero():
+    with pytest.raises(ValueError, match="as in f2"):
+        find_measure("f0")

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import ahr
 import ensemble
+import one_class_or_two
 import oversampling_leak
 import rebalancing
 from claim_tools import Claim
@@ -33,6 +34,7 @@ def main(results: Path, page: Path) -> None:
         "ensemble": claims_table(ensemble.claims(results)),
         "table1": ensemble.table1(results),
         "leak": "\n".join(oversampling_leak.table()),
+        "one_class_or_two": one_class_or_two.tables(results),
     }
     marked = re.compile(r"(<!-- computed: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
     page.write_text(marked.sub(lambda m: f"{m[1]}\n{tables[m[2]]}\n\n{m[3]}", page.read_text("utf-8")), "utf-8")

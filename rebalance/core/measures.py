@@ -241,6 +241,12 @@ def built_in_measure(name: str) -> Measure | None:
 def find_measure(name: str, plugins: Plugins = ()) -> Measure:
     """Raises ValueError for a name that is not built in, and that no plug-in defines."""
     folded = name.replace(" ", "").casefold()
+    for plugin in plugins if folded in MEASURES or F_BETA.fullmatch(folded) else ():
+        if getattr(getattr(plugin.module(), name, None), "__module__", None) == plugin.name:
+            raise ValueError(
+                f"'{name}' is a built-in measure, and a plug-in defines it too. "
+                f"Write {plugin.name}.{name} for the plug-in's, or rename that function"
+            )
     if folded in MEASURES:
         return MEASURES[folded]
     if match := F_BETA.fullmatch(folded):

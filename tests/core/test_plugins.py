@@ -155,3 +155,10 @@ def test_editing_a_package_beside_a_plugin_takes_its_measure_again(monkeypatch):
 def test_a_measure_with_the_wrong_arguments_is_refused():
     write("bad.py", "def one(labels): return 0")
     assert "two arguments" in study("dataset: d.csv\nmetrics: one", "--plugin", "bad.py", status=2).stderr
+
+
+def test_a_plugins_measure_is_never_replaced_by_a_built_in_one_of_its_name():
+    write("clash.py", "def kappa(labels, scores):\n    return 0.25\n")
+    said = cli("check", write("s.yaml", "dataset: s3\nmetrics: kappa"), "--plugin", "clash.py", status=2).stderr
+    assert "Write clash.kappa" in said
+    cli("check", write("s.yaml", "dataset: s3\nmetrics: clash.kappa"), "--plugin", "clash.py")

@@ -49,6 +49,10 @@ class KeptScores:
         found = [self._of_setting(int(pick)).get(split) for split, pick in enumerate(picks)]
         return [] if None in found else [rows for rows in found if rows]
 
+    def of_setting(self, setting: int) -> list[ScoredRows]:
+        """The test rows of each of its fits that did not fail."""
+        return list(self._of_setting(setting).values())
+
     def _read(self, setting: int) -> dict[int, ScoredRows]:
         columns = self._study.kept_scores(self._summary_rows[setting], NEEDED)
 

@@ -86,11 +86,14 @@ plugins = click.option(
 )
 
 
-def measure(default: str) -> Callable[[Any], Any]:
+def measure(default: str, *, several: bool = False) -> Callable[[Any], Any]:
     """The options that pick one of a finished study's measures."""
     return _together(
         click.option(
-            "--metric", metavar="NAME", help=f"One of the study's measures, such as ap.  [default: {default}]"
+            "--metric",
+            metavar="NAME",
+            multiple=several,
+            help=f"One of the study's measures, such as ap.{' Repeat it for more.' * several}  [default: {default}]",
         ),
         click.option(
             "--threshold",

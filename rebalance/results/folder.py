@@ -19,7 +19,7 @@ from rebalance.results.manifest import DatasetEntry, Manifest
 from rebalance.results.measures import MeasureColumn, all_columns, main_column, section_column
 from rebalance.results.naming import matches, short_names
 from rebalance.results.traits import SettingRow
-from rebalance.spec.plot_section import PIPELINE_AXES, PlotSection, ShowsMeasure, TableSection
+from rebalance.spec.plot_section import PIPELINE_AXES, PlotSection, ShowsMeasure, TableSection, tables_of
 from rebalance.spec.shipped import shipped_specs
 from rebalance.upgrade.receipts import OwnNames, give_receipts, looks_like_results
 from rebalance.upgrade.results import upgraded_scores
@@ -108,9 +108,9 @@ class StudyFolder:
             raise RebalanceError(f"The manifest in {self.path} has a damaged `plot` section.") from error
 
     @cached_property
-    def table_section(self) -> TableSection:
+    def table_sections(self) -> list[TableSection]:
         try:
-            return TableSection.model_validate(self.manifest.spec.get("table") or {})
+            return list(tables_of(self.manifest.spec))
         except ValidationError as error:
             raise RebalanceError(f"The manifest in {self.path} has a damaged `table` section.") from error
 
@@ -119,6 +119,10 @@ class StudyFolder:
 
     def column_of(self, section: ShowsMeasure) -> MeasureColumn:
         return section_column(section, self.manifest.spec, self.manifest.measures)
+
+    def columns_of(self, table: TableSection) -> list[MeasureColumn]:
+        columns = map(self.column_of, table.measures)
+        return list({column.name: column for column in columns}.values())
 
     def file_name(self, name: str, column: MeasureColumn) -> str:
         """The name of one of the report's files. Only the main measure has the plain name, so none replaces another."""

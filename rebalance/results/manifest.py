@@ -93,6 +93,10 @@ class Manifest(BaseModel):
     changes: list[str] = Field(default=[], exclude=True)  # sentences on the rules that have changed since
 
     @property
+    def has_each_label(self) -> bool:
+        return any(entry.is_one_of_each for entry in self.datasets)
+
+    @property
     def simulated(self) -> set[str]:
         return {entry.dataset for entry in self.datasets if entry.simulated}
 

@@ -13,10 +13,12 @@ from rebalance.data.remarks import Remarks
 from rebalance.data.source import Source
 from rebalance.learners.protocol import Workload
 from rebalance.report.figures.layout import plan_figures
+from rebalance.report.table_layout import TablePlanner
 from rebalance.results.columns import setting_columns
 from rebalance.results.measures import MeasureEntry, section_column
 from rebalance.spec.load import LoadedSpec
-from rebalance.spec.plot_section import PIPELINE_AXES
+from rebalance.spec.plot_section import PIPELINE_AXES, ShowsMeasure
+from rebalance.spec.schema import Spec
 from rebalance.study.plan.calendar import calendar_periods
 from rebalance.study.plan.cells import RESERVED, describe_settings, require_distinguishable
 from rebalance.study.plan.diagnostics import DIAGNOSTICS
@@ -31,7 +33,6 @@ from rebalance.validation import feasibility
 from rebalance.validation.feasibility import TrainingShape
 from rebalance.validation.method import INNER_FOLDS
 from rebalance.validation.race import kind_of
-from rebalance.verdict.against_baseline import baseline_rows
 from rebalance.verdict.maps import plan_map
 
 
@@ -72,6 +73,10 @@ def make_plan(loaded: LoadedSpec, loader: Loader | None = None, *, is_probed: bo
     )
 
 
+def _shown_measures(spec: Spec) -> list[ShowsMeasure]:
+    return [*spec.plot, *(measure for table in spec.table for measure in table.measures)]
+
+
 def _study_measures(
     loaded: LoadedSpec, *, has_lone_split: bool, has_telling_length: bool
 ) -> dict[Measure, MeasureEntry]:
@@ -81,7 +86,7 @@ def _study_measures(
     Where row length alone ranks the rows, the report needs `aroc_matched` to say how much of a score is left.
     """
     spec = loaded.spec
-    sections = [*spec.plot, *filter(None, [spec.table])]
+    sections = _shown_measures(spec)
     # Among the columns, a measure that is shown only when tuned comes after the others.
     sections.sort(key=lambda section: section.metric.endswith(TUNED) or section.threshold == "tuned")
 
@@ -156,17 +161,17 @@ def _require_members(plan: Plan) -> None:
 def _require_drawable(plan: Plan) -> None:
     """A fault in what the spec asks to see should not wait until after the fits."""
     name, spec, columns = plan.loaded.name, plan.loaded.spec, setting_columns(plan.cells)
-    for section in [*spec.plot, *filter(None, [spec.table])]:
+    for section in _shown_measures(spec):
         section_column(section, spec.resolved(), list(plan.measures.values()))
     if sweeps := [section for section in spec.plot if not section.difference]:
         plan_figures(plan.cells, sweeps, name, columns)
     choices = [*plan.traits.method_axes, *PIPELINE_AXES]
     for section in (section for section in spec.plot if section.difference):
         plan_map(plan.cells, section, columns, choices)
-    if spec.table and spec.table.baseline:
-        baseline_rows(plan.cells, spec.table.baseline, columns, choices)
-    if spec.table and spec.table.across and spec.table.across not in columns:
-        raise RebalanceError(f"{name}: table.across is `{spec.table.across}`, which no setting has.")
+    for table in spec.table:
+        tables = TablePlanner(plan.cells, columns, plan.traits, table)
+        tables.check()
+        plan.warnings.extend(tables.warnings())
     for diagnostic in spec.diagnostics:
         if not any(diagnostic in plan.diagnostics(setting, 0) for setting in plan.settings):
             raise RebalanceError(f"{name}: the diagnostic {diagnostic} needs {DIAGNOSTICS[diagnostic].needs}.")

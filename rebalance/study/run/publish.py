@@ -97,7 +97,7 @@ def load_drawing_libraries() -> None:
 def render(plan: Plan, study: StudyFolder, plot: bool) -> list[Path]:
     """Write the maps, the exported tables and any figures. Returns the figures' files."""
     write_maps(study)
-    if table := plan.loaded.spec.table:
+    for table in plan.loaded.spec.table:
         write_exports(study, table)
     if not plot:
         return []

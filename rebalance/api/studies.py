@@ -57,7 +57,10 @@ class Results:
             )
 
     def table(self, format: str = "md", **keys: Any) -> str:
-        """The text of `rebalance table`, as md, csv or tex. `keys` are those of a spec's `table` section."""
+        """The text of `rebalance table`, as md, csv or tex. `keys` are those of a spec's `table` section.
+
+        If the spec has several tables, the text holds them all, unless `name` picks one.
+        """
         require_choice("format", format, ["md", "csv", "tex"])
         return warned(finished_study.table(self._study, format, keys)).text()
 

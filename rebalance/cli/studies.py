@@ -127,32 +127,40 @@ def plot(path: Path, overwrite: bool, **asked: Any) -> None:
 
 @click.command()
 @click.argument("path", type=options.PATH)
-@options.measure("the spec's")
-@click.option("--across", metavar="AXIS", help="The axis that heads the columns.  [default: imbalance, ratio or C]")
+@click.option("--name", metavar="NAME", help="One of the spec's tables.  [default: all]")
+@options.measure("the spec's", several=True)
+@click.option("--across", metavar="AXIS", help="The axis that heads the columns, such as balancing.")
 @click.option(
-    "--rows", type=click.Choice(["dataset", "setting"]), help="`dataset` gives a column per method, and mean ranks."
+    "--rows",
+    multiple=True,
+    metavar="AXIS",
+    help="An axis that heads the rows, such as machine, or `setting`. `dataset` alone adds mean ranks.",
 )
+@click.option("--average", type=click.Choice(["mean", "median"]), help="Over splits or draws.  [default: mean]")
 @click.option("--digits", type=click.IntRange(0, 6), metavar="N", help="Digits after the decimal point.")
 @click.option("--percent/--no-percent", default=None, help="Show a measure from 0 to 1 in percent.  [default: yes]")
-@click.option("--deviation/--no-deviation", default=None, help="Show the deviation over splits.  [default: yes]")
-@click.option("--mean/--no-mean", default=None, help="Add the mean over the data sets and tasks.")
-@click.option("--baseline", multiple=True, metavar="LABEL|AXIS=VALUE", help="Count wins, ties and losses against this.")
+@click.option("--deviation/--no-deviation", default=None, help="Show each cell's spread or error.  [default: yes]")
+@click.option("--mean/--no-mean", default=None, help="Add the mean over the replicates, or the data sets and tasks.")
+@click.option("--baseline", multiple=True, metavar="LABEL|AXIS=VALUE", help="What to compare each score with.")
 @click.option("--marks/--no-marks", default=None, help="Mark the scores that clearly differ from the baseline's.")
-@click.option("--width", type=click.Choice(["column", "page"]), help="What a LaTeX table must fit.  [default: column]")
+@click.option("--width", type=click.Choice(["column", "page"]), help="What a LaTeX table must fit.")
 @click.option("--caption", metavar="TEXT", help="The LaTeX caption.")
 @click.option("--label", metavar="KEY", help="The LaTeX label.  [default: tab: and the study's name]")
 @click.option("--format", "kind", type=click.Choice(["md", "csv", "tex"]), default="md", show_default=True)
 def table(path: Path, kind: str, **keys: Any) -> None:
-    """Print a study as a mean ± deviation table. The spec's `table` section gives the defaults.
+    """Print a study's tables. The spec's `table` section gives the defaults.
 
     \b
     Examples:
       rebalance table results/benchmark_rebalancing --rows dataset --mean --baseline none
+      rebalance table results/study --rows machine --across balancing --metric aroc --metric ap --baseline none
       rebalance table results/hybrid_table1 --metric bcr --format tex > table.tex
     """
     from rebalance.commands import finished_study
     from rebalance.results.folder import find_study
 
+    for key in ("metric", "rows"):
+        keys[key] = tuple(name.strip() for names in keys[key] for name in names.split(","))
     finish(finished_study.table(find_study(path), kind, options.given(keys)))
 
 

@@ -14,7 +14,7 @@ from rebalance.report.notes import Note, Notes
 from rebalance.report.report import Report
 from rebalance.report.study_files import write_tests
 from rebalance.report.table_formats import FORMATS
-from rebalance.report.tables import study_table, with_spec_defaults
+from rebalance.report.tables import study_tables, table_warnings, with_spec_defaults
 from rebalance.report.verdict_blocks import main_findings
 from rebalance.results.files import REPORT
 from rebalance.results.folder import StudyFolder
@@ -78,15 +78,14 @@ def plot(
 
 def table(study: StudyFolder, kind: str, keys: Mapping[str, Any]) -> Report:
     """`keys` are those of a spec's `table` section, whose own values are the defaults."""
-    if keys.get("across") and (keys.get("rows") == "dataset" or keys.get("baseline") or keys.get("marks")):
-        raise RebalanceError("With --rows, --baseline or --marks, the methods head the columns. Remove --across.")
     try:
-        layout = with_spec_defaults(study, dict(keys))
+        sections = with_spec_defaults(study, dict(keys))
     except ValidationError as error:
         raise RebalanceError(f"{error.errors()[0]['msg'].removeprefix('Value error, ')}.") from error
-    text = FORMATS[kind](study_table(study, layout))
-    notes = [
+    text = FORMATS[kind](study_tables(study, sections))
+    notes = dict.fromkeys([
         Note("warning", engine_note(text) if kind == "tex" else ""),
-        Note("remark", study.column_of(layout).threshold_note),
-    ]
+        *(Note("warning", warning) for section in sections for warning in table_warnings(study, section)),
+        *(Note("remark", column.threshold_note) for section in sections for column in study.columns_of(section)),
+    ])  # fmt: skip
     return Report([Verbatim(text.rstrip("\n")), *(note for note in notes if note.text)])

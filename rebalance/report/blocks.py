@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from rebalance.report.notes import Note
+
+NO_VALUE = "\N{EN DASH}"
 
 
 @dataclass(frozen=True)
@@ -13,9 +16,24 @@ class Cell:
     deviation: str = ""
     mark: str = ""  # of significance
     is_best: bool = False
+    is_bracketed: bool = False  # the deviation stands in brackets, since it is no standard deviation
+    notes: tuple[str, ...] = ()  # a few words each
+
+    @property
+    def spread(self) -> str:
+        return self.deviation and (f"({self.deviation})" if self.is_bracketed else f"± {self.deviation}")
 
     def __str__(self) -> str:
-        return " ± ".join(filter(None, [self.text, self.deviation])) + (f" ({self.mark})" if self.mark else "")
+        mark, notes = self.mark and f"({self.mark})", f"[{'; '.join(self.notes)}]" if self.notes else ""
+        return " ".join(filter(None, [self.text, self.spread, mark, notes]))
+
+
+@dataclass(frozen=True)
+class RowGroup:
+    """What a block of a table's rows has in common."""
+
+    scenario: str = ""
+    measure: str = ""
 
 
 @dataclass(frozen=True)
@@ -28,6 +46,21 @@ class TableBlock:
     is_page_wide: bool = False
     caption: str = ""  # for print, in whole sentences
     label: str = ""  # by which LaTeX refers to it
+    rows_are: str = "setting"  # heads the first cells in a CSV file
+    groups: Sequence[RowGroup] = ()  # of each row below the header
+    may_widen: bool = False  # it may span both columns of a paper, if that keeps its rows whole
+
+    @cached_property
+    def group_headings(self) -> list[str]:
+        """For each row below the header, the words that tell its group from the others."""
+        has_measures = len({group.measure for group in self.groups}) > 1
+        headings = [": ".join(filter(None, [g.scenario, g.measure * has_measures])) for g in self.groups]
+        return headings or [""] * (len(self.rows) - 1)
+
+    def heading_above(self, position: int, first: int = 0) -> str:
+        """The group's heading, if that row opens its group or is the `first` one shown."""
+        headings = self.group_headings
+        return headings[position] if position == first or headings[position] != headings[position - 1] else ""
 
     @classmethod
     def of(cls, header: Sequence[str], rows: Iterable[Sequence[str | Cell]], title: str = "") -> "TableBlock":

@@ -10,17 +10,20 @@ import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from functools import cached_property
+from itertools import pairwise, zip_longest
 
 from rebalance.report.blocks import Cell, TableBlock
 from rebalance.report.latex_text import engine_note, for_latex, paragraph
 
 COLUMN_POINTS, PAGE_POINTS = 229, 469  # the standard article class has the narrowest text in common use
+ONE_COLUMN_POINTS = 345  # the text of that class in one column
 HEIGHT_POINTS = 535  # its text is 550 high
 RULES_POINTS = 10  # the height of a tabular's rules, and of the space above it
+GROUP_LINES = 1.25  # the height of a line that heads a group of rows, with the space above it
 MOST_WAITING_FLOATS = 30  # LaTeX stops when 52 wait for a place, and the paper has some of its own
 WIDEST_LINE = 105  # points, in the smaller font, so that a name and one heading always fit a column
-BOLD = 1.15  # times as wide
+BOLD, SCRIPT = 1.15, 0.94  # times as wide as normal type, and as the smaller font
 # Characters' widths in ems of Computer Modern, rounded up. Any other is 0.56 wide, or 0.8 as a capital.
 EMS = {**dict.fromkeys("0123456789aegovcz/", 0.5), **dict.fromkeys("ijl.,:' ()-ft", 0.34), "r": 0.4, "s": 0.4}
 EMS |= {"m": 0.84, "w": 0.73, "M": 0.92, "W": 1.03, "±": 0.78}
@@ -52,12 +55,18 @@ class TableLayout:
 
     def width(self, cell: Cell) -> float:
         mean = self.points(cell.text, is_bold=cell.is_best) + (self.points("n") * 1.1 if cell.mark else 0)
-        if not cell.deviation:
-            return mean
-        if not self.is_small:
-            return mean + self.points(f" ± {cell.deviation}", is_bold=cell.is_best)
-        deviation = 0.94 * self.points(f"±{cell.deviation}")
-        return max(mean, deviation) if self.is_stacked else mean + deviation
+        if cell.deviation and not self.is_small:
+            mean += self.points(f" {cell.spread}", is_bold=cell.is_best)
+        elif cell.deviation:
+            deviation = SCRIPT * self.points(cell.spread.replace(" ", "") + " " * cell.is_bracketed)
+            mean = max(mean, deviation) if self.is_stacked else mean + deviation
+        notes = (SCRIPT * TableLayout(is_small=True).points(note + "n" * bool(cell.mark)) for note in cell.notes)
+        return max([mean, *notes])
+
+    def below(self, cell: Cell) -> list[str]:
+        """The lines of small print under a cell's number."""
+        notes = [rf"{{\scriptsize {for_latex(note)}}}" for note in cell.notes]
+        return [_deviation(cell), *notes] if self.is_stacked and cell.deviation else notes
 
     def lines(self, text: str, room: float) -> list[str]:
         """The text, broken at spaces and hyphens so that it takes about that much room."""
@@ -75,7 +84,7 @@ class TableLayout:
     def number(self, cell: Cell, *, leaves_room_for_mark: bool) -> str:
         text = for_latex(cell.text)
         if not self.is_small and cell.deviation:
-            text += rf" $\pm$ {cell.deviation}"
+            text += f" {for_latex(cell.spread)}"
         text = rf"\textbf{{{text}}}" if cell.is_best else text
         if self.is_small and cell.deviation and not self.is_stacked:
             text += _deviation(cell)
@@ -85,7 +94,7 @@ class TableLayout:
 
 
 def _deviation(cell: Cell) -> str:
-    return rf"{{\scriptsize$\pm${cell.deviation}}}" if cell.deviation else ""
+    return rf"{{\scriptsize\,{cell.spread}}}" if cell.is_bracketed else rf"{{\scriptsize$\pm${cell.deviation}}}"
 
 
 def _stack(lines: Sequence[str], side: str) -> str:
@@ -95,7 +104,10 @@ def _stack(lines: Sequence[str], side: str) -> str:
 
 
 def _line_points(block: TableBlock) -> float:
-    return PAGE_POINTS if block.is_page_wide else COLUMN_POINTS
+    """A table that was widened unasked must also fit a paper of one column."""
+    if not block.is_page_wide:
+        return COLUMN_POINTS
+    return ONE_COLUMN_POINTS if block.may_widen else PAGE_POINTS
 
 
 def _caption_height(block: TableBlock) -> float:
@@ -141,6 +153,11 @@ class Arrangement:
             max(self._numbers_width(column), *map(self.layout.points, self.heading(column))) + 2 * self.layout.padding
         )
 
+    @cached_property
+    def _column_widths(self) -> dict[int, float]:
+        return {column: self._column_width(column) for column in range(1, len(self.block.rows[0]))}
+
+    @cached_property
     def _room(self) -> float:
         """The width that the names leave for the other columns."""
         return _line_points(self.block) - max(
@@ -148,16 +165,13 @@ class Arrangement:
         )
 
     def fits_whole(self) -> bool:
-        return (
-            sum(map(self._column_width, range(1, len(self.block.rows[0])))) <= self._room() and len(self.floats()) == 1
-        )
+        return sum(self._column_widths.values()) <= self._room and len(self.floats()) == 1
 
     def bands(self) -> list[list[int]]:
         """The columns after the first, in as few runs as fit the width."""
         bands: list[list[int]] = [[]]
-        room, used = self._room(), 0.0
-        for column in range(1, len(self.block.rows[0])):
-            width = self._column_width(column)
+        room, used = self._room, 0.0
+        for column, width in self._column_widths.items():
             if bands[-1] and used + width > room:
                 bands.append([])
                 used = 0
@@ -167,13 +181,23 @@ class Arrangement:
 
     def _height(self, part: Part) -> float:
         header, *rows = self.block.rows
-        lines = max(len(self.name(header)), *(len(self.heading(column)) for column in part.columns))
+        lines: float = max(len(self.name(header)), *(len(self.heading(column)) for column in part.columns))
         lines += sum(len(self.name(rows[position])) for position in part.rows)
-        below = sum(self._has_line_below(rows[position], part.columns) for position in part.rows)
+        lines += sum(len(self._group_heading(position, part)) * GROUP_LINES for position in part.rows)
+        below = sum(len(self._lines_below(rows[position], part.columns)) for position in part.rows)
         return RULES_POINTS + (lines + below) * self.layout.line_height - 2 * below
 
-    def _has_line_below(self, row: Sequence[Cell], columns: Sequence[int]) -> bool:
-        return self.layout.is_stacked and any(row[column].deviation for column in columns)
+    def _lines_below(self, row: Sequence[Cell], columns: Sequence[int]) -> list[tuple[str, ...]]:
+        return list(zip_longest(*(self.layout.below(row[column]) for column in columns), fillvalue=""))
+
+    def _group_heading(self, position: int, part: Part) -> list[str]:
+        """The lines above that row, which are no wider than the part."""
+        text = self.block.heading_above(position, part.rows.start)
+        if not text:
+            return []
+        room = _line_points(self.block) - self._room + sum(self._column_widths[column] for column in part.columns)
+        tries = (textwrap.wrap(text, most) for most in range(len(text), 0, -1))
+        return next(lines for lines in tries if max(self.layout.points(line, is_bold=True) for line in lines) <= room)
 
     def _parts(self, columns: Sequence[int], room: float) -> list[Part]:
         """A band, cut into the fewest parts of about equal length that fit the height. The footer stays whole."""
@@ -183,9 +207,15 @@ class Arrangement:
         for count in range(2, body + 1):
             if all(self._height(part) <= room for part in parts):
                 break
-            starts = sorted({min(total * index // count, body - 1) for index in range(count)})
+            cuts = (min(total * index // count, body - 1) for index in range(count))
+            starts = sorted({self._group_start(cut, total // count // 2) for cut in cuts})
             parts = [Part(columns, range(*ends)) for ends in pairwise([*starts, total])]
         return parts
+
+    def _group_start(self, position: int, reach: int) -> int:
+        """The first row of that row's group, if it is within reach. So a cut leaves small groups whole."""
+        near = range(position, max(position - reach, 0) - 1, -1)
+        return next((start for start in near if self.block.heading_above(start)), position)
 
     def floats(self) -> list[list[Part]]:
         """The parts of all bands, in as few runs as fit a page's height."""
@@ -205,13 +235,18 @@ class Arrangement:
             row = rows[position]
             if position != part.rows.start and position == len(rows) - self.block.footer_rows:
                 lines.append(r"\hline")
+            if heading := self._group_heading(position, part):
+                lines += [r"\noalign{\vskip2pt}"]
+                spans = (
+                    rf"\multicolumn{{{len(columns) + 1}}}{{@{{}}l@{{}}}}{{\itshape {for_latex(h)}}}" for h in heading
+                )
+                lines += [_row([span]) for span in spans]
             numbers = [layout.number(row[column], leaves_room_for_mark=self._is_marked(column)) for column in columns]
             lines.append(_row([_stack(self.name(row), "l"), *numbers]))
-            if self._has_line_below(row, columns):
+            for below in self._lines_below(row, columns):
                 spaces = [layout.number(Cell(""), leaves_room_for_mark=self._is_marked(column)) for column in columns]
-                deviations = [_deviation(row[column]) + space for column, space in zip(columns, spaces, strict=True)]
                 lines[-1] += "[-2pt]"
-                lines.append(_row(["", *deviations]))
+                lines.append(_row(["", *(text + space for text, space in zip(below, spaces, strict=True))]))
         return [*lines, r"\hline", r"\end{tabular}"]
 
 
@@ -219,14 +254,19 @@ def _row(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
+def _arranged(block: TableBlock) -> Arrangement:
+    plain = Arrangement(block, TableLayout(is_small=False))
+    if plain.fits_whole():
+        return plain
+    inline, stacked = (Arrangement(block, TableLayout(is_small=True, is_stacked=choice)) for choice in (False, True))
+    if block.may_widen and not block.is_page_wide and len(inline.bands()) > 1:
+        return _arranged(replace(block, is_page_wide=True))
+    return inline if len(inline.bands()) < 2 * len(stacked.bands()) else stacked
+
+
 def _floats(block: TableBlock) -> Iterator[str]:
-    chosen = Arrangement(block, TableLayout(is_small=False))
-    if not chosen.fits_whole():
-        inline, stacked = (
-            Arrangement(block, TableLayout(is_small=True, is_stacked=choice)) for choice in (False, True)
-        )
-        chosen = inline if len(inline.bands()) < 2 * len(stacked.bands()) else stacked
-    environment = "table*" if block.is_page_wide else "table"
+    chosen = _arranged(block)
+    environment = "table*" if chosen.block.is_page_wide else "table"
     for number, parts in enumerate(chosen.floats()):
         lines = [rf"\begin{{{environment}}}", r"\centering"]
         if number:

@@ -10,9 +10,9 @@ import yaml
 from rebalance.core.errors import listed
 from rebalance.report import glossary, study_pictures, verdict_blocks
 from rebalance.report.blocks import Block, Paragraph, Picture, Section, TableBlock, Term, Verbatim
+from rebalance.report.dataset_table import by_dataset
 from rebalance.report.figures import style
 from rebalance.report.notes import Note
-from rebalance.report.tables import by_dataset
 from rebalance.results.files import PROBABILITIES_FIGURE, RATIOS_FIGURE
 from rebalance.results.manifest import Manifest
 from rebalance.results.measures import all_columns

@@ -1,203 +1,178 @@
-"""Any study as a table of means and deviations."""
+"""Any study as tables of averages and their spreads."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from rebalance.core.arrays import Floats
 from rebalance.core.errors import RebalanceError, did_you_mean
 from rebalance.report import captions
-from rebalance.report.blocks import Cell, TableBlock
+from rebalance.report.blocks import Cell, RowGroup, TableBlock
+from rebalance.report.dataset_table import by_dataset
+from rebalance.report.table_cells import Numbers, Scores
 from rebalance.report.table_formats import FORMATS
-from rebalance.results.columns import LABEL
+from rebalance.report.table_layout import DATA_SET, Layout, TablePlanner
+from rebalance.results.files import table_file
 from rebalance.results.folder import StudyFolder
-from rebalance.results.measures import MeasureColumn
-from rebalance.results.naming import COMPOSITES, group_by, key_of, label, number, parts_of, varying, without_option
-from rebalance.results.traits import SettingRow
+from rebalance.results.naming import COMPOSITES, group_by, label, varying
 from rebalance.spec.plot_section import TableSection
-from rebalance.stats.paired import mean_ranks
-from rebalance.verdict.across_datasets import ScoreTable, score_table
-from rebalance.verdict.against_baseline import baseline_column, marks_by_dataset, marks_over_datasets
+from rebalance.verdict.against_baseline import Outcome, PairedTests
 
 
-@dataclass(frozen=True)
-class _Numbers:
-    """How a table writes its measure."""
-
-    column: MeasureColumn
-    options: TableSection
-
-    @property
-    def in_percent(self) -> bool:
-        return self.column.measure.is_share and self.options.percent
-
-    def text(self, value: float) -> str:
-        usual = 1 if self.in_percent else self.column.digits
-        digits = usual if self.options.digits is None else self.options.digits
-        return "" if np.isnan(value) else f"{value * (100 if self.in_percent else 1):z.{digits}f}"
-
-    def written_quality(self, means: Floats) -> Floats:
-        """How good the means are as a reader sees them, so that two that print the same are equal."""
-        written = np.vectorize(lambda mean: float(self.text(mean)))(means)
-        return self.column.sign * self.column.compared(written).round(9)
-
-    def cell(self, mean: float, deviation: float = np.nan, mark: str = "", is_best: bool = False) -> Cell:
-        return Cell(self.text(mean), self.text(deviation) if self.options.deviation else "", mark, is_best)
-
-    @property
-    def heading(self) -> str:
-        column = self.column
-        unit = " in %" if self.in_percent else "" if column.sign > 0 else f" ({column.direction})"
-        return f"{column.title}{unit}, {'mean ± deviation' if self.options.deviation else 'mean'}"
+def _planner(study: StudyFolder, options: TableSection) -> TablePlanner:
+    return TablePlanner(study.summary, study.axes, study.manifest.traits, options, study.manifest.simulated)
 
 
-def _wants_mean(study: StudyFolder, options: TableSection) -> bool:
-    return any(entry.is_one_of_each for entry in study.manifest.datasets) if options.mean is None else options.mean
+def _by_axes(study: StudyFolder, options: TableSection) -> Iterator[TableBlock]:
+    """The tables that go by `rows` and `across`, and then that of their mean."""
+    planner, scores, tests = _planner(study, options), Scores(study, options), PairedTests(study)
+    layouts, simulated = planner.layouts(), study.manifest.simulated
+    for layout in layouts:
+        first = layout.settings[0]
+        constant = [axis for axis in DATA_SET if not varying(layout.settings, [axis])]
+        subject = captions.subject(study, first, constant)
+        name = label(first, planner.table_axes, simulated)
+        yield _block(layout, scores, tests, name, subject, subject if len(layouts) > 1 else "")
+    if options.wants_mean(has_each_label=study.manifest.has_each_label) and (over := planner.mean_axes()):
+        layout = planner.mean_layout()
+        nouns = {"dataset": "data sets", "task": "tasks", "data_seed": "replicates (data_seed)", "seed": "seeds"}
+        what = f"{len(group_by(layout.settings, over))} {nouns.get(over[0], 'scenarios')}"
+        yield _block(layout, scores, tests, f"Mean over {what}", f"all {what}", f"all {what}", is_mean=True)
 
 
-def by_dataset(study: StudyFolder, column: MeasureColumn, options: TableSection) -> TableBlock:
-    """A row per data set and a column per setting, with each row's best in bold and the mean ranks below."""
-    table, numbers = score_table(study, column), _Numbers(column, options)
-    if not table.settings:
-        raise RebalanceError(f"No setting of {study.path} has a score on every data set, so none can head a column.")
-    baseline = baseline_column(study, table, options.baseline)
-    unmarked = [""] * len(table.settings)
+def _block(
+    layout: Layout, scores: Scores, tests: PairedTests, name: str, subject: str, part: str, *, is_mean: bool = False
+) -> TableBlock:
+    """`name` leads a short title, `subject` names the data in the caption, and `part` does so after a user's own."""
+    study, options, settings = scores.study, scores.options, layout.settings
+    is_for_paper = bool(options.row_axes or options.wants_tests)
+    pairs = [(row, None if i is None else settings[i]) for row, i in zip(settings, layout.baselines, strict=False)]
+    measures, all_outcomes, cells = [], list[Outcome](), []
+    for column in study.columns_of(options):
+        found = [[scores.of(cell, column) for cell in line.cells] for line in layout.lines]
+        numbers = Numbers(column, options, [score for line in found for score in line])
+        by_row = tests.outcomes(column, pairs)
+        outcomes = [[by_row.get(cell[0].summary_row) if cell else None for cell in line.cells] for line in layout.lines]
+        cells.append([
+            numbers.rivals(*line) if is_for_paper and layout.compares_methods else list(map(numbers.cell, *line))
+            for line in zip(found, outcomes, strict=True)
+        ])  # fmt: skip
+        measures.append(numbers)
+        all_outcomes += by_row.values()
+    rows, groups = _arranged(layout, measures, cells, options)
 
-    def row(name: str, means: Floats, deviations: Iterable[float], marks: Sequence[str]) -> list[Cell]:
-        quality = numbers.written_quality(means)
-        return [Cell(name), *map(numbers.cell, means, deviations, marks, quality == quality.max())]
-
-    marks = marks_by_dataset(study, table, column, baseline) if options.marks else [unmarked] * len(table.datasets)
-    body, footer = list(map(row, table.datasets, table.means, table.deviations, marks)), []
-    if _wants_mean(study, options):
-        overall = marks_over_datasets(table, column, baseline) if options.marks else unmarked
-        footer.append(row("mean", table.means.mean(axis=0), np.full(len(unmarked), np.nan), overall))
-    ranks = [f"{rank:.2f}" for rank in mean_ranks(column.sign * column.compared(table.means).round(6))]
-    footer.append([Cell("mean rank"), *(Cell(rank, is_best=rank == min(ranks, key=float)) for rank in ranks)])
-    footer += [*(_tallies(table, numbers, baseline) if options.baseline else ()), *_run_times(study, table, column)]
-
-    rows = [list(map(Cell, ["data set", *table.settings])), *body, *footer]
-    settings = [setting for line in table.rows for cell in line for setting in cell]
-    sentences = [captions.contents(column, numbers.in_percent, rows, settings)]
-    if len(settings) > table.means.size:
-        sentences.append("A cell with no deviation may average several designs, seeds or imbalances.")
-    sentences += ["The best of each row is in bold.", *captions.baseline(table.settings[baseline], rows, options)]
-    title = " ".join([*sentences, *captions.shared(study, settings)])
-    caption = captions.whole(title, options, study, settings)
-    return TableBlock(title, rows, len(footer), options.width == "page", caption)
-
-
-def _tallies(table: ScoreTable, numbers: _Numbers, baseline: int) -> Iterator[list[Cell]]:
-    """Wins, ties and losses against the baseline. They go by the rounded means, so that a reader can count along."""
-    quality = numbers.written_quality(table.means)
-    gains = quality - quality[:, [baseline]]
-    for name, counts in (("wins", gains > 0), ("ties", gains == 0), ("losses", gains < 0)):
-        texts = ["" if position == baseline else str(count) for position, count in enumerate(counts.sum(axis=0))]
-        yield list(map(Cell, [name, *texts]))
+    sentences = [*captions.contents(study, measures, settings, subject, is_mean=is_mean), *captions.signs(rows)]
+    sentences += captions.tests(measures, _baseline_words(layout), "each data set and measure", all_outcomes)
+    sentences += ["These means were not tested."] if is_mean and options.wants_tests else []
+    usual = " ".join([*sentences, *captions.shared(study, settings)])
+    title = f"{name}: {captions.short_contents(study, measures, settings, is_mean=is_mean)}"
+    return TableBlock(
+        captions.labelled(usual, study, settings) if is_for_paper else title,
+        rows,
+        is_page_wide=options.width == "page",
+        caption=captions.whole(usual, options, study, settings, part),
+        rows_are=", ".join(options.row_axes) or "setting",
+        may_widen=is_for_paper and options.width is None,
+        groups=groups if is_for_paper or len(measures) > 1 else (),
+    )
 
 
-def _run_times(study: StudyFolder, table: ScoreTable, shown: MeasureColumn) -> Iterator[list[Cell]]:
-    """A fit's mean time over all data sets, if the study measured it."""
-    for measure in study.manifest.measures:
-        if measure.is_duration and not shown.measure.is_duration:
-            times = [
-                [np.mean([number(r[f"{measure.name}_mean"]) for r in rows]) for rows in line] for line in table.rows
-            ]
-            texts = (np.format_float_positional(t, 2, fractional=False, trim="-") for t in np.mean(times, axis=0))
-            yield list(map(Cell, ["seconds per fit", *texts]))
+def _baseline_words(layout: Layout) -> str:
+    """The baseline by its column, if every row has its own there, and otherwise by its conditions."""
+    pairs = zip(layout.settings, layout.baselines, strict=False)
+    own = {row.summary_row: layout.settings[i].summary_row for row, i in pairs if i is not None}
+    for position, heading in enumerate(layout.headings if layout.across and own else ()):
+        if all(
+            own[row.summary_row] in (other.summary_row for other in line.cells[position])
+            for line in layout.lines
+            for cell in line.cells
+            for row in cell
+            if row.summary_row in own
+        ):
+            return f"that of {heading} in the same row"
+    return f"that of the like setting with {', '.join(layout.baseline)}"
 
 
-def pivot(study: StudyFolder, column: MeasureColumn, options: TableSection) -> list[TableBlock]:
-    """A block per data set. Columns follow `across`: by default imbalance, ratio or C, whichever varies first."""
-    changing = {axis for rows in group_by(study.summary, ["machine"]) for axis in varying(rows, study.axes)}
-    if options.across is not None and options.across not in study.axes:
-        raise RebalanceError(f"The study has no axis '{options.across}'. {did_you_mean(options.across, study.axes)}")
-    across = options.across or next((axis for axis in ("imbalance", "ratio", "C") if axis in changing), "")
-    block_axes, numbers = [axis for axis in ("dataset", "task") if axis != across], _Numbers(column, options)
-    simulated = study.manifest.simulated
-
-    def block(title: str, subject: str, rows: Sequence[SettingRow], count: int) -> TableBlock:
-        """Each cell is the mean over that many data sets."""
-        other_axes = [axis for axis in study.axes if axis not in (across, *block_axes)]
-        down = _row_axes(rows, other_axes, study.manifest.traits.method_axes)
-        firsts = [group[0] for group in group_by(rows, [across])]
-        names = [label(first, [across], simulated).removeprefix(f"{across} ") or "all" for first in firsts]
-        table = [list(map(Cell, [across or "setting", *(names if across else [column.measure.title])]))]
-        for line in group_by(rows, down):
-            by_column = {key_of(group[0], [across]): group for group in group_by(line, [across])}
-            cells = [_mean_cell(by_column.get(key_of(first, [across]), []), count, numbers) for first in firsts]
-            table.append([Cell(label(line[0], down)), *cells])
-        usual = " ".join(
-            [captions.contents(column, numbers.in_percent, table, rows, subject), *captions.shared(study, rows)]
-        )
-        caption = captions.whole(usual, options, study, rows, subject if len(groups) > 1 else "")
-        return TableBlock(title, table, is_page_wide=options.width == "page", caption=caption)
-
-    summary = [without_option(row, across) for row in study.summary]
-    groups = group_by(summary, block_axes)
-    blocks = [
-        block(
-            f"{label(rows[0], block_axes, simulated)}: {numbers.heading}",
-            captions.subject(study, rows[0], block_axes),
-            rows,
-            1,
-        )
-        for rows in groups
+def _arranged(
+    layout: Layout, measures: Sequence[Numbers], cells: Sequence[Sequence[list[Cell]]], options: TableSection
+) -> tuple[list[list[Cell]], list[RowGroup]]:
+    """The table's rows, and the group of each. `cells` goes by measure, line and column."""
+    corner, lines = ", ".join(options.row_axes) or layout.across or "setting", list(enumerate(layout.lines))
+    if not layout.across:
+        titles = [numbers.heading if len(measures) > 1 else numbers.column.title for numbers in measures]
+        body = [[Cell(line.name), *(of_measure[i][0] for of_measure in cells)] for i, line in lines]
+        return [list(map(Cell, [corner, *titles])), *body], [RowGroup(line.scenario) for line in layout.lines]
+    grouped = [
+        (RowGroup(scenario, numbers.heading), [Cell(line.name), *of_measure[i]])
+        for scenario in dict.fromkeys(line.scenario for line in layout.lines)
+        for numbers, of_measure in zip(measures, cells, strict=True)
+        for i, line in lines
+        if line.scenario == scenario
     ]
-    if len(groups) > 1 and _wants_mean(study, options):
-        what = "data sets" if varying(summary, ["dataset"]) and "dataset" in block_axes else "tasks"
-        heading = numbers.heading.rpartition(", ")[0] + (" (with simulated data)" if simulated else "")
-        blocks.append(
-            block(f"Mean over {len(groups)} {what}: {heading}", f"all {len(groups)} {what}", summary, len(groups))
-        )
+    return [list(map(Cell, [corner, *layout.headings])), *(row for _, row in grouped)], [group for group, _ in grouped]
+
+
+def study_tables(study: StudyFolder, sections: Sequence[TableSection]) -> list[TableBlock]:
+    """The tables of those sections. Each has a label of its own, and none is given twice."""
+    blocks: list[TableBlock] = []
+    stems: list[str] = []
+    for options in sections:
+        if options.is_by_dataset:
+            own = [by_dataset(study, column, options) for column in study.columns_of(options)]
+        else:
+            own = list(_by_axes(study, options))
+        stem, earlier = options.label or captions.default_label(study, options), [(b.title, b.rows) for b in blocks]
+        for block in (block for block in own if (block.title, block.rows) not in earlier):
+            stems.append(stem)
+            blocks.append(replace(block, label=stem if stems.count(stem) == 1 else f"{stem}-{stems.count(stem)}"))
     return blocks
 
 
-def _row_axes(rows: Sequence[SettingRow], axes: Sequence[str], method_axes: Sequence[str]) -> list[str]:
-    """The machine and its balancing, then whatever else it takes to tell rows apart."""
-    named = [axis for axis in (LABEL, *COMPOSITES["method"]) if axis in axes]
-    if parts_of(["method"], rows[0]) <= set(axes):
-        named = ["method"]
-    rest = [axis for axis in axes if axis not in parts_of(named, rows[0])]
-    by_method = group_by(rows, named)
-    return named + [a for a in rest if any(varying(g, [a]) for g in (by_method if a in method_axes else [list(rows)]))]
+def with_spec_defaults(study: StudyFolder, given: Mapping[str, Any]) -> list[TableSection]:
+    """The keys that were given, over each of the spec's tables, or over the one that they name."""
+    asked, sections = TableSection.model_validate(dict(given)), study.table_sections or [TableSection()]
+    if asked.name and (names := [section.name for section in sections if section.name]):
+        sections = [section for section in sections if section.name == asked.name]
+        if not sections:
+            raise RebalanceError(f"The spec has no table '{asked.name}'. {did_you_mean(asked.name, names)}")
+    return [_merged(study, section, asked) for section in sections]
 
 
-def _mean_cell(rows: Sequence[SettingRow], count: int, numbers: _Numbers) -> Cell:
-    """Empty unless all `count` data sets have a score, since a mean over fewer would not compare."""
-    if len(rows) != count:
-        return Cell("")
-    means, deviations = ([number(row[f"{numbers.column.name}_{kind}"]) for row in rows] for kind in ("mean", "std"))
-    return numbers.cell(float(np.mean(means)), deviations[0] if count == 1 else np.nan)
-
-
-def study_table(study: StudyFolder, options: TableSection) -> list[TableBlock]:
-    column = study.column_of(options)
-    blocks = [by_dataset(study, column, options)] if options.is_by_dataset else pivot(study, column, options)
-    first = options.label or captions.default_label(study, column)
-    return [replace(block, label=first if n == 1 else f"{first}-{n}") for n, block in enumerate(blocks, 1)]
-
-
-def with_spec_defaults(study: StudyFolder, given: Mapping[str, Any]) -> TableSection:
-    """The keys that were given, over those of the spec's `table` section that still apply."""
-    section = study.table_section
-    keys = section.model_dump(exclude_unset=True)
-    dropped = {"threshold"} if "metric" in given else set()
-    if "across" in given or given.get("rows") == "setting":
-        dropped |= {"rows", "baseline", "marks"}
-    elif given.get("rows") or given.get("baseline") or given.get("marks"):
-        dropped |= {"across", *(["rows"] if section.rows == "setting" else [])}
-    keys = {key: value for key, value in keys.items() if key not in dropped}
-    merged = TableSection.model_validate(keys | dict(given))
-    if study.column_of(merged) == study.column_of(section):
+def _merged(study: StudyFolder, section: TableSection, asked: TableSection) -> TableSection:
+    dropped = _outdated_keys(section, asked) | ({"threshold"} if asked.metric else set())
+    keys = section.model_dump(exclude_unset=True, exclude=dropped) | asked.model_dump(exclude_unset=True)
+    merged = TableSection.model_validate(keys)
+    if study.columns_of(merged) == study.columns_of(section):
         return merged
-    # The spec's caption and label belong to the table of its own measure.
-    return merged.model_copy(update={key: given.get(key) for key in ("caption", "label")})
+    # The spec's caption and label belong to the table of its own measures.
+    return merged.model_copy(update={"caption": asked.caption, "label": asked.label})
+
+
+def _outdated_keys(section: TableSection, asked: TableSection) -> set[str]:
+    """The keys of the spec's layout that do not go with the layout that was asked for."""
+    whole = {"rows", "across", "baseline", "marks"}
+    if section.is_by_dataset:
+        return whole if (asked.across or asked.rows) and not asked.is_by_dataset else set()
+    if not (section.row_axes or section.wants_tests):
+        if asked.is_by_dataset:
+            return {"rows", "across"}
+    elif asked.rows and asked.is_by_dataset:
+        return whole
+
+    def parts(*axes: str | None) -> set[str]:
+        return {part for axis in filter(None, axes) for part in COMPOSITES.get(axis, [axis])}
+
+    clashes = {
+        "rows": parts(*section.row_axes) & parts(asked.across),
+        "across": parts(section.across) & parts(*asked.row_axes),
+    }
+    return {key for key, shared in clashes.items() if shared}
+
+
+def table_warnings(study: StudyFolder, options: TableSection) -> list[str]:
+    return _planner(study, options).warnings()
 
 
 def write_exports(study: StudyFolder, options: TableSection) -> None:
-    blocks = study_table(study, options)
+    blocks = study_tables(study, [options])
     for suffix, render in FORMATS.items():
-        study.output(f"table.{suffix}").write(render(blocks))
+        study.output(table_file(options.name, suffix)).write(render(blocks))

@@ -11,6 +11,11 @@ def figure_table(diagnostic: str) -> str:
     return f"figure-{diagnostic}.csv"
 
 
+def table_file(name: str | None, suffix: str) -> str:
+    """The file of one of the spec's tables. Its first word keeps a user's name from meeting one of ours."""
+    return f"table-{name}.{suffix}" if name else f"table.{suffix}"
+
+
 def for_measure(name: str, column: str) -> str:
     """One of the names above, for a measure other than the main one: ranks.csv becomes ranks-f1.csv."""
     stem, dot, extension = name.partition(".")

@@ -141,6 +141,11 @@ def choose_column(
     return MeasureColumn(measure, tuned)
 
 
+def _listed(value: Any) -> list[Any]:
+    """A spec may give one value in place of a list."""
+    return value if isinstance(value, list) else [value]
+
+
 def main_column(
     spec: Mapping[str, Any], measures: Sequence[MeasureEntry], threshold: str | None = None
 ) -> MeasureColumn:
@@ -152,7 +157,9 @@ def main_column(
     tunings = [grid.get("tune", spec.get("tune", {})) for grid in spec.get("grids") or [{}]]
     usable = {measure.name for measure in measures if not measure.is_duration}
     name = DEFAULT_MEASURE.name
-    for sections in ([{"metric": spec.get("nested", "")}], [spec.get("table") or {}], spec.get("plot", []), tunings):
+    of_tables = (metric for table in _listed(spec.get("table", [])) for metric in _listed(table.get("metric", [])))
+    in_order = [spec.get("nested", ""), *of_tables]
+    for sections in (*([{"metric": metric}] for metric in in_order), spec.get("plot", []), tunings):
         stated = {section.get("metric", "") for section in sections}
         if len(stated) == 1 and stated <= usable:
             (name,) = stated

@@ -1,9 +1,11 @@
 """The `plot` and `table` sections. Redrawing reads them back from a manifest, so they import no solver."""
 
 import re
+from collections.abc import Mapping
+from functools import cache
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, WithJsonSchema, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, TypeAdapter, WithJsonSchema, model_validator
 
 from rebalance.core.measures import DEFAULT_MEASURE
 from rebalance.spec.values import Axis, MeasureColumnName, Section, Several, Text, one_of
@@ -25,11 +27,13 @@ AXES = (
 )
 THRESHOLDS = ("own", "tuned")
 WIDTHS = ("column", "page")
+AVERAGES = ("mean", "median")
+EACH_SETTING = "setting"  # as a table's `rows`
 
 
 def _axis_name(name: str) -> str:
     """A study's parameters add axes of their own, so a name is checked only once the settings are known."""
-    return next((axis for axis in AXES if axis.casefold() == name.strip().casefold()), name)
+    return next((axis for axis in (*AXES, EACH_SETTING) if axis.casefold() == name.strip().casefold()), name)
 
 
 AxisName = Annotated[
@@ -52,11 +56,14 @@ class Panel(Section):
     """The settings that the panel shows."""
 
 
-class ShowsMeasure(Section):
-    metric: MeasureColumnName = Field(default_factory=lambda: DEFAULT_MEASURE.name)
-    """The default is the spec's main measure: that of `nested`, `table`, `plot` or `tune`, or else aroc."""
+class AtThreshold(Section):
     threshold: Annotated[str, *one_of(THRESHOLDS)] | None = None
     """For a measure that needs one: the machine's own (the default), or the one tuned under `nested`."""
+
+
+class ShowsMeasure(AtThreshold):
+    metric: MeasureColumnName = Field(default_factory=lambda: DEFAULT_MEASURE.name)
+    """The default is the spec's main measure: that of `nested`, `table`, `plot` or `tune`, or else aroc."""
 
 
 def _text_or_switch(value: Any) -> Any:
@@ -117,27 +124,33 @@ def _usable_as_label(label: str) -> str:
     return label
 
 
-class TableSection(ShowsMeasure):
+class TableSection(AtThreshold):
+    name: Annotated[Text, FOLDER_NAME] | None = None
+    """Tells several tables apart. The files are table-NAME.csv, .md and .tex."""
+    metric: Axis[MeasureColumnName] | None = None
+    """One measure or several. The default is the spec's main measure."""
     across: AxisName | None = None
     """The axis whose values head the columns."""
-    rows: Annotated[str, *one_of(["dataset", "setting"])] | None = None
-    """`dataset` gives a row per data set, a column per method, and a row of mean ranks."""
+    rows: Axis[AxisName] | None = None
+    """The axes whose values head the rows, or `setting`. `dataset` alone gives a column per method, and mean ranks."""
+    average: Annotated[str, *one_of(AVERAGES)] = "mean"
+    """Of a setting's scores over its splits or draws."""
     digits: Annotated[int, Field(ge=0, le=6)] | None = None
     """After the decimal point. The default is 1 for percentages, and 3 or 4 otherwise."""
     percent: bool = True
     """Whether a measure that runs from 0 to 1 is shown in percent."""
     deviation: bool = True
-    """Whether each mean has its deviation over the splits beside it."""
+    """Whether each average has its spread over the splits, or its standard error over the draws, beside it."""
     mean: bool | None = None
-    """Add the mean over the data sets and tasks. That is the default with `positive: each`."""
+    """Add the mean over the replicates, or else the data sets and tasks. That is the default with `positive: each`."""
     baseline: Annotated[
         Several[Text], BeforeValidator(_conditions), WithJsonSchema({"type": ["string", "array", "object"]})
     ] = ()
-    """The method, by its label or as axis=value, against which to count wins, ties and losses."""
+    """What to compare with, by its label or as axis=value. With {mode: none}, each machine has its own."""
     marks: bool = False
     """Mark the scores that differ from the baseline's by more than noise."""
-    width: Annotated[str, *one_of(WIDTHS)] = "column"
-    """What a LaTeX table must fit, in a paper of two columns."""
+    width: Annotated[str, *one_of(WIDTHS)] | None = None
+    """What a LaTeX table must fit, in a paper of two columns. Without it, `rows` of axes may span both."""
     caption: Text | None = None
     """The LaTeX caption, as plain text."""
     label: Annotated[Text, AfterValidator(_usable_as_label)] | None = None
@@ -145,12 +158,47 @@ class TableSection(ShowsMeasure):
 
     @model_validator(mode="after")
     def _one_layout(self) -> Self:
-        if self.is_by_dataset and self.across:
-            raise ValueError("with `rows`, `baseline` or `marks`, the methods head the columns. Remove `across`")
-        if self.is_by_dataset and self.rows == "setting":
-            raise ValueError("`baseline` and `marks` need a row per data set. Remove `rows`")
+        if self.rows and EACH_SETTING in self.rows and len(self.rows) > 1:
+            raise ValueError("`rows: setting` stands for all axes. Give it alone, or name the axes")
         return self
 
     @property
     def is_by_dataset(self) -> bool:
-        return bool(self.rows == "dataset" or self.baseline or self.marks)
+        """Whether it has a row per data set and a column per method."""
+        return not self.across and (self.rows == ("dataset",) if self.rows else bool(self.baseline or self.marks))
+
+    @property
+    def row_axes(self) -> list[str]:
+        return [axis for axis in self.rows or () if axis != EACH_SETTING]
+
+    @property
+    def wants_tests(self) -> bool:
+        """Where no wins are counted, tests are all that a baseline is for."""
+        return self.marks if "marks" in self.model_fields_set or self.is_by_dataset else bool(self.baseline)
+
+    def wants_mean(self, *, has_each_label: bool) -> bool:
+        return has_each_label if self.mean is None else self.mean
+
+    @property
+    def measures(self) -> list[ShowsMeasure]:
+        stated: list[dict[str, Any]] = [{"metric": name} for name in self.metric or ()]
+        return [ShowsMeasure.model_construct(threshold=self.threshold, **keys) for keys in stated or [{}]]
+
+
+def _named_apart(tables: tuple[TableSection, ...]) -> tuple[TableSection, ...]:
+    if len({(table.name or "").casefold() for table in tables}) < len(tables):
+        raise ValueError("two tables would be written to the same files. Give each a `name` of its own")
+    return tables
+
+
+Tables = Annotated[Several[TableSection], AfterValidator(_named_apart)]
+
+
+def tables_of(spec: Mapping[str, Any]) -> tuple[TableSection, ...]:
+    """The tables of a resolved spec."""
+    return _tables_reader().validate_python(spec.get("table", ()))
+
+
+@cache
+def _tables_reader() -> TypeAdapter[tuple[TableSection, ...]]:
+    return TypeAdapter(Tables)

@@ -10,7 +10,7 @@ from rebalance.features.selection import FEATURE_SCORES
 from rebalance.learners import nusvc, protocol
 from rebalance.spec.dataset_section import DatasetSection
 from rebalance.spec.method_sections import Axes, BalancingSection, KernelSection, MachineSection, TuneSection
-from rebalance.spec.plot_section import FOLDER_NAME, PlotSection, TableSection
+from rebalance.spec.plot_section import FOLDER_NAME, PlotSection, Tables
 from rebalance.spec.splits_section import SplitsSection
 from rebalance.spec.values import Axis, ChoosingMeasureName, MeasureName, Section, Several, Text, number_in, one_of
 
@@ -111,8 +111,8 @@ class Spec(Grid):
     """Keep each test row's score, in scores.parquet."""
     diagnostics: Several[Annotated[str, *one_of(DIAGNOSTICS)]] = ()
     plot: Several[PlotSection] = ()
-    table: TableSection | None = None
-    """Also write the results as table.csv, table.md and table.tex."""
+    table: Tables = ()
+    """Also write the results as table.csv, table.md and table.tex. A list gives several tables."""
 
     @model_validator(mode="after")
     def _has_data(self) -> Self:

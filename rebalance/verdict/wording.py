@@ -49,9 +49,8 @@ def comparison_words(context: Context, comparisons: Sequence[Comparison], column
     else:
         nearest = max((c for c in comparisons if math.isfinite(c.gain)), key=lambda c: c.gain)
         words = [NO_EVIDENCE if about_balancing else "No setting clearly beats the baseline."]
-        words.append(
-            f"The nearest is {context.label(nearest.setting)} against {_against_baseline(context, nearest, column)}"
-        )
+        lead = "Even the nearest is clearly worse:" if nearest.verdict == "worse" else "The nearest is"
+        words.append(f"{lead} {context.label(nearest.setting)} against {_against_baseline(context, nearest, column)}")
     if lucky := sum(c.gain > 0 and not c.has_skill for c in comparisons):
         words.append(f"{counted(lucky, 'setting')} scored higher, but cannot rank clearly better than guessing.")
     if worse:
@@ -71,6 +70,8 @@ def _against_baseline(context: Context, c: Comparison, column: MeasureColumn) ->
     means = (
         f"{context.label(c.baseline)}: {column.compared_title} {c.mean:z.{digits}f} to {c.baseline_mean:z.{digits}f}"
     )
+    if c.test is None and context.has_failures[[c.setting, c.baseline]].any():
+        return f"{means} (not tested, on the splits where neither failed)."
     if c.test is None or c.p_holm is None:
         return f"{means} ({'a tie' if abs(c.gain) < 1e-12 else 'the same difference'} in every split)."
     return f"{means} ({c.test.difference:+z.{digits}f}, {interval_text(c.test, digits)}; Holm {p_text(c.p_holm)})."

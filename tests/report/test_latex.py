@@ -11,17 +11,20 @@ import pytest
 from helpers import ROOT, cli, read_rows, study, write
 
 from rebalance.report import captions
-from rebalance.report.blocks import Cell, TableBlock
+from rebalance.report.blocks import Cell, RowGroup, TableBlock
 from rebalance.report.latex import as_latex
 from rebalance.report.latex_text import ACCENTS, REPLACEMENTS, for_latex
+from rebalance.report.table_cells import Numbers
+from rebalance.results.measures import MeasureColumn, MeasureEntry
 from rebalance.spec.plot_section import TableSection
+from rebalance.verdict.against_baseline import Outcome
 
 needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 BENCHMARK, HYBRID = (ROOT / "results" / name for name in ("benchmark_rebalancing", "hybrid_table1"))
 
 
-def assert_compiles(tables):
-    text = r"\documentclass[twocolumn]{article}\begin{document}Text." + f"\n{tables}\n" + r"\end{document}"
+def assert_compiles(tables, columns="twocolumn"):
+    text = rf"\documentclass[{columns}]{{article}}\begin{{document}}Text." + f"\n{tables}\n" + r"\end{document}"
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", write("t.tex", text)]
     done = subprocess.run(command, capture_output=True)
     log = Path("t.log").read_text("latin-1")
@@ -59,6 +62,34 @@ def test_wide_and_tall_tables_fit_the_page(is_page_wide):
     ]
     blocks += [block(["short"] * rows, ["a"], is_page_wide) for rows in (41, 43, 52, 54, 56)]
     assert_compiles(as_latex(blocks))
+
+
+@needs_tex
+@pytest.mark.parametrize("is_page_wide", [False, True])
+def test_groups_of_rows_and_notes_fit_the_page(is_page_wide):
+    cell = Cell("0.1234", "0.0012", "-", is_best=True, is_bracketed=True, notes=("1,998 of 2,000 fits", "not tested"))
+    blocks = []
+    for columns, machines, scenario in ((1, 2, "a long name of a scenario " * 4), (5, 4, "rows 300"), (5, 30, "x")):
+        groups = [RowGroup(f"{scenario} {n}", measure) for n in range(2) for measure in "AB" for _ in range(machines)]
+        rows = [
+            list(map(Cell, ["machine", *["undersample"] * columns])),
+            *[[Cell("forest"), *[cell] * columns]] * len(groups),
+        ]
+        blocks.append(TableBlock("", rows, 0, is_page_wide, "A long caption. " * 40, "tab:t", "machine", groups))
+    text = as_latex(blocks)
+    assert text.count("not tested") == 4 * (2 + 5 * 4 + 5 * 30)
+    assert_compiles(text)
+
+
+@needs_tex
+@pytest.mark.parametrize("columns", ["onecolumn", "twocolumn"])
+def test_five_balancings_stay_side_by_side_in_any_paper(columns):
+    headings = ["machine", "no re-balancing", "undersample", "oversample", "smote", "cost"]
+    row = [Cell("IsolationForest, trains_on negatives"), *[Cell("0.1234", "0.0012", "+", is_bracketed=True)] * 5]
+    text = as_latex([TableBlock("", [list(map(Cell, headings)), row], caption="A", label="a", may_widen=True)])
+    assert "smote & cost" in text
+    assert text.count("IsolationForest") == 1
+    assert_compiles(text, columns)
 
 
 @needs_tex
@@ -116,7 +147,9 @@ def test_every_cell_that_prints_as_the_best_is_bold():
 
 @pytest.mark.parametrize("marks", ["", "+", "-", "+-"])
 def test_a_caption_explains_only_the_marks_that_appear(marks):
-    text = " ".join(captions.baseline("plain", [[Cell("1", mark=mark) for mark in marks]], TableSection(marks=True)))
+    numbers = Numbers(MeasureColumn(MeasureEntry(name="aroc", title="AROC"), False), TableSection(marks=True), [])
+    outcomes = [Outcome.ALIKE, *({"+": Outcome.BETTER, "-": Outcome.WORSE}[mark] for mark in marks)]
+    text = " ".join(captions.tests([numbers], "plain", "each row", outcomes))
     assert ("plus" in text, "minus" in text) == ("+" in marks, "-" in marks)
 
 

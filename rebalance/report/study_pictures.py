@@ -4,24 +4,23 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from matplotlib.figure import Figure
 
 from rebalance.report.blocks import Block, Paragraph, Picture
+from rebalance.report.captions import repetitions
 from rebalance.report.figures import candidates, critical_difference, curves, figures_but_maps, maps, style
+from rebalance.report.figures.by_machine import pages_by_machine
 from rebalance.report.figures.layout import page_name
 from rebalance.report.figures.palette import Palette
 from rebalance.report.figures.printing import AS_IN_SPEC, FOR_SCREEN, Printing
 from rebalance.results.files import CRITICAL_DIFFERENCE, CURVES, LIFT_FIGURE, ROC_FIGURE
-from rebalance.results.measures import MeasureColumn
-from rebalance.results.naming import number
 from rebalance.results.traits import SettingRow
 from rebalance.verdict.across_datasets import RankSummary
 from rebalance.verdict.findings import Finding, Findings
 from rebalance.verdict.maps import DifferenceMap
 from rebalance.verdict.reliability import HEADLINE, SHARES, reliability
 
-MOST_CURVES, MOST_CURVE_FIGURES = 5, 40
+MOST_CURVE_FIGURES = 40  # once there are that many, the page says of each further data set that it has none
 
 
 def pngs_of_run(findings: Findings, drawn: Sequence[Path]) -> dict[str, bytes]:
@@ -46,22 +45,27 @@ def rank_picture(findings: Findings, ranking: RankSummary) -> Picture:
 
 def curve_blocks(findings: Findings) -> dict[str, list[Block]]:
     """For each data set by name, its lift and calibration, and its ROC and precision-recall curves."""
-    study, blocks = findings.study, {}
+    study, blocks = findings.study, dict[str, list[Block]]()
     palette = Palette(study)
     table = {(int(row["summary_row"]), row["curve"]): row for row in study.table(CURVES)}
-    for page, finding in enumerate(findings.by_context[:MOST_CURVE_FIGURES], 1):
+    in_print, drawn = AS_IN_SPEC.printing(study.plot_sections), 0
+    for page, finding in enumerate(findings.by_context, 1):
         context = finding.context
+        if max(page - 1, drawn) >= MOST_CURVE_FIGURES:
+            why = f"The page stops drawing curves after {MOST_CURVE_FIGURES} figures, so {context.name} has none."
+            blocks[context.name] = [Paragraph(f"{why} {CURVES} holds their points.", is_small_print=True)]
+            continue
         blocks[context.name] = _lift_blocks(findings, finding, page)
         # In a map, every cell is a data set, and their curves would bury the page.
         if findings.maps or context.is_raced:
             continue
-        rows = {context.label(index): context.settings[index] for index in _notable(finding, findings.column)}
-        numbers = {name: row.summary_row for name, row in rows.items()}
-        drawn = {name: (table[n, "roc"], table[n, "precision"]) for name, n in numbers.items() if (n, "roc") in table}
-        looks = {name: palette.of_method(row) for name, row in rows.items()}
-        if drawn:
-            draw = partial(curves.draw, title=context.name, curves=drawn, looks=looks)
-            png = _shown_and_saved(draw, findings, context.settings, ROC_FIGURE, page)
+        numbers = enumerate(row.summary_row for row in context.settings)
+        points = {index: (table[n, "roc"], table[n, "precision"]) for index, n in numbers if (n, "roc") in table}
+        title = f"{context.name}; mean over {repetitions(study, context.settings)}"
+        for panels in pages_by_machine(context, points, palette, in_print):
+            drawn += 1
+            draw = partial(curves.draw, title=title, panels=panels)
+            png = _shown_and_saved(draw, findings, context.settings, ROC_FIGURE, drawn)
             blocks[context.name].append(Picture(png, f"Mean ROC and precision-recall curves for {context.name}"))
     return blocks
 
@@ -108,15 +112,3 @@ def _shown_and_saved(
         with study.output(f"{name}.{kind}").open() as stream:
             style.save(figure, stream, kind)
     return png
-
-
-def _notable(finding: Finding, column: MeasureColumn) -> list[int]:
-    """The settings worth a curve: the favourites, or the best ones and their baseline."""
-    if finding.advice and finding.contest:
-        pairing = finding.contest.pairing
-        return [pairing.plain.favourite, pairing.rebalanced.favourite, finding.advice.recommended.favourite]
-    means = column.sign * column.compared(
-        np.array([number(row[f"{column.name}_mean"] or "0") for row in finding.context.settings])
-    )
-    ranked = sorted(finding.comparisons, key=lambda c: -means[c.setting])
-    return [ranked[0].baseline, *(c.setting for c in ranked[: MOST_CURVES - 1])] if ranked else [0]

@@ -1,19 +1,21 @@
 """Calibration curves and decision curves, from the probabilities that a study kept."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from rebalance.core.arrays import Floats, Indices, Mask
+from rebalance.core.arrays import Floats, Mask
 from rebalance.core.probability_formulas import net_benefit
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import choose_column
 from rebalance.verdict.advice_wording import plain_label
 from rebalance.verdict.evidence import Context
+from rebalance.verdict.kept_scores import ScoredRows
 from rebalance.verdict.reliability import calibration_bins
 from rebalance.verdict.selection import advise
 
-MOST_CURVES, RISK_POINTS = 8, 40
+RISK_POINTS = 40
 
 
 @dataclass(frozen=True)
@@ -42,36 +44,39 @@ class ProbabilityCurves:
         return self.positive_share - (1 - self.positive_share) * self.risks / (1 - self.risks)
 
 
-def probability_curves(study: StudyFolder, context: Context) -> dict[str, ProbabilityCurves]:
-    """The curves to draw, each under its legend's name.
-
-    A race shows its best machine that has probabilities, with and without re-balancing. Any other study shows its first
-    settings.
-    """
-    curves: dict[str, ProbabilityCurves] = {}
-    rows_read = study.dataset_entry(context.settings[0]).rows
-    for name, (picks, calibrated) in _shown(study, context).items():
-        by_split = [rows.scored(calibrated=calibrated) for rows in context.test_rows(picks)]
-        probabilities = [scored.probabilities for scored in by_split if scored.probabilities is not None]
-        if by_split and len(probabilities) == len(by_split) and len(curves) < MOST_CURVES:
-            positive = np.concatenate([scored.positive for scored in by_split])
-            repeats = max(1, len(positive) / rows_read) if context.overlap else 1
-            curves[name] = ProbabilityCurves.of(np.concatenate(probabilities), positive, repeats)
-    return curves
+def curves_of_settings(study: StudyFolder, context: Context) -> dict[int, ProbabilityCurves]:
+    """By position, for every setting that has probabilities of its own or recalibrated ones."""
+    found = {
+        index: _curves(study, context, context.kept.of_setting(index), calibrated=not row.has_probability)
+        for index, row in enumerate(context.settings)
+        if context.kept
+    }
+    return {index: curves for index, curves in found.items() if curves}
 
 
-def _shown(study: StudyFolder, context: Context) -> dict[str, tuple[Indices, bool]]:
-    """For each curve's name, the setting to draw in each split, and whether to take its recalibrated probabilities."""
+def curves_of_race(study: StudyFolder, context: Context) -> dict[str, ProbabilityCurves]:
+    """By name, for the chosen model, and for the best machine that has probabilities, with and without re-balancing."""
     shown = {}
-    if not context.is_raced:
-        for index, row in enumerate(context.settings):
-            name = context.label(index) + ("" if row.has_probability else ", recalibrated")
-            shown[name] = np.full(len(context.runs[index]), index), not row.has_probability
-        return shown
     column = choose_column(study.manifest.measures, study.manifest.spec["nested"], prefer_tuned=True)
     if advice := advise(context, column, prefers_simplest=study.prefers_simplest):
         shown["the chosen model, recalibrated"] = advice.recommended.picks, True
         if pairing := advice.pairing_with_probabilities(context):
             for side in (pairing.plain, pairing.rebalanced):
                 shown[f"{plain_label(context.settings[side.favourite])}, as it comes"] = side.picks, False
-    return shown
+    found = {
+        name: _curves(study, context, context.test_rows(picks), calibrated=calibrated)
+        for name, (picks, calibrated) in shown.items()
+    }
+    return {name: curves for name, curves in found.items() if curves}
+
+
+def _curves(
+    study: StudyFolder, context: Context, fits: Sequence[ScoredRows], *, calibrated: bool
+) -> ProbabilityCurves | None:
+    by_split = [rows.scored(calibrated=calibrated) for rows in fits]
+    probabilities = [scored.probabilities for scored in by_split if scored.probabilities is not None]
+    if not by_split or len(probabilities) < len(by_split):
+        return None
+    positive = np.concatenate([scored.positive for scored in by_split])
+    repeats = max(1, len(positive) / study.dataset_entry(context.settings[0]).rows) if context.overlap else 1
+    return ProbabilityCurves.of(np.concatenate(probabilities), positive, repeats)

@@ -37,6 +37,7 @@ class MapPlan:
     shared_axes: list[str]  # those on which all its settings agree
     names: tuple[str, str]
     cells: list[MapCell]
+    settings: list[SettingRow]  # of both sides
 
     @property
     def places(self) -> list[SettingRow]:
@@ -57,13 +58,19 @@ class DifferenceMap:
     def is_clear(self) -> np.ndarray:
         return self.numbers[:, 3] < ALPHA
 
+    @property
+    def untested(self) -> int:
+        return int(np.isnan(self.numbers[:, 3]).sum())
+
     def words(self) -> list[str]:
         plan, gains = self.plan, self.column.sign * self.differences
         wins, losses = (int(np.sum(self.is_clear & side)) for side in (gains > 0, gains < 0))
+        within_noise = len(gains) - wins - losses - self.untested
         sentences = [
             f"By {self.column.compared_title}, '{plan.names[0]}' beats '{plan.names[1]}' in {wins} of "
-            f"{counted(len(gains), 'cell')}, loses in {losses}, and is within noise in {len(gains) - wins - losses}."
+            f"{counted(len(gains), 'cell')}, loses in {losses}, and is within noise in {within_noise}."
         ]
+        sentences += [f"{counted(self.untested, 'cell')} could not be tested."] if self.untested else []
         for count, kind, sign in ((wins, "lead", 1), (losses, "loss", -1)):
             if count:
                 cell = int(np.argmax(np.where(self.is_clear, sign * gains, -np.inf)))
@@ -111,7 +118,8 @@ def plan_map(rows: Sequence[SettingRow], section: PlotSection, axes: Sequence[st
         for row, of_side in zip((first, second), free, strict=True)
     )
     shared = [axis for axis in fixed if axis not in telling]
-    return MapPlan(section, x, y, panel_axes, shared, (first_name, second_name), cells)
+    settings = [rows[position] for position in sorted({p for cell in cells for p in (cell.first, cell.second)})]
+    return MapPlan(section, x, y, panel_axes, shared, (first_name, second_name), cells, settings)
 
 
 def matching(rows: Sequence[SettingRow], where: Mapping[str, Sequence[str]], keys: str) -> list[int]:

@@ -7,6 +7,7 @@ import pytest
 from helpers import blobs, cli, figure_texts, figures, read_rows, study, write_table
 
 from rebalance.report.figures import curves, style
+from rebalance.report.figures.by_machine import Curve, CurvePanel
 from rebalance.report.figures.printing import Printing
 from rebalance.results.folder import StudyFolder
 
@@ -64,7 +65,7 @@ def test_the_roc_figure_has_false_positives_across():
     study("dataset: d.csv\nsplits: {repeats: 2}")
     roc, precision = read_rows("results/s/figure-curves.csv")
     with style.applied():
-        ax = curves.draw(Printing(), "", {"only": (roc, precision)}, {"only": {}}).axes[0]
+        ax = curves.draw(Printing(), "", [CurvePanel("", [Curve("only", {}, (roc, precision))])]).axes[0]
     x, y = ax.lines[0].get_data()
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("false-positive rate", "true-positive rate")
     assert np.trapezoid(y, x) == pytest.approx(float(read_rows("results/s/summary.csv")[0]["aroc_mean"]), abs=0.01)

@@ -21,8 +21,6 @@ from rebalance.results.measures import MeasureColumn, choose_column
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_PROBABILITY_FIGURES = 20
-
 
 def study_figures(
     study: StudyFolder, measure: MeasureColumn | None = None, request: Request = AS_IN_SPEC
@@ -116,17 +114,12 @@ def _race_figures(
 def _probability_figures(study: StudyFolder, printing: Printing) -> Iterator[tuple[str, "Figure"]]:
     """The calibration and decision curves, if the study kept its scores and is a race or measures probabilities."""
     from rebalance.report.figures import probabilities
-    from rebalance.verdict.curves import probability_curves
     from rebalance.verdict.evidence import contexts
 
     is_wanted = "race" in study.manifest.spec or any(measure.needs_probability for measure in study.manifest.measures)
     if is_wanted and (study.path / SCORES_FILE).exists():
-        for page, context in enumerate(contexts(study)[:MOST_PROBABILITY_FIGURES], 1):
-            if curves := probability_curves(study, context):
-                figure = probabilities.draw(
-                    printing.showing(context.settings, study.manifest.simulated), context.name, curves
-                )
-                yield page_name(PROBABILITIES_FIGURE, page), figure
+        figures = (figure for context in contexts(study) for figure in probabilities.pages(study, context, printing))
+        yield from ((page_name(PROBABILITIES_FIGURE, page), figure) for page, figure in enumerate(figures, 1))
 
 
 def draw_study(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
+from rebalance.core.errors import counted
 from rebalance.report.figures import style
 from rebalance.report.figures.printing import INCHES, MOST_INCHES_HIGH, Printing
 from rebalance.results.measures import MeasureColumn
@@ -35,6 +36,8 @@ def draw(printing: Printing, ranking: RankSummary, column: MeasureColumn) -> Fig
     heading = style.add_heading(figure, printing, f"Mean ranks by {column.title} over {ranking.n_datasets} data sets")
     bars = f"A bar joins settings that {ranking.test_name} cannot tell apart, at 5%."
     caption = f"Rank 1 is best. {bars if is_whole else f'These are the best {len(shown)} of {total}.'}"
+    if left_out := ranking.table.left_out:
+        caption += f" Left out, since some data set has no score for them: {counted(left_out, 'setting')}."
     caption = textwrap.fill(caption, style.characters(width))
     above = (
         2 * EDGE

@@ -1,12 +1,11 @@
 """Figures of single fits."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from matplotlib.figure import Figure
 
 from rebalance.report.figures import boundary, negative_only
-from rebalance.report.figures.layout import MOST_PAGES, MOST_SEPARATE_DATASETS, page_name
+from rebalance.report.figures.layout import MOST_SEPARATE_DATASETS, page_name
 from rebalance.report.figures.palette import Palette
 from rebalance.report.figures.printing import Printing
 from rebalance.report.figures.series import pages
@@ -21,6 +20,6 @@ def figures(study: StudyFolder, palette: Palette, printing: Printing) -> Iterato
         ("negative_only", negative_only.draw, ["task"] if has_many_tasks else []),
         ("boundary", boundary.draw, []),
     ):
-        for number, page in enumerate(islice(pages(study, name, palette, together), MOST_PAGES), 1):
-            of_page = printing.showing([setting.row for setting in page.settings], study.manifest.simulated)
+        for number, page in enumerate(pages(study, name, palette, together), 1):
+            of_page = printing.showing(page.on_same_data, study.manifest.simulated)
             yield page_name(name, number), draw(of_page, study, page)

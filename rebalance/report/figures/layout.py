@@ -73,7 +73,10 @@ def plan_figures(
     for section in sections or [PlotSection()]:
         _require_known_axes(section, axes)
         stem, pages = section.name or name, _pages(rows, section, axes, request.printing(all_sections, section))
-        for plan in pages if sections else pages[:MOST_PAGES]:
+        if not sections and len(pages) > MOST_PAGES:
+            omission = f"Only {MOST_PAGES} of {len(pages)} figures are drawn. A `plot` section in the spec draws all."
+            pages = [replace(plan, printing=plan.printing.saying(omission)) for plan in pages[:MOST_PAGES]]
+        for plan in pages:
             plans.append(replace(plan, stem=stem, page=1 + sum(other.stem == stem for other in plans)))
     return plans
 

@@ -37,7 +37,7 @@ def draw(printing: Printing, found: DifferenceMap, simulated: Collection[str]) -
         columns = max(1, min(columns, int((INCHES[printing.width] - BAR_INCHES) / needed)))
         size = columns * max(1, int((MOST_INCHES_HIGH - TEXT_INCHES) / _printed_height(found)))
     pages = (panels[start : start + size] for start in range(0, len(panels), size))
-    return [_page(printing.showing(places, simulated), found, page, columns, simulated) for page in pages]
+    return [_page(printing.showing(plan.settings, simulated), found, page, columns, simulated) for page in pages]
 
 
 def _printed_height(found: DifferenceMap) -> float:
@@ -81,6 +81,7 @@ def _page(
     name = style.wrapped(f"difference in {column.compared_title}", 24 if printing.width == "page" else 34)
     figure.colorbar(scale, ax=axes[: len(panels)], label=name, aspect=25, location="bottom" if is_narrow else "right")
     noise = "within noise (paired test at 5%, with Holm's correction over the map)"
+    noise += ", or not tested" if found.untested else ""
     style.add_legend(figure, printing, {noise: Patch(facecolor="white", **HATCH)})
     return figure
 

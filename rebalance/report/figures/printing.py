@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from rebalance.results.naming import simulated_note
+from rebalance.core.errors import counted, listed
+from rebalance.results.naming import group_by, label, simulated_note
 from rebalance.results.traits import SettingRow
 from rebalance.spec.plot_section import PlotSection
 
@@ -11,6 +12,7 @@ INCHES = {"column": 3.3, "page": 7.0}
 MOST_INCHES_HIGH = 7.5  # this leaves room for a caption on a page of the standard article class
 MOST_COLUMNS = {"column": 2, "page": 4}  # of panels
 MOST_ROWS = 4
+MOST_NAMED = 4  # methods in a note
 
 
 @dataclass(frozen=True)
@@ -18,9 +20,26 @@ class Printing:
     width: str | None = None  # without one, a figure takes the size that suits a screen
     has_title: bool = True
     data_note: str = ""  # says that the data is simulated, and so is never left out
+    omissions: tuple[str, ...] = ()  # sentences on what the figure leaves out, which are always drawn too
 
     def showing(self, rows: Sequence[SettingRow], simulated: Collection[str]) -> "Printing":
-        return replace(self, data_note=simulated_note(rows, simulated))
+        """For a figure of those settings. Every figure of a study passes here, so each counts its failed fits."""
+        shown = replace(self, data_note=simulated_note(rows, simulated))
+        failing = group_by((row for row in rows if int(row["n_failed"])), ["method"])
+        if not failing:
+            return shown
+        counts = [sum(int(row["n_failed"]) for row in of_method) for of_method in failing]
+        names = (f"{count:,} for {label(of[0], ['method'])}" for count, of in zip(counts, failing, strict=True))
+        fits = counted(sum(int(row["n_splits"]) for row in rows), "fit")
+        return shown.saying(f"{sum(counts):,} of {fits} failed: {listed(names, MOST_NAMED)}.")
+
+    def lacking(self, what: str, rows: Sequence[SettingRow]) -> "Printing":
+        """For a figure that cannot draw those settings, since they have no such thing."""
+        names = listed(dict.fromkeys(label(row, ["method"]) for row in rows), MOST_NAMED)
+        return self.saying(f"No {what} to draw for {counted(len(rows), 'setting')}: {names}.") if rows else self
+
+    def saying(self, omission: str) -> "Printing":
+        return replace(self, omissions=(*self.omissions, omission))
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ class DrawnSetting:
 class Page:
     shared: str  # what its settings have in common
     settings: list[DrawnSetting]
+    on_same_data: list[SettingRow]  # with those that have nothing to draw, as after a failed fit
 
 
 def pages(study: StudyFolder, diagnostic: str, palette: Palette, together: Sequence[str]) -> Iterator[Page]:
@@ -39,10 +40,9 @@ def pages(study: StudyFolder, diagnostic: str, palette: Palette, together: Seque
         }
         for points in group_by(study.table(figure_table(diagnostic)), ["summary_row"])
     }
-    rows = [row for row in study.summary if row.summary_row in series]
     methods = study.manifest.traits.method_axes
-    for context in group_by(rows, [axis for axis in study.axes if axis not in (*methods, *together)]):
-        settings = group_by(context, methods)
+    for context in group_by(study.summary, [axis for axis in study.axes if axis not in (*methods, *together)]):
+        settings = group_by((row for row in context if row.summary_row in series), methods)
         for start in range(0, len(settings), MOST_SETTINGS):
             groups = settings[start : start + MOST_SETTINGS]
             shared, names = _names(study, [group[0] for group in groups], together)
@@ -50,7 +50,7 @@ def pages(study: StudyFolder, diagnostic: str, palette: Palette, together: Seque
                 DrawnSetting(name, group[0], palette.of_method(group[0]), [series[row.summary_row] for row in group])
                 for name, group in zip(names, groups, strict=True)
             ]
-            yield Page(shared, drawn)
+            yield Page(shared, drawn, context)
 
 
 def _names(study: StudyFolder, rows: Sequence[SettingRow], unnamed: Sequence[str]) -> tuple[str, list[str]]:

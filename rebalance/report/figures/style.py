@@ -138,11 +138,14 @@ def new_figure(
     return figure, axes
 
 
-def panels_in_a_row(printing: Printing, count: int, title: str, size: tuple[float, float]) -> tuple[Figure, list[Axes]]:
-    """Panels side by side, or one below another in a paper's column."""
+def panels_in_a_row(
+    printing: Printing, count: int, title: str, size: tuple[float, float], rows: int = 1
+) -> tuple[Figure, list[Axes]]:
+    """Panels side by side, or one below another in a paper's column. `size` is that of a figure with one row."""
+    size = size[0], size[1] * (1 + 0.7 * (rows - 1))
     if printing.width == "column":
-        return new_figure(printing, (count, 1), title, size, 2.1 * count)
-    return new_figure(printing, (1, count), title, size, 2.7)
+        return new_figure(printing, (count * rows, 1), title, size, 2.1 * count * rows)
+    return new_figure(printing, (rows, count), title, size, 0.7 + 2 * rows)
 
 
 def _make_room(figure: Figure, printing: Printing, lines: int) -> None:
@@ -151,15 +154,17 @@ def _make_room(figure: Figure, printing: Printing, lines: int) -> None:
 
 
 def add_heading(figure: Figure, printing: Printing, title: str) -> Text | None:
-    """The heading, if one is wanted. Simulated data is labelled with or without it."""
+    """The heading, if one is wanted. Simulated data and omissions are named with or without it."""
+    most = characters(figure.get_figwidth() - 0.1, "figure.titlesize")
+    omissions = [wrapped(sentence, most, MOST_HEADING_LINES) for sentence in printing.omissions]
     if not printing.has_title:
         look: dict[str, Any] = {"ha": "right", "color": NOTE_COLOUR, "fontsize": "medium"}
-        return figure.suptitle(printing.data_note, x=0.99, **look) if printing.data_note else None
-    most = characters(figure.get_figwidth() - 0.1, "figure.titlesize")
+        notes = "\n".join(filter(None, [printing.data_note, *omissions]))
+        return figure.suptitle(notes, x=0.99, **look) if notes else None
     lines = [wrapped(line, most, MOST_HEADING_LINES) for line in title.split("\n")]
     if printing.data_note and not re.search(r"\(simulated\)|[Ss]imulated\sdata", " ".join(lines)):
         lines.append(printing.data_note)
-    return figure.suptitle("\n".join(lines))
+    return figure.suptitle("\n".join([*lines, *omissions]))
 
 
 def add_legend(figure: Figure, printing: Printing, handles: dict[str, Any], notes: Sequence[str] = ()) -> None:

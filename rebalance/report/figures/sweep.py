@@ -1,7 +1,7 @@
 """The main figure: a measure's mean against one axis, with its deviation or each data set's own values."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rebalance.core.arrays import Floats
+from rebalance.report.captions import repetitions
 from rebalance.report.figures import coincidence, style, x_axis
 from rebalance.report.figures.coincidence import Line
 from rebalance.report.figures.layout import FigurePlan, PanelPlan
@@ -30,7 +31,10 @@ def draw(study: StudyFolder, plan: FigurePlan, measure: MeasureColumn, palette: 
     grid = math.ceil(len(plan.panels) / columns) * (2 if plan.section.zoom else 1), columns
     height = (3.8 if plan.x in COMPOSITES else 2.7) + (0.8 if grid == (1, 1) else 0)
     size = max(6.8, 3.2 * columns + 0.6), height * grid[0] + 1
-    printing = plan.printing.showing([row for panel in plan.panels for row in panel.rows], study.manifest.simulated)
+    shown = [study.summary[row.summary_row - 1] for panel in plan.panels for row in panel.rows]
+    shown = [same[0] for same in group_by(shown, study.axes)]  # a setting may stand in several panels
+    unscored = [row for row in shown if not row[f"{measure.name}_mean"]]
+    printing = plan.printing.showing(shown, study.manifest.simulated).lacking(measure.measure.title, unscored)
     is_too_large = round(size[0], 1) > INCHES["page"] or size[1] > MOST_INCHES_HIGH
     if is_too_large and not printing.width and columns <= MOST_COLUMNS["page"]:
         printing = replace(printing, width="page")
@@ -40,7 +44,7 @@ def draw(study: StudyFolder, plan: FigurePlan, measure: MeasureColumn, palette: 
 @style.printable
 def _draw(printing: Printing, painter: "_Painter", grid: tuple[int, int], size: tuple[float, float]) -> Figure:
     plan, measure, simulated = painter.plan, painter.measure, painter.study.manifest.simulated
-    title = _title(plan, [row for panel in plan.panels for row in panel.rows], simulated)
+    title = _title(plan, [row for panel in plan.panels for row in panel.rows], painter.study)
     width = ((INCHES[printing.width] if printing.width else size[0]) - Y_AXIS_INCHES) / grid[1]  # of a panel
     height = min(max(0.62 * width, 1.45), 2.6) * grid[0] + (1.1 if plan.x in COMPOSITES or plan.section.zoom else 0.6)
     figure, slots = style.new_figure(printing, grid, title, size, height, sharey=True)
@@ -82,17 +86,17 @@ def _views(plan: FigurePlan, rows: int, columns: int) -> list[tuple[PanelPlan | 
     return [(panel, zoom) for start in starts for zoom in zooms for panel in panels[start : start + columns]]
 
 
-def _title(plan: FigurePlan, rows: Sequence[SettingRow], simulated: Collection[str]) -> str:
+def _title(plan: FigurePlan, rows: Sequence[SettingRow], study: StudyFolder) -> str:
+    simulated, over = study.manifest.simulated, repetitions(study, rows)
     shown = [a for a in plan.constant_axes if not (a == "task" and rows[0][a] == "positive") and rows[0][a] != "auto"]
     fixed = label(rows[0], [a for a in shown if not (a in ("mode", "ratio") and plan.x == "ratio")], simulated)
     if "dataset" not in plan.constant_axes and (note := simulated_note(rows, simulated)):
         fixed = f"{note}; {fixed}"
-    counts = " or ".join(map(str, sorted({int(row["n_splits"]) for row in rows})))
-    spread = "one split" if counts == "1" else f"mean ± deviation over {counts} splits"
+    spread = over if over.startswith("one ") and " or " not in over else f"mean ± deviation over {over}"
     if plan.mean_axes:
         what = {"dataset": "data set"}.get(plan.mean_axes[0], plan.mean_axes[0])
         each = f"each of {len(group_by(rows, plan.mean_axes))} {what}s"
-        spread = f"faint: {each}, on {counts} split{'' if counts == '1' else 's'}; bold: their mean"
+        spread = f"faint: {each}, on {over}; bold: their mean"
     return "\n".join(filter(None, [plan.section.title_text, f"{fixed}; {spread}".lstrip("; ")]))
 
 

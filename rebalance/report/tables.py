@@ -98,7 +98,7 @@ def _arranged(
     """The table's rows, and the group of each. `cells` goes by measure, line and column."""
     corner, lines = ", ".join(options.row_axes) or layout.across or "setting", list(enumerate(layout.lines))
     if not layout.across:
-        titles = [numbers.heading if len(measures) > 1 else numbers.column.title for numbers in measures]
+        titles = [numbers.heading if len(measures) > 1 else numbers.column.measure.title for numbers in measures]
         body = [[Cell(line.name), *(of_measure[i][0] for of_measure in cells)] for i, line in lines]
         return [list(map(Cell, [corner, *titles])), *body], [RowGroup(line.scenario) for line in layout.lines]
     grouped = [

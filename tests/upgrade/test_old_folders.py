@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -37,7 +38,13 @@ def test_an_old_result_folder_opens_whole(fixture):
     table = (fixture / "study/table.md").read_text("utf-8")
     if fixture.name == "results-1":  # whose heading did not name the threshold
         table = table.replace("BCR in %", "BCR (own threshold) in %")
-    assert cli("table", "old", "--metric", "bcr").stdout == table
+    # The fixtures' three splits are independent draws. Their files hold each deviation, which gives the standard error.
+    table = table.replace("mean ± deviation", "mean over 3 draws (Monte Carlo standard error)")
+    deviation, error = re.compile(r"± ([\d.]+)"), re.compile(r"\(([\d.]+)\)")
+    today = cli("table", "old", "--metric", "bcr", "--digits", 1).stdout
+    assert error.sub("", today) == deviation.sub("", table)
+    expected = [float(found) / 3**0.5 for found in deviation.findall(table)]
+    assert list(map(float, error.findall(today))) == pytest.approx(expected, abs=0.08)  # both are rounded
     cli("report", "old")
     assert read_rows("old/study/comparisons.csv") == read_rows(fixture / "study/comparisons.csv")
     first, second = (cli("run", "old/study.yaml", "--out", "old", "--no-plot", "--jobs", 1).stderr for _ in range(2))

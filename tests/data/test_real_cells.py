@@ -158,6 +158,7 @@ def test_common_words_among_few_numbers_make_categories_and_strays_do_not():
     dataset = load(saved(["2", "3", "5", "some", "some"] * 8))
     assert dataset.fields[0].categories == ("2", "3", "5", "some")
     assert "since many cells are words" in " ".join(dataset.facts)
+    assert load(saved(["01", "23", "46", "7p"] * 10)).fields[0].categories == ("01", "23", "46", "7p")
     for cells in (["2", "3", "5"] * 8 + ["some"], [*range(30), *["some"] * 10]):
         with pytest.raises(RebalanceError, match="'some' in column 'v' is not a number"):
             matrix(cells)

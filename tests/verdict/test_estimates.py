@@ -51,10 +51,11 @@ def test_copies_in_a_group_do_not_narrow_it():
     assert intervals("{folds: 3}", copies=4)["aroc"] == pytest.approx((exact(12), 1))
 
 
-def test_a_dated_table_gets_a_forecast_for_another_period_under_random_splits():
+@pytest.mark.parametrize("step", [1, 9])
+def test_a_dated_table_gets_a_forecast_for_another_period_under_random_splits(step):
     random, year = np.random.default_rng(0), np.arange(3000) // 600
     positive, strength = random.random(3000) < 0.15, np.array([0.5, 1.6, 0.8, 1.9, 1.1])
-    table = pd.DataFrame({"year": 2015 + year, "x": random.normal(strength[year] * positive), "y": positive})
+    table = pd.DataFrame({"year": 1980 + step * year, "x": random.normal(strength[year] * positive), "y": positive})
     true_arocs, found = norm.cdf(strength / np.sqrt(2)), []
     for columns in (["year", "x", "y"], ["x", "y"]):
         table[columns].to_csv("d.csv", index=False)

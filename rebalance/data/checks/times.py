@@ -55,6 +55,26 @@ def possible_times(search: Search, ids: list[Relation], groups: list[Relation]) 
     return [relation for _, relation in sorted(found, key=lambda entry: -entry[0])[:MOST_OF_A_KIND]]
 
 
+def calendar(search: Search, ids: list[Relation]) -> Floats | None:
+    """Each row's time, by the likeliest one or else by any dates or years.
+
+    The years of a long survey look like years of birth. That spares them a split by time, but not a forecast.
+    """
+    if likeliest := next((time for time in possible_times(search, ids, []) if time.is_feature), None):
+        return likeliest.values
+    dated = (_filled(search, candidate) for candidate in _candidates(search) if candidate.is_dated)
+    return next((times for times in dated if times is not None), None)
+
+
+def _filled(search: Search, candidate: Candidate) -> Floats | None:
+    """Its values, with the earliest for a gap. None if they are too few for a time, or the user vouches for them."""
+    is_gap = np.isnan(candidate.values)
+    if candidate.name in search.file.kept or is_gap.mean() > MOST_UNDATED:
+        return None
+    times = np.where(is_gap, np.nanmin(candidate.values), candidate.values)
+    return times if len(np.unique(times)) >= FEWEST_TIMES else None
+
+
 def _follows_groups(search: Search, candidate: Candidate, groups: list[Relation]) -> bool:
     """Whether most rows are in the group of the row before them, as in a file that lists one subject after another."""
     order = search.rows[np.argsort(candidate.values[search.rows], kind="stable")]
@@ -147,12 +167,9 @@ def _is_sorted(known: Floats) -> bool:
 def _time(search: Search, candidate: Candidate, groups: list[Relation]) -> tuple[float, Relation] | None:
     """The strength of its runs, and the relation; or None if the column is no time."""
     name, is_gap = candidate.name, np.isnan(candidate.values)
-    if name in search.file.kept or is_gap.mean() > MOST_UNDATED:
+    if (times := _filled(search, candidate)) is None:
         return None
-    times = np.where(is_gap, np.nanmin(candidate.values), candidate.values)
     distinct, ties, sizes = np.unique(times, return_inverse=True, return_counts=True)
-    if len(distinct) < FEWEST_TIMES:
-        return None
     rows, is_id = search.rows, name in search.file.ids
     positive, place = search.dataset.positive[rows], ((np.cumsum(sizes) - sizes) / len(times))[ties[rows]]
     # A season that the rows go through twice is learnt, and is no run.

@@ -29,7 +29,9 @@ def are_words_common(counts: Mapping[str, int], found: Mapping[str, Quantity]) -
     """Whether words fill too many rows to be strays, beside numbers that are few enough to be categories."""
     if len(found) > MOST_CATEGORIES:
         return False
-    words = sum(rows for cell, rows in counts.items() if cell not in found and not NOT_FINITE.fullmatch(cell))
+    # Beside plain numbers, a cell with letters after its number, such as `7p` for seven plus, is a word too.
+    numbers = {cell for cell, read in found.items() if not read.unit.isalpha()}
+    words = sum(rows for cell, rows in counts.items() if cell not in numbers and not NOT_FINITE.fullmatch(cell))
     return words >= max(COMMON_CATEGORY, (1 - LEAST_SHARE) * sum(counts.values()))
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from rebalance.core.arrays import Indices
 from rebalance.data.checks.groups import repeated_ids
 from rebalance.data.checks.relations import Relation, Search
-from rebalance.data.checks.times import possible_times
+from rebalance.data.checks.times import calendar
 from rebalance.data.dataset import Dataset
 from rebalance.data.user_file import UserFile
 from rebalance.validation.partition import period_starts
@@ -21,8 +21,7 @@ def calendar_periods(file: UserFile | None, dataset: Dataset) -> Indices | None:
     ids = repeated_ids(search)
     if group and file.groups is not None:
         ids.insert(0, Relation(group, False, file.groups.astype(float), True, False, False))
-    time = next((time for time in possible_times(search, ids, []) if time.is_feature), None)
-    if time is None:
+    if (times := calendar(search, ids)) is None:
         return None
     rarer = min(dataset.positive, ~dataset.positive, key=np.count_nonzero)
-    return np.searchsorted(period_starts(time.values[rarer], PERIODS - 1), time.values, "right")
+    return np.searchsorted(period_starts(times[rarer], PERIODS - 1), times, "right")

@@ -1,5 +1,6 @@
 """Running units on this machine's cores. Processes, not threads: the C libraries keep global state."""
 
+import importlib
 import multiprocessing
 import os
 import signal
@@ -46,7 +47,9 @@ def _run_on_one_thread(unit: Unit, datasets: Mapping[str, Dataset]) -> list[FitR
 def run_in_workers(
     units: Sequence[Unit], datasets: Mapping[str, Dataset], workers: int
 ) -> Generator[list[FitRecord], None, None]:
-    queue = deque(units)
+    queue, samplers = deque(units), {job.method.sampler for unit in units for job in unit.jobs}
+    if _can_fork() and any("imbalanced-learn" in sampler.candidates[0].libraries for sampler in samplers):
+        importlib.import_module("imblearn")  # which takes as long as hundreds of small fits, and forks inherit it
     while queue:
         suspects = yield from _until_crash(queue, datasets, min(workers, len(queue)))
         for unit in suspects:
@@ -96,13 +99,17 @@ def _stop(executor: Any, futures: Collection[Future[Any]]) -> None:
     executor.shutdown(kill_workers=True)
 
 
-def _executor(datasets: Mapping[str, Dataset], workers: int) -> Any:
+def _can_fork() -> bool:
     """Forked workers start at once and share the data's memory, but are safe only without other threads."""
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
+def _executor(datasets: Mapping[str, Dataset], workers: int) -> Any:
     from joblib.externals.loky import ProcessPoolExecutor
 
     # loky warns when it renews a worker that has grown, as one does on meeting a large kernel.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-    if sys.platform == "linux" and threading.active_count() == 1:
+    if _can_fork():
         context = multiprocessing.get_context("fork")
         return ProcessPoolExecutor(
             workers, context=context, initializer=_start_forked, initargs=(datasets, os.getpid())

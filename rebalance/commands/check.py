@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rebalance.core.errors import RebalanceError, counted
+from rebalance.core.parameters import number_text
 from rebalance.data.columns.references import TO_SCREEN, lacks_labels
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
@@ -88,7 +89,7 @@ def _size(source: Source, dataset: Dataset) -> dict[str, Any]:
     title = f"{dataset.name} (simulated)" if dataset.simulated else dataset.name
     positive = dataset.positive[: dataset.own_rows]
     return {
-        "dataset": ", ".join([title, *(f"{key} {value:g}" for key, value in source.parameters)]),
+        "dataset": ", ".join([title, *(f"{key} {number_text(value)}" for key, value in source.parameters)]),
         "positive": dataset.task,
         "rows": len(positive),
         "columns": dataset.x.shape[1],

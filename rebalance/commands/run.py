@@ -61,6 +61,7 @@ def _summary(study: StudyFolder) -> Iterator[Block]:
     rows = [row for row in rows if row.get("n_dropped") != row["n_splits"]]  # a race never tested those
     measures = [measure for measure in study.manifest.measures if measure.own]
     shown_digits = [MeasureColumn(measure, tuned=False).digits for measure in measures]
+    has_draws = all(map(study.manifest.has_draws, rows))
     axes = varying(rows, study.axes) or ["machine"]
     shared = label(rows[0], [axis for axis in study.axes if axis not in axes], simulated)
     yield Paragraph(f"{study.manifest.name}: {shared}".rstrip(": "))
@@ -70,9 +71,10 @@ def _summary(study: StudyFolder) -> Iterator[Block]:
 
     def cells(row: SettingRow) -> list[str]:
         named = [label(row, [axis], simulated) if axis == "dataset" else row[axis] for axis in axes]
-        statistics = [(row[f"{measure.name}_mean"], row[f"{measure.name}_std"]) for measure in measures]
+        spread = "se" if has_draws else "std"
+        statistics = [(row[f"{measure.name}_mean"], row[f"{measure.name}_{spread}"]) for measure in measures]
         figures = [
-            " ± ".join(f"{float(value):z.{digits}f}" for value in pair if value)
+            " ± ".join(f"{float(value):z.{digits + has_draws}f}" for value in pair if value)
             for pair, digits in zip(statistics, shown_digits, strict=True)
         ]
         statuses = [
@@ -82,6 +84,8 @@ def _summary(study: StudyFolder) -> Iterator[Block]:
 
     headings = [measure.name.upper() if measure.name.isalnum() else measure.name for measure in measures]
     yield TableBlock.of([*axes, *headings, "fits"], map(cells, rows[:MOST_PRINTED_ROWS]))
+    if has_draws:
+        yield Note("remark", "Each figure is a mean over the draws, with its Monte Carlo standard error.")
     at_threshold = [heading for heading, measure in zip(headings, measures, strict=True) if measure.needs_threshold]
     yield Note("remark", f"{', '.join(at_threshold)}: at each machine's own threshold.")
     if len(rows) > MOST_PRINTED_ROWS:

@@ -47,6 +47,7 @@ class Dataset:
     ids: tuple[str, ...] = ()  # the file's columns that only name rows, and so are no fields
     repeated_ids: Indices | None = None  # each row's number in every id column in which some rows agree
     copies: int = 0  # the rows that repeat another, where `groups` holds the sets of such copies
+    recipe: str = ""  # all that decides a generator's other draws, which these rows alone do not show
 
     @cached_property
     def fingerprint(self) -> str:
@@ -76,7 +77,7 @@ class Dataset:
         parts = [repr(kinds), None if self.test_groups is None else repr(self.test_groups.tolist())]
         if self.is_users_table and self.person_ids is not None:
             parts.append(hashlib.sha256(self.person_ids.tobytes()).hexdigest())
-        return digest(self.fingerprint, *parts)
+        return digest(self.fingerprint, *parts, *filter(None, [self.recipe]))
 
     @cached_property
     def person_ids(self) -> Indices | None:

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import replace
 from pathlib import Path
 
-from rebalance.data.builtin import BUILT_IN
+from rebalance.data.builtin import BUILT_IN, function
 from rebalance.data.cells.text import WORDS
 from rebalance.data.checks.copies import copies_doubts, copies_fact, find_copies, one_of_each_case, with_copies_together
 from rebalance.data.checks.leaks import leaks
@@ -80,7 +80,10 @@ class Loader:
 
 
 def _built_in(source: Source) -> tuple[Dataset, Remarks]:
-    dataset = BUILT_IN[source.name].load(source)
+    dataset = function.load(source) if source.function else BUILT_IN[source.name].load(source)
+    if source.function or source.is_drawn:
+        generator = source.function.identity if source.function else source.name
+        return replace(dataset, recipe=repr((generator, source.parameters, source.test_rows))), Remarks()
     return dataset, Remarks(warnings=BUILT_IN[source.name].warnings(dataset))
 
 

@@ -8,7 +8,10 @@ import codecs
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from rebalance.core.construction import Construction
 
 # Each format, and the module in readers/ that reads it.
 READERS = {
@@ -157,15 +160,18 @@ def keys_of(*concerns: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Source:
-    """One data set with one task: built in (`path` is None) or a user's file."""
+    """One data set with one task: a user's file, a generator `function`, or else a built-in set."""
 
     name: str
     task: Task | None = None
     path: Path | None = None
     test_path: Path | None = None
     options: ReadOptions = ReadOptions()
-    parameters: tuple[tuple[str, float], ...] = ()
+    parameters: tuple[tuple[str, float | str], ...] = ()  # a generator's, by their columns in the tables
     allow_simulated: bool = True
+    function: "Construction | None" = None
+    is_drawn: bool = False  # each split draws new rows from the generator
+    test_rows: int | None = None  # of each draw, if the spec says
 
     def with_terms(self, terms: str) -> "Source":
         return replace(self, options=replace(self.options, terms=terms)) if self.path else self

@@ -23,6 +23,7 @@ USED = "_used"  # ends the column that holds a parameter's value in one fit
 USED_COLUMNS = ("C_used", "gamma_used", "nu_used")
 INNER_LEFT_OUT = "inner_left_out"  # a race's inner score without each block of training rows, for its noise
 SPLIT_COLUMNS = ("n_train", "n_test")
+STATISTICS = ("mean", "std", "median", "se")  # of each measure in the summary. Only draws have the last
 STATUSES = ("ok", "flat", "uncertified", "failed")
 TEST_COLUMNS = (
     "metric",

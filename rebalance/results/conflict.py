@@ -1,6 +1,6 @@
 """Whether two manifests describe the same data and splits, so that one study may replace the other."""
 
-from rebalance.results.manifest import DatasetEntry, Manifest
+from rebalance.results.manifest import DRAWS, DatasetEntry, Manifest, SplitEntry
 
 
 def conflict(old: Manifest, new: Manifest) -> str | None:
@@ -14,7 +14,8 @@ def conflict(old: Manifest, new: Manifest) -> str | None:
         before = [namesake] if namesake else [other for other in old.datasets if other.sha256 == entry.sha256]
         is_added = not namesake and any(_name(other) in earlier for other in new.datasets)
         if before and not is_added and all(_designs(other).isdisjoint(_designs(entry)) for other in before):
-            return f"the splits of {entry.dataset} have another seed, training share or design"
+            size = "`test_rows`" if entry.splits[0].design == DRAWS else "training share"
+            return f"the splits of {entry.dataset} have another seed, {size} or design"
         shares_data |= bool(before)
     return None if shares_data else f"they are for other data ({old.datasets[0].dataset}, task {old.datasets[0].task})"
 
@@ -26,7 +27,9 @@ def read_differently(old: Manifest, new: Manifest) -> list[str]:
         namesake = earlier.get(_name(entry))
         if namesake is None or namesake.sha256 == entry.sha256:
             continue
-        if entry.simulated:
+        if entry.is_from_function:
+            sentences.append(f"The generator {entry.dataset} gives other rows than when these results were written.")
+        elif entry.simulated:
             sentences.append(
                 f"The simulation behind {entry.dataset} has changed since the release that wrote these results, "
                 "as the changelog explains."
@@ -41,7 +44,7 @@ def _change(old: DatasetEntry, new: DatasetEntry) -> str | None:
     """How the data set has changed, in words, or None if it has not.
 
     The same bytes under the same keys count as the same data, even if this release reads them differently. So
-    does the same generator with the same parameters, which only a release can change.
+    does the same generator with the same parameters, which only a release or an edit of its code can change.
     """
     if old.sha256 == new.sha256 or (old.simulated and new.simulated):
         return None
@@ -57,4 +60,8 @@ def _name(entry: DatasetEntry) -> tuple[object, ...]:
 
 
 def _designs(entry: DatasetEntry) -> set[tuple[object, ...]]:
-    return {(split.design, split.train, split.folds, split.seed) for split in entry.splits}
+    return {(split.design, split.train, split.folds, split.seed, _drawn_test_rows(split)) for split in entry.splits}
+
+
+def _drawn_test_rows(split: SplitEntry) -> int | None:
+    return split.test_pos[0] + split.test_neg[0] if split.design == DRAWS else None

@@ -163,7 +163,8 @@ class StudyFolder:
         """What the manifest records of the data set on that row of the summary."""
         named = [e for e in self.manifest.datasets if (e.dataset, e.task) == (row["dataset"], row["task"])]
         alike = (e for e in named if all(matches(row, key, str(value)) for key, value in e.parameters.items()))
-        return next(alike, named[0])
+        # One scenario may state all the parameters of another, and more.
+        return max(alike, key=lambda entry: len(entry.parameters), default=named[0])
 
     def table(self, name: str) -> list[Cells]:
         return read_csv(self.path / name) if (self.path / name).exists() else []

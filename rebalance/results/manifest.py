@@ -16,6 +16,7 @@ from rebalance.spec.table_defaults import TableDefaults
 from rebalance.upgrade.results import FORMAT_VERSION, Content, comparable_manifest, upgraded_manifest
 
 FILE_NAME = "manifest.json"
+DRAWS = "draws"  # the design of a simulation
 
 
 class DamagedManifestError(RebalanceError):
@@ -23,7 +24,10 @@ class DamagedManifestError(RebalanceError):
 
 
 class SplitEntry(BaseModel):
-    """Sizes before thinning and balancing: one per split if they can differ, else one for all."""
+    """Sizes before thinning and balancing: one per split if they can differ, else one for all.
+
+    For draws, they are those of one example.
+    """
 
     design: str
     repeats: int  # the number of splits
@@ -49,11 +53,12 @@ class DriversEntry(BaseModel):
 class DatasetEntry(BaseModel):
     dataset: str
     task: str
-    parameters: dict[str, int | float]
+    parameters: dict[str, int | float | str]
     sha256: str  # of the values as they were read
     file_sha256: str  # of the file's bytes; empty for a built-in set
     reading_keys: str  # a hash of the spec's keys that say how to read the file
     simulated: bool
+    is_from_function: bool = False  # the spec names its generator, which is not built in
     independent_splits: bool
     grouped: bool
     rows_hash: str = ""  # the same for data sets that differ only in how they are split
@@ -99,6 +104,12 @@ class Manifest(BaseModel):
     @property
     def simulated(self) -> set[str]:
         return {entry.dataset for entry in self.datasets if entry.simulated}
+
+    def has_draws(self, row: Mapping[str, str]) -> bool:
+        """Whether the splits behind that row of the tables are the draws of a simulation."""
+        if row.get("splits"):
+            return row["splits"] == DRAWS
+        return self.datasets[0].splits[0].design == DRAWS  # without that column, the study has one design
 
 
 def _text(manifest: Manifest) -> str:

@@ -11,7 +11,7 @@ from rebalance.results import columns
 from rebalance.results.columns import CURVE_POINTS, STATUSES, Cells, csv_file, write_csv
 from rebalance.results.files import CURVES, RUNS, SUMMARY, figure_table
 from rebalance.results.folder import StudyFolder
-from rebalance.results.manifest import Manifest
+from rebalance.results.manifest import DRAWS, Manifest
 from rebalance.results.measures import all_columns
 from rebalance.results.record import FitRecord
 from rebalance.results.traits import SettingRow
@@ -49,11 +49,14 @@ def write_tables(
         *(f"error_{c.name}" for c in measured if c.measure.has_error and c.tuned == c.measure.can_be_tuned),
         *([columns.INNER_LEFT_OUT] if is_raced else []),
     ]
+    has_draws = any(split.design == DRAWS for entry in manifest.datasets for split in entry.splits)
     summary_columns = [
         "n_splits",
         *(f"{metric}_{statistic}" for metric in metrics for statistic in ("mean", "std")),
         *(f"n_{status}" for status in STATUSES),
         *(["n_dropped"] if is_raced else []),
+        *(f"{metric}_median" for metric in metrics),
+        *(f"{metric}_se" for metric in metrics if has_draws),
     ]
     statuses: Counter[str] = Counter()
     points: dict[str, list[dict[str, Any]]] = {}
@@ -65,7 +68,7 @@ def write_tables(
         for number, (cells, records) in enumerate(results, 1):
             for split, record in enumerate(records):
                 runs.write({**cells, **record.values, "split": split})
-            summary.write({**cells, **summarise(records, metrics)})
+            summary.write({**cells, **summarise(records, metrics, has_draws=manifest.has_draws(cells))})
             statuses.update(record.values["status"] for record in records)
             drawn = [record.curves for record in records if record.curves is not None]
             for name, curve in zip(CURVE_NAMES, np.mean(drawn, axis=0).round(3) if drawn else (), strict=False):
@@ -79,7 +82,8 @@ def write_tables(
     return statuses
 
 
-def summarise(records: Sequence[FitRecord], metrics: Sequence[str]) -> Cells:
+def summarise(records: Sequence[FitRecord], metrics: Sequence[str], *, has_draws: bool) -> Cells:
+    """The Monte Carlo error of a mean is std / sqrt(n) over the n fits with a value, if their draws are independent."""
     counts = Counter(record.values["status"] for record in records)
     cells = {"n_splits": str(len(records)), **{f"n_{status}": str(counts[status]) for status in (*STATUSES, "dropped")}}
     for metric in metrics:
@@ -87,6 +91,9 @@ def summarise(records: Sequence[FitRecord], metrics: Sequence[str]) -> Cells:
         values = [value for record in records if (value := record.values.get(metric)) is not None]
         cells[f"{metric}_mean"] = f"{statistics.fmean(values):.6f}" if values else ""
         cells[f"{metric}_std"] = f"{np.std(values, ddof=1):.6f}" if len(values) > 1 else ""
+        cells[f"{metric}_median"] = f"{statistics.median(values):.6f}" if values else ""
+        if has_draws and len(values) > 1:
+            cells[f"{metric}_se"] = f"{np.std(values, ddof=1) / np.sqrt(len(values)):.6g}"
     return cells
 
 

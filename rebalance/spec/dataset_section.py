@@ -1,12 +1,15 @@
-"""The `dataset` section of a spec: a built-in set or a user's file."""
+"""The `dataset` section of a spec: a built-in set, a user's file or a generator function."""
 
+import inspect
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     ConfigDict,
     Field,
+    ValidationInfo,
     create_model,
     field_serializer,
     field_validator,
@@ -14,10 +17,13 @@ from pydantic import (
 )
 
 from rebalance.core.errors import did_you_mean
+from rebalance.core.plugins import Plugins
 from rebalance.data.builtin import BUILT_IN
 from rebalance.data.builtin.benchmarks import EVERY_SET, PREFIX
+from rebalance.data.builtin.function import generator_at
 from rebalance.data.source import OPTIONS, USER_KEYS, ReadOptions, Task
-from rebalance.spec.values import Axis, Section, Several, Share, Text, one_of
+from rebalance.spec.arguments import axis_values, typed
+from rebalance.spec.values import Axis, Section, Several, Share, Text, one_of, plugins_of
 
 Rows = Annotated[int, Field(ge=2, le=10_000_000)]
 Columns = Annotated[int, Field(ge=0, le=10_000_000)]
@@ -66,7 +72,7 @@ class ReadingSection(_ReadingFields, Section):
 # Pydantic lists the keys of a last base first. These are a class of their own so that messages name them first.
 class _MainKeys(Section):
     name: Text | None = None
-    """A built-in set; or, beside `path`, the name to show for the file."""
+    """A built-in set; or, beside `path` or `function`, the name to show."""
     task: Axis[TaskSection] | None = None
     """The positive class of a built-in set."""
     allow_simulated: bool = True
@@ -84,6 +90,10 @@ class _MainKeys(Section):
 
 class DatasetSection(ReadingSection, _MainKeys):
     shorthand = "name"
+    function: str | None = None
+    """A generator of scikit-learn or a plug-in, with its module. It gives X, y for n_samples and random_state."""
+    params: Annotated[dict[str, Any], BeforeValidator(typed)] = Field(default_factory=dict)
+    """The function's other parameters. A list is a grid axis."""
     rows: Axis[Rows] | None = None
     positive_share: Axis[Share] | None = None
     noise_columns: Axis[Columns] | None = None
@@ -98,8 +108,11 @@ class DatasetSection(ReadingSection, _MainKeys):
     minority: Axis[Rows] | None = None
     test_rows: Axis[Rows] | None = None
     columns: Axis[Annotated[int, Field(ge=1, le=100_000)]] | None = None
-    true_aroc: Axis[Annotated[float, Field(ge=0.5, lt=1)]] | None = Field(None, alias="aroc")
-    """For logistic: the AROC of the true probabilities. Its column is `true_aroc`."""
+    true_aroc: Axis[Annotated[float, Field(ge=0.5, lt=1)]] | None = None
+    """For logistic: the AROC of the true probabilities. It may also be written `aroc`."""
+
+    def param_axes(self, plugins: Plugins) -> dict[str, list[Any]]:
+        return {name: axis_values(name, value, plugins) for name, value in self.params.items()}
 
     @property
     def tasks(self) -> list[Task]:
@@ -114,6 +127,21 @@ class DatasetSection(ReadingSection, _MainKeys):
         is_file = isinstance(value, Path) or any(mark in str(value) for mark in "./\\")
         return {"path" if is_file else "name": value}
 
+    @model_validator(mode="before")
+    @classmethod
+    def _aroc_as_true_aroc(cls, value: Any) -> Any:
+        if not isinstance(value, dict) or "aroc" not in value:
+            return value
+        if "true_aroc" in value:
+            raise ValueError("`aroc` is another spelling of `true_aroc`. Keep one")
+        return {"true_aroc" if key == "aroc" else key: entry for key, entry in value.items()}
+
+    @field_validator("function", mode="before")
+    @classmethod
+    def _function_as_text(cls, value: Any) -> Any:
+        """Specs given from Python may hold the function itself."""
+        return f"{value.__module__}.{value.__name__}" if inspect.isfunction(value) else value
+
     @field_validator("path", mode="before")
     @classmethod
     def _path_as_text(cls, value: Any) -> Any:
@@ -125,15 +153,23 @@ class DatasetSection(ReadingSection, _MainKeys):
         return path[0] if len(path) == 1 else list(path)
 
     @model_validator(mode="after")
-    def _keys_fit_the_source(self) -> Self:
-        if self.path is not None:
+    def _keys_fit_the_source(self, info: ValidationInfo) -> Self:
+        if self.function is not None:
+            wrong = self.model_fields_set - {"function", "params", "name", "rows", "data_seed"}
+            generator_at(self.function, self.param_axes(plugins_of(info)), plugins_of(info))
+            if key := min(wrong & {*PARAMETERS}, default=None):
+                section = "splits" if key == "test_rows" else "params"
+                raise ValueError(f"`{key}` is a key of the built-in sets. For a function, put it under `{section}`")
+            if not (wrong or self.rows):
+                raise ValueError("a `function` needs `rows`, as in `rows: 1000`")
+        elif self.path is not None:
             if self.task:
                 raise ValueError("unknown key 'task' for a file. Did you mean 'positive'?")
             if self.negative and self.positive:
                 raise ValueError("`positive` and `negative` each settle both classes. Keep one")
-            wrong = self.model_fields_set & {*PARAMETERS, "allow_simulated"}
+            wrong = self.model_fields_set & {*PARAMETERS, "allow_simulated", "params"}
         elif self.name is None:
-            raise ValueError("give `path` for a file, or `name` for a built-in set")
+            raise ValueError("give `path` for a file, or `name` for a built-in set, or `function` for a generator")
         elif self.name == EVERY_SET:
             wrong = self.model_fields_set - {"name"}
         elif self.name not in BUILT_IN:
@@ -142,6 +178,6 @@ class DatasetSection(ReadingSection, _MainKeys):
         else:
             wrong = self.model_fields_set - {"name", *BUILT_IN[self.name].keys}
         if wrong:
-            key = type(self).model_fields[min(wrong)].alias or min(wrong)
-            raise ValueError(f"`{key}` does not apply to {self.path[0] if self.path else self.name}. Remove it")
+            source = self.function or (self.path[0] if self.path else self.name)
+            raise ValueError(f"`{min(wrong)}` does not apply to {source}. Remove it")
         return self

@@ -1,26 +1,63 @@
 """From a spec's `dataset` sections to its sources: a data set with one task each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-from rebalance.core.errors import RebalanceError
+from rebalance.core.construction import argument_text
+from rebalance.core.errors import RebalanceError, listed
+from rebalance.core.plugins import Plugins
 from rebalance.data import paths
 from rebalance.data.builtin import BUILT_IN, benchmarks
+from rebalance.data.builtin.function import generator_at
 from rebalance.data.cells.missing import spared_by
 from rebalance.data.source import ReadOptions, Source, Task
 from rebalance.spec.dataset_section import DatasetSection
 from rebalance.spec.splits_section import SplitsSection
 
 
-def sources(section: DatasetSection, splits: SplitsSection, folder: Path) -> Iterator[Source]:
-    return _of_files(section, splits, folder) if section.path else _built_in(section, splits)
+def sources(
+    section: DatasetSection, splits: SplitsSection, folder: Path, plugins: Plugins = (), taken: Container[str] = ()
+) -> Iterator[Source]:
+    """`taken` holds the columns that mean something else, so that a function's parameter of that name gets a prefix."""
+    if splits.draws:
+        _require_generator(section, splits)
+    if section.path:
+        return _of_files(section, splits, folder)
+    if key := "copies" if splits.copies else None if splits.design_key in ("folds", "draws") else splits.design_key:
+        source = f"the generator {section.function}" if section.function else f"the built-in set {section.name}"
+        raise RebalanceError(f"`splits.{key}` goes with a data file, not with {source}.")
+    found = _of_function(section, plugins, taken) if section.function else _built_in(section)
+    return (replace(source, is_drawn=bool(splits.draws), test_rows=splits.test_rows) for source in found)
 
 
-def _built_in(section: DatasetSection, splits: SplitsSection) -> Iterator[Source]:
-    if key := "copies" if splits.copies else splits.design_key if splits.design_key != "folds" else None:
-        raise RebalanceError(f"`splits.{key}` goes with a data file, not with the built-in set {section.name}.")
+def _require_generator(section: DatasetSection, splits: SplitsSection) -> None:
+    generators = [name for name, entry in BUILT_IN.items() if entry.is_generator]
+    if section.path or not (section.function or section.name in generators):
+        raise RebalanceError(
+            f"`splits.draws` needs a generator ({listed(generators)}, or a `function`), and "
+            f"{section.path[0] if section.path else section.name} has a fixed set of rows. Use `repeats` or `folds`."
+        )
+    if section.test_rows and splits.test_rows:
+        raise RebalanceError("`dataset.test_rows` and `splits.test_rows` both set the size of the test set. Keep one.")
+
+
+def _of_function(section: DatasetSection, plugins: Plugins, taken: Container[str]) -> Iterator[Source]:
+    axes = section.param_axes(plugins)
+    function = generator_at(section.function or "", axes, plugins)
+    attribute = function.reference.attribute
+    name = section.name or (f"{function.reference.module}.{attribute}" if attribute in BUILT_IN else attribute)
+    given = [key for key in ("rows", "data_seed") if getattr(section, key)]
+    columns = [f"dataset_{key}" if key in taken else key for key in axes]
+    for own, values in product(product(*(getattr(section, key) for key in given)), product(*axes.values())):
+        parameters = (*zip(given, own, strict=True), *zip(columns, map(argument_text, values), strict=True))
+        yield Source(
+            name, parameters=parameters, function=function.with_arguments(dict(zip(axes, values, strict=True)))
+        )
+
+
+def _built_in(section: DatasetSection) -> Iterator[Source]:
     for name in benchmarks.every_set()[0] if section.name == benchmarks.EVERY_SET else [section.name or ""]:
         entry = BUILT_IN[name]
         tasks: Sequence[Task | None] = section.tasks or [Task(task, (task,)) for task in entry.default_tasks()]

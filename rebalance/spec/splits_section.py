@@ -10,9 +10,9 @@ from pydantic import BeforeValidator, Field, model_validator
 from rebalance.core.parameters import Number
 from rebalance.spec.values import Axis, Section, Text, number_in, one_of
 from rebalance.validation.disjoint_splitters import GivenPartitions, KFold, TimeOrdered
-from rebalance.validation.splitters import Holdout, Splitter
+from rebalance.validation.splitters import Draws, Holdout, Splitter
 
-MOST_REPEATS, MOST_FOLDS = 10_000, 1000
+MOST_REPEATS, MOST_FOLDS, MOST_DRAWS = 10_000, 1000, 100_000
 TEST_PERIODS = 4  # the number of periods of time that are tested, unless `folds` says otherwise
 
 
@@ -62,6 +62,10 @@ class SplitsSection(Section):
     """A column of dates or numbers. Each period is tested by a model of all earlier rows."""
     partitions: PartitionsSection | None = None
     """Folds that come with the data."""
+    draws: Annotated[int, Field(ge=1, le=MOST_DRAWS)] | None = None
+    """For a generator: this many times, draw new training rows and new test rows."""
+    test_rows: Annotated[int, Field(ge=2, le=10_000_000)] | None = None
+    """The test rows of each draw. The default is 5000."""
     train: Axis[TrainingShare] = (0.7,)
     """The share of each class that trains."""
     seed: Axis[Annotated[int, Field(ge=0)]] = (0,)
@@ -79,7 +83,7 @@ class SplitsSection(Section):
     @property
     def design_key(self) -> str | None:
         """The key that decides how the rows are split; None for repeated random splits."""
-        return next((key for key in ("test", "partitions", "time", "folds") if getattr(self, key)), None)
+        return next((key for key in ("draws", "test", "partitions", "time", "folds") if getattr(self, key)), None)
 
     @model_validator(mode="after")
     def _one_design(self) -> Self:
@@ -89,7 +93,14 @@ class SplitsSection(Section):
             raise ValueError("`train_positives` and `imbalance` both set the number of positives. Remove one")
         if self.test and given & {"train", "repeats"}:
             raise ValueError("a fixed `test` file gives one split. Remove `repeats` and `train`")
-        companions = {"time": {"folds"}, "folds": {"repeats", "copies"}, None: {"train", "repeats", "copies"}}
+        if self.test_rows and not self.draws:
+            raise ValueError("`test_rows` is the size of each draw's test set. Add `draws`, or remove it")
+        companions = {
+            "draws": {"test_rows"},
+            "time": {"folds"},
+            "folds": {"repeats", "copies"},
+            None: {"train", "repeats", "copies"},
+        }
         if wrong := given - {self.design_key, *companions.get(self.design_key, ())}:
             raise ValueError(f"`{min(wrong)}` does not go with `{self.design_key}`. Remove one")
         if self.design_key == "folds" and self.folds == 1:
@@ -105,6 +116,8 @@ class SplitsSection(Section):
         ]
 
     def _designs(self) -> list[Splitter]:
+        if self.draws:
+            return [Draws(repeats=self.draws, seed=seed) for seed in self.seed]
         if self.partitions:
             return [GivenPartitions(seed=seed) for seed in self.seed]
         if self.time:
@@ -118,4 +131,4 @@ class SplitsSection(Section):
     def least_count(self) -> int:
         """The number of splits, as far as it is known without the data."""
         is_repeated = self.design_key is None or "repeats" in self.model_fields_set
-        return (self.folds or 1) * (self.repeats if is_repeated else 1)
+        return (self.draws or self.folds or 1) * (self.repeats if is_repeated else 1)

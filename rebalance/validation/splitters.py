@@ -118,6 +118,13 @@ class Holdout(Splitter):
         return checked_split(dataset, in_train, ~in_train, seed, advice)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Draws(Holdout):
+    """The repeats of a simulation. Its data set makes new training rows and new test rows for each one."""
+
+    kind = "draws"
+
+
 def checked_split(dataset: Dataset, in_train: Mask, in_test: Mask, seed: int, advice: str) -> Split:
     """The split, if both sides have both classes. `advice` names what there are too few rows for, and a fix."""
     for name, rows in (("positive", dataset.positive), ("negative", ~dataset.positive)):

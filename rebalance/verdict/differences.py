@@ -26,6 +26,9 @@ class Series:
 
 def series(context: Context, column: MeasureColumn, picks: Picks) -> Series:
     values = context.picked(column.name, picks)
+    # Draws share no test rows, so their kept scores would add nothing to the test.
+    if context.dataset and context.dataset.independent_splits and not np.isnan(values).all():
+        return Series(column.compared(values))
     measure, rows = built_in_measure(column.measure.name), context.test_rows(picks)
     if measure is None or not rows:
         return Series(column.compared(values))

@@ -22,11 +22,21 @@ NO_SKILL = "No model ranks the rows clearly better than guessing."
 def comparison_doubts(context: Context, entry: DatasetEntry) -> list[str]:
     """The doubts about a study that compares settings and recommends none."""
     scores = context.values(AROC.name)
-    means = np.nan_to_num(scores.mean(axis=1))
+    means = np.nansum(scores, axis=1) / np.maximum(np.isfinite(scores).sum(axis=1), 1)
     # One setting's test can fail by its spread alone, so every setting above chance gets its turn.
     hopeful = (int(index) for index in np.argsort(-means) if means[index] > 0.5)
     is_useful = any(beats_guessing(context, [index] * scores.shape[1]) for index in hopeful)
-    return [*entry.doubts, *([NO_SKILL] if means.any() and not is_useful else [])]
+    return [*entry.doubts, *([NO_SKILL] if means.any() and not is_useful else []), *_failure_doubt(context)]
+
+
+def _failure_doubt(context: Context) -> Iterator[str]:
+    failed, total = context.fit_counts
+    if failed:
+        worst = max(context.settings, key=lambda row: int(row["n_failed"]))
+        yield (
+            f"{failed:,} of {total:,} fits failed, and up to {worst['n_failed']} of a setting's {worst['n_splits']}. "
+            "Each comparison rests on the splits that both of its sides finished."
+        )
 
 
 def advice_doubts(
@@ -68,7 +78,8 @@ def _choice_doubts(
 
 def _fit_doubts(context: Context, advice: Recommendation) -> Iterator[str]:
     statuses = [[run.get("status") for run in runs] for runs in context.runs]
-    if failed := sum(of_setting.count("failed") for of_setting in statuses):
-        yield f"{failed:,} of {sum(map(len, statuses)):,} trial fits failed, so a better model may have been missed."
+    failed, total = context.fit_counts
+    if failed:
+        yield f"{failed:,} of {total:,} trial fits failed, so a better model may have been missed."
     if any(statuses[pick][split] == "uncertified" for split, pick in enumerate(advice.recommended.picks)):
         yield "The training of this model stopped short of a proven optimum, so its score may change."

@@ -61,6 +61,12 @@ class Context:
     def has_failures(self) -> Mask:
         return np.array([any(run.get("status") == "failed" for run in runs) for runs in self.runs])
 
+    @property
+    def fit_counts(self) -> tuple[int, int]:
+        """The failed fits and all fits, also of draws that `runs` leaves out."""
+        failed, total = (sum(int(row.get(count) or 0) for row in self.settings) for count in ("n_failed", "n_splits"))
+        return failed, total
+
     def label(self, index: int) -> str:
         return short_label(self.settings[index], self.axes)
 
@@ -72,27 +78,26 @@ def contexts(study: StudyFolder) -> list[Context]:
     ]
     data_axes = [axis for axis in study.axes if axis not in choices]
     runs_of = {key_of(runs[0], study.axes): runs for runs in group_by(study.runs, study.axes)}
-    independent = {entry.dataset for entry in study.manifest.datasets if entry.independent_splits}
     found = []
     for settings in group_by(study.summary, data_axes):
         runs = [sorted(runs_of.get(key_of(row, study.axes), []), key=lambda run: int(run["split"])) for row in settings]
         if any(len(of_setting) != int(row["n_splits"]) for of_setting, row in zip(runs, settings, strict=True)):
             raise RebalanceError(f"The tables in {study.path} do not match each other. Run the study again.")
-        shared = min(map(len, runs))
         ratios = [number(r["n_test"]) / number(r["n_train"]) for of_setting in runs for r in of_setting if r["n_train"]]
-        overlap = 0.0 if settings[0]["dataset"] in independent or not ratios else float(np.mean(ratios))
+        entry, numbers = study.dataset_entry(settings[0]), [row.summary_row for row in settings]
+        shared = _compared_splits(runs, is_drawn=entry.independent_splits)
+        overlap = 0.0 if entry.independent_splits or not ratios else float(np.mean(ratios))
         changing = varying(settings, choices)
         axes = [axis for axis in choices if axis in changing or axis in (LABEL, "mode", "ratio")]
         name = label(settings[0], [a for a in data_axes if a != "task"], study.manifest.simulated)
         if settings[0]["task"] != "positive":
             name += f", positive class {settings[0]['task']}"
-        entry, numbers = study.dataset_entry(settings[0]), [row.summary_row for row in settings]
-        kept = KeptScores(study, numbers) if (study.path / SCORES_FILE).exists() else None
+        kept = KeptScores(study, numbers, shared) if (study.path / SCORES_FILE).exists() else None
         found.append(
             Context(
                 name,
                 settings,
-                [of_setting[:shared] for of_setting in runs],
+                [[of_setting[split] for split in shared] for of_setting in runs],
                 axes,
                 overlap,
                 machine_axes,
@@ -104,6 +109,13 @@ def contexts(study: StudyFolder) -> list[Context]:
             )
         )
     return found
+
+
+def _compared_splits(runs: Sequence[Sequence[Cells]], *, is_drawn: bool) -> Sequence[int]:
+    """The splits that all settings have. A draw on which every fit failed says nothing for or against any of them."""
+    shared = range(min(map(len, runs)))
+    usable = [split for split in shared if any(of_setting[split].get("status") != "failed" for of_setting in runs)]
+    return usable if is_drawn and usable else shared
 
 
 def locate_settings(study: StudyFolder) -> dict[tuple[str, ...], tuple[Context, int]]:

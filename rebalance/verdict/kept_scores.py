@@ -35,10 +35,13 @@ class ScoredRows:
 
 
 class KeptScores:
-    """Reads scores.parquet. `summary_rows` gives, for each setting, the number under which the file lists it."""
+    """Reads scores.parquet. `summary_rows` gives, for each setting, the number under which the file lists it.
 
-    def __init__(self, study: StudyFolder, summary_rows: Sequence[int]) -> None:
-        self._study, self._summary_rows = study, summary_rows
+    `splits` does the same for each split.
+    """
+
+    def __init__(self, study: StudyFolder, summary_rows: Sequence[int], splits: Sequence[int]) -> None:
+        self._study, self._summary_rows, self._splits = study, summary_rows, splits
         self._of_setting = lru_cache(SETTINGS_HELD)(self._read)
 
     def of(self, picks: Picks) -> list[ScoredRows]:
@@ -46,7 +49,7 @@ class KeptScores:
 
         The list is empty if one of those fits has no scores.
         """
-        found = [self._of_setting(int(pick)).get(split) for split, pick in enumerate(picks)]
+        found = [self._of_setting(int(pick)).get(split) for split, pick in zip(self._splits, picks, strict=False)]
         return [] if None in found else [rows for rows in found if rows]
 
     def of_setting(self, setting: int) -> list[ScoredRows]:
@@ -56,7 +59,7 @@ class KeptScores:
     def _read(self, setting: int) -> dict[int, ScoredRows]:
         columns = self._study.kept_scores(self._summary_rows[setting], NEEDED)
 
-        def of_split(rows: Mask) -> ScoredRows:
+        def of_split(rows: Indices) -> ScoredRows:
             def known(name: str, kind: type) -> np.ndarray | None:
                 values = columns[name][rows]
                 return None if np.isnan(values).any() else values.astype(kind)
@@ -72,4 +75,6 @@ class KeptScores:
                 known("period", np.intp),
             )
 
-        return {int(split): of_split(columns["split"] == split) for split in np.unique(columns["split"])}
+        order = np.argsort(columns["split"], kind="stable")
+        splits, starts = np.unique(columns["split"][order], return_index=True)
+        return {int(split): of_split(rows) for split, rows in zip(splits, np.split(order, starts)[1:], strict=True)}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from rebalance.results.folder import StudyFolder
+from rebalance.results.manifest import DRAWS
 from rebalance.results.traits import SettingRow
 from rebalance.verdict.wording import clipped
 
@@ -14,12 +15,13 @@ UNCHOSEN = {
     "group": "The study names groups, so each group stays on one side of every split.",
     "time": "The study names a time column, so each split tests on later rows than it trains on.",
     "test": "The test rows were given, so no split was drawn.",
+    "draws": "The study is a simulation, so each draw has new training rows and new test rows.",
 }
 
 
 @dataclass(frozen=True)
 class SplitDesign:
-    design: Literal["random", "group", "time", "test"]
+    design: Literal["random", "group", "time", "test", "draws"]
     column: str | None = None
     reason: str = ""  # a clause, if `advise` chose the design itself
     has_copies: bool = False
@@ -41,6 +43,7 @@ class SplitDesign:
             "group": f"Tested on whole groups{by} held back from training",
             "time": f"Tested on later rows{by} than it learnt from",
             "test": "Tested on the separate test rows that were given",
+            "draws": "Tested on new rows in each draw",
         }[self.design]
 
 
@@ -51,6 +54,8 @@ def split_design(study: StudyFolder, row: SettingRow) -> SplitDesign:
     reason = entry.split_reason.strip().rstrip(".")
     if splits.design == "time":
         return SplitDesign("time", entry.time or _stated(spec, "splits", "time"), reason)
+    if splits.design == DRAWS:
+        return SplitDesign("draws")
     is_given = splits.design == "partitions" or (splits.design == "holdout" and splits.train is None)
     if is_given and not entry.independent_splits:
         return SplitDesign("test", None, reason)

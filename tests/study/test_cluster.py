@@ -109,6 +109,16 @@ def test_a_run_that_is_terminated_and_then_loses_a_worker_gives_the_local_summar
     assert Path("results/s/summary.csv").read_bytes() == Path("here/s/summary.csv").read_bytes()
 
 
+def test_workers_make_the_draws_of_a_generator_that_only_the_client_has():
+    source = "from sklearn.datasets import make_moons\ndef draw(**keys):\n    return make_moons(noise=0.3, **keys)\n"
+    spec = "dataset: {function: mine.draw, rows: 40}\nsplits: {draws: 4, test_rows: 50}\nmachine: logistic"
+    command = ["run", write("s.yaml", spec), "--no-plot", "--plugin", write("mine.py", source)]
+    with cluster(1) as (address, _, _):
+        cli(*command, "--scheduler", address)
+    cli(*command, "--out", "here", "--jobs", 1)
+    assert Path("results/s/runs.csv").read_bytes() == Path("here/s/runs.csv").read_bytes()
+
+
 def test_a_crashing_fit_is_blamed_after_two_workers_and_an_empty_cluster_is_named():
     spec = "dataset: {name: s3, rows: 600}\nC: [1, 7]\nsplits: {repeats: 2}"
     with cluster(3, CRASH) as (address, client, _):

@@ -7,6 +7,7 @@ from typing import Any
 
 from rebalance.core.errors import RebalanceError
 from rebalance.data.builtin import ahr, benchmarks, clinical, reuters, synthetic, yeast
+from rebalance.data.builtin.draws import TEST_ROWS, Scenario
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
 
@@ -20,6 +21,7 @@ class BuiltIn:
     files: tuple[str, ...] = ()  # any one of these serves
     default_tasks: Callable[[], Iterable[str]] = tuple  # a data set each, where the spec names no task
     warnings: Callable[[Dataset], tuple[str, ...]] = field(default=lambda _: ())
+    is_generator: bool = False  # it can make new rows for each draw
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -30,8 +32,24 @@ def _arguments(source: Source) -> dict[str, Any]:
     return {**BUILT_IN[source.name].parameters, **dict(source.parameters)}
 
 
-def _generated(generate: Callable[..., synthetic.Generated], source: Source) -> Dataset:
-    arguments = _arguments(source)
+def _generator(summary: str, generate: Callable[..., Dataset], parameters: Mapping[str, float]) -> BuiltIn:
+    """`generate` takes a source, a number of rows and a seed."""
+
+    def load(source: Source) -> Dataset:
+        rows, seed, share = (_arguments(source)[key] for key in ("rows", "data_seed", "positive_share"))
+        if not source.is_drawn:
+            return generate(source, rows, seed)
+        return Scenario(partial(generate, source), rows, source.test_rows or TEST_ROWS, seed, share).example()
+
+    return BuiltIn(summary, load, parameters, is_generator=True)
+
+
+def _logistic(source: Source, rows: int, seed: int) -> Dataset:
+    return synthetic.logistic(**_arguments(source) | {"rows": rows, "data_seed": seed})
+
+
+def _binary(generate: Callable[..., synthetic.Generated], source: Source, rows: int, seed: int) -> Dataset:
+    arguments = _arguments(source) | {"rows": rows, "data_seed": seed}
     per_row = arguments["noise_columns"] * arguments["noise_density"] + arguments.get("informative_columns", 1)
     synthetic.require_small(source.name, arguments["rows"] * per_row, "rows, the column counts or noise_density")
     x, positive = generate(seed=arguments.pop("data_seed"), **arguments)
@@ -40,10 +58,11 @@ def _generated(generate: Callable[..., synthetic.Generated], source: Source) -> 
 
 def _checkerboard(source: Source, seed: int = 0) -> Dataset:
     sizes = _arguments(source)
-    x, positive = synthetic.checkerboard(seed, **sizes)
-    n_train = sizes["majority"] + sizes["minority"]
-    redraw = partial(_checkerboard, source)
-    return Dataset(source.name, "outside", x, positive, n_train=n_train, redraw=redraw, simulated=True)
+    n_train, n_test = sizes["majority"] + sizes["minority"], source.test_rows or 2 * sizes["test_rows"]
+    # An odd number of test rows leaves the positives, which come last, one short.
+    x, positive = synthetic.checkerboard(seed, **sizes | {"test_rows": (n_test + 1) // 2})
+    rows, redraw = slice(n_train + n_test), partial(_checkerboard, source)
+    return Dataset(source.name, "outside", x[rows], positive[rows], n_train=n_train, redraw=redraw, simulated=True)
 
 
 def _reuters(source: Source) -> Dataset:
@@ -56,14 +75,14 @@ def _reuters(source: Source) -> Dataset:
 _SHARED = {"rows": 9000, "positive_share": 0.03, "noise_density": 0.02, "data_seed": 0}
 
 BUILT_IN = {
-    "s1": BuiltIn(
+    "s1": _generator(
         "simulated: 1 informative and 999 noise columns",
-        partial(_generated, synthetic.one_informative_column),
+        partial(_binary, synthetic.one_informative_column),
         {**_SHARED, "noise_columns": 999, "noise_pos": 0.0, "noise_neg": 0.2},
     ),
-    "s2": BuiltIn(
+    "s2": _generator(
         "simulated: positives from a half space of 10 columns",
-        partial(_generated, synthetic.hidden_half_space),
+        partial(_binary, synthetic.hidden_half_space),
         {
             **_SHARED,
             "noise_columns": 990,
@@ -72,19 +91,20 @@ BUILT_IN = {
             "region_share": 2004 / 9000,
         },
     ),
-    "s3": BuiltIn(
+    "s3": _generator(
         "simulated: 1 informative and 19 noise columns",
-        partial(_generated, synthetic.one_informative_column),
+        partial(_binary, synthetic.one_informative_column),
         {**_SHARED, "noise_columns": 19, "noise_pos": 0.2, "noise_neg": 0.2},
     ),
     "checkerboard": BuiltIn(
         "simulated: two squares inside a larger one",
         _checkerboard,
         {"majority": 256, "minority": 256, "test_rows": 1000},
+        is_generator=True,
     ),
-    "logistic": BuiltIn(
+    "logistic": _generator(
         "simulated: normal columns, with known probabilities",
-        lambda source: synthetic.logistic(**_arguments(source)),
+        _logistic,
         {"rows": 10_000, "positive_share": 0.03, "columns": 8, "true_aroc": 0.8, "data_seed": 0},
     ),
     "reuters": BuiltIn(

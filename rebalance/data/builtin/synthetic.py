@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse, special
 
-from rebalance.core.arrays import Floats, Mask, canonical_csr, share_of
+from rebalance.core.arrays import Floats, Mask, canonical_csr, csr_of_columns, share_of
 from rebalance.core.errors import RebalanceError
 from rebalance.core.seeds import generator
 from rebalance.data.dataset import Dataset
@@ -101,7 +101,9 @@ def logistic(*, rows: int, positive_share: float, columns: int, true_aroc: float
     shift = distance / np.sqrt(columns)
     x = generator(data_seed, "columns").normal(size=(rows, columns)) + shift * positive[:, None]
     log_odds = special.logit(n_pos / rows) + shift * x.sum(axis=1) - distance**2 / 2
-    return Dataset("logistic", "positive", canonical_csr(x), positive, simulated=True, truth=special.expit(log_odds))
+    return Dataset(
+        "logistic", "positive", csr_of_columns(list(x.T)), positive, simulated=True, truth=special.expit(log_odds)
+    )
 
 
 def require_small(name: str, values: float, to_lower: str) -> None:

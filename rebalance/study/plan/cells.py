@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from rebalance.core.errors import RebalanceError
+from rebalance.core.measures import MEASURES, SECONDS, TUNED
 from rebalance.core.parameters import number_text
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
@@ -11,6 +12,7 @@ from rebalance.results import columns
 from rebalance.results.columns import LABEL, RATIO_COLUMNS, Cells
 from rebalance.results.naming import group_by, varying
 from rebalance.results.traits import MachineEntry, SettingRow, SettingTraits
+from rebalance.spec.dataset_section import PARAMETERS
 from rebalance.spec.plot_section import AXES, MACHINE_AXES, PIPELINE_AXES
 from rebalance.study.plan.setting import Setting
 
@@ -24,6 +26,15 @@ RESERVED = {
     *columns.SPLIT_COLUMNS,
     *columns.TEST_COLUMNS,
 }
+
+
+def taken_from_generators(measures: Iterable[str]) -> set[str]:
+    """The columns that a generator function's parameter cannot have, since they mean something else."""
+    measured = [name + form for name in (*MEASURES, SECONDS.name, *measures) for form in ("", TUNED)]
+    statistics = (f"{name}_{statistic}" for name in measured for statistic in columns.STATISTICS)
+    counts = (f"n_{status}" for status in (*columns.STATUSES, "dropped"))
+    others = {*RESERVED, *MACHINE_AXES, "ratio", *RATIO_COLUMNS, "train_rows", *measured, *statistics, *counts}
+    return others - ({*PARAMETERS} - {"rows", "data_seed"})
 
 
 def describe_settings(
@@ -130,14 +141,20 @@ def require_distinguishable(
     """Two different settings must never share a row's description, nor two data sets a name."""
     rows: set[frozenset[tuple[str, str]]] = set()
     named: dict[tuple[object, ...], Dataset] = {}
+    drawn: dict[tuple[object, ...], tuple[bool, int | None]] = {}
     for setting, setting_cells in zip(settings, cells, strict=True):
         dataset, row = datasets[setting.source], frozenset(setting_cells.items())
         key = (dataset.name, dataset.task, setting.source.parameters)
-        first = named.setdefault(key, dataset)
+        first, draws = named.setdefault(key, dataset), (setting.source.is_drawn, setting.source.test_rows)
+        if drawn.setdefault(key, draws) != draws:
+            raise RebalanceError(
+                f"{name}: the blocks of {dataset.name} differ in `test_rows`, or only some have `draws`. "
+                "Give them the same `splits`, or divide them into several specs."
+            )
         if (first is not dataset and first.identity != dataset.identity) or row in rows:
             raise RebalanceError(
                 f"{name}: two different settings of {dataset.name}, task {dataset.task}, would look the same in the "
-                "tables. Give each data set and each class its own `name`, and use one `repeats`; "
+                "tables. Give each data set and each class its own `name`, and use one `repeats` or `draws`; "
                 "for blocks that differ in `tune`, give each a `label`."
             )
         rows.add(row)

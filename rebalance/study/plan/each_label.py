@@ -9,7 +9,7 @@ from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
 from rebalance.data.source import Source, Task
 from rebalance.study.plan.grid import MOST_SETTINGS
-from rebalance.study.plan.setting import Setting
+from rebalance.study.plan.setting import Setting, by_source
 
 EACH, MOST_LABELS = "each", 1000
 Check = Callable[[Sequence[Setting], Dataset], None]  # raises RebalanceError if the settings cannot work on the data
@@ -17,11 +17,9 @@ Check = Callable[[Sequence[Setting], Dataset], None]  # raises RebalanceError if
 
 def for_each_label(settings: Sequence[Setting], loader: Loader, check: Check) -> tuple[list[Setting], list[str]]:
     """The settings with a task for each label in the place of `each`, and a warning on the labels left out."""
-    by_source: dict[Source, list[Setting]] = {}
-    for setting in settings:
-        by_source.setdefault(setting.source, []).append(setting)
-    sizes = {source: found for source in by_source if (found := _label_sizes(source, loader))}
-    count = len(settings) + sum(len(by_source[source]) * len(of_source) for source, of_source in sizes.items())
+    settings_of = by_source(settings)
+    sizes = {source: found for source in settings_of if (found := _label_sizes(source, loader))}
+    count = len(settings) + sum(len(settings_of[source]) * len(of_source) for source, of_source in sizes.items())
     if sizes and count > MOST_SETTINGS:
         raise RebalanceError(
             f"With `positive: each`, the grid has {count:,} settings, past the limit of {MOST_SETTINGS:,}. "
@@ -29,7 +27,7 @@ def for_each_label(settings: Sequence[Setting], loader: Loader, check: Check) ->
         )
     usable, warnings = {}, []
     for source, of_source in sizes.items():
-        errors = {label: _error(_for_label(by_source[source], label), loader, check) for label in of_source}
+        errors = {label: _error(_for_label(settings_of[source], label), loader, check) for label in of_source}
         usable[source] = [label for label, error in errors.items() if not error]
         left_out = sorted(filter(errors.get, of_source), key=of_source.__getitem__, reverse=True)
         if not usable[source]:  # then rarity is not the cause, or no label escapes it
@@ -44,8 +42,8 @@ def for_each_label(settings: Sequence[Setting], loader: Loader, check: Check) ->
     for setting in settings:
         if setting.source not in usable:
             expanded.append(setting)
-        elif setting is by_source[setting.source][0]:
-            expanded += (s for label in usable[setting.source] for s in _for_label(by_source[setting.source], label))
+        elif setting is settings_of[setting.source][0]:
+            expanded += (s for label in usable[setting.source] for s in _for_label(settings_of[setting.source], label))
     return expanded, warnings
 
 

@@ -13,6 +13,7 @@ from rebalance.spec.dataset_section import PARAMETERS, DatasetSection
 from rebalance.spec.load import LoadedSpec
 from rebalance.spec.schema import Grid
 from rebalance.spec.sources import sources
+from rebalance.study.plan.cells import taken_from_generators
 from rebalance.study.plan.methods import count_methods, methods_by_block
 from rebalance.study.plan.setting import Setting
 from rebalance.study.plan.table_defaults import UNSTATED
@@ -56,8 +57,11 @@ def _size(block: Grid, loaded: LoadedSpec) -> int:
 
     def data_sets(section: DatasetSection) -> int:
         listed = combinations((section,), "task", "positive", "target", *PARAMETERS)
+        listed *= math.prod(map(len, section.param_axes(loaded.plugins).values()))
         # Files and default tasks must be listed to be counted, which is safe once the section's own lists are short.
-        return listed if listed > MOST_SETTINGS else sum(1 for _ in sources(section, block.splits, loaded.folder))
+        if listed > MOST_SETTINGS:
+            return listed
+        return sum(1 for _ in sources(section, block.splits, loaded.folder, loaded.plugins))
 
     return (
         sum(map(data_sets, block.dataset or ()))
@@ -77,11 +81,11 @@ def _with_table_defaults(source: Source, loaded: LoadedSpec) -> Source:
 
 
 def _settings(block: Grid, methods: Sequence[Method], loaded: LoadedSpec, terms_to_read: str) -> Iterator[Setting]:
-    splits = block.splits
+    splits, taken = block.splits, taken_from_generators(loaded.spec.metrics)
     block_sources = [
         _with_table_defaults(source.with_terms(terms_to_read), loaded)
         for section in block.dataset or ()
-        for source in sources(section, splits, loaded.folder)
+        for source in sources(section, splits, loaded.folder, loaded.plugins, taken)
     ]
     features = [
         Features(

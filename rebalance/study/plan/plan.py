@@ -12,7 +12,7 @@ from rebalance.results.measures import MeasureEntry
 from rebalance.results.traits import SettingRow, SettingTraits
 from rebalance.spec.load import LoadedSpec
 from rebalance.study.plan.diagnostics import DIAGNOSTICS
-from rebalance.study.plan.setting import Setting
+from rebalance.study.plan.setting import Setting, by_source
 from rebalance.validation.feasibility import TrainingShape, planned_cost
 from rebalance.validation.race import Race, kind_of
 
@@ -56,6 +56,10 @@ class Plan:
             for s in self.settings
         }
 
+    @cached_property
+    def settings_of(self) -> dict[Source, list[Setting]]:
+        return by_source(self.settings)
+
     @property
     def facts(self) -> list[str]:
         return list(dict.fromkeys(fact for remarks in self.remarks.values() for fact in remarks.facts))
@@ -63,7 +67,7 @@ class Plan:
     def n_splits(self, setting: Setting) -> int:
         return setting.splitter.count(self.datasets[setting.source])
 
-    @property
+    @cached_property
     def n_fits(self) -> int:
         return sum(map(self.n_splits, self.settings))
 

@@ -1,11 +1,14 @@
 """Making a plan, and refusing before any fit the specs that cannot work."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 from rebalance.core.arrays import distinct_rows
 from rebalance.core.errors import RebalanceError
 from rebalance.core.measures import ALWAYS_SHOWN, ALWAYS_TUNED, AROC_MATCHED, SECONDS, TUNED, Measure, find_measure
+from rebalance.data.builtin.draws import TRIAL_DRAWS, OneClassError
 from rebalance.data.checks.row_length import telling_length_aroc
 from rebalance.data.dataset import Dataset
 from rebalance.data.loading import Loader
@@ -34,6 +37,8 @@ from rebalance.validation.feasibility import TrainingShape
 from rebalance.validation.method import INNER_FOLDS
 from rebalance.validation.race import kind_of
 from rebalance.verdict.maps import plan_map
+
+T = TypeVar("T")
 
 
 def make_plan(loaded: LoadedSpec, loader: Loader | None = None, *, is_probed: bool = False) -> Plan:
@@ -118,19 +123,36 @@ def _feasible_shapes(
     holds_gram = any(setting.method.learner.cost(Workload(2, 2, 2, 1)).gram_rows for setting in settings)
     distinct = {s: len(distinct_rows(d.x, d.positive)[0]) if holds_gram else None for s, d in datasets.items()}
 
-    def each_shape(setting: Setting) -> Iterator[TrainingShape]:
+    def each_shape(setting: Setting, first: int) -> Iterator[TrainingShape]:
         dataset = datasets[setting.source]
         description = f"{dataset.name}, task {dataset.task}"
-        for index in range(setting.splitter.count(dataset) if setting.splitter.sizes_vary(dataset) else 1):
+        for index in range(setting.splitter.count(dataset)) if setting.splitter.sizes_vary(dataset) else [first]:
             yield feasibility.shape_of(setting.fold(dataset, index), description, inner_folds, distinct[setting.source])
 
     by_rows: dict[tuple[object, ...], list[TrainingShape]] = {}
-    for setting in settings:
-        if setting.rows_key not in by_rows:
-            by_rows[setting.rows_key] = list(dict.fromkeys(each_shape(setting)))
-        for shape in by_rows[setting.rows_key]:
+
+    def checked_shapes(setting: Setting, first: int) -> list[TrainingShape]:
+        if (key := (setting.rows_key, first)) not in by_rows:
+            by_rows[key] = list(dict.fromkeys(each_shape(setting, first)))
+        for shape in by_rows[key]:
             feasibility.require_feasible(setting.method, shape)
-    return {setting: by_rows[setting.rows_key] for setting in settings}
+        return by_rows[key]
+
+    return {setting: _on_first_usable_split(setting.source, partial(checked_shapes, setting)) for setting in settings}
+
+
+def _on_first_usable_split(source: Source, attempt: Callable[[int], T]) -> T:
+    """The result for the first split; or, for a function's draws, for the first one that is not refused.
+
+    A function's class sizes vary by chance, and a draw that has too few of a class fails alone when the study runs.
+    """
+    errors = []
+    for index in range(TRIAL_DRAWS if source.function and source.is_drawn else 1):
+        try:
+            return attempt(index)
+        except RebalanceError as error:
+            errors.append(error.with_traceback(None))  # which would keep the draw's rows alive
+    raise next((error for error in errors if not isinstance(error, OneClassError)), errors[0])
 
 
 def _require_usable_columns(shapes: Mapping[Setting, list[TrainingShape]], datasets: Mapping[Source, Dataset]) -> None:
@@ -139,7 +161,8 @@ def _require_usable_columns(shapes: Mapping[Setting, list[TrainingShape]], datas
     for setting in shapes:
         families.setdefault(setting.fold_key, []).append(setting)
     for family in families.values():
-        fold = family[0].fold(datasets[family[0].source], 0)
+        source = family[0].source
+        fold = _on_first_usable_split(source, partial(family[0].fold, datasets[source]))
         for setting in family:
             if feasibility.needs_look_at_columns(setting.method, fold):
                 feasibility.require_usable_columns(setting.method, fold, shapes[setting][0])

@@ -1,5 +1,6 @@
 """One row of a study's summary."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from rebalance.data.dataset import Dataset
@@ -32,6 +33,13 @@ class Setting:
     def fold(self, dataset: Dataset, index: int) -> Fold:
         split = self.splitter.with_fewer_rows(self.splitter.split(dataset, index))
         return fold_of(split, self.imbalance, self.features)
+
+
+def by_source(settings: Iterable[Setting]) -> dict[Source, list[Setting]]:
+    grouped: dict[Source, list[Setting]] = {}
+    for setting in settings:
+        grouped.setdefault(setting.source, []).append(setting)
+    return grouped
 
 
 def fold_of(split: Split, imbalance: float | None, features: Features) -> Fold:

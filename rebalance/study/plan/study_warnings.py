@@ -12,7 +12,7 @@ from rebalance.data.remarks import Remarks
 from rebalance.data.source import Source
 from rebalance.results.measures import MeasureEntry
 from rebalance.spec.load import LoadedSpec
-from rebalance.study.plan.setting import Setting
+from rebalance.study.plan.setting import Setting, by_source
 from rebalance.validation.feasibility import TrainingShape, planned_effort, planned_quota
 from rebalance.validation.splitters import positives_wanted
 
@@ -30,9 +30,9 @@ def study_warnings(
     found = [*_ignored_keys(loaded, list(shapes)), *_missing_probabilities(loaded, list(shapes), measures)]
     if any(section.name == benchmarks.EVERY_SET for block in loaded.spec.blocks() for section in block.dataset or ()):
         found += filter(None, [benchmarks.every_set()[1]])
-    for source, dataset in datasets.items():
-        found += remarks[source].all_warnings(dataset.name)
-        found += _data_warnings(dataset, [(s, of_splits[0]) for s, of_splits in shapes.items() if s.source == source])
+    for source, settings in by_source(shapes).items():
+        found += remarks[source].all_warnings(datasets[source].name)
+        found += _data_warnings(datasets[source], [(setting, shapes[setting][0]) for setting in settings])
     if not loaded.spec.race:  # a race drops most of its fits
         found += _duration_warning(shapes, datasets)
     return list(dict.fromkeys(found))

@@ -11,7 +11,7 @@ from rebalance.features.scaling import is_binary
 from rebalance.results.manifest import FILE_NAME, DamagedManifestError, read_manifest
 from rebalance.spec.load import LoadedSpec
 from rebalance.spec.table_defaults import TableDefaults
-from rebalance.study.plan.setting import Setting
+from rebalance.study.plan.setting import Setting, by_source
 
 UNSTATED = ""  # a setting's `scale`, until its data is known
 
@@ -41,8 +41,8 @@ def default_notes(
     settings: Sequence[Setting], datasets: Mapping[Source, Dataset], defaults: TableDefaults
 ) -> Iterator[tuple[Source, str]]:
     """For settings as the spec states them, a sentence on each default that changes their data."""
-    for source, dataset in datasets.items():
-        stated = {setting.features for setting in settings if setting.source == source}
+    for source, of_source in by_source(settings).items():
+        dataset, stated = datasets[source], {setting.features for setting in of_source}
         usual, today = _usual(dataset, defaults), _usual(dataset, TableDefaults())
         if today.scale != "none" and any(not features.scale for features in stated):
             yield source, _SCALED if usual.scale != "none" else _as_before("numbers are not scaled", "scale: standard")

@@ -1,6 +1,7 @@
 """A plan's manifest: what was run, on which data, with which software."""
 
 import platform
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +58,7 @@ def _reading_keys(source: Source) -> str:
 
 def _dataset_entry(plan: Plan, source: Source) -> DatasetEntry:
     dataset = plan.datasets[source]
-    by_splitter = {setting.splitter: setting for setting in plan.settings if setting.source == source}
+    by_splitter = {setting.splitter: setting for setting in plan.settings_of[source]}
     two_names = [field.name for field in dataset.fields] if len(dataset.fields) == dataset.x.shape[1] == 2 else []
     return DatasetEntry(
         dataset=dataset.name,
@@ -67,6 +68,7 @@ def _dataset_entry(plan: Plan, source: Source) -> DatasetEntry:
         file_sha256=plan.checksums[source],
         reading_keys=_reading_keys(source),
         simulated=dataset.simulated,
+        is_from_function=source.function is not None,
         independent_splits=dataset.redraw is not None,
         grouped=dataset.groups is not None,
         rows_hash=dataset.rows_hash if len(plan.datasets) > 1 else "",
@@ -89,7 +91,8 @@ def _dataset_entry(plan: Plan, source: Source) -> DatasetEntry:
 
 
 def _split_entry(plan: Plan, setting: Setting) -> SplitEntry:
-    dataset = plan.datasets[setting.source]
+    # A scenario's example stands for its draws, which only the workers make.
+    dataset = replace(plan.datasets[setting.source], redraw=None)
     sizes: dict[str, Any] = {"train_pos": [], "train_neg": [], "test_pos": [], "test_neg": []}
     for index in range(plan.n_splits(setting) if setting.splitter.sizes_vary(dataset) else 1):
         split = setting.splitter.split(dataset, index)

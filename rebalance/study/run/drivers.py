@@ -31,7 +31,7 @@ def with_drivers(description: Manifest, plan: Plan) -> Manifest:
     for entry, (source, dataset) in zip(description.datasets, plan.datasets.items(), strict=True):
         found = None
         if plan.nested and source.path:
-            splitter = next(setting.splitter for setting in plan.settings if setting.source == source)
+            splitter = plan.settings_of[source][0].splitter
             # Of splits by time, the last has the most training rows.
             found = drivers(dataset.without_ngrams(), splitter.split(dataset, splitter.count(dataset) - 1).train)
         entries.append(entry.model_copy(update={"drivers": found}))

@@ -15,22 +15,26 @@ from rebalance.study.run.identity import FitIds
 from rebalance.study.run.scoring import InnerScores, Scorer, tested
 from rebalance.validation.splitters import Split
 
+MOST_SCORES_HELD = 1_000_000  # in the records that wait to be stored
+
 
 def remeasured(plan: Plan, ids: FitIds, store: FitStore, complete: Set[str]) -> Iterator[list[FitRecord]]:
     """Setting by setting, new records of the stored fits that lack a measure but have their scores."""
     timed = store.finished_ids({SECONDS.name})
     wanted = store.finished_ids({KEPT_SCORES, SECONDS.name} if SECONDS in plan.measures else {KEPT_SCORES}) - complete
     for setting, of_setting in ids.items():
-        records = []
+        records: list[FitRecord] = []
         for index, fit_id in enumerate(of_setting):
             if fit_id in wanted:
                 split = setting.splitter.split(plan.datasets[setting.source], index)
                 scorer = Scorer.of(unit_of(plan, setting, index, ()), split, len(of_setting))
-                records.append(
-                    _record(store, fit_id, split, replace(scorer, keeps_scores=True, is_timed=fit_id in timed))
-                )
-        if found := [record for record in records if record]:
-            yield found
+                scorer = replace(scorer, keeps_scores=True, is_timed=fit_id in timed)
+                records += filter(None, [_record(store, fit_id, split, scorer)])
+                if len(records) * len(split.dataset.positive) > MOST_SCORES_HELD:
+                    yield records
+                    records = []
+        if records:
+            yield records
 
 
 def _record(store: FitStore, fit_id: str, split: Split, scorer: Scorer) -> FitRecord | None:

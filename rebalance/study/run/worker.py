@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rebalance.core.errors import FIT_ERRORS
+from rebalance.core.errors import FIT_ERRORS, RebalanceError
 from rebalance.core.logistic_fit import probability_of
 from rebalance.core.measures import SECONDS
 from rebalance.core.scored_labels import Scored, ScoredLabels
@@ -36,10 +36,21 @@ class _Finished:
 
 def run_unit(unit: Unit, datasets: Mapping[str, Dataset]) -> list[FitRecord]:
     """A record per job. One that raises is recorded as failed, and the others go on."""
-    split = unit.splitter.split(datasets[unit.dataset], unit.split)
+    dataset = datasets[unit.dataset]
+    try:
+        return _records(unit, dataset)
+    except RebalanceError as error:
+        # A plan has checked every split of fixed rows. A draw is first seen here, and may be of no use.
+        if not dataset.redraw:
+            raise
+        return [FitRecord.failure(job.fit_id, str(error)) for job in unit.jobs]
+
+
+def _records(unit: Unit, dataset: Dataset) -> list[FitRecord]:
+    split = unit.splitter.split(dataset, unit.split)
     trained, preparations = unit.splitter.with_fewer_rows(split), dict.fromkeys(job.features for job in unit.jobs)
     folds = {features: fold_of(trained, unit.imbalance, features) for features in preparations}
-    scorer = Scorer.of(unit, split, unit.splitter.count(datasets[unit.dataset]))
+    scorer = Scorer.of(unit, split, unit.splitter.count(dataset))
     with np.errstate(all="ignore"):  # overflow shows up as a failed or uncertified fit
         if unit.race:
             with RaceJournal(unit.journal) as journal:

@@ -1,9 +1,10 @@
-description: What re-balancing does to probabilities, after van den Goorbergh and others, 2022 (simulated data).
-dataset: {name: logistic, rows: 40000, positive_share: [0.01, 0.1, 0.3], columns: 6, aroc: 0.75}
-machine: logistic
+description: What re-balancing does to probabilities, after van den Goorbergh and others, 2022, and Carriero and others, 2024 (simulated data).
+dataset: {name: logistic, rows: 1000, positive_share: [0.02, 0.1, 0.3], columns: 6, true_aroc: 0.75}
+splits: {draws: 40, test_rows: 2000}
+machine: [logistic, {name: forest, params: {trees: 50, leaf_rows: 5}}, boosting]
 balancing: [none, undersample, oversample, smote]
-splits: {repeats: 20, train: 0.5, train_rows: [1000, 4000, 16000]}
 metrics: [calibration_intercept, calibration_slope, brier]
 plot:
-  - {name: intercept, metric: calibration_intercept, x: train_rows, lines: balancing, panels: positive_share}
-  - {name: aroc, x: train_rows, lines: balancing, panels: positive_share}
+  - {name: intercept, metric: calibration_intercept, x: positive_share, lines: balancing, panels: machine}
+  - {name: brier, metric: brier, x: positive_share, lines: balancing, panels: machine}
+  - {name: aroc, x: positive_share, lines: balancing, panels: machine}

@@ -20,9 +20,10 @@ from rebalance.verdict.findings import examine
 FIXTURES = ROOT / "tests/fixtures"
 
 
-def summary(folder):
-    rows = read_rows(folder / "study/summary.csv")
-    return [{column: cell for column, cell in row.items() if not column.startswith("seconds")} for row in rows]
+def summary(folder, like):
+    """The folder's cells in each column that the summary of `like` has, apart from the times."""
+    columns = [column for column in read_rows(like / "study/summary.csv")[0] if not column.startswith("seconds")]
+    return [[row[column] for column in columns] for row in read_rows(folder / "study/summary.csv")]
 
 
 def test_the_current_formats_have_fixtures():
@@ -49,7 +50,7 @@ def test_an_old_result_folder_opens_whole(fixture):
     assert read_rows("old/study/comparisons.csv") == read_rows(fixture / "study/comparisons.csv")
     first, second = (cli("run", "old/study.yaml", "--out", "old", "--no-plot", "--jobs", 1).stderr for _ in range(2))
     assert len(read_rows("old/study/runs.csv")) == len(read_rows(fixture / "study/runs.csv"))
-    assert summary(Path("old")) == summary(fixture)
+    assert summary(Path("old"), fixture) == summary(fixture, fixture)
     has_other_solvers = StudyFolder(fixture / "study").manifest.solver_version != SOLVER_VERSION
     assert first.count("from another release") == has_other_solvers
     assert "another release" not in second
@@ -117,7 +118,9 @@ def old_study(edit=("", "")):
 
 def test_a_nested_folder_of_format_1_is_recomputed_to_the_same_tables_and_says_so():
     assert "from another release, whose stored fits cannot be reused. So this run computes 6 fits" in old_study()
-    assert Path("old/study/summary.csv").read_bytes() == (FIXTURES / "results-1/study/summary.csv").read_bytes()
+    before = (FIXTURES / "results-1/study/summary.csv").read_bytes().splitlines()
+    for old, new in zip(before, Path("old/study/summary.csv").read_bytes().splitlines(), strict=True):
+        assert new.startswith(old + b",")  # the medians follow
 
 
 def test_a_folder_of_format_5_runs_again_although_its_near_copies_now_stay_together(monkeypatch):

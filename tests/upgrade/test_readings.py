@@ -33,7 +33,7 @@ def test_a_folder_from_before_codes_were_categories_reports_fits_and_resumes(old
 def test_a_folder_of_format_1_is_computed_again_to_the_same_summary(old):
     before = read_rows("results/plain/summary.csv")
     assert "4 fits computed, 0 reused" in rerun("plain")
-    assert read_rows("results/plain/summary.csv") == before
+    assert [{column: row[column] for column in before[0]} for row in read_rows("results/plain/summary.csv")] == before
 
 
 @pytest.mark.parametrize("edit", [lambda text: text.replace("\n0.", "\n1.", 1), lambda text: text + "0.5,04100,no\n"])

@@ -8,3 +8,5 @@ plot:
   - {name: intercept, metric: calibration_intercept, x: positive_share, lines: balancing, panels: machine}
   - {name: brier, metric: brier, x: positive_share, lines: balancing, panels: machine}
   - {name: aroc, x: positive_share, lines: balancing, panels: machine}
+table:
+  - {name: main, metric: [aroc, brier, calibration_intercept], rows: machine, across: balancing, baseline: {mode: none}, marks: yes}

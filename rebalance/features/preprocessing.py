@@ -22,7 +22,7 @@ from rebalance.data.dataset import Dataset
 from rebalance.features import scaling
 from rebalance.features.encoding import Encoder, fit_encoder
 from rebalance.features.quantiles import QuantileMap
-from rebalance.features.selection import FEATURE_SCORES, contingency, highest
+from rebalance.features.selection import FEATURE_SCORES, highest
 from rebalance.features.trends import TrendLimits
 from rebalance.features.words import WordWeights
 
@@ -134,7 +134,7 @@ def fit_preprocessor(dataset: Dataset, train: Indices, features: Features) -> tu
     fill = _medians_where_missing(x, dataset, people)
     x = _filled(x, fill)
     if features.select and features.fraction:
-        scores = FEATURE_SCORES[features.select](contingency(x, dataset.positive[train]))
+        scores = FEATURE_SCORES[features.select](x, dataset.positive[train])
         best = highest(scores, max(1, share_of(len(columns), features.fraction)))
         x, columns, fill = _take(x, best), columns[best], fill[best]
     is_trend = encoder.extended(dataset.is_trend, of_gaps=False)[columns]

@@ -1,4 +1,4 @@
-"""Feature scores, from the 2 x 2 table of presence against class. A value is present when it is not 0."""
+"""Feature scores, by which the best columns are kept. A value is present when it is not 0."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,9 @@ from scipy import sparse
 
 from rebalance.core.arrays import Floats, Indices, Mask, column_counts
 
-# Every score takes counts[presence, class, feature], with index 0 for present and for positive.
+FeatureScore = Callable[[sparse.csr_matrix, Mask], Floats]  # of the training rows, and which of them are positive
+
+# The first four scores take counts[presence, class, feature], with index 0 for present and for positive.
 
 
 def docfreq(counts: Floats) -> Floats:
@@ -39,11 +41,64 @@ def _lift(counts: Floats) -> Floats:
     return counts * counts.sum(axis=(0, 1)) / np.where(expected > 0, expected, 1)
 
 
-FEATURE_SCORES: dict[str, Callable[[Floats], Floats]] = {
-    "docfreq": docfreq,
-    "chi2": chi2,
-    "mutinfo": mutinfo,
-    "infgain": infgain,
+def idf_tf(x: sparse.csr_matrix) -> Floats:
+    """tf log(m / df), where df of the m rows have the feature and tf = sum_i |x_ij|; 0 if none has it.
+
+    On a 0/1 column that is df log(m / df), and on counts tf is the total count. On other numbers the score grows with
+    the column's unit. A column that no row lacks scores 0, whatever its values.
+    """
+    return np.bincount(x.indices, np.abs(x.data), x.shape[1]) * np.log(x.shape[0] / np.maximum(column_counts(x), 1))
+
+
+def discrimination(x: sparse.csr_matrix) -> Floats:
+    """Salton's discrimination value Q(x without column j) - Q(x), where Q = mean_i cos(x_i, c) and c = sum_i x_i.
+
+    A cosine with a zero vector is 0, so a row that is empty, or that the removal empties, adds 0 and still counts.
+    Values count as they are: a column in large units makes all rows point one way, and scores low.
+
+    The removal changes only |c| and the rows that have the feature, so the time is linear in the non-zeros:
+    m Q(x without j) = sum_i (x_i . c - x_ij c_j) / sqrt(|x_i|^2 - x_ij^2) / sqrt(|c|^2 - c_j^2).
+    """
+    (height, width), columns = x.shape, x.indices
+    rows = np.repeat(np.arange(height), np.diff(x.indptr))
+    centroid = np.bincount(columns, x.data, width)
+    products, squares = x.data * centroid[columns], x.data**2
+    projections = _over_root(np.bincount(rows, products, height), np.bincount(rows, squares, height))
+    reduced = _over_root(_sums_of_others(products, rows), _sums_of_others(squares, rows))
+    of_rows_without = projections.sum() - np.bincount(columns, projections[rows], width)
+    # Only the centroid's largest column can shorten it so much that the round-off of that difference would show.
+    largest = np.abs(centroid).argmax()
+    of_rows_without[largest] = np.delete(projections, rows[columns == largest]).sum()
+    after = _over_root(
+        of_rows_without + np.bincount(columns, reduced, width), _sums_of_others(centroid**2, np.zeros(width, int))
+    )
+    before = _over_root(projections.sum(), np.square(centroid).sum())
+    return np.where(column_counts(x) > 0, (after - before) / height, 0)
+
+
+def _over_root(numerators: Floats, squares: Floats) -> Floats:
+    return numerators / np.sqrt(np.where(squares > 0, squares, np.inf))
+
+
+def _sums_of_others(terms: Floats, groups: Indices) -> Floats:
+    """For each term, the sum of the others in its group."""
+    # Subtracting a term that outweighs all the others would leave round-off, so those are added up without it.
+    outweighs = 2 * np.abs(terms) > np.bincount(groups, np.abs(terms))[groups]
+    rest = np.bincount(groups, np.where(outweighs, 0, terms))[groups]
+    return np.where(outweighs, rest, np.bincount(groups, terms)[groups] - terms)
+
+
+def _of_presence(score: Callable[[Floats], Floats]) -> FeatureScore:
+    return lambda x, positive: score(contingency(x, positive))
+
+
+FEATURE_SCORES: dict[str, FeatureScore] = {
+    "docfreq": _of_presence(docfreq),
+    "chi2": _of_presence(chi2),
+    "mutinfo": _of_presence(mutinfo),
+    "infgain": _of_presence(infgain),
+    "idf-tf": lambda x, _: idf_tf(x),
+    "discrimination": lambda x, _: discrimination(x),
 }
 
 

@@ -146,6 +146,20 @@ def ahr_selection(study: Study) -> Iterator[Claim]:
     )
 
 
+def ahr_further_scores(study: Study) -> Iterator[Claim]:
+    """The paper says two things of the scores that it plots, so the other two are held to the same rules."""
+    scores, fewest = study.values("select"), study.values("fraction")[0]  # 18 features
+    falls = study.means(ratio=0) > study.means(ratio="all")
+    best = [study.means(select=score, fraction=fewest).max() for score in scores]
+    yield Claim(
+        "Sec. 6.2.1",
+        "`idf-tf` and `discrimination` behave like the others: AROC falls as negatives are added (90% of curves), "
+        "and 18 features allow learning (over 0.55)",
+        f"{tally(falls)} curves; {', '.join(f'{name} {value:.2f}' for name, value in zip(scores, best, strict=True))}",
+        falls.mean() >= 0.9 and min(best) > 0.55,
+    )
+
+
 def ahr_balance_factor(study: Study) -> Iterator[Claim]:
     factors = np.array(study.values("ratio"), float)
     means = study.means().reshape(-1, len(factors))
@@ -184,5 +198,12 @@ def ahr_negative_only(study: Study) -> Iterator[Claim]:
 
 AHR_RULES = {
     rules.__name__: rules
-    for rules in (ahr_regularisation, ahr_proportions, ahr_selection, ahr_balance_factor, ahr_negative_only)
+    for rules in (
+        ahr_regularisation,
+        ahr_proportions,
+        ahr_selection,
+        ahr_further_scores,
+        ahr_balance_factor,
+        ahr_negative_only,
+    )
 }

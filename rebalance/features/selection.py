@@ -60,7 +60,7 @@ def discrimination(x: sparse.csr_matrix) -> Floats:
     m Q(x without j) = sum_i (x_i . c - x_ij c_j) / sqrt(|x_i|^2 - x_ij^2) / sqrt(|c|^2 - c_j^2).
     """
     (height, width), columns = x.shape, x.indices
-    rows = np.repeat(np.arange(height), np.diff(x.indptr))
+    rows: Indices = np.repeat(np.arange(height), np.diff(x.indptr))
     centroid = np.bincount(columns, x.data, width)
     products, squares = x.data * centroid[columns], x.data**2
     projections = _over_root(np.bincount(rows, products, height), np.bincount(rows, squares, height))

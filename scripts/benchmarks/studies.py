@@ -47,7 +47,7 @@ class Workload:
 
 WORKLOADS = {
     "reuters": Workload("Reuters proportions", "reuters_proportions", "linear", 20, 1e-5),
-    "ahr": Workload("AHR-shaped (simulated), C x ratio", "ahr_either", "linear", 20),
+    "ahr": Workload("AHR-shaped (simulated), C x ratio", "ahr_either", "linear", 20, changes=(("C", [10, 100, 1000]),)),
     "yeast": Workload(
         "Ten yeast screens, C x ratio",
         "yeast_proportions",

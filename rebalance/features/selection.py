@@ -61,19 +61,23 @@ def discrimination(x: sparse.csr_matrix) -> Floats:
     """
     (height, width), columns = x.shape, x.indices
     rows: Indices = np.repeat(np.arange(height), np.diff(x.indptr))
-    centroid = np.bincount(columns, x.data, width)
+    centroid = _sums(columns, x.data, width)
     products, squares = x.data * centroid[columns], x.data**2
-    projections = _over_root(np.bincount(rows, products, height), np.bincount(rows, squares, height))
+    projections = _over_root(_sums(rows, products, height), _sums(rows, squares, height))
     reduced = _over_root(_sums_of_others(products, rows), _sums_of_others(squares, rows))
-    of_rows_without = projections.sum() - np.bincount(columns, projections[rows], width)
+    of_rows_without = projections.sum() - _sums(columns, projections[rows], width)
     # Only the centroid's largest column can shorten it so much that the round-off of that difference would show.
     largest = np.abs(centroid).argmax()
     of_rows_without[largest] = np.delete(projections, rows[columns == largest]).sum()
     after = _over_root(
-        of_rows_without + np.bincount(columns, reduced, width), _sums_of_others(centroid**2, np.zeros(width, int))
+        of_rows_without + _sums(columns, reduced, width), _sums_of_others(centroid**2, np.zeros(width, int))
     )
     before = _over_root(projections.sum(), np.square(centroid).sum())
     return np.where(column_counts(x) > 0, (after - before) / height, 0)
+
+
+def _sums(groups: Indices, terms: Floats, count: int) -> Floats:
+    return np.bincount(groups, terms, count).astype(float)
 
 
 def _over_root(numerators: Floats, squares: Floats) -> Floats:

@@ -238,7 +238,7 @@ def test_ids_and_giveaways_are_found():
     frame = frame.assign(refund=positive * 3.5, state=np.where(positive, "lost", "open"), y=positive)
     frame.to_csv("d.csv", index=False)
     dataset = load("d.csv")
-    assert (dataset.ids, [doubt.column for doubt in dataset.doubts]) == (("serial", "name"), ["refund", "state"])
+    assert (dataset.ids, [d.columns for d in dataset.doubts]) == (("serial", "name"), [("refund",), ("state",)])
     assert not load(write_table("plain.csv", x, positive)).doubts
 
 

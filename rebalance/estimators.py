@@ -20,6 +20,7 @@ from rebalance.learners import LEARNERS
 from rebalance.learners.fusion import RULES
 from rebalance.learners.models import Fit, LinearModel
 from rebalance.learners.protocol import Learner
+from rebalance.learners.solver_choice import STOCK
 from rebalance.sampling import NO_BALANCING, SAMPLERS, named_sampler
 from rebalance.solvers.threads import one_libsvm_thread
 from rebalance.validation.feasibility import require_trainable
@@ -179,6 +180,10 @@ class HomogeneousSVC(_Classifier):
         Seeds the sampling and the inner folds.
     landmarks : int, default=None
         Approximate the kernel from this many training rows, which works at any size.
+    solver : {"exact", "stock"}, default="exact"
+        "stock" is liblinear's or libsvm's own answer, which may be far from the optimum.
+    tolerance : float, default=None
+        For the stock solver. The default is the library's own.
 
     Attributes
     ----------
@@ -187,7 +192,7 @@ class HomogeneousSVC(_Classifier):
     C_, gamma_ : float
         The values fitted with. `gamma_` is None unless the kernel has one.
     objective_, gap_, status_
-        The objective's value, the relative duality gap, and "ok", "flat" or "uncertified".
+        The objective's value, the relative duality gap, and "ok", "flat", "uncertified" or "stock".
     coef_, intercept_ : ndarray
         For the linear kernel only.
 
@@ -211,18 +216,25 @@ class HomogeneousSVC(_Classifier):
         pos_label: Any = None,
         random_state: Any = 0,
         landmarks: int | None = None,
+        solver: str = "exact",
+        tolerance: float | None = None,
     ) -> None:
-        self.landmarks = landmarks
+        self.landmarks, self.solver, self.tolerance = landmarks, solver, tolerance
         self.C, self.loss, self.kernel, self.degree, self.gamma = C, loss, kernel, degree, gamma
         self.mode, self.ratio, self.pos_label, self.random_state = mode, ratio, pos_label, random_state
 
     def _learner(self) -> Learner:
         if self.loss not in LOSSES:
             raise ValueError(f"loss must be 'hinge' or 'squared_hinge', not {self.loss!r}.")
-        learner = _configured(LEARNERS[LOSSES[self.loss]], kernel=self.kernel, C=self.C)
+        learner = _configured(LEARNERS[LOSSES[self.loss]], kernel=self.kernel, C=self.C, solver=self.solver)
         shape = {"degree": self.degree, "gamma": self.gamma}
         learner = _configured(learner, **{name: value for name, value in shape.items() if name in learner.values})
-        return learner if self.landmarks is None else _configured(learner, landmarks=self.landmarks)
+        if self.tolerance is not None and learner.traits.solver != STOCK:
+            raise ValueError("tolerance applies only to the stock solver. Pass solver='stock', or remove it.")
+        optional = {"landmarks": self.landmarks, "tolerance": self.tolerance}
+        learner = _configured(learner, **{name: value for name, value in optional.items() if value is not None})
+        learner.require_compatible()
+        return learner
 
     def _set_attributes(self, fit: Fit) -> None:
         super()._set_attributes(fit)

@@ -33,6 +33,8 @@ def report(
     verdicts = [{"dataset": finding.context.name, **finding.values} for finding in findings.by_context]
     ranks = findings.ranking.ranks if findings.ranking else None
     values = {"metric": findings.column.name, "verdicts": verdicts, "ranks": ranks, "report": str(page)}
+    if findings.solver_words:
+        values["solver"] = " ".join(findings.solver_words)
     result = findings_report(findings, notes, values, [*remarks, Paragraph(f"Report: {page}")])
     write_report(findings, result)
     return result

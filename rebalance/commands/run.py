@@ -10,7 +10,7 @@ from rebalance.core.quoting import Quoting
 from rebalance.report.blocks import Block, Paragraph, TableBlock
 from rebalance.report.notes import Note, Notes
 from rebalance.report.report import Report
-from rebalance.results.columns import LABEL, STATUSES
+from rebalance.results.columns import LABEL, OCCASIONAL_STATUSES, STATUSES
 from rebalance.results.files import SUMMARY
 from rebalance.results.folder import StudyFolder
 from rebalance.results.measures import MeasureColumn
@@ -78,7 +78,9 @@ def _summary(study: StudyFolder) -> Iterator[Block]:
             for pair, digits in zip(statistics, shown_digits, strict=True)
         ]
         statuses = [
-            f"{row[f'n_{status}']} {status}" for status in (*STATUSES, "dropped") if row.get(f"n_{status}", "0") != "0"
+            f"{row[f'n_{status}']} {status}"
+            for status in (*STATUSES, *OCCASIONAL_STATUSES)
+            if row.get(f"n_{status}", "0") != "0"
         ]
         return [*named, *figures, ", ".join(statuses)]
 

@@ -1,7 +1,7 @@
 """`bsvc`, the usual two-class SVM: minimise |w|^2 / 2 + sum_i C_i max(0, 1 - y_i (w.phi(x_i) + b))."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, ClassVar, Self
 
@@ -14,30 +14,44 @@ from rebalance.core.scored_labels import Scored
 from rebalance.core.training import Sample
 from rebalance.learners import libsvm_input
 from rebalance.learners.free_bias import fit_linear
-from rebalance.learners.kernel_machine import KERNEL_PARAMETERS, KernelMachine
+from rebalance.learners.kernel_machine import KERNEL_PARAMETERS
 from rebalance.learners.libsvm_input import KernelInput
-from rebalance.learners.models import Fit, KernelModel
+from rebalance.learners.models import Fit, KernelModel, LinearModel
 from rebalance.learners.protocol import COST, FitCost, Inner, InnerFold, Traits, Workload
-from rebalance.solvers import libsvm
+from rebalance.learners.solver_choice import SOLVER_PARAMETERS, SolverChoice, stock_fit
+from rebalance.solvers import libsvm, stock
 from rebalance.solvers.weighted_libsvm import WeightedRows
 
 C_GRID = (1.0, 10.0, 0.1, 100.0, 1000.0)
 
 
 @dataclass(frozen=True)
-class TwoClassSvm(KernelMachine):
+class TwoClassSvm(SolverChoice):
     C: float | str = AUTO
 
-    parameters: ClassVar = {**KERNEL_PARAMETERS, "C": COST}
+    parameters: ClassVar = {**KERNEL_PARAMETERS, "C": COST, **SOLVER_PARAMETERS}
     libraries = ("libsvm-official",)
     title = "soft-margin SVM"
     tuned_for = BCR
 
     @property
     def traits(self) -> Traits:
-        return Traits(weighted_parameter="C", linear=self.is_linear)
+        return Traits(weighted_parameter="C", solver=self.solver if self.is_linear else "", linear=self.is_linear)
+
+    @property
+    def library_tolerance(self) -> float:
+        return stock.LIBSVM_TOLERANCE
+
+    def require_compatible(self) -> None:
+        if self.is_stock and not self.is_linear:
+            raise ValueError(
+                f"`solver: stock` is for the linear bsvc, since libsvm already trains the {self.kernel} one. "
+                "Set `kernel: linear`, or give this machine a block of `grids` without `solver: stock`"
+            )
 
     def cost(self, workload: Workload) -> FitCost:
+        if self.is_stock:
+            return replace(libsvm_input.libsvm_cost(workload.rows, self.kernel, None), group="", inseparable=False)
         if self.is_linear:
             return FitCost(
                 5 * workload.rows * (workload.entries_per_row + 10), repr(("free bias", self.C)), inseparable=True
@@ -48,6 +62,10 @@ class TwoClassSvm(KernelMachine):
         return {**super().grid(sample), "C": [sample.cost_unit * C for C in C_GRID]}
 
     def fit(self, sample: Sample, inner: Inner) -> Fit:
+        if self.is_stock:
+            costs = float(self.C) * sample.row_weights
+            w, bias, objective, gap = stock.free_bias(sample.x, sample.positive, costs, self.stock_tolerance)
+            return stock_fit(LinearModel(w, bias), "libsvm", objective, gap)
         if self.is_linear:
             return fit_linear(sample, float(self.C))
         kernel, C = self.kernel_function, float(self.C)

@@ -12,17 +12,18 @@ from typing import Any, ClassVar
 import numpy as np
 
 from rebalance.core.training import Sample
-from rebalance.learners.homogeneous_problem import make_problem
+from rebalance.learners.homogeneous_problem import make_problem, signed_gram, signed_rows
 from rebalance.learners.kernel_machine import (
     KERNEL_PARAMETERS,
     LANDMARKS,
     MOST_GRAM_ROWS,
     PER_COLUMN,
-    KernelMachine,
     too_many_rows,
 )
-from rebalance.learners.models import FLAT_NOTE, Fit, LinearModel
+from rebalance.learners.models import FLAT_NOTE, Fit, KernelModel, LinearModel
 from rebalance.learners.protocol import COST, FitCost, Inner, Traits, Workload
+from rebalance.learners.solver_choice import SOLVER_PARAMETERS, SolverChoice, stock_fit
+from rebalance.solvers import stock
 from rebalance.solvers.finish import CERTIFIED_GAP, NARROW_SPREAD, resolution
 
 C_GRID = (1.0, 0.1, 10.0, 0.01, 100.0, 0.001, 1000.0)
@@ -30,22 +31,38 @@ MOST_MAPPED_CELLS = 250_000_000  # rows times landmarks: 2 GB, of which a fit ho
 
 
 @dataclass(frozen=True)
-class HomogeneousSvm(KernelMachine):
+class HomogeneousSvm(SolverChoice):
     power: int = field(kw_only=True)
     kernel: str = "linear"
     gamma: float | str = PER_COLUMN
     landmarks: int | None = None
     C: float | str = 100.0
 
-    parameters: ClassVar = {**KERNEL_PARAMETERS, "landmarks": LANDMARKS, "C": COST}
+    parameters: ClassVar = {**KERNEL_PARAMETERS, "landmarks": LANDMARKS, "C": COST, **SOLVER_PARAMETERS}
     libraries = ("liblinear-official", "libsvm-official")
     title = "SVM"
 
     @property
     def traits(self) -> Traits:
-        return Traits(needs_both_classes=False, weighted_parameter="C", certified=True, linear=self.is_linear)
+        return Traits(
+            needs_both_classes=False,
+            weighted_parameter="C",
+            certified=True,
+            solver=self.solver,
+            linear=self.is_linear,
+        )
+
+    @property
+    def library_tolerance(self) -> float:
+        return stock.LIBLINEAR_TOLERANCE if self.is_linear else stock.LIBSVM_TOLERANCE
+
+    def require_compatible(self) -> None:
+        if self.is_stock and self.landmarks:
+            raise ValueError("`solver: stock` does not go with `landmarks`, which libsvm lacks. Remove one of them")
 
     def cost(self, workload: Workload) -> FitCost:
+        if self.is_stock:
+            return self._stock_cost(workload)
         group, position = (
             repr(("homogeneous", self.kernel_key, self.landmarks)),
             0.0 if isinstance(self.C, str) else self.C,
@@ -67,10 +84,32 @@ class HomogeneousSvm(KernelMachine):
             )
         return FitCost(0.1 * rows**2, group, position, gram_rows=rows, refusal=too_many_rows(rows, MOST_GRAM_ROWS))
 
+    def _stock_cost(self, workload: Workload) -> FitCost:
+        """A stock fit shares nothing with other fits. libsvm gets every row twice, and copies are not merged."""
+        rows, most = workload.rows, MOST_GRAM_ROWS // 2
+        if self.is_linear:
+            return FitCost(rows * (workload.entries_per_row + 10))
+        refusal = f"needs a stock kernel fit on {rows:,} rows, past the limit of {most:,} set by memory and time. "
+        refusal += "Use `solver: exact`, the linear kernel, or a ratio that keeps fewer rows"
+        return FitCost(0.4 * rows**2, gram_rows=2 * rows, refusal=refusal if rows > most else "")
+
     def grid(self, sample: Sample) -> Mapping[str, Sequence[Any]]:
         return {**super().grid(sample), "C": [sample.cost_unit * C for C in C_GRID]}
 
     def fit(self, sample: Sample, inner: Inner) -> Fit:
+        return self._stock_fit(sample) if self.is_stock else self._exact_fit(sample)
+
+    def _stock_fit(self, sample: Sample) -> Fit:
+        x, positive, costs = sample.x, sample.positive, float(self.C) * sample.row_weights
+        if self.is_linear:
+            found = stock.linear(signed_rows(x, positive, 1.0), positive, costs, self.power, self.stock_tolerance)
+            return stock_fit(LinearModel(found.w[:-1], float(found.w[-1])), "liblinear", found.objective, found.gap)
+        kernel, signs = self.kernel_function, np.where(positive, 1.0, -1.0)
+        found = stock.kernel(signed_gram(kernel, x, signs), costs, self.power, self.stock_tolerance)
+        model = KernelModel.over(kernel, x, signs * found.w, signs @ found.w)
+        return stock_fit(model, "libsvm", found.objective, found.gap)
+
+    def _exact_fit(self, sample: Sample) -> Fit:
         kernel, power = self.kernel_function, self.power
         key = (kernel, self.landmarks, sample.identity)
         problem = sample.data.shared("homogeneous", lambda: make_problem(sample, kernel, self.landmarks), key)

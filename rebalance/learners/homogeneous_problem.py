@@ -73,11 +73,13 @@ def _shared_rows(source: TrainingSet) -> tuple[SharedRows, Indices] | None:
         return None
     x, columns = drop_unused_columns(source.x)
     return (
-        (SharedRows(_signed(x, source.positive, 1.0), source.positive), columns) if len(columns) > x.shape[0] else None
+        (SharedRows(signed_rows(x, source.positive, 1.0), source.positive), columns)
+        if len(columns) > x.shape[0]
+        else None
     )
 
 
-def _signed(x: Matrix, positive: Mask, bias_height: float) -> Matrix:
+def signed_rows(x: Matrix, positive: Mask, bias_height: float) -> Matrix:
     """z_i = y_i (x_i, h)."""
     signs, bias = np.where(positive, 1.0, -1.0), np.full((len(positive), 1), bias_height)
     if not sparse.issparse(x):
@@ -85,6 +87,15 @@ def _signed(x: Matrix, positive: Mask, bias_height: float) -> Matrix:
     z = sparse.hstack([x, sparse.csr_matrix(bias)], format="csr")
     z.data *= np.repeat(signs, np.diff(z.indptr))
     return z
+
+
+def signed_gram(kernel: Kernel, x: Matrix, signs: Floats) -> Floats:
+    """z_i . z_j = y_i y_j (k(x_i, x_j) + 1)."""
+    signed = gram(kernel, x, x)
+    signed += 1
+    signed *= signs
+    signed *= signs[:, None]
+    return signed
 
 
 def _standing(solution: Solution) -> tuple[float, float]:
@@ -151,7 +162,9 @@ class LinearProblem(Problem):
         self._width, self._bias_height = x.shape[1], bias_height
         x, self._columns = drop_unused_columns(x)
         self._rotation = Rotation.of(x)
-        self.rows = explicit_rows(_signed(self._rotation.applied(x) if self._rotation else x, positive, bias_height))
+        self.rows = explicit_rows(
+            signed_rows(self._rotation.applied(x) if self._rotation else x, positive, bias_height)
+        )
 
     def _near_solution(self, costs: Floats, power: int) -> Solution | None:
         """On dense rows with small Newton systems, the squared hinge is solved quickest from any other costs."""
@@ -209,11 +222,7 @@ class _KernelProblem(Problem):
     def __init__(self, x: Matrix, positive: Mask, copies: Indices, kernel: Kernel) -> None:
         super().__init__(positive, copies)
         self._x, self._kernel = x, kernel
-        signed = gram(kernel, x, x)
-        signed += 1
-        signed *= self.signs
-        signed *= self.signs[:, None]
-        self.rows = GramRows(signed)
+        self.rows = GramRows(signed_gram(kernel, x, self.signs))
 
     def _cold_starts(self, costs: Floats, power: int) -> Iterator[Point]:
         yield starts.from_libsvm(self.rows, costs)

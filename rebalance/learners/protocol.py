@@ -32,6 +32,7 @@ class Traits:
     needs_non_negative: bool = False
     cross_validates: bool = False  # it needs inner folds even with every parameter set
     certified: bool = False  # each fit has an objective and a duality gap
+    solver: str = ""  # "exact" or "stock", if it has that choice
     linear: bool = False  # its score is a weighted sum of the columns
     has_probability: bool = False  # it gives probabilities of its own, before any calibration
     rebalances: bool = False  # it samples or weighs the classes by itself, whatever the mode
@@ -100,6 +101,9 @@ class Learner(Component, ABC):
 
     def require_libraries(self) -> None:
         """Raises RebalanceError if a library that the fits need cannot load, so that a study stops before any fit."""
+
+    def require_compatible(self) -> None:
+        """Raises ValueError, with the fix, if its parameters cannot go together."""
 
     def cost(self, workload: Workload) -> FitCost:
         return FitCost(workload.rows * (workload.entries_per_row + 10))

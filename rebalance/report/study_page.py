@@ -60,6 +60,8 @@ def study_page(findings: Findings, notes: Sequence[Note], drawn: Sequence[Path])
 
 def _overview(findings: Findings) -> Iterator[Block]:
     yield from verdict_blocks.leading_doubts(findings)
+    if findings.maps or findings.ranking:
+        yield from verdict_blocks.solver_effect(findings)
     for found in findings.maps:
         yield verdict_blocks.statement(found.words())
         yield from study_pictures.map_pictures(findings, found)

@@ -18,6 +18,7 @@ MOST_EXPLAINED = 6  # data sets; past that, only the page has the detail
 
 def main_findings(findings: Findings) -> Iterator[Block]:
     yield from leading_doubts(findings)
+    yield from solver_effect(findings)
     if findings.maps:  # A map sums up its cells, so only the page gives each cell's own verdict.
         yield from (statement(found.words()) for found in findings.maps)
         return
@@ -35,6 +36,11 @@ def leading_doubts(findings: Findings) -> Iterator[Statement]:
     entries = findings.study.manifest.datasets if findings.maps or findings.ranking else []
     if doubts := dict.fromkeys(Term(entry.dataset, doubt) for entry in entries for doubt in entry.doubts):
         yield Statement("Doubts about the data:", list(doubts))
+
+
+def solver_effect(findings: Findings) -> Iterator[Statement]:
+    if findings.solver_words:
+        yield statement(findings.solver_words)
 
 
 def statement(sentences: Sequence[str]) -> Statement:
@@ -132,7 +138,9 @@ def comparisons_table(finding: Finding, column: MeasureColumn) -> TableBlock:
 
 
 def measures_table(context: Context, columns: Sequence[MeasureColumn]) -> TableBlock:
-    counts = ("splits", "flat", "uncertified", "failed")
+    counts = [
+        count for count in ("splits", "stock", "flat", "uncertified", "failed") if f"n_{count}" in context.settings[0]
+    ]
     rows: list[list[str | Cell]] = [
         [
             context.label(index),

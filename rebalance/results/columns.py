@@ -25,6 +25,7 @@ INNER_LEFT_OUT = "inner_left_out"  # a race's inner score without each block of 
 SPLIT_COLUMNS = ("n_train", "n_test")
 STATISTICS = ("mean", "std", "median", "se")  # of each measure in the summary. Only draws have the last
 STATUSES = ("ok", "flat", "uncertified", "failed")
+OCCASIONAL_STATUSES = ("stock", "dropped")  # the summary counts these only in a study that can have them
 TEST_COLUMNS = (
     "metric",
     "baseline",

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rebalance.results import columns
-from rebalance.results.columns import CURVE_POINTS, STATUSES, Cells, csv_file, write_csv
+from rebalance.results.columns import CURVE_POINTS, OCCASIONAL_STATUSES, STATUSES, Cells, csv_file, write_csv
 from rebalance.results.files import CURVES, RUNS, SUMMARY, figure_table
 from rebalance.results.folder import StudyFolder
 from rebalance.results.manifest import DRAWS, Manifest
@@ -20,7 +20,12 @@ CURVE_NAMES = ("roc", "precision")
 
 
 def write_tables(
-    study: StudyFolder, manifest: Manifest, results: Iterable[tuple[SettingRow, list[FitRecord]]], tuned: Iterable[str]
+    study: StudyFolder,
+    manifest: Manifest,
+    results: Iterable[tuple[SettingRow, list[FitRecord]]],
+    tuned: Iterable[str],
+    *,
+    has_stock: bool,
 ) -> Counter[str]:
     """Returns the count of each status. runs.csv appears last, as the mark of a whole study.
 
@@ -54,6 +59,7 @@ def write_tables(
         "n_splits",
         *(f"{metric}_{statistic}" for metric in metrics for statistic in ("mean", "std")),
         *(f"n_{status}" for status in STATUSES),
+        *(["n_stock"] if has_stock else []),
         *(["n_dropped"] if is_raced else []),
         *(f"{metric}_median" for metric in metrics),
         *(f"{metric}_se" for metric in metrics if has_draws),
@@ -85,7 +91,10 @@ def write_tables(
 def summarise(records: Sequence[FitRecord], metrics: Sequence[str], *, has_draws: bool) -> Cells:
     """The Monte Carlo error of a mean is std / sqrt(n) over the n fits with a value, if their draws are independent."""
     counts = Counter(record.values["status"] for record in records)
-    cells = {"n_splits": str(len(records)), **{f"n_{status}": str(counts[status]) for status in (*STATUSES, "dropped")}}
+    cells = {
+        "n_splits": str(len(records)),
+        **{f"n_{status}": str(counts[status]) for status in (*STATUSES, *OCCASIONAL_STATUSES)},
+    }
     for metric in metrics:
         # A failed or dropped fit has no value, nor has a machine without probabilities for a measure of them.
         values = [value for record in records if (value := record.values.get(metric)) is not None]

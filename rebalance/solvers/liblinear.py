@@ -1,6 +1,9 @@
-"""The liblinear adapter: a start point for a linear hSVM."""
+"""The liblinear adapter: a start point for a linear hSVM, or its stock fit."""
 
 import ctypes
+import sys
+import threading
+from collections.abc import Mapping
 from functools import cache
 from types import ModuleType
 
@@ -11,7 +14,9 @@ from rebalance.core.arrays import Floats, Indices, Mask, Matrix
 from rebalance.solvers.nodes import import_without_numba, row_pointers, sparse_nodes
 from rebalance.solvers.quiet import silent_printer
 
-PRIMAL_SQUARED_HINGE, DUAL_HINGE = 2, 3
+DUAL_SQUARED_HINGE, PRIMAL_SQUARED_HINGE, DUAL_HINGE = 1, 2, 3
+# The dual solvers shuffle with the process-wide rand(). Each fit has it to itself, in the state of a new process.
+_RAND_LOCK, _FIRST_SEED = threading.Lock(), 1
 
 
 @cache
@@ -41,6 +46,12 @@ class LiblinearRows:
 
         liblinear has a cost per class, not per row, so each class gets its mean cost.
         """
+        labels = self._labels[chosen]
+        class_costs = {int(label): costs[labels == label].mean() for label in np.unique(labels)}
+        return self.train_at(chosen, class_costs, solver, tolerance)
+
+    def train_at(self, chosen: Indices, class_costs: Mapping[int, float], solver: int, tolerance: float) -> Floats:
+        """The same, given the cost of each label, -1 or +1, that the chosen rows have."""
         binding, labels, pointers = load(), self._labels[chosen], self._pointers[chosen]
         problem = binding.problem.__new__(binding.problem)
         problem.l, problem.n, problem.bias = len(chosen), self._width, -1
@@ -48,12 +59,12 @@ class LiblinearRows:
         problem.x = pointers.ctypes.data_as(ctypes.POINTER(ctypes.POINTER(binding.feature_node)))
 
         # liblinear's objective has |w|^2 / 2, hence half the cost.
-        weights = "".join(f" -w{label:.0f} {costs[labels == label].mean() / 2:.17g}" for label in np.unique(labels))
+        weights = "".join(f" -w{label} {cost / 2:.17g}" for label, cost in class_costs.items())
         parameter = binding.parameter(f"-q -s {solver} -e {tolerance} -c 1{weights}")
         binding.liblinear.set_print_string_function(silent_printer(binding.PRINT_STRING_FUN))
-        if hasattr(binding.liblinear, "srand"):
-            binding.liblinear.srand(1)  # the dual solvers shuffle with the process-wide rand()
-        model = binding.toPyModel(binding.liblinear.train(problem, parameter))
+        with _RAND_LOCK:
+            (ctypes.CDLL("ucrtbase") if sys.platform == "win32" else binding.liblinear).srand(_FIRST_SEED)
+            model = binding.toPyModel(binding.liblinear.train(problem, parameter))
         # A lone class counts as +1, whatever its label.
         return np.ctypeslib.as_array(model.w, (self._width,)) * labels.max()
 

@@ -10,7 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, TypeAda
 from rebalance.core.measures import DEFAULT_MEASURE
 from rebalance.spec.values import Axis, MeasureColumnName, Section, Several, Text, one_of
 
-MACHINE_AXES = ("kernel", "degree", "gamma", "landmarks", "nu", "C")  # the parameters that are spec keys of their own
+# The parameters that are spec keys of their own.
+MACHINE_AXES = ("kernel", "degree", "gamma", "landmarks", "nu", "C", "solver", "tolerance")
 # The axes that say how the training rows are prepared.
 PIPELINE_AXES = (
     *("scale", "select", "fraction", "drop_frequent", "binary", "pool_below", "gaps", "terms"),

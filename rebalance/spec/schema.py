@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 from rebalance.data.cells.text import TERMS
 from rebalance.features.scaling import SCALINGS
 from rebalance.features.selection import FEATURE_SCORES
-from rebalance.learners import nusvc, protocol
+from rebalance.learners import nusvc, protocol, solver_choice
 from rebalance.spec.dataset_section import DatasetSection
 from rebalance.spec.method_sections import Axes, BalancingSection, KernelSection, MachineSection, TuneSection
 from rebalance.spec.plot_section import FOLDER_NAME, PlotSection, Tables
@@ -76,6 +76,10 @@ class Grid(Section):
     """The default is 100 for the hSVMs and 1 for logistic; the other SVMs tune it."""
     nu: Axis[Annotated[float | str, *number_in(nusvc.NU)]] | None = None
     """For nusvc and the ensembles; tuned by default."""
+    solver: Axis[Annotated[str, *one_of(solver_choice.SOLVER.names)]] | None = None
+    """For the hSVMs and the linear bsvc: the optimum, which is the default, or liblinear's or libsvm's own answer."""
+    tolerance: Axis[Annotated[float, *number_in(solver_choice.TOLERANCE)]] | None = None
+    """For `solver: stock`: the library's stopping tolerance. The default is its own."""
     features: Axis[FeaturesSection] = (FeaturesSection(),)
     scale: Axis[Annotated[str, *one_of(SCALINGS)]] | None = None
     """The default is standard for your own table, and none for built-in sets and matrix files."""
@@ -87,7 +91,7 @@ class Grid(Section):
 
     def shared_axes(self) -> list[Axes]:
         """The parameters that are keys of their own, for every built-in machine that has them."""
-        plain: Axes = {key: getattr(self, key) for key in ("C", "nu") if getattr(self, key)}
+        plain: Axes = {key: getattr(self, key) for key in ("C", "nu", "solver", "tolerance") if getattr(self, key)}
         return [section.axes | plain for section in self.kernel or ()] or [plain]
 
 

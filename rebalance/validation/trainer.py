@@ -196,7 +196,7 @@ def _mean_of(fits: Sequence[Fit]) -> Fit:
         return first
     linear = [model for model in models if isinstance(model, LinearModel)]
     statuses = {fit.status for fit in fits}
-    status = next(status for status in ("uncertified", "ok", "flat") if status in statuses)
+    status = next(status for status in ("uncertified", "stock", "ok", "flat") if status in statuses)
     worst = next(fit for fit in fits if fit.status == status)
     mean = replace(
         worst,

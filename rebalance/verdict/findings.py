@@ -19,6 +19,7 @@ from rebalance.verdict.maps import DifferenceMap, study_maps
 from rebalance.verdict.rivals import Rival, has_skill, rivals
 from rebalance.verdict.row_length import length_warnings
 from rebalance.verdict.selection import Recommendation, advise
+from rebalance.verdict.solver_effect import solver_words
 from rebalance.verdict.split_design import SplitDesign, split_design
 from rebalance.verdict.summary import Summary, summarise
 from rebalance.verdict.wording import comparison_words, ranking_words
@@ -64,6 +65,7 @@ class Findings:
     ranking: RankSummary | None
     warnings: list[str]
     maps: list[DifferenceMap]
+    solver_words: list[str]  # empty unless the study has both solvers
 
     def output(self, name: str) -> Output:
         """The study's file of that name, for this measure."""
@@ -122,7 +124,8 @@ def examine(
     if ranking or maps or not all(finding.summary for finding in found):
         warnings += length_warnings(study, [(finding.context, finding.advice) for finding in found])
         warnings += _warnings(study, column)
-    return Findings(study, column, found, ranking, list(dict.fromkeys(warnings)), maps)
+    on_solver = solver_words([finding.context for finding in found], column)
+    return Findings(study, column, found, ranking, list(dict.fromkeys(warnings)), maps, on_solver)
 
 
 def _advised(

@@ -15,7 +15,7 @@ def shell(*arguments):
 
 def with_ends_only(text):
     """Each long list of ratios, costs or sizes keeps its first and last two values."""
-    axes = r"\b(ratios|fraction|C|minority|imbalance): \[([^],]+, [^],]+), [^]]+, ([^],]+, [^],]+)\]"
+    axes = r"\b(ratios|fraction|C|minority|imbalance|tolerance): \[([^],]+, [^],]+), [^]]+, ([^],]+, [^],]+)\]"
     return re.sub(axes, r"\1: [\2, \3]", text)
 
 
@@ -33,6 +33,6 @@ def test_a_shipped_spec_runs_with_one_split(name, request):
         return
     assert "AROC" in shell("run", spec.name, "--no-plot", "--jobs", "1")
     figures = {Path(line).name for line in shell("plot", "results").splitlines()}
-    assert {row["status"] for row in read_rows(f"results/{name}/runs.csv")} <= {"ok", "flat"}
+    assert {row["status"] for row in read_rows(f"results/{name}/runs.csv")} <= {"ok", "flat", "stock"}
     shipped = {path.name for path in (ROOT / "results" / name).glob("*.png")}
     assert figures == shipped - {"critical-difference.png"}

@@ -32,6 +32,8 @@ VARIANTS = [
     {"machine": TREE, "tune": {"max_depth": [1, 2]}},
     {"machine": {"class": TREE, "params": {"max_features": 1}}},
     {"machine": {"class": TREE, "params": {"max_features": 1.0}}},
+    {"solver": "stock"},
+    {"solver": "stock", "tolerance": 0.5},
     {"kernel": "poly"},
     {"kernel": {"name": "poly", "degree": 3}},
     {"kernel": "rbf"},

@@ -111,9 +111,10 @@ def _pages(
     names_method = not parts_of(lines, rows[0]).isdisjoint(parts_of(["method"], rows[0]))
     if names_method and varying(rows, [LABEL]) and not any(varying(line, [LABEL]) for line in group_by(rows, lines)):
         lines = list(dict.fromkeys([LABEL, *lines]))
+    along_x = ["solver"] if x == "tolerance" else []  # the exact fit is where the tolerances end
     # An axis that still varies within a line must split the figure further.
     for axis in axes:
-        if axis not in parts_of([x, *lines, *panel_axes, *mean_axes], rows[0]):
+        if axis not in parts_of([x, *along_x, *lines, *panel_axes, *mean_axes], rows[0]):
             within = (
                 panel_axes
                 if axis in ("dataset", "task")

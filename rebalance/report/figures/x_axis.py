@@ -29,6 +29,7 @@ X_TITLES = {
     "fraction": "share of features kept",
     "amount": "positives per negative afterwards",
     "weight": "weight of a positive",
+    "tolerance": "tolerance of the stock solver",
     "method": "",
     "balancing": "",
 }
@@ -48,6 +49,9 @@ def set_up(
     elif x in ("train_rows", "train_positives") and np.isnan(numbers).any():
         kind = x  # with `all` among them, the sizes are evenly spaced, but still in order
         firsts.sort(key=lambda row: np.nan_to_num(number(row.get(x, "")), nan=math.inf))
+    elif x == "tolerance" and any(row.get("solver") == "exact" for row in firsts):
+        kind = x  # from the loosest to the tightest, and then the optimum
+        firsts.sort(key=lambda row: -np.nan_to_num(number(row[x])))
     elif kind == "balance" and not zoomed and np.diff(np.sort(numbers)).min(initial=2) < np.ptp(numbers) / 30:
         firsts.sort(key=lambda row: number(row["ratio"]))  # evenly spaced, or 0.99 would hide behind 1
     elif np.isfinite(numbers).all() and len(set(numbers)) == len(numbers):
@@ -84,6 +88,8 @@ def _name(first: SettingRow, x: str, rows: Sequence[SettingRow]) -> str:
     at_tick = [row for row in rows if value_of(row, x) == value_of(first, x)]
     if x in ("method", "balancing", "machine", "mode") and first.get(LABEL) and not varying(at_tick, [LABEL]):
         return label(first, [LABEL, x])
+    if x == "tolerance" and first.get("solver") == "exact":
+        return "exact"
     return style.shortened(value_of(first, x) or "none", 40) + _end_name(first, x)
 
 

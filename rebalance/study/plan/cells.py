@@ -8,6 +8,7 @@ from rebalance.core.measures import MEASURES, SECONDS, TUNED
 from rebalance.core.parameters import number_text
 from rebalance.data.dataset import Dataset
 from rebalance.data.source import Source
+from rebalance.learners.solver_choice import STOCK
 from rebalance.results import columns
 from rebalance.results.columns import LABEL, RATIO_COLUMNS, Cells
 from rebalance.results.naming import group_by, varying
@@ -32,7 +33,7 @@ def taken_from_generators(measures: Iterable[str]) -> set[str]:
     """The columns that a generator function's parameter cannot have, since they mean something else."""
     measured = [name + form for name in (*MEASURES, SECONDS.name, *measures) for form in ("", TUNED)]
     statistics = (f"{name}_{statistic}" for name in measured for statistic in columns.STATISTICS)
-    counts = (f"n_{status}" for status in (*columns.STATUSES, "dropped"))
+    counts = (f"n_{status}" for status in (*columns.STATUSES, *columns.OCCASIONAL_STATUSES))
     others = {*RESERVED, *MACHINE_AXES, "ratio", *RATIO_COLUMNS, "train_rows", *measured, *statistics, *counts}
     return others - ({*PARAMETERS} - {"rows", "data_seed"})
 
@@ -50,6 +51,9 @@ def describe_settings(
     if any("trains_on" in machine_cells for machine_cells in machines.values()):
         for method, machine_cells in machines.items():
             machine_cells |= {"trains_on": method.learner.traits.trains_on} if method.learner.traits.trains_on else {}
+    if any(method.learner.traits.solver == STOCK for method in methods):
+        for method, machine_cells in machines.items():
+            machine_cells |= {"solver": method.learner.traits.solver} if method.learner.traits.solver else {}
     if len({m.tuning.measure for m in methods if m.uses_inner_folds}) > 1:
         for method, machine_cells in machines.items():
             machine_cells |= {"tuned_for": method.tuning.measure.name} if method.tuning.measure else {}

@@ -7,6 +7,7 @@ from rebalance.core.outside import OutsideComponent
 from rebalance.core.parameters import Component
 from rebalance.core.plugins import Plugins
 from rebalance.learners.protocol import Learner
+from rebalance.learners.solver_choice import STOCK
 from rebalance.sampling.protocol import Sampler
 from rebalance.spec.method_sections import size_of
 from rebalance.spec.schema import Grid
@@ -25,6 +26,8 @@ def count_methods(block: Grid, plugins: Plugins) -> int:
 def methods_by_block(blocks: Sequence[Grid], plugins: Plugins) -> list[list[Method]]:
     learners = [list(dict.fromkeys(_learners(block, plugins))) for block in blocks]
     every_learner = [learner for of_block in learners for learner in of_block]
+    if not any(learner.traits.solver == STOCK for learner in every_learner):
+        _refuse_stock_keys(blocks, plugins)
     keys = list(dict.fromkeys(key for block in blocks for key in block.tune.axes(plugins)))
     machines_keys = {key for key in keys if any(learner.tunable(key) for learner in every_learner)}
     found, used_keys = [], set[str]()
@@ -39,6 +42,19 @@ def methods_by_block(blocks: Sequence[Grid], plugins: Plugins) -> list[list[Meth
     return found
 
 
+def _refuse_stock_keys(blocks: Sequence[Grid], plugins: Plugins) -> None:
+    """In a study without a stock fit, these keys would be ignored in silence."""
+    for block in blocks:
+        if STOCK in (block.solver or ()):
+            raise RebalanceError(
+                "`solver: stock` is for hsvm1, hsvm2 and the linear bsvc, and applies to no machine of this study. "
+                "Remove it. The solver of an outside class goes in its `params`."
+            )
+        built_in = (section for section in block.machine if not section.class_path)
+        if block.tolerance or any("tolerance" in section.param_axes(plugins) for section in built_in):
+            raise RebalanceError("`tolerance` applies only to the stock solver. Add `solver: stock`, or remove it.")
+
+
 def _learners(block: Grid, plugins: Plugins) -> Iterator[Learner]:
     to_tune = block.tune.axes(plugins)
     for section in block.machine:
@@ -47,6 +63,10 @@ def _learners(block: Grid, plugins: Plugins) -> Iterator[Learner]:
             axes = {name: values for name, values in shared.items() if name in base.parameters} | machine_axes
             for values in combinations(axes):
                 learner = base.with_values(values)
+                try:
+                    learner.require_compatible()
+                except ValueError as error:
+                    raise RebalanceError(f"{learner.name}: {error}.") from error
                 # A value in the spec outranks `tune`, so that one study can compare tuned and fixed values.
                 yield learner.left_to_tuning(name for name in to_tune if learner.tunable(name) and name not in values)
 

@@ -12,6 +12,7 @@ from rebalance.core.arrays import Indices
 from rebalance.core.outputs import Output
 from rebalance.data.source import Source
 from rebalance.learners.sigmoid import Sigmoid
+from rebalance.learners.solver_choice import STOCK
 from rebalance.report.tables import write_exports
 from rebalance.results import manifest
 from rebalance.results.files import SCORES_FILE
@@ -51,7 +52,8 @@ def publish(
         _write_scores(plan, ids, store, study.output(SCORES_FILE), description.setting_columns)
     methods = (setting.method for setting in plan.settings)
     tuned = (name for m in methods for name in (*m.learner.automatic, *m.tuned_balancing_columns.values()))
-    statuses = write_tables(study, description, results(), tuned)
+    has_stock = any(setting.method.learner.traits.solver == STOCK for setting in plan.settings)
+    statuses = write_tables(study, description, results(), tuned, has_stock=has_stock)
     store.mark_published()
     return statuses, warnings
 

@@ -84,7 +84,8 @@ def run_study(plan: Plan, folder: Path, options: RunOptions, progress: Progress 
         for records in remeasured(plan, ids, store, store.finished_ids(_needed_measures(plan))):
             store.add(records)
         stored, retries = store.finished_ids(_needed_measures(plan)), store.has_failures()
-        if (wanted & earlier) - stored and not plan.loaded.spec.scores and SECONDS not in plan.measures:
+        lacks_measure = (wanted & earlier) - stored and not options.overwrite
+        if lacks_measure and not plan.loaded.spec.scores and SECONDS not in plan.measures:
             options.on_warning("A new measure needs the fits again. With `scores: yes`, a later one will not.")
         done = reused = sum(fit_id in stored for of_setting in ids.values() for fit_id in of_setting)
         if previous and done < plan.n_fits and earlier - wanted:

@@ -106,7 +106,7 @@ class HomogeneousSvm(SolverChoice):
             return stock_fit(LinearModel(found.w[:-1], float(found.w[-1])), "liblinear", found.objective, found.gap)
         kernel, signs = self.kernel_function, np.where(positive, 1.0, -1.0)
         found = stock.kernel(signed_gram(kernel, x, signs), costs, self.power, self.stock_tolerance)
-        model = KernelModel.over(kernel, x, signs * found.w, signs @ found.w)
+        model = KernelModel.over(kernel, x, signs * found.w, float(signs @ found.w))
         return stock_fit(model, "libsvm", found.objective, found.gap)
 
     def _exact_fit(self, sample: Sample) -> Fit:

@@ -43,7 +43,7 @@ def kernel(gram: Floats, costs: Floats, power: int, tolerance: float) -> Solutio
     size = len(costs)
     block = gram if power == 1 else gram + np.diag(1 / costs)
     caps = np.tile(costs / 4 if power == 1 else np.full(size, costs.sum()), 2)
-    mirrored, is_original = np.kron([[1.0, -1.0], [-1.0, 1.0]], block), np.arange(2 * size) < size
+    mirrored, is_original = np.block([[block, -block], [-block, block]]), np.arange(2 * size) < size
     if np.ptp(caps):
         coefficients, _ = WeightedRows(mirrored, caps, kernel="precomputed").two_class(is_original, 1, 1, tolerance)
     else:

@@ -79,6 +79,7 @@ def write_spec(workload: Workload, repeats: int, folder: Path) -> Path:
         if "splits" in block:
             block["splits"]["repeats"] = repeats
     content.pop("plot")
+    content.pop("solver", None)  # only the exact fits are timed
     path = folder / "study.yaml"
     path.write_text(yaml.safe_dump(content))
     return path

@@ -9,10 +9,25 @@ from claim_tools import Claim, Study, each, span, tally
 FLAT = "`hsvm1` is often flat: see below."
 
 
-def claims(results: Path) -> Iterator[Claim]:
-    yield from reuters_proportions(Study(results, "reuters_proportions"))
-    yield from reuters_frequent(Study(results, "reuters_frequent"))
-    yield from synthetic(results)
+def table(results: Path) -> str:
+    """Each claim under both solvers. The stock one runs at its library's default tolerance."""
+    rows = [["Where", "Claim", "Exact solver", "Stock solver", "Does the solver explain a failure?"], ["---"] * 5]
+    for exact, stock in zip(claims(results, "exact"), claims(results, "stock"), strict=True):
+        outcomes = (f"**{'' if claim.holds else 'not '}reproduced**: {claim.figure}" for claim in (exact, stock))
+        rows.append([exact.source, exact.statement, *outcomes, _solvers_part(exact, stock)])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _solvers_part(exact: Claim, stock: Claim) -> str:
+    if exact.holds:
+        return "" if stock.holds else "Yes: it holds only at the optimum."
+    return "Yes: an early stop is enough." if stock.holds else f"No: it fails under both. {exact.likely_reason}"
+
+
+def claims(results: Path, solver: str) -> Iterator[Claim]:
+    yield from reuters_proportions(Study(results, "reuters_proportions", solver=solver))
+    yield from reuters_frequent(Study(results, "reuters_frequent", solver=solver))
+    yield from synthetic(results, solver)
 
 
 def reuters_proportions(study: Study) -> Iterator[Claim]:
@@ -69,11 +84,11 @@ def reuters_frequent(study: Study) -> Iterator[Claim]:
     yield Claim("Fig. 5", "Mean AROC always stays above 0.5", f"lowest {lowest:.3f}", lowest > 0.5, FLAT)
 
 
-def synthetic(results: Path) -> Iterator[Claim]:
+def synthetic(results: Path, solver: str) -> Iterator[Claim]:
     def fall(study: Study, **where: object) -> np.ndarray:
         return study.means(ratio=0, **where) - study.means(ratio="all", **where)
 
-    study = Study(results, "synthetic_mixtures")
+    study = Study(results, "synthetic_mixtures", solver=solver)
     for machine in ("hsvm2", "hsvm1"):
         for kernel, sets in (("linear", "S1, S2 and S3"), ("poly", "S3 at degrees 2, 3 and 4")):
             falls = fall(study, machine=machine, kernel=kernel)
@@ -97,7 +112,7 @@ def synthetic(results: Path) -> Iterator[Claim]:
         FLAT,
     )
 
-    study = Study(results, "synthetic_regularisation")
+    study = Study(results, "synthetic_regularisation", solver=solver)
     swings = np.ptp(study.means(ratio="all").reshape(len(study.values("dataset")), -1), axis=1)
     reason = "With all negatives, a small C avoids most of the overfitting."
     yield Claim(
@@ -107,7 +122,7 @@ def synthetic(results: Path) -> Iterator[Claim]:
         swings.max() < 0.02,
         reason,
     )
-    falls = fall(Study(results, "synthetic_label_noise"))
+    falls = fall(Study(results, "synthetic_label_noise", solver=solver))
     figure = f"Simulated: {tally(falls > 0.01)} cases; {span(falls, '+.2f')}"
     reason = "With little noise, the two-class machine is already near the best possible ranking."
     yield Claim(

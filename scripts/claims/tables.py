@@ -27,7 +27,7 @@ def claims_table(claims: Iterable[Claim], *, with_analogues: bool = False) -> st
 
 def main(results: Path, page: Path) -> None:
     tables = {
-        "rebalancing": claims_table(rebalancing.claims(results)),
+        "rebalancing": rebalancing.table(results),
         "ahr": claims_table(ahr.claims(results), with_analogues=True),
         "draws": "\n".join(ahr.draws_table(results)),
         "row_length": "\n".join(ahr.row_length_table(results)),

@@ -23,19 +23,23 @@ def solver_words(contexts: Sequence[Context], column: MeasureColumn) -> list[str
     if not found:
         return []
     clear = [(context, result) for context, result in found if result.p_holm is not None and result.p_holm < ALPHA]
-    settings, measure = counted(len(found), "setting"), column.compared_title
+    sizes = [abs(result.difference) for _, result in found]
+    answer = (
+        f"Over {counted(len(found), 'setting')}, the stock solver moves mean {column.compared_title} by up to "
+        f"{max(sizes):.{column.digits}f}, and by {sum(sizes) / len(sizes):.{column.digits}f} on average"
+    )
     if clear:
-        answer = f"The stock solver changes {measure} by more than noise in {len(clear)} of {settings}."
+        answer += f"; in {len(clear)} of them, that is more than noise."
     elif any(result.test for _, result in found):
-        answer = f"The stock solver changes {measure} by more than noise in none of {settings}."
+        answer += "; the test cannot tell any of these changes from noise."
     else:
-        answer = "No test applies: there is one split, or the two solvers differ by the same in every split."
+        answer += "; no test applies, as there is one split or the change is the same in every split."
     context, largest = max(clear or found, key=lambda pair: abs(pair[1].difference))
     gap = max(number(run["gap"]) for c, result in found for run in c.runs[result.setting] if run["gap"])
     return [
         f"{QUESTION} {answer}",
         f"The largest {'clear ' if clear else ''}change is on {context.name}, for {_change(context, largest, column)}.",
-        f"The largest gap of a stock fit is {gap:.2g}, where 0 is the optimum and 1 says nothing.",
+        f"The largest duality gap of a stock fit is {gap:.2g}, on a scale from 0, at the optimum, to 1.",
     ]
 
 

@@ -80,6 +80,8 @@ def _reason(study: StudyFolder, column: MeasureColumn, lines: Sequence[Line]) ->
             "with more features than training rows, an SVM can fit those rows almost without error, "
             f"so its penalty for errors ({penalty}) hardly matters"
         )
+    if len({row.get("tolerance") for row in rows} - {""}) == 1:  # it then follows from the solver
+        axes = [axis for axis in axes if axis != "tolerance"]
     return f"the choice of {' and '.join(axes) or 'line'} hardly changes the {column.measure.title} here"
 
 

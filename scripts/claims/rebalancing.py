@@ -20,8 +20,8 @@ def table(results: Path) -> str:
 
 def _solvers_part(exact: Claim, stock: Claim) -> str:
     if exact.holds:
-        return "" if stock.holds else "Yes: it holds only at the optimum."
-    return "Yes: an early stop is enough." if stock.holds else f"No: it fails under both. {exact.likely_reason}"
+        return "" if stock.holds else "Yes: it fails only with the stock solver."
+    return "Yes: it holds with the stock solver." if stock.holds else f"No: it fails under both. {exact.likely_reason}"
 
 
 def claims(results: Path, solver: str) -> Iterator[Claim]:
@@ -78,7 +78,7 @@ def reuters_frequent(study: Study) -> Iterator[Claim]:
         "That lead is clearest for `hsvm1`",
         f"{first:+.2f} against {second:+.2f} for `hsvm2`",
         first > second,
-        FLAT,
+        "The stock `hsvm1` is not flat, but it leads no further than the exact one.",
     )
     lowest = study.means().min()
     yield Claim("Fig. 5", "Mean AROC always stays above 0.5", f"lowest {lowest:.3f}", lowest > 0.5, FLAT)
@@ -109,7 +109,7 @@ def synthetic(results: Path, solver: str) -> Iterator[Claim]:
         "AROC on S3 stays around 0.6 to 0.9 (0.55 or more)",
         f"Simulated: {span(means)}",
         means.min() >= 0.55,
-        FLAT,
+        "With the stock solver it holds for the linear kernel, but the polynomial `hsvm1` still falls to chance.",
     )
 
     study = Study(results, "synthetic_regularisation", solver=solver)

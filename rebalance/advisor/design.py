@@ -24,11 +24,11 @@ from rebalance.data.source import NOT_DATES
 from rebalance.spec.open_file import OpenFile, open_file
 from rebalance.validation.disjoint_splitters import KFold, TimeOrdered
 from rebalance.validation.learnable import FEWEST_POSITIVE_UNITS, positive_units, require_learnable
+from rebalance.validation.method import INNER_FOLDS
 from rebalance.validation.partition import DivisibleRows, period_starts
 from rebalance.validation.probe import Leak, probe
 
 MOST_PERIODS = 4
-FEWEST_UNITS = 2  # times or groups with each class among the training rows, for inner folds
 REPEATED_ID = "several rows share an id"
 
 
@@ -107,7 +107,7 @@ def _is_possible(design: Design) -> bool:
     for index in range(splitter.count(dataset)):
         train = splitter.split(dataset, index).train
         times = None if dataset.times is None else dataset.times[train]
-        if DivisibleRows(dataset.positive[train], dataset.groups_of(train), times).fewest_units() < FEWEST_UNITS:
+        if not any(DivisibleRows(dataset.positive[train], dataset.groups_of(train), times).folds(INNER_FOLDS, 0)):
             return False
     return True
 

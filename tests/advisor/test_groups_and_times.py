@@ -213,3 +213,10 @@ def test_hospitals_with_five_digit_codes_are_no_days():
     pd.DataFrame(columns).to_csv("d.csv", index=False)
     design = choose_design(Request(Path("d.csv"), {}, "aroc", "quick"), Loader())
     assert "time" not in design.splits
+
+
+def test_a_split_by_time_that_leaves_no_inner_fold_is_never_chosen():
+    clock = 9000 * np.random.default_rng(0).uniform(size=700)
+    pd.DataFrame({"Time": clock, "x": np.cos(np.arange(700)), "y": clock % 2250 < 360}).to_csv("d.csv", index=False)
+    plan, _ = plan_advice(Request(Path("d.csv"), {}, "aroc", "quick"), Path("results"))
+    assert all(shape.inner for shapes in plan.shapes.values() for shape in shapes)

@@ -99,7 +99,7 @@ def test_the_quick_screen_misses_no_column_that_gives_the_label_away(seed):
     x[:, 8] = np.where(positive, 0, x[:, 8] ** 2 + 1)
     x[positive, 9] = np.nan
     np.savetxt("d.csv", np.column_stack([x, positive]), delimiter=",")
-    assert [doubt.column for doubt in load("d.csv").doubts if doubt.stops] == ["8", "9", "10"]
+    assert [name for doubt in load("d.csv").doubts if doubt.stops for name in doubt.columns] == ["8", "9", "10"]
 
 
 def test_unlabelled_rows_are_counted_and_can_be_dropped_keeping_their_numbers():

@@ -49,7 +49,8 @@ def test_that_noise_would_expose_resampling_before_the_split(machine):
 
     write_table("leaky.csv", *SMOTE(random_state=0).fit_resample(*blobs(150, 450, 10, shift=0)))
     spec = {"machine": machine, "C": 100, "kernel": {"name": "rbf", "gamma": 0.3}}
-    assert run(dataset="leaky.csv", splits={"repeats": 3, "train": 0.5}, **spec).summary.aroc_mean[0] > 0.85
+    splits = {"repeats": 3, "train": 0.5, "copies": "apart"}
+    assert run(dataset="leaky.csv", splits=splits, **spec).summary.aroc_mean[0] > 0.85
 
 
 def test_all_six_machines_pass_91_percent_on_breast(real_data):

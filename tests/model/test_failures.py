@@ -218,5 +218,5 @@ def test_the_threshold_is_set_under_the_studys_design(design):
         spec = write("s.yaml", "machine: forest\ndataset: {path: d.csv" + rest)
         return cli("fit", spec, "--json", "--top", "20%", "--anyway")
 
-    assert json.loads(promised(", ignore: run}").stdout)["precision"] > 0.8
+    assert json.loads(promised(", ignore: run}\nsplits: {copies: apart}").stdout)["precision"] > 0.8
     assert json.loads(promised(design).stdout)["precision"] < 0.45

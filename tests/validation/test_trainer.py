@@ -126,7 +126,7 @@ def test_only_group_prevents_a_leak():
     noisy = x[patients] + np.random.default_rng(0).normal(0, 0.01, (500, 4))
     lines = (f"p{p},{','.join(map(str, row))},{int(positive[p])}\n" for p, row in zip(patients, noisy, strict=True))
     write("d.csv", "patient,a,b,c,d,y\n" + "".join(lines))
-    spec = {"kernel": {"name": "rbf", "gamma": 3}, "nested": "aroc", "splits": {"repeats": 6}}
+    spec = {"kernel": {"name": "rbf", "gamma": 3}, "nested": "aroc", "splits": {"repeats": 6, "copies": "apart"}}
     leaky, grouped = (run(dataset={"path": "d.csv", key: "patient"}, **spec).runs for key in ("ignore", "group"))
     assert min(leaky.aroc.mean(), leaky.inner_aroc.mean()) > 0.95
     assert max(grouped.aroc.mean(), grouped.inner_aroc.mean()) < 0.65

@@ -20,7 +20,7 @@ COLUMN = MeasureColumn(MeasureEntry.of(AROC), tuned=False)
 
 def study_of(design, tests, overlap):
     """The arguments for an interval. `tests` holds the labels, scores and blocks of each split's test rows."""
-    rows = [ScoredRows(y, scores, scores > 0, None, None, blocks, None) for y, scores, blocks in tests]
+    rows = [ScoredRows(y, scores, scores > 0, None, None, blocks, None, None) for y, scores, blocks in tests]
     scores = np.array([aroc(of_split.scores, of_split.positive) for of_split in rows])
     runs, kept = [[{"aroc": str(score)} for score in scores]], SimpleNamespace(of=lambda picks: rows)
     context = Context("d", [{"splits": design}], runs, [], overlap, is_raced=True, kept=kept)

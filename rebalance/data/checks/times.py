@@ -115,7 +115,13 @@ def _shows_a_sign(name: str, sample: Floats, in_order: Floats) -> bool:
     if len(known) == 0 or known[0] == known[-1]:
         return False
     # A clock ticks on evenly and seldom repeats itself, while a measurement has common values and rare ones.
-    ticks = known[0] >= 0 and 2 * len(np.unique(known)) > len(known) and unevenness(known) < EVENLY
+    # It also counts its units, as a share or a rescaled measurement does not.
+    ticks = (
+        known[0] >= 0
+        and known[-1] > LONGEST_CYCLE
+        and 2 * len(np.unique(known)) > len(known)
+        and unevenness(known) < EVENLY
+    )
     is_dated = _are_short_years(name, known) or _as_seconds(name, known[[0, -1]]) is not None
     return ticks or is_dated or _is_named(name, known) or _is_sorted(_known(in_order))
 

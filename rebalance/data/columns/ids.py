@@ -12,6 +12,7 @@ from rebalance.data.cells.dates import is_date
 from rebalance.data.columns.column import Column
 from rebalance.data.columns.date_features import are_dates
 from rebalance.data.columns.kinds import Field, Number
+from rebalance.data.columns.quantities import are_quantities
 from rebalance.data.columns.spread import EVENLY, are_handed_out, are_years, unevenness
 from rebalance.data.columns.subject_numbers import MOST_COMPARED, MOST_ROWS_PER_ID, SHORTEST_COUNT, numbers_subjects
 from rebalance.data.readers.table import Table
@@ -63,7 +64,8 @@ def is_unused_id(table: Table, name: str, options: ReadOptions) -> bool:
     if not _is_named_like_id(name) and (not table.is_text(name) or table.plain_numbers(name, options)):
         return is_coded_id(table, name, options)
     cells = Column(table, name, options).counts
-    return _are_contacts(cells) or (_are_names(name, cells, len(table.lines)) and not are_dates(cells))
+    are_names = _are_names(name, cells, len(table.lines)) and not (are_dates(cells) or are_quantities(cells))
+    return are_names or _are_contacts(cells)
 
 
 def id_columns(table: Table, learnt: Iterable[tuple[Column, Field]]) -> Iterator[str]:

@@ -169,3 +169,39 @@ def test_the_word_er_on_a_line_of_its_own_ends_no_record(export, column, expecte
     assert table.column(column).tolist() == [expected] * 2
     assert table.column("abstract").tolist() == [CELLS["abstract"]] * 2
     assert "ER" not in "".join(table.column(table.names[-1]))
+
+
+TABLE, BIBTEX = "title,abstract\nDunes,Sand\n", "@article{aa19,\n title = {Tides},\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        *((export + TABLE, "t.ris") for export in (RIS, NBIB, WOS, RIS.rstrip() + " ", NBIB[:-1])),
+        *((TABLE + export, name) for export in (RIS, NBIB, WOS) for name in ("t.csv", "t.txt")),
+        (RIS + "a,b\nc,d\ne,f\n", "t.ris"),
+        (RIS + BIBTEX, "t.ris"),
+    ],
+)
+def test_two_formats_in_one_file_are_refused(text, name):
+    with pytest.raises(RebalanceError, match="them as two files"):
+        read_table(saved(text, name), ReadOptions())
+
+
+def test_other_text_between_records_is_named():
+    (warning,) = read_table(saved(f"1.\n{RIS}Dunes by Aa\n{RIS}"), ReadOptions()).warnings
+    assert "not read: line 16." in warning
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "named"),
+    [
+        (BIBTEX, "t.bib", "BibTeX"),
+        (BIBTEX, "t.ris", "BibTeX"),
+        ("%0 Journal Article\n%T Tides\n", "t.enw", "EndNote's tagged"),
+        ('<?xml version="1.0"?><xml><records><record/></records></xml>', "t.xml", "EndNote's XML"),
+    ],
+)
+def test_a_format_without_a_reader_is_named(text, name, named):
+    with pytest.raises(RebalanceError, match=f"{named}.*as RIS"):
+        read_table(saved(text, name), ReadOptions())

@@ -8,6 +8,7 @@ from pathlib import Path
 from rebalance.core.errors import RebalanceError
 from rebalance.core.files import is_stream
 from rebalance.data.readers.limits import require_small_text
+from rebalance.data.readers.other_formats import require_format_with_reader
 from rebalance.data.readers.table import Table
 from rebalance.data.readers.tagged import tagged_format
 from rebalance.data.readers.text_file import WHOLE, read_text
@@ -64,6 +65,7 @@ def _format_of(path: Path, options: ReadOptions) -> str:
     start = read_text(path, options.encoding, 100_000)
     if tagged := tagged_format(start):
         return tagged
+    require_format_with_reader(path, start)
     if re.search(r"^\s*@(relation|attribute)\s", start, re.IGNORECASE | re.MULTILINE):
         return "arff"
     libsvm_line = r"^[ \t]*(?:[-+\w.]+(?:,\d+)*)(?:[ \t]+(?:\d+|qid):[-+.\w]+)+[ \t]*(?:#.*)?$"

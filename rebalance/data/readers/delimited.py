@@ -20,8 +20,10 @@ from pyarrow import csv as arrow_csv
 
 from rebalance.core.errors import RebalanceError
 from rebalance.data.readers import sheet
+from rebalance.data.readers.other_formats import WITHOUT_READER, is_table_header, refuse_joined
 from rebalance.data.readers.sheet import Block, Top
 from rebalance.data.readers.table import Table, clean
+from rebalance.data.readers.tagged import RUN_ON, STARTS, WOS
 from rebalance.data.readers.text_file import WHOLE, open_text, read_lines, read_text
 from rebalance.data.readers.titles import Row
 from rebalance.data.source import ReadOptions
@@ -41,6 +43,8 @@ def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
     skipped = max(options.skip_rows or 0, bool(declared))
     with open_text(path, options.encoding) as stream:
         start = read_lines(_after(skipped, stream), SNIFFED_CHARACTERS)
+        if is_table_header(start.partition("\n")[0]):
+            _require_no_tagged_part(path, options)
         delimiter = options.delimiter or (declared[1] if declared else _delimiter(start))
         if options.delimiter is None and clean(start.partition("\n")[0]) in options.training_columns:
             delimiter = ","  # a lone known column, whatever its cells hold
@@ -51,6 +55,18 @@ def read(path: Path, options: ReadOptions, size: int) -> Iterator[Table]:
         blocks = _blocks(_after(top.line - 1, stream), top, options, characters)
         for table in sheet.tables([sheet.joined(list(blocks))] if size == WHOLE else blocks, top, options):
             yield replace(table, delimiter=delimiter)
+
+
+def _require_no_tagged_part(path: Path, options: ReadOptions) -> None:
+    """Each line of an export that is joined to a table of references could pass for a short row."""
+    is_quoted = False
+    with open_text(path, options.encoding) as stream:
+        for number, written in enumerate(stream, 1):
+            line = written.strip("\ufeff \n")
+            is_quoted ^= bool(line.count('"') % 2)
+            is_tagged = "- " in line[-40:] and RUN_ON.search(line[-40:])
+            if not is_quoted and (is_tagged or any(it.match(line) for it in (STARTS[WOS], *WITHOUT_READER.values()))):
+                refuse_joined(path, number, "an export that is no table")
 
 
 def _after(lines: int, stream: TextIO) -> TextIO:

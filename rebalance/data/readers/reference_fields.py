@@ -32,14 +32,14 @@ HEADERS = {
         *("keywords", "keyword", "key words", "author keywords", "index keywords", "indexed keywords"),
         *("keywords plus", "manual tags", "automatic tags", "mesh terms", "mesh", "ieee terms"),
     ),
-    "authors": ("authors", "author", "author names", "first authors"),
+    "authors": ("authors", "author", "author s", "author names", "first authors"),
     "year": ("year", "publication year", "published year"),
     "doi": ("doi",),
     "pmid": ("pmid", "pubmed id", "pubmedid"),
-    "journal": ("journal", "source title", "publication title", "journal book"),
+    "journal": ("journal", "journal title", "source title", "publication title", "journal book"),
     "volume": ("volume",),
     "issue": ("issue",),
-    "pages": ("pages", "start page", "page start"),
+    "pages": ("pages", "start page", "page start", "first page"),
     "end_page": ("end page", "page end"),
     "issn": ("issn",),
     "language": ("language", "language of original document"),
@@ -49,6 +49,24 @@ HEADERS = {
     "notes": ("notes",),
     "author_address": ("author address", "affiliations", "addresses"),
     "accession_number": ("accession number",),
+}
+# Headers that mean a field only in one vendor's table, by the headers that tell that vendor. The first match counts.
+OVID = {
+    **{"title": "ti", "abstract": "ab", "keywords": "kw,mh,sh,id", "authors": "au,fa", "year": "yr", "doi": "do,di"},
+    **{"pmid": "pm", "journal": "jn,so", "volume": "vo", "issue": "ip", "pages": "pg", "issn": "is", "language": "lg"},
+    **{"publisher": "pb", "type": "pt", "author_address": "in", "accession_number": "ui,an"},
+}
+VENDORS = {
+    "ti,orn": OVID,
+    "ti,ui": OVID,
+    "pt,au,ti,so": {field: tags.lower().replace(" ", ",") for field, tags in TAGS[WOS].items()},
+    "ti,au,so": OVID,
+    "central id": {"journal": "source", "type": "publication type", "accession_number": "central id"},
+    "title primary": {  # RefWorks
+        **{"title": "title primary", "authors": "authors primary", "journal": "periodical full,periodical abbrev"},
+        **{"year": "pub year", "end_page": "other pages", "issn": "issn isbn", "type": "reference type"},
+    },
+    "plink": {"year": "publication date", "type": "doctype", "url": "plink"},  # EBSCO
 }
 SCHOLARLY = ("doi", "pmid", "issn", "journal", "volume", "issue", "pages")
 DOI = re.compile(r"10\.\d+(?:\.\d+)*/[^\s]+")
@@ -62,8 +80,8 @@ def plain_name(header: str) -> str:
 def named_fields(headers: Iterable[str]) -> dict[str, list[str]]:
     """The columns whose headers name a field of a reference, by that field."""
     by_name = {plain_name(header): header for header in reversed(list(headers))}
-    is_wos = {"pt", "au", "ti", "so"} <= by_name.keys()  # its tab-delimited export has the tags as headers
-    names = {key: tags.lower().split() for key, tags in TAGS[WOS].items()} if is_wos else HEADERS
+    vendor = next((own for signs, own in VENDORS.items() if by_name.keys() >= set(signs.split(","))), {})
+    names = {key: vendor[key].split(",") if key in vendor else usual for key, usual in HEADERS.items()}
     return {key: held for key in names if (held := [by_name[name] for name in names[key] if name in by_name])}
 
 
@@ -80,6 +98,11 @@ def doi_in(text: str) -> str:
     """Without the address or the word that vendors put before it."""
     found = DOI.search(text.replace("%2F", "/").replace("%2f", "/"))
     return found[0].rstrip(".,;") if found else ""
+
+
+def pmid_in(text: str) -> str:
+    """Cochrane writes `PUBMED 17`, and a spreadsheet `17.0`."""
+    return found[1] if (found := re.fullmatch(r"\D*0*([1-9]\d*)(?:\.0)?", text.strip())) else ""
 
 
 def year_in(text: str) -> str:

@@ -33,6 +33,10 @@ WOS_FILE_LINE = re.compile(r"FN .*|VR [\d.]+|EF")
 RUN_ON = re.compile(r"(TY  - [A-Z]+|PMID- \d+)$")
 # A word processor may have changed the spaces and the hyphen after a tag.
 TYPESET_TAG = re.compile(r"^([A-Z][A-Z0-9]{1,3} *)[\u2010-\u2015](?= |$)", re.MULTILINE)
+# What vendors write between records: a record's number, a link to it, or the database's name.
+HEADING = re.compile(
+    r"<?\d+\.? ?>?$|Record #?\d+ of \d+$|Link to the Ovid |(?:Provider|Database|Content|Tagformat):", re.IGNORECASE
+)
 TITLES, ABSTRACTS = ("TI", "T1"), ("AB", "N2")
 
 
@@ -64,7 +68,8 @@ def tagged_format(text: str) -> str | None:
     return None
 
 
-def records_of(text: str, first_format: str) -> list[Record]:
+def records_of(text: str, first_format: str) -> tuple[list[Record], dict[int, str]]:
+    """The records, and by its number each line that none of them holds, except for the vendors' own headings."""
     parser = _Parser(first_format)
     lines = [line.rstrip() for line in _plain(text).split("\n")]
     for number, (written, following) in enumerate(pairwise([*lines, ""]), 1):
@@ -79,18 +84,19 @@ def records_of(text: str, first_format: str) -> list[Record]:
             line = joined[0]
         parser.take(number, line, following)
     parser.close()
-    return parser.records
+    return parser.records, {number: line for number, line in parser.skipped.items() if not HEADING.match(line)}
 
 
 class _Parser:
     def __init__(self, first_format: str) -> None:
         self.records: list[Record] = []
+        self.skipped: dict[int, str] = {}
         self._format, self._field = first_format, FIELDS[first_format]
         self._open: Record | None = None
         self._paragraph = (0, 0)  # the open record's first field after a blank line, and that field's line
         self._is_after_blank = False
         self._end_line = -1
-        self._detached: list[str] = []  # untagged lines after a blank one, which may be the next export's preamble
+        self._detached: dict[int, str] = {}  # untagged lines after a blank one, which may be the next export's preamble
 
     def take(self, number: int, line: str, following: str) -> None:
         if not line:
@@ -101,14 +107,18 @@ class _Parser:
             self._attach_lines()
             self.close(has_end=True)
             self._end_line = number
+            if rest := line.partition("-")[2].strip():
+                self.skipped[number] = rest
         elif self._starts_record(number, line) or (self._format == WOS and WOS_FILE_LINE.fullmatch(line)):
             return
         elif found := self._field.match(line):
             self._add(number, found[1], found[2])
         elif self._open:
-            self._detached.append(line.strip())
+            self._detached[number] = line.strip()
             if not self._is_after_blank:
                 self._attach_lines()
+        else:
+            self.skipped[number] = line
 
     def _ends_record(self, line: str, following: str) -> bool:
         if self._format == RIS and LOOSE_RIS_END.fullmatch(line):
@@ -148,8 +158,8 @@ class _Parser:
 
     def _attach_lines(self) -> None:
         if self._open and self._detached:
-            self._open.fields[-1][1].extend(self._detached)
-            self._detached = []
+            self._open.fields[-1][1].extend(self._detached.values())
+            self._detached = {}
 
     def close(self, *, has_end: bool = False) -> None:
         if record := self._open:
@@ -159,4 +169,5 @@ class _Parser:
                 self.records[-1].fields += record.fields
             else:
                 self.records.append(record)
-        self._open, self._detached, self._paragraph = None, [], (0, 0)
+        self.skipped |= self._detached
+        self._open, self._detached, self._paragraph = None, {}, (0, 0)

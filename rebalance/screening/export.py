@@ -7,7 +7,8 @@ from typing import BinaryIO
 
 from rebalance.core.arrays import Indices
 from rebalance.core.errors import RebalanceError
-from rebalance.data.readers.reference_fields import TAGS, named_fields
+from rebalance.data.readers.authors import authors_in, surname_first
+from rebalance.data.readers.reference_fields import TAGS, doi_in, named_fields, pmid_in, year_in
 from rebalance.data.readers.references import ITEM_PER_LINE
 from rebalance.data.readers.table import Table
 from rebalance.data.readers.tagged import RIS, Record
@@ -15,13 +16,16 @@ from rebalance.data.source import ReadOptions
 from rebalance.results.columns import CsvWriter
 
 SUFFIXES = (".ris", ".csv")
-RIS_TAGS = {field: tags.split()[0] for field, tags in TAGS[RIS].items() if field not in ("type", "pmid")}
+RIS_TAGS = {field: tags.split()[0] for field, tags in TAGS[RIS].items() if field not in ("type", "pmid", "notes")}
 RIS_TAGS |= {"journal": "T2", "end_page": "EP", "author_address": "AD", "accession_number": "AN"}
 # RIS's types, by a word in the vendor's own. Anything else counts as a journal's article.
 RIS_TYPES = {"journal": "JOUR", "chapter": "CHAP", "section": "CHAP", "conference": "CONF", "proceedings": "CONF"}
 RIS_TYPES |= {"book review": "JOUR", "book": "BOOK", "thesis": "THES", "patent": "PAT", "chap": "CHAP", "conf": "CONF"}
-PAGE_RANGE = re.compile(r"(\w+) ?[-\u2013]+ ?(\w+)")
-NAME_WITH_INITIALS = re.compile(r"[^,]+ (?:\w\.-?)+")
+PAGE_RANGE = re.compile(r"(\w+) ?[-\u2010-\u2013]+ ?(\w+)")
+AUTHOR_TAGS = ("AU", "A1", "A2", "A3", "A4", "ED")
+# Ovid's source is a whole citation, such as "Tides. 10(2):1-9, 2005 Mar."
+CITATION = re.compile(r"(.+?)\. (?:Vol\. ?)?(\d+)(?: ?\(([^)]+)\))?(?::(\w+(?:-\w+)?))?.*?\b((?:19|20)\d\d)\b.*")
+AS_FORMULA = re.compile(r'="(.*)"')  # how EBSCO keeps a spreadsheet from changing a cell
 
 
 def write_records(stream: BinaryIO, suffix: str, table: Table, options: ReadOptions, rows: Indices) -> None:
@@ -39,7 +43,7 @@ def write_records(stream: BinaryIO, suffix: str, table: Table, options: ReadOpti
         fields = _with_title(table)
         for number, cells in zip(table.records[rows], records, strict=True):
             tagged = table.tagged[number - 1] if table.tagged else None
-            lines = _as_read(tagged) if tagged and tagged.format == RIS else _converted(cells, fields)
+            lines = _as_read(tagged, cells["doi"]) if tagged and tagged.format == RIS else _converted(cells, fields)
             text.writelines(f"{line}\r\n" for line in (*lines, "ER  - ", ""))
     stream.write(text.getvalue().encode())
 
@@ -52,34 +56,40 @@ def _with_title(table: Table) -> dict[str, list[str]]:
     return fields
 
 
-def _as_read(record: Record) -> Iterator[str]:
+def _as_read(record: Record, doi: str) -> Iterator[str]:
     """The type must come first. Wrapped lines are joined, since one could pass for a tag in another program."""
     if not record.has("TY"):
         yield "TY  - GEN"
     for tag, lines in sorted(record.fields, key=lambda field: field[0] != "TY"):
         for value in lines if tag in ITEM_PER_LINE[RIS] else [" ".join(lines).strip()]:
-            yield f"{tag}  - {value}" if len(tag) == 2 else f"N1  - {tag}: {value}"
+            text = surname_first(value) if tag in AUTHOR_TAGS else value
+            yield f"{tag}  - {text}" if len(tag) == 2 else f"N1  - {tag}: {text}"
+    if doi and not record.has("DO"):
+        yield f"DO  - {doi}"
 
 
 def _converted(written: Mapping[str, str], fields: Mapping[str, list[str]]) -> Iterator[str]:
-    """A column for which RIS has no tag becomes a note that starts with the column's name."""
+    """The columns for which RIS has no tag share one note, since Zotero makes an item of each note."""
     cells = {name: " ".join(cell.split()) for name, cell in written.items() if cell.strip()}
+    cells = {name: found[1] if (found := AS_FORMULA.fullmatch(cell)) else cell for name, cell in cells.items()}
     kind = " ".join(cells.get(name, "") for name in fields.get("type", ())).casefold()
     yield "TY  - " + next((code for word, code in RIS_TYPES.items() if word in kind), "JOUR")
-    for field, tag in RIS_TAGS.items():
+    values = {}
+    for field in (*RIS_TAGS, "pmid"):
         held = [name for name in fields.get(field, ()) if name in cells]
-        for cell in map(cells.pop, held if field == "keywords" else held[:1]):
-            if field == "pages" and (ends := PAGE_RANGE.fullmatch(cell)):
-                yield from (f"SP  - {ends[1]}", f"EP  - {ends[2]}")
-            else:
-                yield from (f"{tag}  - {item.strip()}" for item in _items(field, cell) if item.strip())
-    for name, cell in cells.items():
-        yield f"N1  - {'PMID' if name in fields.get('pmid', ()) else name}: {cell}"
-
-
-def _items(field: str, cell: str) -> list[str]:
-    """Rayyan puts `and` between authors, and Scopus' older exports a comma."""
-    if field != "authors" or ";" in cell:
-        return cell.split(";") if field in ("authors", "keywords") else [cell]
-    names = cell.split(", ")
-    return names if all(map(NAME_WITH_INITIALS.fullmatch, names)) else cell.split(" and ")
+        if held:
+            values[field] = ";".join(map(cells.pop, held if field == "keywords" else held[:1]))
+    if parts := CITATION.fullmatch(values.get("journal", "")):
+        cells["Source"] = values.pop("journal")
+        values = dict(zip(("journal", "volume", "issue", "pages", "year"), parts.groups(""), strict=True)) | values
+    if ends := PAGE_RANGE.fullmatch(values.get("pages", "")):
+        values |= {"pages": ends[1], "end_page": ends[2]}
+    for field, part_of in (("doi", doi_in), ("year", year_in), ("pmid", pmid_in)):
+        values[field] = part_of(values.get(field, "")) or values.get(field, "")
+    values.setdefault("accession_number", values["pmid"])  # where EndNote keeps a PMID
+    for field, tag in RIS_TAGS.items():
+        cell = values.get(field, "")
+        items = authors_in(cell) if field == "authors" else cell.split(";") if field == "keywords" else [cell]
+        yield from (f"{tag}  - {item.strip()}" for item in items if item.strip())
+    if note := [f"{name}: {cell}" for name, cell in (("PMID", values["pmid"]), *cells.items()) if cell]:
+        yield "N1  - " + " | ".join(note)

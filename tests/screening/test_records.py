@@ -31,13 +31,16 @@ def exported(table, suffix, rows):
 @pytest.mark.parametrize(
     ("rows", "expected"),
     [
-        ([f"{TITLE},,,", f"{TITLE.upper()}.,{LONG},,2020"], [1, 1]),
-        ([f"{TITLE},,10.1/A,", f"{TITLE}: a study,,https://doi.org/10.1/a,"], [0, 0]),
-        ([f"{TITLE},[No abstract available],,", f"{TITLE},{LONG},,"], [1, 1]),
-        ([f"{TITLE},{LONG},,2019", f"{TITLE},{LONG},,2020"], [0, 0]),
+        ([f"{TITLE},,,", f"{TITLE.upper()}.,{LONG},,2020"], [0, 1]),
+        ([f"{TITLE},,10.1/A,", f"{TITLE.upper()}.,{LONG},https://doi.org/10.1/a,"], [1, 1]),
+        ([f"{TITLE},,10.1/a,", f"{TITLE}: part 2,,10.1/a,"], [0, 1]),
+        ([f"{TITLE},[No abstract available],,"] * 2, [0, 1]),
+        ([f"{TITLE},{LONG},,", f"{TITLE},{LONG},,2020"], [1, 1]),
+        ([f"{TITLE},{LONG},,2019", f"{TITLE},{LONG},,2020"], [0, 1]),
+        ([f"Reply,{LONG},10.1/a,", f"Reply,{OTHER},10.1/a,"], [0, 1]),
         ([f"{TITLE},,,2019", f"{TITLE},,,2020"], [0, 1]),
         ([f"{TITLE},{LONG},,", f"{TITLE},{OTHER},,"], [0, 1]),
-        ([f"{TITLE},,,", f"{TITLE},,10.1/a,", f"{TITLE},,10.1/b,"], [1, 1, 2]),
+        ([f"{TITLE},{LONG},,", f"{TITLE},{LONG},10.1/a,", f"{TITLE},{LONG},10.1/b,"], [1, 1, 2]),
         ([f"{TITLE},,10.1/supplement,", "Dunes in dry winds,,10.1/supplement,"], [0, 1]),
         (["Editorial,,,2020", "Editorial,,,2020", ",,,2020", ",,,2020"], [0, 1, 2, 3]),
         (["Letter to the Editor,,,"] * 2, [0, 1]),
@@ -45,6 +48,33 @@ def exported(table, suffix, rows):
 )
 def test_duplicates(rows, expected):
     assert originals(table_of("\n".join(["title,abstract,doi,year", *rows]))).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("second", "expected"), [("Aa B,3,7-9", [0, 0]), ("Cc B,3,7", [0, 1]), ("Aa B,3,8", [0, 1]), ("Aa B,,", [0, 1])]
+)
+def test_a_place_in_a_journal_tells_a_paper(second, expected):
+    table = table_of(f'title,authors,volume,pages\n{TITLE},"Aa, Bo",3,7\n{TITLE},{second}\n')
+    assert originals(table).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'ORN,TI,SO,AU,AB,DO\n1,Tides,"Sea. 3(1):7-9, 2019 Mar.","Aa BC; de Cc D",x,https://doi.org/10.1/a',
+        'CENTRAL ID,Author(s),Title,Source,Year,DOI\nCN-1,"Aa, B.C.; de Cc, D.",Tides,Sea,2019,10.1/a',
+        '"Authors, Primary",Title Primary,Periodical Full,Pub Year,DOI\n"Aa,B.C.;de Cc,D.",Tides,Sea,2019,10.1/a',
+        'PMID,Title,Authors,Journal/Book,Year,DOI,a,b\n17,Tides,"Aa BC, de Cc D.",Sea,2019,10.1/a,x,y',
+        "TY  - JOUR\nTI  - Tides\nAU  - Aa B.C.\nAU  - de Cc D.\nT2  - Sea\nPY  - 2019\nL3  - 10.1/a\nER  -",
+    ],
+    ids=["ovid", "cochrane", "refworks", "pubmed", "ebsco"],
+)
+def test_authors_journal_and_doi_reach_the_ris(text):
+    written = exported(table_of(text, "t.txt"), ".ris", [0])
+    (entry,) = rispy.loads(written)
+    found = [entry[key] for key in ("title", "authors", "secondary_title", "year", "doi")]
+    assert found == ["Tides", ["Aa, B.C.", "de Cc, D."], "Sea", "2019", "10.1/a"]
+    assert written.count("N1  - ") <= 1
 
 
 def test_other_tables_need_equal_cells():

@@ -61,6 +61,8 @@ def _show(console: Console, review: Review, position: int, telling: Collection[s
         elif cell:
             lines.append(Text.assemble((f"{plain(name)}: ", "dim"), text))
     closing = [Text(), Text(wording.status(progress, review.target))]
+    if twin := review.earlier_twin(position):
+        closing.insert(1, Text(f"Likely a duplicate of record {twin}. It may still be another paper.", style="bold"))
     if progress.can_stop:
         closing.append(Text(wording.advice(progress, review.target), style="bold green"))
     closing.append(Text(PROMPT, style="bold"))

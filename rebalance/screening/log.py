@@ -29,6 +29,7 @@ SPELLINGS = {
 }
 # `order` keeps the order of reading, on which the stopping test rests. `start` holds the options that began the review.
 ROW, LABEL, ORDER, START = OWN_COLUMNS = ("row", "label", "order", "start")
+LIKELY_DUPLICATE = "likely_duplicate_of"  # a column that the log gains with its first such record
 DELIMITERS, BOM = ",;\t", "\ufeff"
 
 
@@ -97,6 +98,8 @@ class Log:
         """Append those records, which go by their row, each with its cells to read."""
         if not self.header:
             self._set_header([ROW, LABEL, *next(iter(records.values())), ORDER, START])
+        if LIKELY_DUPLICATE not in self._positions and any(LIKELY_DUPLICATE in texts for texts in records.values()):
+            self._insert_column(self._positions[LABEL] + 1, LIKELY_DUPLICATE)
         last, new = max((entry.order or 0 for entry in self.entries), default=0), []
         for order, (row, texts) in enumerate(records.items(), last + 1):
             own = {
@@ -109,6 +112,13 @@ class Log:
             new.append(Entry(row, label, order, [cells.get(name.strip().casefold(), "") for name in self.header]))
         self.entries += new
         self._save(new)
+
+    def _insert_column(self, position: int, name: str) -> None:
+        self._set_header([*self.header[:position], name, *self.header[position:]])
+        self._ends_whole = False  # so that the whole file is written anew
+        for entry in self.entries:
+            entry.cells.insert(position, "")
+            entry.written = b""
 
     def relabel(self, entry: Entry, label: str) -> None:
         entry.label, entry.cells[self._positions[LABEL]], entry.written = label, label, b""

@@ -10,7 +10,7 @@ import numpy as np
 from rebalance.core.arrays import Indices
 from rebalance.core.errors import RebalanceError
 from rebalance.data.columns.references import reference_columns, reference_fields
-from rebalance.screening.duplicates import originals
+from rebalance.screening.duplicates import likely_twins, originals
 from rebalance.screening.log import OWN_COLUMNS, Log
 from rebalance.screening.pool import Pool
 
@@ -27,6 +27,7 @@ class Records:
     def __init__(self, pool: Pool) -> None:
         self.table = table = pool.file_table
         self.originals = originals(table)
+        self._twins = likely_twins(table, self.originals)
         self.position_of = {row: position for position, row in enumerate(table.records.tolist())}
         fields = sorted(pool.layout.fields, key=lambda field: not field.terms)
         beside = [names[0] for field, names in reference_fields(table).items() if field in BESIDE_A_REFERENCE]
@@ -47,6 +48,10 @@ class Records:
 
     def row(self, position: int) -> int:
         return int(self.table.records[position])
+
+    def twins(self, position: int) -> list[int]:
+        """The positions of the shown records that may be the same publication as this one."""
+        return sorted({twin for group in self._twins.get(position, ()) for twin in group} - {position})
 
     def cells(self, position: int) -> dict[str, str]:
         found = {heading: self.table.distinct(name) for heading, name in self._columns.items()}

@@ -1,6 +1,6 @@
 """A review under way: what its file and its log say has been read, and what to read next."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from rebalance.core.arrays import Floats, Indices
 from rebalance.core.errors import RebalanceError
 from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN
-from rebalance.screening.log import MAYBE, NO, START, YES, Entry, Log
+from rebalance.screening.log import LIKELY_DUPLICATE, MAYBE, NO, START, YES, Entry, Log
 from rebalance.screening.pool import Pool
 from rebalance.screening.records import Records
 from rebalance.screening.stopping import recall_at_least
@@ -93,11 +93,34 @@ class Review:
         of_records = np.zeros(len(self.records))
         of_records[self._is_in_pool] = scores[self.pool.states == UNKNOWN]
         positions = np.flatnonzero(is_open)
-        return positions[np.argsort(-of_records[positions], kind="stable")[:count]].tolist()
+        ranked = positions[np.argsort(-of_records[positions], kind="stable")[:count]].tolist()
+        return self._with_twins(ranked, is_open, count)
+
+    def _with_twins(self, ranked: list[int], is_open: np.ndarray, count: int) -> list[int]:
+        """A likely duplicate comes straight after its twin, which may be in the log already."""
+        logged = self._positions(self.log.in_reading_order).tolist()
+        stack, chosen = [*ranked[::-1], *(twin for at in logged for twin in self.records.twins(at)[::-1])], list[int]()
+        while stack and len(chosen) < count:
+            if is_open[at := stack.pop()]:
+                is_open[at] = False
+                chosen.append(at)
+                stack += self.records.twins(at)[::-1]
+        return chosen
+
+    def earlier_twin(self, position: int, batch: Sequence[int] = ()) -> str:
+        """The row of a record that came before this one and may be the same publication, or else nothing."""
+        if not (twins := set(self.records.twins(position))):
+            return ""
+        order = [*self._positions(self.log.in_reading_order).tolist(), *batch, position]
+        return next((str(self.records.row(at)) for at in order[: order.index(position)] if at in twins), "")
 
     def offer(self, positions: list[int], label: str = "") -> None:
         if positions:
-            self.log.add({self.records.row(at): self.records.cells(at) for at in positions}, label, self._start)
+            cells = {self.records.row(at): self.records.cells(at) for at in positions}
+            for at in positions:
+                if twin := self.earlier_twin(at, positions):
+                    cells[self.records.row(at)][LIKELY_DUPLICATE] = twin
+            self.log.add(cells, label, self._start)
 
     def label(self, position: int, label: str) -> None:
         """The label is on disk when this returns. What a spreadsheet has saved meanwhile is kept."""

@@ -117,3 +117,14 @@ def test_the_title_of_a_long_record_is_on_the_screen(included, monkeypatch):
     with terminal("--search", "aspirin") as screen:
         row = screen.record()
         assert f"Heading {row}." in "".join(screen.shown.splitlines()[-24:])
+
+
+def test_a_likely_duplicate_comes_next_and_is_marked(included):
+    table = pd.read_csv("papers.csv")
+    pd.concat([table, table.assign(abstract="")]).to_csv("papers.csv", index=False)
+    with terminal("--search", "aspirin") as screen:
+        first = screen.record()
+        assert "duplicate of" not in screen.shown
+        screen.press("y")
+        assert abs(screen.record() - first) == 200
+        assert f"Likely a duplicate of record {first}." in screen.shown

@@ -145,6 +145,19 @@ def test_a_duplicate_is_offered_once(included):
     assert len(log()) == log().title.nunique() == 200
 
 
+@pytest.mark.parametrize("batches", [[6], [1, 5]])
+def test_a_likely_duplicate_follows_its_twin_with_a_mark(included, batches):
+    table = pd.read_csv("papers.csv")
+    pd.concat([table, table.assign(abstract="")]).to_csv("papers.csv", index=False)
+    for count in batches:
+        assert screen("--search", "aspirin", "--next", count)["duplicates"] == 0
+        fill_in(included | {row + 200: label for row, label in included.items()})
+    rows, marks = log().row.tolist(), pd.read_csv("log.csv").likely_duplicate_of
+    assert [abs(first - second) for first, second in zip(rows[::2], rows[1::2], strict=True)] == [200] * 3
+    assert marks[1::2].tolist() == rows[::2]
+    assert marks[::2].isna().all()
+
+
 def test_a_title_stays_text_in_a_spreadsheet(included):
     table = pd.read_csv("papers.csv")
     table.assign(title="=1+" + table.title).to_csv("papers.csv", index=False)

@@ -43,8 +43,8 @@ def test_an_old_result_folder_opens_whole(fixture):
     table = table.replace("mean ± deviation", "mean over 3 draws (Monte Carlo standard error)")
     deviation, error = re.compile(r"± ([\d.]+)"), re.compile(r"\(([\d.]+)\)")
     today = cli("table", "old", "--metric", "bcr", "--digits", 1).stdout
-    assert error.sub("", today) == deviation.sub("", table)
-    expected = [float(found) / 3**0.5 for found in deviation.findall(table)]
+    assert error.sub("", today) == error.sub("", deviation.sub("", table))
+    expected = [float(found) / 3**0.5 for found in deviation.findall(table)] or list(map(float, error.findall(table)))
     assert list(map(float, error.findall(today))) == pytest.approx(expected, abs=0.08)  # both are rounded
     cli("report", "old")
     assert read_rows("old/study/comparisons.csv") == read_rows(fixture / "study/comparisons.csv")

@@ -44,6 +44,13 @@ def recall_at_least(hits: Mask, found: int, unread: int, confidence: float) -> f
     return found / (found + most_missed) if most_missed else 1.0
 
 
+def with_further_misses(bound: float, found: int, misses: int) -> float:
+    """From found / (found + M) to found / (found + M + misses), for unread records of which the test says nothing."""
+    if not misses:
+        return bound
+    return bound * found / (found + misses * bound) if found else 0.0
+
+
 def has_reached(recall: float, hits: Mask, found: int, unread: int, confidence: float) -> bool:
     """Whether `recall_at_least` is at least `recall`. This takes one test, where the bound takes a search."""
     too_many = math.floor(found / recall - found + ROUND_OFF) + 1

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from rebalance.core.arrays import Floats, Indices
+from rebalance.core.arrays import Floats, Indices, Mask
 from rebalance.core.errors import RebalanceError
 from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN
 from rebalance.screening.log import LIKELY_DUPLICATE, MAYBE, NO, START, YES, Entry, Log
 from rebalance.screening.pool import Pool
 from rebalance.screening.records import Records
-from rebalance.screening.stopping import recall_at_least
+from rebalance.screening.stopping import recall_at_least, with_further_misses
+from rebalance.screening.unreadable import Unreadable
 
 STATES = {YES: POSITIVE, NO: NEGATIVE, MAYBE: UNKNOWN, "": UNKNOWN}
 
@@ -36,6 +37,8 @@ class Progress:
     waiting: int  # in the log, without a label
     recall_at_least: float
     can_stop: bool
+    unreadable: int  # the unread records that the ranker cannot read
+    only_unreadable_left: bool  # the test is met for the others, so these come next
 
     @property
     def unread(self) -> int:
@@ -51,6 +54,7 @@ class Review:
         for state in (NEGATIVE, POSITIVE):
             self._of_file[self.records.originals[pool.file_states == state]] = state
         self._is_in_pool = pool.file_states == UNKNOWN
+        self._unreadable = Unreadable(pool.words)
         self._check_log()
 
     def _check_log(self) -> None:
@@ -79,6 +83,12 @@ class Review:
         states[states == UNKNOWN] = self._states()[self._is_in_pool]
         return states
 
+    def _is_unreadable(self) -> Mask:
+        of_pool = self._unreadable.given(self.training_states() == POSITIVE)
+        of_records = np.zeros(len(self.records), bool)
+        of_records[self._is_in_pool] = of_pool[self.pool.states == UNKNOWN]
+        return of_records
+
     def included(self) -> Indices:
         return np.flatnonzero((self._states() == POSITIVE) & self.records.is_original)
 
@@ -92,6 +102,8 @@ class Review:
         is_open[self._positions(self.log.entries)] = False
         of_records = np.zeros(len(self.records))
         of_records[self._is_in_pool] = scores[self.pool.states == UNKNOWN]
+        if self.progress().only_unreadable_left:
+            of_records[self._is_unreadable()] += np.ptp(of_records) + 1
         positions = np.flatnonzero(is_open)
         ranked = positions[np.argsort(-of_records[positions], kind="stable")[:count]].tolist()
         return self._with_twins(ranked, is_open, count)
@@ -153,11 +165,14 @@ class Review:
             is_drawn[at] &= bool(self.log.cell(entries[at], START))  # or else a known record was typed into the log
         is_drawn &= np.isin(np.arange(len(entries)), np.unique(positions, return_index=True)[1])
         is_drawn[max(np.flatnonzero(labels != ""), default=-1) + 1 :] = False
-        drawn, unread = labels[is_drawn], int(is_original.sum()) - read
-        by_loop, skipped = int(np.sum(drawn == YES)), int(np.sum(drawn == ""))
+        # The test leaves out the records that the ranker cannot read, both the read and the unread.
+        is_unreadable = self._is_unreadable()
+        unreadable = int((is_unreadable & is_original & ~is_read).sum())
+        drawn, unread = labels[is_drawn & ~is_unreadable[positions]], int(is_original.sum()) - read - unreadable
+        by_loop, skipped = int(np.sum(labels[is_drawn] == YES)), int(np.sum(drawn == ""))
         bound = recall_at_least(drawn != NO, by_loop, max(unread - skipped, 0), self.target.confidence)
         # The test speaks of the records not yet offered. At worst, every skipped one is a further miss.
-        bound = bound * by_loop / (by_loop + skipped * bound) if skipped and by_loop else 0.0 if skipped else bound
+        bound = with_further_misses(bound, by_loop, skipped)
         return Progress(
             records=len(self.records),
             duplicates=int((~is_original).sum()),
@@ -166,6 +181,8 @@ class Review:
             known=found - by_loop,
             maybe=int(np.sum(labels == MAYBE)),
             waiting=int(np.sum(labels == "")),
-            recall_at_least=bound,
-            can_stop=bound >= self.target.recall,
+            recall_at_least=with_further_misses(bound, by_loop, unreadable),
+            can_stop=bound >= self.target.recall and not unreadable,
+            unreadable=unreadable,
+            only_unreadable_left=bound >= self.target.recall and unreadable > 0,
         )

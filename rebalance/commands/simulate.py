@@ -12,6 +12,7 @@ from rebalance.screening.pool import PoolRequest
 from rebalance.screening.review import Target
 from rebalance.screening.simulation import USUAL_RECALL, LabelledPool, Replay
 from rebalance.screening.stopping import ASSUMPTION
+from rebalance.screening.wording import WHY_UNREADABLE
 
 
 def simulate(request: PoolRequest, notes: Notes, shares: Mapping[str, float], *, seed: int, search: str = "") -> Report:
@@ -21,15 +22,18 @@ def simulate(request: PoolRequest, notes: Notes, shares: Mapping[str, float], *,
     records, positives = len(labelled.records), len(labelled.positives)
     if duplicates := len(labelled.shown_for) - records:
         notes.add("fact", f"Left out {counted(duplicates, 'duplicate')}. A record is included if any copy of it is.")
-    replay = labelled.screened(seed, search)
-    stop, total = replay.stop(recall, confidence), len(replay.hits)
+    stopped = labelled.screened(seed, search).stopped(recall, confidence)
+    replay, stop, total = stopped.replay, stopped.read, len(stopped.replay.hits)
+    if stopped.unreadable:
+        unreadable = counted(stopped.unreadable, "record")
+        notes.add("fact", f"Read before the stop: {unreadable} that the ranking cannot judge ({WHY_UNREADABLE}).")
     values = {
         "records": records,
         "positives": positives,
         "wss95": replay.wss95,
         "recall_at_10": replay.recall_at_10,
-        "stopped_at": stop / total,
-        "recall_at_stop": float(replay.recalls[stop]),
+        "stopped_at": stopped.share_read,
+        "recall_at_stop": stopped.recall,
     }
     start = "one random included record, which the figures leave out. Another seed gives another start"
     blocks: list[Block] = [

@@ -15,6 +15,7 @@ from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN
 from rebalance.screening.pool import Pool, PoolRequest, read_pool
 from rebalance.screening.ranker import Ranker
 from rebalance.screening.stopping import has_reached
+from rebalance.screening.unreadable import Unreadable
 
 BATCH_SHARE = 0.01  # of the records, that are read between two fits at most
 USUAL_RECALL, FIRST_SHARE = 0.95, 0.1  # at which the field reports the work saved, and the recall
@@ -25,6 +26,7 @@ class Replay:
     """The records in the order in which they were read. A positive that was given as the start is not among them."""
 
     hits: Mask
+    unreadable: Callable[[Mask], Mask] = np.zeros_like  # which of the records are so, given which have been found
 
     @property
     def recalls(self) -> Floats:
@@ -40,14 +42,34 @@ class Replay:
     def recall_at_10(self) -> float:
         return float(self.recalls[math.floor(FIRST_SHARE * len(self.hits))])
 
-    def stop(self, recall: float, confidence: float) -> int:
-        """The number of records after which the stopping rule first holds."""
-        found, total = np.cumsum(self.hits).tolist(), len(self.hits)
-        return next(
-            read
-            for read in range(1, total + 1)
-            if has_reached(recall, self.hits[:read], found[read - 1], total - read, confidence)
-        )
+    def stopped(self, recall: float, confidence: float) -> "Stop":
+        """Where the rule first holds. Once the test is met for the readable records, the unreadable ones come next."""
+        order, is_found = np.arange(len(self.hits)), np.zeros(len(self.hits), bool)
+        for read in range(1, len(order) + 1):
+            done, rest = order[:read], order[read:]
+            is_found[done[-1]] = self.hits[done[-1]]
+            is_unreadable = self.unreadable(is_found)
+            evidence, is_left = self.hits[done[~is_unreadable[done]]], is_unreadable[rest]
+            if has_reached(recall, evidence, int(is_found.sum()), int((~is_left).sum()), confidence):
+                if not is_left.any():
+                    break
+                order[read:] = rest[np.argsort(~is_left, kind="stable")]
+        return Stop(Replay(self.hits[order]), read, int(is_unreadable.sum()))
+
+
+@dataclass(frozen=True)
+class Stop:
+    replay: Replay  # in the order that the rule made of it
+    read: int
+    unreadable: int  # of those read
+
+    @property
+    def share_read(self) -> float:
+        return self.read / len(self.replay.hits)
+
+    @property
+    def recall(self) -> float:
+        return float(self.replay.recalls[self.read])
 
 
 @dataclass(frozen=True)
@@ -98,7 +120,16 @@ class LabelledPool:
             states[unread[best]] = labels[unread[best]]
             read += unread[best].tolist()
             unread = np.delete(unread, best)
-        return Replay(self.is_positive[[*read, *unread]])
+        rows, unreadable = np.array([*read, *unread]), Unreadable(self.pool.words)
+
+        def unreadable_given(is_found: Mask) -> Mask:
+            is_included = np.zeros(len(states), bool)
+            is_included[rows[is_found]] = True
+            if start is not None:
+                is_included[start] = True
+            return unreadable.given(is_included[self.shown_for])[rows]
+
+        return Replay(self.is_positive[rows], unreadable_given)
 
     def screened(self, seed: int, search: str = "") -> Replay:
         """From the search, or else from one random positive."""

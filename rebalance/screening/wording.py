@@ -6,11 +6,18 @@ from rebalance._version import __version__
 from rebalance.core.errors import counted
 from rebalance.screening.review import Progress, Target
 
+WHY_UNREADABLE = "in another language, nearly empty, or with few words in common with the included records"
+
 
 def status(progress: Progress, target: Target) -> str:
     records, least = counted(progress.read + progress.unread, "record"), _rounded_down(progress.recall_at_least)
     recall = f"Recall is at least {least}%, at {_percent(target.confidence)} confidence."
-    return f"Read {progress.read:,} of {records}, and included {progress.found:,}." + f" {recall}" * (least > 0)
+    unreadable = (
+        f"Before you can stop, read {counted(progress.unreadable, 'record')} that the ranking cannot judge "
+        f"({WHY_UNREADABLE}). Such records come next, since any of them could be one to include."
+    )
+    read = f"Read {progress.read:,} of {records}, and included {progress.found:,}."
+    return read + f" {recall}" * (least > 0) + f" {unreadable}" * progress.only_unreadable_left
 
 
 def advice(progress: Progress, target: Target) -> str:
@@ -18,6 +25,8 @@ def advice(progress: Progress, target: Target) -> str:
         return "Every record has been read."
     if progress.can_stop:
         return f"You can stop: the target of {_percent(target.recall)} recall is met."
+    if progress.only_unreadable_left:
+        return f"Read on: the target of {_percent(target.recall)} recall is met only for the other records."
     return f"Read on: the target is {_percent(target.recall)} recall (the share found, of all records to include)."
 
 
@@ -27,6 +36,9 @@ def loose_ends(progress: Progress) -> list[str]:
         "Known beforehand, and so no evidence for stopping": progress.known,
         "Labelled maybe, and not among those included; change each to yes or no in the log": progress.maybe,
         "In the log, and waiting for a label": progress.waiting,
+        f"To be read before you stop, since the ranking cannot judge them ({WHY_UNREADABLE})": (
+            0 if progress.only_unreadable_left else progress.unreadable
+        ),
     }
     return [f"{words}: {count:,}." for words, count in counts.items() if count]
 
@@ -46,7 +58,10 @@ def methods_sentence(progress: Progress, target: Target) -> str:
     return (
         f"{start}, and screening stopped after {progress.read:,} of {unique:,} ({progress.read / unique:.0%}), with "
         f"{progress.found:,} included{undecided}, when the hypergeometric test of Callaghan and Müller-Hansen (2020) "
-        f"showed a recall of at least {_percent(target.recall)} at {_percent(target.confidence)} confidence."
+        f"showed a recall of at least {_percent(target.recall)} at {_percent(target.confidence)} confidence, "
+        "on the assumption that every decision was right and that the ranking placed the remaining relevant records "
+        "earlier than chance would. Any records that the ranking could not judge, such as those in another language "
+        "or with almost no text, were all read and were left out of the test."
     )
 
 

@@ -2,12 +2,15 @@
 
     python scripts/benchmarks/screen.py [PART...]
 
-`reviews` needs the files in REBALANCE_DATA that docs/performance.md names. `chance` needs no data: it tries the
-stopping rule on simulated orders that are random, or only a little better.
+`reviews`, `unreadable` and `script` need the files in REBALANCE_DATA that docs/performance.md names. `unreadable` shows
+what it costs to read the records that the ranker cannot. `script` simulates records in another language. `chance`
+needs no data: it tries the stopping rule on simulated orders that are random, or only a little better.
 """
 
 import math
 import os
+import string
+import tempfile
 from collections.abc import Callable, Iterator
 from itertools import product
 from pathlib import Path
@@ -22,7 +25,7 @@ from sklearn.svm import LinearSVC
 
 from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN
 from rebalance.screening.pool import PoolRequest
-from rebalance.screening.simulation import LabelledPool
+from rebalance.screening.simulation import LabelledPool, Replay
 from rebalance.screening.stopping import has_reached
 
 STARTS, RECALL, CONFIDENCE = 3, 0.95, 0.95
@@ -30,6 +33,8 @@ CHOSEN_ON = ("ACEInhibitors", "Bannach", "Kitchenham_2010", "NSAIDS", "ProtonPum
 RANDOM_ORDERS, SIMULATED_RECORDS = 400, 2000
 # With these many positives, one miss too many leaves recall just under 95%, so they are the hardest counts.
 HARDEST_COUNTS = (19, 59, 199)
+REWRITTEN_REVIEWS, REWRITTEN_SHARE, REWRITTEN_SEEDS = ("Bannach", "Estrogens", "NSAIDS"), 0.12, 5
+TO_CYRILLIC = str.maketrans(string.ascii_letters, 2 * "".join(map(chr, range(0x430, 0x430 + 26))))
 
 
 def asreview(x: Any, seed: int) -> Callable[[np.ndarray], np.ndarray]:
@@ -47,9 +52,18 @@ def asreview(x: Any, seed: int) -> Callable[[np.ndarray], np.ndarray]:
     return score
 
 
-def one_review(file: Path) -> list[dict[str, Any]]:
+def review_files() -> list[Path]:
+    data = Path(os.environ["REBALANCE_DATA"])
+    return [*sorted(data.glob("reviews/*.csv.gz")), data / "text/virus.csv.gz", data / "text/wilson.csv.gz"]
+
+
+def read_review(file: Path) -> LabelledPool:
     reading = {"target": "included", "text": ["title", "abstract"]}
-    labelled = LabelledPool.read(PoolRequest(file, None, reading, is_screening=True))
+    return LabelledPool.read(PoolRequest(file, None, reading, is_screening=True))
+
+
+def one_review(file: Path) -> list[dict[str, Any]]:
+    labelled = read_review(file)
     table = labelled.pool.table
     x = TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), max_df=0.95).fit_transform(
         table.column("title") + " " + table.column("abstract")
@@ -57,7 +71,8 @@ def one_review(file: Path) -> list[dict[str, Any]]:
     runs = []
     for seed in range(STARTS):
         ours, peer = labelled.screened(seed), labelled.replay(asreview(x, seed), labelled.random_start(seed))
-        stop = ours.stop(RECALL, CONFIDENCE)
+        stop = ours.stopped(RECALL, CONFIDENCE)
+        ours = stop.replay
         runs.append(
             {
                 "review": file.name.removesuffix(".csv.gz"),
@@ -66,16 +81,15 @@ def one_review(file: Path) -> list[dict[str, Any]]:
                 "lead": ours.wss95 - peer.wss95,
                 "recall_at_10": ours.recall_at_10,
                 "asreview_at_10": peer.recall_at_10,
-                "stopped_at": stop / len(ours.hits),
-                "met": ours.recalls[stop] >= RECALL,
+                "stopped_at": stop.share_read,
+                "met": stop.recall >= RECALL,
             }
         )
     return runs
 
 
 def reviews() -> Iterator[str]:
-    data = Path(os.environ["REBALANCE_DATA"])
-    files = [*sorted(data.glob("reviews/*.csv.gz")), data / "text/virus.csv.gz", data / "text/wilson.csv.gz"]
+    files = review_files()
     runs = pd.DataFrame(run for found in Parallel(n_jobs=-1)(map(delayed(one_review), files)) for run in found)
     means = runs.groupby("review").mean()
     is_chosen_on = means.index.isin(CHOSEN_ON)
@@ -83,6 +97,57 @@ def reviews() -> Iterator[str]:
     yield pd.concat([means, pd.DataFrame(summary).T]).round(3).to_string()
     yield f"The lead's standard error over reviews is {means.lead.sem():.3f}."
     yield f"The target was met in {runs.met.sum()} of {len(runs)} runs."
+
+
+def both_stops(file: Path, labelled: LabelledPool, seed: int) -> dict[str, Any]:
+    """One replay under the whole rule, and under the test alone, which takes every record for readable."""
+    replay = labelled.screened(seed)
+    stop, alone = (each.stopped(RECALL, CONFIDENCE) for each in (replay, Replay(replay.hits)))
+    return {
+        "review": file.name.removesuffix(".csv.gz"),
+        "unreadable": stop.unreadable / len(replay.hits),
+        "wss95": stop.replay.wss95,
+        "wss95_alone": alone.replay.wss95,
+        "stopped_at": stop.share_read,
+        "stopped_at_alone": alone.share_read,
+        "recall": stop.recall,
+        "recall_alone": alone.recall,
+    }
+
+
+def targets_met(runs: pd.DataFrame) -> str:
+    met, alone = ((runs[name] >= RECALL).sum() for name in ("recall", "recall_alone"))
+    return f"The target was met in {met} of {len(runs)} runs, and in {alone} by the test alone."
+
+
+def as_it_is(file: Path) -> list[dict[str, Any]]:
+    labelled = read_review(file)
+    return [both_stops(file, labelled, seed) for seed in range(STARTS)]
+
+
+def unreadable() -> Iterator[str]:
+    runs = pd.DataFrame(run for found in Parallel(n_jobs=-1)(map(delayed(as_it_is), review_files())) for run in found)
+    means = runs.groupby("review").mean()
+    yield pd.concat([means, means.mean().to_frame("all").T]).round(3).to_string()
+    yield targets_met(runs)
+
+
+def partly_rewritten(file: Path, seed: int) -> dict[str, Any]:
+    table, text = pd.read_csv(file), ["title", "abstract"]
+    rows = table.sample(frac=REWRITTEN_SHARE, random_state=seed).index
+    table.loc[rows, text] = table.loc[rows, text].map(lambda cell: cell.translate(TO_CYRILLIC), na_action="ignore")
+    with tempfile.TemporaryDirectory() as scratch:
+        table.to_csv(rewritten := Path(scratch, "review.csv"), index=False)
+        return both_stops(file, read_review(rewritten), seed)
+
+
+def script() -> Iterator[str]:
+    files = [file for file in review_files() if file.name.removesuffix(".csv.gz") in REWRITTEN_REVIEWS]
+    cases = product(files, range(REWRITTEN_SEEDS))
+    runs = pd.DataFrame(Parallel(n_jobs=-1)(delayed(partly_rewritten)(*case) for case in cases))
+    yield f"Simulated: a random {REWRITTEN_SHARE:.0%} of the records are rewritten in Cyrillic, letter for letter."
+    yield runs.round(3).to_string(index=False)
+    yield targets_met(runs)
 
 
 def share_met(positives: int, odds: float, obvious: float) -> str:
@@ -108,4 +173,4 @@ def chance() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    run_parts({"reviews": reviews, "chance": chance}, __doc__)
+    run_parts({"reviews": reviews, "unreadable": unreadable, "script": script, "chance": chance}, __doc__)

@@ -67,7 +67,7 @@ def test_a_duplicate_is_read_once_and_keeps_its_positive_label(monkeypatch):
 
 def test_a_positive_that_comes_after_the_stop_is_missed():
     replay = Replay(np.isin(np.arange(400), [*range(40), 399]))
-    assert replay.recalls[replay.stop(0.95, 0.95)] == 40 / 41
+    assert replay.stopped(0.95, 0.95).recall == 40 / 41
 
 
 @pytest.mark.parametrize(

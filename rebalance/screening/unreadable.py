@@ -34,14 +34,16 @@ class Unreadable:
     def _familiar_stems(self, rows: Indices) -> Mask:
         """Those of the first ten rows that are readable from the ones before them.
 
-        Otherwise one included record in another language would make that whole language pass for readable.
+        Otherwise one included record in another language would make that whole language pass for readable. A row
+        with no new stem is passed over, so that a duplicate changes nothing.
         """
         assert self._counts is not None
         counts, examples = self._counts, 0
         is_familiar = np.zeros(counts.shape[1], bool)
         for row in rows:
             span = slice(counts.indptr[row], counts.indptr[row + 1])
-            if not examples or counts.data[span] @ is_familiar[counts.indices[span]] >= self._needed[row]:
+            is_shared = is_familiar[counts.indices[span]]
+            if not is_shared.all() and (not examples or counts.data[span] @ is_shared >= self._needed[row]):
                 is_familiar[counts.indices[span]] = True
                 examples += 1
                 if examples == EXAMPLES:

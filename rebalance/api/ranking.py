@@ -59,7 +59,7 @@ def rank(
 
 
 def screen(
-    data: Data,
+    data: Data | Sequence[Data],
     target: str | None = None,
     *,
     log: str | os.PathLike[str] | None = None,
@@ -72,6 +72,8 @@ def screen(
     recall: str | float | None = None,
     confidence: str | float | None = None,
     out: str | os.PathLike[str] | None = None,
+    decisions: str | os.PathLike[str] | None = None,
+    against: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     simulate: bool = False,
     seed: int | None = None,
@@ -79,18 +81,26 @@ def screen(
 ) -> Report:
     """One round of `rebalance screen`, which adds `next` records to the `log`; or, with `simulate`, a whole replay.
 
+    `data` is a frame or a path, or a list of them, which make one review.
     The arguments are that command's options, and `reading` takes a spec's other `dataset` keys. It never asks for keys,
     so without `next` it only reports on the log. Raises `RebalanceError` for bad data or a log that does not match it.
     """
-    require_data("screen", data)
+    exports = list(data) if isinstance(data, list | tuple) else [data]
+    if not exports:
+        raise RebalanceError("`screen` got an empty list. Give it at least one export.")
+    require_data("screen", *exports)
     if (next or 0) < 0:
         raise RebalanceError("`next` must be 0 or more.")
-    screen_command.require_one_way({"log": log, "next": next, "out": out}, {"seed": seed}, simulate=simulate)
+    of_review = {"log": log, "next": next, "out": out, "decisions": decisions, "against": against}
+    screen_command.require_one_way(of_review, {"seed": seed}, simulate=simulate)
     reading, shares = reading | label_keys(target, positive, negative), screen_command.given_shares(recall, confidence)
     with tempfile.TemporaryDirectory(prefix="rebalance-") as scratch, all_or_nothing():
-        records = PoolRequest(Path(saved(data, Path(scratch))), Path(like) if like else None, reading, texts(pool))
+        first, *more = map(Path, saved(exports, Path(scratch)))
+        records = PoolRequest(first, Path(like) if like else None, reading, texts(pool), more_files=more)
         if log is None:
             return replay(records, warning_notes(), shares, seed=seed or 0, search=search)
-        written = Path(out) if out else None
-        request = screen_command.ScreenRequest(records, Path(log), search, shares, next or 0, written, overwrite)
+        written, table, other = (Path(path) if path else None for path in (out, decisions, against))
+        request = screen_command.ScreenRequest(
+            records, Path(log), search, shares, next or 0, written, overwrite, table, other
+        )
         return screen_command.screen(request, warning_notes())

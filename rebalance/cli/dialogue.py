@@ -9,7 +9,7 @@ from rich.text import Text
 from rebalance.cli.console import plain
 from rebalance.cli.keys import pressed_keys
 from rebalance.data.cells.text import stems, words
-from rebalance.screening import wording
+from rebalance.screening import reporting, wording
 from rebalance.screening.learner import BackgroundLearner
 from rebalance.screening.log import MAYBE, NO, YES
 from rebalance.screening.ranker import Ranker
@@ -63,6 +63,7 @@ def _show(console: Console, review: Review, position: int, telling: Collection[s
     closing = [Text(), Text(wording.status(progress, review.target))]
     if twin := review.earlier_twin(position):
         closing.insert(1, Text(f"Likely a duplicate of record {twin}. It may still be another paper.", style="bold"))
+    closing += [Text(gap, style="dim") for gap in reporting.gaps(progress)]
     if progress.can_stop:
         closing.append(Text(wording.advice(progress, review.target), style="bold green"))
     closing.append(Text(PROMPT, style="bold"))

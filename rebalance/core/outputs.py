@@ -17,7 +17,7 @@ from rebalance.core.files import atomic, is_stream, naming_faults, partial_file,
 from rebalance.core.staging import joined_staging
 
 # A study's own tables and figures are of the kind "results". Those are redone even if they have changed.
-Kind = Literal["predictions", "ranking", "records", "page", "model", "onnx", "spec", "data", "results"]
+Kind = Literal["predictions", "ranking", "records", "decisions", "page", "model", "onnx", "spec", "data", "results"]
 RECEIPTS, RECEIPT_SUFFIX = ".rebalance", ".receipt"
 
 

@@ -18,7 +18,7 @@ from rebalance.data.dataset import Dataset
 from rebalance.data.layout import Layout, options_like, whole_like
 from rebalance.data.loading import Loader
 from rebalance.data.readers.table import Table
-from rebalance.data.source import ReadOptions
+from rebalance.data.source import ReadOptions, Source
 from rebalance.data.user_file import UserFile
 from rebalance.screening import second_file
 from rebalance.screening.known import (
@@ -31,6 +31,7 @@ from rebalance.screening.known import (
     label_notes,
     row_states,
 )
+from rebalance.screening.sources import SourceFile, joined, source_files
 from rebalance.screening.word_counts import WordCounts
 from rebalance.spec.open_file import open_file
 
@@ -44,6 +45,11 @@ class PoolRequest:
     terms: str | None = None
     is_screening: bool = False  # labels come only from a named `target`, and there need be no positive yet
     is_simulated: bool = False  # every row has a label, which only `file_states` keeps, and all rows are the pool
+    more_files: Sequence[Path] = ()  # whose rows follow those of `file`
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.file, *self.more_files]
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -62,6 +68,7 @@ class Pool:
     table: Table  # the pool's rows alone
     file_table: Table  # all rows of the pool's file
     file_states: Indices  # of those rows
+    sources: list[SourceFile]  # the files that those rows come from
     text_length: int
     facts: list[str]
     warnings: list[str]
@@ -117,7 +124,7 @@ def _read(request: PoolRequest, terms: str, loader: Loader) -> Pool:
     has_labels = options.target is not None or not (has_like or request.is_screening)
     if not has_labels and (source.task or request.pool_labels):
         raise RebalanceError(f"{request.file} has labels only if `target` names their column. Name it.")
-    file = loader.user_file(source, has_labels=has_labels)
+    file, sources = _opened(request, source, loader, has_labels=has_labels)
     if has_labels and file.labels.target is None:
         raise RebalanceError(f"{request.file} has several label columns. Name one with `target`.")
     states, positive_labels = row_states(file.labels, source.task, request.pool_labels, say, has_like=has_like)
@@ -127,7 +134,7 @@ def _read(request: PoolRequest, terms: str, loader: Loader) -> Pool:
         states = np.full_like(states, UNKNOWN)
     else:
         _require_pool_and_positives(file, states, request)
-    name = request.file.name
+    name = file.table.path.name if request.more_files else request.file.name
     facts, warnings = [*file.facts], [*file.table.warnings, *file.warnings, *outlier_warning(file)]
     if positive_labels and not source.task:
         place = f"{name}: in column '{file.labels.target}'"
@@ -168,10 +175,23 @@ def _read(request: PoolRequest, terms: str, loader: Loader) -> Pool:
         file.table.where(is_pool),
         file.table,
         file_states,
+        sources,
         file.text_length(),
         facts,
         warnings,
     )
+
+
+def _opened(
+    request: PoolRequest, source: Source, loader: Loader, *, has_labels: bool
+) -> tuple[UserFile, list[SourceFile]]:
+    if not request.more_files:
+        file = loader.user_file(source, has_labels=has_labels)
+        return file, source_files([file.table])
+    paths = [open_file(path, request.reading, loader=loader).source.path or path for path in request.files]
+    sources = source_files([loader.table(path, source.options) for path in paths])
+    table = joined(sources)
+    return UserFile(table.path, None, source.options, lambda *_: table, has_labels=has_labels), sources
 
 
 def _require_all_labels(file: UserFile, states: Indices) -> None:

@@ -15,6 +15,7 @@ from rebalance.data.source import Source
 from rebalance.data.user_file import UserFile
 from rebalance.screening.duplicates import copies_in
 from rebalance.screening.known import NEGATIVE, POSITIVE, UNKNOWN, Vocabulary, row_states
+from rebalance.screening.log import LABEL, ORDER, RECORD, ROW, SPELLINGS, START, STATES
 
 TELLING_FIELDS = ("title", "abstract", "doi", "pmid")
 
@@ -55,7 +56,9 @@ def lacking_columns(like: Table, layout: Layout) -> list[str]:
 
 
 def like_states(like: Table, source: Source, pool_labels: Sequence[str], say: Vocabulary) -> Indices:
-    """The state of each row of the --like file. All are positive, unless that file has the label column too."""
+    """The state of each row of the --like file. All are positive, unless it is a log or has the label column too."""
+    if (of_log := _states_of_log(like)) is not None:
+        return of_log
     target = like.find(source.options.target or "")
     if target is None:
         return np.full(len(like.lines), POSITIVE)
@@ -63,8 +66,19 @@ def like_states(like: Table, source: Source, pool_labels: Sequence[str], say: Vo
     return np.where(states == NEGATIVE, NEGATIVE, POSITIVE) if (states == UNKNOWN).all() else states
 
 
+def _states_of_log(like: Table) -> Indices | None:
+    """None unless the file is a review's log, or its decisions. There, only a yes is a positive."""
+    if not (column := like.find(LABEL)) or not (like.find(ROW) or like.find(RECORD)):
+        return None
+    cells, codes = like.distinct(column)
+    labels = [SPELLINGS.get(label_key(cell)) for cell in cells]
+    if None in labels and not any(map(like.find, (ORDER, START, "duplicate_of"))):
+        return None
+    return np.array([STATES[label or ""] for label in labels])[codes]
+
+
 def label_warnings(like: Table, file: UserFile, say: Vocabulary) -> Iterator[str]:
-    for name in like.cells:
+    for name in like.cells if _states_of_log(like) is None else ():
         is_further = like.has_header and not like.nameless and not file.table.find(name)
         keys = set(map(label_key, like.distinct(name)[0])) - {""} if is_further else set()
         if len(keys) == 2 and keys & set(NO):

@@ -157,7 +157,7 @@ class Log:
         # The numbers of the records that have lost their own stay free, so that the gap shows.
         last = max([sum(entry.was_offered for entry in self.entries), *(entry.order or 0 for entry in self.entries)])
         for order, (entry, texts) in enumerate(new, last + 1):
-            entry.order, entry.start = order, {**start, "format": LOG_FORMAT, RECORD: entry.key}
+            entry.order, entry.start = order, {**start, "log_format": LOG_FORMAT, RECORD: entry.key}
             own = {ROW: entry.row, LABEL: entry.label, RECORD: entry.key, ORDER: order, START: _json(entry.start)}
             cells = {headings.get(name, name).strip().casefold(): escape(text) for name, text in texts.items()} | own
             entry.cells = [str(cells.get(name.strip().casefold(), "")) for name in self.header]

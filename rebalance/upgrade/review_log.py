@@ -10,7 +10,7 @@ LOG_FORMAT = 2  # format 1 did not state its number
 
 
 def require_known_format(start: Mapping[str, Any], path: Path) -> None:
-    if isinstance(found := start.get("format"), int) and found > LOG_FORMAT:
+    if isinstance(found := start.get("log_format"), int) and found > LOG_FORMAT:
         raise RebalanceError(f"{path} is from a newer rebalance. Upgrade to open it.")
 
 
@@ -20,7 +20,7 @@ def upgraded_start(start: Mapping[str, Any], files: Sequence[tuple[int, str]]) -
     Format 1 knew the one file that a record was chosen from only by its number of records. If the first file has
     another number today, nothing says which of its records could have been chosen.
     """
-    if "format" in start:
+    if "log_format" in start:
         return dict(start)
     size, fingerprint = files[0]
-    return {**start, "format": LOG_FORMAT, "files": [fingerprint] if start.get("records", size) == size else []}
+    return {**start, "log_format": LOG_FORMAT, "files": [fingerprint] if start.get("records", size) == size else []}

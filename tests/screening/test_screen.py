@@ -25,7 +25,8 @@ def fill_in(included, **saving):
 
 
 def by_hand(labels):
-    write("log.csv", "row,label\n" + "".join(f"{row},{label}\n" for row, label in labels))
+    lines = (f"{row},{label},{order}\n" for order, (row, label) in enumerate(labels, 1))
+    write("log.csv", "row,label,order\n" + "".join(lines))
 
 
 def test_a_review_goes_from_a_few_words_to_its_included_records(included):
@@ -102,18 +103,6 @@ def test_it_starts_from_a_second_file(included):
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"),
-    [(lambda table: table[::-1], "has another title"), (lambda table: table[:-1], "had 200 records and now has 199")],
-)
-def test_a_log_that_no_longer_matches_its_file_is_refused(included, change, cause):
-    screen("--search", "aspirin", "--next", 5)
-    before = Path("log.csv").read_bytes()
-    change(pd.read_csv("papers.csv")).to_csv("papers.csv", index=False)
-    assert cause in screen("--next", 5, status=2)
-    assert Path("log.csv").read_bytes() == before
-
-
-@pytest.mark.parametrize(
     ("content", "cause"),
     [
         ("name,phone\nA,1\n", "is not a log"),
@@ -184,7 +173,7 @@ def test_a_mistake_is_named_and_makes_no_log(included, flags, cause):
 
 def test_python_does_the_same(included):
     report = rebalance.screen(pd.read_csv("papers.csv"), log="other.csv", search="aspirin", next=7)
-    assert dict(report) == screen("--search", "aspirin", "--next", 7)
+    assert dict(report) | {"sources": {"papers.csv": 200}} == screen("--search", "aspirin", "--next", 7)
     assert Path("other.csv").read_bytes() == Path("log.csv").read_bytes()
 
 

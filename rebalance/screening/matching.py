@@ -86,7 +86,10 @@ def _by_row(log: Log, entry: Entry, records: Records, headings: dict[str, str], 
         )
     has_text = any(log.cell(entry, headings[heading]) for heading in records.telling_headings)
     if has_moved and not has_text:
-        raise RebalanceError(f"{place}, whose records have changed: the line has no key and no title. {FIRST_FILE}")
+        raise RebalanceError(
+            f"{place}, whose records have changed: the line has no key and no title. If you typed it, add its "
+            f"record's title. If not: {FIRST_FILE}"
+        )
     return has_text
 
 
@@ -140,5 +143,5 @@ def _warnings(log: Log, records: Records, changed: Sequence[Entry]) -> Iterator[
         label: {records.originals[entry.position] for entry in log.placed if entry.label == label}
         for label in (YES, NO)
     }
-    if both := sorted(records.row(position) for position in papers[YES] & papers[NO]):
+    if both := sorted(records.row(int(position)) for position in papers[YES] & papers[NO]):
         yield f"{log.path} has both yes and no for the copies of record {listed(both)}. The yes counts."

@@ -97,7 +97,7 @@ class Review:
 
     def labels(self) -> dict[int, str]:
         """The label of each paper that has one, by the row that is shown for it. The files' own labels count too."""
-        known = np.flatnonzero(self._of_file != UNKNOWN)
+        known = np.flatnonzero(self._of_file != UNKNOWN).tolist()
         of_files = {self.records.row(at): YES if self._of_file[at] == POSITIVE else NO for at in known}
         return self.labels_in(self.log) | of_files
 

@@ -54,7 +54,7 @@ def keys() -> Iterator[str]:
             figures = f"median {np.median(times):.3f} s, and {max(times):.3f} s at most"
             yield f"From a key to the next record, on {len(table):,} records, {stage}: {figures}"
             read = table[:8000].assign(row=np.arange(1, 8001), label=np.where(np.arange(8000) % 40, "no", "yes"))
-            read.to_csv(Path(scratch, "log.csv"), index=False)
+            read.assign(order=read.row).to_csv(Path(scratch, "log.csv"), index=False)
 
 
 def one_round() -> Iterator[str]:

@@ -90,6 +90,8 @@ def test_earlier_reading_is_no_evidence_about_added_records(papers):
         state = screen(files)
         assert (state["can_stop"], state["before_update"]) == (False, 190)
         assert state["recall_at_least"] == pytest.approx(found / (found + 70))
+    shutil.copy("log.csv", "rest.csv")
+    assert not screen("a.csv new.ris", log="rest.csv", count=70)["can_stop"]  # offered, but not yet read
     screen("a.csv new.ris", count=20)
     hits = label(papers).label[190:].eq("yes").to_numpy()
     assert hits[: hits.sum()].all()

@@ -60,7 +60,9 @@ class Records:
 
     def twins(self, position: int) -> list[int]:
         """The positions of the shown records that may be the same publication as this one."""
-        return sorted({twin for group in self._twins.get(position, ()) for twin in group} - {position})
+        if position not in self._twins:
+            return []
+        return sorted({twin for group in self._twins[position] for twin in group} - {position})
 
     def cells(self, position: int) -> dict[str, str]:
         found = {heading: self.table.distinct(name) for heading, name in self.headings.items()}

@@ -58,6 +58,7 @@ class Review:
             self._of_file[self.records.originals[pool.file_states == state]] = state
         self._is_in_pool = pool.file_states == UNKNOWN
         self._unreadable = Unreadable(pool.words)
+        self._progress: Progress | None = None  # until the log changes
         self._check_log()
 
     def _check_log(self) -> None:
@@ -153,9 +154,11 @@ class Review:
                     cells[LIKELY_DUPLICATE] = twin
                 new.append((Entry(self.records.row(at), keys[at], label, None, [], position=at), cells))
             self.log.add(new, self._start)
+            self._progress = None
 
     def label(self, position: int, label: str) -> None:
         """The label is on disk when this returns. What a spreadsheet has saved meanwhile is kept."""
+        self._progress = None
         if self.log.refresh():
             self._check_log()
         of_record = [entry for entry in self.log.in_reading_order if entry.position == position]
@@ -176,6 +179,10 @@ class Review:
         return position
 
     def progress(self) -> Progress:
+        self._progress = self._progress or self._counted_progress()
+        return self._progress
+
+    def _counted_progress(self) -> Progress:
         entries, is_original = self.log.in_reading_order, self.records.is_original
         positions, labels = self._positions(entries), np.array([entry.label for entry in entries], "U5")
         is_read = self._of_file != UNKNOWN

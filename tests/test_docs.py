@@ -111,10 +111,25 @@ def test_the_tutorials_review_runs_as_written():
     pd.DataFrame({"title": titles, "included": [int("aspirin" in t) for t in titles]}).to_csv(
         "labelled.csv", index=False
     )
-    at_terminal, batch, export, replay = (shlex.split(block)[1:] for block in blocks("tutorial.md", "console"))
+    commands = [shlex.split(block)[1:] for block in blocks("tutorial.md", "console")]
+    at_terminal, batch, export, several, update, second, compare, decisions, replay = commands
     cli(*at_terminal, "--next", 5)
     pd.read_csv("log.csv").assign(label="yes").to_csv("log.csv", index=False)
     for command in (batch, export, replay):
         cli(*command)
     assert Path("included.ris").read_text("utf-8").count("aspirin") == 5
     assert "data:image/png" in Path("recall.html").read_text("utf-8")
+
+    Path("log.csv").unlink()
+    write("pubmed.nbib", "".join(f"PMID- {row}\nTI  - {title}\n\n" for row, title in enumerate(titles[:20], 1)))
+    for name, part in (("embase.ris", titles[20:30]), ("update.ris", titles[30:])):
+        write(name, "".join(f"TY  - JOUR\nTI  - {title}\nER  - \n" for title in part))
+    cli(*several, "--next", 5)
+    pd.read_csv("log.csv").assign(label=["yes"] * 4 + ["no"]).to_csv("log.csv", index=False)
+    assert "Read 5 of 40 records" in cli(*update, "--next", 0).stdout
+    pd.read_csv("log.csv").assign(label="").to_csv("second.csv", index=False)
+    assert "waiting for a label: 5" in cli(*second, "--next", 0).stdout
+    pd.read_csv("second.csv").assign(label="yes").to_csv("second.csv", index=False)
+    assert "both labelled 5 records, with 1 conflict" in cli(*compare).stdout
+    cli(*decisions)
+    assert len(read_rows("decisions.csv")) == 30

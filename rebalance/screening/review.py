@@ -235,6 +235,8 @@ class Review:
         first = evidence.first_in_known_order(self.log.entries)
         if before_update:
             first = max(first, (drawn[before_update - 1].order or 0) + 1)
-        draws = [(entry.order or 0, entry.label != NO) for entry in drawn]
+        # A likely duplicate came for its twin's sake and not by its rank, so its exclusion is no evidence.
+        ranked = (entry for entry in drawn if entry.label != NO or not self.log.cell(entry, LIKELY_DUPLICATE))
+        draws = [(entry.order or 0, entry.label != NO) for entry in ranked]
         draws += [(entry.order, True) for entry in self.absent() if entry.order and entry.label != NO]
         return np.array([is_hit for order, is_hit in sorted(draws) if order >= first], bool), before_update

@@ -147,6 +147,16 @@ def test_a_likely_duplicate_follows_its_twin_with_a_mark(included, batches):
     assert marks[::2].isna().all()
 
 
+def test_excluding_a_likely_duplicate_is_no_evidence_for_stopping(included):
+    table = pd.read_csv("papers.csv")
+    pd.concat([table, table.assign(abstract="")]).to_csv("papers.csv", index=False)
+    screen("--search", "aspirin", "--next", 300)
+    fill_in(included | {row + 200: label for row, label in included.items()})
+    marked = screen("--next", 0)["recall_at_least"]
+    pd.read_csv("log.csv", dtype=str).assign(likely_duplicate_of="").to_csv("log.csv", index=False)
+    assert marked < screen("--next", 0)["recall_at_least"]
+
+
 def test_a_title_stays_text_in_a_spreadsheet(included):
     table = pd.read_csv("papers.csv")
     table.assign(title="=1+" + table.title).to_csv("papers.csv", index=False)

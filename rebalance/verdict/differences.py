@@ -30,14 +30,8 @@ def series(context: Context, column: MeasureColumn, picks: Picks) -> Series:
     if context.dataset and context.dataset.independent_splits and not np.isnan(values).all():
         return Series(column.compared(values))
     measure, rows = built_in_measure(column.measure.name), context.test_rows(picks)
-    if measure is None or not rows:
+    if measure is None or not (by_split := as_measured(context, column, measure, picks)):
         return Series(column.compared(values))
-    by_split = [of_split.scored(calibrated=column.tuned) for of_split in rows]
-    if measure.needs_probability and any(scored.probabilities is None for scored in by_split):
-        return Series(column.compared(values))
-    if measure.needs_threshold and column.tuned:
-        thresholds = context.picked(f"threshold_{measure.name}", picks)
-        by_split = [scored.at(threshold) for scored, threshold in zip(by_split, thresholds, strict=True)]
     if np.isnan(values).all():  # the tables lack this measure
         values = np.array([measure(scored) for scored in by_split])
     blocks = [of_split.blocks for of_split in rows if of_split.blocks is not None]
@@ -46,6 +40,17 @@ def series(context: Context, column: MeasureColumn, picks: Picks) -> Series:
     left_out = np.mean([column.compared(_left_out(measure, *pair)) for pair in zip(by_split, blocks, strict=True)], 0)
     with_positives = np.concatenate([of_rows[r.positive] for r, of_rows in zip(by_split, blocks, strict=True)])
     return Series(column.compared(values), left_out[np.unique(np.concatenate(blocks))], len(np.unique(with_positives)))
+
+
+def as_measured(context: Context, column: MeasureColumn, measure: Measure, picks: Picks) -> list[ScoredLabels]:
+    """Each split's test rows, with the column's threshold and probabilities. Empty if the kept scores lack those."""
+    by_split = [rows.scored(calibrated=column.tuned) for rows in context.test_rows(picks)]
+    if not by_split or (measure.needs_probability and any(scored.probabilities is None for scored in by_split)):
+        return []
+    if measure.needs_threshold and column.tuned:
+        thresholds = context.picked(f"threshold_{measure.name}", picks)
+        return [scored.at(threshold) for scored, threshold in zip(by_split, thresholds, strict=True)]
+    return by_split
 
 
 def _left_out(measure: Measure, scored: ScoredLabels, blocks: Indices) -> Floats:

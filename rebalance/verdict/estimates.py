@@ -12,7 +12,7 @@ from rebalance.stats.paired import ALPHA
 from rebalance.stats.periods import Periods
 from rebalance.stats.resamples import BLOCKS, jackknife_error, standard_error
 from rebalance.stats.shares import Interval
-from rebalance.verdict.differences import series
+from rebalance.verdict.differences import as_measured, series
 from rebalance.verdict.evidence import Context
 
 # With fewer test periods a forecast is very wide, so they are cut into this many. Cutting further would make it too
@@ -84,7 +84,7 @@ def _reach_across_periods(context: Context, column: MeasureColumn, picks: Indice
     if not (measure and kept and kept[0].periods is not None):
         return 0
     left_out, found = series(context, column, picks).left_out, dict[int, list[tuple[float, int]]]()
-    for rows, scored in zip(kept, _as_measured(context, column, measure, picks), strict=False):
+    for rows, scored in zip(kept, as_measured(context, column, measure, picks), strict=False):
         assert rows.periods is not None
         for period in np.unique(rows.periods).tolist():
             part = scored.subset(rows.periods == period)
@@ -97,17 +97,6 @@ def _reach_across_periods(context: Context, column: MeasureColumn, picks: Indice
     ]
     variance = jackknife_error(left_out) ** 2
     return Periods.of_scores(column.compared(np.array(means)), variance * len(means)).reach(variance, ALPHA / 2)
-
-
-def _as_measured(context: Context, column: MeasureColumn, measure: Measure, picks: Indices) -> list[ScoredLabels]:
-    """Each split's test rows, with the column's threshold and probabilities. Empty if the kept scores lack those."""
-    by_split = [rows.scored(calibrated=column.tuned) for rows in context.test_rows(picks)]
-    if measure.needs_probability and any(scored.probabilities is None for scored in by_split):
-        return []
-    if measure.needs_threshold and column.tuned:
-        thresholds = context.picked(f"threshold_{measure.name}", picks)
-        return [scored.at(threshold) for scored, threshold in zip(by_split, thresholds, strict=False)]
-    return by_split
 
 
 def _reach_of_periods(context: Context, column: MeasureColumn, picks: Indices, scores: Floats) -> float | None:
@@ -128,7 +117,7 @@ def _reach_of_periods(context: Context, column: MeasureColumn, picks: Indices, s
 def _shorter_periods(context: Context, column: MeasureColumn, measure: Measure, picks: Indices) -> list[ScoredLabels]:
     """The test rows in FEWEST_PERIODS or more runs of time, if they allow that. Empty without kept scores."""
     periods = []
-    by_split = zip(context.test_rows(picks), _as_measured(context, column, measure, picks), strict=False)
+    by_split = zip(context.test_rows(picks), as_measured(context, column, measure, picks), strict=False)
     for split, (rows, scored) in enumerate(by_split):
         if rows.blocks is None:
             return []

@@ -111,7 +111,12 @@ class Dataset:
     @property
     def is_split_at_random(self) -> bool:
         """Whether nothing places its rows in the splits: no group, time, given fold or test file."""
-        return self.groups is None and self.times is None and self.n_train is None and not self.partitions
+        return self.groups is None and not self.has_fixed_splits
+
+    @property
+    def has_fixed_splits(self) -> bool:
+        """Whether a time, a given fold or a test file places each row, so that neither rows nor groups are dealt."""
+        return self.times is not None or self.n_train is not None or bool(self.partitions)
 
     def groups_of(self, rows: Indices) -> Indices | None:
         """The group of each of those rows, which must all be training rows or all test rows."""

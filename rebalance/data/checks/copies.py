@@ -48,7 +48,7 @@ def with_copies_together(dataset: Dataset, copies: Copies) -> Dataset:
     """
     cases, groups = copies.cases, dataset.groups
     repeated = len(cases) - _count(cases)
-    if not repeated or not replace(dataset, groups=None).is_split_at_random:
+    if not repeated or dataset.has_fixed_splits:
         return dataset
     if groups is None:
         return replace(dataset, groups=cases, copies=repeated)

@@ -15,7 +15,7 @@ PERIODS = 5  # as many as `fit` has under splits by time
 
 def calendar_periods(file: UserFile | None, dataset: Dataset) -> Indices | None:
     """Each row's period, with about as many of the rarer class in each. None without such a time."""
-    if file is None or dataset.times is not None or dataset.n_train is not None or dataset.partitions:
+    if file is None or dataset.has_fixed_splits:
         return None
     search, group = Search(file, dataset), file.options.group
     ids = repeated_ids(search)

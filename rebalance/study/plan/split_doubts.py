@@ -19,7 +19,7 @@ from rebalance.validation.probe import probe
 def split_doubts(setting: Setting, dataset: Dataset, file: UserFile | None, *, is_probed: bool) -> Iterator[Doubt]:
     if file is None:
         return
-    if dataset.times is None and dataset.n_train is None and not dataset.partitions:
+    if not dataset.has_fixed_splits:
         search = Search(file, dataset)
         ids = repeated_ids(search)
         parted = [found for found in ids if parted_share(dataset.positive, found.groups, dataset.groups)]

@@ -31,16 +31,16 @@ def placeholders(table: Table, name: str, counts: Mapping[str, int], people: Peo
     shared = [cell for cell, count in rows.items() if count >= FEWEST_TITLES]
     if not shared or 2 * len(rare) <= len(rows):
         return ()
-    if people.ids is not None and name not in reference_fields(table).get("abstract", ()):
-        cells, codes = table.distinct(name)
-        folded = np.array([cell.casefold() for cell in cells], object)
-        shared = [cell for cell in shared if people.are_enough((folded == cell)[codes])]
     longest = SHORT * median(map(word_count, rare[:: 1 + len(rare) // CELLS_FOR_USUAL_LENGTH]))
     fields = reference_fields(table)
     if name in fields.get("abstract", ()):
         titles = _titles_of(table, name, fields["title"][0], shared)
         found = [c for c in shared if titles[c] >= (FEWEST_TITLES if word_count(c) <= longest else MANY_ROWS)]
         return tuple(sorted(found))
+    if people.ids is not None:
+        cells, codes = table.distinct(name)
+        folded = np.array([cell.casefold() for cell in cells], object)
+        shared = [cell for cell in shared if people.are_enough((folded == cell)[codes])]
     found = [cell for cell in shared if rows[cell] >= MANY_ROWS and word_count(cell) <= longest]
     bracketed = [cell for cell in found if cell[0] + cell[-1] in BRACKETS]
     # Where people write short texts, there are many different ones. A placeholder stands alone among long texts.
